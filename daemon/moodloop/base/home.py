@@ -1,0 +1,53 @@
+"""Where everything is kept."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from moodloop_hook import paths
+
+# Each moves one host's settings and transcripts away from the usual place under $HOME.
+HOST_FOLDER_VARIABLES = (
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "PI_CODING_AGENT_DIR",
+    "PI_CODING_AGENT_SESSION_DIR",
+    "GEMINI_CLI_HOME",
+)
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(Path(paths.home()))
+
+    @property
+    def config(self) -> Path:
+        return self.root / "config.toml"
+
+    @property
+    def events(self) -> Path:
+        return self.root / paths.EVENTS
+
+    @property
+    def signals(self) -> Path:
+        return self.root / "signals"
+
+    @property
+    def proposals(self) -> Path:
+        return self.root / "proposals"
+
+    @property
+    def rules(self) -> Path:
+        return self.root / "rules"
+
+    @property
+    def cache(self) -> Path:
+        """Deleting this folder loses nothing."""
+        return self.root / paths.CACHE
+
+    @property
+    def logs(self) -> Path:
+        return self.root / paths.LOGS

@@ -1,0 +1,112 @@
+"""Plays a host's part: sends the real hook program the payloads of one session, in that host's shapes."""
+
+import json
+import re
+
+from moodloop.store.lock import holding
+from moodloop_hook.paths import DAEMON_LOCK
+from support.sandbox import wait_until
+
+HOSTS = ("claude-code", "codex", "pi", "gemini-cli")
+_USUAL = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
+_NAMES = {
+    "claude-code": _USUAL,
+    "codex": _USUAL,
+    "gemini-cli": _USUAL | {"prompt": "BeforeAgent", "stop": "AfterAgent"},
+    "pi": {"start": "session_start", "prompt": "before_agent_start", "stop": "agent_end", "end": "session_shutdown"},
+}
+
+
+def write_rule(box, id_, text, scope="user", **fields):
+    """A rule's file, as a person might write it."""
+    fields = {"id": id_, "scope": str(scope), "approved": "2026-01-01T00:00:00Z", **fields}
+    path = box.state / "rules" / f"{id_}-rule.md"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(
+        "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items()) + f"---\n{text}\n"
+    )
+    return path
+
+
+def idle_daemon(box):
+    """While this is held the hook starts no worker, and its nudges stay in the inbox."""
+    return holding(box.state / DAEMON_LOCK)
+
+
+def nudges(box):
+    return [json.loads(path.read_text()) for path in sorted((box.state / "cache/inbox").glob("[!.]*.json"))]
+
+
+def context_of(answer):
+    return answer.get("context") or answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+class Hooked:
+    def __init__(self, box, host="claude-code", session_id="s1", transcript=None, cwd=None):
+        self.box, self.host = box, host
+        self.common = {
+            "session_id": session_id,
+            "transcript_path": transcript and str(transcript),
+            "cwd": str(cwd or box.project),
+        }
+
+    def raw(self, **fields):
+        done = self.box.run(self.host, stdin=json.dumps(self.common | fields), program="moodloop-hook")
+        assert done.stderr == ""
+        return done.stdout
+
+    def send(self, event, **fields):
+        return json.loads(self.raw(hook_event_name=_NAMES[self.host].get(event, event), **fields) or "{}")
+
+    def begin(self):
+        """What the model is told by the time of its first request."""
+        return context_of(self.send("start", source="startup")) + self.prompt()
+
+    def prompt(self, **fields):
+        return context_of(self.send("prompt", prompt="Go on.", **fields))
+
+    def command(self, text):
+        answer = self.send("prompt", prompt=text)
+        return answer.get("reply") or answer["reason"]
+
+    def finish_turn(self):
+        answer = self.send("stop")
+        wait_until(lambda: not any((self.box.state / "cache/inbox").glob("*.json")), "the worker")
+        return answer
+
+    def status_line(self):
+        return self.raw().strip()
+
+    def shell(self, command, output="", ok=True, **fields):
+        """What the model is told along with a command's result."""
+        status = "" if ok else "\nExit Code: 1"
+        event, tool, result = {
+            "claude-code": ("PostToolUse", "Bash", {"tool_response": {"stdout": output, "stderr": ""}})
+            if ok
+            else ("PostToolUseFailure", "Bash", {"error": f"Exit code 1\n{output}"}),
+            "codex": ("PostToolUse", "Bash", {"tool_response": output}),
+            "gemini-cli": ("AfterTool", "run_shell_command", {"tool_response": {"llmContent": output + status}}),
+            "pi": ("tool_result", "bash", {"output": output, "is_error": not ok}),
+        }[self.host]
+        return context_of(self.send(event, tool_name=tool, tool_input={"command": command}, **result, **fields))
+
+    def edit(self, path):
+        event, tool, arguments = {
+            "claude-code": ("PostToolUse", "Edit", {"file_path": path}),
+            "codex": ("PostToolUse", "apply_patch", {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n+x"}),
+            "gemini-cli": ("AfterTool", "replace", {"file_path": path}),
+            "pi": ("tool_result", "edit", {"path": path}),
+        }[self.host]
+        return context_of(self.send(event, tool_name=tool, tool_input=arguments))
+
+
+def wait_for_turn_end(client, terminal, reply):
+    """Clients refuse a slash command until their stop hooks have returned, which is some time after the reply."""
+
+    def is_idle():
+        above, shown, below = terminal.screen().rpartition(reply)
+        turn = above.rpartition("›")[2] + below  # Codex sums a turn up above the reply if it ran tools
+        busy = re.search(r"esc to (interrupt|cancel)|Working|Executing Hook|running \w+ hook", below, re.IGNORECASE)
+        return shown and not busy and (client.host != "codex" or "Worked for" in turn)
+
+    wait_until(is_idle, lambda: f"the turn to end on this screen:\n{terminal.screen()}")
