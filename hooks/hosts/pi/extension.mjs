@@ -1,0 +1,129 @@
+// Forwards Pi's events to the hook and shows its answers. Nothing here may throw: a handler that does can stop Pi.
+import { spawn } from "node:child_process";
+
+const SECOND = 1000;
+const TOOLS = ["bash", "edit", "write"];
+const OUTPUT_TAIL = 20_000;
+// A whole tag at the end of a line, or as much of one as has been streamed so far.
+const TAG = /[ \t]?<mood>\s*(\{[^<>]*)<\/mood>[ \t]*$/gm;
+const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
+// Pi's label editor starts from the present text, so only an untouched label is ours to replace.
+const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
+const COMMANDS = {
+  mood: "Mood reading: why, show, rate, undo, on, off, proposals, clear",
+  feelings: "Review the work in progress through several lenses",
+};
+
+export function connect(pi, command) {
+  const ask = (ctx, name, fields = {}, signal = AbortSignal.timeout(10 * SECOND)) =>
+    callHook(command, signal, {
+      hook_event_name: name,
+      session_id: ctx.sessionManager.getSessionId(),
+      transcript_path: ctx.sessionManager.getSessionFile(),
+      cwd: ctx.cwd,
+      ...fields,
+    });
+  const on = (name, handler) => pi.on(name, guarded(handler));
+  let reading; // the wait for the last turn's, which goes on in the background
+
+  function show(ctx, { footer, notice, labels = {} }) {
+    ctx.ui.setStatus("moodloop", footer);
+    if (notice) ctx.ui.notify(notice, "info");
+    setLabels(ctx, labels);
+  }
+
+  function setLabels(ctx, labels) {
+    for (const [id, label] of Object.entries(labels)) {
+      const present = ctx.sessionManager.getLabel(id);
+      if (present !== label && (!present || OUR_LABEL.test(present))) pi.setLabel(id, label);
+    }
+  }
+
+  on("session_start", async (event, ctx) => show(ctx, await ask(ctx, "session_start", { source: event.reason })));
+
+  on("before_agent_start", async (event, ctx) => {
+    const { context, labels = {} } = await ask(ctx, "before_agent_start");
+    await guarded(setLabels)(ctx, labels);
+    if (context) return { systemPrompt: `${event.systemPrompt}\n\n${context}` };
+  });
+
+  on("tool_result", async (event, ctx) => {
+    if (!TOOLS.includes(event.toolName)) return;
+    const { context } = await ask(ctx, "tool_result", {
+      tool_name: event.toolName,
+      tool_input: { command: event.input.command, path: event.input.path },
+      output: event.content.map((part) => part.text ?? "").join("\n").slice(-OUTPUT_TAIL),
+      is_error: event.isError,
+    });
+    if (context) return { content: [...event.content, { type: "text", text: `\n\n${context}` }] };
+  });
+
+  on("agent_end", (_event, ctx) => {
+    const wait = new AbortController();
+    const shown = ask(ctx, "agent_end", {}, wait.signal).then(guarded((answer) => answer.footer && show(ctx, answer)));
+    reading = { wait, shown };
+  });
+
+  on("session_shutdown", async (event, ctx) => {
+    // A label can be set only while the session is open, and in print mode it closes straight after the reply.
+    await Promise.race([reading?.shown, new Promise((done) => setTimeout(done, SECOND).unref())]);
+    reading?.wait.abort();
+    if (event.reason !== "reload") await ask(ctx, "session_shutdown");
+  });
+
+  for (const [name, description] of Object.entries(COMMANDS)) {
+    const handler = async (words, ctx) => {
+      if (name === "feelings") ctx.ui.notify("Reviewing…", "info");
+      const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
+      const answer = await ask(ctx, "command", { prompt: `/${name} ${words}`, model }, AbortSignal.timeout(600 * SECOND));
+      const reply = answer.reply ?? "moodloop did not answer. Run `moodloop doctor`.";
+      show(ctx, { ...answer, notice: reply });
+      if (!ctx.hasUI) console.log(reply);
+    };
+    pi.registerCommand(name, { description, handler: guarded(handler) });
+  }
+
+  if (pi.registerMarkdownTransformer) pi.registerMarkdownTransformer(hideTag);
+  else on("message_end", respellTag);
+}
+
+function hideTag(markdown, { messageType, isStreaming }) {
+  if (messageType !== "assistant") return markdown;
+  const shown = markdown.replace(TAG, "");
+  return isStreaming ? shown.replace(UNFINISHED_TAG, "") : shown;
+}
+
+/** Older versions show what they store, and the reading needs the tag. Markdown hides its other spelling. */
+function respellTag({ message }) {
+  if (message.role !== "assistant") return;
+  const respell = (text) => text.replace(TAG, (_, values) => `\n\n[mood]: # (${values.replace(/\s+/g, " ")})`);
+  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: respell(part.text) } : part));
+  return { message: { ...message, content } };
+}
+
+function guarded(handler) {
+  return async (...values) => {
+    try {
+      return await handler(...values);
+    } catch {
+      return undefined; // most often, the session has closed in the meantime
+    }
+  };
+}
+
+/** The hook's answer, or an empty one if anything at all goes wrong. */
+function callHook(command, signal, payload) {
+  return new Promise((resolve, reject) => {
+    const child = spawn(command, { shell: true, cwd: "/", signal, stdio: ["pipe", "pipe", "ignore"] });
+    const chunks = [];
+    child.on("close", () => resolve(Buffer.concat(chunks).toString()));
+    child.on("error", (error) => {
+      child.stdout?.destroy(); // an open pipe would keep Pi from exiting
+      reject(error);
+    });
+    child.stdout.on("data", (chunk) => chunks.push(chunk));
+    child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  })
+    .then(JSON.parse)
+    .catch(() => ({}));
+}

@@ -1,0 +1,48 @@
+"""The program that hosts call. It imports only the standard library, and as little of that as it can.
+
+People wait for every call, and `json`, `re`, `typing` and `subprocess` each cost about as much as starting Python.
+So they are imported where they are needed, if at all.
+"""
+
+import gc
+import os
+import sys
+
+from moodloop_hook.paths import CHILD_VARIABLE
+
+_USAGE = """Usage: moodloop-hook claude-code|codex|pi|gemini-cli < PAYLOAD
+Coding agents run this program. To connect yours, run: moodloop install"""
+
+
+def main() -> None:
+    """`moodloop-hook HOST`. It always succeeds, because hosts take some failures as an order to block."""
+    if len(sys.argv) != 2 or sys.argv[1].startswith("-") or os.isatty(0):
+        print(_USAGE, file=sys.stderr)
+        return
+    gc.disable()
+    try:
+        _answer(sys.argv[1], sys.stdin.buffer.read() if sys.stdin else b"")
+    except Exception as error:
+        from moodloop_hook.hosts import MODULES
+        from moodloop_hook.trace import note_error
+
+        note_error(sys.argv[1], error)
+        if sys.argv[1] not in MODULES:
+            print(_USAGE, file=sys.stderr, flush=True)
+    finally:
+        os._exit(0)  # nothing is left to flush, and Python's tidying up would be a tenth of the call
+
+
+def _answer(host: str, payload: bytes) -> None:
+    if os.environ.get(CHILD_VARIABLE) or _is_plain_display(payload):
+        return
+    from moodloop_hook.respond import respond
+
+    output = respond(host, payload).encode(errors="replace")
+    while output:
+        output = output[os.write(1, output) :]
+
+
+def _is_plain_display(payload: bytes) -> bool:
+    """Claude Code asks about every few lines that it streams, and hardly any hold a tag."""
+    return b'"delta"' in payload and b'"MessageDisplay"' in payload and b"mood" not in payload

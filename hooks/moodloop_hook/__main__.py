@@ -1,0 +1,3 @@
+from moodloop_hook import main
+
+main()

@@ -1,0 +1,26 @@
+"""The shape of an entry in the runner table."""
+
+
+class Runner:
+    """A test runner, compiler, type checker or linter. `signs.py` explains how signs are written."""
+
+    __slots__ = ("commands", "errors", "failed", "green", "kind", "passed", "red")
+
+    def __init__(
+        self,
+        kind: str,
+        commands: tuple[str, ...],
+        *,
+        failed: tuple[str, ...] = (),
+        passed: tuple[str, ...] = (),
+        errors: tuple[str, ...] = (),
+        red: tuple[str, ...],
+        green: tuple[str, ...] = ("",),
+    ) -> None:
+        self.kind = kind
+        self.commands = commands  # a program, and the subcommand or flag that makes it a check; the first is its name
+        self.failed = failed  # signs of a failing summary
+        self.passed = passed  # signs of a passing summary
+        self.errors = errors  # signs that mean failure only when there is no summary, since passing logs hold them too
+        self.red = red  # examples of failing output, which the tests run
+        self.green = green  # examples of passing output; "" for a runner that is silent on success

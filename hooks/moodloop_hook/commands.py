@@ -1,0 +1,47 @@
+"""Answers /mood and /feelings with the `moodloop` commands of the same names."""
+
+from moodloop_hook import library
+from moodloop_hook.events import Event
+from moodloop_hook.trace import HookError, note_error
+
+# Tell a command that it was typed in a host, and where.
+HOST_VARIABLE = "MOODLOOP_HOST"
+MODEL_VARIABLE = "MOODLOOP_HOST_MODEL"
+SESSION_VARIABLE = "MOODLOOP_SESSION"
+TRANSCRIPT_VARIABLE = "MOODLOOP_TRANSCRIPT"
+
+_SECONDS = {"mood": 60, "feelings": 570}  # inside the host's own limit, past which it would send the prompt on
+_LONGEST = 4000
+
+
+def command_in(prompt: str) -> list[str]:
+    """The words of a prompt such as "/mood why". Empty for any other."""
+    words = prompt[:_LONGEST].encode(errors="replace").decode().replace("\0", "").split()
+    if not words or words[0][1:] not in _SECONDS:
+        return []
+    # "$mood is undefined in cart.php" is about a variable.
+    if words[0] == "$mood" and len(words) > 3 and words[1] != "rate":
+        return []
+    return words
+
+
+def answer_command(event: Event, words: list[str]) -> str:
+    """Never empty and never raises, or the command would go to the model."""
+    words = [words[0][1:], *words[1:]]
+    if words == ["mood", "help"]:
+        words = ["mood", "--help"]
+    elif words[:2] == ["mood", "rate"]:
+        words = ["mood", "rate", "--", *words[2:]]  # the reason may hold words such as "--force"
+    where = {
+        HOST_VARIABLE: event.host,
+        MODEL_VARIABLE: event.model,
+        SESSION_VARIABLE: event.session_id,
+        TRANSCRIPT_VARIABLE: event.transcript,
+    }
+    try:
+        command = library.command_line("moodloop", *words)
+        streams = library.run(command, _SECONDS[words[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)
+    except (HookError, OSError, ValueError) as error:
+        note_error(event.host, error)
+        return f"moodloop {words[0]} failed: {error}. Run `moodloop doctor`."
+    return "\n".join(stream.decode(errors="replace").strip() for stream in streams).strip() or "Nothing to show."

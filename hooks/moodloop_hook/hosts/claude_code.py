@@ -1,0 +1,72 @@
+"""Claude Code."""
+
+import os
+
+from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.quick_json import Object, text_at
+from moodloop_hook.tag import ELEMENT
+
+KINDS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "SubagentStart": "subagent",
+    "PreToolUse": "tool",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "MessageDisplay": "display",
+    "": "status",  # the status line's payload names no event
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+TAG = ELEMENT
+CONTEXT_FROM = "start"
+KEEPS_CONTEXT = True
+LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()
+READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
+
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
+
+def is_ours(sign: str, command: str, cwd: str) -> bool:
+    """Not if the person or the project has a command or a skill of that name."""
+    folders = (os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), os.path.join(cwd, ".claude"))
+    names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
+    return sign == "/" and not any(_is_foreign(os.path.join(folder, name)) for folder in folders for name in names)
+
+
+def _is_foreign(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return b"moodloop" not in file.read()
+    except OSError:
+        return False
+
+
+def read_call(payload: Object) -> Call:
+    tool, name = text_at(payload, "tool_name"), text_at(payload, "hook_event_name")
+    if tool in _EDITORS and name != "PostToolUseFailure":
+        return Call(files=[text_at(payload, "tool_input", key) for key in ("file_path", "notebook_path")])
+    if tool != "Bash":
+        return Call()
+    call = Call(text_at(payload, "tool_input", "command"))
+    if name == "PostToolUse":
+        call.output = "\n".join(text_at(payload, "tool_response", stream) for stream in ("stdout", "stderr"))
+        call.ok = None if text_at(payload, "tool_response", "backgroundTaskId") else True
+    elif name == "PostToolUseFailure" and not payload.get("is_interrupt"):
+        call.output, call.ok = text_at(payload, "error"), False
+    return call
+
+
+def write_answer(event: Event, answer: Answer) -> Object | str:
+    if event.kind == "status":
+        return answer.footer
+    if answer.display is not None:
+        return _specific(event, displayContent=answer.display)
+    if answer.reply:
+        return {"decision": "block", "reason": answer.reply, **_specific(event, suppressOriginalPrompt=True)}
+    output = _specific(event, additionalContext=answer.context) if answer.context else {}
+    return output | ({"systemMessage": answer.notice} if answer.notice else {})
+
+
+def _specific(event: Event, **fields: object) -> Object:
+    return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}

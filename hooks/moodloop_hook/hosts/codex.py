@@ -1,0 +1,68 @@
+"""Codex. It parses answers strictly, and ignores the whole of one that has a field it does not expect."""
+
+import os
+
+from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.quick_json import Object, parse_object, text_at
+from moodloop_hook.tag import LINK_DEFINITION
+
+KINDS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "SubagentStart": "subagent",
+    "PreToolUse": "tool",
+    "PostToolUse": "tool",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+TAG = LINK_DEFINITION  # no hook can hide text, but Markdown does not show this
+CONTEXT_FROM = "start"
+KEEPS_CONTEXT = True
+LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()
+READING_WAIT_SECONDS = 1.0
+
+_PATCH_HEADINGS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_TAIL_BYTES = 256 * 1024
+
+
+def is_ours(sign: str, command: str, cwd: str) -> bool:
+    return sign in "$/"  # the terminal keeps "/" for its own commands, but `codex exec` passes it on
+
+
+def read_call(payload: Object) -> Call:
+    tool, command = text_at(payload, "tool_name"), text_at(payload, "tool_input", "command")
+    if tool == "apply_patch":
+        headings = (line for line in command.splitlines() if line.startswith(_PATCH_HEADINGS))
+        return Call(files=[line.partition(": ")[2].strip() for line in headings])
+    if tool != "Bash":
+        return Call()
+    call = Call(command)
+    if text_at(payload, "hook_event_name") == "PostToolUse":
+        call.output = text_at(payload, "tool_response")
+        call.ok = _succeeded(text_at(payload, "transcript_path"), text_at(payload, "tool_use_id"))
+    return call
+
+
+def _succeeded(transcript: str, call_id: str) -> bool | None:
+    """The payload has no exit status. The call's record, near the end of the transcript, does."""
+    if not (call_id and os.path.isfile(transcript)):
+        return None
+    with open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
+        lines = file.read(_TAIL_BYTES).split(b"\n")
+    wanted = call_id.encode(errors="replace")
+    for line in reversed(lines):
+        record = (parse_object(line) if wanted in line and b'"exit_code"' in line else None) or {}
+        if text_at(record, "payload", "item", "id") == call_id:
+            status = record["payload"]["item"].get("exit_code")
+            return None if status is None else bool(status == 0)
+    return None
+
+
+def write_answer(event: Event, answer: Answer) -> Object | str:
+    if answer.reply:
+        return {"decision": "block", "reason": answer.reply}
+    output: Object = {"systemMessage": notice} if (notice := answer.notice_with_labels()) else {}
+    if answer.context:
+        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
+    return output

@@ -1,0 +1,58 @@
+"""JSON through the standard library's own C parser, without the `json` package around it.
+
+That package imports `re` and `enum`, which would be a third of the time of most calls.
+"""
+
+from _json import encode_basestring_ascii as _quote
+from _json import make_scanner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Object = dict[str, Any]
+else:
+    Object = dict
+
+
+class _Options:
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def parse_object(data: bytes) -> Object | None:
+    """None for anything but a JSON object."""
+    text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
+    try:
+        value, _ = make_scanner(_Options)(text, 0)  # type: ignore[arg-type]
+    except (ValueError, StopIteration, RecursionError, SystemError):  # the last when it misses its exception class
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def read_object(path: str) -> Object:
+    """Empty for a file that is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            return parse_object(file.read()) or {}
+    except OSError:
+        return {}
+
+
+def dumps(value: object) -> str:
+    if isinstance(value, str):
+        return _quote(value)
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_quote(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(dumps, value)) + "]"
+    return "null" if value is None else str(value).lower()
+
+
+def text_at(value: object, *keys: str) -> str:
+    """The string under these nested keys, or "" if the payload has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,186 @@
+"""What the hook does for each kind of event."""
+
+import os
+
+from moodloop_hook import delivery, paths, reminders
+from moodloop_hook.commands import answer_command, command_in
+from moodloop_hook.events import Answer, Event
+from moodloop_hook.hosts import load_host
+from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
+from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
+from moodloop_hook.sessions import Memory, published_file
+from moodloop_hook.tag import without_tag
+from moodloop_hook.trace import HookError, note_error, note_event
+from moodloop_hook.worker import is_done_within, nudge
+
+_SCAN_BYTES = 4 * 1024 * 1024
+
+
+def respond(host_name: str, data: bytes) -> str:
+    """What to print for a payload."""
+    host = load_host(host_name)
+    payload = parse_object(data)
+    if payload is None:
+        raise HookError(f"the payload, of {len(data)} bytes, is not a JSON object")
+    kind = host.KINDS.get(text_at(payload, "hook_event_name"))
+    if kind is None:
+        return ""
+    event = Event(host_name, kind, payload)
+    if kind == "load":
+        answer = Answer()
+    elif kind == "display":
+        shown = without_tag(event.text)
+        answer = Answer(display=None if shown == event.text else shown)
+    elif event.session_id:
+        answer = getattr(Session(event, payload), f"on_{kind}")()
+    else:
+        raise HookError("the payload has no session_id")
+    output = host.write_answer(event, answer)
+    return (output if isinstance(output, str) else dumps(output)) + "\n" if output else ""
+
+
+class Session:
+    """One event in a session, with a method for each kind."""
+
+    def __init__(self, event: Event, payload: Object) -> None:
+        self.event = event
+        self.payload = payload
+        self.host = load_host(event.host)
+        self.home = paths.home()
+        delivers = event.kind in ("start", "prompt", "subagent", "tool")
+        self.prepared = current_prepared(self.home, event.host) if delivers else read_prepared(self.home)
+        self.paused = event.session_id in self.prepared["paused"]
+        if event.kind != "status":  # which is on a timer, and so proves nothing about the hooks
+            note_event(event.host, event.kind)
+
+    def on_start(self) -> Answer:
+        answer = Answer(notice="" if self.event.source == "compact" else self._greeting(), footer=self._footer())
+        with Memory(self.home, self.event) as memory:
+            # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
+            _forget_what_was_said(memory)
+            memory["loaded"] = self._loaded()  # a host does not read its files again while the session runs
+            if self.host.CONTEXT_FROM == "start":
+                answer.context = self._briefing(memory, "session")
+        self._nudge()
+        return answer
+
+    def on_prompt(self) -> Answer:
+        words = command_in(self.event.text)
+        if words and self.host.is_ours(words[0][0], words[0][1:], self.event.cwd):
+            reply = answer_command(self.event, words)
+            self.paused = self.event.session_id in read_prepared(self.home)["paused"]
+            return Answer(reply=reply, footer=self._footer())
+        with Memory(self.home, self.event) as memory:
+            # Text typed mid-turn comes with the id of the running turn.
+            if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
+                memory["turn"] = {"id": self.event.turn_id}
+            if self._has_lost_context(memory):
+                _forget_what_was_said(memory)
+            answer = Answer(context=self._briefing(memory, "prompt" if "told" in memory else "session"))
+            answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
+        return answer
+
+    def on_subagent(self) -> Answer:
+        text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._loaded())
+        self._record(rule_ids, "subagent")
+        return Answer(context=text)
+
+    def on_tool(self) -> Answer:
+        rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
+        if not rules:
+            return Answer()
+        call = self.host.read_call(self.payload)
+        with Memory(self.home, self.event) as memory:
+            watching = any(rule["trigger"]["event"] for rule in rules)
+            happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
+            due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
+        self._record([rule["id"] for rule in due], "reminder")
+        text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
+        return Answer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
+
+    def on_status(self) -> Answer:
+        return Answer(footer=self._footer())
+
+    def on_stop(self) -> Answer:
+        nudge_path = "" if self.paused else self._nudge()
+        patience = self.host.READING_WAIT_SECONDS
+        if not (nudge_path and patience and is_done_within(nudge_path, patience)):
+            return Answer()
+        answer = Answer(footer=self._footer())
+        with Memory(self.home, self.event) as memory:
+            answer.labels = self._new_labels(memory)
+        return answer
+
+    def on_end(self) -> Answer:
+        self._nudge()
+        return Answer()
+
+    def _briefing(self, memory: Object, via: str) -> str:
+        if "loaded" not in memory:
+            memory["loaded"] = self._loaded()
+        rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
+        if self.host.KEEPS_CONTEXT:
+            text, fresh = delivery.rule_news(rules, self.event, told)
+        else:
+            text, rule_ids = delivery.all_rules(rules, self.event, memory["loaded"])
+            fresh = [rule_id for rule_id in rule_ids if rule_id not in told]
+            memory["told"] = dict.fromkeys(rule_ids, "")
+        self._record(fresh, via)
+        wanted = self.prepared["tag"] and not self.paused
+        asked = self.host.KEEPS_CONTEXT and memory.get("asked_for_tag", False)
+        memory["asked_for_tag"] = wanted
+        return delivery.paragraphs(text, delivery.tag_news(self.host.TAG, wanted=wanted, asked=asked))
+
+    def _loaded(self) -> dict[str, str]:
+        return delivery.already_loaded(self.prepared["rules"], self.event)
+
+    def _has_lost_context(self, memory: Object) -> bool:
+        """Looks only at what the transcript has gained since the last prompt."""
+        if not (self.host.LOST_CONTEXT_MARKS and os.path.isfile(self.event.transcript)):
+            return False
+        size = os.path.getsize(self.event.transcript)
+        start, memory["transcript_size"] = memory.get("transcript_size", size), size
+        if not 0 <= size - start <= _SCAN_BYTES:
+            return True  # rewritten, or grown by so much that saying it again is the cheaper way to be sure
+        with open(self.event.transcript, "rb") as file:
+            file.seek(start)
+            gained = file.read(size - start)
+        return any(mark in gained for mark in self.host.LOST_CONTEXT_MARKS)
+
+    def _greeting(self) -> str:
+        if self.prepared["problem"]:
+            return f"moodloop: {self.prepared['problem']} Run `moodloop doctor`."
+        pending = count_pending(self.home)
+        waiting = "1 proposal is" if pending == 1 else f"{pending} proposals are"
+        return f"moodloop: {waiting} waiting. Run `moodloop review` in a terminal." if pending else ""
+
+    def _published(self) -> Object:
+        return {} if self.paused else read_object(published_file(self.home, self.event.session_id))
+
+    def _footer(self) -> str:
+        return text_at(self._published(), "footer")
+
+    def _new_labels(self, memory: Object) -> dict[str, str]:
+        """The last turn's label, once. At the first prompt, that turn is from before a resume and needs none."""
+        published = self._published()
+        label, turn_id = text_at(published, "label"), text_at(published, "turn_id")
+        stale = self.event.kind == "prompt" and "labelled" not in memory
+        repeated = memory.get("labelled") == turn_id
+        memory["labelled"] = turn_id
+        return {text_at(published, "reply_id"): label} if label and not (stale or repeated) else {}
+
+    def _record(self, rule_ids: list[str], via: str) -> None:
+        if rule_ids and self.prepared["record"] and not self.paused:
+            delivery.record_delivery(self.home, self.event, rule_ids, via)
+
+    def _nudge(self) -> str:
+        try:
+            return nudge(self.home, self.event)
+        except OSError as error:  # a full disk must not cost the model its rules
+            note_error(self.event.host, error)
+            return ""
+
+
+def _forget_what_was_said(memory: Object) -> None:
+    for fact in ("told", "asked_for_tag", "reminded"):
+        memory.pop(fact, None)

@@ -1,0 +1,70 @@
+"""The two small files of a running session: what the hook remembers, and what the worker has published."""
+
+import fcntl
+import os
+import time
+
+from moodloop_hook import paths
+from moodloop_hook.events import Event
+from moodloop_hook.quick_json import Object, dumps, parse_object
+from moodloop_hook.trace import note_error
+
+SESSIONS = "cache/sessions"
+
+_PATIENCE_SECONDS = 0.5
+
+
+def file_stem(name: str) -> str:
+    """An id as part of a file name. It holds no dot, so a session's files are those that begin with it and a dot."""
+    return "".join(c if c.isascii() and (c.isalnum() or c in "-_") else f"%{ord(c):x}" for c in name[:100])[:100]
+
+
+def published_file(home: str, session_id: str) -> str:
+    return os.path.join(home, SESSIONS, f"{file_stem(session_id)}.published.json")
+
+
+class Memory:
+    """What one agent, the session's own or a subagent, has been told and has done. Never what anyone said.
+
+    It is locked while in use, because parallel tool calls run their hooks at once. If it cannot be kept the hook
+    goes on without: a rule said twice is better than a rule not said.
+    """
+
+    def __init__(self, home: str, event: Event) -> None:
+        self._host = event.host
+        self._path = os.path.join(home, SESSIONS, f"{file_stem(event.session_id)}.memory{file_stem(event.agent_id)}")
+        self._descriptor: int | None = None
+        self._stored = b"{}"
+        self._facts: Object = {}
+
+    def __enter__(self) -> Object:
+        try:
+            paths.make_folder(os.path.dirname(self._path))
+            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            _lock(self._descriptor)
+            self._stored = os.read(self._descriptor, os.fstat(self._descriptor).st_size)
+        except OSError as error:
+            note_error(self._host, error)
+        self._facts = parse_object(self._stored) or {}
+        return self._facts
+
+    def __exit__(self, *_: object) -> None:
+        if self._descriptor is None:
+            return
+        try:
+            if (data := dumps(self._facts).encode()) != self._stored:
+                os.ftruncate(self._descriptor, os.pwrite(self._descriptor, data, 0))
+        except OSError as error:
+            note_error(self._host, error)
+        finally:
+            os.close(self._descriptor)
+
+
+def _lock(descriptor: int) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.002)
+    return None

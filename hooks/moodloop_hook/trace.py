@@ -1,0 +1,46 @@
+"""What the hook leaves for `moodloop doctor`. A file's time of change says when; its one line says what."""
+
+import os
+
+from moodloop_hook import paths
+
+
+class HookError(Exception):
+    """A failure whose message quotes nothing from the payload, and so may be stored."""
+
+
+def last_event_file(home: str, host: str) -> str:
+    return os.path.join(home, paths.LOGS, f"hook-{host}.seen")
+
+
+def last_error_file(home: str) -> str:
+    return os.path.join(home, paths.LOGS, "hook.error")
+
+
+def note_event(host: str, kind: str) -> None:
+    _leave(last_event_file(paths.home(), host), kind)
+
+
+def note_error(host: str, error: Exception) -> None:
+    _leave(last_error_file(paths.home()), f"{host}: {_describe(error)}")
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, HookError | OSError):
+        return str(error)
+    place, frame = "", error.__traceback__
+    while frame:  # the message might quote a prompt, so the place has to do
+        place = f" in {os.path.basename(frame.tb_frame.f_code.co_filename)}, line {frame.tb_lineno}"
+        frame = frame.tb_next
+    return type(error).__name__ + place
+
+
+def _leave(path: str, line: str) -> None:
+    try:
+        paths.make_folder(os.path.dirname(path))
+        # Written over and then cut: emptying a file first makes ext4 flush it to the disk.
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.write(line.encode(errors="replace") + b"\n")
+            file.truncate()
+    except OSError:
+        pass  # there is nowhere left to say so

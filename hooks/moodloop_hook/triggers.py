@@ -1,0 +1,45 @@
+"""Whether a reminder's trigger matches. The hook and the backtest both ask here, so they cannot disagree."""
+
+import fnmatch
+import re
+
+# The rest of a longer command is a file's content. The limit also bounds what a pattern can cost.
+COMMAND_LIMIT = 2000
+
+
+def matches_command(pattern: str, command: str) -> bool:
+    return re.search(pattern, command[:COMMAND_LIMIT]) is not None
+
+
+def matches_path(glob: str, path: str) -> bool:
+    """A glob matches the end of a path, name by name, unless it begins with "/". "**" stands for any folders.
+
+    As in .gitignore, a glob that matches a folder matches everything in it.
+    """
+    wanted = [name for name in glob.split("/") if name not in ("", ".")]
+    names = [name for name in path.split("/") if name not in ("", ".")]
+    reached = {0} if glob.startswith("/") else set(range(len(names)))  # how many names have been accounted for
+    for part in wanted:
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1)) if reached else set()
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and fnmatch.fnmatchcase(names[at], part)}
+    return bool(wanted and reached)
+
+
+def matches_in_time(pattern: str, command: str, cpu_seconds: float) -> bool | None:
+    """None if the pattern takes longer than that. It uses a signal, so it works in the main thread only."""
+    import signal
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, cpu_seconds)
+        return matches_command(pattern, command)
+    except TimeoutError:
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
