@@ -1,0 +1,1 @@
+"""The files that are the database: signals, events, proposals and rules."""

@@ -1,0 +1,53 @@
+"""How far each transcript has been read."""
+
+from typing import Any
+
+import msgspec
+
+from moodloop.store.index import CURSORS
+from moodloop.store.signals import Store
+
+_PROJECTS = "project"
+
+
+class Cursor(msgspec.Struct, gc=False):
+    host: str
+    size: int
+    modified_ns: int
+    session_id: str = ""
+    project: str = ""
+    offset: int = 0  # where to start again: a few turns early, since a message is judged in its context
+    state: dict[str, Any] = {}
+    mark: int = 0  # a checksum of some of what was read, to notice a rewritten file
+    context_turns: int = 0  # how many of the turns after `offset` are only context
+    has_turns: bool = False  # a subagent's transcript has none
+    open: bool = False  # its last turn was unfinished
+    bad_offsets: list[int] = []
+    unscored: int = 0  # messages in a language that moodloop cannot rate
+    unscored_in_last: int = 0  # how many of those are in the last turn, which is read again
+
+    @property
+    def bad_lines(self) -> int:
+        return len(self.bad_offsets)
+
+
+def load_cursors(store: Store) -> dict[str, Cursor]:
+    """By the transcript's absolute path."""
+    return store.notes(CURSORS, Cursor)
+
+
+def cursor_of(store: Store, path: str) -> Cursor | None:
+    return store.note(CURSORS, path, Cursor)
+
+
+def save_cursor(store: Store, path: str, cursor: Cursor) -> None:
+    store.set_note(CURSORS, path, cursor)
+    store.set_note(_PROJECTS, cursor.project, True)
+
+
+def drop_cursor(store: Store, path: str) -> None:
+    store.drop_note(CURSORS, path)
+
+
+def known_projects(store: Store) -> list[str]:
+    return list(store.notes(_PROJECTS, bool))

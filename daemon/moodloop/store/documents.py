@@ -1,0 +1,191 @@
+"""Markdown files with front matter, which people edit by hand.
+
+Changes are made in place, key by key and section by section, so that everything else stays as it was saved.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Generic, Protocol, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import read_text
+from moodloop.store.strict_yaml import StrictYAML
+
+FORMAT_VERSION = 1
+
+_YAML = StrictYAML()
+_FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$\n?(.*)", re.S | re.M)
+# The first key is indented or stands in braces, so that no line can be replaced or added by itself.
+_UNUSUAL_LAYOUT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?:\{|[ \t]+[^\s#])")
+# A fence that is never closed is mere text, or it would draw the later sections into the rule.
+_FENCE_OR_HEADING = re.compile(r"^(?:(`{3,9}+|~{3,9}+).*\n(?:.*\n)*?\1[`~]*[ \t]*|##[^\S\n]+(?P<heading>.*))$", re.M)
+_DATE_SPELLINGS = ("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
+
+
+def _parse_moment(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    try:
+        return datetime.fromisoformat(value.strip().upper().removesuffix(" UTC"))
+    except ValueError:
+        pass
+    for spelling in _DATE_SPELLINGS:
+        try:
+            return datetime.strptime(value.strip(), spelling)
+        except ValueError:
+            continue
+    raise ValueError("write dates as 2026-03-31 or 2026-03-31T14:00:00+01:00")
+
+
+Moment = Annotated[
+    datetime, BeforeValidator(_parse_moment), AfterValidator(lambda when: when.replace(tzinfo=when.tzinfo or UTC))
+]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class FrontMatter(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+M = TypeVar("M", bound=BaseModel)
+D = TypeVar("D", bound=Identified)
+
+
+@dataclass(frozen=True)
+class Document(Generic[M]):
+    path: Path
+    text: str
+    meta: M
+    body: str
+
+
+def load_document(path: Path, model: type[M]) -> Document[M]:
+    return parse_document(path, read_text(path), model)
+
+
+def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
+    fenced = _FENCED.match(text)
+    if not fenced:
+        raise MoodloopError(f"{path}, line 1: the file must begin with front matter between two lines of ---")
+    opening, front, body = fenced.groups()
+    first_line = opening.count("\n") + 1
+    try:
+        fields = _YAML.load(front)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
+        line = first_line + (mark.line if mark else 0)
+        raise MoodloopError(f"{path}, line {line}: broken front matter: {problem}") from error
+    if str(fields.get("v")).isdecimal() and int(fields["v"]) > FORMAT_VERSION:
+        raise MoodloopError(f"{path}: written by a newer moodloop (format {fields['v']}); upgrade to use it")
+
+    def refusal(key: str, problem: str) -> MoodloopError:
+        found = _key_block(key).search(front)
+        line = first_line + (front.count("\n", 0, found.start()) if found else 0)
+        return MoodloopError(f"{path}, line {line}: {key}: {problem}")
+
+    # People may add keys of their own. One that nearly spells a missing key of ours is a slip.
+    for key in sorted(fields.keys() - model.model_fields.keys() - {"v"}):
+        if meant := get_close_matches(key, model.model_fields.keys() - fields.keys(), n=1, cutoff=0.8):
+            raise refusal(key, f"unknown key; did you mean {meant[0]}?")
+    try:
+        return Document(path, text, model.model_validate(fields), body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0]) if first["loc"] else ""
+        raise refusal(key, first["msg"].removeprefix("Value error, ")) from error
+
+
+def compose(meta: BaseModel, body: str) -> str:
+    fields = {"v": FORMAT_VERSION} | meta.model_dump(mode="json", exclude_defaults=True)
+    return f"---\n{_YAML.export(fields)}\n---\n\n{tidy(body)}\n"
+
+
+def with_fields(text: str, fields: Mapping[str, object]) -> str:
+    """Set keys of the front matter. None removes one."""
+    fenced = _FENCED.match(text)
+    assert fenced
+    opening, front, body = fenced.groups()
+    if _UNUSUAL_LAYOUT.match(front):
+        front = _YAML.export(_YAML.load(front)) + "\n"
+    for key, value in fields.items():
+        plain = value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
+        block = "" if value is None else _YAML.export({key: plain}) + "\n"
+        found = _key_block(key).search(front)
+        front = front[: found.start()] + block + front[found.end() :] if found else front + block
+    return f"{opening}{front}---\n{body}"
+
+
+def _key_block(key: str) -> re.Pattern[str]:
+    return re.compile(rf"""^["']?{re.escape(key)}["']?[ \t]*:.*\n(?:\n*[ \t\]}}-].*\n)*""", re.M | re.I)
+
+
+def _section_span(text: str, heading: str) -> tuple[int, int] | None:
+    """From after the line `## heading` to the next heading of that level, outside code fences."""
+    start = None
+    for line in _FENCE_OR_HEADING.finditer(text):
+        if line["heading"] is None:
+            continue
+        if start is not None:
+            return start, line.start()
+        if line["heading"].lower().split() == heading.lower().split():
+            start = line.end()
+    return None if start is None else (start, len(text))
+
+
+def section(text: str, heading: str) -> str | None:
+    span = _section_span(text, heading)
+    return tidy(text[span[0] : span[1]]) if span else None
+
+
+def with_section(text: str, heading: str, content: str) -> str:
+    span = _section_span(text, heading)
+    if not span:
+        return f"{text.rstrip()}\n\n## {heading}\n\n{content.strip()}\n"
+    rest = text[span[1] :]
+    return f"{text[: span[0]]}\n\n{content.strip()}\n" + (f"\n{rest}" if rest else "")
+
+
+def tidy(text: str) -> str:
+    """Without the blank lines around it and the trailing spaces that editors add or strip."""
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
+
+
+def pick(candidates: Iterable[D], prefix: str, noun: str, broken: Mapping[Path, str]) -> D:
+    """The one candidate whose id begins with `prefix`. If that is a broken file's, what is wrong with it.
+
+    Of candidates with one id, the last counts.
+    """
+    by_id = {candidate.id: candidate for candidate in candidates}
+    problems = {id_in_name(path): problem for path, problem in broken.items()}
+    chosen = pick_id(by_id.keys() | problems, prefix, noun)
+    if chosen not in by_id:
+        raise MoodloopError(problems[chosen])
+    return by_id[chosen]
+
+
+def pick_id(ids: Collection[str], prefix: str, noun: str) -> str:
+    prefix = prefix.strip().lower()
+    found = [prefix] if prefix in ids else sorted(each for each in ids if prefix and each.startswith(prefix))
+    if len(found) > 1:
+        raise MoodloopError(f"{prefix} fits more than one {noun}: {', '.join(found)}")
+    if not found:
+        listing = "rules" if noun == "rule" else "list"
+        raise MoodloopError(f"no {noun} has an id that begins with {prefix!r}; `moodloop {listing}` shows them")
+    return found[0]
+
+
+def id_in_name(path: Path) -> str:
+    return path.stem.partition("-")[0]

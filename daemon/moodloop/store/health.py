@@ -1,0 +1,38 @@
+"""The last thing that happened to each background job, for `doctor` and `status`."""
+
+import os
+import traceback
+from datetime import UTC, datetime
+
+import msgspec
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import write_atomically
+from moodloop.base.home import Home
+from moodloop.base.redact import redact
+
+
+class Outcome(msgspec.Struct):
+    when: datetime
+    error: str = ""
+
+
+def report_outcome(home: Home, job: str, error: str = "") -> None:
+    """`job` is "capture", "analysis", "model" or the name of a timed job."""
+    outcome = Outcome(datetime.now(UTC), redact(error)[:500])
+    write_atomically(home.cache / "outcomes" / f"{job}.json", msgspec.json.encode(outcome))
+
+
+def last_outcome(home: Home, job: str) -> Outcome | None:
+    try:
+        return msgspec.json.decode((home.cache / "outcomes" / f"{job}.json").read_bytes(), type=Outcome)
+    except (OSError, ValueError):
+        return None
+
+
+def describe(error: Exception) -> str:
+    """The message of an unexpected error may quote a transcript, so only its kind and place are kept."""
+    if isinstance(error, MoodloopError | OSError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"unexpected {type(error).__name__} in {os.path.basename(frame.filename)}, line {frame.lineno}"

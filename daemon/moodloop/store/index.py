@@ -1,0 +1,191 @@
+"""A SQLite copy of the JSONL files, so that work on one turn does not read a year of history.
+
+It only ever learns from the files. Deleting it loses nothing.
+"""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.store import jsonl
+from moodloop.store.records import FORMAT_VERSION, Event, Instruction, Quality, Rating, Reading, Signal
+from moodloop_hook.paths import make_folder
+
+SIGNAL_FILES: dict[type[Signal], str] = {
+    Reading: "mood",
+    Rating: "ratings",
+    Instruction: "instructions",
+    Quality: "quality",
+}
+EVENTS = "events"
+
+# The name changes with the schema, so that two releases never read each other's index.
+_NAME = "index-1.sqlite"
+_SCHEMA = """
+PRAGMA secure_delete = ON;
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS files (
+    name TEXT PRIMARY KEY, offset INTEGER, mark INTEGER, modified INTEGER, bad INTEGER, newer INTEGER
+);
+CREATE TABLE IF NOT EXISTS signals (
+    file TEXT, id TEXT, session TEXT, model TEXT, time REAL, rank INTEGER, record BLOB, UNIQUE (file, id)
+);
+CREATE INDEX IF NOT EXISTS signals_by_session ON signals (session, file, time);
+CREATE INDEX IF NOT EXISTS signals_by_time ON signals (file, time);
+CREATE INDEX IF NOT EXISTS signals_by_model ON signals (model, time) WHERE model IS NOT NULL;
+CREATE TABLE IF NOT EXISTS events (type TEXT, session TEXT, record BLOB);
+CREATE INDEX IF NOT EXISTS events_by_type ON events (type, session);
+CREATE TABLE IF NOT EXISTS notes (topic TEXT, key TEXT, value BLOB, PRIMARY KEY (topic, key)) WITHOUT ROWID;
+"""
+_UPSERT = """
+INSERT INTO signals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (file, id) DO UPDATE
+SET session = excluded.session, model = excluded.model, time = excluded.time, rank = excluded.rank,
+    record = excluded.record
+WHERE excluded.rank >= rank
+"""
+# Notes on how far each transcript has been read. They hold only while the signals from it are still there.
+CURSORS = "cursor"
+
+
+class _Version(msgspec.Struct):
+    v: int = FORMAT_VERSION
+
+
+def rank(signal: Signal) -> int:
+    """Among records with one id, typed beats model-rated beats heuristic."""
+    if not isinstance(signal, Rating):
+        return 0
+    return 2 if signal.source == "explicit" else int(signal.rater == "model")
+
+
+def is_newer(line: bytes) -> bool:
+    try:
+        return msgspec.json.decode(line, type=_Version).v > FORMAT_VERSION
+    except (ValueError, RecursionError):
+        return False
+
+
+def path_of(home: Home, name: str) -> Path:
+    return home.events if name == EVENTS else home.signals / f"{name}.jsonl"
+
+
+def connect(home: Home) -> sqlite3.Connection:
+    path = home.cache / _NAME
+    make_folder(str(home.cache))
+    try:
+        return _open(home, path)
+    except sqlite3.OperationalError:
+        raise  # a full disk or a lock says nothing against the file
+    except sqlite3.DatabaseError:
+        path.unlink(missing_ok=True)
+        return _open(home, path)
+
+
+def discard(home: Home) -> None:
+    (home.cache / _NAME).unlink(missing_ok=True)
+
+
+def _open(home: Home, path: Path) -> sqlite3.Connection:
+    if not path.exists():  # SQLite would make it readable by everyone
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+    database = sqlite3.connect(path, timeout=120, isolation_level=None)
+    try:
+        database.executescript(_SCHEMA)
+        follow_files(home, database)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield
+
+
+def follow_files(home: Home, database: sqlite3.Connection) -> None:
+    """Take in what has been appended to each file, or all of it if it was changed in any other way."""
+    with transaction(database):
+        for kind, name in SIGNAL_FILES.items():
+            _follow(database, name, path_of(home, name), kind)
+        _follow(database, EVENTS, home.events, Event)
+
+
+def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Signal] | type[Event]) -> None:
+    if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+        raise MoodloopError(f"{path} is not a regular file; move it away")
+    if path.exists() and jsonl.is_utf16(path):
+        jsonl.convert_to_utf8(path)
+    known = database.execute("SELECT offset, mark, modified, bad, newer FROM files WHERE name = ?", (name,)).fetchone()
+    offset, mark, modified, bad, newer = known or (0, 0, 0, 0, 0)
+    size, modified_now = _size_and_time(path)
+    if mark != _mark(path, offset) or (size == offset > 0 and modified_now != modified):
+        offset = bad = newer = 0
+        _drop(database, name)
+    decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
+    for line, end in jsonl.lines_from(path, offset, unterminated=True) if path.exists() else ():
+        try:
+            record = decoder.decode(line)
+        except (ValueError, RecursionError):
+            record = None
+        if record and record.v <= FORMAT_VERSION:
+            _insert(database, name, record, line)
+        elif _byte_before(path, end) != b"\n":
+            break  # it may still be being written
+        elif is_newer(line):
+            newer += 1
+        else:
+            bad += 1
+        offset = end
+    if (state := (offset, _mark(path, offset), _size_and_time(path)[1], bad, newer)) != known:
+        database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (name, *state))
+
+
+def _drop(database: sqlite3.Connection, name: str) -> None:
+    if name == EVENTS:
+        database.execute("DELETE FROM events")
+    database.execute("DELETE FROM signals WHERE file = ?", (name,))
+    database.execute("DELETE FROM notes WHERE topic = ?", (CURSORS,))
+
+
+def _insert(database: sqlite3.Connection, name: str, record: Signal | Event, line: bytes) -> None:
+    if isinstance(record, Event):
+        database.execute("INSERT INTO events VALUES (?, ?, ?)", (record.type, record.session_id, line))
+    else:
+        model = record.model if isinstance(record, Reading) else None
+        row = (name, record.id, record.session_id, model, record.timestamp.timestamp(), rank(record), line)
+        database.execute(_UPSERT, row)
+
+
+def _size_and_time(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns
+
+
+def _byte_before(path: Path, offset: int) -> bytes:
+    with path.open("rb") as file:
+        return os.pread(file.fileno(), 1, offset - 1)
+
+
+def _mark(path: Path, offset: int) -> int:
+    """Changes when the part of the file before `offset` is cut or replaced."""
+    if offset == 0:
+        return 0
+    try:
+        with path.open("rb") as file:
+            tail = os.pread(file.fileno(), min(offset, 4096), max(offset - 4096, 0))
+            return zlib.crc32(b"%d " % os.fstat(file.fileno()).st_ino + tail)
+    except FileNotFoundError:
+        return -1

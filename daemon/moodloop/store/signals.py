@@ -1,0 +1,217 @@
+"""Adds and looks up signals and events."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.store import index, jsonl
+from moodloop.store.index import SIGNAL_FILES
+from moodloop.store.records import Event, EventType, Instruction, Quality, Rating, Reading, Signal
+from moodloop_hook.append import append_lines
+
+S = TypeVar("S", bound=Signal)
+T = TypeVar("T")
+
+_PATIENCE_SECONDS = 30
+
+
+@dataclass
+class History:
+    """Every signal in force, oldest first."""
+
+    readings: list[Reading] = field(default_factory=list)
+    ratings: list[Rating] = field(default_factory=list)
+    instructions: list[Instruction] = field(default_factory=list)
+    quality: list[Quality] = field(default_factory=list)
+    deliveries: list[Event] = field(default_factory=list)
+
+
+class Store:
+    """The JSONL files, read through their index. Hold the state lock to add or remove signals."""
+
+    def __init__(self, home: Home, database: sqlite3.Connection) -> None:
+        self.home = home
+        self._database = database
+
+    def add(self, signals: Iterable[Signal]) -> list[Signal]:
+        """Append the signals that say something new, and return those with an id not seen before."""
+        lines: dict[str, list[bytes]] = {}
+        batch: dict[tuple[str, str], Signal] = {}
+        added = []
+        for signal in signals:
+            name = SIGNAL_FILES[type(signal)]
+            known = batch.get((name, signal.id)) or self.get(type(signal), signal.id)
+            if known is None:
+                added.append(signal)
+            elif not _supersedes(signal, known):
+                continue
+            batch[name, signal.id] = signal
+            lines.setdefault(name, []).append(msgspec.json.encode(signal) + b"\n")
+        self._append(lines)
+        return added
+
+    def record(self, event: Event) -> None:
+        self._append({index.EVENTS: [msgspec.json.encode(event) + b"\n"]})
+
+    def remove(self, doomed: Callable[[Signal | Event], bool]) -> int:
+        """Delete records for good. Damaged lines of signals go too, since nobody can say whose words they hold."""
+
+        def keep(line: bytes, kind: type[Signal] | type[Event]) -> bool:
+            if index.is_newer(line):
+                return True
+            try:
+                return not doomed(msgspec.json.decode(line, type=kind))
+            except (ValueError, RecursionError):
+                return kind is Event
+
+        removed = 0
+        for kind, name in SIGNAL_FILES.items():
+            removed += jsonl.keep_lines(index.path_of(self.home, name), partial(keep, kind=kind))
+        jsonl.keep_lines(self.home.events, partial(keep, kind=Event))
+        index.follow_files(self.home, self._database)
+        return removed
+
+    def signals(self, kind: type[S], session_id: str | None = None) -> list[S]:
+        """Oldest first, without withdrawn ratings."""
+        if session_id is None:
+            found = self._select(kind, "file = ? ORDER BY time, id", SIGNAL_FILES[kind])
+        else:
+            found = self._select(kind, "session = ? AND file = ? ORDER BY time, rowid", session_id, SIGNAL_FILES[kind])
+        if kind is not Rating:
+            return found
+        withdrawn = {event.signal for event in self.events("undo")}
+        return [rating for rating in found if rating.id not in withdrawn]
+
+    def get(self, kind: type[S], signal_id: str) -> S | None:
+        return next(iter(self._select(kind, "file = ? AND id = ?", SIGNAL_FILES[kind], signal_id)), None)
+
+    def history(self) -> History:
+        return History(
+            self.signals(Reading),
+            self.signals(Rating),
+            self.signals(Instruction),
+            self.signals(Quality),
+            self.events("delivery"),
+        )
+
+    def latest(self, kind: type[S], limit: int = 1) -> list[S]:
+        """Newest first."""
+        return self._select(kind, "file = ? ORDER BY time DESC LIMIT ?", SIGNAL_FILES[kind], limit)
+
+    def readings_of_model(self, model: str, before: datetime, limit: int) -> list[Reading]:
+        """The model's last readings before a moment, oldest first."""
+        where = "model = ? AND time < ? ORDER BY time DESC LIMIT ?"
+        return self._select(Reading, where, model, before.timestamp(), limit)[::-1]
+
+    def readings_of_session(self, session_id: str, before: datetime, limit: int) -> list[Reading]:
+        where = "session = ? AND file = ? AND time < ? ORDER BY time DESC LIMIT ?"
+        return self._select(Reading, where, session_id, SIGNAL_FILES[Reading], before.timestamp(), limit)[::-1]
+
+    def events(self, *types: EventType, session_id: str | None = None) -> list[Event]:
+        """In the order of the file, which holds even when the clock has gone back."""
+        where = f"type IN ({','.join('?' * len(types))})" + ("" if session_id is None else " AND session = ?")
+        values = types if session_id is None else (*types, session_id)
+        rows = self._database.execute(f"SELECT record FROM events WHERE {where} ORDER BY rowid", values)
+        return [msgspec.json.decode(record, type=Event) for (record,) in rows]
+
+    def session_ids(self, prefix: str = "") -> list[str]:
+        query = "SELECT DISTINCT session FROM signals WHERE session >= ? AND session < ?"
+        return [session for (session,) in self._database.execute(query, (prefix, prefix + "\U0010ffff"))]
+
+    def find_session(self, prefix: str, unstored: Iterable[str] = ()) -> str:
+        """The one id that begins with `prefix`, among the sessions that have signals and the `unstored` ones."""
+        others = (session for session in unstored if session.startswith(prefix))
+        found = sorted({*self.session_ids(prefix), *others}) if prefix else []
+        if prefix in found or len(found) == 1:
+            return found[0]
+        if found:
+            raise MoodloopError(f"{prefix} fits {len(found)} sessions, such as {found[0]} and {found[1]}")
+        raise MoodloopError(f"no recorded session has an id that begins with {prefix!r}")
+
+    def count(self, kind: type[Signal]) -> int:
+        (number,) = self._database.execute(
+            "SELECT count(*) FROM signals WHERE file = ?", (SIGNAL_FILES[kind],)
+        ).fetchone()
+        return int(number)
+
+    def has_signals_before(self, moment: datetime) -> bool:
+        query = "SELECT 1 FROM signals WHERE file = ? AND time <= ? LIMIT 1"
+        return any(
+            self._database.execute(query, (name, moment.timestamp())).fetchone() for name in SIGNAL_FILES.values()
+        )
+
+    def unreadable_lines(self) -> dict[str, tuple[int, int]]:
+        """For each file that has any: how many lines are damaged, and how many are of a newer format."""
+        found = {}
+        for name, offset, bad, newer in self._database.execute("SELECT name, offset, bad, newer FROM files").fetchall():
+            path = index.path_of(self.home, name)
+            cut = path.exists() and any(jsonl.lines_from(path, offset, unterminated=True))
+            if bad or newer or cut:
+                found[str(path)] = (bad + cut, newer)
+        return found
+
+    def revision(self) -> str:
+        """Changes whenever the signals in force do."""
+        files = self._database.execute(
+            "SELECT offset, mark, modified FROM files WHERE name != ? ORDER BY name", (index.EVENTS,)
+        )
+        return str((files.fetchall(), len(self.events("undo"))))
+
+    def note(self, topic: str, key: str, kind: type[T]) -> T | None:
+        """Something worked out earlier that can be worked out again. Never people's text: `forget` skips notes."""
+        row = self._database.execute("SELECT value FROM notes WHERE topic = ? AND key = ?", (topic, key)).fetchone()
+        return msgspec.json.decode(row[0], type=kind) if row else None
+
+    def notes(self, topic: str, kind: type[T]) -> dict[str, T]:
+        decoder = msgspec.json.Decoder(kind)
+        rows = self._database.execute("SELECT key, value FROM notes WHERE topic = ?", (topic,))
+        return {key: decoder.decode(value) for key, value in rows}
+
+    def set_note(self, topic: str, key: str, value: object) -> None:
+        self._database.execute("REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, msgspec.json.encode(value)))
+
+    def drop_notes(self) -> None:
+        self._database.execute("DELETE FROM notes")
+
+    def drop_note(self, topic: str, key: str) -> None:
+        self._database.execute("DELETE FROM notes WHERE topic = ? AND key = ?", (topic, key))
+
+    def _select(self, kind: type[S], where: str, *values: object) -> list[S]:
+        decoder = msgspec.json.Decoder(kind)
+        return [
+            decoder.decode(row[0])
+            for row in self._database.execute(f"SELECT record FROM signals WHERE {where}", values)
+        ]
+
+    def _append(self, lines: dict[str, list[bytes]]) -> None:
+        for name, records in lines.items():
+            append_lines(str(index.path_of(self.home, name)), b"".join(records), _PATIENCE_SECONDS)
+        if lines:
+            index.follow_files(self.home, self._database)
+
+
+def _supersedes(new: Signal, known: Signal) -> bool:
+    """A fork's copy of a turn says nothing new. The same session's does, if the turn has grown since."""
+    if index.rank(new) != index.rank(known):
+        return index.rank(new) > index.rank(known)
+    return new.session_id == known.session_id and msgspec.structs.replace(new, project=known.project) != known
+
+
+@contextmanager
+def open_store(home: Home) -> Iterator[Store]:
+    try:
+        with closing(index.connect(home)) as database:
+            yield Store(home, database)
+    except sqlite3.OperationalError as error:
+        raise MoodloopError(f"cannot use the index in {home.cache}: {error}. Nothing is lost.") from error
+    except sqlite3.DatabaseError as error:
+        index.discard(home)
+        raise MoodloopError(f"the index in {home.cache} was damaged and has been removed; run this again") from error
