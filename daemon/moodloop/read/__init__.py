@@ -1,0 +1,1 @@
+"""Stage 1: a host's transcript becomes host-neutral turns."""

@@ -1,0 +1,1 @@
+"""One module per host: everything that is known about its transcript format."""

@@ -1,0 +1,348 @@
+"""Claude Code: a tree of `user`, `assistant`, `attachment` and `system` records among much bookkeeping."""
+
+import os
+import re
+from collections import deque
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from moodloop.read.reader import HistoryNeeded, Reader
+from moodloop.read.turns import Step
+from moodloop.read.values import digest, inside, mapping, mappings, moment, string, text_of, unwrapped
+
+# Older versions mark these by nothing but their first words.
+_NOT_A_PROMPT = re.compile(
+    r"""<(?: task-notification | teammate-message | agent-notification | bash-notification | cross-session-message
+           | command-name | local-command-\w+ | bash-(?:input|stdout|stderr) | user-prompt-submit-hook
+           | user-memory-input | tick )\b
+      | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation
+      | Caveat:\ The\ messages\ below | Stop\ hook\ feedback: | Base\ directory\ for\ this\ skill:
+      | Unknown\ (?:skill|command|slash\ command):\ \S+$ | Operation\ stopped\ by\ hook
+      | \{"task_id":""",
+    re.VERBOSE,
+)
+_PLAN_HANDOVER = "Implement the following plan:"
+_INTERRUPT = "[Request interrupted by user"
+_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
+_FEEDBACK = re.compile(r"(?:the user said|following reason for the rejection):\s(?!The user wants to clarify)")
+_STARTED_IN_BACKGROUND = re.compile(r"Command [^\n]{0,80}?background[^\n]{0,20}? ID: (\w+)")
+_EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
+_LONGEST_QUEUE = 100
+
+_HEADLESS_ENTRYPOINTS = ("sdk-cli", "sdk-py", "claude-code-github-action")
+_CHAT_ENTRYPOINTS = ("claude-desktop", "claude-vscode")
+_CHAT_WORKSPACES = "/conductor/workspaces/"  # a chat front end that is built on the SDK
+
+# Older versions write no stop reason, so only silence shows that a text was the last.
+_SILENCE = timedelta(minutes=1)
+
+
+class Block(msgspec.Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Any = None
+    tool_use_id: str | None = None
+    content: Any = None
+    is_error: bool | None = None
+
+
+class Body(msgspec.Struct, gc=False):
+    content: str | list[Block] | None = None
+    id: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+
+
+class Source(msgspec.Struct, gc=False):
+    kind: str = "human"
+
+
+class Attachment(msgspec.Struct, gc=False, rename="camel"):
+    type: str = ""
+    prompt: Any = None
+    command_mode: Any = "prompt"
+    origin: Source | None = None
+    is_meta: Any = None
+
+
+class Details(msgspec.Struct, gc=False, rename="camel"):
+    """The few parts of `toolUseResult` that the result's text lacks. Any tool may put anything in them."""
+
+    original_file: Any = None
+    questions: Any = None
+    answers: Any = None
+
+
+_NO_DETAILS = Details()
+
+
+class Record(msgspec.Struct, gc=False, rename="camel"):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    timestamp: Any = None
+    message: Body | None = None
+    attachment: Attachment | None = None
+    tool_use_result: Details | str | list[Any] | float | bool | None = None
+    origin: Source | None = None
+    prompt_source: str | None = None
+    row_source: str | None = None
+    entrypoint: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    tool_denial_kind: str | None = None
+    tool_denial_by_person: bool | None = None
+    operation: str | None = None
+    content: Any = None
+
+
+class ClaudeCode(Reader[Record]):
+    host = "claude-code"
+    record_types = frozenset({"user", "assistant"})
+    decoder = msgspec.json.Decoder(Record)
+
+    started: object = None  # the time of the first record read
+    in_main_thread = False
+
+    @staticmethod
+    def folders() -> list[Path]:
+        return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"]
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        return "type" in record and ("parentUuid" in record or {"sessionId", "message"} <= record.keys())
+
+    def reset(self) -> None:
+        super().reset()
+        self.queue: deque[str] = deque(maxlen=_LONGEST_QUEUE)
+        self.message_id: str | None = None
+        self.may_be_final = False
+        self.timer_fired = False
+
+    def feed(self, record: Record) -> None:
+        kind, uuid = record.type, record.uuid
+        if not uuid and not record.message:
+            if kind == "queue-operation":
+                self.queue_changed(record)
+            return
+        if uuid in self.turn_of or not self.enter(record):  # history is sometimes written out a second time
+            return
+        if kind == "assistant" and record.message:
+            self.assistant(record, record.message)
+        elif kind == "user" and record.message and record.message.content:
+            self.user(record, record.message)
+        elif record.attachment and record.attachment.type == "queued_command":
+            self.queued(record.attachment)
+        elif record.subtype in ("stop_hook_summary", "turn_duration"):
+            self.finish()
+        elif record.subtype == "scheduled_task_fire":
+            self.timer_fired = True
+        if uuid:
+            self.remember(uuid)
+
+    def enter(self, record: Record) -> bool:
+        """Takes note of where a record stands. False for a subagent's, which old versions mix into the main file."""
+        context = self.context
+        context.cwd = record.cwd or context.cwd
+        context.session_id = record.session_id or context.session_id
+        self.in_main_thread |= not record.is_sidechain
+        context.subagent = not self.in_main_thread
+        if record.is_sidechain:
+            return False
+        self.now = record.timestamp
+        if self.start_offset and record.message:
+            self.started = self.started or self.now
+            if string(self.now) < string(self.started):  # perhaps a second copy of a record before the bookmark
+                raise HistoryNeeded
+        if record.parent_uuid:
+            self.follow(record.parent_uuid)
+        return True
+
+    def end_of_file(self, cut: bool) -> None:
+        self.close(self.may_be_final and not cut and datetime.now(UTC) - moment(self.last_time) > _SILENCE)
+
+    def assistant(self, record: Record, body: Body) -> None:
+        if body.model == "<synthetic>" or record.is_api_error_message:  # the client's words, not the agent's
+            self.finish()
+            return
+        turn = self.working(record.uuid or "", body.model)
+        blocks = _blocks(body)
+        for block in blocks:
+            if block.type == "text":
+                self.say(block.text or "", record.uuid or "", continued=bool(body.id) and body.id == self.message_id)
+                self.message_id = body.id
+            elif block.type == "tool_use":
+                self.call(block.id or "", block.name or "", _steps(block.name, mapping(block.input)))
+        # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
+        ends_in_text = not blocks or blocks[-1].type == "text"
+        self.may_be_final = ends_in_text and body.stop_reason is None
+        turn.complete = ends_in_text and body.stop_reason not in (None, "tool_use", "pause_turn")
+
+    def user(self, record: Record, body: Body) -> None:
+        texts, has_results = [], False
+        for block in _blocks(body):
+            if block.type == "tool_result":
+                self.tool_result(record, block)
+                has_results = True
+            elif block.text:
+                texts.append(block.text)
+        if texts or not has_results:
+            self.user_text(record, "\n".join(texts).strip(), has_results)
+
+    def user_text(self, record: Record, text: str, beside_result: bool) -> None:
+        if text.startswith(_INTERRUPT):
+            self.finish(interrupted=True)
+            text = text.partition("]")[2].strip()
+            if not text:
+                return
+        if record.is_meta or record.is_compact_summary:
+            return
+        if beside_result:  # a comment that came with an approval
+            self.aside(_typed(text))
+        elif text.startswith("<task-notification>"):
+            self.notified(text)
+        elif _is_prompt(record, text):
+            self.prompt(record, text)
+
+    def prompt(self, record: Record, text: str) -> None:
+        if self.timer_fired and not record.origin:  # the agent's own wake-up call
+            self.timer_fired = False
+            return
+        # `claude -p` run from an agent's shell inherits the entrypoint "cli", but its first prompt is still queued.
+        piped = self.context.headless and not self.context.parent_id and record.entrypoint == "cli"
+        self.context.headless = _is_headless(record) or (piped and not record.origin)
+        typed = _typed(text)
+        if text.startswith("<command-message>"):
+            name, arguments = inside(text, "command-name"), inside(text, "command-args")
+            # The name stays, or the 3 of "/review 3" would pass for a rating.
+            text = f"{name} {arguments}".strip()
+            typed = text if arguments else ""
+        self.begin(record.uuid or digest(self.context.session_id, self.offset), text, typed)
+
+    def tool_result(self, record: Record, block: Block) -> None:
+        output = text_of(block.content)
+        details = record.tool_use_result if isinstance(record.tool_use_result, Details) else _NO_DETAILS
+        steps = self.result(block.tool_use_id or "", output, not block.is_error, details.original_file)
+        if not steps:
+            return
+        step = steps[0]
+        if block.is_error and _is_refusal(record, output):
+            for refused in steps:
+                refused.rejected = not self.context.headless
+            if feedback := _FEEDBACK.search(output, 0, 500):
+                self.aside(_typed(output[feedback.end() :].partition("\n\nNote: The user's next message")[0]))
+        elif step.tool == "shell" and (started := _STARTED_IN_BACKGROUND.match(output)):
+            step.ok = None
+            self.background[started[1]] = step
+        elif step.name in ("TaskOutput", "BashOutput"):
+            code = inside(output, "exit_code")
+            printed = inside(output, "output") or f"{inside(output, 'stdout')}\n{inside(output, 'stderr')}".strip()
+            self.background_result(step.path, printed, code == "0" if code else None)
+        elif step.tool == "read" and step.path.endswith(".output") and step.ok:
+            self.background_result(Path(step.path).stem, re.sub(r"(?m)^ *\d+[\t→]", "", step.output), None)
+        elif step.name == "AskUserQuestion":
+            options = (
+                option for question in mappings(details.questions) for option in mappings(question.get("options"))
+            )
+            self.answered(mapping(details.answers).values(), (string(option.get("label")) for option in options))
+
+    def notified(self, text: str) -> None:
+        if code := _EXIT_CODE.search(inside(text, "summary")):
+            self.background_result(inside(text, "task-id"), "", code[1] == "0")
+
+    def queued(self, attachment: Attachment) -> None:
+        text = text_of(attachment.prompt)
+        if text.startswith("<task-notification>"):
+            self.notified(text)
+        elif attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin):
+            self.aside(_typed(text))
+        elif self.turn:  # the queue's log, which does not name the sender, may have passed it for a person's
+            self.turn.messages = [kept for kept in self.turn.messages if kept.id != digest(self.turn.id, _typed(text))]
+
+    def queue_changed(self, record: Record) -> None:
+        """In older versions, the queue's log is the only trace of text typed mid-turn.
+
+        "remove" hands the oldest entry to the running turn; "dequeue" makes it the next prompt.
+        """
+        text = text_of(record.content)
+        if not self.context.session_id:
+            self.context.headless = True
+        elif record.operation == "enqueue":
+            if text.startswith("<task-notification>"):
+                self.notified(text)
+            elif (typed := _typed(text)) and not typed.startswith("/"):
+                self.queue.append(typed)
+        elif record.operation == "popAll":
+            self.queue.clear()
+        elif self.queue and (not text or _typed(text) in self.queue):
+            typed = _typed(text) or self.queue[0]
+            self.queue.remove(typed)
+            if record.operation == "remove":
+                self.now = record.timestamp
+                self.aside(typed)
+
+
+def _blocks(body: Body) -> list[Block]:
+    return [Block("text", body.content)] if isinstance(body.content, str) else body.content or []
+
+
+def _is_human(origin: Source | None) -> bool:
+    return origin is None or origin.kind == "human"
+
+
+def _is_prompt(record: Record, text: str) -> bool:
+    if not _is_human(record.origin) or record.prompt_source == "system":
+        return False
+    if record.row_source in ("local", "harness", "hook") and not text.startswith("<command-message>"):
+        return False
+    return not _NOT_A_PROMPT.match(text) and not (text.startswith("<system-reminder>") and not unwrapped(text))
+
+
+def _typed(text: str) -> str:
+    words = "" if _NOT_A_PROMPT.match(text) else unwrapped(text)
+    return "" if words.startswith(_PLAN_HANDOVER) or _NOT_A_PROMPT.match(words) else words
+
+
+def _is_headless(record: Record) -> bool:
+    if record.origin or record.entrypoint in _CHAT_ENTRYPOINTS or _CHAT_WORKSPACES in (record.cwd or ""):
+        return False
+    return record.prompt_source == "sdk" or record.entrypoint in _HEADLESS_ENTRYPOINTS
+
+
+def _is_refusal(record: Record, output: str) -> bool:
+    if (
+        record.tool_denial_kind
+    ):  # the kind alone also marks a call that was stopped, or that nobody could be asked about
+        return bool(record.tool_denial_by_person)
+    return output.startswith(_REFUSALS)
+
+
+def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
+    path = string(arguments.get("file_path") or arguments.get("notebook_path"))
+    match name:
+        case "Bash" | "PowerShell":
+            return [Step("shell", command=string(arguments.get("command")))]
+        case "Read":
+            return [Step("read", path=path)]
+        case "Write":
+            return [Step("write", path=path, new=string(arguments.get("content")))]
+        case "Edit" | "MultiEdit":
+            return [
+                Step("edit", path=path, old=string(edit.get("old_string")), new=string(edit.get("new_string")))
+                for edit in mappings(arguments.get("edits")) or [arguments]
+            ]
+        case "NotebookEdit":
+            return [Step("edit", path=path, new=string(arguments.get("new_source")))]
+        case "TaskOutput" | "BashOutput":
+            return [Step("other", path=string(arguments.get("task_id") or arguments.get("bash_id")))]
+    return [Step("other", path=path or string(arguments.get("path")))]

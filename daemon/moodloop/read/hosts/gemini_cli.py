@@ -1,0 +1,156 @@
+"""Gemini CLI: a change log, in which a message is written again each time one of its calls progresses."""
+
+import os
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from moodloop.read.reader import Reader
+from moodloop.read.turns import Step
+from moodloop.read.values import inside, mapping, mappings, moment, string, text_of, unwrapped
+
+_WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
+_PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
+_IN_BACKGROUND = ("Command is running in background", "Command moved to background")
+_RETRY_GAP = timedelta(seconds=3)
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_WRITTEN_BY_THE_CLIENT = (
+    "System: ",
+    "This is the Gemini CLI. We are setting up",
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
+
+
+class Display(msgspec.Struct, gc=False, rename="camel"):
+    original_content: Any = None
+
+
+class Call(msgspec.Struct, gc=False, rename="camel"):
+    id: str = ""
+    name: str = ""
+    args: Any = None
+    status: str | None = None
+    result: Any = None
+    result_display: Display | str | list[msgspec.Raw] | None = None
+
+
+class Record(msgspec.Struct, gc=False, rename="camel"):
+    type: str = ""
+    id: str = ""
+    timestamp: Any = None
+    content: Any = None
+    display_content: Any = None
+    model: str | None = None
+    tool_calls: list[Call] | None = None
+    session_id: str | None = None
+    kind: str | None = None
+    rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
+
+
+class GeminiCli(Reader[Record]):
+    host = "gemini-cli"
+    record_types = frozenset({"user", "gemini"})
+    decoder = msgspec.json.Decoder(Record)
+
+    @staticmethod
+    def folders() -> list[Path]:
+        return [Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser() / ".gemini" / "tmp"]
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        is_message = record.get("type") in ("user", "gemini") and {"id", "timestamp", "content"} <= record.keys()
+        return is_message or {"sessionId", "projectHash"} <= record.keys()
+
+    def reset(self) -> None:
+        super().reset()
+        self.spoken: set[str] = set()
+
+    def feed(self, record: Record) -> None:
+        self.now = record.timestamp
+        if record.session_id:
+            self.context.session_id, self.context.subagent = record.session_id, record.kind == "subagent"
+            self.context.cwd = self.context.cwd or _project_root(self.path)
+        elif record.rewind_to:
+            self.follow(record.rewind_to)
+        elif record.type == "user" and not (record.id and self.turn and record.id == self.turn.id):
+            self.user(record)
+        elif record.type == "gemini":
+            self.agent(record)
+        elif record.type == "info" and text_of(record.content).startswith("Request cancelled"):
+            self.finish(interrupted=True)
+
+    def user(self, record: Record) -> None:
+        self.remember(record.id)  # before its turn begins, since a rewind drops the message that it names
+        text = text_of(record.content)
+        if text.startswith("<session_context>") and (workspace := _WORKSPACE.search(text)):
+            self.context.cwd = self.context.cwd or workspace[1].strip()
+        typed = unwrapped((text_of(record.display_content) or text).partition(_REFERENCED_FILES)[0])
+        if typed and not _is_automatic(record, typed) and not self.is_retry(record):
+            self.begin(record.id or f"{self.context.session_id}:{self.offset}", typed, typed)
+
+    def is_retry(self, record: Record) -> bool:
+        """A hook's retry comes at once. If context is added to it, it lacks the copy that is kept of typed text."""
+        has_context = text_of(mappings(record.content)[1:][-1:]).startswith("<hook_context>")
+        at_once = self.turn is not None and moment(self.now) - moment(self.last_time) < _RETRY_GAP
+        return at_once and has_context and not record.display_content
+
+    def agent(self, record: Record) -> None:
+        turn = self.working(record.id, record.model)
+        self.remember(record.id)
+        text = text_of(record.content)
+        if text and record.id not in self.spoken:
+            self.spoken.add(record.id)
+            self.say(text, record.id)
+        for call in record.tool_calls or []:
+            self.call(call.id, call.name, [_step(call.name, mapping(call.args))])
+            if call.status in ("success", "error", "cancelled"):
+                self.tool_result(call)
+        turn.complete = bool(turn.reply) and not record.tool_calls
+
+    def tool_result(self, call: Call) -> None:
+        responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(call.result)]
+        output = "\n".join(string(response.get("output") or response.get("error")) for response in responses)
+        if output.startswith("<untrusted_context>"):
+            output = inside(output, "untrusted_context")
+        ok: bool | None = call.status == "success"
+        if ok and call.name == "run_shell_command":  # the status tells only that the command was run
+            output = _PROCESS_GROUP.sub("", output.partition("\n\n<hook_context>")[0].removeprefix("Output: "))
+            codes = _EXIT_CODE.findall(output[-500:])
+            ok = None if output.startswith(_IN_BACKGROUND) else codes[-1:] in ([], ["0"])
+        original = call.result_display.original_content if isinstance(call.result_display, Display) else None
+        for step in self.result(call.id, output, ok, original):
+            step.rejected = call.status == "cancelled" and "User denied" in output
+
+
+def _is_automatic(record: Record, typed: str) -> bool:
+    is_result = any("functionResponse" in part for part in mappings(record.content))
+    return is_result or typed == "Please continue." or typed.startswith(_WRITTEN_BY_THE_CLIENT)
+
+
+def _project_root(transcript: Path) -> str:
+    """The header holds only a hash of the folder; its name is in a file beside `chats`."""
+    try:
+        return (transcript.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
+    except OSError:
+        return ""
+
+
+def _step(name: str, arguments: dict[str, Any]) -> Step:
+    path = string(arguments.get("file_path") or arguments.get("absolute_path"))
+    match name:
+        case "run_shell_command":
+            return Step("shell", command=string(arguments.get("command")))
+        case "read_file":
+            return Step("read", path=path)
+        case "write_file":
+            return Step("write", path=path, new=string(arguments.get("content")))
+        case "replace":
+            old, new = string(arguments.get("old_string")), string(arguments.get("new_string"))
+            return Step("edit", path=path, old=old, new=new)
+    return Step("other", path=path)
