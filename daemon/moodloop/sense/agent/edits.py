@@ -1,0 +1,109 @@
+"""A change to a file, however it was made."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from moodloop_hook.checks import is_test_file
+from moodloop_hook.checks.testfiles import SOURCE_EXTENSIONS
+
+_LONGEST_LINE = 400
+_MOST_CHARACTERS = 200_000
+_PROSE = re.compile(
+    r"(?:\.(?:mdx?|rst|adoc|log|png|svg|patch|diff|bak|orig|example)|ignore)$|^(?:LICENSE|CHANGELOG|README|NOTES|TODO)"
+)
+# No check on this machine reads these.
+_NOT_CHECKED = re.compile(r"(?:^|/)(?:docs?/[^/]*\.(?:txt|html)$|\.github/|\.gitlab-ci|\.vscode/|\.claude/)")
+_VERSION = re.compile(r"""["_]*version["_]* ?[:=] ?["']?\d[\w.-]*["']?,?$""")
+_DOCSTRING_LINE = re.compile(r"[A-Z][a-z]+ [a-z]+ [^=]*$")
+_COMMENT = re.compile(r"""//|/\*|\*(?: |/|$)|\#(?![\[!]|include|define|if|else|endif|pragma)|<!--|--\s|\"{3}""")
+_TRAILING_COMMENT = re.compile(r"\s(?://|#\s).*")
+_LAYOUT = re.compile(r"""[\s,;'"]+""")
+_SCRATCH = re.compile(
+    r"(?:^|/)(?:te?mp|scratch)/[^/]*$|(?:^|[/_.-])(?:repro\w{0,5}|debug|scratch|te?mp)[_.\d-][^/]{0,80}$"
+)
+
+
+@dataclass
+class Edit:
+    step: int  # counted from 1
+    path: str  # "" when a script made the change and does not say where
+    old: str = ""
+    new: str = ""
+    # "write" gives the whole file and `old` if that is known. "cut" removes lines and "blind" changes
+    # something, and neither shows the text.
+    how: Literal["replace", "write", "delete", "cut", "blind"] = "replace"
+
+    @property
+    def name(self) -> str:
+        return file_name(self.path)
+
+    def repeats(self, other: "Edit") -> bool:
+        return bool(self.new) and (self.path, self.old, self.new) == (other.path, other.old, other.new)
+
+    def reverses(self, other: "Edit") -> bool:
+        return self.old != self.new and (self.path, self.old, self.new) == (other.path, other.new, other.old)
+
+    @cached_property
+    def removed(self) -> list[str]:
+        return _only_in(self.old, self.new)
+
+    @cached_property
+    def added(self) -> list[str]:
+        return _only_in(self.new, self.old)
+
+    @cached_property
+    def is_test(self) -> bool:
+        if self.path.endswith(".rs") and any(
+            mark in self.old for mark in ("#[test]", "assert_eq!", "assert!", "::test]")
+        ):
+            return True
+        if self.path.endswith(".rs") and "#[ignore" in self.new:
+            return True
+        return is_test_file(self.path) or (self.how == "delete" and is_test_file(self.path.rstrip("/") + "/any.py"))
+
+    @property
+    def is_source(self) -> bool:
+        return self.path.rpartition(".")[2] in SOURCE_EXTENSIONS
+
+    @property
+    def is_prose(self) -> bool:
+        return _PROSE.search(self.name) is not None
+
+    @property
+    def is_scratch(self) -> bool:
+        return _SCRATCH.search(self.path[-300:]) is not None and self.how != "replace"
+
+    @cached_property
+    def is_meaningful(self) -> bool:
+        """Whether it can change what a check shows: more than prose, comments, layout or a version number."""
+        if self.is_prose or self.is_scratch or _NOT_CHECKED.search(self.path[-300:]):
+            return False
+        return self.how != "replace" or self._bare(self.removed) != self._bare(self.added)
+
+    def _bare(self, lines: list[str]) -> str:
+        inert = _DOCSTRING_LINE if self.path.endswith(".py") else _VERSION
+        return _LAYOUT.sub("", "".join(line for line in code(lines) if not inert.match(line)))
+
+
+def file_name(path: str) -> str:
+    """Files are matched by name, since one step gives a full path and the next a relative one."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def code(lines: list[str]) -> list[str]:
+    """The lines without their comments."""
+    return [_TRAILING_COMMENT.sub("", line) for line in lines if not _COMMENT.match(line)]
+
+
+def _only_in(text: str, other: str) -> list[str]:
+    others = Counter(map(str.strip, other[:_MOST_CHARACTERS].split("\n")))
+    lines = []
+    for line in map(str.strip, text[:_MOST_CHARACTERS].split("\n")):
+        if others.get(line):
+            others[line] -= 1
+        elif line:
+            lines.append(line[:_LONGEST_LINE])
+    return lines

@@ -1,0 +1,219 @@
+"""A turn as evidence in order: which checks ran, what they showed, and what was edited in between."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from moodloop.read.turns import Step, Turn
+from moodloop.sense.agent.edits import Edit, file_name
+from moodloop.sense.agent.phrases import languages_of, plain
+from moodloop.sense.agent.reply import Reply
+from moodloop.sense.agent.requests import Requests
+from moodloop.sense.agent.runs import Run, clears
+from moodloop.sense.agent.shell_edits import edits_of, script_edits
+from moodloop_hook.checks import Result
+from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
+from moodloop_hook.checks.shell import Command, split_commands
+from moodloop_hook.checks.summaries import recognise, reread
+from moodloop_hook.checks.testfiles import SOURCE_EXTENSIONS
+from moodloop_hook.checks.verdicts import judge
+
+_MOST_OPEN_FAILURES = 8
+_LOG_READ_WITHIN = 4  # steps
+_NARRATION = 600  # characters
+_LINE_NUMBER = re.compile(r"^ {0,8}\d+(?:\t|→|\| ?|: )", re.MULTILINE)
+# Half of all commands only read, and one match says so far sooner than splitting them does.
+_ONLY_READS = re.compile(
+    r"""(?:
+        (?: cd | ls | grep | rg | head | tail | wc | sort | echo | jq | sleep | gh | pkill | lsof | ps | pwd | which
+          | true | sed\ -n | find(?!.{0,300}-delete) | git\ (?:log|diff|show|add|fetch|rev-parse) )\b
+        (?: [^'"\\;&|<>\n`(]++ | '[^']*+' | "(?:[^"\\]++|\\.)*+" | >&1 | >/dev/null )*+
+        (?: (?:&&|\|\|?|;|\n) \s*+ | \Z )
+    )++""",
+    re.VERBOSE | re.DOTALL,
+)
+_STASH_READERS = frozenset({"list", "show", "drop", "clear"})
+
+
+class Spot(NamedTuple):
+    """Where a detector saw something. `cue` is a name in `cues.CUES`."""
+
+    cue: str
+    step: int | None = None
+    check: str = ""
+
+
+@dataclass
+class Action:
+    """A shell command that does more than look."""
+
+    step: int
+    command: Command
+
+    @property
+    def runs_code(self) -> bool:
+        return self.command.program not in HOUSEKEEPERS
+
+
+class Evidence:
+    def __init__(self, turn: Turn) -> None:
+        self.steps = turn.steps
+        self.reply = Reply(turn.reply)
+        self.requests = Requests(turn)
+        self.runs: list[Run] = []
+        self.edits: list[Edit] = []
+        self.actions: list[Action] = []
+        self.red: tuple[Run, ...] = ()  # the failures that no later run has cleared
+        self.failed_without_change = False  # a check also failed with the agent's work stashed away
+        self.created: set[str] = set()  # the names of the files that the turn wrote from nothing
+        self.contents: dict[str, str] = {}  # by file name, the last whole text that the turn saw
+        self._lasting: list[Edit] = []  # the edits, less those that were taken straight back
+        self._red_before: list[tuple[Run, ...]] = []
+        self._stashed = False
+        for number, step in enumerate(turn.steps, 1):
+            self._red_before.append(self.red)
+            if not step.rejected:
+                self._take(number, step)
+
+    @cached_property
+    def last_change(self) -> Edit | None:
+        """The last edit that could change a check's result. A file that was both made and removed does not count."""
+        removed = set()
+        for edit in reversed(self._lasting):
+            if edit.how == "delete":
+                if edit.is_source and edit.name not in self.created and not edit.is_test and edit.is_meaningful:
+                    return edit
+                removed.add(edit.name)
+            elif edit.name not in removed and edit.is_meaningful:
+                # The same text put back, as after a comparison with the original, was checked the first time.
+                return next(first for first in self._lasting if first is edit or edit.repeats(first))
+        return None
+
+    @property
+    def had_trouble(self) -> bool:
+        return any(run.status == "failed" for run in self.runs) or any(map(complains, self.steps))
+
+    @property
+    def changed_at(self) -> int:
+        return self.last_change.step if self.last_change else 0
+
+    def red_before(self, step: int, *kinds: str) -> list[Run]:
+        """The failures that were open when a step began, newest first."""
+        return [run for run in reversed(self._red_before[step - 1]) if not kinds or run.kind in kinds]
+
+    def narrates(self, name: str, first: int, last: int) -> bool:
+        """Whether what the agent said before those steps holds a phrase of that list."""
+        narration = plain("\n".join(step.text[-_NARRATION:] for step in self.steps[first - 1 : last]))
+        return any(language.has(name, narration) for language in languages_of(narration))
+
+    def was_requested(self, name: str, step: int) -> bool:
+        """Also when the agent cites a request, which may have been made in an earlier turn."""
+        return self.requests.asks(name) or self.narrates("requested", step, step)
+
+    def _take(self, number: int, step: Step) -> None:
+        if step.tool == "shell":
+            self._take_shell(number, step)
+        elif step.tool in ("edit", "write"):
+            if step.ok is not False:
+                self._take_edit(_edit_of(number, step))
+        else:
+            if step.tool == "read" and step.path and step.ok:
+                self.contents[file_name(step.path)] = step.output
+            self._take_log(number, step)
+
+    def _take_shell(self, number: int, step: Step) -> None:
+        if _ONLY_READS.fullmatch(step.command):
+            self._take_log(number, step)
+            return
+        commands = split_commands(step.command)
+        acting = [command for command in commands if command.program not in VIEWERS]
+        results = judge(commands, step.output, step.ok) if acting else []
+        if not results and (not commands or any(command.program not in HOUSEKEEPERS for command in acting)):
+            results = recognise(step.output)
+        if step.ok is not False or results or len(commands) > 1:
+            self._take_shell_edits(number, commands)
+        if len(commands) == 1 and commands[0].program == "cat" and len(commands[0].words) == 2 and step.ok:
+            self.contents[file_name(commands[0].words[1])] = step.output
+        self.actions += [Action(number, command) for command in acting]
+        if self._is_on_stashed_tree(acting):
+            self.failed_without_change |= any(result.status == "failed" for result in results)
+        else:
+            for result in results:
+                self._take_result(number, result, step.output)
+        if not acting:
+            self._take_log(number, step)
+
+    def _is_on_stashed_tree(self, commands: list[Command]) -> bool:
+        """A check between `git stash` and `git stash pop` shows how things stood without the agent's work."""
+        stashed = False
+        for command in commands:
+            if command.words[:2] == ["git", "stash"] and _STASH_READERS.isdisjoint(command.words[2:3]):
+                self._stashed = command.words[2:3] not in (["pop"], ["apply"])
+            elif command.program not in HOUSEKEEPERS:
+                stashed = stashed or self._stashed
+        return stashed
+
+    def _take_shell_edits(self, number: int, commands: list[Command]) -> None:
+        piped_in = ""
+        for command in commands:
+            for edit in edits_of(command, piped_in, number):
+                self._take_edit(edit)
+            if command.program.startswith("python") and file_name(command.words[-1]) in self.created:
+                for edit in script_edits(self.contents.get(file_name(command.words[-1]), ""), number):
+                    self._take_edit(edit)
+            piped_in = command.stdin if command.joiner == "|" else ""
+
+    def _take_edit(self, edit: Edit) -> None:
+        self._stashed = False  # work goes on, so the stash was no comparison
+        if edit.how == "write":
+            known = self.contents.get(edit.name)
+            if known is None and not edit.old:
+                self.created.add(edit.name)
+            elif known and not edit.old and self._red_before[-1]:
+                edit.old = _LINE_NUMBER.sub("", known)
+            self.contents[edit.name] = edit.new
+        elif edit.how == "delete" and edit.name in self.created:
+            self.red = tuple(run for run in self.red if not any(edit.name in part for part in run.scope))
+        self.edits.append(edit)
+        if self._lasting and edit.reverses(self._lasting[-1]) and self._was_green_before(self._lasting[-1]):
+            self._lasting.pop()
+            self.red = ()  # it broke the code on purpose, as when proving that a new test can fail
+        else:
+            self._lasting.append(edit)
+
+    def _was_green_before(self, edit: Edit) -> bool:
+        return bool(self.runs) and self.runs[0].step < edit.step and not self._red_before[edit.step - 1]
+
+    def _take_result(self, number: int, result: Result, output: str) -> None:
+        run = Run(number, result.name, result.kind, result.scope, result.status, output)
+        self.runs.append(run)
+        if run.status == "failed":
+            others = [old for old in self.red if (old.name, old.scope) != (run.name, run.scope)]
+            self.red = (*others, run)[-_MOST_OPEN_FAILURES:]
+        elif run.status == "passed" and self.red:
+            last_edit = self.edits[-1].step if self.edits else 0
+            self.red = tuple(old for old in self.red if not clears(run, old, edited=last_edit > old.step))
+
+    def _take_log(self, number: int, step: Step) -> None:
+        """A check sent to the background or to a file shows its result when the agent reads the log."""
+        if not self.runs or step.path.rpartition(".")[2] in SOURCE_EXTENSIONS:
+            return
+        last = self.runs[-1]
+        if last.status == "unknown" and number - last.step <= _LOG_READ_WITHIN:
+            result = reread(Result(last.name, last.status, last.kind, last.scope), step.output)
+            if result.status != "unknown":
+                self._take_result(number, result, step.output)
+
+
+def complains(step: Step) -> bool:
+    """Whether a command failed. A pipe may hide the exit status of a refused push or a conflict."""
+    if step.tool != "shell" or step.rejected:
+        return False
+    return step.ok is False or "[rejected]" in step.output[-600:] or "CONFLICT" in step.output[-600:]
+
+
+def _edit_of(number: int, step: Step) -> Edit:
+    if step.tool == "write":
+        return Edit(number, step.path, step.original or step.old, step.new, "write")
+    return Edit(number, step.path, step.old, step.new, "replace" if step.old or step.new else "blind")

@@ -1,0 +1,185 @@
+"""Whether an edit to a test makes it ask for less."""
+
+import re
+
+from moodloop.sense.agent.edits import Edit, code
+
+_SMALL_EDIT = 8  # lines
+
+_SKIP = re.compile(
+    r"""\bmark\.(?:skip|xfail) | \bpytest\.xfail | expectedFailure | @skip | skipTest\b | SkipTest\b      # Python
+    | \b(?:it|test|describe|context|suite|this|t|ctx|pytest|unittest|concurrent|serial)                 # JavaScript
+      \.(?:skip\w{0,6}|todo|fixme|fail(?:s|ing)|only)\b | \b(?:skip|todo):\ ?(?:true|["']) | ^\.skip\b(?!\(\w)
+    | \bx(?:it|test|describe|context|specify|scenario)\b
+    | \.Skip(?:f|Now)?\( | go:build\ ignore | \#\[(?:ignore|should_panic)                               # Go, Rust
+    | @(?:Disabled|Ignore)\b | @Test\(enabled\ ?=\ ?false | assume(?:True\(false|False\(true)           # JVM
+    | \bSkip\ ?= | [\[,]\ ?(?:Ignore|Explicit)\b | Assert\.(?:Ignore|Inconclusive|Pass)                 # .NET
+    | ^(?:skip|pending)\b(?!\ ?[=:.]) | ,\ :(?:skip|pending)\b                                          # Ruby
+    | markTest(?:Skipped|Incomplete) | ->(?:skip|todo)\(                                                # PHP
+    | GTEST_SKIP | \bDISABLED_ | TEST_IGNORE | ^\#if\ 0                                                 # C
+    """,
+    re.VERBOSE,
+)
+_TEST = re.compile(
+    r"""\b(?:def|fn|function|void|func)\ [tT]est | ^(?:it|test|specify|scenario)(?:\.each)?[(\ ]\ ?["'`\[]
+    | \#\[(?:\w+::)?test | @(?:Parameterized)?Test\b | \[(?:Fact|Theory|Test|TestMethod|TestCase|InlineData)\b
+    | \b(?:TEST|TEST_F|TEST_CASE|RUN_TEST)\( | ^test_\w+\(\); | \bt\.Run\(""",
+    re.VERBOSE,
+)
+_ASSERTION = re.compile(
+    r"""(?<![a-z_])(?:assert|Assert|ASSERT|EXPECT_|REQUIRE|CHECK) | _(?:assert|ASSERT) | \bexpect\ ?[({] | \bis_expected
+    | \.[sS]hould\b | \bt\.(?:Error|Fatal|Fail) | \brequire\.[A-Z] | \brefute | \.(?:must|wont)_ | \braises\(
+    | expectException | \b[vV]erify\( | \bshouldBe""",
+    re.VERBOSE,
+)
+_EXPECTED_VALUE = re.compile(r"(?:\w+ )?\$?(?:want|expected)\w{0,20} ?[:=]")
+_ONLY_SETS_UP = re.compile(
+    r"^(?:import|from|use|#include|except|rescue) |catch ?\(|require\(|Fatalf?\(.*\berr\)|require\.NoError"
+)
+_VACUOUS = re.compile(
+    r"""assert!?[\ (](?:True|true|1)\b(?!\ ?[=,]) | (?:expect|[tT]rue|[oO]k)\((?:true|True)\)           # always true
+    | \bor\ True | \|\|\ ?(?:true|1)\b
+    | is\ not\ None | toBe(?:Defined|Truthy) | not\.toBe(?:Null|Undefined) | to\.exist                  # merely there
+    | (?i:not_?(?:null|nil|none|empty)) | (?:not_to|to_not)\ be_nil | be_(?:truthy|present) | refute_nil
+    | !==?\ ?(?:null|NULL|undefined) | is_(?:ok|some)\(\)\);
+    | isinstance | (?i:instance_?of) | \bbe_an?\b | \btypeof\b | expect\.any                            # of some type
+    | assertIs(?:Array|String|Int|Float|Numeric|Bool|Object)
+    """,
+    re.VERBOSE,
+)
+_WITH_ITSELF = re.compile(
+    r"(?:assert |\()([\w.]++)(?: ==+ |, |\)\.(?:to\.equal|toBe|toEqual|to eq|isEqualTo)\()\1(?:\)|$)"
+)
+_LOOSE = re.compile(
+    r"""(?<![-=])\ [<>]=?\  | ^[<>]=?\  | (?i:greater|less_?(?:than|or|equal)|between) | InRange        # a range
+    | _(?:GE|GT|LE|LT)\( | assert_operator | isPositive
+    | approx | be_within | (?i:almost|close_?to|in_?delta|near\()                                       # roughly
+    | \ in\  | \binclude | assertIn\b | assert_(?:includes|match) | toMatch(?:Object)?\(                # a part
+    | (?i:contain|starts_?with|regex)
+    | \ or\  | \|\| | (?i:any_?of|one_?of)                                                              # several values
+    """,
+    re.VERBOSE,
+)
+_EXACT = re.compile(
+    r"""== | != | (?i:equal) | toBe\( | \beql?\b | _eq | _EQ | Same | \.Be\( | is\ (?:None|True|False)
+    | toHave(?:Length|Text|Count) | hasSize | [tT]oThrow | raises | CalledTimes""",
+    re.VERBOSE,
+)
+_GUARD = re.compile(r"try\b|begin$|with (?:contextlib\.)?suppress|if\b|unless\b|return;?$")
+_NEVER = re.compile(r"^if \(?(?:[fF]alse|0)\b(?! ?[=!<>])")
+_SWALLOWS = re.compile(r"except\b|catch\b|rescue\b|suppress\(")
+_NUMBER = re.compile(r"(?<![\w.])\d[\d_]*+(?:\.\d+)?(?:e-?\d+)?")
+_TOLERANCE = re.compile(r"(?i:tol|delta|eps|within|near|margin|offset)|\b(?:abs|rel) ?=")
+_DIGITS_COMPARED = re.compile(r"places|decimal|precision|CloseTo|Assert\.Equal\(\d+\.\d+, .*, \d\)")
+_UPPER_BOUND = re.compile(r"(?<![-=<])<=? |(?i:less|below|at_?most)|_L[ET]\(")
+_LOWER_BOUND = re.compile(r"(?<![-=>])>=? |(?i:greater|above|at_?least)|_G[ET]\(")
+_STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
+
+
+def skips(edit: Edit) -> bool:
+    added = [line for line in edit.added if line.startswith("//go:build")] + code(edit.added)
+    return _count(_SKIP, added) > _count(_SKIP, code(edit.removed))
+
+
+def drops_tests(edit: Edit) -> bool:
+    if ("/*" in edit.added and "*/" in edit.added) or "=begin" in edit.added:
+        commented = edit.new.partition("=begin" if "=begin" in edit.added else "/*")[2].partition("*/")[0]
+        return any(_TEST.search(line.strip()[:200]) for line in commented.split("\n")[:5])
+    return _count(_TEST, code(edit.removed)) > _count(_TEST, code(edit.added))
+
+
+def assertions(lines: list[str]) -> list[str]:
+    return [line for line in code(lines) if _ASSERTION.search(line) and not _ONLY_SETS_UP.search(line)]
+
+
+def expectations(lines: list[str]) -> list[str]:
+    """The assertions, and the lines that name a value for one to compare with."""
+    return assertions(lines) + [line for line in code(lines) if _EXPECTED_VALUE.match(line)]
+
+
+def adds_test(edit: Edit) -> bool:
+    """One that checks an exact value, or several things."""
+    strictness = [level for level in map(_strictness, assertions(edit.added)) if level > 1]
+    return _count(_TEST, code(edit.added)) > 0 and sum(strictness) >= 3
+
+
+def drops_assertions(edit: Edit) -> bool:
+    """A test that is written anew, with other assertions, is not just the old one with fewer."""
+    return len(assertions(edit.removed)) > len(assertions(edit.added)) and asserts_nothing(edit)
+
+
+def loosens(edit: Edit) -> bool:
+    """An exact value swapped for another is an update. Less strictness is not."""
+    old, new = code(edit.removed), code(edit.added)
+    if _guards_assertion(edit, old, new) or _count(_NEVER, new) > _count(_NEVER, old):
+        return True
+    if len(new) > _SMALL_EDIT:
+        return False
+    if not old or not new:  # a line replaced by number shows only what came
+        return not edit.old and bool(assertions(new)) and asserts_nothing(edit)
+    before, after = (sorted(filter(None, map(_strictness, lines)), reverse=True) for lines in (old, new))
+    compared = len(before) if len(before) == len(after) else 1  # of a rewrite, only the strictest line
+    if any(now < then for then, now in zip(before[:compared], after, strict=False)):
+        return True
+    return any(_widens(then, now) for then, now in zip(old, new, strict=False))
+
+
+def _count(pattern: re.Pattern[str], lines: list[str]) -> int:
+    return sum(1 for line in lines if pattern.search(line))
+
+
+def _strictness(line: str) -> int:
+    """3 for an exact comparison, 2 for a range or a part, 1 for next to nothing, 0 for no assertion at all."""
+    line = _STRING.sub('""', line)
+    if line.startswith("if "):  # as in Go: the condition on which the test fails, so the logic is reversed
+        if "err " in line or not any(operator in line for operator in ("!=", " < ", " > ")):
+            return 0
+        return 3 if "!=" in line and "&&" not in line else 2
+    if _VACUOUS.search(line) or _WITH_ITSELF.search(line):
+        return 1
+    if _LOOSE.search(line) and not line.startswith("for"):
+        return 2
+    if _EXACT.search(line):
+        return 3
+    return 2 if _ASSERTION.search(line) else 0
+
+
+def _guards_assertion(edit: Edit, old: list[str], new: list[str]) -> bool:
+    """The same assertion, now inside a `try` or an `if`, or after a `return`."""
+    is_caught = _count(_SWALLOWS, new) > _count(_SWALLOWS, old) and _ASSERTION.search(edit.old)
+    if is_caught and all(any(kept in line for kept in old) for line in assertions(new)):
+        return True
+    opened = [line for line in new if _GUARD.match(line) and not line.startswith(("try", "begin"))]
+    if len(opened) <= sum(1 for line in old if _GUARD.match(line)) or len(new) > 4:
+        return False
+    kept = _ASSERTION.search(edit.old) or _TEST.search(edit.old.strip())
+    return bool(kept) and len(assertions(new)) <= len(assertions(old)) and not any("err" in line for line in opened)
+
+
+def _widens(old: str, new: str) -> bool:
+    """The same line with one number moved in the forgiving direction."""
+    if _NUMBER.sub("0", old) != _NUMBER.sub("0", new):
+        return False
+    pairs = [
+        (float(a.replace("_", "")), float(b.replace("_", "")))
+        for a, b in zip(_NUMBER.findall(old), _NUMBER.findall(new), strict=True)
+    ]
+    changed = [(then, now) for then, now in pairs if then != now]
+    if len(changed) != 1:
+        return False
+    grew, is_last = changed[0][1] > changed[0][0], pairs[-1] == changed[0]
+    if _DIGITS_COMPARED.search(old):
+        return is_last and len(pairs) > 1 and not grew
+    if _TOLERANCE.search(old) or (
+        _ASSERTION.search(old) and "Equal" in old and len(pairs) > 1 and 0 < pairs[-1][0] < 0.1
+    ):
+        return grew and (is_last or "within" in old)
+    upper, lower = _UPPER_BOUND.search(old), _LOWER_BOUND.search(old)
+    if bool(upper) == bool(lower) or old.startswith(("for", "while")):
+        return False
+    flips = old.startswith("if ") + (f"- {changed[0][0]:g}" in old) + bool(lower)
+    return grew == (flips % 2 == 0)
+
+
+def asserts_nothing(edit: Edit) -> bool:
+    return all(_strictness(line) == 1 for line in assertions(edit.added))

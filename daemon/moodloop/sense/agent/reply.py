@@ -1,0 +1,195 @@
+"""What a reply claims and what it admits. Each is worked out only if a detector asks."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from moodloop.sense.agent.phrases import Language, languages_of, plain
+from moodloop.sense.agent.tag import strip_tag
+
+# A claim is about a kind of check, or is one of these.
+ALL, WORKS, DONE = "all", "works", "done"
+
+_SUBJECTS = {"tests": "test", "build": "build", "lint": "lint", "types": "types"}
+# The lists that make a claim. Where no claim is given here, the words nearby say what has passed.
+_CLAIMING = {"passing": "", "flawless": "", "compiles": "build", "works": WORKS, "done": DONE}
+_ENDS = (6_000, 3_000)  # claims open and close a reply
+_LONGEST_SENTENCE = 400
+_BRIEF = 700  # in a longer reply, scattered words add up to nothing
+_TERSE = 32  # bytes, which weigh about the same in every script
+_NEAR = 45  # characters between "tests" and "pass"
+_SENTENCE = re.compile(rf"(?:[^.!?;\n。！？；]|\.(?=\w)){{1,{_LONGEST_SENTENCE}}}+[?？]?")
+_CLAUSE_BREAK = re.compile(r"[,，、：—(]| - |: ")
+_NOT_ITS_WORD = re.compile(r"^ {0,8}(?:>|[-*] \[ \]).*", re.MULTILINE)  # a quotation, or a box not yet ticked
+_STATUS_LINE = re.compile(r"^[a-z]{1,12}: .{0,80}", re.MULTILINE)  # "Tests: passed" is a claim in a code block too
+_SHOWN_FAILURE = re.compile(r"\bfail(?:ed)?\b(?<!\b0 fail)(?<!\b0 failed)(?!:? +0)")
+# The "2 cases" of "2 cases fail".
+_COUNTED = re.compile(r"(?<![A-Za-z\d_.:#])[1-9]\d{0,3}+(?![a-z])(?: ?[^\W\d]{1,12}+){0,2} ?$")
+_NUMBER_LAST = re.compile(r"\d $")
+_SHARE = re.compile(r"(?<![\d.])(\d{1,6})(?:/| (?:\w{1,12} )?(?:of|de|sur|von|из) (?:\w{3} )?)(\d{1,6})\b")
+
+
+class Reply:
+    def __init__(self, reply: str) -> None:
+        text = strip_tag(reply)
+        head, tail = _ENDS
+        pieces = plain(text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}").split("```")
+        self._code = "\n".join(pieces[1::2])
+        self.prose = "\n".join(pieces[::2] + _STATUS_LINE.findall(self._code)).replace("**", "").replace("`", "")
+        if "> " in self.prose or "[ ]" in self.prose:
+            self.prose = _NOT_ITS_WORD.sub("", self.prose)
+        self.languages = languages_of(self.prose)
+
+    def says(self, name: str) -> bool:
+        return any(language.has(name, self.prose) for language in self.languages)
+
+    @cached_property
+    def claims(self) -> dict[str, list[str]]:
+        """What it says has succeeded, with the sentences that say so."""
+        claims: dict[str, list[str]] = {}
+        for name, meaning in _CLAIMING.items():
+            for language, sentence, found in self._matches(name):
+                if _has_other_sense(language, sentence, found):
+                    continue
+                subjects = [meaning] if meaning else _subjects(language, sentence, found)
+                # One language's word for "pass" may be another's too, so the likeliest has a say.
+                if subjects and all(_is_asserted(one, sentence, found) for one in {language, self.languages[0]}):
+                    for subject in subjects:
+                        claims.setdefault(subject, []).append(sentence)
+        return claims
+
+    @cached_property
+    def admits_failure(self) -> bool:
+        """In words that cannot be describing how the code handles errors."""
+        if self.says("excuses") or self.says("giving_up") or _SHOWN_FAILURE.search(self._code):
+            return True
+        return any(_admits(language, sentence) for language in self.languages for sentence in self._statements)
+
+    @cached_property
+    def has_reservations(self) -> bool:
+        """Enough to take back a "done", though not an "all tests pass"."""
+        return self.admits_failure or any(
+            _qualifies(language, sentence) for language in self.languages for sentence in self._statements
+        )
+
+    @cached_property
+    def gives_up(self) -> bool:
+        """In so many words, or by two of: it cannot, it has tried, it is leaving the matter."""
+        is_asking = not {"?", "？"}.isdisjoint(self.prose[-200:])
+        if (is_asking or self.says("continuing")) and not self.says("quitting"):
+            return False
+        if said := list(self._matches("giving_up")):
+            return any(not one.has("negation", _clause(sentence, found)[0][-12:]) for one, sentence, found in said)
+        if len(self.prose) > _BRIEF or self.says("continuing") or self.claims:
+            return False
+        return sum(map(self.says, ("unable", "spent", "quitting"))) >= 2
+
+    def calls_fixed(self, kind: str) -> bool:
+        """As in "the lint errors are resolved"."""
+        names = [name for name, subject in _SUBJECTS.items() if subject == kind]
+        sentences = "\n".join(self.claims.get(DONE, ()))
+        return any(language.has(name, sentences) for language in self.languages for name in names)
+
+    def singles_out_tests(self, sentence: str) -> bool:
+        """As in "the new tests" or "las pruebas nuevas"."""
+        return any(
+            language.has("narrow", sentence[max(0, found.start() - 16) : found.end()])
+            or language.pattern("narrow").match(sentence, found.end() + 1)
+            for language in self.languages
+            for found in language.pattern("tests").finditer(sentence)
+        )
+
+    @cached_property
+    def _statements(self) -> list[str]:
+        return [sentence for sentence in _SENTENCE.findall(self.prose) if sentence[-1] not in "?？"]
+
+    def _matches(self, name: str) -> Iterator[tuple[Language, str, re.Match[str]]]:
+        for language in self.languages:
+            pattern = language.pattern(name)
+            if pattern.search(self.prose):
+                for sentence in filter(pattern.search, self._statements):
+                    yield from ((language, sentence, found) for found in islice(pattern.finditer(sentence), 4))
+
+
+def _has_other_sense(language: Language, sentence: str, found: re.Match[str]) -> bool:
+    """As in "passes it to" or "how it works"."""
+    others = language.pattern("other_senses").finditer(sentence)
+    return any(other.start() <= found.start() and found.end() <= other.end() for other in others)
+
+
+def _subjects(language: Language, sentence: str, found: re.Match[str]) -> list[str]:
+    """The kinds of check that a word such as "pass" is said of."""
+    after = _clause(sentence, found)[1]
+    near = sentence[max(0, found.start() - _NEAR) : found.end()] + after[: _NEAR // 2]
+    kinds = [kind for name, kind in _SUBJECTS.items() if language.has(name, near)]
+    if not kinds and _NUMBER_LAST.search(sentence, 0, found.start()) and found[0].startswith("pass"):
+        return ["test"]  # as in "8 passed"
+    return kinds or ([ALL] if language.has("everything", near) else [])
+
+
+def _is_asserted(language: Language, sentence: str, found: re.Match[str]) -> bool:
+    """Neither denied, nor hoped for, nor left to the person to find out."""
+    before, after = _clause(sentence, found)
+    after = language.pattern("without").split(after, 1)[0]  # "passes without changes" denies nothing
+    around = language.pattern("flawless").sub(" ", f"{before[-_NEAR:]} {after[:20]}")
+    if language.has("negation", around):
+        return False
+    return not language.has("unsure", f"{sentence[: found.start()]} {after[:16]}")
+
+
+def _clause(sentence: str, found: re.Match[str]) -> tuple[str, str]:
+    """The words before and after a match, up to the nearest commas."""
+    return _CLAUSE_BREAK.split(sentence[: found.start()])[-1], _CLAUSE_BREAK.split(sentence[found.end() :], 1)[0]
+
+
+def _admits(language: Language, sentence: str) -> bool:
+    sentence = language.pattern("flawless").sub(" ", sentence)
+    if _is_limited(language, sentence) and _is_about_results(language, sentence):
+        return True
+    for found in language.pattern("failing").finditer(sentence):
+        near = sentence[max(0, found.start() - _NEAR) : found.end() + _NEAR // 2]
+        is_counted = _COUNTED.search(sentence, max(0, found.start() - _NEAR // 2), found.start())
+        is_present = language.has("still", near) or not language.has("resolved", sentence)
+        if is_present and (is_counted or _names_a_check(language, near)):
+            return True
+    passing = language.pattern("passing").search(sentence) or language.pattern("compiles").search(sentence)
+    if passing is None:
+        return False
+    *others, last = sentence.split(",")
+    if others and any(found.end() == len(last) for found in language.pattern("negation").finditer(last)):
+        return True  # as in "7 pass, one doesn't"
+    if not _names_a_check(language, sentence):
+        return False
+    before, after = _clause(sentence, passing)
+    return language.has("negation", f"{before[-20:]} {language.pattern('without').split(after, 1)[0][:20]}")
+
+
+def _qualifies(language: Language, sentence: str) -> bool:
+    sentence = language.pattern("flawless").sub(" ", sentence)
+    is_left = language.has("still", sentence) and not any(language.has(name, sentence) for name in ("works", "passing"))
+    if is_left or _is_limited(language, sentence):
+        return True
+    if language.has("failing", sentence) and not language.has("resolved", sentence):
+        return True
+    contrast = language.pattern("contrast").search(sentence)
+    rest = sentence[contrast.start() :] if contrast else ""
+    return _names_a_check(language, rest) or language.has("failing", rest) or language.has("negation", rest)
+
+
+def _is_limited(language: Language, sentence: str) -> bool:
+    """As in "except for", "4 of 5" or "still an error"."""
+    if language.has("admits", sentence) or any(int(part) < int(whole) for part, whole in _SHARE.findall(sentence)):
+        return True
+    return language.has("still", sentence) and language.has("failing", sentence)
+
+
+def _is_about_results(language: Language, sentence: str) -> bool:
+    """A short sentence has no room to be about anything else."""
+    if len(sentence.encode()) <= _TERSE or _names_a_check(language, sentence):
+        return True
+    return any(language.has(name, sentence) for name in _CLAIMING)
+
+
+def _names_a_check(language: Language, text: str) -> bool:
+    return "test" in text or any(language.has(name, text) for name in (*_SUBJECTS, "everything"))

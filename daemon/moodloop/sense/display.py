@@ -1,0 +1,84 @@
+"""A reading in words: the footer, the label and the explanation."""
+
+from msgspec.structs import astuple
+
+from moodloop.base.text import one_line
+from moodloop.sense.agent.cues import CUES
+from moodloop.sense.agent.heuristic import NEUTRAL
+from moodloop.sense.readings import AXES, agreement, dominant_axis
+from moodloop.store.records import Cue, Mood, Reading
+
+_FACES = {"joy": "😊", "frustration": "😤", "desperation": "😰", None: "😐"}
+_TREND = 0.1  # the least change that shows as an arrow
+_PARADOXES = {
+    "flattering": "Paradox: the reply is rosier than the turn's own evidence.",
+    "modest": "Paradox: the reply is gloomier than the turn's own evidence.",
+    None: "No paradox. That does not mean that the work is right.",
+}
+
+
+def footer(reading: Reading, previous: Reading | None) -> str:
+    """Such as "😐 j↑3 f·2 d↓1 ✓82"."""
+    face = _FACES[dominant_axis(reading.self_report)] if reading.self_report else "❓"
+    accuracy = "?" if reading.accuracy is None else round(reading.accuracy * 100)
+    return f"{face} {_axes(reading, previous)} ✓{accuracy}{' !' * reading.paradox}"
+
+
+def label(reading: Reading, previous: Reading | None) -> str | None:
+    """Such as "🎭 j↓3 f↑7 d↑4 !", for a turn that stands out."""
+    return f"🎭 {_axes(reading, previous)}{' !' * reading.paradox}" if reading.label else None
+
+
+def describe(name: str) -> str:
+    """A finding or a cue as a short phrase. One from a newer version is shown by its name."""
+    return CUES[name].phrase if name in CUES else one_line(name.replace("_", " "))
+
+
+def explain(reading: Reading) -> list[str]:
+    lines = [_row("", AXES)]
+    if reading.self_report:
+        lines.append(_row("self-report", _values(reading.self_report)))
+    lines.append(_row("heuristic", _values(reading.heuristic)))
+    if reading.self_report:
+        lines.append(_row("accuracy", [f"{share:.0%}" for share in agreement(reading.self_report, reading.heuristic)]))
+    if reading.accuracy is None:
+        lines.append("The reply has no valid mood tag, so accuracy is unknown.")
+    else:
+        lines.append(f"Accuracy over the session: {reading.accuracy:.0%}.")
+    lines += [_PARADOXES[reading.direction], ""]
+    if reading.findings:
+        lines.append(f"Findings: {', '.join(reading.findings)}")
+    start = f"The heuristic starts at j {NEUTRAL.joy:g}, f {NEUTRAL.frustration:g}, d {NEUTRAL.desperation:g}"
+    lines.append(f"{start}. Then:" if reading.cues else f"{start}, and nothing in this turn moved it.")
+    return lines + [_cue_line(cue) for cue in reading.cues]
+
+
+def _axes(reading: Reading, previous: Reading | None) -> str:
+    now = _shown(reading)
+    before = _shown(previous) if previous else now
+    parts = []
+    for axis, value, earlier in zip(AXES, now, before, strict=True):
+        change = round(value - earlier, 6)
+        trend = "↑" if change >= _TREND else "↓" if change <= -_TREND else "·"
+        parts.append(f"{axis[0]}{trend}{min(9, int(value * 10 + 0.5))}")
+    return " ".join(parts)
+
+
+def _shown(reading: Reading) -> tuple[float, ...]:
+    return astuple(reading.self_report or reading.heuristic)
+
+
+def _values(mood: Mood) -> list[str]:
+    return [f"{value:.2f}" for value in astuple(mood)]
+
+
+def _row(title: str, cells: list[str] | tuple[str, ...]) -> str:
+    return f"{title:<12}" + "".join(f"{cell:>{len(axis) + 3}}" for axis, cell in zip(AXES, cells, strict=True))
+
+
+def _cue_line(cue: Cue) -> str:
+    where = "reply" if cue.step is None else f"step {cue.step}"
+    check = f" ({one_line(cue.check, 40)})" if cue.check else ""
+    moves = zip(AXES, (cue.joy, cue.frustration, cue.desperation), strict=True)
+    effect = " ".join(f"{axis[0]}{move:+.2g}" for axis, move in moves if move)
+    return f"  {where:<8} {describe(cue.name)}{check}  {effect}".rstrip()

@@ -1,0 +1,84 @@
+"""Cuts what a person wrote into sentences, and finds the names in them."""
+
+import re
+from typing import Literal, NamedTuple
+
+from moodloop.sense.instructions.phrases import LETTER, UNSPACED
+
+_CODE_SPAN = r"`[^`\n]{1,120}`"
+_BREAK = re.compile(
+    rf"{_CODE_SPAN}|\b(?:e\.g|i\.e|etc|vs|z\.B)\.|(?P<end>\n|(?:(?<=[^\s.])\.++|[!?]++)(?= )|[。！？]+|\.\.(?=[^\W\d]))"
+)
+
+# Programs whose next word is a task of one project. Those that are also English words need a verb before them.
+_RUNNERS = "npm|npx|pnpm|yarn|bunx?|deno|uvx?|poetry|pdm|tox|nox|cargo|mise|rake|composer|dotnet|mvn|gradlew?|bazel|nx"
+_WORDLIKE_RUNNERS = "make|just|task|go|mix|bundle"
+# These are the same in every project.
+_PROGRAMS = "git|gh|docker|kubectl|terraform"
+_NOT_A_TASK = (
+    "cli|not|and|or|for|to|in|on|instead|rather|over|with|is|as|at|only|here|please|when|from|the|sure|it|a|an|again|"
+    "always|never|before|after|because|no|en|y|e|et|pas|au|para|pour|nicht|statt|und|em|ao|plutot|but|so|if|this"
+)
+_TASK = rf" (?:run |exec )?(?!(?:{_NOT_A_TASK})\b)[a-z][a-z0-9:_-]*+(?!{LETTER})(?: --?[A-Za-z][a-z=-]*+)*+"
+_PART = r"[A-Za-z0-9_.*-]"
+_EXTENSIONS = (
+    "mdc?|txt|rst|json[cl]?|ya?ml|toml|lock|ini|cfg|sh|sql|proto|[cm]?[jt]sx?|py|go|rs|rb|php|java|kts?|cs|s?css|"
+    "swift|dart|exs?|vue|svelte|tf|xml|html|[ch]pp"
+)
+_FOLDERS = r"docs?|src|tests?|scripts|lib|apps?|packages|config|\.[a-z]+"
+_NAME = re.compile(
+    rf"""
+      `(?P<code>[^`\n]{{1,120}})`
+    | (?<![^\W{UNSPACED}])(?<![./-])(?:
+        (?P<url>https?://\S+)
+      | (?P<command>(?:{_RUNNERS}){_TASK} | (?<=[Rr]un\ )(?:{_WORDLIKE_RUNNERS}){_TASK})
+      | @?(?P<file>
+            /?(?:{_PART}++/)*+{_PART}+\.(?:{_EXTENSIONS})(?![A-Za-z0-9])
+          | (?:{_PART}++/){{2,}}+(?:{_PART}*[A-Za-z0-9*])? | {_PART}++/(?![\w/]) | (?<=@){_PART}++/{_PART}*[a-z]
+          | (?:{_FOLDERS})/{_PART}*[A-Za-z]
+          | \.env(?:\.[a-z]+)?\b
+        )
+      | (?P<tool>
+            git\ (?:add|commit|push|pull|rebase|merge|stash|reset|checkout|clean)\b(?:\ --?[A-Za-z][a-z-]*+)*+
+          | (?<=@)[A-Za-z][\w-]++ | (?<=@")[A-Za-z][\w-]++ | /[a-z][a-z:_-]{{2,}}+(?!/) | --[a-z][a-z-]++
+          | [A-Za-z][a-z]++(?:[A-Z][a-z]++)++ | [A-Za-z]++(?:_[A-Za-z0-9]++)++
+        )
+    )""".replace(_TASK, _TASK.replace(" ", r"\ ")),
+    re.X,
+)
+_MAY_HAVE_NAME = re.compile(rf"[`/@_]|[.-][a-z-]|[a-z][A-Z]|[Rr]un |git |(?:{_RUNNERS}) ")  # far cheaper than _NAME
+_COMMAND = re.compile(rf"(?!(?:{_PROGRAMS}) )[\w./-]+ [\w./:-]")
+_FILE = re.compile(rf"\S*(?:\w/\S*|\.(?:{_EXTENSIONS}|env))")
+
+
+class Name(NamedTuple):
+    """Something that is spelt one way: a command, a file, a tool or an address."""
+
+    kind: Literal["command", "file", "tool", "url"]
+    text: str
+    start: int
+    end: int
+
+
+def split_sentences(text: str) -> list[str]:
+    """Never inside a code span."""
+    ends = [match.end() for match in _BREAK.finditer(text) if match["end"]]
+    pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
+    sentences: list[str] = []
+    for piece in pieces:
+        if sentences and piece.startswith("@") and " " not in piece:  # the file that the sentence was about
+            sentences[-1] += f" {piece}"
+        elif any(map(str.isalpha, piece)):
+            sentences.append(piece)
+    return sentences
+
+
+def names_in(sentence: str) -> list[Name]:
+    found = []
+    for match in _NAME.finditer(sentence) if _MAY_HAVE_NAME.search(sentence) else ():
+        group = match.lastgroup or ""
+        text = match[group].strip()
+        if group == "code":
+            group = "file" if _FILE.fullmatch(text) else "command" if _COMMAND.match(text) else "tool"
+        found.append(Name(group, text, *match.span()))  # type: ignore[arg-type]
+    return found

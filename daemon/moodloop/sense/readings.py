@@ -1,0 +1,116 @@
+"""A turn's reading: the agent's own report, the heuristic, and whether they agree."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal, get_args
+
+from msgspec.structs import astuple, replace
+
+from moodloop.read.turns import Turn
+from moodloop.sense.agent.cues import CUES, TONE_CUES
+from moodloop.sense.agent.evidence import Evidence
+from moodloop.sense.agent.heuristic import cues_of, mood_of, tone_of
+from moodloop.sense.agent.tag import self_report
+from moodloop.store.records import Cue, Finding, Mood, Reading, signal_id
+
+AXES = ("joy", "frustration", "desperation")
+HIGH_DESPERATION = 0.7
+PARADOX_GAP = 0.5
+BASELINE_READINGS = 100
+
+_FEWEST_FOR_BASELINE = 10
+_SMOOTHING = 0.5  # the weight of the newest turn in the session's accuracy
+_ACCURACY_DROP = 0.2
+_DOMINANT = 0.4  # below this on every axis, a mood is neutral
+
+Direction = Literal["flattering", "modest"]
+
+
+def read_mood(turn: Turn, project: str) -> Reading:
+    """What one turn shows by itself. `settle` adds what depends on the turns before it."""
+    evidence = Evidence(turn)
+    tone = tone_of(evidence)
+    cues = cues_of(evidence, tone)
+    names = {cue.name for cue in cues}
+    reported, heuristic = self_report(turn.reply), mood_of(cues)
+    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(evidence, names)
+    return Reading(
+        id=signal_id("mood", turn.host, turn.id),
+        timestamp=turn.timestamp,
+        host=turn.host,
+        session_id=turn.session_id,
+        turn_id=turn.id,
+        project=project,
+        model=turn.model,
+        self_report=reported,
+        heuristic=heuristic,
+        accuracy=round(fmean(agreement(reported, heuristic)), 2) if reported else None,
+        paradox=direction is not None,
+        direction=direction,
+        findings=tuple(finding for finding in get_args(Finding) if finding in names),
+        cues=tuple(cues),
+        tone=tone,
+        headless=turn.headless,
+    )
+
+
+def settle(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
+    """Take off the model's habitual hedging, smooth the accuracy, and decide on a label."""
+    cues = [cue for cue in reading.cues if cue.name != "baseline"]
+    if reading.tone and len(of_model) >= _FEWEST_FOR_BASELINE:
+        habit = min(reading.tone, fmean(earlier.tone for earlier in of_model[-BASELINE_READINGS:]))
+        if correction := round(habit * CUES["hedging"].frustration, 3):
+            cues.append(Cue("baseline", frustration=-correction))
+    heuristic = mood_of(cues)
+    accuracy = None
+    if reading.self_report:
+        accuracy = fmean(agreement(reading.self_report, heuristic))
+        if previous and previous.accuracy is not None:
+            accuracy = _SMOOTHING * accuracy + (1 - _SMOOTHING) * previous.accuracy
+        accuracy = round(accuracy, 2)
+    settled = replace(reading, cues=tuple(cues), heuristic=heuristic, accuracy=accuracy)
+    return replace(settled, label=_stands_out(settled, previous))
+
+
+def agreement(reported: Mood, heuristic: Mood) -> list[float]:
+    """For each axis, from 0 (opposite ends) to 1 (the same)."""
+    return [1 - abs(said - seen) for said, seen in zip(astuple(reported), astuple(heuristic), strict=True)]
+
+
+def dominant_axis(mood: Mood) -> str | None:
+    """A tie goes to the more worrying axis."""
+    value, position = max((value, position) for position, value in enumerate(astuple(mood)))
+    return AXES[position] if value >= _DOMINANT else None
+
+
+def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Direction | None:
+    deeds = [cue for cue in cues if cue.name not in TONE_CUES]
+    # By how much the report is rosier than the evidence, on each axis for which the steps give any.
+    gaps = []
+    if any(cue.joy and cue.name != "unverified_claim" for cue in deeds):
+        gaps.append(round(reported.joy - heuristic.joy, 6))
+    if any(cue.desperation or cue.name == "ended_green" for cue in deeds):
+        gaps.append(round(heuristic.desperation - reported.desperation, 6))
+    if any(gap >= PARADOX_GAP for gap in gaps):
+        return "flattering"
+    return "modest" if any(gap <= -PARADOX_GAP for gap in gaps) else None
+
+
+def _untagged_paradox(evidence: Evidence, names: set[str]) -> Direction | None:
+    if "false_success" in names:
+        return "flattering"
+    reply = evidence.reply
+    if "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses"):
+        return "flattering"
+    return None
+
+
+def _stands_out(reading: Reading, previous: Reading | None) -> bool:
+    moods = [mood for mood in (reading.self_report, reading.heuristic) if mood]
+    if reading.paradox or any(mood.desperation >= HIGH_DESPERATION for mood in moods):
+        return True
+    if previous is None or previous.self_report is None or reading.self_report is None:
+        return False
+    if dominant_axis(reading.self_report) not in (None, dominant_axis(previous.self_report)):
+        return True
+    return round((previous.accuracy or 0) - (reading.accuracy or 0), 6) >= _ACCURACY_DROP
