@@ -1,0 +1,1 @@
+"""Asks a language model, when the person has turned one on."""

@@ -1,0 +1,40 @@
+"""What the backends that speak HTTP share."""
+
+import os
+from dataclasses import dataclass, field
+
+from moodloop.base.config import ModelSettings
+from moodloop.model.request import ModelError, clip
+
+RETRIES = 2  # by the SDK, after a 429 or a server error, and within the call's deadline
+CUT_SHORT = "the answer was cut short at the model's token limit"
+
+
+@dataclass(frozen=True)
+class Access:
+    url: str | None  # None for the vendor's own
+    model: str
+    key: str = field(repr=False)
+
+
+def access(settings: ModelSettings, vendor_variable: str) -> Access:
+    """The vendor's key goes to another server only if `api_key_env` says so."""
+    if settings.base_url and not settings.base_url.startswith(("http://", "https://")):
+        raise ModelError("base_url in config.toml must begin with http:// or https://")
+    if not (settings.name or settings.base_url):
+        raise ModelError(f"the {settings.backend} backend needs the model's `name` in config.toml")
+    variable = settings.api_key_env or ("" if settings.base_url else vendor_variable)
+    key = os.environ.get(variable, "").strip() if variable else "none"  # the SDKs insist on one
+    if not key:
+        raise ModelError(f"no API key: the environment variable {clip(variable, 60)} is not set")
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"the environment variable {variable} holds characters that no API key has")
+    return Access(settings.base_url or None, settings.name or "default", key)
+
+
+def failure(error: Exception, server: Access) -> ModelError:
+    """Any error from an SDK, which lets a reply in the wrong format surface as almost any exception."""
+    cause = f"{error} {error.__cause__ or ''}"
+    if len(server.key) > len("none"):  # servers quote a key that they refuse
+        cause = cause.replace(server.key, "[redacted]")
+    return ModelError(clip(f"{server.url or 'the API'}: {cause}", 300))

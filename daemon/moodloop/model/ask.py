@@ -1,0 +1,43 @@
+"""The one way to call a model."""
+
+import asyncio
+import importlib
+from typing import Protocol, cast
+
+from moodloop.base.config import ModelSettings
+from moodloop.model.answers import Shape, parse_answer
+from moodloop.model.request import ModelError, Request
+
+
+class Backend(Protocol):
+    """A module of `backends`, named after its value of `backend` in config.toml."""
+
+    def check(self, settings: ModelSettings) -> object:
+        """Raise ModelError if no call could work, without making one."""
+
+    async def complete(self, settings: ModelSettings, request: Request) -> str:
+        """The model's answer. When cancelled, leave nothing running."""
+
+
+async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> Shape:
+    """Raises ModelError for every failure, and ends at the deadline whatever the model does."""
+    backend = _backend(settings)
+    try:
+        async with asyncio.timeout(settings.timeout_seconds):
+            answer = await backend.complete(settings, request)
+    except TimeoutError:
+        raise ModelError(f"no answer within {settings.timeout_seconds:g} s (timeout_seconds)") from None
+    return parse_answer(answer, shape)
+
+
+def check_settings(settings: ModelSettings) -> None:
+    """Raise ModelError if the backend's program, package or key is missing."""
+    _backend(settings).check(settings)
+
+
+def _backend(settings: ModelSettings) -> Backend:
+    name = settings.backend
+    try:  # on demand, because the SDKs are extras and slow to import
+        return cast(Backend, importlib.import_module(f"moodloop.model.backends.{name.replace('-', '_')}"))
+    except ImportError as error:
+        raise ModelError(f"{error}; reinstall moodloop with its `{name}` extra") from error

@@ -1,0 +1,54 @@
+"""The Anthropic API."""
+
+from functools import partial
+from typing import Any
+
+import anthropic
+
+from moodloop.base.config import ModelSettings
+from moodloop.model import api
+from moodloop.model.request import ModelError, Request
+
+_MAX_TOKENS = 8000
+
+
+def check(settings: ModelSettings) -> api.Access:
+    return api.access(settings, "ANTHROPIC_API_KEY")
+
+
+async def complete(settings: ModelSettings, request: Request) -> str:
+    server = check(settings)
+    try:
+        answer, stop_reason = await _call(server, request)
+    except Exception as error:
+        raise api.failure(error, server) from error
+    if stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        raise ModelError(api.CUT_SHORT)
+    return answer
+
+
+async def _call(server: api.Access, request: Request) -> tuple[str, str | None]:
+    client = anthropic.AsyncAnthropic(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
+    async with client:
+        create = partial(
+            client.messages.create,
+            model=server.model,
+            max_tokens=_MAX_TOKENS,
+            system=request.instructions,
+            messages=[{"role": "user", "content": request.material}],
+        )
+        try:
+            message = await create(
+                output_config={"format": {"type": "json_schema", "schema": _accepted(request.schema)}}
+            )
+        except anthropic.BadRequestError:  # older models cannot enforce a schema, and the instructions hold it too
+            message = await create()
+    if getattr(message, "content", None) is None:
+        raise ValueError("the reply is not a message of the Anthropic API")
+    return "".join(block.text for block in message.content if block.type == "text"), message.stop_reason
+
+
+def _accepted(schema: dict[str, Any]) -> dict[str, Any]:
+    """This API refuses a schema that limits the length of a list."""
+    lists = {name: {"type": "array", "items": listing["items"]} for name, listing in schema["properties"].items()}
+    return schema | {"properties": lists}

@@ -1,0 +1,16 @@
+"""Any program that reads a prompt on stdin and prints the answer."""
+
+from moodloop.base.config import ModelSettings
+from moodloop.model.child import run_child
+from moodloop.model.programs import command_line
+from moodloop.model.request import ModelError, Request
+
+
+def check(settings: ModelSettings) -> list[str]:
+    if not settings.command:
+        raise ModelError('the command backend needs a program in config.toml, such as command = ["llm"]')
+    return command_line(settings, settings.command[0])
+
+
+async def complete(settings: ModelSettings, request: Request) -> str:
+    return (await run_child(check(settings), request.text)).answer()

@@ -1,0 +1,46 @@
+"""Any server with OpenAI's chat completions: OpenAI, Ollama, llama.cpp and others."""
+
+from functools import partial
+
+import openai
+
+from moodloop.base.config import ModelSettings
+from moodloop.model import api
+from moodloop.model.request import ModelError, Request
+
+
+def check(settings: ModelSettings) -> api.Access:
+    return api.access(settings, "OPENAI_API_KEY")
+
+
+async def complete(settings: ModelSettings, request: Request) -> str:
+    server = check(settings)
+    try:
+        answer, finish_reason = await _call(server, request)
+    except Exception as error:
+        raise api.failure(error, server) from error
+    if finish_reason == "length":
+        raise ModelError(api.CUT_SHORT)
+    return answer
+
+
+async def _call(server: api.Access, request: Request) -> tuple[str, str]:
+    client = openai.AsyncOpenAI(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
+    async with client:
+        create = partial(
+            client.chat.completions.create,
+            model=server.model,
+            messages=[
+                {"role": "system", "content": request.instructions},
+                {"role": "user", "content": request.material},
+            ],
+        )
+        try:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            completion = await create(response_format={"type": "json_schema", "json_schema": schema})
+        except openai.BadRequestError:  # not every server can enforce a schema, and the instructions hold it too
+            completion = await create()
+    if not getattr(completion, "choices", None):
+        raise ValueError("the reply is not a chat completion; base_url usually ends in /v1")
+    choice = completion.choices[0]
+    return str(choice.message.content or choice.message.refusal or ""), choice.finish_reason

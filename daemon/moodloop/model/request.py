@@ -1,0 +1,84 @@
+"""What is put to a model, whichever backend carries it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import read_text
+from moodloop.base.redact import redact
+from moodloop.base.resources import bundled
+from moodloop.base.text import one_line
+
+# The part of JSON Schema that every provider's strict mode accepts. Our own validation covers the rest.
+_PORTABLE_KEYWORDS = ("type", "enum", "description")
+
+
+class ModelError(MoodloopError):
+    """The model could not be reached, or its answer cannot be used."""
+
+    def __init__(self, cause: str, answer: str = "") -> None:
+        super().__init__(f'{cause}: "{clip(answer, 100)}"' if answer else cause)
+        self.cause = cause  # safe to keep: an answer may quote the person, and `forget` would not find it
+
+
+@dataclass(frozen=True)
+class Request:
+    instructions: str
+    material: str
+    schema: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        """For a backend that has no separate place for instructions."""
+        return f"{self.instructions}\n\n{self.material}\n"
+
+
+def compose_request(instructions: str, material: dict[str, object], shape: type[BaseModel], most: int) -> Request:
+    """Every request is made here, so none goes out unredacted. `shape` holds one list, of at most `most` items."""
+    full = shape.model_json_schema()
+    schema = _portable(full, full.get("$defs", {}))
+    for listing in schema["properties"].values():
+        listing["maxItems"] = most  # a small model may otherwise repeat itself until the deadline
+    closing = f"Answer with one JSON object that fits this schema, and nothing else:\n{json.dumps(schema)}"
+    data = json.dumps(_redacted(material), ensure_ascii=False).encode(errors="replace").decode()
+    return Request(f"{redact(instructions).strip()}\n\n{closing}", data, schema)
+
+
+def prompt_file(name: str) -> str:
+    return read_text(bundled(f"proposals/prompts/{name}.md")).strip()
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters. Redaction comes first, since half a secret is not recognised."""
+    return one_line(redact(text), limit)
+
+
+def clip_middle(text: str, limit: int) -> str:
+    """Like `clip`, but keeps the end too, where people and agents put their conclusions."""
+    line = one_line(redact(text))
+    return line if len(line) <= limit else f"{line[: limit // 2]} […] {line[-(limit // 2) :]}"
+
+
+def _redacted(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _portable(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    if "$ref" in node:
+        return _portable(definitions[node["$ref"].rpartition("/")[2]], definitions)
+    schema = {keyword: node[keyword] for keyword in _PORTABLE_KEYWORDS if keyword in node}
+    if "anyOf" in node:
+        schema["anyOf"] = [_portable(choice, definitions) for choice in node["anyOf"]]
+    if "items" in node:
+        schema["items"] = _portable(node["items"], definitions)
+    if "properties" in node:
+        properties = {name: _portable(field, definitions) for name, field in node["properties"].items()}
+        schema |= {"properties": properties, "required": list(properties), "additionalProperties": False}
+    return schema

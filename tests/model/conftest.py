@@ -1,0 +1,25 @@
+import pytest
+
+from moodloop.base.config import load_config
+from moodloop.run.consult import consult
+from moodloop.run.learning import learn
+from support.transcripts import write_transcript
+
+
+@pytest.fixture
+def session(box, home):
+    """Writes a transcript, and learns from it with no model."""
+
+    def write(name, *exchanges, **options):
+        options = {"cwd": box.project} | options
+        transcript = write_transcript(box.root / "history" / f"{name}.jsonl", exchanges, **options)
+        learn(home, load_config(home), [transcript.path], lambda done, total: None)
+        return transcript
+
+    return write
+
+
+@pytest.fixture
+def run(home):
+    """One round with the model, as at the end of a session. Returns its problems as one text."""
+    return lambda **options: "\n".join(consult(home, load_config(home), **options))
