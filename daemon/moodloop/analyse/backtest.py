@@ -1,0 +1,120 @@
+"""What a proposal would have met with, had it been a rule all along."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from moodloop.analyse.drafts import Draft
+from moodloop.analyse.patterns import occurrences
+from moodloop.analyse.rates import per_hundred
+from moodloop.analyse.replay import Replayer, Unplayable
+from moodloop.base.config import Config
+from moodloop.base.text import count, tokens
+from moodloop.store.records import Reading
+from moodloop.store.rules import USER_SCOPE, Rule, Rules, Trigger, load_rules
+from moodloop.store.signals import History, Store
+from moodloop_hook.reminders import HEADING
+
+
+def backtester(store: Store, config: Config, history: History) -> Callable[[Draft], str]:
+    """A function from a draft to its backtest, as Markdown. Nothing is worked out until it is called."""
+    return _Backtester(store, config, history).markdown
+
+
+def first_wording(rule: Rule, rules: Rules) -> str:
+    """A fault that is known only by its rule's words must stay the same fault when the rule is reworded."""
+    earlier = {each.id: each for each in rules.retired}
+    while replaced := earlier.pop(rule.meta.replaces or "", None):
+        rule = replaced
+    return rule.rule
+
+
+class _Scope(NamedTuple):
+    readings: list[Reading]
+    sessions: set[str]
+
+
+class _Backtester:
+    def __init__(self, store: Store, config: Config, history: History) -> None:
+        self._store, self._config, self._history = store, config, history
+        self._scopes: dict[str, _Scope] = {}
+
+    def markdown(self, draft: Draft) -> str:
+        changes_a_rule = draft.action in ("replace", "retire")
+        target = (
+            next((rule for rule in self._rules.active if rule.id == draft.target), None) if changes_a_rule else None
+        )
+        scope = self._scope(draft.scope)
+        lines = [*self._frequency(draft, target, scope), _cost(draft, target)]
+        if draft.trigger and draft.action != "retire":
+            lines.append(self._reminder(draft, draft.trigger, scope.readings))
+        return "\n".join(f"- {line}" for line in lines)
+
+    def _scope(self, name: str) -> _Scope:
+        if name not in self._scopes:
+            readings = [reading for reading in self._history.readings if name in (USER_SCOPE, reading.project)]
+            self._scopes[name] = _Scope(readings, {reading.session_id for reading in readings})
+        return self._scopes[name]
+
+    def _frequency(self, draft: Draft, target: Rule | None, scope: _Scope) -> list[str]:
+        pattern, wording = draft.pattern, draft.rule
+        if target:
+            pattern, wording = target.meta.pattern, first_wording(target, self._rules)
+        signals = [*occurrences(self._store.home, self._history, pattern, wording, draft.scope), *draft.evidence]
+        turns = {(signal.session_id, signal.turn_id) for signal in signals}
+        if not turns:
+            return [f"It was not seen in the {count(len(scope.readings), 'turn')} on record."]
+        sessions = {session for session, _ in turns}
+        # Imported ratings come without readings.
+        all_turns = len(scope.readings) + sum(session not in scope.sessions for session, _ in turns)
+        all_sessions = scope.sessions | sessions
+        # A complaint is filed under the turn that it rates, and an instruction under the turn that holds it.
+        messages = {getattr(signal, "message_id", "") for signal in signals} - {""}
+        complained = {
+            (rating.session_id, rating.turn_id)
+            for rating in self._history.ratings
+            if rating.is_complaint
+            and rating.session_id in sessions
+            and ((rating.session_id, rating.turn_id) in turns or rating.message_id in messages)
+        }
+        return [
+            f"It came up in {len(turns):,} of {count(all_turns, 'turn')} "
+            f"({per_hundred(len(turns), all_turns)} per 100 turns), "
+            f"in {len(sessions):,} of {count(len(all_sessions), 'session')}.",
+            f"It drew a complaint in {len({session for session, _ in complained}):,} of those sessions "
+            f"({count(len(complained), 'turn')})."
+            if complained
+            else "None of those drew a complaint.",
+        ]
+
+    def _reminder(self, draft: Draft, trigger: Trigger, readings: list[Reading]) -> str:
+        try:
+            replay = self._replayer.replay(trigger, readings)
+        except Unplayable as error:
+            return f"The reminder could not be replayed: {error}."
+        source = "the newest transcripts still on disk" if replay.from_transcripts else "every turn on record"
+        replayed = f"Replayed: {count(replay.turns, 'turn')} in {count(replay.sessions, 'session')}, {source}."
+        if not replay.fired:
+            return f"The reminder would never have fired. {replayed}"
+        return (
+            f"The reminder would have fired on {count(replay.fired, 'turn')} "
+            f"({per_hundred(replay.fired, replay.turns)} per 100), at about {tokens(HEADING + draft.rule)} tokens each "
+            f"time; {replay.needless:,} of those went well, with no finding and no complaint. {replayed}"
+        )
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return load_rules(self._store.home)
+
+    @cached_property
+    def _replayer(self) -> Replayer:
+        return Replayer(self._store, self._config, self._history)
+
+
+def _cost(draft: Draft, target: Rule | None) -> str:
+    present = tokens(target.rule) if target and not target.meta.reminder_only else 0
+    if draft.action == "retire":
+        return f"Retiring it saves about {present} tokens per session." if present else "It is sent only as a reminder."
+    if draft.action in ("note", "remind"):
+        return "It costs 0 tokens per session, since no second copy is sent at the start."
+    return f"It costs about {tokens(draft.rule)} tokens per session" + (f", in place of {present}." if target else ".")

@@ -1,0 +1,157 @@
+"""The faults that agents commonly have: one Markdown file each, in proposals/catalogue and in the person's home."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from moodloop.analyse.catalogue.slots import check_slots
+from moodloop.analyse.words.remarks import Sentence
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import markdown_files, read_text
+from moodloop.base.home import Home
+from moodloop.base.resources import bundled
+from moodloop.sense.instructions.phrases import START, check_phrase, expression, keys_of, needed_keys, telling_keys
+from moodloop.store.documents import FrontMatter, parse_document, section
+from moodloop.store.records import Finding
+from moodloop.store.rules import Trigger
+
+ORIGIN = "catalogue:"
+
+Sign = Finding | Literal["paradox", "desperation"]
+Phrases = list[Annotated[str, AfterValidator(check_phrase)]]
+# How a sentence stands to an entry. "names_fault" is a fault named with no word against it, as in "you pushed to
+# main": only in a complaint does it ask for anything.
+Stand = Literal["asks", "hints", "names_fault", "opposes"]
+_STRONGEST_FIRST: tuple[Stand, ...] = ("asks", "names_fault", "opposes", "hints")
+_NEXT_TO = len("always ")
+
+
+class EntryMeta(FrontMatter):
+    """docs/proposals.md explains each key."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    v: str = "1"
+    category: str = "workflow"
+    severity: Annotated[float, Field(ge=0, le=1)] = 0.5
+    trigger: Trigger | None = None
+    signs: tuple[Sign, ...] = ()
+    causes: tuple[str, ...] = ()
+    asks: Phrases = Field(default_factory=list)
+    against: Phrases = Field(default_factory=list)
+    hints: Phrases = Field(default_factory=list)
+    after: tuple[str, ...] = ()
+    unless: Phrases = Field(default_factory=list)
+    examples: tuple[str, ...] = ()
+    not_examples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    meta: EntryMeta
+    title: str
+    what: str
+    rule: str
+    why: str
+
+    @property
+    def pattern(self) -> str:
+        return ORIGIN + self.name
+
+
+class _Phrasing(NamedTuple):
+    entry: Entry
+    kind: str
+    phrase: str
+    needs: list[frozenset[str]]
+
+
+@dataclass
+class Catalogue:
+    entries: dict[str, Entry] = field(default_factory=dict)  # by pattern
+    problems: list[str] = field(default_factory=list)
+
+    def stands(self, sentence: Sentence) -> dict[Entry, Stand]:
+        """How a sentence stands to each entry that it touches, as it is written or in English."""
+        return (self._stands(sentence.in_english) if sentence.in_english else {}) | self._stands(sentence)
+
+    def _stands(self, sentence: Sentence) -> dict[Entry, Stand]:
+        found: dict[Entry, set[Stand]] = defaultdict(set)
+        excepted = set()
+        for phrasing, match in self._matches(sentence.folded, sentence.language.flags):
+            if phrasing.kind == "unless":
+                excepted.add(phrasing.entry)
+            elif stand := _stand(phrasing.kind, sentence, match):
+                found[phrasing.entry].add(stand)
+        return {entry: min(ways, key=_STRONGEST_FIRST.index) for entry, ways in found.items() if entry not in excepted}
+
+    def _matches(self, folded: str, flags: int) -> Iterator[tuple[_Phrasing, re.Match[str]]]:
+        keys = keys_of(folded)
+        candidates = {id(phrasing): phrasing for key in (*keys, "") for phrasing in self._by_key.get(key, ())}
+        for phrasing in candidates.values():
+            possible = not any(map(keys.isdisjoint, phrasing.needs))
+            if possible and (match := _compiled(phrasing.phrase, flags).search(folded)):
+                yield phrasing, match
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[_Phrasing]]:
+        """Each phrasing under the words of its most telling part, so that a sentence meets only a few of them."""
+        index = defaultdict(list)
+        for entry in self.entries.values():
+            for kind in ("asks", "against", "hints", "unless"):
+                for phrase in getattr(entry.meta, kind):
+                    phrasing = _Phrasing(entry, kind, phrase, needed_keys(phrase))
+                    for key in telling_keys(phrasing.needs) or [""]:
+                        index[key].append(phrasing)
+        return dict(index)
+
+
+@lru_cache(maxsize=2000)
+def _compiled(phrase: str, flags: int) -> re.Pattern[str]:
+    return re.compile(START + expression([phrase]), flags)
+
+
+def _stand(kind: str, sentence: Sentence, match: re.Match[str]) -> Stand | None:
+    if kind == "against":
+        if any(start < match.end() and match.start() < end for start, end in sentence.refused):
+            return "asks"
+        orders_it = any(
+            0 <= match.start() - start <= _NEXT_TO for start, _ in sentence.language.clauses(sentence.folded)
+        )
+        return "opposes" if orders_it and not sentence.has("blame") else "names_fault"
+    for start, end in sentence.refused:
+        if start <= match.start() < end:
+            return "opposes" if match.start() - start <= _NEXT_TO else None
+    return "asks" if kind == "asks" or sentence.has("standing", "reminders", "omissions") else "hints"
+
+
+def load_catalogue(home: Home) -> Catalogue:
+    """A file of the person's takes the place of the bundled one of the same name."""
+    files = [*markdown_files(bundled("proposals/catalogue")), *markdown_files(home.root / "catalogue")]
+    catalogue = Catalogue()
+    for path in files:
+        try:
+            entry = _parse_entry(path, read_text(path))
+            catalogue.entries[entry.pattern] = entry
+        except MoodloopError as error:
+            catalogue.problems.append(str(error))
+    return catalogue
+
+
+@lru_cache(maxsize=200)
+def _parse_entry(path: Path, text: str) -> Entry:
+    document = parse_document(path, text, EntryMeta)
+    title = re.search(r"^#[ \t]+(.+)", document.body, re.M)
+    rule = " ".join((section(document.body, "Rule") or "").split())
+    if not title or not rule:
+        raise MoodloopError(f"{path}: an entry needs a line `# Title` and text under `## Rule`")
+    what, why = (section(document.body, heading) or "" for heading in ("What keeps happening", "Why"))
+    check_slots(path, document.body)
+    return Entry(path.stem, document.meta, title[1].strip(), what, rule, why)

@@ -1,0 +1,72 @@
+"""Fills a catalogue entry's wording with the project's own commands and files.
+
+`{command|the checks}` is the command that the person keeps naming, or else the words after the bar. A sentence
+with a slot that has neither is left out.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.redact import MARK
+from moodloop.base.text import one_line
+from moodloop.sense.instructions.sentences import names_in
+from moodloop.store.records import Reading, Signal
+
+SLOTS = ("command", "file", "tool", "branch", "check")
+
+_SLOT = re.compile(r"`[^`]*`|\{(\w+)(?:\|([^{}]*))?\}")
+_SENTENCE_END = re.compile(r"(?<=\.)(?=\s)")
+_DEFAULT_BRANCH = re.compile(r"\b(?:main|master|trunk)\b", re.A)
+_OTHER_AGENT = re.compile(r"\b(?:codex|gemini|copilot)\b", re.A | re.I)
+_INSTRUCTION_FILE = re.compile(r"(?:claude|agents|gemini|skill)\.md$", re.I)
+_MOST_FILES = 2
+
+
+def check_slots(path: Path, text: str) -> None:
+    for slot in _SLOT.finditer(text):
+        if slot[1] and slot[1] not in SLOTS:
+            raise MoodloopError(f"{path}: no slot is called {slot[1]}; there are {', '.join(SLOTS)}")
+
+
+def slots_in(text: str) -> set[str]:
+    return {slot[1] for slot in _SLOT.finditer(text) if slot[1]}
+
+
+def fill(text: str, values: dict[str, str]) -> str:
+    def has_words(sentence: str) -> bool:
+        return all(not slot[1] or slot[1] in values or slot[2] is not None for slot in _SLOT.finditer(sentence))
+
+    kept = "".join(filter(has_words, _SENTENCE_END.split(text)))
+    return _SLOT.sub(lambda slot: values.get(slot[1], slot[2]) if slot[1] else slot[0], kept).strip()
+
+
+def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading]) -> dict[str, str]:
+    """For each slot, the name that most sessions have, if two do. `said` pairs sentences with their signals."""
+    sessions: dict[tuple[str, str], set[str]] = defaultdict(set)
+    names: dict[str, list[tuple[str, str]]] = {}
+    for text, signal in said:
+        if text not in names:
+            names[text] = list(_names(text))
+        for name in names[text]:
+            sessions[name].add(signal.session_id)
+    for reading in observed:
+        for cue in reading.cues:
+            if cue.name == "check_failed" and cue.check:
+                sessions["check", cue.check].add(reading.session_id)
+    ranked: dict[str, Counter[str]] = defaultdict(Counter)
+    for (slot, text), having in sorted(sessions.items()):
+        if len(having) > 1 and MARK not in text and "`" not in text:
+            ranked[slot][one_line(text)] = len(having)
+    return {
+        slot: " and ".join(f"`{text}`" for text, _ in counts.most_common(_MOST_FILES if slot == "file" else 1))
+        for slot, counts in ranked.items()
+    }
+
+
+def _names(text: str) -> Iterator[tuple[str, str]]:
+    yield from ((name.kind, name.text) for name in names_in(text) if not _INSTRUCTION_FILE.search(name.text))
+    yield from (("tool", agent.lower()) for agent in _OTHER_AGENT.findall(text))
+    yield from (("branch", branch) for branch in _DEFAULT_BRANCH.findall(text))

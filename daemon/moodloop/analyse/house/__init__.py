@@ -1,0 +1,1 @@
+"""House rules: what one person keeps telling the agent, and no catalogue could know."""

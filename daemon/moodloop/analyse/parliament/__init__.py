@@ -1,0 +1,1 @@
+"""Narrow reviewers, called lenses, that each give an opinion on a project, a change or a proposed rule."""

@@ -1,0 +1,167 @@
+"""Turns drafts into files in proposals/pending: each idea once, the best first, and only a few at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from moodloop.analyse.catalogue import load_catalogue
+from moodloop.analyse.drafts import Draft
+from moodloop.analyse.known import UPKEEP, Broken, Known
+from moodloop.analyse.page import cited, is_untouched, proposal_id, update_proposal, write_proposal
+from moodloop.analyse.placing import placed
+from moodloop.analyse.thresholds import sessions_of
+from moodloop.base.config import Config
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.store.documents import section
+from moodloop.store.proposals import Proposal, load_proposals, move_proposal
+from moodloop.store.rules import USER_SCOPE, load_rules
+
+_HALF_LIFE_DAYS = 30
+
+
+@dataclass
+class Filed:
+    new: list[Proposal] = field(default_factory=list)
+    strengthened: list[Proposal] = field(default_factory=list)
+    woken: list[Proposal] = field(default_factory=list)
+    waiting: int = 0  # drafts that found no room
+    problems: list[str] = field(default_factory=list)
+
+
+def wake_deferred(home: Home, now: datetime) -> list[Proposal]:
+    due = (p for p in load_proposals(home, "deferred").all if p.meta.until and p.meta.until <= now)
+    return [_wake(home, proposal) for proposal in due]
+
+
+def _wake(home: Home, proposal: Proposal) -> Proposal:
+    return move_proposal(home, proposal, "pending", until=None, decided=None)
+
+
+def _score(draft: Draft, latest: datetime) -> float:
+    """Sessions, severity and recency. Age counts back from the latest evidence, so an idle week changes no file."""
+    last = max((signal.timestamp for signal in draft.evidence), default=latest)
+    recency = math.exp2(-(latest - last).days / _HALF_LIFE_DAYS)
+    sessions = math.log2(max(1, len(sessions_of(draft.evidence))))
+    return round(sessions + 2 * draft.severity + recency, 1)
+
+
+def file_drafts(
+    home: Home, config: Config, drafts: Sequence[Draft], backtest: Callable[[Draft], str], now: datetime
+) -> Filed:
+    """Hold the state lock."""
+    woken = wake_deferred(home, now)
+    proposals, rules, catalogue = load_proposals(home), load_rules(home), load_catalogue(home)
+    filed = Filed(woken=woken, problems=[*catalogue.problems, *proposals.broken.values()])
+    broken = [Broken.of(path) for path in (*proposals.broken, *rules.broken)]
+    known = Known(catalogue, {proposal.id: proposal for proposal in proposals.all}, rules.active, broken)
+    latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
+    _withdraw_covered(drafts, known)
+    queue = _Queue(home, config.proposals.max_pending, known, latest, filed)
+    for draft in sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest)):
+        queue.admit(draft, backtest, now)
+    queue.refresh(backtest)
+    return filed
+
+
+def _withdraw_covered(drafts: Sequence[Draft], known: Known) -> None:
+    """A rule that the person added since may say what a pending proposal would."""
+    for draft in drafts:
+        scopes = {rule.scope for rule in known.rules_like(draft)}
+        for proposal in known.proposals_like(draft) if scopes else ():
+            is_open = proposal.status == "pending" and proposal.meta.action == "add" and is_untouched(proposal)
+            if is_open and not scopes.isdisjoint({USER_SCOPE, proposal.scope}):
+                proposal.path.unlink(missing_ok=True)
+                del known.proposals[proposal.id]
+
+
+@dataclass
+class _Queue:
+    home: Home
+    max_pending: int
+    known: Known
+    latest: datetime
+    filed: Filed
+    backing: dict[str, Draft] = field(default_factory=dict)  # by the id of a pending proposal
+
+    def admit(self, draft: Draft, backtest: Callable[[Draft], str], now: datetime) -> None:
+        if self.known.is_broken(draft):
+            return
+        identifier = proposal_id(draft.pattern, draft.scope)
+        same = [self.known.proposals[identifier]] if identifier in self.known.proposals else []
+        if not same and draft.action not in UPKEEP:
+            # What is still open for one project does not hold up a rule that the others have called for.
+            scopes = (USER_SCOPE, draft.scope, *draft.projects)
+            same = [p for p in self.known.proposals_like(draft) if p.scope in scopes or p.status != "pending"]
+        narrower = [proposal for proposal in same if draft.scope == USER_SCOPE != proposal.scope]
+        widens = all(p.status == "pending" and p.id not in self.backing and is_untouched(p) for p in narrower)
+        if same and not (narrower == same and widens):
+            self._add_to(same[0], draft)
+        elif self._pending_in(draft.scope) < self.max_pending:
+            self._write(draft, backtest, now, instead_of=same)
+        else:
+            self.filed.waiting += 1
+
+    def _pending_in(self, scope: str) -> int:
+        return sum(
+            proposal.status == "pending" for proposal in self.known.proposals.values() if proposal.scope == scope
+        )
+
+    def _write(self, draft: Draft, backtest: Callable[[Draft], str], now: datetime, instead_of: list[Proposal]) -> None:
+        noted = self._annotated(draft)
+        try:
+            proposal = write_proposal(self.home, noted, _score(draft, self.latest), backtest(noted), now)
+        except MoodloopError as error:
+            self.filed.problems.append(str(error))
+            return
+        for narrower in instead_of:
+            narrower.path.unlink(missing_ok=True)
+            del self.known.proposals[narrower.id]
+        self.known.proposals[proposal.id] = proposal
+        self.backing[proposal.id] = draft
+        self.filed.new.append(proposal)
+
+    def _add_to(self, proposal: Proposal, draft: Draft) -> None:
+        """The draft's evidence goes to the proposal that has its idea already."""
+        if draft.scope == USER_SCOPE != proposal.scope and draft.within(proposal.scope).evidence:
+            draft = draft.within(proposal.scope)
+        if proposal.status == "deferred" and _has_clearly_grown(proposal, draft):
+            proposal = self.known.proposals[proposal.id] = _wake(self.home, proposal)
+            self.filed.woken.append(proposal)
+        if proposal.status != "pending":
+            return
+        if earlier := self.backing.get(proposal.id):
+            lead, other = (draft, earlier) if draft.pattern == proposal.meta.pattern else (earlier, draft)
+            draft = replace(lead, evidence=list({s.id: s for s in lead.evidence + other.evidence}.values()))
+        self.backing[proposal.id] = draft
+
+    def refresh(self, backtest: Callable[[Draft], str]) -> None:
+        """Last, when every conflict between pending proposals is known."""
+        new = {proposal.id for proposal in self.filed.new}
+        for identifier, draft in self.backing.items():
+            proposal = self.known.proposals[identifier]
+            if draft.pattern != proposal.meta.pattern and not _cites_all_of(draft, proposal):
+                continue  # a narrower idea, or one that came without the evidence that the proposal rests on
+            signals = cited(draft)["signals"]
+            noted = self._annotated(replace(draft, pattern=proposal.meta.pattern, rule=proposal.rule))
+            # The backtest moves with every turn. A file that may be open in an editor changes only for evidence.
+            tested = section(proposal.body, "Backtest") if signals == proposal.meta.signals else backtest(noted)
+            updated = update_proposal(proposal, noted, _score(draft, self.latest), tested or "")
+            self.known.proposals[identifier] = updated
+            if identifier not in new and not set(signals) <= set(proposal.meta.signals):
+                self.filed.strengthened.append(updated)
+        self.filed.new = [self.known.proposals[proposal.id] for proposal in self.filed.new]
+
+    def _annotated(self, draft: Draft) -> Draft:
+        return draft if draft.action in UPKEEP else self.known.annotated(draft)
+
+
+def _has_clearly_grown(proposal: Proposal, draft: Draft) -> bool:
+    """Half as many sessions again, and at least two."""
+    more = sessions_of(draft.evidence) - set(proposal.meta.sessions)
+    return len(more) >= max(2, len(proposal.meta.sessions) / 2)
+
+
+def _cites_all_of(draft: Draft, proposal: Proposal) -> bool:
+    return set(proposal.meta.sessions) <= sessions_of(draft.evidence)

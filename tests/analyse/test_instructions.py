@@ -1,0 +1,92 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from moodloop.analyse.house.wording import as_rule
+from moodloop.analyse.words.directives import directives_in
+from moodloop.analyse.words.remarks import Sentence
+from moodloop.base.text import hidden_characters
+from moodloop.read.turns import Message, Turn
+from moodloop.sense.instructions import EXCERPT_LIMIT, excerpt_of, instructions_of
+from moodloop.sense.instructions.language import language_of, languages
+from moodloop.sense.instructions.phrases import fold
+from moodloop.sense.instructions.sentences import names_in, split_sentences
+
+TASK = "Add a coupon field to the cart and show the discount in the total. "
+
+
+@pytest.mark.parametrize(
+    "text", ["yes", "commit and push", TASK, "What does this function return?", "The export is empty on Mondays."]
+)
+def test_an_ordinary_prompt_leaves_nothing(text):
+    assert excerpt_of(text) == ""
+
+
+def test_only_the_instruction_is_kept_of_a_request():
+    assert excerpt_of(f"{TASK}Always run `make lint` first. Thanks!") == "Always run `make lint` first."
+
+
+def test_a_long_brief_keeps_only_what_outlasts_it():
+    assert excerpt_of(f"Use a dropdown. {TASK * 15}Never edit the lock file.") == "Never edit the lock file."
+
+
+def test_a_pasted_plan_is_not_the_persons_words():
+    assert excerpt_of(f"Do this:\n# Plan\n{TASK * 20}\n## Rules\nNever edit the lock file.") == ""
+
+
+def test_the_end_of_a_huge_message_is_still_read():
+    assert excerpt_of(f"{TASK * 15_000}Never edit the lock file.") == "Never edit the lock file."
+
+
+def test_a_secret_is_removed_before_the_cut():
+    key = "sk-" + "abcdefghij0123456789" * 20
+    assert excerpt_of(f"Always use the key {key} for staging.") == "Always use the key [redacted] for staging."
+
+
+def test_a_signal_belongs_to_its_message_in_every_fork():
+    def sensed(session):
+        when = datetime(2026, 3, 1, tzinfo=UTC)
+        messages = [Message("m1", TASK), Message("m2", "Use tabs, not spaces.", after_steps=1)]
+        turn = Turn(messages=messages, id="t", host="pi", session_id=session, timestamp=when, interrupted=True)
+        return instructions_of(turn, [], "/work/shop")
+
+    (first,), (forked,) = sensed("a"), sensed("b")
+    assert (first.message_id, first.turn_id, first.context) == ("m2", "t", ("interrupted",))
+    assert first.id == forked.id
+
+
+def test_sentences_end_outside_code_and_file_names():
+    text = "Run `a. b` on v1.2, e.g. in app.py.. then stop! 好。Next\nline"
+    assert split_sentences(text) == ["Run `a. b` on v1.2, e.g. in app.py..", "then stop!", "好。", "Next", "line"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("run make check, then cargo clippy", [("command", "make check"), ("command", "cargo clippy")]),
+        ("make sure to use pnpm instead", []),
+        ("see @docs/guide.md and `src/gen/`, and/or not", [("file", "docs/guide.md"), ("file", "src/gen/")]),
+        ("call /simplify or `git add -A`", [("tool", "/simplify"), ("tool", "git add -A")]),
+    ],
+)
+def test_commands_files_and_tools_are_recognised(text, names):
+    assert [(name.kind, name.text) for name in names_in(text)] == names
+
+
+@pytest.mark.parametrize("language", languages(), ids=lambda language: language.code)
+def test_a_language_is_known_by_its_own_words(language):
+    assert language_of(fold(" ".join(language.phrases("filler")) + " ".join(language.common))) is language
+
+
+@given(st.lists(st.sampled_from(["always ", "never ", "use ", "`", ", not ", "。", "使って", "İ", "\n"]) | st.text()))
+def test_any_text_gives_a_short_clean_excerpt_and_clean_rules(pieces):
+    excerpt = excerpt_of("".join(pieces))
+    assert len(excerpt) <= EXCERPT_LIMIT
+    assert hidden_characters(excerpt) == []
+    for sentence in split_sentences(excerpt):
+        for directive in directives_in(Sentence(sentence)):
+            rule = as_rule(directive) or ""
+            assert "\n" not in rule
+            assert rule.count("`") % 2 == 0

@@ -1,0 +1,356 @@
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from moodloop.analyse.drafts import Draft
+from moodloop.analyse.queue import wake_deferred
+from moodloop.base.config import Config, Thresholds
+
+PNPM = "Use pnpm, not npm."
+BRANCH = "Never commit to main."
+PARADOX = {"paradox": True, "direction": "flattering"}
+TOOLS = ["ripgrep", "httpx", "polars", "zod", "pino", "vitest", "ruff", "sqlc", "luxon", "pydantic", "biome", "tokio"]
+
+
+def one(desk, message=PNPM, **options):
+    desk.each(message, message, **options)
+    (proposal,) = desk.file().new
+    return proposal
+
+
+def edit(proposal, old, new):
+    assert old in proposal.text
+    proposal.path.write_text(proposal.text.replace(old, new))
+
+
+def analyst(desk, rule, **fields):
+    draft = Draft("analyst:idea", desk.project, "An idea", rule, "It happens.", "It costs.", "workflow", "said")
+    return replace(draft, **{"evidence": desk.history.readings[:3]} | fields)
+
+
+def test_a_proposal_tells_what_keeps_happening_and_where(desk):
+    proposal = one(desk)
+    assert re.fullmatch(r"[0-9a-f]{8}-use-pnpm-not-npm\.md", proposal.path.name)
+    assert (proposal.rule, proposal.scope, proposal.meta.sessions) == (PNPM, desk.project, ["s1", "s2"])
+    assert re.findall(r"(?m)^## (.*)", proposal.body) == ["What keeps happening", "Rule", "Why", "Backtest", "Evidence"]
+    assert "You brought it up twice, across 2 sessions on 2026-03-01." in proposal.body
+    assert re.search(r"- 2026-03-01, session `s2`, turn `t\d`: you said\n  > Use pnpm, not npm", proposal.body)
+
+
+def test_a_second_run_changes_no_file_even_much_later(desk):
+    desk.each(PNPM, PNPM, "Use npm, not pnpm.", "Use npm, not pnpm.", BRANCH, BRANCH, **PARADOX)
+    assert len(desk.file().new) == 4
+    before = desk.files()
+    desk.now += timedelta(days=200)
+    filed = desk.file()
+    assert (filed.new, filed.strengthened) == ([], [])
+    assert desk.files() == before
+
+
+@pytest.mark.parametrize("message", [PNPM, BRANCH])
+@pytest.mark.parametrize("status", ["applied", "rejected", "deferred"])
+def test_a_decided_pattern_is_not_proposed_again(desk, status, message):
+    desk.decide(one(desk, message), status)
+    before = desk.files()
+    desk.session(message)
+    assert desk.file().new == []
+    assert desk.files() == before
+
+
+def test_a_broken_file_is_named_and_never_replaced(desk):
+    proposal = one(desk)
+    edit(proposal, "status: pending", "status: [pending")
+    before = desk.files()
+    desk.session(PNPM)
+    desk.session(PNPM, project="/work/other")
+    filed = desk.file()
+    assert proposal.path.name in filed.problems[0]
+    assert desk.files() == before
+
+
+def test_a_broken_house_rule_is_not_repeated_when_its_pattern_shifts(desk):
+    proposal = one(desk, "Never use emojis in commit messages.")
+    edit(proposal, "status: pending", "status: [pending")
+    desk.each("No emojis.", "don't use emojis", "stop using emojis")
+    assert desk.drafts()[0].pattern != proposal.meta.pattern
+    assert desk.file().new == []
+
+
+def test_a_rejection_holds_when_the_idea_is_reworded(desk):
+    desk.decide(one(desk), "rejected")
+    desk.decide(one(desk, BRANCH), "rejected")
+    desk.history.instructions.clear()
+    desk.history.ratings.clear()
+    desk.each("Always install with pnpm instead of npm.", "we use pnpm here, never npm")
+    assert desk.drafts()
+    assert desk.file(analyst(desk, "Do your work in a separate branch and open a pull request.")).new == []
+
+
+def test_a_rejection_does_not_hold_back_its_opposite(desk):
+    desk.decide(one(desk), "rejected")
+    assert one(desk, "Use npm, not pnpm.").rule == "Use npm, not pnpm."
+
+
+def test_opposites_stay_apart_and_name_each_other(desk):
+    desk.each(PNPM, PNPM, "Use npm, not pnpm.", "use npm not pnpm")
+    first, second = desk.file().new
+    assert set(first.meta.sessions).isdisjoint(second.meta.sessions)
+    assert f"**Conflict:** proposal `{second.id}`" in first.body
+    assert f"**Conflict:** proposal `{first.id}`" in second.body
+
+
+@pytest.mark.parametrize(("rule", "message"), [("Use npm, never pnpm.", PNPM), ("Commit straight to main.", BRANCH)])
+def test_a_conflict_with_a_rule_is_shown(desk, rule, message):
+    desk.add_rule(rule)
+    proposal = one(desk, message)
+    assert proposal.meta.action == "add"
+    assert f"**Conflict:** rule `aaaa0001` says the opposite:\n\n> {rule}" in proposal.body
+
+
+def test_new_evidence_strengthens_a_proposal_and_leaves_its_rule(desk):
+    before = one(desk, "use pnpm not npm")
+    desk.each("Always use pnpm instead of npm when you install.", PNPM)
+    (after,) = desk.file().strengthened
+    assert (after.path, after.rule, after.title) == (before.path, before.rule, before.title)
+    assert after.meta.sessions == ["s1", "s2", "s3", "s4"]
+    assert after.meta.score > before.meta.score
+    assert "session `s4`" in after.body
+    assert f"Over {desk.turns} turns." in after.body
+
+
+def test_new_evidence_leaves_the_persons_edits(desk):
+    proposal = one(desk)
+    mine = proposal.text.replace(f"\n{PNPM}\n", "\nNode packages come from the fast installer.\n")
+    mine = re.sub(r"priority: \w+\n", "priority: medium  # no hurry\nticket: OPS-7\n", mine)
+    mine = mine.replace("You keep", "Ugh. You keep") + "\n## Notes\n\nAsk the team.\n"
+    proposal.path.write_text(mine)
+    desk.each(*[PNPM] * 12)
+    filed = desk.file()
+    (after,) = filed.strengthened
+    assert filed.new == []
+    assert after.rule == "Node packages come from the fast installer."
+    for kept in ("priority: medium  # no hurry\nticket: OPS-7\n", "Ugh. You keep", "up twice", "Ask the team."):
+        assert kept in after.text
+    assert len(after.meta.sessions) == 14
+    assert "And 8 more." in after.body
+
+
+def test_the_front_matter_lists_every_session_but_only_the_newest_signals(desk):
+    desk.each(*[PNPM] * 70)
+    (proposal,) = desk.file().new
+    assert (len(proposal.meta.sessions), len(proposal.meta.signals)) == (70, 50)
+    assert max(desk.drafts()[0].evidence, key=lambda signal: signal.timestamp).id in proposal.meta.signals
+
+
+def test_ten_are_pending_per_project_and_the_rest_wait(desk):
+    for tool in TOOLS:
+        desk.each(*[f"Always use {tool} for this kind of module."] * (3 if tool == "ripgrep" else 2))
+    desk.each(PNPM, PNPM, project="/work/other")
+    filed = desk.file()
+    assert (len(filed.new), filed.waiting) == (11, 2)
+    assert "ripgrep" in desk.having()[0].rule
+    desk.decide(desk.having()[0], "rejected")
+    filed = desk.file()
+    assert (len(filed.new), filed.waiting) == (1, 1)
+
+
+def test_the_recent_outranks_the_old(desk):
+    desk.config = Config(proposals=Thresholds(max_pending=1))
+    desk.each(*["Always use httpx."] * 2)
+    desk.now += timedelta(days=90)
+    desk.each(*["Always use polars."] * 2)
+    assert [proposal.rule for proposal in desk.file().new] == ["Always use polars."]
+
+
+def test_a_deferred_proposal_returns_on_its_date(desk):
+    proposal = desk.decide(one(desk), "deferred", until=desk.now + timedelta(days=7))
+    assert wake_deferred(desk.home, desk.now + timedelta(days=6)) == []
+    desk.now += timedelta(days=7)
+    assert [woken.id for woken in desk.file().woken] == [proposal.id] == [each.id for each in desk.having()]
+
+
+def test_a_deferred_proposal_returns_with_clearly_more_evidence(desk):
+    desk.decide(one(desk), "deferred", until=desk.now + timedelta(days=90))
+    desk.session(PNPM)
+    assert desk.file().woken == []
+    desk.session(PNPM)
+    assert len(desk.file().woken) == 1
+    assert len(desk.having()[0].meta.sessions) == 4
+
+
+def test_an_untouched_proposal_widens_when_its_pattern_spreads(desk):
+    narrow = one(desk)
+    desk.session(PNPM, project="/work/other")
+    desk.file()
+    (wide,) = desk.having()
+    assert wide.scope == "user"
+    assert wide.id != narrow.id
+
+
+@pytest.mark.parametrize("fate", ["edited", "rejected", "applied"])
+def test_what_was_settled_for_one_project_stays_settled(desk, fate):
+    first = one(desk)
+    edit(first, "You keep", "Hm. You keep") if fate == "edited" else desk.decide(first, fate)
+    desk.session(PNPM, project="/work/other")
+    assert desk.file().new == []
+    desk.session(PNPM, project="/work/other")
+    assert [proposal.scope for proposal in desk.file().new] == ["/work/other"]
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
+@pytest.mark.parametrize(
+    ("line", "message", "action"),
+    [
+        ("- Always use **pnpm**,\n  never npm.", PNPM, "note"),
+        ("Do not push directly to `main`.", BRANCH, "remind"),
+        ("1. Run `make check` before every commit.", "Run `make check` before you push.", "remind"),
+        ("1. Run `make lint` before every commit.", "Run `make check` before you push.", "add"),
+        ("Avoid globals, unwrap, sleeps or recursion in any crate that ships.", "Don't use unwrap.", "note"),
+        ("- `make gen`: generates the schema", "Always run `make gen` after changing the schema.", "add"),
+        ("CI deploys every push to main.", BRANCH, "add"),
+        ("```\nUse pnpm, not npm.\n```", PNPM, "add"),
+        ("The main branch is deployed by npm scripts.", BRANCH, "add"),
+    ],
+)
+def test_what_the_projects_instructions_say_is_not_copied(desk, box, name, line, message, action):
+    (box.project / name).write_text(f"# Shop\n\nA small shop.\n\n{line}\n")
+    proposal = one(desk, message)
+    assert proposal.meta.action == action
+    assert (f"**This is being ignored:** {name}, line 5," in proposal.body) == (action != "add")
+    assert "Conflict" not in proposal.body
+
+
+def test_an_unreadable_instruction_file_says_nothing(desk, box):
+    (box.project / "CLAUDE.md").write_bytes(b"\xff\xfa Use pnpm, not npm.")
+    (box.project / "AGENTS.md").mkdir()
+    assert one(desk).meta.action == "add"
+
+
+def test_a_rule_is_being_ignored_only_on_evidence_from_after_its_approval(desk):
+    desk.each(PNPM, PNPM)
+    desk.add_rule("Install with pnpm rather than npm.", pattern="own:aaaa0001")
+    desk.session(PNPM)
+    assert desk.file().new == []
+    desk.session(PNPM)
+    (proposal,) = desk.file().new
+    assert (proposal.meta.action, proposal.meta.target, proposal.meta.sessions) == ("note", "aaaa0001", ["s3", "s4"])
+    assert "being ignored" in proposal.body
+    desk.decide(proposal, "rejected")
+    desk.each(PNPM, PNPM)
+    assert desk.file().new == []
+
+
+def test_an_ignored_rule_with_no_trigger_is_offered_one(desk):
+    desk.add_rule("Do all work on a feature branch.")
+    proposal = one(desk, BRANCH)
+    assert (proposal.meta.action, proposal.rule) == ("remind", "Do all work on a feature branch.")
+    assert proposal.meta.trigger.command
+
+
+@pytest.mark.parametrize(("quiet_sessions", "ignored"), [(0, True), (12, False)])
+def test_a_rule_that_halved_its_fault_is_not_being_ignored(desk, quiet_sessions, ignored):
+    desk.decide(one(desk, "next", **PARADOX), "applied")
+    desk.each(*["next"] * quiet_sessions)
+    desk.each("next", "next", **PARADOX)
+    assert [proposal.meta.action for proposal in desk.file().new] == ["note"] * ignored
+
+
+def test_a_narrow_idea_is_folded_into_the_broader_one(desk):
+    desk.each(BRANCH, "Use a feature branch.", "Never push to master, not even docs.")
+    narrow = analyst(desk, "Put documentation changes on a feature branch.")
+    (proposal,) = desk.file(narrow).new
+    assert proposal.meta.pattern == "catalogue:work-on-a-branch"
+
+
+def test_two_instructions_in_one_message_are_two_proposals(desk):
+    desk.each(*[f"{PNPM} {BRANCH} Never use emojis."] * 2)
+    assert len(desk.file().new) == 3
+
+
+def test_a_projects_own_command_and_a_rule_for_the_rest_stand_side_by_side(desk):
+    desk.each(*["Run `make check` before you commit."] * 4)
+    desk.session("You didn't run the tests.", project="/work/a")
+    desk.session("You didn't run the tests.", project="/work/b")
+    assert {each.scope: len(each.meta.sessions) for each in desk.file().new} == {desk.project: 4, "user": 2}
+    before = desk.files()
+    desk.file()
+    assert desk.files() == before
+
+
+def test_upkeep_passes_though_it_repeats_a_rule(desk):
+    desk.decide(one(desk), "applied")
+    (rule,) = desk.having("applied")
+    retire = analyst(desk, rule.rule, pattern=f"retire:{rule.id}", action="retire", target=rule.id, evidence=[])
+    assert [proposal.meta.action for proposal in desk.file(retire).new] == ["retire"]
+    assert desk.file(retire).new == []
+
+
+def test_a_rule_that_is_up_for_rewording_gets_no_note_besides(desk):
+    desk.add_rule(PNPM)
+    desk.each(PNPM, PNPM)
+    reword = analyst(desk, "Install with pnpm.", pattern="reword:aaaa0001", action="replace", target="aaaa0001")
+    assert [proposal.meta.action for proposal in desk.file(reword).new] == ["replace"]
+
+
+def test_a_pending_proposal_with_no_draft_is_left_alone(desk):
+    desk.each("next", "next")
+    desk.file(analyst(desk, "Name the ticket in every branch."))
+    before = desk.files()
+    desk.file()
+    assert len(before) == 1
+    assert desk.files() == before
+
+
+@pytest.mark.parametrize("rule", ["Fine.\n\n## Why\n\nNot the rule.", " "])
+def test_a_rule_that_would_break_its_file_is_refused(desk, rule):
+    desk.each("next", "next")
+    filed = desk.file(analyst(desk, rule))
+    assert filed.new == []
+    assert "would break its file" in filed.problems[0]
+
+
+@pytest.mark.parametrize("status", ["applied", "rejected"])
+def test_a_second_check_command_is_a_rule_of_its_own(desk, status):
+    desk.decide(one(desk, "Always run `just ci` before a PR."), status)
+    desk.each(*["Always run `make lint` before committing."] * 3)
+    assert [proposal.rule for proposal in desk.file().new] == ["Always run `make lint` before committing."]
+
+
+@pytest.mark.parametrize(
+    ("rejected", "reworded"),
+    [
+        (PNPM, "Always use pnpm to install packages."),
+        ("Use cents for money, not floats.", "Never use floats for money."),
+    ],
+)
+def test_a_rejection_holds_against_a_narrower_or_negated_wording(desk, rejected, reworded):
+    desk.decide(one(desk, rejected), "rejected")
+    desk.each(*[reworded] * 3)
+    assert desk.file().new == []
+
+
+def test_a_pending_proposal_gives_way_to_the_persons_own_rule(desk):
+    one(desk)
+    desk.add_rule(PNPM, pattern="own:aaaa0001")
+    desk.file()
+    assert desk.having() == []
+
+
+def test_a_list_under_never_forbids(desk, box):
+    (box.project / "CLAUDE.md").write_text("## Never\n- use npm (we are on pnpm)")
+    assert one(desk, "Never use npm.").meta.action == "note"
+
+
+def test_an_instruction_file_speaks_for_the_files_that_it_imports(desk, box):
+    (box.project / "CLAUDE.md").write_text("See @style.md for the rest.")
+    (box.project / "style.md").write_text(PNPM)
+    assert one(desk).meta.action == "note"
+
+
+@pytest.mark.parametrize(("line", "file"), [("```\n@style.md\n```", "style.md"), ("See @../style.md", "../style.md")])
+def test_an_import_in_a_code_block_or_from_outside_the_project_is_not_followed(desk, box, line, file):
+    (box.project / "CLAUDE.md").write_text(line)
+    (box.project / file).write_text(PNPM)
+    assert one(desk).meta.action == "add"
