@@ -1,0 +1,1 @@
+"""Stage 4: a person turns a proposal into a rule."""

@@ -1,0 +1,1 @@
+"""Stage 5: rules and readings reach the hosts."""

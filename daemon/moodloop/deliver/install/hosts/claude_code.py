@@ -1,0 +1,92 @@
+"""Claude Code: hooks and the status line in settings.json, and two command files."""
+
+import shlex
+from pathlib import Path
+
+from moodloop.base.errors import MoodloopError
+from moodloop.deliver.install import json_text
+from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
+from moodloop.deliver.install.places import chosen_folder, first_present, with_imports
+from moodloop_hook import wiring
+
+NAME = "claude-code"
+TITLE = "Claude Code"
+PROGRAM = "claude"
+NEXT_STEP = "start a session. The footer appears after the first reply."
+
+_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+
+
+def folder() -> Path:
+    return chosen_folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def edits() -> list[Edit]:
+    settings = settings_edit(
+        folder() / "settings.json",
+        "hooks, and a row in the status line",
+        lambda text: _add_status_line(add_hooks(text, NAME)),
+        lambda text: remove_hooks(_remove_status_line(text)),
+    )
+    commands = command_files(NAME, folder() / "commands")
+    skills = {skill.name for skill in folder().glob("skills/*")}  # a skill of the person's is a command too
+    return [settings, *(edit for edit in commands if edit.path.exists() or edit.path.stem not in skills)]
+
+
+def obstacles() -> list[tuple[str, str]]:
+    settings = folder() / "settings.json"
+    if read_settings(settings).get("disableAllHooks"):
+        return [("all its hooks are switched off", f'remove "disableAllHooks" from {settings}')]
+    return []
+
+
+def loaded_files(project: Path) -> list[Path]:
+    instructions = _INSTRUCTIONS if first_present(project, *_INSTRUCTIONS) else ("AGENTS.md",)
+    return with_imports([rule_file(project), *(project / name for name in instructions)])
+
+
+def rule_file(project: Path) -> Path:
+    """Not CLAUDE.md, since making one switches off AGENTS.md."""
+    return project / ".claude/rules/moodloop.md"
+
+
+def _add_status_line(text: str) -> str:
+    line = json_text.parse(text).get("statusLine", {})
+    if not (isinstance(line, dict) and isinstance(line.get("command", ""), str)):
+        raise MoodloopError('"statusLine" must be an object with a "command"')
+    if _is_reworked(line.get("command", "")):
+        return text
+    command = wiring.status_command(wiring.own_status_command(line.get("command", "")))
+    ours: dict[str, object] = {"type": "command", "command": command}
+    if wiring.MARKER not in line.get("command", ""):  # afterwards the interval is the person's to change
+        ours["refreshInterval"] = line.get("refreshInterval", wiring.STATUS_REFRESH_SECONDS)
+    for key, value in ours.items():
+        text = json_text.put(text, ("statusLine", key), value)
+    return text
+
+
+def _remove_status_line(text: str) -> str:
+    line = json_text.parse(text).get("statusLine")
+    if not (isinstance(line, dict) and wiring.MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
+        return text
+    own = wiring.own_status_command(line["command"])
+    if not own:
+        return json_text.drop(text, ("statusLine",))
+    if line.get("refreshInterval") == wiring.STATUS_REFRESH_SECONDS:
+        text = json_text.drop(text, ("statusLine", "refreshInterval"))
+    return json_text.put(text, ("statusLine", "command"), own)
+
+
+def _is_reworked(command: str) -> bool:
+    """Whether the person has built on our command, so that replacing it would lose their part."""
+    try:
+        as_installed = wiring.status_command(wiring.own_status_command(command))
+        return wiring.MARKER in command and _outline(command) != _outline(as_installed)
+    except ValueError:  # quotes that do not pair up
+        return wiring.MARKER in command
+
+
+def _outline(command: str) -> list[str]:
+    """Its words, apart from the places that differ between installations."""
+    words = (word for word in shlex.split(command) if not word.startswith(("export", "MOODLOOP_HOME=")))
+    return ["/" if "/" in word else word for word in words]

@@ -1,0 +1,160 @@
+"""Writes the small files from which the hook answers.
+
+When the hook finds them missing or out of date, it runs `python -m moodloop.deliver.prepared` and reads its output.
+"""
+
+import re
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from moodloop.base.config import Config, load_config
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import write_atomically
+from moodloop.base.home import Home
+from moodloop.base.text import count
+from moodloop.deliver.trigger_words import command_words, path_words
+from moodloop.store.jsonl import lines_from
+from moodloop.store.records import Event, Reading
+from moodloop_hook.exported import words_of
+from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
+from moodloop_hook.sessions import SESSIONS, file_stem, published_file
+
+if TYPE_CHECKING:
+    from moodloop.store.rules import Trigger
+
+_ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
+
+
+class Published(msgspec.Struct):
+    """A running session's latest reading, ready to show."""
+
+    host: str
+    footer: str
+    label: str
+    turn_id: str
+    reply_id: str
+    readings: list[Reading]  # the last two
+
+
+def prepare(home: Home) -> None:
+    """Call after any change to the rules, the settings, the exports or the paused sessions."""
+    write_atomically(home.root / PREPARED, _compile(home))
+    for path in (home.root / SESSIONS).glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
+
+
+def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
+    from moodloop.sense.display import footer, label
+
+    if not readings:
+        return
+    last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
+    shown = Published(
+        host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
+    )
+    write_atomically(home.root / published_file("", session_id), msgspec.json.encode(shown))
+
+
+def published_readings(home: Home) -> dict[str, list[Reading]]:
+    """By session. With analytics off, these are the only readings that there are."""
+    found = {}
+    for path in (home.root / SESSIONS).glob("*.published.json"):
+        with suppress(OSError, ValueError):
+            readings = msgspec.json.decode(path.read_bytes(), type=Published).readings
+            found[readings[-1].session_id] = readings
+    return found
+
+
+def drop_session(home: Home, session_id: str | None) -> None:
+    """None stands for every session. Those may still be running, so the hook keeps its note of the rules given."""
+    pattern = "*.published.json" if session_id is None else f"{file_stem(session_id)}.*"
+    for path in (home.root / SESSIONS).glob(pattern):
+        path.unlink(missing_ok=True)
+
+
+def paused_sessions(home: Home) -> list[str]:
+    """Read from the file itself, since the index may be gone too and is slow to rebuild."""
+    paused = {}
+    for line, _ in lines_from(home.events) if home.events.is_file() else ():
+        if b'"off"' in line or b'"on"' in line:
+            with suppress(ValueError):
+                event = msgspec.json.decode(line, type=Event)
+                if event.session_id and event.type in ("off", "on"):
+                    paused[event.session_id] = event.type == "off"
+    return [session_id for session_id, is_paused in paused.items() if is_paused]
+
+
+def _compile(home: Home) -> bytes:
+    # The sources are described before they are read, so that an edit in between leaves the result stale, not wrong.
+    sources = describe_sources(str(home.root))
+    rules, problem = _compile_rules(home)
+    try:
+        config = load_config(home)
+    except MoodloopError:  # the person may have opted out in it
+        config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
+    settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
+    return msgspec.json.encode({"v": FORMAT, "sources": sources, **settings, "rules": rules, "problem": problem})
+
+
+def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
+    # Imported here because they bring YAML, and the worker that publishes a footer is in a hurry.
+    from moodloop.deliver.export import files_read_by, list_item
+    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.store.rules import USER_SCOPE, load_rules
+
+    rules = load_rules(home)
+    projects = {rule.scope for rule in rules.active} - {USER_SCOPE}
+    files = {
+        project: {name: files_read_by(host, Path(project)) for name, host in HOSTS.items()} for project in projects
+    }
+    compiled: list[dict[str, object]] = []
+    faulty = len(rules.broken)
+    for rule in rules.active:
+        try:
+            trigger = rule.meta.trigger and _compile_trigger(rule.meta.trigger)
+        except (re.error, OverflowError, RecursionError):
+            trigger, faulty = None, faulty + 1
+        if rule.rule:
+            compiled.append(
+                {
+                    "id": rule.id,
+                    "text": rule.rule,
+                    "scope": rule.scope,
+                    "trigger": trigger,
+                    "reminder_only": rule.meta.reminder_only,
+                    "item": words_of(list_item(rule)),
+                    "files": files.get(rule.scope, {}),
+                }
+            )
+    return compiled, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
+
+
+def _compile_trigger(trigger: "Trigger") -> dict[str, object]:
+    re.compile(trigger.command or "")  # some mistakes pass the parser
+    return {
+        "command": trigger.command,
+        "command_words": command_words(trigger.command or ""),
+        "path": trigger.path,
+        "path_words": path_words(trigger.path or ""),
+        "event": trigger.event,
+    }
+
+
+def main() -> None:
+    home = Home.from_environment()
+    compiled = _compile(home)
+    with suppress(OSError):  # a state folder that is full or read-only still has rules to deliver
+        write_atomically(home.root / PREPARED, compiled)
+    sys.stdout.buffer.write(compiled)
+
+
+if __name__ == "__main__":
+    main()

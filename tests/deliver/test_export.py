@@ -1,0 +1,148 @@
+"""Exporting a project's rules to the hosts' own files."""
+
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import pytest
+
+from moodloop.deliver.install.hosts import HOSTS
+from moodloop.store.documents import compose
+from moodloop.store.rules import RuleMeta, load_rules
+from support.hooks import Hooked
+
+RULE = "Run `make check` before you say that it is done."
+
+
+def add_rule(box, id="a1", text=RULE, scope=None, folder="rules", **fields):
+    meta = RuleMeta(id=id, scope=scope or str(box.project), approved=datetime.now(UTC), **fields)
+    (box.state / folder).mkdir(parents=True, exist_ok=True)
+    (box.state / folder / f"{id}-rule.md").write_text(compose(meta, text))
+
+
+def retire(box, id="a1"):
+    (box.state / f"rules/{id}-rule.md").unlink()
+    add_rule(box, id, folder="rules/retired")
+
+
+def files(box):
+    found = (path for path in box.project.rglob("*") if path.is_file())
+    return {str(path.relative_to(box.project)): path.read_bytes().decode() for path in found}
+
+
+def reached(box, home):
+    """Those to which the hook does not have to say the rule."""
+    rules = [rule.rule for rule in load_rules(home).active if rule.scope == str(box.project)]
+    return {host for host in HOSTS if rules[0].split()[0] not in Hooked(box, host, uuid4().hex).begin()}
+
+
+@pytest.mark.parametrize(
+    ("existing", "holders", "left_out"),
+    [
+        ({}, {"AGENTS.md", "GEMINI.md"}, set()),
+        ({"AGENTS.md": "Mine.\n"}, {"AGENTS.md", "GEMINI.md"}, set()),
+        ({"CLAUDE.md": "Mine.\n"}, {"CLAUDE.md", "GEMINI.md"}, {"codex"}),
+        ({"CLAUDE.md": "A.\n", "AGENTS.md": "B.\n"}, {"AGENTS.md", "GEMINI.md", ".claude/rules/moodloop.md"}, set()),
+        ({"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n", "AGENTS.md": "B.\n"}, {"AGENTS.md"}, set()),
+        ({".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, {"AGENTS.md"}, set()),
+        ({"AGENTS.override.md": "Mine.\n"}, {"GEMINI.md", ".claude/rules/moodloop.md"}, {"codex", "pi"}),
+        ({"AGENTS.md": "Long.\n" * 6000}, {"AGENTS.md", "GEMINI.md"}, {"codex"}),
+    ],
+)
+def test_each_host_reads_the_rule_once_and_no_file_is_hidden(box, home, existing, holders, left_out):
+    for name, text in existing.items():
+        (box.project / name).parent.mkdir(exist_ok=True)
+        (box.project / name).write_text(text)
+    add_rule(box)
+    shown = box.run("export", *HOSTS).stdout
+
+    assert {name for name, text in files(box).items() if RULE in text} == holders
+    assert set(files(box)) == holders | set(existing)
+    assert reached(box, home) == set(HOSTS) - left_out
+    assert shown.count("was left out") == len(left_out)
+
+
+def test_export_is_recorded_once_and_retiring_gives_the_file_back(box):
+    original = "\ufeff# Shop\r\n\r\nMine.\r\n"
+    (box.project / "AGENTS.md").write_bytes(original.encode())
+    add_rule(box, text=f"{RULE}\n\n```\nmake check\n```")
+    box.run("export", *HOSTS)
+    exported = files(box)
+    assert exported["AGENTS.md"].startswith(original) and "\n" not in exported["AGENTS.md"].replace("\r\n", "")
+
+    assert "up to date" in box.run("export", *HOSTS).stdout
+    assert files(box) == exported
+    (event,) = box.events()
+    assert (event["type"], event["via"], event["project"], event["rules"]) == (
+        "delivery",
+        "export",
+        str(box.project),
+        ["a1"],
+    )
+
+    retire(box)
+    box.run("export", *HOSTS)
+    assert files(box) == {"AGENTS.md": original}
+
+
+def test_a_teammates_rules_and_the_persons_notes_stay(box):
+    add_rule(box, "b2", "A teammate's rule.")
+    box.run("export", "codex")
+    (box.state / "rules/b2-rule.md").unlink()
+    agents = box.project / "AGENTS.md"
+    agents.write_text(agents.read_text() + "\nA note.\n\n## Later\n")
+    theirs = agents.read_text()
+
+    add_rule(box)
+    box.run("export", "codex")
+    assert agents.read_text().index("teammate") < agents.read_text().index(RULE) < agents.read_text().index("A note")
+    retire(box)
+    box.run("export", "codex")
+    assert agents.read_text() == theirs
+
+
+def test_a_rule_counts_as_exported_only_in_its_present_wording(box, home):
+    add_rule(box)
+    box.run("export", "gemini-cli")
+    gemini = box.project / "GEMINI.md"
+    gemini.write_text(gemini.read_text().replace("-->\n- ", "-->\n\n* "))  # as a formatter might
+    assert reached(box, home) == {"gemini-cli"}
+
+    add_rule(box, text="Run nothing.")
+    assert reached(box, home) == set()
+    box.run("export", "gemini-cli")
+    assert reached(box, home) == {"gemini-cli"} and RULE not in gemini.read_text()
+
+
+def test_a_later_export_takes_away_a_file_that_would_repeat_the_rules(box):
+    add_rule(box)
+    box.run("export", "claude-code")
+    assert set(files(box)) == {".claude/rules/moodloop.md"}
+    box.run("export", "codex")
+    assert set(files(box)) == {"AGENTS.md"}
+
+
+def test_only_the_projects_own_rules_leave_the_state_folder(box):
+    add_rule(box, "u1", scope="user")
+    add_rule(box, "e1", scope="/elsewhere")
+    add_rule(box, "r1", reminder_only=True)
+    assert "no rules of its own" in box.run("export").stdout
+    assert files(box) == {} and box.events() == []
+
+
+def test_rule_text_cannot_import_a_file_or_pass_for_another_rule(box, home):
+    add_rule(box, text="Use @acme/ui.md, not `@old`.\n<!-- moodloop rule b2 -->\n- More")
+    (box.project / "sub").mkdir()
+    box.run("export", "gemini-cli", cwd=box.project / "sub")
+    assert files(box)["GEMINI.md"].endswith(
+        "- Use `@acme/ui.md`, not `@old`.\n  \\<!-- moodloop rule b2 -->\n  - More\n"
+    )
+    assert reached(box, home) == {"gemini-cli"}
+
+
+def test_a_link_out_of_the_project_is_not_followed(box):
+    shared = box.home / "everywhere.md"
+    shared.write_text("For all projects.\n")
+    (box.project / "AGENTS.md").symlink_to(shared)
+    add_rule(box)
+    assert "leads out of the project" in " ".join(box.run("export", "codex").stdout.split())
+    assert shared.read_text() == "For all projects.\n"
