@@ -1,0 +1,1 @@
+"""Stage 6: did the rules help?"""

@@ -1,0 +1,100 @@
+"""Sorts a rule's sessions into those before it was approved and those that it reached."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from moodloop.measure.comparison import Sample
+from moodloop.measure.sessions import Session, sessions_in
+from moodloop.store.records import Signal
+from moodloop.store.rules import USER_SCOPE, Rule
+from moodloop.store.signals import History
+
+BASELINE_SESSIONS = 100  # for each model; older ones say little about what would have happened next
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass
+class Exposure:
+    sessions: list[Session]  # all those in the rule's scope
+    last_needed: datetime  # the latest of its approval, its pattern's occurrences and its reminders
+    before: list[Sample] = field(default_factory=list)
+    after: list[Sample] = field(default_factory=list)
+    missed: int = 0  # sessions since approval that the rule did not reach
+    signals: list[Signal] = field(default_factory=list)  # the pattern's occurrences in `after`
+
+
+@dataclass
+class _Reach:
+    sessions: set[str] = field(default_factory=set)
+    exports: dict[str, datetime] = field(default_factory=dict)  # by project, the first
+    reminded: list[datetime] = field(default_factory=list)
+
+    def covers(self, session: Session) -> bool:
+        """A host reads its instruction files when a session starts."""
+        return session.id in self.sessions or self.exports.get(session.project, _NEVER) <= session.times[0]
+
+
+class Timeline:
+    """A history's sessions and deliveries, arranged once for all rules."""
+
+    def __init__(self, history: History) -> None:
+        self._sessions = sessions_in(history.readings)
+        self._reach: dict[str, _Reach] = defaultdict(_Reach)
+        for event in history.deliveries:
+            for rule_id in event.rules:
+                reach = self._reach[rule_id]
+                if event.via == "export":
+                    reach.exports.setdefault(event.project, event.timestamp)
+                else:
+                    reach.sessions.add(event.session_id)
+                if event.via == "reminder":
+                    reach.reminded.append(event.timestamp)
+
+    def exposure(self, rule: Rule, signals: Sequence[Signal]) -> Exposure:
+        approved, retired, reach = rule.meta.approved, rule.meta.retired, self._reach[rule.id]
+        earlier: dict[str, set[str]] = defaultdict(set)
+        later: dict[str, dict[str, Signal]] = defaultdict(dict)
+        for signal in signals:
+            if signal.timestamp < approved:
+                earlier[signal.session_id].add(signal.turn_id)
+            elif not retired or signal.timestamp < retired:
+                later[signal.session_id][signal.turn_id] = signal
+
+        scope = rule.scope
+        found = Exposure(
+            [session for session in self._sessions if scope in (USER_SCOPE, session.project)],
+            max([approved, *reach.reminded, *(signal.timestamp for signal in signals)]),
+        )
+        taken: Counter[tuple[str, bool]] = Counter()
+        for session in reversed(_eligible(rule, found.sessions)):
+            times = session.times
+            start = 0 if approved <= times[0] else len(times) if times[-1] < approved else bisect_left(times, approved)
+            turns = (bisect_left(times, retired) if retired else len(times)) - start
+            if start and taken[session.agent] < BASELINE_SESSIONS:
+                taken[session.agent] += 1
+                found.before.append(Sample(session.agent, start, min(start, len(earlier.get(session.id, ())))))
+            if turns > 0 and reach.covers(session):
+                hits = later.get(session.id)
+                found.after.append(Sample(session.agent, turns, min(turns, len(hits)) if hits else 0))
+                found.signals += hits.values() if hits else ()
+            elif turns > 0:
+                found.missed += 1
+        found.before.reverse()
+        found.after.reverse()
+        return found
+
+
+def _eligible(rule: Rule, sessions: list[Session]) -> list[Session]:
+    """A reminder about failure reaches only sessions with a failure, so the earlier ones must have had one too."""
+    event = reminding_event(rule)
+    return [session for session in sessions if event in session.cues] if event else sessions
+
+
+def reminding_event(rule: Rule) -> str | None:
+    """The event that is the only way for a rule to reach a session, if there is one."""
+    trigger = rule.meta.trigger
+    return trigger.event if rule.meta.reminder_only and trigger and not (trigger.command or trigger.path) else None

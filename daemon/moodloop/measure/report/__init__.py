@@ -1,0 +1,61 @@
+"""One HTML file that needs nothing else: no script, no font and no request."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from moodloop.analyse.rates import per_hundred
+from moodloop.base.home import Home
+from moodloop.base.text import count, visible
+from moodloop.measure.report import charts
+from moodloop.measure.selection import EVERYTHING, Selection
+from moodloop.measure.stats import gather_stats
+from moodloop.sense.display import describe
+from moodloop.store.rules import USER_SCOPE
+
+_CAUSES = {
+    "destructive": "lost or broken work",
+    "false_claim": "a claim that was not true",
+    "ignored_instruction": "an ignored instruction",
+    "incomplete": "unfinished work",
+    "misunderstood": "a misread request",
+    "other": "no clear cause",
+    "preference": "wanted it done another way",
+    "repeated_failure": "a fix that did not work",
+    "scope_creep": "more than was asked for",
+    "wrong_format": "the wrong form",
+}
+
+
+def render_report(home: Home, selection: Selection = EVERYTHING) -> str:
+    """The page names projects without their paths and lists no evidence, so that it can be passed on."""
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_with_nothing_hidden,
+    )
+    pages.filters.update(cause=_cause, day=_day, place=_place)
+    pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
+    return pages.get_template("report.html").render(stats=gather_stats(home, selection), charts=charts)
+
+
+def _with_nothing_hidden(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _cause(name: str) -> str:
+    return _CAUSES.get(name, name.replace("_", " "))
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _place(scope: str) -> str:
+    return "every project" if scope == USER_SCOPE else os.path.basename(scope) or scope
