@@ -1,0 +1,150 @@
+"""The one path from transcripts to signals, for live capture and old history alike.
+
+Running it twice, or after a crash at any point, leaves the same state as running it once.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from moodloop.base.config import Config
+from moodloop.base.home import Home
+from moodloop.read.projects import assign_projects
+from moodloop.read.transcripts import Origin, inspect
+from moodloop.store.cursors import Cursor, cursor_of, known_projects, load_cursors
+from moodloop.store.lock import state_lock
+from moodloop.store.records import Reading, Signal
+from moodloop.store.signals import Store, open_store
+from moodloop.store.tombstones import notice_edited_setting
+
+if TYPE_CHECKING:
+    from moodloop.run.sensing import Job
+
+File = tuple[str, os.stat_result]
+
+# No agent is silent for this long in the middle of a turn.
+ABANDONED_AFTER = timedelta(minutes=30)
+
+
+class Occasion(Enum):
+    LEARN = auto()  # the person asked, so record even with analytics off
+    LIVE = auto()  # the session may still be running
+    SESSION_END = auto()
+
+
+@dataclass
+class Caught:
+    """What a catch-up found."""
+
+    transcripts: dict[str, Cursor] = field(default_factory=dict)  # changed or not
+    others: list[str] = field(default_factory=list)  # files that are no transcript
+    added: Counter[type[Signal]] = field(default_factory=Counter)
+    problems: list[str] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)  # the latest of the last transcript, for its footer
+    reply_id: str = ""
+
+
+def catch_up(
+    home: Home,
+    config: Config,
+    files: Iterable[File],
+    occasion: Occasion,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Caught:
+    """`progress` is told how many of the bytes to read have been read."""
+    caught = Caught()
+    with open_store(home) as store:
+        notice_edited_setting(store, config)
+        jobs = _plan(store, _with_utf8_names(files, caught), occasion, caught)
+    if not jobs:
+        return caught
+
+    # The detectors are slow to import, and most runs find nothing new.
+    from moodloop.run.pool import sense_in_batches
+    from moodloop.run.recording import record
+
+    done, total = 0, sum(job.fresh.size for job in jobs)
+    progress(done, total)
+    footer_only = config.analytics is False and occasion is not Occasion.LEARN
+    for batch in sense_in_batches(jobs, config):
+        # Locked only while storing, so that a year of history never holds up the turn that just ended.
+        with state_lock(home), open_store(home) as store:
+            for sensed, recorded in zip(batch, record(store, config, batch, footer_only=footer_only), strict=True):
+                caught.transcripts[sensed.job.path] = sensed.cursor
+                caught.added.update(map(type, recorded.added))
+                caught.problems += [sensed.problem] if sensed.problem else []
+                caught.readings, caught.reply_id = recorded.readings, recorded.reply_id
+        done += sum(sensed.cursor.size for sensed in batch)
+        progress(done, total)
+    return caught
+
+
+def _with_utf8_names(files: Iterable[File], caught: Caught) -> dict[str, os.stat_result]:
+    """The index can hold no other name."""
+    kept = {}
+    for path, status in files:
+        if path == (storable := path.encode(errors="replace").decode()):
+            kept[path] = status
+        else:
+            caught.problems.append(f"{storable}: skipped, since its name is not UTF-8")
+    return kept
+
+
+def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, caught: Caught) -> "list[Job]":
+    """A job for each transcript that has changed, oldest first."""
+    cursors = load_cursors(store) if len(files) > 1 else {path: cursor_of(store, path) for path in files}
+    changed = []
+    for path, status in files.items():
+        cursor = cursors.get(path)
+        if cursor and _is_current(cursor, status, occasion):
+            caught.transcripts[path] = cursor
+        else:
+            changed.append(path)
+    origins = _inspect_all(sorted(changed, key=lambda path: (files[path].st_mtime_ns, path)), caught)
+    if not origins:
+        return []
+    projects = assign_projects(origins.values(), known_projects(store))
+
+    from moodloop.run.sensing import Job
+
+    jobs = []
+    for path, origin in origins.items():
+        status, known = files[path], cursors.get(path)
+        project = known.project if known and known.session_id == origin.session_id else projects[origin]
+        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project)
+        jobs.append(Job(path, known, fresh, _abandoned_before(status, occasion), occasion is Occasion.LEARN))
+    return jobs
+
+
+def _inspect_all(paths: list[str], caught: Caught) -> dict[str, Origin]:
+    origins = {}
+    for path in paths:
+        try:
+            origin = inspect(Path(path))
+        except OSError as error:
+            caught.problems.append(f"{path}: {error.strerror}")
+            continue
+        if origin:
+            origins[path] = origin
+        else:
+            caught.others.append(path)
+    return origins
+
+
+def _is_current(cursor: Cursor, status: os.stat_result, occasion: Occasion) -> bool:
+    if (cursor.size, cursor.modified_ns) != (status.st_size, status.st_mtime_ns):
+        return False
+    return not cursor.open or _abandoned_before(status, occasion) is None
+
+
+def _abandoned_before(status: os.stat_result, occasion: Occasion) -> datetime | None:
+    if occasion is Occasion.SESSION_END:
+        return datetime.max.replace(tzinfo=UTC)
+    limit = datetime.now(UTC) - ABANDONED_AFTER
+    # History that was copied here a moment ago is old all the same, so `learn` goes by the records' own times.
+    return limit if occasion is Occasion.LEARN or status.st_mtime < limit.timestamp() else None

@@ -1,0 +1,134 @@
+"""Reads the new part of one transcript and senses it. It changes nothing, so it can run in any process."""
+
+import os
+import zlib
+from collections import deque
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from moodloop.base.config import Config
+from moodloop.read.transcripts import Tally, read_turns
+from moodloop.read.turns import Bookmark, Turn
+from moodloop.sense.instructions import instructions_of
+from moodloop.sense.person import ratings_of
+from moodloop.sense.quality import quality_of
+from moodloop.sense.readings import read_mood
+from moodloop.store.cursors import Cursor
+from moodloop.store.health import describe
+from moodloop.store.records import Instruction, Rating, Reading, Signal
+
+CONTEXT_TURNS = 3
+
+
+@dataclass
+class Job:
+    path: str
+    known: Cursor | None  # where the last catch-up left it
+    fresh: Cursor  # the file as it is now, not yet read
+    abandoned_before: datetime | None  # an unfinished last turn that ended before this will never finish
+    rate_unfinished: bool = False  # rate its prompt anyway
+
+
+@dataclass
+class SensedTurn:
+    id: str
+    timestamp: datetime
+    reply_id: str
+    reading: Reading | None
+    signals: list[Signal]
+
+
+@dataclass
+class Sensed:
+    job: Job
+    cursor: Cursor
+    turns: list[SensedTurn] = field(default_factory=list)
+    problem: str = ""
+
+
+class _ContextOutOfReach(Exception):
+    """A turn branches off from before the point where reading started."""
+
+
+def sense_all(jobs: list[Job], config: Config) -> list[Sensed]:
+    return [sense_transcript(job, config) for job in jobs]
+
+
+def sense_transcript(job: Job, config: Config) -> Sensed:
+    try:
+        if job.known and job.known.size <= job.fresh.size and job.known.mark == _mark(job.path, job.known):
+            try:
+                return _sense_from(job.known, job, config)
+            except _ContextOutOfReach:
+                pass
+        return _sense_from(job.fresh, job, config)
+    except OSError as error:
+        return Sensed(job, job.fresh, problem=f"{job.path}: {error.strerror}")
+    except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
+        return Sensed(job, job.fresh, problem=f"{job.path}: skipped after an {describe(error)}")
+
+
+def _sense_from(start: Cursor, job: Job, config: Config) -> Sensed:
+    cursor = job.fresh
+    sensed, tally = Sensed(job, cursor), Tally()
+    seen: dict[str, Turn] = {}
+    window: deque[Turn] = deque()
+    unscored_in_last = 0
+    cursor.unscored = start.unscored - start.unscored_in_last
+    bookmark = Bookmark(start.offset, start.state) if start.offset else None
+    for number, turn in enumerate(read_turns(Path(job.path), cursor.host, bookmark, tally)):
+        if number >= start.context_turns:
+            cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
+            earlier = _earlier(turn, seen, whole_file=bookmark is None)
+            result, unscored_in_last = _sense_turn(turn, earlier, job, config)
+            sensed.turns.append(result)
+            cursor.unscored += unscored_in_last
+        seen[turn.id] = turn
+        window.append(turn)
+        if len(window) > CONTEXT_TURNS + 1:  # only a branch looks further back, and it needs only the words
+            old = window.popleft()
+            seen[old.id] = replace(old, steps=[])
+
+    if window:  # the last turn is sensed again next time, since a background task may still add to it
+        cursor.offset, cursor.state = window[0].bookmark.offset, window[0].bookmark.state
+        cursor.context_turns = len(window) - 1 if cursor.offset else number
+        cursor.session_id, cursor.has_turns = window[-1].session_id, True
+    cursor.unscored_in_last = unscored_in_last
+    cursor.bad_offsets = [offset for offset in start.bad_offsets if offset < start.offset] + tally.bad_lines
+    cursor.mark = _mark(job.path, cursor)
+    return sensed
+
+
+def _earlier(turn: Turn, seen: dict[str, Turn], *, whole_file: bool) -> list[Turn]:
+    chain: list[Turn] = []
+    while turn.parent_id and len(chain) < CONTEXT_TURNS:
+        if turn.parent_id not in seen:
+            if whole_file:
+                break
+            raise _ContextOutOfReach
+        turn = seen[turn.parent_id]
+        chain.insert(0, turn)
+    return chain
+
+
+def _sense_turn(turn: Turn, earlier: list[Turn], job: Job, config: Config) -> tuple[SensedTurn, int]:
+    project, finished = job.fresh.project, not job.fresh.open
+    reading = read_mood(turn, project) if finished else None
+    said: list[Rating | Instruction] = []
+    unscored = 0
+    if finished or job.rate_unfinished:
+        ratings, unscored = ratings_of(turn, earlier, project)
+        said = [*ratings, *instructions_of(turn, earlier, project)]
+    if not config.keep_excerpts:
+        for signal in said:
+            signal.excerpt = None
+    quality = quality_of(turn, project, config.quality) if finished and config.quality.enabled else []
+    return SensedTurn(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality]), unscored
+
+
+def _mark(path: str, cursor: Cursor) -> int:
+    """A checksum of the file's head, and of the bytes before the bookmark and before the end of what was read."""
+    with open(path, "rb") as file:
+        ends = (min(512, cursor.size), cursor.offset, cursor.size)
+        return zlib.crc32(b"".join(os.pread(file.fileno(), min(end, 512), max(end - 512, 0)) for end in ends))
