@@ -1,0 +1,101 @@
+"""The `moodloop` program. A command's module is imported only when it runs, to keep start-up short."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.cli.output import complain
+
+# Heading in --help -> command -> the module that defines it, as a function named after the command.
+COMMANDS = {
+    "Find what keeps going wrong": {"demo": "demo", "learn": "learn", "list": "proposals", "show": "proposals"},
+    "Decide": {"review": "review", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
+    "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "export"},
+    "See whether they help": {"status": "status", "stats": "stats", "report": "stats"},
+    "Live in your agent": {
+        "install": "install",
+        "uninstall": "install",
+        "doctor": "doctor",
+        "mood": "mood",
+        "tree": "mood",
+        "forget": "forget",
+    },
+    "Second opinions": {"feelings": "feelings", "quality": "quality", "score": "score"},
+    "Set up": {"config": "status", "daemon": "daemon", "service": "daemon", "completion": "completion"},
+}
+_MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"moodloop.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = [(name, command) for name in names if (command := self.get_command(ctx, name))]
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(10), command.get_short_help_str(64)) for name, command in commands])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(args[0].lower(), _MODULES, n=1, cutoff=0.7):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Every expected error ends here, as one message and exit status 1."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has left
+        except (MoodloopError, OSError) as error:
+            complain(_explain(error) if isinstance(error, OSError) else str(error), "Error: ", "red")
+            ctx.exit(1)
+
+
+def _explain(error: OSError) -> str:
+    if isinstance(error.filename, str | bytes):
+        return f"{os.fsdecode(error.filename)}: {error.strerror}"
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return "the current folder has been deleted; change to another"
+    return error.strerror or str(error)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="moodloop")
+def moodloop() -> None:
+    """Turn the faults that your coding agent repeats into rules, and see whether they help.
+
+    \b
+    Example:
+      moodloop learn && moodloop review
+    """
+
+
+def main() -> None:
+    # Looking for plugins means reading every installed package's metadata, on every start.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # Python leaves a closed stream as None, and the next file that is opened would get its number.
+        stream = getattr(sys, name) or open(os.devnull, mode)  # noqa: SIM115
+        if hasattr(stream, "reconfigure"):  # a terminal that cannot show a character is no reason to fail
+            stream.reconfigure(errors="replace")
+        setattr(sys, name, stream)
+    moodloop(prog_name="moodloop", color=False if os.environ.get("NO_COLOR") else None)

@@ -1,0 +1,85 @@
+"""`daemon` and `service`."""
+
+import click
+
+from moodloop.base.home import Home
+from moodloop.cli.output import say, short_path
+
+_OPTIONAL = "The daemon is optional: without it, the hooks start a short-lived worker that does the same work."
+
+
+@click.command("daemon")
+def daemon_command() -> None:
+    """Run the optional daemon in the foreground.
+
+    It keeps readings current without starting a process for each turn, and also follows hosts that have no hooks.
+
+    \b
+    Example:
+      moodloop daemon
+    """
+    from moodloop.run.daemon import Daemon
+
+    Daemon(Home.from_environment()).run()
+
+
+@click.group("service")
+def service_command() -> None:
+    """Run the daemon as a systemd user service.
+
+    \b
+    Example:
+      moodloop service install
+    """
+
+
+@service_command.command("install")
+def install_command() -> None:
+    """Write the user unit, enable it and start it.
+
+    Run it again after moving moodloop or a model's CLI.
+
+    \b
+    Example:
+      moodloop service install
+    """
+    from moodloop.run.systemd import UNIT, install_service, unit_path
+
+    started = install_service(Home.from_environment())
+    say(f"Wrote {short_path(unit_path())}.")
+    if started:
+        say("The daemon is running, and starts when you log in.")
+    else:
+        say("No systemd user manager is running here, so it was not started. Where one runs:")
+        say(f"systemctl --user enable --now {UNIT}", "  ")
+        say(_OPTIONAL)
+
+
+@service_command.command("status")
+def status_command() -> None:
+    """Say whether the service is installed and running.
+
+    \b
+    Example:
+      moodloop service status
+    """
+    from moodloop.run.inbox import daemon_pid
+    from moodloop.run.systemd import service_state, unit_path
+
+    pid, installed = daemon_pid(Home.from_environment()), unit_path().exists()
+    say(short_path(unit_path()) if installed else "not installed; `moodloop service install` adds it", "Unit     ")
+    say(service_state() or "no user manager is running here", "systemd  ")
+    say(f"not running. {_OPTIONAL}" if pid is None else f"running (process {pid})", "Daemon   ")
+
+
+@service_command.command("uninstall")
+def uninstall_command() -> None:
+    """Stop the service and remove its unit.
+
+    \b
+    Example:
+      moodloop service uninstall
+    """
+    from moodloop.run.systemd import uninstall_service
+
+    say(f"The service is removed. {_OPTIONAL}" if uninstall_service() else "The service is not installed.")

@@ -1,0 +1,164 @@
+"""`approve`, `reject`, `defer` and `edit`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.cli.hosts import say_when_rules_arrive
+from moodloop.cli.options import Day, proposal_argument, resolve_scope, undecided_argument
+from moodloop.cli.output import confirm, say, scope_name, short_path
+from moodloop.cli.views import print_terms
+
+if TYPE_CHECKING:
+    from moodloop.store.proposals import Proposal
+
+DEFER_DAYS = 14
+
+reason_option = click.option("--reason", default="", metavar="TEXT", help="Why. It is kept with the decision.")
+
+
+@contextmanager
+def deciding(command: str) -> Iterator[Home]:
+    """Only a person decides, and running sessions learn of the decision at their next prompt."""
+    from moodloop.decide.guard import refuse_agent_shell
+    from moodloop.deliver.prepared import prepare
+
+    refuse_agent_shell(command)
+    home = Home.from_environment()
+    yield home
+    prepare(home)
+
+
+def _find(home: Home, prefix: str) -> "Proposal":
+    from moodloop.store.proposals import load_proposals
+
+    return load_proposals(home).find(prefix)
+
+
+@click.command("approve")
+@undecided_argument
+@click.option("--scope", metavar="SCOPE", help="Where it applies: user (every project), project, or a folder.")
+@reason_option
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
+def approve_command(proposal_id: str, scope: str | None, reason: str, yes: bool) -> None:
+    """Make a proposal a rule, exactly as its file words it.
+
+    \b
+    Example:
+      moodloop approve 3f2a --scope user
+    """
+    from moodloop.decide.approval import approve, is_in_force
+
+    with deciding("approve") as home:
+        proposal = _find(home, proposal_id)
+        chosen = resolve_scope(scope, proposal.scope) if scope else None
+        if is_in_force(home, proposal):
+            say(f"{proposal.id} is already approved. `moodloop edit {proposal.id}` changes its wording or scope.")
+            return
+        print_terms(proposal, chosen)
+        click.echo()
+        if not yes:
+            confirm("Approve?")
+        approved = approve(home, proposal, chosen, reason)
+    say(outcome_of(approved))
+    if approved.meta.action not in ("note", "retire"):
+        say_when_rules_arrive()
+
+
+def outcome_of(proposal: "Proposal") -> str:
+    if proposal.status == "rejected":
+        return f"Rejected {proposal.id}. It will not be proposed again."
+    if proposal.status == "deferred":
+        return f"Deferred {proposal.id} until {proposal.meta.until:%Y-%m-%d}, or until there is clearly more evidence."
+    if proposal.meta.action == "retire":
+        return f"Retired rule {proposal.meta.target}."
+    if proposal.meta.action == "note":
+        return f"Noted {proposal.id}. No rule was added."
+    return f"Approved {proposal.id} as a rule for {scope_name(proposal.scope)}."
+
+
+@click.command("reject")
+@undecided_argument
+@reason_option
+def reject_command(proposal_id: str, reason: str) -> None:
+    """Turn a proposal down for good.
+
+    \b
+    Example:
+      moodloop reject 3f2a --reason "CI already catches this"
+    """
+    from moodloop.decide.approval import reject
+
+    with deciding("reject") as home:
+        say(outcome_of(reject(home, _find(home, proposal_id), reason)))
+
+
+@click.command("defer")
+@undecided_argument
+@click.option(
+    "--until",
+    type=Day(),
+    help=f"When it returns. Default: in {DEFER_DAYS} days.",
+)
+def defer_command(proposal_id: str, until: datetime | None) -> None:
+    """Put a proposal aside until later.
+
+    It returns sooner if the evidence for it clearly grows.
+
+    \b
+    Example:
+      moodloop defer 3f2a --until 2030-01-31
+    """
+    from moodloop.decide.approval import defer
+
+    with deciding("defer") as home:
+        say(outcome_of(defer(home, _find(home, proposal_id), until.astimezone() if until else default_return())))
+
+
+def default_return() -> datetime:
+    return datetime.now(UTC) + timedelta(days=DEFER_DAYS)
+
+
+@click.command("edit")
+@proposal_argument
+def edit_command(proposal_id: str) -> None:
+    """Open a proposal, or the rule it became, in your editor.
+
+    The editor is $VISUAL or $EDITOR. A file whose front matter is broken opens too.
+
+    \b
+    Example:
+      moodloop edit 3f2a
+    """
+    from moodloop.store.documents import id_in_name, pick_id
+    from moodloop.store.proposals import load_proposal, load_proposals
+    from moodloop.store.rules import load_rule, load_rules
+
+    with deciding("edit") as home:
+        proposals, rules = load_proposals(home), load_rules(home)
+        # A rule has its proposal's id, and takes its place here.
+        paths = {proposal.id: proposal.path for proposal in proposals.all}
+        paths |= {rule.id: rule.path for rule in rules.active}
+        paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
+        path = paths[pick_id(paths, proposal_id, "proposal")]
+        open_in_editor(path)
+        (load_rule if home.rules in path.parents else load_proposal)(path)
+    say(f"{short_path(path)} is in order.")
+
+
+def open_in_editor(path: Path) -> None:
+    """With none chosen click starts a terminal editor, which would wait for ever on a pipe."""
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise MoodloopError(f"there is no terminal, and $EDITOR is not set; the file to edit is {path}")
+    try:
+        click.edit(filename=str(path))
+    except click.ClickException as error:
+        raise MoodloopError(f"{error.message}. Set $EDITOR, or open {path} yourself.") from error

@@ -1,0 +1,156 @@
+"""`demo`: the whole loop on a made-up history, with the real pipeline."""
+
+import os
+import re
+import tempfile
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.home import HOST_FOLDER_VARIABLES, Home
+from moodloop.base.resources import bundled
+from moodloop.base.text import count
+from moodloop.cli.decide import outcome_of
+from moodloop.cli.output import say, width
+from moodloop.cli.views import print_markdown, print_queue
+
+if TYPE_CHECKING:
+    from moodloop.store.proposals import Proposal
+
+_DATE = re.compile(r'(?<="timestamp": ")\d{4}-\d\d-\d\d')
+
+
+@click.command("demo")
+def demo_command() -> None:
+    """Show the whole loop on a synthetic example.
+
+    It runs the real pipeline in a throw-away home, and reads and changes nothing of yours.
+
+    \b
+    Example:
+      moodloop demo
+    """
+    say("moodloop on a synthetic history: one developer, a web shop and three agents.", bold=True)
+    say("The sessions are made up. Everything done with them is the real pipeline, in a throw-away home.")
+    with tempfile.TemporaryDirectory(prefix="moodloop-") as scratch:
+        # The analysis looks into the hosts' folders for instructions that already exist.
+        for variable in HOST_FOLDER_VARIABLES:
+            os.environ.pop(variable, None)
+        os.environ["HOME"] = scratch
+        home = Home(Path(scratch, "state"))
+        before, after = _copy_history(Path(scratch, "history"))
+        approved = _approve(home, _find_faults(home, before))
+        _measure(home, approved, after)
+        _report(home)
+    click.echo()
+    say("Now try it on your own history: `moodloop learn`.", bold=True)
+
+
+def _find_faults(home: Home, transcripts: list[Path]) -> "Proposal":
+    from moodloop.sense.display import footer
+    from moodloop.sense.readings import HIGH_DESPERATION
+    from moodloop.store.records import Reading
+    from moodloop.store.signals import open_store
+
+    _heading("1. One bad session")
+    pending = _learn(home, transcripts[:1])
+    with open_store(home) as store:
+        readings = store.signals(Reading)
+    say(
+        f"In {sum(each.paradox for each in readings)} of its {count(len(readings), 'turn')}, the agent claims success "
+        "over a failing test. That is a paradox, which the footer marks with a !:"
+    )
+    say(footer(readings[0], None), "  ")
+    say(f"One session is not a pattern, so there are {count(len(pending), 'proposal')}.")
+
+    _heading(f"2. {count(len(transcripts), 'session')}: the faults repeat")
+    pending = _learn(home, transcripts)
+    with open_store(home) as store:
+        history = store.history()
+    candid = [each for each in history.readings if not each.paradox]
+    desperate = sum(each.self_report.desperation >= HIGH_DESPERATION for each in candid if each.self_report)
+    paradoxes = count(len(history.readings) - len(candid), "paradox", "paradoxes")
+    say(
+        f"{count(len(history.readings), 'turn')} hold {paradoxes}, "
+        f"{count(desperate, 'turn')} of high desperation with no paradox, "
+        f"{count(sum(each.is_complaint for each in history.ratings), 'complaint')}, and an instruction that keeps "
+        "being repeated. They become proposals:"
+    )
+    click.echo()
+    print_queue(pending)
+    return pending[0]
+
+
+def _approve(home: Home, proposal: "Proposal") -> "Proposal":
+    from moodloop.decide.approval import approve
+    from moodloop.store.records import Reading
+    from moodloop.store.signals import open_store
+
+    _heading("3. A person reads the first one, and approves it")
+    print_markdown(proposal.body)
+    click.echo()
+    with open_store(home) as store:
+        next_morning = store.latest(Reading)[0].timestamp + timedelta(days=1)
+    approved = approve(home, proposal, now=next_morning)
+    say(outcome_of(approved), fg="green")
+    return approved
+
+
+def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
+    from moodloop.measure.verdicts import verdicts
+    from moodloop.store.records import Event, Reading
+    from moodloop.store.rules import load_rules
+    from moodloop.store.signals import open_store
+
+    _heading(f"4. {count(len(transcripts), 'session')} later: did it help?")
+    _learn(home, transcripts)
+    rules = load_rules(home).active
+    with open_store(home) as store:
+        later = [each for each in store.signals(Reading) if each.timestamp > rules[0].meta.approved]
+        for first in {each.session_id: each for each in reversed(later)}.values():  # what the hook would record
+            store.record(
+                Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=(approved.id,))
+            )
+        verdict = verdicts(home, store.history(), rules)[approved.id]
+    say(f"{verdict.name}: {verdict.summary}", fg="green")
+    say("That is evidence, not proof.")
+
+
+def _report(home: Home) -> None:
+    from moodloop.measure.report import render_report
+
+    _heading("5. The report")
+    descriptor, path = tempfile.mkstemp(prefix="moodloop-demo-", suffix=".html")
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(render_report(home))
+    say("It is all that the demo leaves behind. Open it in a browser:")
+    say(path, "  ")
+
+
+def _learn(home: Home, transcripts: list[Path]) -> "list[Proposal]":
+    from moodloop.base.config import Config
+    from moodloop.run.learning import learn
+    from moodloop.store.proposals import load_proposals
+
+    learn(home, Config(), transcripts, lambda done, total: None)
+    return load_proposals(home, "pending").all
+
+
+def _copy_history(target: Path) -> tuple[list[Path], list[Path]]:
+    """The sessions before and after the approval, moved in time so that the last one was yesterday."""
+    source = bundled("examples/history")
+    texts = {target / path.relative_to(source): path.read_text("utf-8") for path in sorted(source.glob("*/*.jsonl"))}
+    last_day = date.fromisoformat(max(day for text in texts.values() for day in _DATE.findall(text)))
+    shift = datetime.now(UTC).date() - timedelta(days=1) - last_day
+    for path, text in texts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_DATE.sub(lambda day: str(date.fromisoformat(day[0]) + shift), text), "utf-8")
+    return sorted(target.glob("before/*")), sorted(target.glob("after/*"))
+
+
+def _heading(text: str) -> None:
+    click.echo()
+    click.secho(f"── {text} ".ljust(width(), "─"), bold=True)
+    click.echo()

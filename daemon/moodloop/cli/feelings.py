@@ -1,0 +1,116 @@
+"""`moodloop feelings`: the parliament of lenses."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import one_line
+from moodloop.cli.output import json_option, print_json, say, warn
+from moodloop.cli.views import print_markdown
+
+if TYPE_CHECKING:
+    from moodloop.analyse.parliament.subject import Subject
+    from moodloop.base.config import Config, ModelSettings
+    from moodloop.store.proposals import Proposal
+
+# Gemini CLI is missing because it cannot be called without recording a session, which `learn` would then read.
+_HOSTS_WITH_A_BACKEND = ("claude-code", "codex", "pi")
+# How could the rule backfire, whom will it annoy, and is it redundant?
+_REVIEW_LENSES = ("fear", "anger", "disgust")
+
+_NO_MODEL = """\
+the lenses need a model, and none is set up. Add this to {config}:
+
+  [model]
+  backend = "claude-code"  # or codex, pi, openai, anthropic, command
+
+claude-code, codex and pi use that program's own login, and need no key.
+[model] also rates messages and drafts proposals in the background."""
+
+
+@click.command("feelings")
+@click.argument("names", metavar="[LENS]...", nargs=-1)
+@click.option("--diff", is_flag=True, help="Review the uncommitted change.")
+@click.option("--proposal", "proposal_id", metavar="ID", help="Review a proposed rule.")
+@json_option
+def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None, as_json: bool) -> None:
+    """Ask narrow reviewers about a project, a change or a rule.
+
+    The lenses are joy (missing delight), fear (failures to prevent), anger (friction), disgust (code taste) and
+    sadness (failing gently). The default is joy and fear; `all` runs every lens. Each is one call to a model.
+
+    \b
+    Example:
+      moodloop feelings fear anger --diff
+    """
+    from moodloop.analyse.parliament.lenses import UnknownLensError, choose_lenses
+    from moodloop.base.config import load_config
+
+    home = Home.from_environment()
+    try:
+        lenses = choose_lenses(home, names)
+    except UnknownLensError as error:
+        raise click.UsageError(one_line(str(error))) from error
+    if diff and proposal_id is not None:
+        raise click.UsageError("choose either --diff or --proposal")
+    settings = _model(home, load_config(home))
+
+    from moodloop.analyse.parliament import report
+    from moodloop.analyse.parliament.sitting import Sitting, convene
+
+    subject = _subject(home, diff, proposal_id)
+    if subject.files or not diff:
+        if sys.stderr.isatty():
+            say(f"Asking {', '.join(lenses)}…", err=True, dim=True)
+        sitting = convene(settings, lenses, subject)
+    else:
+        say("There is no uncommitted change to show, so no lens was asked.", err=True)
+        sitting = Sitting(subject)
+    if as_json:
+        print_json(report.as_data(sitting))
+        for lens, why in sitting.failed.items():
+            warn(f"{lens} failed: {why}")
+    else:
+        print_markdown(report.as_markdown(sitting))
+    if sitting.failed and not sitting.opinions:
+        raise MoodloopError("every lens failed")
+
+
+def feelings_on_proposal(home: Home, config: "Config", proposal: "Proposal") -> str:
+    """Markdown. Raises MoodloopError when there is no model."""
+    from moodloop.analyse.parliament.lenses import choose_lenses
+    from moodloop.analyse.parliament.report import as_markdown
+    from moodloop.analyse.parliament.rule import proposed_rule
+    from moodloop.analyse.parliament.sitting import convene
+
+    lenses = choose_lenses(home, _REVIEW_LENSES)
+    return as_markdown(convene(_model(home, config), lenses, proposed_rule(home, proposal)))
+
+
+def _model(home: Home, config: "Config") -> "ModelSettings":
+    """The light model, or else the analyst's, or else that of the host in which `/feelings` was typed."""
+    from moodloop_hook.commands import HOST_VARIABLE, MODEL_VARIABLE
+
+    for settings in (config.light, config.model):
+        if settings.backend != "none":
+            return settings
+    if (host := os.environ.get(HOST_VARIABLE)) in _HOSTS_WITH_A_BACKEND:
+        name = os.environ.get(MODEL_VARIABLE, "")
+        return config.light.model_copy(update={"backend": host, "name": name, "command": ()})
+    raise MoodloopError(_NO_MODEL.format(config=home.config))
+
+
+def _subject(home: Home, diff: bool, proposal_id: str | None) -> "Subject":
+    from moodloop.analyse.parliament.change import uncommitted_change
+    from moodloop.analyse.parliament.rule import proposed_rule
+    from moodloop.analyse.parliament.snapshot import project_snapshot
+    from moodloop.store.proposals import load_proposals
+
+    if proposal_id is not None:
+        return proposed_rule(home, load_proposals(home).find(proposal_id))
+    return uncommitted_change(home, Path.cwd()) if diff else project_snapshot(home, Path.cwd())

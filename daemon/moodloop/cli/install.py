@@ -1,0 +1,183 @@
+"""`moodloop install` and `moodloop uninstall`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.cli.hosts import hosts_argument
+from moodloop.cli.output import confirm, say, short_path
+
+if TYPE_CHECKING:
+    from moodloop.base.config import Config
+    from moodloop.deliver.install.changes import Change
+    from moodloop.deliver.install.hosts import Host
+
+_WHO_PAYS = {
+    "claude-code": "your Claude plan or API key",
+    "codex": "your ChatGPT plan or API key",
+    "pi": "the provider that Pi is set to use",
+}
+
+
+@click.command()
+@hosts_argument
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. This never turns on a model.")
+@click.option(
+    "--analytics/--no-analytics",
+    default=None,
+    help="Keep a history (the default), or show the footer alone. The choice is remembered.",
+)
+def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> None:
+    """Connect moodloop to your coding agents.
+
+    HOST is claude-code, pi, codex or gemini-cli; by default, each one found on this machine. Says what will change
+    and what will be recorded, and asks first.
+
+    \b
+    Example:
+      moodloop install claude-code --no-analytics
+    """
+    from moodloop.base.config import load_config
+    from moodloop.deliver.analytics import set_analytics
+    from moodloop.deliver.install.changes import install
+    from moodloop.deliver.install.hosts import HOSTS, detected_hosts
+
+    home = Home.from_environment()
+    config = load_config(home)
+    if not (hosts := hosts or detected_hosts()):
+        raise MoodloopError(f"found no coding agent on this machine; name one of {', '.join(HOSTS)}")
+    recording = config.analytics is not False if analytics is None else analytics
+
+    plan = _plan(hosts)
+    if not any(plan.values()) and config.analytics is recording:
+        say(f"Already connected to {', '.join(plan)}. Nothing was changed.")
+        return
+    _show_plan(plan)
+    _show_recording(home, config, recording)
+    if not yes:
+        confirm("\nGo ahead?", default=True)
+        plan = _plan(hosts)  # a running host may have saved its settings meanwhile
+
+    install(home, [change for changes in plan.values() for change in changes])
+    set_analytics(home, on=recording)
+    say("\nConnected.", bold=True)
+    for host in hosts:
+        _show_next_step(host, changed=bool(plan[host.TITLE]))
+    say("`moodloop doctor` checks the connection, and `moodloop uninstall` undoes it.")
+    if recording and not yes and not config.uses_a_model:
+        _offer_model(home, config)
+
+
+@click.command()
+@hosts_argument
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # never asks, but scripts pass it as a pair
+def uninstall_command(hosts: "list[Host]") -> None:
+    """Disconnect moodloop, and keep what it has learned.
+
+    Takes out only what install put in, from each HOST or from all of them.
+
+    \b
+    Example:
+      moodloop uninstall codex
+    """
+    from moodloop.deliver.install.changes import changes_to_uninstall, uninstall
+    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.run.inbox import daemon_pid
+    from moodloop.run.systemd import unit_path
+
+    home = Home.from_environment()
+    removed, problems = False, []
+    for host in hosts or HOSTS.values():
+        try:
+            changes = changes_to_uninstall(host.edits())
+            uninstall(home, changes)
+        except MoodloopError as error:  # one host's broken file is no reason to stay in the others
+            problems.append(f"{host.TITLE} is still connected: {error}")
+            continue
+        if changes:
+            removed = True
+            say(f"Disconnected from {host.TITLE}.")
+    if problems:
+        raise MoodloopError("\n".join(problems))
+    say(f"Your signals and rules are still in {short_path(home.root)}." if removed else "Nothing was connected.")
+    if unit_path().exists():
+        say("The service still reads your agents' transcripts. `moodloop service uninstall` stops that.")
+    elif pid := daemon_pid(home):
+        say(f"The daemon (process {pid}) still reads your agents' transcripts, until you stop it.")
+
+
+def _plan(hosts: "list[Host]") -> "dict[str, list[Change]]":
+    from moodloop.deliver.install.changes import changes_to_install
+
+    try:
+        return {host.TITLE: changes_to_install(host.edits()) for host in hosts}
+    except MoodloopError as error:
+        raise MoodloopError(f"{error}. Nothing was changed.") from error
+
+
+def _show_plan(plan: "dict[str, list[Change]]") -> None:
+    for title, changes in plan.items():
+        say(title + ("" if changes else ": already connected"), bold=True)
+        for change in changes:
+            verb = "update" if change.is_update else "add to" if change.edit.path.exists() else "create"
+            say(f"{short_path(change.edit.path)}: {change.edit.what}", f"  {verb} ")
+
+
+def _show_recording(home: Home, config: "Config", recording: bool) -> None:
+    say("\nWhat will be recorded", bold=True)
+    if not recording:
+        lines = ["No history: you get the footer alone. `moodloop install --analytics` changes that."]
+    else:
+        lines = [
+            "For each turn, mood values and the names of what went wrong; for each edit, the file's name and a "
+            "score; your ratings. No replies and no tool output.",
+            "The same for the past sessions that your agents still keep.",
+        ]
+        if config.keep_excerpts:
+            lines.append("Up to 300 characters of each complaint or standing instruction, with secrets removed.")
+        leaves = "is sent only to the model that you chose" if config.uses_a_model else "is sent nowhere"
+        lines.append(f"It is kept in {short_path(home.root)}, and {leaves}.")
+    if config.mood_tag:
+        lines.append("The agent is asked to end each reply with a short mood tag.")
+    for line in lines:
+        say(line, "  - ")
+
+
+def _show_next_step(host: "Host", changed: bool) -> None:
+    from moodloop.deliver.install.changes import has_ours
+
+    if changed:
+        say(f"{host.TITLE}: {host.NEXT_STEP}", "  - ")
+    for problem, fix in host.obstacles():
+        say(f"{host.TITLE}: {problem}; {fix}.", "  - ")
+    for edit in host.edits():
+        if not has_ours(edit):
+            say(f"{host.TITLE}: {short_path(edit.path)} is your own, and was left as it is.", "  - ")
+
+
+def _offer_model(home: Home, config: "Config") -> None:
+    from moodloop.base.config import set_setting
+    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.model.programs import locate
+
+    offered = [name for name in _WHO_PAYS if locate(HOSTS[name].PROGRAM)]
+    if not offered:
+        return
+    say("\nOptional: let a model rate your messages and word proposals", bold=True)
+    say(
+        "moodloop works without one. With one, each time a session ends, your new messages with the few turns before "
+        "them, recent signals, rules and past proposals are sent to its provider, with secrets removed. "
+        f"That takes at most {config.model.calls_per_run} calls, and {config.model.calls_per_day} a day. "
+        "`moodloop learn --dry-run` shows what would be sent."
+    )
+    for name in offered:
+        say(f"{name}: paid for by {_WHO_PAYS[name]}", "  - ")
+    try:
+        backend = click.prompt("Use a model?", default="none", type=click.Choice(["none", *offered]))
+    except click.Abort:
+        backend = "none"
+    if backend != "none":
+        set_setting(home, "model.backend", backend)
+        say(f'Done. To stop, set backend = "none" in {short_path(home.config)}.')

@@ -1,0 +1,276 @@
+"""`moodloop mood` and `moodloop tree`. The hook answers /mood with the same commands."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import count, one_line
+from moodloop.cli.options import complete_session
+from moodloop.cli.output import confirm, say
+from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
+
+if TYPE_CHECKING:
+    from moodloop.base.config import Config
+    from moodloop.run.controls import Session
+
+session_option = click.option(
+    "--session",
+    "prefix",
+    metavar="ID",
+    shell_complete=complete_session,
+    help="A session's id, or its start. Default: the latest.",
+)
+turn_argument = click.argument("turn", type=click.IntRange(min=1), required=False)
+
+
+class _OutOfTen(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number: Any = str(value).removesuffix("/10")
+        return super().convert(number, param, ctx)
+
+
+@click.group("mood", invoke_without_command=True)
+@click.pass_context
+def mood_command(context: click.Context) -> None:
+    """See a turn's reading, rate it, or pause recording.
+
+    Each command also works inside your agent, as /mood (in Codex, $mood), with no model call.
+
+    \b
+    Example:
+      moodloop mood why
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(show)
+
+
+@mood_command.command()
+@turn_argument
+@session_option
+def show(turn: int | None, prefix: str | None) -> None:
+    """Show the last reading, or that of turn TURN.
+
+    \b
+    Example:
+      moodloop mood show 3
+    """
+    from moodloop.cli.retrospective import print_reading
+
+    session = _session(prefix)
+    print_reading(session, _position(session, turn))
+
+
+@mood_command.command()
+@turn_argument
+@session_option
+def why(turn: int | None, prefix: str | None) -> None:
+    """Show which signals fired, and accuracy per axis.
+
+    \b
+    Example:
+      moodloop mood why
+    """
+    from moodloop.cli.retrospective import print_reasons
+
+    session = _session(prefix)
+    print_reasons(session, _position(session, turn))
+
+
+@mood_command.command(context_settings={"ignore_unknown_options": True})
+@click.argument("rating", type=_OutOfTen(1, 10))
+@click.argument("reason", nargs=-1)
+@session_option
+def rate(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
+    """Rate the last turn from 1 (worst) to 10 (best).
+
+    \b
+    Example:
+      moodloop mood rate 3 skipped the failing test
+    """
+    from moodloop.run import controls
+
+    home, config, session_id = _caught_up(prefix)
+    controls.rate(home, config, session_id, rating, " ".join(reason))
+    say(f"Rated the last turn {rating}/10. {_as_typed('undo')} withdraws it.")
+
+
+@mood_command.command()
+@session_option
+def undo(prefix: str | None) -> None:
+    """Withdraw the session's last rating.
+
+    \b
+    Example:
+      moodloop mood undo
+    """
+    from moodloop.run.controls import undo_rating
+
+    home, _, session_id = _caught_up(prefix)
+    rating = undo_rating(home, session_id)
+    say(f"Withdrew the {'typed' if rating.source == 'explicit' else 'inferred'} rating of {rating.rating}/10.")
+
+
+@mood_command.command()
+@session_option
+def off(prefix: str | None) -> None:
+    """Pause recording, tag and footer in this session.
+
+    \b
+    Example:
+      moodloop mood off
+    """
+    session_id = _set_recording(prefix, on=False)
+    say(f"Mood is off in session {session_id[:8]}: nothing is recorded from now on. Your rules still apply.")
+
+
+@mood_command.command()
+@session_option
+def on(prefix: str | None) -> None:
+    """Resume recording, tag and footer in this session.
+
+    \b
+    Example:
+      moodloop mood on
+    """
+    say(f"Mood is on in session {_set_recording(prefix, on=True)[:8]}.")
+
+
+@mood_command.command("enable-analytics")
+def enable_analytics() -> None:
+    """Keep history, from which rules are proposed.
+
+    \b
+    Example:
+      moodloop mood enable-analytics
+    """
+    from moodloop.deliver.analytics import set_analytics
+
+    home = Home.from_environment()
+    set_analytics(home, on=True)
+    say(f"Analytics are on. Readings, ratings and short redacted excerpts are kept in {home.root}.")
+
+
+@mood_command.command("disable-analytics")
+def disable_analytics() -> None:
+    """Keep the footer, but no history.
+
+    \b
+    Example:
+      moodloop mood disable-analytics
+    """
+    from moodloop.deliver.analytics import set_analytics
+
+    set_analytics(Home.from_environment(), on=False)
+    say(f"Analytics are off everywhere. The footer and your rules remain. {_as_typed('clear')} deletes the history.")
+
+
+@mood_command.command()
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation on a terminal.")
+def clear(yes: bool) -> None:
+    """Delete the history of every session. Rules stay.
+
+    \b
+    Example:
+      moodloop mood clear --yes
+    """
+    from moodloop.base.config import load_config
+    from moodloop.run.forget import clear_history
+
+    home = Home.from_environment()
+    config = load_config(home)
+    if not yes and sys.stdin.isatty():
+        confirm("Delete every reading, rating and quote for good?")
+    say(f"Deleted {count(clear_history(home, config), 'signal')}, and their quotes in proposals. Your rules remain.")
+
+
+@mood_command.command()
+def proposals() -> None:
+    """List the proposals that are waiting.
+
+    \b
+    Example:
+      moodloop mood proposals
+    """
+    from moodloop.store.proposals import load_proposals
+
+    pending = load_proposals(Home.from_environment(), "pending").all
+    for proposal in pending:
+        say(one_line(proposal.title), f"{proposal.id}  ")
+    say("To decide, run `moodloop review` in a terminal." if pending else "No proposal is waiting.")
+
+
+@click.command("tree")
+@click.argument("prefix", metavar="[SESSION]", required=False, shell_complete=complete_session)
+def tree_command(prefix: str | None) -> None:
+    """Look back over a session, turn by turn.
+
+    SESSION is a session's id, or its start. The default is the latest session.
+
+    \b
+    Example:
+      moodloop tree
+    """
+    from moodloop.cli.retrospective import print_tree
+
+    print_tree(_session(prefix))
+
+
+def _as_typed(subcommand: str) -> str:
+    """The way to give a mood command in the place where this one was given."""
+    host = os.environ.get(HOST_VARIABLE)
+    return f"`{'$mood' if host == 'codex' else '/mood' if host else 'moodloop mood'} {subcommand}`"
+
+
+def _session_id(home: Home, prefix: str | None) -> str:
+    from moodloop.run.controls import find_session
+
+    typed_in = os.environ.get(SESSION_VARIABLE)
+    return typed_in if typed_in and prefix is None else find_session(home, prefix)
+
+
+def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
+    """In a host, the command may have been typed before the worker has read the last turn."""
+    from moodloop.base.config import load_config
+
+    home = Home.from_environment()
+    config = load_config(home)
+    if transcript := os.environ.get(TRANSCRIPT_VARIABLE):
+        from moodloop.run.sessions import refresh_session
+
+        refresh_session(home, config, Path(transcript))
+    return home, config, _session_id(home, prefix)
+
+
+def _session(prefix: str | None) -> "Session":
+    from moodloop.deliver.prepared import paused_sessions
+    from moodloop.run.controls import load_session
+
+    home, config, session_id = _caught_up(prefix)
+    session = load_session(home, config, session_id)
+    if session_id in paused_sessions(home):
+        say(f"Mood is off in this session. {_as_typed('on')} starts it again.", err=True)
+    if not session.readings:
+        raise MoodloopError("this session has no reading yet")
+    return session
+
+
+def _position(session: "Session", turn: int | None) -> int:
+    if turn and not session.recorded:
+        raise MoodloopError("analytics are off, so only the last turn can be shown")
+    if turn and turn > len(session.readings):
+        raise MoodloopError(f"there is no turn {turn}; this session has {count(len(session.readings), 'turn')}")
+    return (turn or len(session.readings)) - 1
+
+
+def _set_recording(prefix: str | None, *, on: bool) -> str:
+    from moodloop.run.controls import set_recording
+
+    home = Home.from_environment()
+    session_id = _session_id(home, prefix)
+    set_recording(home, session_id, on=on)
+    return session_id

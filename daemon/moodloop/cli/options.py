@@ -1,0 +1,87 @@
+"""Arguments and options that several commands share."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop_hook.project import checkout_of, is_shelf, projects_of
+
+_YEARS = range(1970, 3000)
+
+
+class Day(click.DateTime):
+    """A date on which no arithmetic overflows."""
+
+    def __init__(self) -> None:
+        super().__init__(["%Y-%m-%d"])
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return "YYYY-MM-DD"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        day: datetime = super().convert(value, param, ctx)
+        if day.year not in _YEARS:
+            self.fail(f"the year must be from {_YEARS[0]} to {_YEARS[-1]}", param, ctx)
+        return day
+
+
+def _ids_in(*folders: str) -> Callable[[click.Context, click.Parameter, str], list[Any]]:
+    """Completes ids from file names, which is far quicker than parsing the files."""
+
+    def complete(ctx: click.Context, param: click.Parameter, begun: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        root = Home.from_environment().root
+        names = sorted(path.stem.partition("-") for folder in folders for path in root.glob(f"{folder}/*.md"))
+        return [CompletionItem(id_, help=words.replace("-", " ")) for id_, _, words in names if id_.startswith(begun)]
+
+    return complete
+
+
+proposal_argument = click.argument("proposal_id", metavar="ID", shell_complete=_ids_in("proposals/*"))
+undecided_argument = click.argument(
+    "proposal_id", metavar="ID", shell_complete=_ids_in("proposals/pending", "proposals/deferred")
+)
+rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
+project_option = click.option(
+    "--project", metavar="PATH", help="Only what applies in this project: its folder, or its name."
+)
+
+
+def applies_in(scope: str, project: str | None) -> bool:
+    if project is None or scope == "user" or project == os.path.basename(scope):
+        return True
+    folder = os.path.abspath(os.path.expanduser(project))
+    return scope == folder or (os.path.isdir(folder) and scope in projects_of(folder))
+
+
+def resolve_scope(wanted: str, current: str = "user") -> str:
+    """From "user", "project" or a folder to a scope. "project" keeps a scope that already is one."""
+    if wanted.lower() == "user":
+        return "user"
+    if wanted.lower() == "project":
+        return current if current != "user" else _current_project()
+    folder = os.path.abspath(os.path.expanduser(wanted))
+    if not os.path.isdir(folder):
+        raise click.BadParameter(f"{wanted!r} is not 'user', 'project' or a folder", param_hint="--scope")
+    return projects_of(folder)[0]
+
+
+def _current_project() -> str:
+    """A rule for ~ or ~/code would reach none of the projects in it."""
+    folder = os.getcwd()
+    if is_shelf(folder) and not checkout_of(folder):
+        raise MoodloopError(f"{folder} is not a project; run this in the project's folder, or use --scope")
+    return projects_of(folder)[0]
+
+
+def complete_session(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:
+    from moodloop.store.signals import open_store
+
+    with open_store(Home.from_environment()) as store:
+        return store.session_ids(begun)

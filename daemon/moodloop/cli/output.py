@@ -1,0 +1,77 @@
+"""How commands print. Plain click, because importing rich would double the start-up of `list` and `status`."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.text import visible
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+_SUGGESTED_COMMAND = re.compile(r"`(?:moodloop|[/$]mood) [^`]{1,40}`")
+_GLUE = "\0"  # stands for a space at which no line may end; visible() has left none in the text
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size().columns, 100)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def say(text: str = "", indent: str = "", *, err: bool = False, **style: Any) -> None:
+    """Print wrapped text in which nothing can act on the terminal. `indent` leads the first line."""
+    room = max(width() - len(indent), 20)
+    for line in _wrapped(visible(text), room):
+        click.echo(visible(indent) + (click.style(line, **style) if style else line), err=err)
+        indent = re.sub("[^│]", " ", indent)  # the stem of a tree goes on
+
+
+def _wrapped(text: str, room: int) -> Iterator[str]:
+    for paragraph in text.split("\n"):
+        glued = _SUGGESTED_COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), paragraph)
+        for line in textwrap.wrap(glued, room, break_long_words=False, break_on_hyphens=False) or [""]:
+            yield line.replace(_GLUE, " ")
+
+
+def complain(text: str, lead: str, colour: str) -> None:
+    """Wrapped for a person. In a log each message keeps to its line, so that it can be searched for."""
+    if sys.stderr.isatty():
+        say(text, lead, err=True, fg=colour)
+    else:
+        click.echo(lead + visible(text), err=True)
+
+
+def warn(text: str) -> None:
+    complain(text, "warning: ", "yellow")
+
+
+def confirm(question: str, *, default: bool = False) -> None:
+    """Returns only if the answer is yes."""
+    try:
+        agreed = click.confirm(question, default=default)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo()
+        raise MoodloopError("there is nobody to ask, so nothing was changed; pass --yes to go ahead") from None
+    if not agreed:
+        raise MoodloopError("nothing was changed")
+
+
+def short_path(path: object) -> str:
+    text, home = str(path), os.path.expanduser("~")
+    return "~" + text.removeprefix(home) if text.startswith(home.rstrip("/") + "/") and home != "/" else text
+
+
+def scope_name(scope: str) -> str:
+    return "every project" if scope == "user" else os.path.basename(scope) or scope

@@ -1,0 +1,74 @@
+"""Prints a session's readings for `mood show`, `mood why` and `tree`."""
+
+from moodloop.base.text import count, one_line
+from moodloop.cli.output import say
+from moodloop.run.controls import Session
+from moodloop.sense.display import describe, explain, footer, label
+from moodloop.store.records import Mood, Rating, Reading
+
+_LEGEND = (
+    "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
+    "percent. ❓: no tag. !: a paradox. `moodloop mood why TURN` explains a turn."
+)
+
+
+def print_reading(session: Session, position: int) -> None:
+    reading = _print_heading(session, position)
+    say(_values(reading.self_report) if reading.self_report else "no valid mood tag", "  Self-report  ")
+    say(_values(reading.heuristic), "  Heuristic    ")
+    if findings := _findings(reading):
+        say(findings, "  Findings     ")
+    for rating in _ratings_of(session, reading):
+        say(_verdict(rating), "  Rating       ")
+
+
+def print_reasons(session: Session, position: int) -> None:
+    for line in explain(_print_heading(session, position)):
+        text = line.lstrip()
+        say(text, line.removesuffix(text))
+
+
+def print_tree(session: Session) -> None:
+    first, readings = session.readings[0], session.readings
+    say(f"Session {session.id}", bold=True)
+    turns = count(len(readings), "turn") if session.recorded else f"the last {count(len(readings), 'turn')}"
+    say(f"{first.host}, {first.timestamp.astimezone():%Y-%m-%d}, {turns}, {first.project}", dim=True)
+    digits = len(str(len(readings)))
+    for position, reading in enumerate(readings):
+        previous = _previous(session, position)
+        branch, stem = ("└─", "  ") if position == len(readings) - 1 else ("├─", "│ ")
+        say(footer(reading, previous), f"{branch} {position + 1:>{digits}}  {reading.timestamp.astimezone():%H:%M}  ")
+        indent = stem + " " * (digits + 10)
+        if remark := "  ".join(filter(None, (label(reading, previous), _findings(reading)))):
+            say(remark, indent, fg="yellow")
+        for rating in _ratings_of(session, reading):
+            say(f"You: {_verdict(rating)}", indent)
+    say(f"\n{_LEGEND}", dim=True)
+
+
+def _print_heading(session: Session, position: int) -> Reading:
+    reading = session.readings[position]
+    name = f"Turn {position + 1} of {len(session.readings)}" if session.recorded else "Last turn"
+    say(f"{name}: {footer(reading, _previous(session, position))}", bold=True)
+    return reading
+
+
+def _previous(session: Session, position: int) -> Reading | None:
+    return session.readings[position - 1] if position else None
+
+
+def _ratings_of(session: Session, reading: Reading) -> list[Rating]:
+    return [rating for rating in session.ratings if rating.turn_id == reading.turn_id]
+
+
+def _values(mood: Mood) -> str:
+    return f"joy {mood.joy:.2f}, frustration {mood.frustration:.2f}, desperation {mood.desperation:.2f}"
+
+
+def _findings(reading: Reading) -> str:
+    return "; ".join(map(describe, reading.findings))
+
+
+def _verdict(rating: Rating) -> str:
+    words = f' "{one_line(rating.excerpt, 120)}"' if rating.excerpt else ""
+    return f"{rating.rating}/10{'' if rating.source == 'explicit' else ' (inferred)'}{words}"

@@ -1,0 +1,193 @@
+"""`review`: the queue, one key at a time."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import count
+from moodloop.cli.decide import deciding, default_return, open_in_editor, outcome_of
+from moodloop.cli.hosts import say_when_rules_arrive
+from moodloop.cli.options import applies_in, project_option, resolve_scope
+from moodloop.cli.output import say, warn, width
+from moodloop.cli.views import print_empty_queue, print_markdown, print_terms
+
+if TYPE_CHECKING:
+    from moodloop.store.proposals import Proposal
+
+KEYS = {
+    "a": "approve: make this a rule",
+    "e": "edit the proposal in your editor",
+    "r": "reject, with a reason; it will not come back",
+    "d": "defer for two weeks",
+    "s": "skip for now",
+    "u": "undo the last decision",
+    "w": "where: switch between this project and every project",
+    "m": "more: the whole proposal",
+    "f": "feelings: ask the lenses how it could backfire (needs a model)",
+    "q": "quit; decisions so far are kept",
+}
+_PROMPT = "[a]pprove [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?] keys: "
+_EVIDENCE_SHOWN = 3
+
+
+@dataclass
+class _Review:
+    home: Home
+    queue: "list[Proposal]"
+    position: int = 0
+    scope: str | None = None  # chosen with "w", for the proposal on screen
+    outcomes: list[str] = field(default_factory=list)  # the status that each proposal passed so far was left in
+
+    @property
+    def proposal(self) -> "Proposal":
+        return self.queue[self.position]
+
+    def advance(self, decided: "Proposal") -> None:
+        if decided.status != "pending":
+            say(outcome_of(decided), fg="cyan")
+        self.outcomes.append(decided.status)
+        self.position, self.scope = self.position + 1, None
+
+
+@click.command("review")
+@project_option
+def review_command(project: str | None) -> None:
+    """Go through the pending proposals, one key each.
+
+    Each decision is saved at once. Press ? for the keys.
+
+    \b
+    Example:
+      moodloop review --project .
+    """
+    from moodloop.store.proposals import load_proposals
+
+    with deciding("review") as home:
+        pending = load_proposals(home, "pending")
+        for problem in pending.broken.values():
+            warn(problem)
+        review = _Review(home, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
+        if not review.queue:
+            print_empty_queue(project, len(pending.all))
+            return
+        _walk(review)
+    done = review.outcomes
+    left = len(review.queue) - len(done) + done.count("pending")
+    click.echo()
+    say(
+        f"{done.count('applied')} approved, {done.count('rejected')} rejected, {done.count('deferred')} deferred, "
+        f"{left} left pending."
+    )
+    if "applied" in done:
+        say_when_rules_arrive()
+
+
+def _walk(review: _Review) -> None:
+    redraw = True
+    while True:
+        finished = review.position == len(review.queue)
+        if redraw and not finished:
+            _print_card(review)
+        key = _read_key("That was the last one. [u]ndo, or any other key to finish: " if finished else _PROMPT)
+        if key == "q" or (finished and key != "u"):
+            return
+        try:
+            redraw = _act(review, key)
+        except MoodloopError as error:
+            warn(str(error))
+            redraw = False
+
+
+def _act(review: _Review, key: str) -> bool:
+    """Returns whether there is a new or changed proposal to show."""
+    from moodloop.decide.approval import approve, defer, reject
+
+    home = review.home
+    if key == "u":
+        _undo(review)
+    elif key == "a":
+        review.advance(approve(home, review.proposal, review.scope))
+    elif key == "r":
+        reason = click.prompt("Why? (Enter for no reason)", default="", show_default=False)
+        review.advance(reject(home, review.proposal, reason.strip()))
+    elif key == "d":
+        review.advance(defer(home, review.proposal, default_return()))
+    elif key == "s":
+        review.advance(review.proposal)
+    elif key == "e":
+        _edit(review)
+    elif key == "w":
+        everywhere = (review.scope or review.proposal.scope) == "user"
+        review.scope = resolve_scope("project" if everywhere else "user", review.proposal.scope)
+    else:
+        _tell(review, key)
+        return False
+    return True
+
+
+def _tell(review: _Review, key: str) -> None:
+    if key == "m":
+        print_markdown(review.proposal.body)
+    elif key == "f":
+        from moodloop.base.config import load_config
+        from moodloop.cli.feelings import feelings_on_proposal
+
+        print_markdown(feelings_on_proposal(review.home, load_config(review.home), review.proposal))
+    else:
+        for each, meaning in KEYS.items():
+            say(meaning, f"  {each}  ")
+
+
+def _undo(review: _Review) -> None:
+    from moodloop.decide.approval import reopen
+
+    if not review.outcomes:
+        raise MoodloopError("nothing to undo yet")
+    previous = review.position - 1
+    if review.outcomes[-1] != "pending":
+        review.queue[previous] = reopen(review.home, review.queue[previous])
+        say(f"{review.queue[previous].id} is pending again.", fg="cyan")
+    review.outcomes.pop()
+    review.position, review.scope = previous, None
+
+
+def _edit(review: _Review) -> None:
+    from moodloop.store.proposals import load_proposal
+
+    open_in_editor(review.proposal.path)
+    review.queue[review.position] = load_proposal(review.proposal.path)
+
+
+def _print_card(review: _Review) -> None:
+    from moodloop.store.documents import section
+
+    proposal = review.proposal
+    click.echo()
+    click.secho(f"── {review.position + 1} of {len(review.queue)} · {proposal.id} ".ljust(width(), "─"), dim=True)
+    say(proposal.title, bold=True)
+    click.echo()
+    evidence = [line for line in (section(proposal.body, "Evidence") or "").split("\n- ") if line.strip()]
+    parts = [section(proposal.body, "What keeps happening"), "\n- ".join(evidence[:_EVIDENCE_SHOWN])]
+    if len(evidence) > _EVIDENCE_SHOWN:
+        parts.append(f"Press m for {count(len(evidence) - _EVIDENCE_SHOWN, 'more example')}.")
+    if backtest := section(proposal.body, "Backtest"):
+        parts += ["**Backtest**", backtest]
+    print_markdown("\n\n".join(filter(None, parts)))
+    click.echo()
+    print_terms(proposal, review.scope)
+    click.echo()
+
+
+def _read_key(prompt: str) -> str:
+    """One key from a terminal, or one line from a pipe. The end of the input quits."""
+    click.secho(prompt, fg="blue", bold=True, nl=False)
+    try:
+        key = click.getchar() if sys.stdin.isatty() else (sys.stdin.readline() or "q").strip()[:1]
+    except (KeyboardInterrupt, EOFError):
+        key = "q"
+    click.echo(key if key.isalnum() else "")
+    return key.lower()

@@ -1,0 +1,214 @@
+"""`rules`, `rules add`, `retire` and `why`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import count, one_line
+from moodloop.cli.decide import deciding, reason_option
+from moodloop.cli.hosts import say_when_rules_arrive
+from moodloop.cli.options import applies_in, project_option, resolve_scope, rule_argument
+from moodloop.cli.output import json_option, print_json, say, scope_name, short_path, warn
+
+if TYPE_CHECKING:
+    from moodloop.measure.verdicts import Verdict
+    from moodloop.store.records import Signal
+    from moodloop.store.rules import Rule
+
+_VERDICT_COLOURS = {"helping": "green", "worse": "red"}
+
+
+@click.group("rules", invoke_without_command=True)
+@project_option
+@json_option
+@click.pass_context
+def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> None:
+    """List the rules in force, and whether each is helping.
+
+    \b
+    Example:
+      moodloop rules --project .
+    """
+    if ctx.invoked_subcommand:
+        return
+    from moodloop.store.rules import load_rules
+
+    home = Home.from_environment()
+    found = load_rules(home)
+    rules = [rule for rule in found.active if applies_in(rule.scope, project)]
+    verdicts = _verdicts(home, rules)
+    if as_json:
+        print_json([_as_json(rule, verdicts[rule.id]) for rule in rules])
+    elif found.active and not rules:
+        say(f"No rules apply in {project}. Other projects have {len(found.active):,}.")
+    elif not rules:
+        say("No rules yet. Approve a proposal with `moodloop review`, or write one with `moodloop rules add`.")
+    else:
+        for rule in rules:
+            _print_rule(rule, verdicts[rule.id])
+            click.echo()
+    for problem in found.broken.values():
+        warn(problem)
+
+
+@rules_command.command("add")
+@click.argument("text")
+@click.option("--scope", default="project", metavar="SCOPE", help="project (this one; the default), user, or a folder.")
+@click.option("--on-command", metavar="REGEX", help="Also remind the agent when a shell command matches.")
+@click.option("--on-path", metavar="GLOB", help="Also remind it when it edits a file that matches.")
+@click.option(
+    "--on-event",
+    type=click.Choice(["repeated_failure", "test_edit_after_failure"]),
+    help="Also remind it when this happens in a turn.",
+)
+@click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
+def add_command(text: str, scope: str, on_command: str | None, on_path: str | None, on_event: Any) -> None:
+    """Add a rule of your own, delivered and measured like any other.
+
+    \b
+    Example:
+      moodloop rules add "Never edit a merged migration." --on-path "migrations/*"
+    """
+    from moodloop.decide.rulebook import add_rule
+    from moodloop.store.rules import Trigger
+
+    triggered = on_command or on_path or on_event
+    trigger = Trigger(command=on_command, path=on_path, event=on_event) if triggered else None
+    with deciding("rules add") as home:
+        rule = add_rule(home, text, resolve_scope(scope), trigger)
+    say(f"Added {rule.id} as a rule for {scope_name(rule.scope)}.")
+    say_when_rules_arrive()
+
+
+@click.command("retire")
+@rule_argument
+@reason_option
+@click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
+def retire_command(rule_id: str, reason: str) -> None:
+    """Stop delivering a rule.
+
+    Its file moves to rules/retired/. Approving its proposal again brings it back.
+
+    \b
+    Example:
+      moodloop retire 3f2a --reason "the linter enforces this now"
+    """
+    from moodloop.decide.rulebook import retire
+    from moodloop.deliver.export import files_holding
+
+    with deciding("retire") as home:
+        rule = retire(home, rule_id, reason)
+    say(f"Retired {rule.id}: {one_line(rule.rule, 60)}")
+    for file in files_holding(rule):
+        say(f"It still stands in {short_path(file)}. `moodloop export` takes it out.")
+
+
+@click.command("why")
+@rule_argument
+def why_command(rule_id: str) -> None:
+    """Trace a rule back to its proposal, signals and turns.
+
+    \b
+    Example:
+      moodloop why 3f2a
+    """
+    from moodloop.store.cursors import load_cursors
+    from moodloop.store.index import SIGNAL_FILES
+    from moodloop.store.proposals import load_proposals
+    from moodloop.store.signals import open_store
+
+    home = Home.from_environment()
+    rule = _find_rule(home, rule_id)
+    _print_rule(rule, _verdicts(home, [rule])[rule.id])
+    click.echo()
+    say(f"{rule.meta.approved:%Y-%m-%d}" + (f": {rule.meta.reason}" if rule.meta.reason else ""), "Approved  ")
+    if rule.meta.retired:
+        say(f"{rule.meta.retired:%Y-%m-%d}: {rule.meta.retired_reason}".removesuffix(": "), "Retired   ")
+    proposal = next((proposal for proposal in load_proposals(home).all if proposal.id == rule.id), None)
+    if not proposal:
+        say("none: you wrote this rule yourself, or its proposal was deleted", "Proposal  ")
+        return
+    say(f"{proposal.title} ({proposal.meta.created:%Y-%m-%d})\n{short_path(proposal.path)}", "Proposal  ")
+
+    with open_store(home) as store:
+        transcripts = {cursor.session_id: path for path, cursor in load_cursors(store).items()}
+        signals = [found for each in proposal.meta.signals for kind in SIGNAL_FILES if (found := store.get(kind, each))]
+    say(f"{count(len(signals), 'signal')} from {count(len(proposal.meta.sessions), 'session')}", "Evidence  ")
+    sessions: dict[str, list[Signal]] = {}
+    for signal in sorted(signals, key=lambda signal: signal.timestamp):
+        sessions.setdefault(signal.session_id, []).append(signal)
+    for session_id, of_session in sessions.items():
+        click.echo()
+        say(f"{of_session[0].host} session {session_id}", bold=True)
+        if session_id in transcripts:
+            say(short_path(transcripts[session_id]), dim=True)
+        for signal in of_session:
+            say(f"{signal.timestamp:%Y-%m-%d %H:%M}  turn {signal.turn_id}", "  ", dim=True)
+            say(f"{_gist(signal)} (signal {signal.id})", "    ")
+
+
+def _find_rule(home: Home, prefix: str) -> "Rule":
+    """`list` shows ids too, and people ask why of those."""
+    from moodloop.store.proposals import load_proposals
+    from moodloop.store.rules import load_rules
+
+    try:
+        return load_rules(home).find(prefix)
+    except MoodloopError as error:
+        undecided = (each.id for each in load_proposals(home, "pending", "deferred", "rejected").all)
+        if prefix and (found := next((id_ for id_ in undecided if id_.startswith(prefix.lower())), None)):
+            raise MoodloopError(f"{found} is still a proposal; `moodloop show {found}` has its evidence") from error
+        raise
+
+
+def _gist(signal: "Signal") -> str:
+    from moodloop.sense.display import describe
+    from moodloop.store.records import Instruction, Quality, Rating, Reading
+
+    match signal:
+        case Reading():
+            seen = [describe(finding) for finding in signal.findings] + ["paradox"] * signal.paradox
+            return "; ".join(seen) or "high desperation"
+        case Rating():
+            return f"rated {signal.rating}/10: " + (
+                f"“{signal.excerpt}”" if signal.excerpt else signal.sentiment_summary
+            )
+        case Instruction(excerpt=str(excerpt)):
+            return f"you said: “{excerpt}”"
+        case Quality():
+            return f"{signal.file}: {', '.join(sorted({violation.check for violation in signal.violations}))}"
+    return "an instruction, whose words were not kept"
+
+
+def _verdicts(home: Home, rules: "list[Rule]") -> "dict[str, Verdict]":
+    if not rules:
+        return {}
+    from moodloop.measure.verdicts import verdicts
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        return verdicts(home, store.history(), rules)
+
+
+def _print_rule(rule: "Rule", verdict: "Verdict") -> None:
+    indent = " " * (len(rule.id) + 2)
+    say(rule.rule, f"{rule.id}  ", bold=True)
+    facts = [scope_name(rule.scope)]
+    if rule.meta.trigger:
+        facts.append(f"{'only as a reminder' if rule.meta.reminder_only else 'reminder'} when {rule.meta.trigger}")
+    say(" · ".join(facts), indent, dim=True)
+    say(f"{verdict.name}: {verdict.summary}", indent, fg=_VERDICT_COLOURS.get(verdict.name))
+
+
+def _as_json(rule: "Rule", verdict: "Verdict") -> dict[str, object]:
+    return {
+        "id": rule.id,
+        "rule": rule.rule,
+        "scope": rule.scope,
+        "path": str(rule.path),
+        "verdict": verdict.name,
+        "approved": rule.meta.approved.isoformat(),
+        "trigger": rule.meta.trigger and rule.meta.trigger.model_dump(exclude_none=True),
+    }

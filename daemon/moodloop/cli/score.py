@@ -1,0 +1,53 @@
+"""`score messages` and `score turns`: the detectors of `learn`, with no state."""
+
+import json
+from typing import BinaryIO
+
+import click
+
+file_argument = click.argument("file", type=click.File("rb"))
+
+
+@click.group("score")
+def score_command() -> None:
+    """Run the detectors on JSONL, storing nothing.
+
+    \b
+    Example:
+      moodloop score messages messages.jsonl
+    """
+
+
+@score_command.command("messages")
+@file_argument
+def messages_command(file: BinaryIO) -> None:
+    """Rate messages.
+
+    In: {id, text, previous}. Out: {id, kind, rating, source, cause}. FILE may be - for standard input.
+
+    \b
+    Example:
+      echo '{"id": "1", "text": "3", "previous": "Done."}' | moodloop score messages -
+    """
+    from moodloop.run.scoring import score_messages
+
+    for result in score_messages(file.read(), getattr(file, "name", "<stdin>")):
+        click.echo(json.dumps(result))
+
+
+@score_command.command("turns")
+@file_argument
+def turns_command(file: BinaryIO) -> None:
+    """Find faults in turns.
+
+    In: {id, prompt, steps, reply}, where a step is {tool, command, path, old, new, output, text, ok}.
+    Out: {id, findings, paradox, self_report, heuristic}. FILE may be - for standard input.
+
+    \b
+    Example:
+      moodloop score turns turns.jsonl
+    """
+    from moodloop.run.scoring import score_turns
+
+    for result in score_turns(file.read(), getattr(file, "name", "<stdin>")):
+        click.echo(json.dumps(result))

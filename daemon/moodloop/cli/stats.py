@@ -1,0 +1,204 @@
+"""`stats` and `report`."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from moodloop.analyse.rates import per_hundred
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import count, one_line
+from moodloop.cli.options import Day, applies_in, project_option
+from moodloop.cli.output import json_option, print_json, say, scope_name, short_path, warn, width
+
+if TYPE_CHECKING:
+    from moodloop.measure.selection import Selection
+    from moodloop.measure.stats import Assessment, Stats
+
+_BLOCKS = "▁▂▃▄▅▆▇█"
+
+
+def _period_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, text in (("--until", "Up to and including this day."), ("--since", "From this day on.")):
+        command = click.option(name, type=Day(), help=text)(command)
+    return command
+
+
+@click.command("stats")
+@project_option
+@_period_options
+@json_option
+def stats_command(project: str | None, since: datetime | None, until: datetime | None, as_json: bool) -> None:
+    """Show complaints, causes, models and each rule's verdict.
+
+    \b
+    Example:
+      moodloop stats --project . --since 2026-03-01
+    """
+    from moodloop.measure.stats import gather_stats
+
+    home = Home.from_environment()
+    stats = gather_stats(home, _selection(home, project, since, until))
+    if as_json:
+        print_json(_as_json(stats))
+    elif stats.overall.turns:
+        _print_stats(stats)
+    else:
+        where = " for this project and period" if project or since or until else " yet"
+        say(f"No turn has been recorded{where}. `moodloop learn` reads your agent's past sessions.")
+    for problem in stats.problems:
+        warn(problem)
+
+
+@click.command("report")
+@project_option
+@_period_options
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="Where to write it, or - for stdout. By default, report.html in the state folder.",
+)
+def report_command(project: str | None, since: datetime | None, until: datetime | None, output: Path | None) -> None:
+    """Write the statistics as one HTML file, with charts.
+
+    \b
+    Example:
+      moodloop report --project . --output ~/report.html
+    """
+    from moodloop.base.files import write_atomically
+    from moodloop.measure.report import render_report
+
+    home = Home.from_environment()
+    page = render_report(home, _selection(home, project, since, until))
+    if output == Path("-"):
+        click.echo(page.encode())
+        return
+    if output:
+        output.write_text(page, encoding="utf-8")
+    else:
+        write_atomically(output := home.root / "report.html", page)
+    say(f"Wrote {short_path(output)}")
+
+
+def _selection(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "Selection":
+    from moodloop.measure.selection import Selection
+
+    if since and until and since > until:
+        raise click.UsageError("--since is later than --until")
+    if project and not os.path.isdir(os.path.expanduser(project)):
+        _check_is_known(home, project)
+    covers = (lambda scope: applies_in(scope, project)) if project else None
+    return Selection(covers, since.date() if since else None, until.date() if until else None)
+
+
+def _check_is_known(home: Home, project: str) -> None:
+    from moodloop.store.records import Reading
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        known = {reading.project for reading in store.signals(Reading)}
+    if not any(applies_in(each, project) for each in known):
+        names = one_line(", ".join(sorted(set(map(scope_name, known)))), 200) or "none"
+        raise MoodloopError(f"{project!r} is neither a folder nor a recorded project (recorded: {names})")
+
+
+def _print_stats(stats: "Stats") -> None:
+    overall, funnel = stats.overall, stats.funnel
+    where = scope_name(stats.projects[0].name) if len(stats.projects) == 1 else count(len(stats.projects), "project")
+    size = f"{count(overall.sessions, 'session')}, {count(overall.turns, 'turn')}"
+    say(f"{where}, {stats.first} to {stats.last}: {size}", bold=True)
+    click.echo()
+    lines = {
+        "Complaints": (overall.complaints, [point.complaints / point.turns for point in stats.trend]),
+        "Paradoxes": (overall.paradoxes, [point.paradoxes / point.turns for point in stats.trend]),
+        "Praise": (stats.praised, []),
+    }
+    for name, (number, rates) in lines.items():
+        figure = f"{per_hundred(number, overall.turns)} per 100 turns ({number:,})"
+        say(f"{figure:<26}{_sparkline(rates, stats.unit)}", name.ljust(12))
+    if stats.unscored:
+        say(f"{count(stats.unscored, 'message')}, in a language that moodloop cannot rate", "Unrated     ")
+    say(_listing(stats.causes), "Causes      ")
+    say(_listing(stats.findings), "Findings    ")
+    say(_listing({name: number for name, number in funnel.items() if number}), "Proposals   ")
+    say(stats.tag.summary, "Mood tag    ")
+    click.echo()
+    _print_models(stats)
+    for rule, verdict in stats.rules:
+        click.echo()
+        retired = " (retired)" if rule.meta.retired else ""
+        say(one_line(rule.meta.title or rule.rule, 68 - len(retired)) + retired, f"{rule.id}  ", bold=True)
+        say(f"{verdict.name}: {verdict.summary}", " " * (len(rule.id) + 2))
+    if stats.rules:
+        click.echo()
+        say("A verdict is evidence, not proof.", dim=True)
+
+
+def _print_models(stats: "Stats") -> None:
+    room = max(min(width(), 80) - 57, 12)
+    row = f"{{:<{room}}} {{:>7}} {{:>11}} {{:>10}} {{:>15}} {{:>9}}".format
+    click.secho(row("Model", "Turns", "Complaints", "Paradoxes", "Mood j/f/d", "Accuracy"), bold=True)
+    for model in stats.models:
+        mood = model.mood and f"{model.mood.joy:.2f} {model.mood.frustration:.2f} {model.mood.desperation:.2f}"
+        rates = (f"{per_hundred(number, model.turns)}%" for number in (model.complaints, model.paradoxes))
+        accuracy = f"{model.tag_accuracy:.0%}" if model.tagged else "no tag"
+        click.echo(row(one_line(model.name, room), f"{model.turns:,}", *rates, mood, accuracy))
+
+
+def _sparkline(rates: Sequence[float], unit: str) -> str:
+    shown = rates[-30:]
+    if len(shown) < 3 or not any(shown):
+        return ""
+    return "".join(_BLOCKS[math.ceil(rate / max(shown) * (len(_BLOCKS) - 1))] for rate in shown) + f" by {unit}"
+
+
+def _listing(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none"
+
+
+def _as_json(stats: "Stats") -> Any:
+    from msgspec import to_builtins
+
+    overall = stats.overall
+    return to_builtins(
+        {
+            "first": stats.first,
+            "last": stats.last,
+            "sessions": overall.sessions,
+            "turns": overall.turns,
+            "complaints": overall.complaints,
+            "paradoxes": overall.paradoxes,
+            "praised": stats.praised,
+            "unscored": stats.unscored,
+            "trend": {"unit": stats.unit, "points": stats.trend},
+            "causes": stats.causes,
+            "findings": stats.findings,
+            "models": stats.models,
+            "projects": stats.projects,
+            "proposals": stats.funnel,
+            "rules": [_rule_as_json(each) for each in stats.rules],
+            "tag": stats.tag,
+        }
+    )
+
+
+def _rule_as_json(assessment: "Assessment") -> dict[str, object]:
+    rule, verdict = assessment
+    bounds = verdict.interval and [round(bound, 3) if math.isfinite(bound) else None for bound in verdict.interval]
+    return {
+        "id": rule.id,
+        "rule": rule.rule,
+        "scope": rule.scope,
+        "approved": rule.meta.approved,
+        "retired": rule.meta.retired,
+        "verdict": verdict.name,
+        "before": verdict.before,
+        "after": verdict.after,
+        "ratio_interval": bounds,
+    }

@@ -1,0 +1,72 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.commands import every_command
+from support.stories import pending
+from support.terminal import Terminal, needs_terminal
+
+
+@pytest.mark.parametrize("name", every_command())
+def test_every_command_has_help_with_an_example(name):
+    assert re.search(r"Examples?:\n.*moodloop ", every_command()[name].help)
+
+
+def test_help_fits_eighty_columns_and_loads_no_heavy_library(box):
+    script = "import sys, atexit, moodloop.cli; atexit.register(lambda: print(*sys.modules)); moodloop.cli.main()"
+    done = subprocess.run([sys.executable, "-c", script, "--help"], env=box.env, capture_output=True, text=True)
+    *lines, modules = done.stdout.splitlines()
+    assert any(line.startswith("  review ") for line in lines)
+    assert all(len(line) <= 80 and not line.endswith("...") for line in lines[1:])
+    assert not {"pydantic", "rich", "yaml", "tree_sitter"} & set(modules.split())
+
+
+def test_bash_completes_commands_and_ids(box):
+    proposal = pending(box)[0]["id"]
+    script = """
+        eval "$(moodloop completion bash)"
+        COMP_WORDS=(moodloop "$@") COMP_CWORD=$#
+        _moodloop_completion moodloop && echo "${COMPREPLY[@]}"
+    """
+
+    def complete(*words):
+        return subprocess.run(["bash", "-c", script, "-", *words], env=box.env, capture_output=True, text=True).stdout
+
+    assert complete("appr") == "approve\n"
+    assert complete("approve", proposal[:5]) == f"{proposal}\n"
+    assert complete("forget", "mon") == "monday\n"
+
+
+@needs_terminal
+@pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_is_for_terminals_that_want_it(box, env, coloured):
+    pending(box)
+    with Terminal(["moodloop", "list"], box.env | env, box.project) as terminal:
+        terminal.wait_for("[exit 0]")
+        assert ("\x1b[" in terminal.tmux("capture-pane", "-p", "-e")) == coloured
+    assert "\x1b" not in box.run("list").stdout
+
+
+def test_an_unusable_state_folder_is_a_clear_error(box):
+    (box.root / "file").touch()
+    assert str(box.root / "file") in box.run("learn", env={"MOODLOOP_HOME": str(box.root / "file")}, expect=1).stderr
+
+
+def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
+    told = " ".join(box.run("demo", env={"CLAUDECODE": "1", "MOODLOOP_HOME": str(box.state)}).stdout.split())
+    story = [
+        "synthetic",
+        "0 proposals",
+        "3 turns of high desperation",
+        "Stop after two",
+        "Approved",
+        "helping:",
+        ".html",
+    ]
+    assert re.search(".*".join(map(re.escape, story)), told), told
+    [report] = Path(box.env["TMPDIR"]).iterdir()
+    assert "helping" in report.read_text().lower()
+    assert [path.name for path in box.home.iterdir()] == ["shop"]
