@@ -1,0 +1,136 @@
+"""Times each kind of hook call, as a whole process, against `python -c pass`.
+
+    python benchmarks/hooks.py [--pairs N] [--turns N]
+
+Both run in a new virtual environment that holds only the hook's package. A development environment's .pth files
+slow the plain Python but not the hook, which would flatter it. A daemon is feigned for the rows that say so.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+
+import moodloop_hook
+from moodloop.base.home import Home
+from moodloop.deliver.prepared import prepare
+from moodloop.store.lock import acquire
+from moodloop_hook import paths
+from moodloop_hook.sessions import published_file
+
+TOOLS = ("git", "npm", "docker", "kubectl", "terraform", "cargo", "helm", "psql")
+VERBS = ("push", "publish", "prune", "delete", "destroy")
+
+
+def triggers() -> Iterator[dict[str, str]]:
+    """Fifty: forty commands, eight paths and both events."""
+    yield from ({"command": rf"\b{tool}\s+(?:-\S+\s+)*{verb}\b"} for tool in TOOLS for verb in VERBS)
+    yield from ({"path": f"**/{tool}/*.yaml"} for tool in TOOLS)
+    yield from ({"event": event} for event in ("repeated_failure", "test_edit_after_failure"))
+
+
+def fill_state(home: Home, turns: int) -> None:
+    home.rules.mkdir(parents=True)
+    for number, trigger in enumerate(triggers()):
+        meta = f"id: r{number}\nscope: user\napproved: 2026-01-01T00:00:00Z\ntrigger: {json.dumps(trigger)}"
+        (home.rules / f"r{number}.md").write_text(
+            f"---\n{meta}\n---\nAsk before step {number}, and say why. " + "x" * 70
+        )
+    delivery = {"type": "delivery", "timestamp": "2026-01-01T00:00:00Z", "session_id": "old", "rules": ["r1"]}
+    home.events.write_text((json.dumps(delivery) + "\n") * turns)
+    home.signals.mkdir()
+    (home.signals / "mood.jsonl").write_text((json.dumps({"padding": "x" * 400}) + "\n") * turns)
+    prepare(home)
+    footer = Path(published_file(str(home.root), "s"))
+    footer.parent.mkdir()
+    footer.write_text(json.dumps({"footer": "😐 j↑3 f·2 d↓1 ✓82"}))
+
+
+def calls() -> dict[str, tuple[float, dict[str, object]]]:
+    """Name -> the limit, and the payload."""
+
+    def shell(command: str, output: str) -> dict[str, object]:
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": {"stdout": output}}
+        return {"hook_event_name": "PostToolUse", **call}
+
+    edit = {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": "src/cart.py"}}
+    return {
+        "display, no tag": (1.3, {"hook_event_name": "MessageDisplay", "delta": "I will run the tests.\n"}),
+        "display, tag": (2.2, {"hook_event_name": "MessageDisplay", "delta": '<mood>{"j":1,"f":0,"d":0}</mood>'}),
+        "status line": (2.2, {}),
+        "prompt": (2.2, {"hook_event_name": "UserPromptSubmit", "prompt": "Fix the tests."}),
+        "tool: an edit": (2.2, edit),
+        "tool: git status": (2.2, shell("git status --short", " M src/cart.py")),
+        "tool: a script": (2.2, shell("python scripts/seed.py --count 3", "done")),
+        "tool: passing tests": (2.2, shell("pytest -q", "." * 70 + "\n70 passed in 1.20s")),
+        "tool: failing tests": (2.2, shell("pytest -q | tail", "FAILED tests/test_cart.py\n1 failed in 1.20s")),
+        "stop": (2.5, {"hook_event_name": "Stop"}),
+        "session end": (2.5, {"hook_event_name": "SessionEnd"}),
+        "stop, with a daemon": (2.5, {"hook_event_name": "Stop"}),
+    }
+
+
+def clean_python(folder: Path) -> Path:
+    venv.create(folder, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+    shutil.copytree(Path(moodloop_hook.__file__).parent, packages / "moodloop_hook")
+    return folder / "bin/python"
+
+
+def cpu_seconds(command: list[str], payload: bytes, env: dict[str, str]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, input=payload, env=env, stdout=subprocess.DEVNULL, check=True, cwd="/")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def ratio(command: list[str], plain: list[str], payload: bytes, env: dict[str, str], pairs: int) -> float:
+    cpu_seconds(command, payload, env)  # writes the bytecode, and delivers what is due only once
+    return statistics.median(
+        cpu_seconds(command, payload, env) / cpu_seconds(plain, payload, env) for _ in range(pairs)
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--pairs", type=int, default=21)
+    parser.add_argument("--turns", type=int, default=100_000, help="length of the history")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        home, python = Home(root / "state"), str(clean_python(root / "venv"))
+        env = {"HOME": folder, "MOODLOOP_HOME": str(home.root), "PATH": os.defpath}
+        fill_state(home, options.turns)
+        (root / "shop/.git").mkdir(parents=True)
+        ask = "from moodloop_hook.wiring import hook_command; print(hook_command('claude-code'))"
+        installed = ["/bin/sh", "-c", subprocess.check_output([python, "-I", "-c", ask], env=env, text=True)]
+        # What pip writes for `moodloop-hook`, which in most of its versions imports `re`.
+        script = [python, "-c", "import re; from moodloop_hook import main; main()", "claude-code"]
+
+        print(f"{'Call':<22}{'Installed':>10}{'moodloop-hook':>15}{'Limit':>7}")
+        over = False
+        for name, (limit, fields) in calls().items():
+            if "daemon" in name:
+                acquire(home.root / paths.DAEMON_LOCK)
+            payload = json.dumps({"session_id": "s", "cwd": str(root / "shop"), **fields}).encode()
+            fast, slow = (
+                ratio(way, [python, "-c", "pass"], payload, env, options.pairs) for way in (installed, script)
+            )
+            over |= fast > limit
+            print(f"{name:<22}{fast:>10.2f}{slow:>15.2f}{limit:>7}")
+        if (error := home.logs / "hook.error").exists():
+            sys.exit(f"the hook failed, so these figures mean nothing: {error.read_text()}")
+    return int(over)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
