@@ -17,13 +17,12 @@ from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.index import is_newer, rank
 from moodloop.store.lock import state_lock
-from moodloop.store.records import Instruction, Kind, Quality, Rating, Reading, Signal, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Instruction, Kind, Quality, Rating, Reading, Signal, signal_id
 from moodloop.store.rules import USER_SCOPE
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 
 _LINES_TO_RECOGNISE = 20
-_EXCERPT_LENGTH = 300
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
 _OWN_FIELD: dict[str, type[Signal]] = {"heuristic": Reading, "rating": Rating, "violations": Quality}
 
@@ -91,7 +90,7 @@ def _from_pai(row: PaiRating) -> Rating | None:
     if row.rating is None:  # how PAI marks a neutral message
         return None
     kind: Kind = "frustrated" if row.rating <= 3 else "correction" if row.rating == 4 else "neutral"
-    said = one_line(redact(row.comment or ""), _EXCERPT_LENGTH)
+    said = one_line(redact(row.comment or ""), EXCERPT_LIMIT)
     row_id = signal_id("pai", str(row.timestamp.timestamp()), row.session_id or "", str(row.rating), row.source, said)
     return Rating(
         id=row_id,
@@ -103,7 +102,7 @@ def _from_pai(row: PaiRating) -> Rating | None:
         rating=row.rating,
         source=row.source,
         kind="praise" if row.rating >= 7 else kind,
-        sentiment_summary=one_line(redact(row.sentiment_summary or ""), _EXCERPT_LENGTH),
+        sentiment_summary=one_line(redact(row.sentiment_summary or ""), EXCERPT_LIMIT),
         excerpt=said or None,
         rater="person" if row.source == "explicit" else "model",
     )

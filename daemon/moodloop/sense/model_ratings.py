@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -13,15 +13,15 @@ from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.sense.person import kind_of
 from moodloop.sense.person.context import context_of
+from moodloop.sense.person.ratings import is_about_work, rated_part, rating_id
 from moodloop.sense.person.voice import own_words
 from moodloop.store.documents import AnyCase
-from moodloop.store.records import Rating, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Rating
 
 CONTEXT_TURNS = 3
 
 _MESSAGE_LIMIT = 800
 _REPLY_LIMIT = 500
-_EXCERPT_LIMIT = 300
 _MIDDLE = 5
 
 Cause = Literal[
@@ -58,15 +58,7 @@ class Unrated:
 
     @property
     def id(self) -> str:
-        """The same as that of the heuristic's rating, which the model's replaces."""
-        return signal_id("rating", self.turn.host, self.message.id)
-
-    @property
-    def rated(self) -> Turn:
-        """What the person had seen: the turn before a prompt, or this turn as far as it had got."""
-        if self.message.after_steps is None:
-            return self.earlier[-1]
-        return replace(self.turn, steps=self.turn.steps[: self.message.after_steps], reply="", interrupted=False)
+        return rating_id(self.turn, self.message)
 
 
 def rateable(turns: Sequence[Turn], project: str) -> Iterator[Unrated]:
@@ -77,7 +69,7 @@ def rateable(turns: Sequence[Turn], project: str) -> Iterator[Unrated]:
         while len(chain) <= CONTEXT_TURNS and (parent := by_id.get(chain[0].parent_id)):
             chain.insert(0, parent)
         for message in turn.messages:
-            if (len(chain) > 1 or message.after_steps is not None) and own_words(message.text).strip():
+            if is_about_work(message, chain[:-1]) and own_words(message.text).strip():
                 yield Unrated(message, turn, chain[:-1], project)
 
 
@@ -103,7 +95,7 @@ def as_rating(unrated: Unrated, verdict: Verdict, *, keep_words: bool) -> Rating
     """None for a neutral message. Models say 5 for "no opinion", so a 5 counts only if it names a cause."""
     if verdict.rating is None or (verdict.rating == _MIDDLE and not verdict.cause):
         return None
-    complaint, rated = verdict.rating <= _MIDDLE, unrated.rated
+    complaint, rated = verdict.rating <= _MIDDLE, rated_part(unrated.turn, unrated.message, unrated.earlier)
     return Rating(
         id=unrated.id,
         timestamp=rated.timestamp,
@@ -116,7 +108,7 @@ def as_rating(unrated: Unrated, verdict: Verdict, *, keep_words: bool) -> Rating
         kind=kind_of(verdict.rating),
         cause=(verdict.cause or "other") if complaint else None,
         sentiment_summary=clip(verdict.summary or "", 120) if keep_words else "",  # a summary may well quote
-        excerpt=clip(own_words(unrated.message.text), _EXCERPT_LIMIT) if complaint and keep_words else None,
+        excerpt=clip(own_words(unrated.message.text), EXCERPT_LIMIT) if complaint and keep_words else None,
         rater="model",
         message_id=unrated.message.id,
         context=context_of(rated),
@@ -148,7 +140,7 @@ def _entries(turn: Turn, labels: dict[str, str]) -> Iterator[dict[str, object]]:
         if message.after_steps is not None:
             said = [step.text for step in turn.steps[: message.after_steps] if step.text.strip()]
             entry["while_the_agent_was_saying"] = clip_middle(strip_tag(said[-1]), _REPLY_LIMIT) if said else ""
-        label = labels.pop(signal_id("rating", turn.host, message.id), None)
+        label = labels.pop(rating_id(turn, message), None)
         yield {"id": label} | entry if label else entry
     reply: dict[str, object] = {"agent": clip_middle(strip_tag(turn.reply), _REPLY_LIMIT)}
     if turn.steps:

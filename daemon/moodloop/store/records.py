@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 FORMAT_VERSION = 1
+EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal keeps
 
 Moment = Annotated[datetime, Meta(tz=True)]
 Finding = Literal[

@@ -15,9 +15,7 @@ from moodloop.sense.instructions.phrases import fold
 from moodloop.sense.instructions.sentences import names_in, split_sentences
 from moodloop.sense.person.context import context_of
 from moodloop.sense.person.voice import own_words
-from moodloop.store.records import Instruction, signal_id
-
-EXCERPT_LIMIT = 300
+from moodloop.store.records import EXCERPT_LIMIT, Instruction, signal_id
 
 # A longer message describes a task, and most of its dos and don'ts end with that task.
 _BRIEF = 600

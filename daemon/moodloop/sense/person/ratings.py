@@ -18,9 +18,9 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
     # A prompt that is stopped and sent again with a change is being edited, not repeated.
     said_before = [message.text for before in earlier if not before.interrupted for message in before.messages]
     for message in turn.messages:
-        rated = _rated_part(turn, message, earlier)
-        if rated is None:
+        if not is_about_work(message, earlier):
             continue
+        rated = rated_part(turn, message, earlier)
         judgement = judge(
             message.text,
             _last_words([*earlier, rated]),
@@ -32,7 +32,7 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
         if judgement.rating and judgement.source:
             ratings.append(
                 Rating(
-                    id=signal_id("rating", turn.host, message.id),
+                    id=rating_id(turn, message),
                     timestamp=rated.timestamp,
                     host=turn.host,
                     session_id=turn.session_id,
@@ -51,10 +51,20 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
     return ratings, unscored
 
 
-def _rated_part(turn: Turn, message: Message, earlier: Sequence[Turn]) -> Turn | None:
+def rating_id(turn: Turn, message: Message) -> str:
+    """The same whoever rates the message, so that a model's rating replaces the heuristic's."""
+    return signal_id("rating", turn.host, message.id)
+
+
+def is_about_work(message: Message, earlier: Sequence[Turn]) -> bool:
+    """The prompt that opens a session has nothing to rate."""
+    return bool(earlier) or message.after_steps is not None
+
+
+def rated_part(turn: Turn, message: Message, earlier: Sequence[Turn]) -> Turn:
     """What the person had seen: the turn before a prompt, or this turn as far as it had got."""
     if message.after_steps is None:
-        return earlier[-1] if earlier else None
+        return earlier[-1]
     return Turn(id=turn.id, timestamp=turn.timestamp, steps=turn.steps[: message.after_steps])
 
 

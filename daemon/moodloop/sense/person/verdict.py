@@ -9,9 +9,7 @@ from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.evidence import Evidence, evidence_of
 from moodloop.sense.person.model import fitted_weights, margin
 from moodloop.sense.person.typed import Typed, typed_rating
-from moodloop.store.records import Kind
-
-EXCERPT_LIMIT = 300
+from moodloop.store.records import EXCERPT_LIMIT, Kind
 
 # Log odds that a transcript's context adds. They are set by judgement, since labelled messages come without
 # their context, and are never negative: a message that is read again once more is known can only gain.
