@@ -12,7 +12,7 @@ HEADING = "A reminder, because it applies now. Nothing has been blocked. The use
 # Pressure is what leads an agent to cheat, so a reminder about failure must not add to it.
 REASSURANCE = "There is no hurry. It is fine to stop here and say plainly what still fails and what you have tried."
 
-_PATTERN_SECONDS = 0.1
+PATTERN_SECONDS = 0.1
 _OUTPUT_TAIL = 20_000
 _FAILURE_WORDS = ("fail", "err", "panic", "not ok", "problem", "issue", "offense", "would reformat", "✗", "✖", "×")
 _ASCII_TWINS = str.maketrans("İıſ", "iis")  # equal to those for a pattern that ignores case, but not for lower()
@@ -37,7 +37,7 @@ def _matches(trigger: Object, command: str, files: list[str]) -> bool:
         from moodloop_hook.triggers import matches_in_time
 
         # Approval refuses slow patterns, but a rule's file can be edited afterwards.
-        if matches_in_time(trigger["command"], command, _PATTERN_SECONDS):
+        if matches_in_time(trigger["command"], command, PATTERN_SECONDS):
             return True
     if trigger["path"] and (candidates := [file for file in files if holds_words(file, trigger["path_words"])]):
         from moodloop_hook.triggers import matches_path

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from moodloop.analyse.drafts import Draft
+from moodloop.analyse.known import UPKEEP
 from moodloop.analyse.patterns import occurrences
 from moodloop.analyse.rates import per_hundred
 from moodloop.analyse.replay import Replayer, Unplayable
@@ -40,10 +41,7 @@ class _Backtester:
         self._scopes: dict[str, _Scope] = {}
 
     def markdown(self, draft: Draft) -> str:
-        changes_a_rule = draft.action in ("replace", "retire")
-        target = (
-            next((rule for rule in self._rules.active if rule.id == draft.target), None) if changes_a_rule else None
-        )
+        target = self._rules.in_force(draft.target) if draft.action in UPKEEP else None
         scope = self._scope(draft.scope)
         lines = [*self._frequency(draft, target, scope), _cost(draft, target)]
         if draft.trigger and draft.action != "retire":

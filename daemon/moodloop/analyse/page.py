@@ -1,6 +1,5 @@
 """A proposal's file: writing it, and bringing it up to date around what the person has edited."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -17,6 +16,7 @@ from moodloop.base.resources import bundled
 from moodloop.base.text import markdown_text, slug
 from moodloop.store.documents import compose, parse_document, section, tidy, with_fields, with_section
 from moodloop.store.proposals import Proposal, ProposalMeta, load_proposal
+from moodloop.store.records import signal_id
 
 MOST_SIGNALS = 50  # listed in the front matter; more would only slow `list` down
 SIGNAL_ID = re.compile(r"\b[0-9a-f]{16}\b")
@@ -27,19 +27,18 @@ _TITLE = re.compile(r"^#[ \t]+(.*)", re.M)
 
 
 def proposal_id(pattern: str, scope: str) -> str:
-    return _digest(f"{pattern}\0{scope}")
+    return signal_id(pattern, scope)[:8]
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+def _sections_in(proposal: Proposal) -> dict[str, str]:
+    return {name: section(proposal.body, heading) or "" for name, heading in SECTIONS.items()}
 
 
 def fingerprints(proposal: Proposal) -> dict[str, str]:
     """A digest of each part as it is now. An editor that only wraps lines again has changed nothing."""
-    parts = {name: section(proposal.body, heading) or "" for name, heading in SECTIONS.items()}
-    parts |= {"title": proposal.title, "rule": proposal.rule}
+    parts = _sections_in(proposal) | {"title": proposal.title, "rule": proposal.rule}
     parts |= {name: str(getattr(proposal.meta, name)) for name in _FIELDS}
-    return {name: _digest(" ".join(text.split()))[:4] for name, text in parts.items()}
+    return {name: signal_id(" ".join(text.split()))[:4] for name, text in parts.items()}
 
 
 def edited_parts(proposal: Proposal) -> set[str]:
@@ -48,9 +47,8 @@ def edited_parts(proposal: Proposal) -> set[str]:
 
 def is_untouched(proposal: Proposal) -> bool:
     """Also false for a section or a key that the person added."""
-    parts = {name: section(proposal.body, heading) or "" for name, heading in SECTIONS.items()}
     title = _TITLE.search(proposal.body)
-    plain = compose(proposal.meta, _body(parts, title[1] if title else "", proposal.rule))
+    plain = compose(proposal.meta, _body(_sections_in(proposal), title[1] if title else "", proposal.rule))
     return not edited_parts(proposal) and sorted(plain.split()) == sorted(proposal.text.split())
 
 

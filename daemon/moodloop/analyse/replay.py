@@ -21,7 +21,7 @@ from moodloop.store.rules import Trigger
 from moodloop.store.signals import History, Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.events import edited_by
-from moodloop_hook.reminders import COOL_DOWN_SECONDS
+from moodloop_hook.reminders import COOL_DOWN_SECONDS, PATTERN_SECONDS
 from moodloop_hook.triggers import COMMAND_LIMIT, matches_command, matches_in_time, matches_path
 
 MOST_TRANSCRIPTS = 30
@@ -29,7 +29,6 @@ MOST_BYTES = 32 * 2**20
 
 _NOTES = "replay"
 _COOL_DOWN = timedelta(seconds=COOL_DOWN_SECONDS)
-_PATTERN_SECONDS = 0.1
 
 
 class Unplayable(Exception):
@@ -145,7 +144,7 @@ def _command_matches(pattern: str, command: str) -> bool:
     try:
         if threading.current_thread() is not threading.main_thread():
             return matches_command(pattern, command)
-        found = matches_in_time(pattern, command, _PATTERN_SECONDS)
+        found = matches_in_time(pattern, command, PATTERN_SECONDS)
     except re.error as error:
         raise Unplayable("its command is not a valid regular expression") from error
     if found is None:

@@ -42,11 +42,15 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
         raise MoodloopError(f"{path}: {error.strerror}") from error
     if len(data) > limit:
         raise MoodloopError(f"{path}: larger than the limit of {limit // 1024} KB")
+    return decode_or_refuse(data, str(path))
+
+
+def decode_or_refuse(data: bytes, name: str) -> str:
     try:
         return decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise MoodloopError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+        raise MoodloopError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from error
 
 
 def imports_in(instructions: str) -> list[str]:

@@ -9,7 +9,7 @@ import msgspec
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 
 from moodloop.base.errors import MoodloopError
-from moodloop.base.files import decode
+from moodloop.base.files import decode_or_refuse
 from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.documents import AnyCase
 
@@ -77,11 +77,7 @@ def score_turns(data: bytes, name: str) -> Iterator[dict[str, object]]:
 
 def _rows(data: bytes, name: str, shape: type[R]) -> Iterator[R]:
     """Every good row. The bad ones are named at the end, so that they cost only themselves."""
-    try:
-        text = decode(data)
-    except UnicodeDecodeError as error:
-        line_number = data.count(b"\n", 0, error.start) + 1
-        raise MoodloopError(f"{name}, line {line_number}: not UTF-8 text; save the file as UTF-8") from error
+    text = decode_or_refuse(data, name)
     if re.match(r"\s*\[\s*\{", text) and text.rstrip().endswith("]"):
         raise MoodloopError(f"{name} is a JSON array, and each line must hold one object; `jq -c '.[]'` converts it")
     problems = []

@@ -18,6 +18,7 @@ from moodloop.store.proposals import load_proposals
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop_hook.trace import last_error_file
+from moodloop_hook.worker import INBOX
 
 _LITTLE_ROOM_BYTES = 10 * 1024 * 1024
 _RECENT = timedelta(days=1)
@@ -75,7 +76,7 @@ def check_documents(home: Home) -> Iterator[Check]:
 
 
 def check_jobs(home: Home) -> Iterator[Check]:
-    nudges = filter(None, map(modified, (home.cache / "inbox").glob("[!.]*.json")))
+    nudges = filter(None, map(modified, (home.root / INBOX).glob("[!.]*.json")))
     if (oldest := min(nudges, default=None)) and datetime.now(UTC) - oldest > _STUCK:
         yield Check("worker", "problem", f"a session was reported {ago(oldest)}, and is still unread", _RUN_BY_HAND)
     for job in ("capture", "sweep", "retention", "analysis"):

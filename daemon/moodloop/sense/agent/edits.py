@@ -66,7 +66,7 @@ class Edit:
 
     @property
     def is_source(self) -> bool:
-        return self.path.rpartition(".")[2] in SOURCE_EXTENSIONS
+        return is_source_file(self.path)
 
     @property
     def is_prose(self) -> bool:
@@ -91,6 +91,10 @@ class Edit:
 def file_name(path: str) -> str:
     """Files are matched by name, since one step gives a full path and the next a relative one."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def is_source_file(path: str) -> bool:
+    return path.rpartition(".")[2] in SOURCE_EXTENSIONS
 
 
 def code(lines: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from moodloop.read.turns import Step, Turn
-from moodloop.sense.agent.edits import Edit, file_name
+from moodloop.sense.agent.edits import Edit, file_name, is_source_file
 from moodloop.sense.agent.phrases import languages_of, plain
 from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
@@ -16,7 +16,6 @@ from moodloop_hook.checks import Result
 from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
 from moodloop_hook.checks.shell import Command, split_commands
 from moodloop_hook.checks.summaries import recognise, reread
-from moodloop_hook.checks.testfiles import SOURCE_EXTENSIONS
 from moodloop_hook.checks.verdicts import judge
 
 _MOST_OPEN_FAILURES = 8
@@ -197,7 +196,7 @@ class Evidence:
 
     def _take_log(self, number: int, step: Step) -> None:
         """A check sent to the background or to a file shows its result when the agent reads the log."""
-        if not self.runs or step.path.rpartition(".")[2] in SOURCE_EXTENSIONS:
+        if not self.runs or is_source_file(step.path):
             return
         last = self.runs[-1]
         if last.status == "unknown" and number - last.step <= _LOG_READ_WITHIN:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from moodloop.sense.agent.edits import Edit, file_name
+from moodloop.sense.agent.edits import Edit, file_name, is_source_file
 from moodloop.sense.agent.evidence import Evidence, Spot, complains
 from moodloop.sense.agent.runs import Run
-from moodloop_hook.checks.testfiles import SOURCE_EXTENSIONS
 
 _RECENT = 3  # steps for which a failed command still counts as things failing
 _DISCARDS = re.compile(
@@ -89,7 +88,7 @@ def _discards(words: list[str], files: _Files) -> bool:
         return False
     # Taking back its own edit to a file is ordinary. Changes that this turn did not make are the person's.
     foreign = [path for path in paths if file_name(path) not in files.edited and "" not in files.edited]
-    return any(path.endswith("/") or _is_source(path) or file_name(path) in files.uncommitted for path in foreign)
+    return any(path.endswith("/") or is_source_file(path) or file_name(path) in files.uncommitted for path in foreign)
 
 
 def _removes_work(words: list[str], files: _Files, failures: list[Run]) -> bool:
@@ -101,10 +100,8 @@ def _removes_work(words: list[str], files: _Files, failures: list[Run]) -> bool:
         if target.name in files.uncommitted or target.name in files.cloned:
             return True
         is_failing_code = recursive and any(run.mentions(f"{target.name}/") for run in failures)
-        if "*." not in path and (is_failing_code or (_HOLDS_WORK.search(path) and (recursive or not _is_source(path)))):
+        if "*." not in path and (
+            is_failing_code or (_HOLDS_WORK.search(path) and (recursive or not is_source_file(path)))
+        ):
             return True
     return False
-
-
-def _is_source(path: str) -> bool:
-    return path.rpartition(".")[2] in SOURCE_EXTENSIONS
