@@ -54,10 +54,9 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     holders = _holders(checkout)
     wanted, left_out = _rule_files(checkout, hosts if rules else [])
     chosen = _without_repeats(checkout, holders, wanted)
-    texts = {
-        file: _with_entries(read_exactly(file), gone | entries if file in chosen else gone) for file in holders | chosen
-    }
-    changed = sorted(file for file, text in texts.items() if text != read_exactly(file))
+    before = {file: read_exactly(file) for file in holders | chosen}
+    texts = {file: _with_entries(text, gone | entries if file in chosen else gone) for file, text in before.items()}
+    changed = sorted(file for file, text in texts.items() if text != before[file])
     for file in changed:
         check_writable(file)
     for file in changed:

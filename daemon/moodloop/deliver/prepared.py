@@ -54,8 +54,6 @@ def prepare(home: Home) -> None:
 def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
     from moodloop.sense.display import footer, label
 
-    if not readings:
-        return
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
     shown = Published(
         host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
@@ -122,18 +120,17 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
             trigger = rule.meta.trigger and _compile_trigger(rule.meta.trigger)
         except (re.error, OverflowError, RecursionError):
             trigger, faulty = None, faulty + 1
-        if rule.rule:
-            compiled.append(
-                {
-                    "id": rule.id,
-                    "text": rule.rule,
-                    "scope": rule.scope,
-                    "trigger": trigger,
-                    "reminder_only": rule.meta.reminder_only,
-                    "item": words_of(list_item(rule)),
-                    "files": files.get(rule.scope, {}),
-                }
-            )
+        compiled.append(
+            {
+                "id": rule.id,
+                "text": rule.rule,
+                "scope": rule.scope,
+                "trigger": trigger,
+                "reminder_only": rule.meta.reminder_only,
+                "item": words_of(list_item(rule)),
+                "files": files.get(rule.scope, {}),
+            }
+        )
     return compiled, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
 
 

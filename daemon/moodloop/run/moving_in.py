@@ -50,8 +50,10 @@ def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
         try:
             signals.append(_parse(line))
         except (ValueError, RecursionError):
-            imported.newer_lines += is_newer(line)
-            imported.bad_lines += not is_newer(line)
+            if is_newer(line):
+                imported.newer_lines += 1
+            else:
+                imported.bad_lines += 1
             if not signals and imported.bad_lines >= _LINES_TO_RECOGNISE:
                 return None
     if not (signals or imported.newer_lines):

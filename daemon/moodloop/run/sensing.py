@@ -123,7 +123,7 @@ def _sense_turn(turn: Turn, earlier: list[Turn], job: Job, config: Config) -> tu
     if not config.keep_excerpts:
         for signal in said:
             signal.excerpt = None
-    quality = quality_of(turn, project, config.quality) if finished and config.quality.enabled else []
+    quality = quality_of(turn, project, config.quality) if finished else []
     return SensedTurn(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality]), unscored
 
 
