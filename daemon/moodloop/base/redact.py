@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from moodloop.base.text import one_line
+
 MARK = "[redacted]"
 
 
@@ -78,6 +80,17 @@ def redact(text: str) -> str:
     for pattern in _PATTERNS:
         text = pattern.sub(_mark, text)
     return text
+
+
+def clip(text: str, limit: int) -> str:
+    """One line of at most `limit` characters. Redaction comes first, since half a secret is not recognised."""
+    return one_line(redact(text), limit)
+
+
+def clip_middle(text: str, limit: int) -> str:
+    """Like `clip`, but keeps the end too, where people and agents put their conclusions."""
+    line = one_line(redact(text))
+    return line if len(line) <= limit else f"{line[: limit // 2]} […] {line[-(limit // 2) :]}"
 
 
 def _mark(match: re.Match[str]) -> str:

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass, field
 
 from moodloop.base.config import ModelSettings
-from moodloop.model.request import ModelError, clip
+from moodloop.base.redact import clip
+from moodloop.model.request import ModelError
 
 RETRIES = 2  # by the SDK, after a 429 or a server error, and within the call's deadline
 CUT_SHORT = "the answer was cut short at the model's token limit"

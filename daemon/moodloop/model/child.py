@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
+from moodloop.base.redact import clip_middle
 from moodloop.model.programs import search_path
-from moodloop.model.request import ModelError, clip_middle
+from moodloop.model.request import ModelError
 from moodloop_hook.paths import CHILD_VARIABLE
 
 MAX_OUTPUT_BYTES = 2 * 1024 * 1024

@@ -8,9 +8,8 @@ from pydantic import BaseModel
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
-from moodloop.base.redact import redact
+from moodloop.base.redact import clip, redact
 from moodloop.base.resources import bundled
-from moodloop.base.text import one_line
 
 # The part of JSON Schema that every provider's strict mode accepts. Our own validation covers the rest.
 _PORTABLE_KEYWORDS = ("type", "enum", "description")
@@ -49,17 +48,6 @@ def compose_request(instructions: str, material: dict[str, object], shape: type[
 
 def prompt_file(name: str) -> str:
     return read_text(bundled(f"proposals/prompts/{name}.md")).strip()
-
-
-def clip(text: str, limit: int) -> str:
-    """One line of at most `limit` characters. Redaction comes first, since half a secret is not recognised."""
-    return one_line(redact(text), limit)
-
-
-def clip_middle(text: str, limit: int) -> str:
-    """Like `clip`, but keeps the end too, where people and agents put their conclusions."""
-    line = one_line(redact(text))
-    return line if len(line) <= limit else f"{line[: limit // 2]} […] {line[-(limit // 2) :]}"
 
 
 def _redacted(value: object) -> object:

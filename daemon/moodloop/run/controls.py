@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
-from moodloop.base.redact import redact
-from moodloop.base.text import one_line
+from moodloop.base.redact import clip
 from moodloop.deliver.prepared import paused_sessions, prepare, published_readings
 from moodloop.store.lock import state_lock
 from moodloop.store.records import EXCERPT_LIMIT, Event, EventType, Rating, Reading, signal_id
@@ -50,7 +49,7 @@ def rate(home: Home, config: Config, session_id: str, number: int, reason: str) 
     if session_id in paused_sessions(home):
         raise MoodloopError("this session is not being recorded; `mood on` starts again")
     # Judged as if it had been typed after a reply, so that both ways of rating name the same cause.
-    judgement = judge(f"{number}/10 - {one_line(redact(reason), EXCERPT_LIMIT)}", previous="Done.")
+    judgement = judge(f"{number}/10 - {clip(reason, EXCERPT_LIMIT)}", previous="Done.")
     now = datetime.now(UTC)
     with state_lock(home), open_store(home) as store:
         readings = store.signals(Reading, session_id)

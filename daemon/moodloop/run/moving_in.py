@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field
 from moodloop.base.config import Config
 from moodloop.base.files import read_text
 from moodloop.base.home import Home
-from moodloop.base.redact import redact
-from moodloop.base.text import one_line
+from moodloop.base.redact import clip
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.index import is_newer, rank
@@ -92,7 +91,7 @@ def _from_pai(row: PaiRating) -> Rating | None:
     if row.rating is None:  # how PAI marks a neutral message
         return None
     kind: Kind = "frustrated" if row.rating <= 3 else "correction" if row.rating == 4 else "neutral"
-    said = one_line(redact(row.comment or ""), EXCERPT_LIMIT)
+    said = clip(row.comment or "", EXCERPT_LIMIT)
     row_id = signal_id("pai", str(row.timestamp.timestamp()), row.session_id or "", str(row.rating), row.source, said)
     return Rating(
         id=row_id,
@@ -104,7 +103,7 @@ def _from_pai(row: PaiRating) -> Rating | None:
         rating=row.rating,
         source=row.source,
         kind="praise" if row.rating >= 7 else kind,
-        sentiment_summary=one_line(redact(row.sentiment_summary or ""), EXCERPT_LIMIT),
+        sentiment_summary=clip(row.sentiment_summary or "", EXCERPT_LIMIT),
         excerpt=said or None,
         rater="person" if row.source == "explicit" else "model",
     )

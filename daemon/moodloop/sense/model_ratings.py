@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from moodloop.base.redact import clip, clip_middle
 from moodloop.base.text import count
-from moodloop.model.request import ModelError, Request, clip, clip_middle, compose_request, prompt_file
+from moodloop.model.request import ModelError, Request, compose_request, prompt_file
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.sense.person import kind_of

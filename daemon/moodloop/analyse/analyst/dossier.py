@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from moodloop.base.config import Config
-from moodloop.model.request import clip, clip_middle
+from moodloop.base.redact import clip, clip_middle
 from moodloop.model.sendable import sendable_turns
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.tag import strip_tag

@@ -12,8 +12,9 @@ from moodloop.analyse.analyst.wording import flaw_in, is_copied
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.thresholds import enough, sessions_of
 from moodloop.base.config import Config, Thresholds
+from moodloop.base.redact import clip
 from moodloop.base.text import markdown_text, slug
-from moodloop.model.request import Request, clip, compose_request, prompt_file
+from moodloop.model.request import Request, compose_request, prompt_file
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, signal_id
 from moodloop.store.rules import USER_SCOPE

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
-from moodloop.model.request import clip
+from moodloop.base.redact import clip
 
 _TIMEOUT_SECONDS = 30
 _READ_ONLY = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")

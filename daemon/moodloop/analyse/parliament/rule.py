@@ -6,7 +6,7 @@ from pathlib import Path
 from moodloop.analyse.parliament.files import off_limits
 from moodloop.analyse.parliament.subject import Subject, rules_in_force
 from moodloop.base.home import Home
-from moodloop.model.request import clip
+from moodloop.base.redact import clip
 from moodloop.store.documents import section
 from moodloop.store.proposals import Proposal
 from moodloop.store.rules import USER_SCOPE

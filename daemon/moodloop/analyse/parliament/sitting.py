@@ -14,8 +14,9 @@ from moodloop.analyse.parliament.subject import Subject
 from moodloop.base.config import ModelSettings
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
+from moodloop.base.redact import clip
 from moodloop.model.ask import ask
-from moodloop.model.request import clip, compose_request, prompt_file
+from moodloop.model.request import compose_request, prompt_file
 from moodloop.store.documents import AnyCase
 
 MAX_SUGGESTIONS = 3

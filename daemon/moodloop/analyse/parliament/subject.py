@@ -6,7 +6,7 @@ from pathlib import Path
 
 from moodloop.analyse.parliament.files import SkippedError, read_file, shorten
 from moodloop.base.home import Home
-from moodloop.model.request import clip
+from moodloop.base.redact import clip
 from moodloop.store.rules import USER_SCOPE, load_rules
 
 

@@ -3,9 +3,10 @@
 from pydantic import BaseModel, ValidationError
 
 from moodloop.base.config import ModelSettings
+from moodloop.base.redact import clip
 from moodloop.model.child import run_child
 from moodloop.model.programs import command_line
-from moodloop.model.request import ModelError, Request, clip
+from moodloop.model.request import ModelError, Request
 
 # --safe-mode drops hooks and rule files but, unlike --bare, keeps a subscription's login.
 # --json-schema is left out because it works by giving the model a tool.

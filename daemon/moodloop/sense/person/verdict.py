@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from moodloop.base.redact import redact
+from moodloop.base.redact import clip, redact
 from moodloop.base.text import one_line
 from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.evidence import Evidence, evidence_of
@@ -67,9 +67,7 @@ def _explicit(typed: Typed, previous: str) -> Judgement:
         cues = evidence_of(typed.reason, previous).places
         cause, why = reason_for(cues)
         summary += f": {why[0].lower()}{why[1:]}" if cues.keys() & REASONS else ""
-    return Judgement(
-        kind, typed.rating, "explicit", cause, summary, one_line(redact(typed.reason), EXCERPT_LIMIT) or None
-    )
+    return Judgement(kind, typed.rating, "explicit", cause, summary, clip(typed.reason, EXCERPT_LIMIT) or None)
 
 
 def _complaint(evidence: Evidence, excerpt: str | None) -> Judgement:

@@ -3,8 +3,7 @@
 from functools import lru_cache
 
 from moodloop.base.config import QualitySettings
-from moodloop.base.redact import redact
-from moodloop.base.text import one_line
+from moodloop.base.redact import clip
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.quality.blame import Blame
 from moodloop.sense.quality.checks import score
@@ -71,7 +70,7 @@ def _versions(step: Step, seen: str | None) -> tuple[str | None, str | None]:
 
 @lru_cache(maxsize=1024)
 def _storable(path: str) -> str:
-    return one_line(redact(path), 300)
+    return clip(path, 300)
 
 
 def _lf(text: str) -> str:
