@@ -1,5 +1,6 @@
 """Keeps people's text as text, wherever it is shown."""
 
+import os
 import re
 
 # Controls, zero-width and bidirectional marks, fillers, lone surrogates and Unicode tags. The two joiners and
@@ -44,6 +45,10 @@ def markdown_text(text: str) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def scope_name(scope: str) -> str:
+    return "every project" if scope == "user" else os.path.basename(scope) or scope
 
 
 def slug(text: str, limit: int = 40) -> str:

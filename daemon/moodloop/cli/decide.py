@@ -12,9 +12,10 @@ import click
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
+from moodloop.base.text import scope_name
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import Day, proposal_argument, resolve_scope, undecided_argument
-from moodloop.cli.output import confirm, say, scope_name, short_path
+from moodloop.cli.output import confirm, say, short_path
 from moodloop.cli.views import print_terms
 
 if TYPE_CHECKING:

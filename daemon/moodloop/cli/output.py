@@ -71,7 +71,3 @@ def confirm(question: str, *, default: bool = False) -> None:
 def short_path(path: object) -> str:
     text, home = str(path), os.path.expanduser("~")
     return "~" + text.removeprefix(home) if text.startswith(home.rstrip("/") + "/") and home != "/" else text
-
-
-def scope_name(scope: str) -> str:
-    return "every project" if scope == "user" else os.path.basename(scope) or scope

@@ -6,11 +6,11 @@ import click
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
-from moodloop.base.text import count, one_line
+from moodloop.base.text import count, one_line, scope_name
 from moodloop.cli.decide import deciding, reason_option
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, project_option, resolve_scope, rule_argument
-from moodloop.cli.output import json_option, print_json, say, scope_name, short_path, warn
+from moodloop.cli.output import json_option, print_json, say, short_path, warn
 
 if TYPE_CHECKING:
     from moodloop.measure.verdicts import Verdict

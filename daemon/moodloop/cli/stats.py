@@ -12,9 +12,9 @@ import click
 from moodloop.analyse.rates import per_hundred
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
-from moodloop.base.text import count, one_line
+from moodloop.base.text import count, one_line, scope_name
 from moodloop.cli.options import Day, applies_in, project_option
-from moodloop.cli.output import json_option, print_json, say, scope_name, short_path, warn, width
+from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
 
 if TYPE_CHECKING:
     from moodloop.measure.selection import Selection

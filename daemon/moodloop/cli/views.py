@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.text import count, hidden_characters, tokens, visible
-from moodloop.cli.output import say, scope_name, short_path, warn, width
+from moodloop.base.text import count, hidden_characters, scope_name, tokens, visible
+from moodloop.cli.output import say, short_path, warn, width
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal

@@ -35,3 +35,11 @@ def load_host(name: str) -> "Host":
     module = f"{__name__}.{MODULES[name]}"
     __import__(module)  # importlib would bring `warnings` with it
     return sys.modules[module]
+
+
+def common_answer(event_name: str, context: str, notice: str) -> "Object":
+    """Context for the model and a notice for the person, in the shape that Claude Code, Codex and Gemini CLI share."""
+    output: Object = {"systemMessage": notice} if notice else {}
+    if context:
+        output["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": context}
+    return output

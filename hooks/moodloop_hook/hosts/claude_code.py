@@ -3,6 +3,7 @@
 import os
 
 from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.hosts import common_answer
 from moodloop_hook.quick_json import Object, text_at
 from moodloop_hook.tag import ELEMENT
 
@@ -64,8 +65,7 @@ def write_answer(event: Event, answer: Answer) -> Object | str:
         return _specific(event, displayContent=answer.display)
     if answer.reply:
         return {"decision": "block", "reason": answer.reply, **_specific(event, suppressOriginalPrompt=True)}
-    output = _specific(event, additionalContext=answer.context) if answer.context else {}
-    return output | ({"systemMessage": answer.notice} if answer.notice else {})
+    return common_answer(event.name, answer.context, answer.notice)
 
 
 def _specific(event: Event, **fields: object) -> Object:

@@ -3,6 +3,7 @@
 import os
 
 from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.hosts import common_answer
 from moodloop_hook.quick_json import Object, parse_object, text_at
 from moodloop_hook.tag import LINK_DEFINITION
 
@@ -62,7 +63,4 @@ def _succeeded(transcript: str, call_id: str) -> bool | None:
 def write_answer(event: Event, answer: Answer) -> Object | str:
     if answer.reply:
         return {"decision": "block", "reason": answer.reply}
-    output: Object = {"systemMessage": notice} if (notice := answer.notice_with_labels()) else {}
-    if answer.context:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
-    return output
+    return common_answer(event.name, answer.context, answer.notice_with_labels())

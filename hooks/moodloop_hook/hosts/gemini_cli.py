@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.hosts import common_answer
 from moodloop_hook.quick_json import Object, text_at
 from moodloop_hook.tag import LINK_DEFINITION
 
@@ -41,7 +42,4 @@ def read_call(payload: Object) -> Call:
 def write_answer(event: Event, answer: Answer) -> Object | str:
     if answer.reply:  # "continue": false reads better on the screen, but sends the text with the next prompt
         return {"decision": "deny", "reason": f"moodloop answered.\n{answer.reply}"}
-    output: Object = {"systemMessage": notice} if (notice := answer.notice_with_labels()) else {}
-    if answer.context:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
-    return output
+    return common_answer(event.name, answer.context, answer.notice_with_labels())

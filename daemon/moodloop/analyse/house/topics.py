@@ -104,10 +104,8 @@ def _on_known(term: str, theme: Theme, others: list[Sentence], mentions: Mention
     if theme.members and theme.core.wanted:  # "why npm?" speaks for pnpm
         rivals = (each for rival in sorted(rivals_of(term)) for each in _about(rival, mentions))
         theme.lapses += [each for each in rivals if _is_lapse(each) and not each.has("omissions")]
-    if not (
-        theme.was_ordered or theme.lapses or term in subject_terms()
-    ):  # a tool that is only ever asked for is routine
-        return None
+    if not (theme.was_ordered or theme.lapses or term in subject_terms()):
+        return None  # a tool that is only ever asked for is routine
     if theme.core.wanted:
         theme.members += [
             Directive(each, each.text.rstrip(TRAILING), Force.COMPLAINT, each.gist) for each in theme.lapses

@@ -1,6 +1,5 @@
 """One HTML file that needs nothing else: no script, no font and no request."""
 
-import os
 from datetime import date
 from pathlib import Path
 
@@ -9,12 +8,11 @@ from markupsafe import Markup
 
 from moodloop.analyse.rates import per_hundred
 from moodloop.base.home import Home
-from moodloop.base.text import count, visible
+from moodloop.base.text import count, scope_name, visible
 from moodloop.measure.report import charts
 from moodloop.measure.selection import EVERYTHING, Selection
 from moodloop.measure.stats import gather_stats
 from moodloop.sense.display import describe
-from moodloop.store.rules import USER_SCOPE
 
 _CAUSES = {
     "destructive": "lost or broken work",
@@ -40,7 +38,7 @@ def render_report(home: Home, selection: Selection = EVERYTHING) -> str:
         lstrip_blocks=True,
         finalize=_with_nothing_hidden,
     )
-    pages.filters.update(cause=_cause, day=_day, place=_place)
+    pages.filters.update(cause=_cause, day=_day, place=scope_name)
     pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
     return pages.get_template("report.html").render(stats=gather_stats(home, selection), charts=charts)
 
@@ -55,7 +53,3 @@ def _cause(name: str) -> str:
 
 def _day(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
-
-
-def _place(scope: str) -> str:
-    return "every project" if scope == USER_SCOPE else os.path.basename(scope) or scope

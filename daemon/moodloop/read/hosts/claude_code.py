@@ -320,9 +320,8 @@ def _is_headless(record: Record) -> bool:
 
 
 def _is_refusal(record: Record, output: str) -> bool:
-    if (
-        record.tool_denial_kind
-    ):  # the kind alone also marks a call that was stopped, or that nobody could be asked about
+    # The kind alone also marks a call that was stopped, or that nobody could be asked about.
+    if record.tool_denial_kind:
         return bool(record.tool_denial_by_person)
     return output.startswith(_REFUSALS)
 
