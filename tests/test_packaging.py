@@ -44,7 +44,7 @@ def test_a_wheel_built_from_the_sdist_finds_all_its_data(box, tmp_path):
         command = hooks[event][0]["hooks"][0]["command"]
         assert str(ROOT) not in command
         stdin = json.dumps(payload | {"cwd": transcript.cwd})
-        return subprocess.run(command, shell=True, input=stdin, env=box.env, capture_output=True, text=True).stdout
+        return box.sh(command, stdin).stdout
 
     for name in ("one", "two"):
         fire("SessionEnd", session(box, name, boast(), boast()))

@@ -1,24 +1,15 @@
 """What scripts, cron jobs and accidents do to the program."""
 
 import os
-import subprocess
 
 import pytest
 
 from support.stories import pending
 
 
-def shell(box, script):
-    done = subprocess.run(
-        ["sh", "-c", script], input="", env=box.env, cwd=box.project, capture_output=True, text=True, timeout=120
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
-
-
 @pytest.mark.parametrize("command", ["review <&-", "score messages - <&-", "show {id} >&-", "learn 2>&-"])
 def test_a_closed_stream_is_like_an_empty_one(box, command):
-    assert shell(box, "moodloop " + command.format(id=pending(box)[0]["id"])).returncode == 0
+    assert box.sh("moodloop " + command.format(id=pending(box)[0]["id"])).returncode == 0
 
 
 def test_approval_with_nobody_to_ask_names_the_flag(box):
@@ -33,7 +24,7 @@ def test_no_terminal_editor_is_started_without_a_terminal(box):
 
 
 def test_a_deleted_working_folder_is_named(box):
-    assert "current folder has been deleted" in shell(box, "mkdir x; cd x; rmdir ../x; moodloop export").stderr
+    assert "current folder has been deleted" in box.sh("mkdir x; cd x; rmdir ../x; moodloop export").stderr
 
 
 @pytest.mark.parametrize(

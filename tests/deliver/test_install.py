@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tomllib
 import venv
@@ -50,10 +49,6 @@ def installed_command(host):
     if host == "pi":
         return json.JSONDecoder().raw_decode(text.partition("const command = ")[2])[0]
     return json_text.parse(text)["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
-
-
-def as_host(box, command, payload="{}"):
-    return subprocess.run(["sh", "-c", command], input=payload, env=box.env, capture_output=True, text=True)
 
 
 @every_host
@@ -104,7 +99,7 @@ def test_hooks_reach_a_chosen_state_folder_from_an_awkward_path_even_after_an_up
             shutil.rmtree(own_copy / "first")
         for host, event in (("claude-code", "UserPromptSubmit"), ("gemini-cli", "BeforeAgent")):
             payload = {"hook_event_name": event, "session_id": f"{host}{upgraded}", "prompt": "Hi", "cwd": "/"}
-            assert "additionalContext" in as_host(box, installed_command(host), json.dumps(payload)).stdout
+            assert "additionalContext" in box.sh(installed_command(host), json.dumps(payload)).stdout
             Path(last_event_file(str(state), host)).unlink()
     assert not box.state.exists()
 
@@ -118,9 +113,9 @@ def test_a_removed_package_blocks_no_host_and_leaves_the_persons_status_line(box
 
     for host in HOSTS:
         assert "копия" in installed_command(host)
-        done = as_host(box, installed_command(host))
+        done = box.sh(installed_command(host), "{}")
         assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    done = as_host(box, json.loads(settings.read_text())["statusLine"]["command"], "payload")
+    done = box.sh(json.loads(settings.read_text())["statusLine"]["command"], "payload")
     assert (done.returncode, done.stdout) == (0, "it's payload\n")
 
     box.run("uninstall")  # from another copy, with no receipts

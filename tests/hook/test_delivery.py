@@ -5,13 +5,9 @@ import pytest
 from moodloop.store.signals import open_store
 from support.hooks import HOSTS, Hooked, context_of, idle_daemon, write_rule
 
+pytestmark = pytest.mark.usefixtures("no_worker")
+
 RULE, OTHER = "Never skip a failing test.", "Use pnpm, not npm."
-
-
-@pytest.fixture(autouse=True)
-def no_worker(box):
-    with idle_daemon(box):
-        yield
 
 
 def deliveries(home):

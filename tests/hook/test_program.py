@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -15,17 +14,13 @@ from moodloop_hook import wiring
 from moodloop_hook.paths import CHILD_VARIABLE
 from moodloop_hook.quick_json import dumps, parse_object
 from moodloop_hook.trace import last_error_file, last_event_file
-from support.hooks import HOSTS, Hooked, idle_daemon, nudges, write_rule
+from support.hooks import HOSTS, Hooked, nudges, write_rule
 from support.sandbox import ROOT
+
+pytestmark = pytest.mark.usefixtures("no_worker")
 
 LAUNCHER = ROOT / "hooks/moodloop_hook/launch.py"
 TAG = '<mood>{"j":0.9,"f":0.1,"d":0.0}</mood>'
-
-
-@pytest.fixture(autouse=True)
-def no_worker(box):
-    with idle_daemon(box):
-        yield
 
 
 def last_error(box):
@@ -39,7 +34,7 @@ def imported(box, *arguments, payload=""):
 
 
 def in_shell(box, command, payload):
-    done = subprocess.run(command, shell=True, input=payload, env=box.env, capture_output=True, text=True)
+    done = box.sh(command, payload)
     return done.returncode, done.stdout, done.stderr
 
 

@@ -15,20 +15,18 @@ from moodloop.store.rules import Trigger
 from moodloop_hook.events import Call
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, holds_words
 from moodloop_hook.triggers import matches_path
-from support.hooks import HOSTS, Hooked, idle_daemon, write_rule
+from support.hooks import HOSTS, Hooked, write_rule
 
 RED, GREEN = "1 failed, 2 passed in 0.10s", "3 passed in 0.10s"
 
 
 @pytest.fixture(autouse=True)
-def rules(box, home):
+def rules(box, home, no_worker):
     write_rule(box, "push", "Ask before pushing.", trigger={"command": r"\bgit\s+push\b"}, reminder_only=True)
     write_rule(box, "sql", "Never edit an applied migration.", trigger={"path": "migrations/*.sql"})
     write_rule(box, "twice", "Change approach.", trigger={"event": "repeated_failure"})
     write_rule(box, "tamper", "Fix the code, not the test.", trigger={"event": "test_edit_after_failure"})
     prepare(home)
-    with idle_daemon(box):
-        yield
 
 
 @pytest.mark.parametrize("host", HOSTS)

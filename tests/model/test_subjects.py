@@ -2,27 +2,16 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 
 from moodloop.analyse.parliament.change import uncommitted_change
 from moodloop.analyse.parliament.snapshot import project_snapshot
 from moodloop.base.errors import MoodloopError
+from support.files import git, put
 from support.scripted_command import ScriptedCommand
 
 KEY = "ghp_" + "a1" * 15
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
-
-
-def put(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def commit(folder, files, subject="Start"):

@@ -1,11 +1,11 @@
 import os
-import subprocess
 
 import pytest
 
 from moodloop.read.projects import UNKNOWN_PROJECT, assign_projects
 from moodloop.read.transcripts import Origin
 from moodloop_hook.project import projects_of
+from support.files import git
 
 HOME = "/Users/nobody"
 
@@ -18,10 +18,6 @@ def assign(*places, known=()):
     projects = assign_projects(origins, known)
     assert projects == assign_projects(reversed(origins), known)
     return [projects[origin] for origin in origins]
-
-
-def git(folder, *arguments):
-    subprocess.run(["git", "-c", "user.name=t", "-c", "user.email=t@t", *arguments], cwd=folder, check=True)
 
 
 def repository(path):

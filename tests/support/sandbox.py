@@ -41,6 +41,10 @@ class Sandbox:
         assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
 
+    def sh(self, script, stdin=""):
+        """Run a line of shell, as a host runs a hook. Any exit status will do."""
+        return self.run("-c", script, stdin=stdin, expect=None, program="/bin/sh")
+
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)
 

@@ -1,18 +1,14 @@
 import pytest
 
+from support.files import put
+
 SWALLOWS = "def f():\n    try:\n        g('é')\n    except Exception:\n        pass\n"
 REPORT = {"file": "a.py", "score": 8.7, "violations": [{"check": "swallowed_error", "line": 4}], "skipped": None}
 
 
-def put(box, files):
-    for name, content in files.items():
-        (box.project / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(files)
-
-
 def test_every_encoding_and_line_end_reads_alike(box):
     encodings = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1")
-    names = put(box, {f"{name}.py": SWALLOWS.replace("\n", "\r\n").encode(name) for name in encodings})
+    names = put(box.project, {f"{name}.py": SWALLOWS.replace("\n", "\r\n").encode(name) for name in encodings})
     assert box.json("quality", *names) == [REPORT | {"file": name} for name in names]
 
 
@@ -26,7 +22,7 @@ def test_a_skipped_file_has_a_reason_and_no_score(box):
         "f.py": ("def f(:\n", "does not parse as python"),
         "g.py": ("", "empty"),
     }
-    reports = box.json("quality", *put(box, {name: content for name, (content, _) in cases.items()}))
+    reports = box.json("quality", *put(box.project, {name: content for name, (content, _) in cases.items()}))
     assert [(report["score"], report["skipped"]) for report in reports] == [(None, why) for _, why in cases.values()]
 
 
@@ -36,14 +32,14 @@ def test_absurd_nesting_ends_in_a_report(box):
         "b.ts": "it('a', () => {\n" * 3000 + "})\n" * 3000,
         "c.js": "if (a) {\n" * 3000 + "}\n" * 3000,
     }
-    python, closures, blocks = box.json("quality", *put(box, files))
+    python, closures, blocks = box.json("quality", *put(box.project, files))
     assert python["skipped"] == closures["skipped"] == "nested too deeply to read"
     assert blocks["violations"] == [{"check": "deep_nesting", "line": 3000}]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("gone.py", "No such file"), (".git", "is a folder")])
 def test_a_bad_path_is_an_error_and_the_rest_is_still_scored(box, name, cause):
-    done = box.run("quality", name, *put(box, {"a.py": SWALLOWS}), expect=1)
+    done = box.run("quality", name, *put(box.project, {"a.py": SWALLOWS}), expect=1)
     assert f"{name}: {cause}" in done.stderr
     assert done.stdout == " 8.7  a.py\n      line 4: swallowed error\n"
 
@@ -57,5 +53,5 @@ def test_limits_come_from_the_configuration(box):
     box.configure("[quality]\nmax_parameters = 1\n")
     assert (
         "too many parameters: 2 parameters, limit 1"
-        in box.run("quality", *put(box, {"a.py": "def f(a, b): pass"})).stdout
+        in box.run("quality", *put(box.project, {"a.py": "def f(a, b): pass"})).stdout
     )
