@@ -18,6 +18,7 @@ from pathlib import Path
 
 import pytest
 
+from support.files import put
 from support.model_server import ModelServer, Reply
 from support.network import loopback_only
 from support.sandbox import ROOT, wait_until
@@ -82,9 +83,7 @@ class Client:
         terminal.press("Enter")
 
     def write(self, relative, content):
-        path = self.box.home / relative
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
+        put(self.box.home, {relative: content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"})
 
 
 class ClaudeCode(Client):
