@@ -5,7 +5,7 @@ import time
 
 from moodloop_hook import paths, tag
 from moodloop_hook.events import Event
-from moodloop_hook.project import projects_of
+from moodloop_hook.project import USER_SCOPE, projects_of
 from moodloop_hook.quick_json import Object, dumps
 from moodloop_hook.trace import note_error
 
@@ -18,7 +18,7 @@ _WITHDRAWN = "The user has withdrawn these rules, so they no longer apply:"
 
 
 def rules_in_scope(rules: list[Object], cwd: str) -> list[Object]:
-    scopes = ["user", *projects_of(cwd)] if rules else []
+    scopes = [USER_SCOPE, *projects_of(cwd)] if rules else []
     return [rule for rule in rules if rule["scope"] in scopes]
 
 

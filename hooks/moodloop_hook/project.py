@@ -2,6 +2,8 @@
 
 import os
 
+USER_SCOPE = "user"  # in place of a project's path, for a rule that applies in all of them
+
 # Folders in which people keep many projects.
 _SHELVES = frozenset(
     "code desktop dev developer development documents downloads git github projects repos repositories source "  # noqa: SIM905

@@ -12,8 +12,9 @@ from moodloop.analyse.replay import Replayer, Unplayable
 from moodloop.base.config import Config
 from moodloop.base.text import count, tokens
 from moodloop.store.records import Reading
-from moodloop.store.rules import USER_SCOPE, Rule, Rules, Trigger, load_rules
+from moodloop.store.rules import Rule, Rules, Trigger, load_rules
 from moodloop.store.signals import History, Store
+from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import HEADING
 
 

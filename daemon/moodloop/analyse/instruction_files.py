@@ -7,7 +7,7 @@ from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import imports_in, read_text
-from moodloop.store.rules import USER_SCOPE
+from moodloop_hook.project import USER_SCOPE
 
 _PROJECT_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
 _USER_FILES = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".pi/agent/AGENTS.md", ".gemini/GEMINI.md")

@@ -17,7 +17,8 @@ from moodloop.base.files import read_text
 from moodloop.base.text import markdown_text, one_line
 from moodloop.store.documents import id_in_name
 from moodloop.store.proposals import Proposal
-from moodloop.store.rules import USER_SCOPE, Rule
+from moodloop.store.rules import Rule
+from moodloop_hook.project import USER_SCOPE
 
 UPKEEP = ("replace", "retire")  # the actions that are about a rule, and so are meant to repeat it
 

@@ -20,8 +20,9 @@ from moodloop.base.config import Config
 from moodloop.base.home import Home
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Signal
-from moodloop.store.rules import USER_SCOPE, Rule, load_rules
+from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import History
+from moodloop_hook.project import USER_SCOPE
 
 _QUALITY = "quality:"
 

@@ -9,7 +9,8 @@ from moodloop.analyse.known import UPKEEP, Known, as_ignored
 from moodloop.analyse.page import is_untouched
 from moodloop.analyse.thresholds import enough
 from moodloop.base.config import Thresholds
-from moodloop.store.rules import USER_SCOPE, Rule
+from moodloop.store.rules import Rule
+from moodloop_hook.project import USER_SCOPE
 
 
 def placed(drafts: Sequence[Draft], known: Known, thresholds: Thresholds) -> list[Draft]:

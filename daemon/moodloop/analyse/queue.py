@@ -16,7 +16,8 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.store.documents import section
 from moodloop.store.proposals import Proposal, load_proposals, move_proposal
-from moodloop.store.rules import USER_SCOPE, load_rules
+from moodloop.store.rules import load_rules
+from moodloop_hook.project import USER_SCOPE
 
 _HALF_LIFE_DAYS = 30
 

@@ -3,6 +3,8 @@
 import os
 import re
 
+from moodloop_hook.project import USER_SCOPE
+
 # Controls, zero-width and bidirectional marks, fillers, lone surrogates and Unicode tags. The two joiners and
 # the emoji selector are left out, because ordinary emoji and several scripts need them.
 _HIDDEN = re.compile(
@@ -48,7 +50,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def scope_name(scope: str) -> str:
-    return "every project" if scope == "user" else os.path.basename(scope) or scope
+    return "every project" if scope == USER_SCOPE else os.path.basename(scope) or scope
 
 
 def slug(text: str, limit: int = 40) -> str:

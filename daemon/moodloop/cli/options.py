@@ -9,7 +9,7 @@ import click
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
-from moodloop_hook.project import checkout_of, is_shelf, projects_of
+from moodloop_hook.project import USER_SCOPE, checkout_of, is_shelf, projects_of
 
 _YEARS = range(1970, 3000)
 
@@ -54,18 +54,18 @@ project_option = click.option(
 
 
 def applies_in(scope: str, project: str | None) -> bool:
-    if project is None or scope == "user" or project == os.path.basename(scope):
+    if project is None or scope == USER_SCOPE or project == os.path.basename(scope):
         return True
     folder = os.path.abspath(os.path.expanduser(project))
     return scope == folder or (os.path.isdir(folder) and scope in projects_of(folder))
 
 
-def resolve_scope(wanted: str, current: str = "user") -> str:
+def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
     """From "user", "project" or a folder to a scope. "project" keeps a scope that already is one."""
-    if wanted.lower() == "user":
-        return "user"
+    if wanted.lower() == USER_SCOPE:
+        return USER_SCOPE
     if wanted.lower() == "project":
-        return current if current != "user" else _current_project()
+        return current if current != USER_SCOPE else _current_project()
     folder = os.path.abspath(os.path.expanduser(wanted))
     if not os.path.isdir(folder):
         raise click.BadParameter(f"{wanted!r} is not 'user', 'project' or a folder", param_hint="--scope")

@@ -7,7 +7,7 @@ import click
 from moodloop.base.home import Home
 from moodloop.cli.options import applies_in, project_option, proposal_argument
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
-from moodloop.cli.views import print_empty_queue, print_markdown, print_queue
+from moodloop.cli.views import print_empty_queue, print_markdown, print_queue, print_scope
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal
@@ -68,7 +68,7 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     print_markdown(proposal.body)
     click.echo()
     say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
-    say("every project" if proposal.scope == "user" else short_path(proposal.scope), "Scope     ")
+    print_scope(proposal.scope)
     if proposal.meta.trigger:
         say(f"when {proposal.meta.trigger}", "Reminder  ")
     say(short_path(proposal.path), "File      ")

@@ -14,6 +14,7 @@ from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, project_option, resolve_scope
 from moodloop.cli.output import say, warn, width
 from moodloop.cli.views import print_empty_queue, print_markdown, print_terms
+from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal
@@ -121,8 +122,8 @@ def _act(review: _Review, key: str) -> bool:
     elif key == "e":
         _edit(review)
     elif key == "w":
-        everywhere = (review.scope or review.proposal.scope) == "user"
-        review.scope = resolve_scope("project" if everywhere else "user", review.proposal.scope)
+        everywhere = (review.scope or review.proposal.scope) == USER_SCOPE
+        review.scope = resolve_scope("project" if everywhere else USER_SCOPE, review.proposal.scope)
     else:
         _tell(review, key)
         return False

@@ -9,6 +9,7 @@ import click
 
 from moodloop.base.text import count, hidden_characters, scope_name, tokens, visible
 from moodloop.cli.output import say, short_path, warn, width
+from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal
@@ -43,6 +44,10 @@ def print_empty_queue(project: str | None, elsewhere: int) -> None:
         say("No proposals are waiting. `moodloop learn` looks for some in your history.")
 
 
+def print_scope(scope: str) -> None:
+    say("every project" if scope == USER_SCOPE else short_path(scope), "Scope     ")
+
+
 def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
     """Everything that approval commits the person to, with nothing rendered and nothing hidden."""
     meta, scope = proposal.meta, scope or proposal.scope
@@ -50,7 +55,7 @@ def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
     click.echo()
     say(proposal.rule, "    ", fg="green", bold=True)
     click.echo()
-    say("every project" if scope == "user" else short_path(scope), "Scope     ")
+    print_scope(scope)
     if meta.action in ("add", "replace"):
         say(f"about {count(tokens(proposal.rule), 'token')} in each session", "Size      ")
     if meta.trigger:

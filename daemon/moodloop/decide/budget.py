@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.text import one_line
-from moodloop.store.rules import USER_SCOPE, Rule
+from moodloop.store.rules import Rule
+from moodloop_hook.project import USER_SCOPE
 
 # Claude Code and Codex pass about 10,000 characters whole. The rest is for headings and the mood request.
 RULE_BUDGET = 6000

@@ -11,8 +11,9 @@ from moodloop.decide.triggers import check_trigger
 from moodloop.store.documents import compose, tidy, with_fields
 from moodloop.store.lock import state_lock
 from moodloop.store.records import signal_id
-from moodloop.store.rules import USER_SCOPE, Rule, RuleMeta, Trigger, load_rules, retired_folder
+from moodloop.store.rules import Rule, RuleMeta, Trigger, load_rules, retired_folder
 from moodloop_hook.paths import make_folder
+from moodloop_hook.project import USER_SCOPE
 
 
 def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None) -> Rule:

@@ -17,10 +17,10 @@ from moodloop.base.home import Home
 from moodloop.deliver.install.hosts import HOSTS, Host
 from moodloop.deliver.their_files import check_writable, read_exactly, write_in_place
 from moodloop.store.records import Event
-from moodloop.store.rules import USER_SCOPE, Rule, load_rules
+from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
 from moodloop_hook.exported import marker, words_of
-from moodloop_hook.project import projects_of
+from moodloop_hook.project import USER_SCOPE, projects_of
 
 HEADING = "## Rules approved with moodloop"
 

@@ -23,6 +23,7 @@ from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event, Reading
 from moodloop_hook.exported import words_of
 from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
+from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
     # Imported here because they bring YAML, and the worker that publishes a footer is in a hurry.
     from moodloop.deliver.export import files_read_by, list_item
     from moodloop.deliver.install.hosts import HOSTS
-    from moodloop.store.rules import USER_SCOPE, load_rules
+    from moodloop.store.rules import load_rules
 
     rules = load_rules(home)
     projects = {rule.scope for rule in rules.active} - {USER_SCOPE}

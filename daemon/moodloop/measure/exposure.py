@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from moodloop.measure.comparison import Sample
 from moodloop.measure.sessions import Session, sessions_in
 from moodloop.store.records import Signal
-from moodloop.store.rules import USER_SCOPE, Rule
+from moodloop.store.rules import Rule
 from moodloop.store.signals import History
+from moodloop_hook.project import USER_SCOPE
 
 BASELINE_SESSIONS = 100  # for each model; older ones say little about what would have happened next
 

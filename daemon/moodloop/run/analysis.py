@@ -12,8 +12,8 @@ from moodloop.store.cursors import known_projects
 from moodloop.store.health import report_outcome
 from moodloop.store.lock import state_lock
 from moodloop.store.records import signal_id
-from moodloop.store.rules import USER_SCOPE
 from moodloop.store.signals import Store, open_store
+from moodloop_hook.project import USER_SCOPE
 
 _NOTE = ("analysis", "latest")
 

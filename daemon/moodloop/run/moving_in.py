@@ -17,9 +17,9 @@ from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.index import is_newer, rank
 from moodloop.store.lock import state_lock
 from moodloop.store.records import EXCERPT_LIMIT, Instruction, Kind, Quality, Rating, Reading, Signal, signal_id
-from moodloop.store.rules import USER_SCOPE
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
+from moodloop_hook.project import USER_SCOPE
 
 _LINES_TO_RECOGNISE = 20
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole

@@ -13,8 +13,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.files import markdown_files
 from moodloop.base.home import Home
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, load_document, pick, tidy
-
-USER_SCOPE = "user"
+from moodloop_hook.project import USER_SCOPE
 
 _RETIRED = "retired"
 

@@ -16,9 +16,10 @@ from moodloop.sense.quality.summary import summarise
 from moodloop.store.cursors import load_cursors
 from moodloop.store.proposals import Proposal, load_proposals
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal
-from moodloop.store.rules import USER_SCOPE, load_rules
+from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
+from moodloop_hook.project import USER_SCOPE
 
 S = TypeVar("S", bound=Signal)
 

@@ -17,8 +17,8 @@ from moodloop.base.text import markdown_text, slug
 from moodloop.model.request import Request, compose_request, prompt_file
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, signal_id
-from moodloop.store.rules import USER_SCOPE
 from moodloop.store.signals import Store
+from moodloop_hook.project import USER_SCOPE
 
 MAX_PITCHES = 5
 

@@ -15,8 +15,8 @@ from moodloop.analyse.words.remarks import Remark, Sentence, once_per_message
 from moodloop.base.config import Thresholds
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.records import Rating, Reading, Signal
-from moodloop.store.rules import USER_SCOPE
 from moodloop.store.signals import History
+from moodloop_hook.project import USER_SCOPE
 
 _CURT = 100  # characters
 _HABIT = 1 / 8  # of a project's turns

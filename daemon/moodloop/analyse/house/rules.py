@@ -10,7 +10,7 @@ from moodloop.analyse.words.gist import Gist
 from moodloop.analyse.words.remarks import Remark, once_per_message
 from moodloop.base.config import Thresholds
 from moodloop.base.text import one_line
-from moodloop.store.rules import USER_SCOPE
+from moodloop_hook.project import USER_SCOPE
 
 ORIGIN = "house:"
 

@@ -8,7 +8,7 @@ from moodloop.analyse.thresholds import sessions_of, weight_in_sessions
 from moodloop.analyse.words.directives import Directive, Force
 from moodloop.analyse.words.gist import Gist, subject_terms
 from moodloop.analyse.words.remarks import Remark, Sentence
-from moodloop.store.rules import USER_SCOPE
+from moodloop_hook.project import USER_SCOPE
 
 MOST_THEMES = 300  # of each kind: far more than anyone will review
 

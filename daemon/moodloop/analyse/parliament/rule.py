@@ -9,7 +9,7 @@ from moodloop.base.home import Home
 from moodloop.base.redact import clip
 from moodloop.store.documents import section
 from moodloop.store.proposals import Proposal
-from moodloop.store.rules import USER_SCOPE
+from moodloop_hook.project import USER_SCOPE
 
 _INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 

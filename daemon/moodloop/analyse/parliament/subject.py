@@ -7,7 +7,8 @@ from pathlib import Path
 from moodloop.analyse.parliament.files import SkippedError, read_file, shorten
 from moodloop.base.home import Home
 from moodloop.base.redact import clip
-from moodloop.store.rules import USER_SCOPE, load_rules
+from moodloop.store.rules import load_rules
+from moodloop_hook.project import USER_SCOPE
 
 
 @dataclass
