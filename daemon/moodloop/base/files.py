@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
@@ -73,6 +74,13 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> Non
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def modified(path: Path) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    except OSError:
+        return None
 
 
 def markdown_files(folder: Path) -> list[Path]:

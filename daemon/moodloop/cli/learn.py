@@ -48,7 +48,9 @@ def learn_command(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None
         refuse_pipe(path)  # a transcript is read more than once
     home = Home.from_environment()
     if dry_run:
-        home = click.get_current_context().with_resource(_scratch_copy(home))
+        from moodloop.store.scratch import scratch_copy
+
+        home = click.get_current_context().with_resource(scratch_copy(home))
     config = load_config(home)
     before = {path.name for path in home.proposals.glob("pending/*")}
     with _progress_bar() as progress:
@@ -72,18 +74,6 @@ def learn_command(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None
         _print_prompts(prompts, config)
     else:
         print_summary(learned, new, len(pending.all))
-
-
-@contextmanager
-def _scratch_copy(home: Home) -> Iterator[Home]:
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="moodloop-") as scratch:
-        if home.root.is_dir():
-            ignored = shutil.ignore_patterns("inbox", ".#*")  # the second is Emacs's lock, a link to nowhere
-            shutil.copytree(home.root, scratch, dirs_exist_ok=True, ignore=ignored)
-        yield Home(Path(scratch))
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import msgspec
 
 from moodloop.analyse.instruction_files import instruction_files
 from moodloop.base.config import Config
+from moodloop.base.files import modified
 from moodloop.base.home import Home
 from moodloop.base.resources import bundled
 from moodloop.store.cursors import known_projects
@@ -52,7 +53,7 @@ def _inputs(store: Store, config: Config) -> str:
     home = store.home
     folders = (home.proposals, home.rules, home.root / "catalogue", bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
-    stamps = [f"{path} {path.stat().st_mtime_ns}" for path in files]
+    stamps = [f"{path} {modified(path)}" for path in files]
     stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *known_projects(store))]
     erased = len(store.events("forget", "clear"))
     return signal_id(store.revision(), str(erased), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

@@ -27,7 +27,7 @@ SIGNAL_FILES: dict[type[Signal], str] = {
 EVENTS = "events"
 
 # The name changes with the schema, so that two releases never read each other's index.
-_NAME = "index-1.sqlite"
+INDEX = "index-1.sqlite"
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = OFF;
@@ -77,7 +77,7 @@ def path_of(home: Home, name: str) -> Path:
 
 
 def connect(home: Home) -> sqlite3.Connection:
-    path = home.cache / _NAME
+    path = home.cache / INDEX
     make_folder(str(home.cache))
     try:
         return _open(home, path)
@@ -89,7 +89,7 @@ def connect(home: Home) -> sqlite3.Connection:
 
 
 def discard(home: Home) -> None:
-    (home.cache / _NAME).unlink(missing_ok=True)
+    (home.cache / INDEX).unlink(missing_ok=True)
 
 
 def _open(home: Home, path: Path) -> sqlite3.Connection:

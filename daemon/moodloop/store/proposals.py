@@ -1,5 +1,6 @@
 """Proposals: one Markdown file each, in a folder named after its status."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -106,7 +107,8 @@ def load_proposals(home: Home, *statuses: Status) -> Proposals:
             try:
                 proposals.all.append(load_proposal(path))
             except MoodloopError as error:
-                proposals.broken[path] = str(error)
+                if os.path.lexists(path):  # or another process has just moved it
+                    proposals.broken[path] = str(error)
     proposals.all.sort(key=lambda proposal: (-proposal.meta.score, proposal.id))
     return proposals
 

@@ -136,7 +136,8 @@ def load_rules(home: Home) -> Rules:
             try:
                 rule = load_rule(path)
             except MoodloopError as error:
-                rules.broken[path] = str(error)
+                if os.path.lexists(path):  # or another process has just moved it
+                    rules.broken[path] = str(error)
                 continue
             if (first := by_id.setdefault(rule.id, rule)) is not rule:
                 rules.broken[path] = f"{path}: {first.path.name} has the id {rule.id} too; give it an id of its own"

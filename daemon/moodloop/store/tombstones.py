@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.base.config import Config, load_config
 from moodloop.base.errors import MoodloopError
+from moodloop.base.files import modified
 from moodloop.store.records import Event
 from moodloop.store.signals import Store
 
@@ -64,9 +65,8 @@ def notice_edited_setting(store: Store, config: Config) -> None:
     paused = any(event.type == "off" for event in switches)
     if paused == (config.analytics is False):
         return
-    path = store.home.config
     with suppress(MoodloopError):  # a broken file says nothing either way
         if paused != (load_config(store.home).analytics is False):  # the caller's settings may be older
-            edited = datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.exists() else datetime.now(UTC)
+            edited = modified(store.home.config) or datetime.now(UTC)
             when = max([edited, *(event.timestamp for event in switches)])
             store.record(Event(type="on" if paused else "off", timestamp=when))

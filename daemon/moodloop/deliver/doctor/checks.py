@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from moodloop.base.files import modified
 from moodloop.base.text import count
 
 Status = Literal["ok", "warning", "problem"]
@@ -16,13 +17,6 @@ class Check:
     status: Status
     detail: str
     fix: str = ""
-
-
-def modified(path: Path) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    except OSError:
-        return None
 
 
 def read_trace(file: str) -> tuple[datetime, str] | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from moodloop.base.errors import MoodloopError
+from moodloop.base.files import modified
 from moodloop.base.home import Home
 from moodloop.base.text import count
-from moodloop.deliver.doctor.checks import Check, ago, modified, read_trace
+from moodloop.deliver.doctor.checks import Check, ago, read_trace
 from moodloop.deliver.install.changes import changes_to_install, has_ours
 from moodloop.deliver.install.hosts import HOSTS, Host, detected_hosts
 from moodloop.deliver.install.receipts import receipt_file

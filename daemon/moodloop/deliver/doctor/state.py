@@ -7,10 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
+from moodloop.base.files import modified
 from moodloop.base.home import Home
 from moodloop.base.text import count
 from moodloop.decide.triggers import check_trigger
-from moodloop.deliver.doctor.checks import Check, ago, modified, read_trace
+from moodloop.deliver.doctor.checks import Check, ago, read_trace
 from moodloop.model.ask import check_settings
 from moodloop.store.cursors import load_cursors
 from moodloop.store.health import last_outcome
