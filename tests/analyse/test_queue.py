@@ -44,8 +44,7 @@ def test_a_second_run_changes_no_file_even_much_later(desk):
     assert len(desk.file().new) == 4
     before = desk.files()
     desk.now += timedelta(days=200)
-    filed = desk.file()
-    assert (filed.new, filed.strengthened) == ([], [])
+    assert desk.file().new == []
     assert desk.files() == before
 
 
@@ -112,7 +111,8 @@ def test_a_conflict_with_a_rule_is_shown(desk, rule, message):
 def test_new_evidence_strengthens_a_proposal_and_leaves_its_rule(desk):
     before = one(desk, "use pnpm not npm")
     desk.each("Always use pnpm instead of npm when you install.", PNPM)
-    (after,) = desk.file().strengthened
+    assert desk.file().new == []
+    (after,) = desk.having()
     assert (after.path, after.rule, after.title) == (before.path, before.rule, before.title)
     assert after.meta.sessions == ["s1", "s2", "s3", "s4"]
     assert after.meta.score > before.meta.score
@@ -127,9 +127,8 @@ def test_new_evidence_leaves_the_persons_edits(desk):
     mine = mine.replace("You keep", "Ugh. You keep") + "\n## Notes\n\nAsk the team.\n"
     proposal.path.write_text(mine)
     desk.each(*[PNPM] * 12)
-    filed = desk.file()
-    (after,) = filed.strengthened
-    assert filed.new == []
+    assert desk.file().new == []
+    (after,) = desk.having()
     assert after.rule == "Node packages come from the fast installer."
     for kept in ("priority: medium  # no hurry\nticket: OPS-7\n", "Ugh. You keep", "up twice", "Ask the team."):
         assert kept in after.text

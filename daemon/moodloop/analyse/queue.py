@@ -25,7 +25,6 @@ _HALF_LIFE_DAYS = 30
 @dataclass
 class Filed:
     new: list[Proposal] = field(default_factory=list)
-    strengthened: list[Proposal] = field(default_factory=list)
     woken: list[Proposal] = field(default_factory=list)
     waiting: int = 0  # drafts that found no room
     problems: list[str] = field(default_factory=list)
@@ -139,7 +138,6 @@ class _Queue:
 
     def refresh(self, backtest: Callable[[Draft], str]) -> None:
         """Last, when every conflict between pending proposals is known."""
-        new = {proposal.id for proposal in self.filed.new}
         for identifier, draft in self.backing.items():
             proposal = self.known.proposals[identifier]
             if draft.pattern != proposal.meta.pattern and not _cites_all_of(draft, proposal):
@@ -148,10 +146,8 @@ class _Queue:
             noted = self._annotated(replace(draft, pattern=proposal.meta.pattern, rule=proposal.rule))
             # The backtest moves with every turn. A file that may be open in an editor changes only for evidence.
             tested = section(proposal.body, "Backtest") if signals == proposal.meta.signals else backtest(noted)
-            updated = update_proposal(proposal, noted, _score(draft, self.latest), tested or "")
-            self.known.proposals[identifier] = updated
-            if identifier not in new and not set(signals) <= set(proposal.meta.signals):
-                self.filed.strengthened.append(updated)
+            score = _score(draft, self.latest)
+            self.known.proposals[identifier] = update_proposal(proposal, noted, score, tested or "")
         self.filed.new = [self.known.proposals[proposal.id] for proposal in self.filed.new]
 
     def _annotated(self, draft: Draft) -> Draft:

@@ -3,7 +3,7 @@
 import pytest
 
 from moodloop.base.config import QualitySettings
-from moodloop.sense.quality.checks import CHECKS, applies
+from moodloop.sense.quality.checks import CHECKS
 from moodloop.sense.quality.languages import LANGUAGES
 from moodloop.sense.quality.sources import assess_text
 
@@ -235,7 +235,10 @@ def test_the_examples_cover_every_check_in_every_language_that_claims_it():
     shown = {(check, suffix) for check in SIZES for suffix in SIZES[check]}
     shown |= {(check, file.rpartition(".")[2]) for check, file, *_ in FAULTS}
     assert shown == {
-        (check, suffix) for check in CHECKS for suffix in FUNCTION if applies(check, LANGUAGES[f".{suffix}"])
+        (name, suffix)
+        for name, check in CHECKS.items()
+        for suffix in FUNCTION
+        if check.measure or name in LANGUAGES[f".{suffix}"].probes
     }
 
 

@@ -7,7 +7,7 @@ from math import prod, sqrt
 
 from moodloop.base.config import QualitySettings
 from moodloop.sense.quality import structure
-from moodloop.sense.quality.syntax import Code, Language, first_line
+from moodloop.sense.quality.syntax import Code, first_line
 
 _WORST_EXCESS = 4  # a function of ten times the limit weighs no more than one of four times
 
@@ -56,10 +56,6 @@ class Hit:
     def __str__(self) -> str:
         check = CHECKS[self.check]
         return f"{check.label}: {self.size} {check.unit}, limit {self.limit}" if self.limit else check.label
-
-
-def applies(name: str, language: Language) -> bool:
-    return bool(CHECKS[name].measure) or name in language.probes
 
 
 def find_hits(code: Code, settings: QualitySettings) -> list[Hit]:
