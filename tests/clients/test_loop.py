@@ -94,7 +94,6 @@ def test_doctor_sees_the_trust_that_codex_asks_for(box):
         assert codex_status() == "warning"
         client.interactive, client.ready = (), "Hooks need review"
         with client.terminal() as terminal:
-            terminal.press("Down")
-            terminal.wait_for("› 2. Trust all")
+            terminal.press_until("2", "› 2. Trust all")
             terminal.press("Enter")
             wait_until(lambda: codex_status() == "ok", terminal.screen)

@@ -1,9 +1,11 @@
 """A real terminal, on a tmux server that belongs to one test."""
 
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
+import termios
 from pathlib import Path
 
 import pytest
@@ -33,8 +35,27 @@ class Terminal:
         wait_until(lambda: text in self.screen(), lambda: f"{text!r} on this screen:\n{self.screen()}")
         return self.screen()
 
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
+    def reads_single_keys(self):
+        device = os.open(self.tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)
+        try:
+            _, _, _, local_modes, *_ = termios.tcgetattr(device)
+        finally:
+            os.close(device)
+        return not local_modes & termios.ICANON
+
+    def press(self, key):
+        """A program that starts to read single keys throws away what was typed before, so this waits for it."""
+        wait_until(self.reads_single_keys, lambda: f"a program that reads keys on this screen:\n{self.screen()}")
+        self.tmux("send-keys", key)
+
+    def press_until(self, key, text):
+        """For a dialog that ignores keys just after it is drawn. The key must do no harm when it comes twice."""
+
+        def took_effect():
+            self.press(key)
+            return text in self.screen()
+
+        wait_until(took_effect, lambda: f"{text!r} on this screen:\n{self.screen()}")
 
     def type(self, text):
         self.tmux("send-keys", "-l", text)
