@@ -116,9 +116,9 @@ def test_a_program_that_cannot_run_is_named(box):
 def test_a_service_finds_a_client_and_its_interpreter_without_the_shells_path(box):
     folder = box.home / ".nvm/versions/node/v24.1.0/bin"
     folder.mkdir(parents=True)
-    (folder / "pi").write_text("#!/usr/bin/env node\n")
+    (folder / "codex").write_text("#!/usr/bin/env node\n")
     (folder / "node").write_text("#!/bin/sh\necho '{\"ratings\": []}'\n")
     for program in folder.iterdir():
         program.chmod(0o755)
     os.environ["PATH"] = str(box.root / "tmp")
-    assert call([], backend="pi").ratings == []
+    assert call([], backend="codex").ratings == []

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PIECE = 16  # characters in one streamed piece, few enough that a mood tag spans several
+REFRESHED_LOGIN = {"access_token": "refreshed-access-token", "refresh_token": "next-refresh-token"}
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Request:
     time: float
     path: str
     body: dict
+    key: str = ""  # the API key or the token, and so who is billed
 
     @property
     def text(self):
@@ -79,10 +81,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         path = self.path.partition("?")[0]
+        if path == "/oauth/token":
+            return self.send_json(200, REFRESHED_LOGIN)
         whole, stream = next((pair for ending, pair in _PROTOCOLS.items() if path.endswith(ending)), (None, None))
         if not (whole or stream):
             return self.send_json(404, {"error": {"message": f"{path} is not served"}})
-        reply = self.server.answer(Request(time.time(), path, body))
+        key = self.headers.get("Authorization", "").removeprefix("Bearer ") or self.headers.get("X-Api-Key", "")
+        reply = self.server.answer(Request(time.time(), path, body, key))
         model = body.get("model", "")
         if reply.status != 200:
             return self.send_json(reply.status, {"type": "error", "error": {"type": "error", "message": reply.text}})

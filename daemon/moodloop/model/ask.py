@@ -19,6 +19,13 @@ class Backend(Protocol):
         """The model's answer. When cancelled, leave nothing running."""
 
 
+class Client(Backend, Protocol):
+    """A backend that runs one of the person's agents, with that agent's login."""
+
+    async def payer(self, settings: ModelSettings) -> str:
+        """See `payer`."""
+
+
 async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> Shape:
     """Raises ModelError for every failure, and ends at the deadline whatever the model does."""
     backend = _backend(settings)
@@ -33,6 +40,19 @@ async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> 
 def check_settings(settings: ModelSettings) -> None:
     """Raise ModelError if the backend's program, package or key is missing."""
     _backend(settings).check(settings)
+
+
+def payer(settings: ModelSettings) -> str:
+    """Who a call would bill, to follow "Paid by: ". Raises ModelError if the client is missing or not logged in.
+
+    It asks the client, never a model, in an event loop of its own.
+    """
+    if settings.backend not in ("claude-code", "codex", "pi"):
+        return f"whatever account the `{settings.backend}` backend uses"
+    try:
+        return asyncio.run(asyncio.wait_for(cast(Client, _backend(settings)).payer(settings), settings.timeout_seconds))
+    except TimeoutError:
+        raise ModelError(f"no answer within {settings.timeout_seconds:g} s (timeout_seconds)") from None
 
 
 def _backend(settings: ModelSettings) -> Backend:

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
@@ -38,8 +38,11 @@ class Exit:
         raise ModelError(f"{self.program} {how}" + (f": {cause}" if cause else ""))
 
 
-async def run_child(command: Sequence[str], stdin: str) -> Exit:
-    """Nameless files stand in for pipes, which a grandchild could hold open long after the answer is complete."""
+async def run_child(command: Sequence[str], stdin: str, variables: Mapping[str, str] | None = None) -> Exit:
+    """Runs the command to its end, with `variables` laid over our environment.
+
+    Nameless files stand in for pipes, which a grandchild could hold open long after the answer is complete.
+    """
     program = os.path.basename(command[0])
     try:
         with (
@@ -50,7 +53,7 @@ async def run_child(command: Sequence[str], stdin: str) -> Exit:
         ):
             question.write(stdin.encode())
             question.seek(0)
-            with _started(command, folder, question, out, err) as child:
+            with _started(command, folder, variables or {}, (question, out, err)) as child:
                 while child.poll() is None and max(_size(out), _size(err)) <= MAX_OUTPUT_BYTES:
                     await asyncio.sleep(_POLL_SECONDS)
             if max(_size(out), _size(err)) > MAX_OUTPUT_BYTES:
@@ -62,10 +65,11 @@ async def run_child(command: Sequence[str], stdin: str) -> Exit:
 
 @contextmanager
 def _started(
-    command: Sequence[str], folder: str, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]
+    command: Sequence[str], folder: str, variables: Mapping[str, str], streams: Sequence[IO[bytes]]
 ) -> Iterator[subprocess.Popen[bytes]]:
+    stdin, stdout, stderr = streams
     environment = {name: value for name, value in os.environ.items() if name not in _SESSION_VARIABLES}
-    environment |= {CHILD_VARIABLE: "1", "PWD": folder, "PATH": search_path(command[0])}
+    environment |= {**variables, CHILD_VARIABLE: "1", "PWD": folder, "PATH": search_path(command[0])}
     # The group's leader only waits for our end of a pipe to close, so the group ends even if we are killed.
     leader_command = ["/bin/sh", "-c", "trap '' HUP TERM; read _; kill -s KILL 0"]
     quiet = subprocess.DEVNULL

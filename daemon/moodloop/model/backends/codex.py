@@ -1,34 +1,49 @@
-"""The person's own `codex`, with its login. It cannot drop every tool, so it also runs read-only."""
+"""The person's own `codex`, with its login and provider. It cannot drop every tool, so it also runs read-only."""
 
 import json
-import tempfile
+import os
+import re
 
 from moodloop.base.config import ModelSettings
+from moodloop.base.redact import clip
+from moodloop.model import codex_home
 from moodloop.model.child import run_child
+from moodloop.model.clients import named_key, private_folder
 from moodloop.model.programs import command_line
-from moodloop.model.request import Request
+from moodloop.model.request import ModelError, Request
 
-_ONE_SHOT = ("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only", "--color", "never")
+_KEY = "CODEX_API_KEY"  # OPENAI_API_KEY is not read
+_LOGGED_OUT = "Not logged in"
+_STORED_KEY = re.compile("API key configured|using an API key")
+_ONE_SHOT = ("exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox=read-only", "--color=never")
 _FEATURES = (
     "hooks",
     "shell_tool",
+    "shell_snapshot",
     "unified_exec",
     "multi_agent",
     "apps",
     "plugins",
+    "memories",
     "goals",
     "view_image",
     "sleep_tool",
     "image_generation",
 )
 # As settings, because --disable refuses a feature that the installed version does not know.
-_SETTINGS = (
-    *(f"features.{feature}=false" for feature in _FEATURES),
-    "agents.enabled=false",
-    'web_search="disabled"',
-    "project_doc_max_bytes=0",
-    "notify=[]",
-)
+_SETTINGS = {
+    **{f"features.{feature}": False for feature in _FEATURES},
+    "agents.enabled": False,
+    "analytics.enabled": False,
+    "skills.include_instructions": False,
+    "skills.bundled.enabled": False,
+    "include_environment_context": False,
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "project_doc_max_bytes": 0,
+    "notify": [],
+}
+_SKILL_MENTION = re.compile(r"\$(?=[\w:-])")
 
 
 def check(settings: ModelSettings) -> list[str]:
@@ -36,10 +51,61 @@ def check(settings: ModelSettings) -> list[str]:
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
+    config = codex_home.read_config()
+    key = os.environ[variable].strip() if (variable := await _key_variable(settings, config)) else ""
     model = [f"--model={settings.name}"] if settings.name else []
-    overrides = [f"--config={setting}" for setting in _SETTINGS]
-    with tempfile.NamedTemporaryFile("w", prefix="moodloop-", suffix=".json") as schema:
-        json.dump(request.schema, schema)
-        schema.flush()
-        command = [*check(settings), *_ONE_SHOT, *overrides, *model, "--output-schema", schema.name, "-"]
-        return (await run_child(command, request.text)).answer()
+    # No setting stops $name in a message from sending that skill. To JSON, the escape is the same character.
+    material = _SKILL_MENTION.sub(r"\\u0024", request.material)
+    with private_folder() as folder:
+        if not key and codex_home.needs_keyring(config):
+            home, flags = codex_home.own_folder(), codex_home.flags_in_place(settings, config)
+        else:
+            home, flags = folder, codex_home.fill_stand_in(folder)
+        flags += codex_home.as_flags(_SETTINGS | {"developer_instructions": request.instructions})
+        schema = folder / "schema.json"
+        schema.write_text(json.dumps(request.schema))
+        command = [*check(settings), *_ONE_SHOT, *flags, *model, f"--output-schema={schema}", "-"]
+        return (await run_child(command, material, {"CODEX_HOME": str(home), _KEY: key})).answer()
+
+
+async def payer(settings: ModelSettings) -> str:
+    check(settings)
+    config = codex_home.read_config()
+    variable = await _key_variable(settings, config)
+    if not variable and codex_home.needs_keyring(config):
+        codex_home.flags_in_place(settings, config)  # refuses as the call would
+    unknown = "whatever account `codex` is logged in to"
+    if codex_home.may_use_profile(settings) or any("=" in argument for argument in settings.command):
+        return unknown  # the command can choose another provider
+    if not codex_home.uses_login(config):
+        needed = codex_home.provider(config).get("env_key")
+        if needed and not os.environ.get(needed) and not (codex_home.own_folder() / ".env").exists():
+            raise ModelError(f"codex has no key for its provider: the environment variable {needed} is not set")
+        return f"your provider `{clip(config['model_provider'], 60)}` in Codex"
+    if variable:
+        return f"the API key in {variable}"
+    status = await _login_status(settings)
+    if _LOGGED_OUT in status:
+        raise ModelError("codex is not logged in; run `codex login`")
+    if "using ChatGPT" in status:
+        return "your ChatGPT plan"
+    return "the API key that `codex` is logged in with" if _STORED_KEY.search(status) else unknown
+
+
+async def _key_variable(settings: ModelSettings, config: codex_home.Config) -> str:
+    """The variable whose key the call gets, if any. `exec` prefers a key to the login, unlike the terminal."""
+    if settings.api_key_env and codex_home.uses_login(config):
+        named_key(settings)
+        return settings.api_key_env
+    if not os.environ.get(_KEY, "").strip():
+        return ""
+    wanted = codex_home.provider(config).get("env_key") == _KEY or _LOGGED_OUT in await _login_status(settings)
+    return _KEY if wanted else ""
+
+
+async def _login_status(settings: ModelSettings) -> str:
+    """What `codex login status` prints. Never show it: it quotes a part of the key."""
+    if not (home := codex_home.own_folder()).is_dir():
+        return _LOGGED_OUT
+    done = await run_child([*check(settings), "login", "status"], "", {"CODEX_HOME": str(home), _KEY: ""})
+    return done.stdout + done.stderr
