@@ -80,7 +80,7 @@ class Reader(ABC, Generic[Record]):
         self.last_time: object = None
         self.held = 0
 
-    def begin(self, turn_id: str, prompt: str = "", typed: str = "") -> Turn:
+    def begin(self, turn_id: str, prompt: str = "", typed: str = "", pictured: bool = False) -> Turn:
         """Starts a turn at the current record. `typed` is the part of the prompt that a person wrote."""
         self.close(complete=True)
         context = self.context
@@ -99,8 +99,8 @@ class Reader(ABC, Generic[Record]):
             bookmark=Bookmark(self.offset, msgspec.to_builtins(context)),
         )
         context.parent_id, self.last_time = turn_id, self.now
-        if typed and not context.headless:
-            self.turn.messages.append(Message(turn_id, clip(typed, MAX_TEXT), self.turn.timestamp))
+        if (typed or pictured) and not context.headless:
+            self.turn.messages.append(Message(turn_id, clip(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured))
         return self.turn
 
     def close(self, complete: bool = False) -> None:
@@ -180,10 +180,12 @@ class Reader(ABC, Generic[Record]):
         self.held += len(text)
         return text
 
-    def aside(self, typed: str) -> None:
+    def aside(self, typed: str, pictured: bool = False) -> None:
         """Text typed mid-turn. Its id comes from its words, since hosts log it twice or with no id."""
         if (turn := self.turn) and typed and not turn.headless:
-            message = Message(digest(turn.id, typed), clip(typed, MAX_TEXT), moment(self.now), len(turn.steps))
+            message = Message(
+                digest(turn.id, typed), clip(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured
+            )
             if message.id not in self.heard:
                 self.heard.add(message.id)
                 turn.messages.append(message)

@@ -34,6 +34,7 @@ class Message:
     text: str
     timestamp: datetime = UNKNOWN_TIME
     after_steps: int | None = None  # for text typed mid-turn, how many steps had run; None for the prompt
+    pictured: bool = False  # it came with a screenshot or another image
 
 
 @dataclass(slots=True)

@@ -46,6 +46,11 @@ def text_of(content: object) -> str:
     return "\n".join(text for part in mappings(content) if (text := string(part.get("text"))))
 
 
+def has_image(content: object) -> bool:
+    """Whether a list of parts holds one."""
+    return any("image" in string(part.get("type")).lower() or "inlineData" in part for part in mappings(content))
+
+
 def moment(value: object) -> datetime:
     """From ISO 8601, where no offset means UTC, or from seconds or milliseconds since the epoch."""
     try:

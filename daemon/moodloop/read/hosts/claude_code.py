@@ -11,7 +11,7 @@ import msgspec
 
 from moodloop.read.reader import HistoryNeeded, Reader
 from moodloop.read.turns import Step
-from moodloop.read.values import digest, inside, mapping, mappings, moment, string, text_of, unwrapped
+from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
 
 # Older versions mark these by nothing but their first words.
 _NOT_A_PROMPT = re.compile(
@@ -20,7 +20,7 @@ _NOT_A_PROMPT = re.compile(
            | user-memory-input | tick )\b
       | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation
       | Caveat:\ The\ messages\ below | Stop\ hook\ feedback: | Base\ directory\ for\ this\ skill:
-      | Unknown\ (?:skill|command|slash\ command):\ \S+$ | Operation\ stopped\ by\ hook
+      | Unknown\ (?:skill|command|slash\ command):\ \S+$ | Operation\ stopped\ by\ hook | Tool\ loaded\.$
       | \{"task_id":""",
     re.VERBOSE,
 )
@@ -208,7 +208,7 @@ class ClaudeCode(Reader[Record]):
         if record.is_meta or record.is_compact_summary:
             return
         if beside_result:  # a comment that came with an approval
-            self.aside(_typed(text))
+            self.aside(_typed(text), _is_pictured(record))
         elif text.startswith("<task-notification>"):
             self.notified(text)
         elif _is_prompt(record, text):
@@ -227,7 +227,7 @@ class ClaudeCode(Reader[Record]):
             # The name stays, or the 3 of "/review 3" would pass for a rating.
             text = f"{name} {arguments}".strip()
             typed = text if arguments else ""
-        self.begin(record.uuid or digest(self.context.session_id, self.offset), text, typed)
+        self.begin(record.uuid or digest(self.context.session_id, self.offset), text, typed, _is_pictured(record))
 
     def tool_result(self, record: Record, block: Block) -> None:
         output = text_of(block.content)
@@ -265,7 +265,7 @@ class ClaudeCode(Reader[Record]):
         if text.startswith("<task-notification>"):
             self.notified(text)
         elif attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin):
-            self.aside(_typed(text))
+            self.aside(_typed(text), has_image(attachment.prompt))
         elif self.turn:  # the queue's log, which does not name the sender, may have passed it for a person's
             self.turn.messages = [kept for kept in self.turn.messages if kept.id != digest(self.turn.id, _typed(text))]
 
@@ -294,6 +294,10 @@ class ClaudeCode(Reader[Record]):
 
 def _blocks(body: Body) -> list[Block]:
     return [Block("text", body.content)] if isinstance(body.content, str) else body.content or []
+
+
+def _is_pictured(record: Record) -> bool:
+    return record.message is not None and any(block.type == "image" for block in _blocks(record.message))
 
 
 def _is_human(origin: Source | None) -> bool:

@@ -15,7 +15,7 @@ import msgspec
 from moodloop.read.patches import deletion, diff_steps, patch_steps
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
-from moodloop.read.values import digest, json_object, mapping, mappings, string, text_of, unwrapped
+from moodloop.read.values import digest, has_image, json_object, mapping, mappings, string, text_of, unwrapped
 
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
 _SCRIPT_TOOLS = ("exec", "wait")  # they run a script, whose commands and patches are reported as events
@@ -46,6 +46,8 @@ class Payload(msgspec.Struct, gc=False):
     message: Any = None
     content: Any = None
     text: Any = None
+    images: Any = None
+    local_images: Any = None
     last_agent_message: Any = None
     reason: Any = None
     call_id: Any = None
@@ -121,7 +123,8 @@ class Codex(Reader[Record]):
             case "task_started":
                 self.context.task_id = string(event.turn_id)
             case "user_message" | "UserMessage":
-                self.prompt(text_of(event.message or event.content))
+                pictured = bool(event.images or event.local_images) or has_image(event.content)
+                self.prompt(text_of(event.message or event.content), pictured)
             case "agent_message" | "AgentMessage" | "Plan":
                 self.speak(event, "events")
             case "exec_command_end" | "CommandExecution" if event.source != "user_shell":
@@ -148,15 +151,16 @@ class Codex(Reader[Record]):
             case "function_call_output" | "custom_tool_call_output":
                 self.tool_output(string(item.call_id), text_of(item.output))
 
-    def prompt(self, text: str) -> None:
+    def prompt(self, text: str, pictured: bool) -> None:
         context = self.context
         typed = "" if _WRITTEN_BY_THE_CLIENT.match(text) else unwrapped(text.rpartition(_REQUEST_HEADING)[2])
         if self.turn and self.turn.id == context.task_id:
             if self.turn.steps or text != self.turn.prompt:
-                self.aside(typed)
+                self.aside(typed, pictured)
         elif not text.startswith(("<subagent_notification>", "<hook_prompt", "<user_shell_command>", "<heartbeat>")):
             # Old versions have no turn ids, and their forks give the copied records new times.
-            self.begin(context.task_id or digest(context.first_session_id, context.parent_id, text), text, typed)
+            turn_id = context.task_id or digest(context.first_session_id, context.parent_id, text)
+            self.begin(turn_id, text, typed, pictured)
 
     def speak(self, message: Payload, stream: str) -> None:
         if self.speaking_stream not in ("", stream):

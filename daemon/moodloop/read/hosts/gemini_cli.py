@@ -10,7 +10,7 @@ import msgspec
 
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
-from moodloop.read.values import inside, mapping, mappings, moment, string, text_of, unwrapped
+from moodloop.read.values import has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
@@ -92,7 +92,7 @@ class GeminiCli(Reader[Record]):
             self.context.cwd = self.context.cwd or workspace[1].strip()
         typed = unwrapped((text_of(record.display_content) or text).partition(_REFERENCED_FILES)[0])
         if typed and not _is_automatic(record, typed) and not self.is_retry(record):
-            self.begin(record.id or f"{self.context.session_id}:{self.offset}", typed, typed)
+            self.begin(record.id or f"{self.context.session_id}:{self.offset}", typed, typed, has_image(record.content))
 
     def is_retry(self, record: Record) -> bool:
         """A hook's retry comes at once. If context is added to it, it lacks the copy that is kept of typed text."""

@@ -82,10 +82,11 @@ class Pi(Reader[Record]):
         parts = [Part("text", body.content)] if isinstance(body.content, str) else body.content or []
         text = "\n".join(part.text for part in parts if part.text)
         if body.role == "user":
+            pictured = any(part.type == "image" for part in parts)
             if self.is_steering():
-                self.aside(_typed(text))
+                self.aside(_typed(text), pictured)
             else:  # eight hex digits are unique only within a file
-                self.begin(digest(entry_id, body.timestamp or self.now, text), text, _typed(text))
+                self.begin(digest(entry_id, body.timestamp or self.now, text), text, _typed(text), pictured)
         elif body.role == "assistant":
             self.working("" if self.turn else digest(entry_id, self.now), body.model)
             self.say(text, entry_id)

@@ -18,7 +18,7 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
     # A prompt that is stopped and sent again with a change is being edited, not repeated.
     said_before = [message.text for before in earlier if not before.interrupted for message in before.messages]
     for message in turn.messages:
-        if not is_about_work(message, earlier):
+        if not (message.text and is_about_work(message, earlier)):
             continue
         rated = rated_part(turn, message, earlier)
         judgement = judge(
