@@ -20,6 +20,11 @@ _NAME = (
     r"(?:secret|token|passw(?:or[dt]|d)|passphrase|pwd|(?:api|access|account|private)[ _-]?key|credentials?|_key"
     r"|_pass\b|\bauth\b|sessionid|contraseña|senha|mot de passe|[пП]ароль|密码|密钥|パスワード)"
 )
+# Code that only looks like a secret: a count of tokens, and the keys of a database or a cache.
+_NO_SETTING = (
+    r"(?!(?i:token(?:s|_?(?:limit|count|budget))) {0,4}[=:] {0,4}\d[\d_]{0,8}k?\b)"
+    r"(?i:(?<!foreign)(?<!partition)(?<!sort)(?<!cache))"
+)
 
 # The examples are joined from parts so that secret scanners do not take this file for a leak.
 SECRETS = (
@@ -55,8 +60,9 @@ SECRETS = (
     ),
     Secret(
         "assigned secret",
-        rf"""(?i:{_NAME})\w{{0,20}}["']?"""
+        rf"""{_NO_SETTING}(?i:{_NAME})\w{{0,20}}["']?"""
         r"""(?:=| {0,4}[=:] {0,4}(?=["']|\S{0,40}[\d!@#$%]|[A-Za-z]{16}))"""
+        r"""(?!(?i:true|false|none|null)[`)\].]{0,3}(?![^\s,;]))"""
         rf"""("[^"\n]{{4,200}}"|'[^'\n]{{4,200}}'|[^\s"',;]{{4,}})""",
         "DB_PASSWORD=" + "correcthorse",
     ),
