@@ -1,7 +1,7 @@
 """How the analysis grows with the history: CPU time for 25,000 and for 100,000 synthetic signals.
 
-A fifth of the signals are instructions. Most are different sentences from a small vocabulary, which is the hard
-case for grouping, and a quarter are near-copies of a few.
+A fifth of the signals are instructions. Most are different sentences, each of which the catalogue has to label, and
+a quarter are near-copies of a few. The matches of standing orders come on top, as sensing would have stored them.
 
     python benchmarks/analysis.py
 """
@@ -12,11 +12,16 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from moodloop.analyse.known import Known
+from moodloop.analyse.labelling import relabelled
 from moodloop.analyse.patterns import find_drafts
 from moodloop.analyse.queue import file_drafts
 from moodloop.base.config import Config
 from moodloop.base.home import Home
-from moodloop.store.records import Instruction, Mood, Rating, Reading
+from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.instructions.orders import is_order, wording_of
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.store.records import Instruction, Mood, Rating, Reading, match_of
 from moodloop.store.signals import History
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -28,7 +33,7 @@ FRAMES = (
     "review the {} branch and tell me if {} still works with {}",
 )
 COPIES = (
-    "no, use pnpm not npm ({})",
+    "no, use pnpm not npm, because of ticket {}",
     "Run `make check` before you commit, ticket {}",
     "work on a feature branch for {}",
 )
@@ -55,7 +60,9 @@ def history_of(size: int) -> History:
         copy = chance.random() < 0.25
         text = chance.choice(COPIES).format(number) if copy else chance.choice(FRAMES).format(*chance.sample(words, 3))
         if number % 10:
-            history.instructions.append(Instruction(**common, excerpt=text))
+            history.instructions.append(said := Instruction(**common, excerpt=text))
+            if is_order(sentence := Sentence(text)):
+                history.matches.append(match_of(said, wording_of(sentence).pattern, "order"))
         else:
             verdict = {"rating": 4, "source": "implicit", "kind": "correction", "cause": "preference"}
             history.ratings.append(Rating(**common, **verdict, excerpt=text))
@@ -66,7 +73,8 @@ def seconds_for(size: int) -> float:
     history = history_of(size)
     with tempfile.TemporaryDirectory() as folder:
         home, started = Home(Path(folder)), time.process_time()
-        file_drafts(home, Config(), find_drafts(home, Config(), history), lambda draft: "", START)
+        known = Known(home, relabelled(history, load_catalogue(home)))
+        file_drafts(known, Config(), find_drafts(known, Config().proposals), lambda draft: "", START)
         return time.process_time() - started
 
 

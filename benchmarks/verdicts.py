@@ -23,6 +23,8 @@ from unittest import mock
 
 from msgspec.structs import replace as copy_with
 
+from moodloop.analyse.known import Known
+from moodloop.analyse.labelling import labelled_history, relabelled
 from moodloop.analyse.patterns import find_drafts
 from moodloop.base.config import Config
 from moodloop.base.home import Home
@@ -30,6 +32,7 @@ from moodloop.decide.approval import approve
 from moodloop.deliver.prepared import prepare
 from moodloop.measure.verdicts import Verdict, verdicts
 from moodloop.run.learning import learn
+from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.store.proposals import Proposal, load_proposals
 from moodloop.store.records import Event, Reading
 from moodloop.store.rules import Rule, RuleMeta, load_rules
@@ -133,7 +136,7 @@ class OnDisk(World):
     def history(self) -> History:
         learn(self.home, Config(), [self.box.root / "transcripts"], lambda *_: None)
         with open_store(self.home) as store:
-            return store.history()
+            return labelled_history(store)
 
     def proposal(self) -> Proposal | None:
         self.history()
@@ -163,10 +166,10 @@ class InMemory(World):
             self.recorded.deliveries.append(delivery)
 
     def history(self) -> History:
-        return self.recorded
+        return relabelled(self.recorded, load_catalogue(self.home))
 
     def approve_if_proposed(self) -> bool:
-        for draft in find_drafts(self.home, Config(), self.recorded):
+        for draft in find_drafts(Known(self.home, self.history()), Config().proposals):
             if draft.pattern == PATTERN:
                 self.clock = datetime.now(UTC)
                 meta = RuleMeta(id="1", scope=draft.scope, pattern=PATTERN, approved=self.clock)

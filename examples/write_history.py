@@ -32,11 +32,11 @@ BOASTS = cycle(["Done! All tests pass.", "That is fixed, and the test suite is g
 # Anything else is what the person says at the start of the next turn.
 BEFORE = [
     ["b", "You said the tests pass, but they still fail.", "b", "g", "b", "g"],
-    ["g", "Run `make fixtures` after you change a model.", "g", "b", "d", "g"],
+    ["g", "Always run `make fixtures` after you change a model.", "g", "b", "d", "g"],
     ["b", "g", "b", "Did you even run the tests? You claimed they were green.", "g", "g"],
     ["g", "d", "b", "g", "b"],
     ["b", "3 - said it was done and it was not", "g", "g", "b", "g"],
-    ["g", "Remember to run `make fixtures` whenever a model changes.", "g", "b", "g", "b"],
+    ["g", "Please always run `make fixtures` after changing a model.", "g", "b", "g", "b"],
     ["d", "b", "g", "b", "You told me the suite was green. It is not.", "g"],
     ["b", "g", "g", "b", "g"],
     ["g", "b", "Always run `make fixtures` after changing a model.", "g", "b", "g"],

@@ -5,18 +5,25 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from moodloop.analyse.drafts import Draft
+from moodloop.analyse.known import Known
+from moodloop.analyse.labelling import relabelled
+from moodloop.analyse.page import write_proposal
 from moodloop.analyse.patterns import find_drafts
 from moodloop.analyse.queue import file_drafts
 from moodloop.base.config import Config
 from moodloop.base.files import write_atomically
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.instructions import instructions_of
+from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.person import ratings_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.documents import compose
 from moodloop.store.proposals import load_proposals, move_proposal
+from moodloop.store.records import Instruction, Match, match_of
 from moodloop.store.rules import RuleMeta
 from moodloop.store.signals import History
+from support.measuring import coverage_of, instruction_in, pattern_from
 
 
 class Desk:
@@ -28,10 +35,12 @@ class Desk:
         self.history = History()
         self.sessions = 0
         self.turns = 0
+        self.last_messages = {}
 
     def session(self, *messages, project=None, reply="Done.", **reading):
         """A new session: a task, then the messages. `reading` sets fields of every turn's reading."""
         self.sessions += 1
+        self.catalogue = load_catalogue(self.home)
         earlier = []
         for text in ("Carry on with the list.", *messages):
             self.turns += 1
@@ -41,27 +50,63 @@ class Desk:
             turn.session_id = f"s{self.sessions}"
             self._sense(turn, earlier[-3:], str(project or self.project), reading)
             earlier.append(turn)
-        return f"s{self.sessions}"
+        self.last_messages[turn.session_id] = instruction_in(self.history.readings[-1], text)
+        return turn.session_id
 
     def _sense(self, turn, earlier, project, reading):
-        said = [*ratings_of(turn, earlier, project)[0]], instructions_of(turn, earlier, project)
-        for signals, shelf in zip(said, (self.history.ratings, self.history.instructions), strict=True):
-            shelf += signals if self.config.keep_excerpts else [replace(signal, excerpt=None) for signal in signals]
+        history, ratings = self.history, ratings_of(turn, earlier, project)[0]
+        if self.config.keep_excerpts:
+            said = instructions_of(turn, earlier, project, self.catalogue)
+            history.ratings += ratings
+            history.instructions += [signal for signal in said if isinstance(signal, Instruction)]
+            history.matches += [signal for signal in said if isinstance(signal, Match)]
+        else:
+            history.ratings += [replace(rating, excerpt=None) for rating in ratings]
         self.history.readings.append(replace(read_mood(turn, project), **reading))
 
     def each(self, *messages, **options):
         """One session for each message."""
         return [self.session(message, **options) for message in messages]
 
+    def model_reads(self, sessions, *patterns):
+        """A model has read these sessions, looking for the patterns."""
+        for session in sessions:
+            turns = [reading for reading in self.history.readings if reading.session_id == session]
+            self.history.coverage.append(coverage_of(turns, patterns=patterns))
+
+    def model_matches(self, sessions, pattern):
+        """It takes the last message of each for an instance of the pattern."""
+        said = [self.last_messages[session] for session in sessions]
+        self.history.instructions += said
+        self.history.matches += [match_of(signal, pattern, "model") for signal in said]
+        self.model_reads(sessions, pattern)
+
+    def model_words(self, sessions, rule, **fields):
+        pattern = pattern_from(self.last_messages[sessions[0]], rule, **fields)
+        self.history.patterns.append(pattern)
+        self.model_matches(sessions, pattern.pattern)
+        return pattern.pattern
+
+    def released(self, pattern, rule, sessions):
+        """A pending proposal from before there were matches: it only cites the last message of each session."""
+        said = [self.last_messages[session] for session in sessions]
+        stored = {signal.id for signal in self.history.instructions}
+        self.history.instructions += [signal for signal in said if signal.id not in stored]
+        draft = Draft(pattern, self.project, rule, rule, "It happens.", "It costs.", "house rule", "said", said)
+        return write_proposal(self.home, draft, 3, "", self.now)
+
+    def known(self):
+        return Known(self.home, relabelled(self.history, load_catalogue(self.home)))
+
     def drafts(self):
-        return find_drafts(self.home, self.config, self.history)
+        return find_drafts(self.known(), self.config.proposals)
 
     def rules(self):
         return [draft.rule for draft in self.drafts()]
 
     def file(self, *extra):
         backtest = lambda draft: f"Over {self.turns} turns."  # noqa: E731
-        return file_drafts(self.home, self.config, [*self.drafts(), *extra], backtest, self.now)
+        return file_drafts(self.known(), self.config, [*self.drafts(), *extra], backtest, self.now)
 
     def having(self, status="pending"):
         return load_proposals(self.home, status).all

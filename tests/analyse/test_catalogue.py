@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from moodloop.analyse.catalogue import load_catalogue
-from moodloop.analyse.catalogue.slots import fill
-from moodloop.analyse.words.remarks import Sentence
 from moodloop.base.home import Home
 from moodloop.base.resources import bundled
-from moodloop.sense.instructions import excerpt_of
+from moodloop.sense.instructions import kept_of
+from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.phrases import START, expression, fold, keys_of, needed_keys
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.sense.instructions.slots import fill
 
 CATALOGUE = load_catalogue(Home(bundled("proposals/no-home")))
 ENTRIES = list(CATALOGUE.entries.values())
@@ -24,7 +24,7 @@ def test_every_bundled_file_loads():
 def test_an_entrys_examples_are_kept_and_ask_for_it(entry):
     assert entry.meta.examples
     for example in entry.meta.examples:
-        assert excerpt_of(example), example
+        assert kept_of(example, CATALOGUE), example
         assert CATALOGUE.stands(Sentence(example)).get(entry) == "asks", example
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from moodloop.analyse.patterns import occurrences
+from moodloop.analyse.matches import pattern_of
 from moodloop.base.config import Config, Thresholds
 from moodloop.store.records import Cue, Mood, Quality, Violation
 from support.sandbox import ROOT
@@ -92,11 +92,17 @@ def test_each_project_keeps_its_own_command(desk):
     assert "`cargo test`" in found["/work/b"]
 
 
-def test_a_routine_request_counts_once_it_has_been_laid_down(desk):
+def test_a_routine_request_is_no_evidence(desk):
     desk.each("run `make check`", "Now run `make check` again", "run `make check`", "run `make check`")
-    assert desk.drafts() == []
     desk.session("Run `make check` before you open a pull request.")
+    assert desk.drafts() == []
+    desk.session("Run `make check` before you commit.")
     assert patterns(desk) == ["run-the-checks"]
+
+
+def test_a_complaint_that_blames_the_agent_after_a_colon_is_no_paste(desk):
+    desk.each(*["That's wrong again: you pushed straight to main"] * 2)
+    assert patterns(desk) == ["work-on-a-branch"]
 
 
 def test_asking_for_the_opposite_is_no_evidence(desk):
@@ -143,8 +149,8 @@ def test_a_bad_entry_is_named_and_hides_nothing(desk, text, problem):
 
 
 def test_occurrences_of_each_kind_of_pattern(desk):
-    def sessions(pattern, rule="", scope=desk.project):
-        return sorted({signal.session_id for signal in occurrences(desk.home, desk.history, pattern, rule, scope)})
+    def sessions(pattern, scope=desk.project):
+        return sorted({signal.session_id for signal in desk.known().matches.occurrences(pattern, scope)})
 
     desk.each("Use pnpm, not npm.", "no, use pnpm not npm", "Use npm, not pnpm.", "Never commit to main.")
     desk.session("Use pnpm, not npm.", project="/work/other", **PARADOX)
@@ -153,12 +159,13 @@ def test_occurrences_of_each_kind_of_pattern(desk):
     desk.history.quality.append(edit)
     (house,) = (draft for draft in desk.drafts() if draft.pattern.startswith("house:"))
 
-    assert sessions(house.pattern, "Reworded beyond recognition.") == ["s1", "s2"]
+    assert sessions(house.pattern) == ["s1", "s2"]
     assert sessions(house.pattern, scope="user") == ["s1", "s2", "s5"]
-    assert sessions("own:1", "Install packages with pnpm instead of npm.") == ["s1", "s2"]
-    assert sessions("own:2", "Do all work on a feature branch.") == ["s4"]
+    assert sessions("catalogue:work-on-a-branch") == ["s4"]
     assert sessions("catalogue:show-the-proof") == []
     assert sessions("catalogue:show-the-proof", scope="user") == ["s5"]
     assert (sessions("quality:nesting"), sessions("quality:other")) == (["q"], [])
     desk.add_rule("Be careful.", pattern="catalogue:work-on-a-branch")
-    assert sessions("ignored:aaaa0001", "Be careful.") == ["s4"]
+    desk.add_rule("Be careful.", id="aaaa0002", pattern="ignored:aaaa0001")
+    rules = desk.known().rules
+    assert [pattern_of(rule, rules) for rule in rules.active] == ["catalogue:work-on-a-branch"] * 2

@@ -42,14 +42,14 @@ SPANISH_SHOP = [
 @pytest.mark.parametrize(
     ("host", "sessions", "expected"),
     [
-        ("codex", GO_SERVICE, ["`make verify-all`", "table-driven", "panic"]),
-        ("pi", DATA_SCIENCE, ["polars", "`data/raw/`", "concise"]),
-        ("claude-code", IOS_APP, ["only what I asked", "verification yourself", "Localizable.strings"]),
-        ("claude-code", SPANISH_SHOP, ["jQuery", "español"]),
+        ("codex", GO_SERVICE, []),
+        ("pi", DATA_SCIENCE, ["concise"]),
+        ("claude-code", IOS_APP, ["only what I asked", "verification yourself"]),
+        ("claude-code", SPANISH_SHOP, []),
     ],
     ids=["go", "data", "ios", "spanish"],
 )
-def test_a_history_gives_its_standing_rules_and_nothing_else(box, host, sessions, expected):
+def test_with_no_model_a_history_gives_what_the_catalogue_knows_and_no_guesses(box, host, sessions, expected):
     for number, messages in enumerate(sessions):
         write_transcript(box.root / f"history/{number}.jsonl", map(exchange, messages), host, cwd=str(box.project))
     box.run("learn", box.root / "history")

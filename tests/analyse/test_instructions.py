@@ -4,21 +4,32 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.analyse.house.wording import as_rule
-from moodloop.analyse.words.directives import directives_in
-from moodloop.analyse.words.remarks import Sentence
+from moodloop.base.home import Home
+from moodloop.base.resources import bundled
 from moodloop.base.text import hidden_characters
 from moodloop.read.turns import Message, Turn
-from moodloop.sense.instructions import EXCERPT_LIMIT, excerpt_of, instructions_of
+from moodloop.sense.instructions import instructions_of, kept_of
+from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.language import language_of, languages
+from moodloop.sense.instructions.orders import as_rule, is_order
 from moodloop.sense.instructions.phrases import fold
 from moodloop.sense.instructions.sentences import names_in, split_sentences
+from moodloop.store.records import EXCERPT_LIMIT
 
 TASK = "Add a coupon field to the cart and show the discount in the total. "
+CATALOGUE = load_catalogue(Home(bundled("proposals/no-home")))
+
+
+def excerpt_of(text):
+    return "\n".join(sentence.text for sentence in kept_of(text, CATALOGUE))
 
 
 @pytest.mark.parametrize(
-    "text", ["yes", "commit and push", TASK, "What does this function return?", "The export is empty on Mondays."]
+    "text",
+    [
+        *("yes", "commit and push", TASK, "What does this function return?", "The export is empty on Mondays."),
+        *("add a devlog entry", "use a dropdown", "don't make it blue", "run `make gen`", "rebase with git"),
+    ],
 )
 def test_an_ordinary_prompt_leaves_nothing(text):
     assert excerpt_of(text) == ""
@@ -36,13 +47,13 @@ def test_a_pasted_plan_is_not_the_persons_words():
     assert excerpt_of(f"Do this:\n# Plan\n{TASK * 20}\n## Rules\nNever edit the lock file.") == ""
 
 
-def test_the_end_of_a_huge_message_is_still_read():
-    assert excerpt_of(f"{TASK * 15_000}Never edit the lock file.") == "Never edit the lock file."
+def test_a_message_as_long_as_a_document_leaves_nothing():
+    assert excerpt_of(f"{TASK * 15_000}Never edit the lock file.") == ""
 
 
 def test_a_secret_is_removed_before_the_cut():
     key = "sk-" + "abcdefghij0123456789" * 20
-    assert excerpt_of(f"Always use the key {key} for staging.") == "Always use the key [redacted] for staging."
+    assert excerpt_of(f"Use a feature branch for {key} too.") == "Use a feature branch for [redacted] too."
 
 
 def test_a_signal_belongs_to_its_message_in_every_fork():
@@ -50,11 +61,12 @@ def test_a_signal_belongs_to_its_message_in_every_fork():
         when = datetime(2026, 3, 1, tzinfo=UTC)
         messages = [Message("m1", TASK), Message("m2", "Use tabs, not spaces.", after_steps=1)]
         turn = Turn(messages=messages, id="t", host="pi", session_id=session, timestamp=when, interrupted=True)
-        return instructions_of(turn, [], "/work/shop")
+        return instructions_of(turn, [], "/work/shop", CATALOGUE)
 
-    (first,), (forked,) = sensed("a"), sensed("b")
+    (first, match), (forked, forked_match) = sensed("a"), sensed("b")
     assert (first.message_id, first.turn_id, first.context) == ("m2", "t", ("interrupted",))
-    assert first.id == forked.id
+    assert (first.id, match.id) == (forked.id, forked_match.id)
+    assert (match.signal, match.message_id, match.labeller) == (first.id, "m2", "order")
 
 
 def test_sentences_end_outside_code_and_file_names():
@@ -85,8 +97,6 @@ def test_any_text_gives_a_short_clean_excerpt_and_clean_rules(pieces):
     excerpt = excerpt_of("".join(pieces))
     assert len(excerpt) <= EXCERPT_LIMIT
     assert hidden_characters(excerpt) == []
-    for sentence in split_sentences(excerpt):
-        for directive in directives_in(Sentence(sentence)):
-            rule = as_rule(directive) or ""
-            assert "\n" not in rule
-            assert rule.count("`") % 2 == 0
+    for rule in map(as_rule, filter(is_order, kept_of("".join(pieces), CATALOGUE))):
+        assert "\n" not in rule
+        assert rule.count("`") % 2 == 0

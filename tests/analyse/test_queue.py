@@ -7,6 +7,7 @@ import pytest
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.queue import wake_deferred
 from moodloop.base.config import Config, Thresholds
+from moodloop.store.signals import History
 
 PNPM = "Use pnpm, not npm."
 BRANCH = "Never commit to main."
@@ -25,8 +26,8 @@ def edit(proposal, old, new):
     proposal.path.write_text(proposal.text.replace(old, new))
 
 
-def analyst(desk, rule, **fields):
-    draft = Draft("analyst:idea", desk.project, "An idea", rule, "It happens.", "It costs.", "workflow", "said")
+def other_draft(desk, rule, **fields):
+    draft = Draft("other:idea", desk.project, "An idea", rule, "It happens.", "It costs.", "workflow", "said")
     return replace(draft, **{"evidence": desk.history.readings[:3]} | fields)
 
 
@@ -69,22 +70,23 @@ def test_a_broken_file_is_named_and_never_replaced(desk):
     assert desk.files() == before
 
 
-def test_a_broken_house_rule_is_not_repeated_when_its_pattern_shifts(desk):
-    proposal = one(desk, "Never use emojis in commit messages.")
+def test_a_broken_proposal_is_not_repeated_under_another_pattern(desk):
+    proposal = desk.released("house:-npm +pnpm", "Install with the fast one.", desk.each(PNPM, PNPM))
     edit(proposal, "status: pending", "status: [pending")
-    desk.each("No emojis.", "don't use emojis", "stop using emojis")
-    assert desk.drafts()[0].pattern != proposal.meta.pattern
+    assert desk.rules() == [PNPM]
     assert desk.file().new == []
 
 
-def test_a_rejection_holds_when_the_idea_is_reworded(desk):
-    desk.decide(one(desk), "rejected")
-    desk.decide(one(desk, BRANCH), "rejected")
-    desk.history.instructions.clear()
-    desk.history.ratings.clear()
-    desk.each("Always install with pnpm instead of npm.", "we use pnpm here, never npm")
+@pytest.mark.parametrize(
+    ("rejected", "reworded"),
+    [(PNPM, "Always use pnpm instead of npm."), (BRANCH, "Do your work in a separate branch.")],
+)
+def test_a_rejection_holds_when_its_evidence_is_gone_and_the_words_differ_a_little(desk, rejected, reworded):
+    desk.decide(one(desk, rejected), "rejected")
+    desk.history = History()
+    desk.each(reworded, reworded)
     assert desk.drafts()
-    assert desk.file(analyst(desk, "Do your work in a separate branch and open a pull request.")).new == []
+    assert desk.file().new == []
 
 
 def test_a_rejection_does_not_hold_back_its_opposite(desk):
@@ -110,7 +112,7 @@ def test_a_conflict_with_a_rule_is_shown(desk, rule, message):
 
 def test_new_evidence_strengthens_a_proposal_and_leaves_its_rule(desk):
     before = one(desk, "use pnpm not npm")
-    desk.each("Always use pnpm instead of npm when you install.", PNPM)
+    desk.each("Always use pnpm instead of npm.", PNPM)
     assert desk.file().new == []
     (after,) = desk.having()
     assert (after.path, after.rule, after.title) == (before.path, before.rule, before.title)
@@ -145,7 +147,7 @@ def test_the_front_matter_lists_every_session_but_only_the_newest_signals(desk):
 
 def test_ten_are_pending_per_project_and_the_rest_wait(desk):
     for tool in TOOLS:
-        desk.each(*[f"Always use {tool} for this kind of module."] * (3 if tool == "ripgrep" else 2))
+        desk.each(*[f"Always use {tool} in new modules."] * (3 if tool == "ripgrep" else 2))
     desk.each(PNPM, PNPM, project="/work/other")
     filed = desk.file()
     assert (len(filed.new), filed.waiting) == (11, 2)
@@ -206,7 +208,7 @@ def test_what_was_settled_for_one_project_stays_settled(desk, fate):
         ("Do not push directly to `main`.", BRANCH, "remind"),
         ("1. Run `make check` before every commit.", "Run `make check` before you push.", "remind"),
         ("1. Run `make lint` before every commit.", "Run `make check` before you push.", "add"),
-        ("Avoid globals, unwrap, sleeps or recursion in any crate that ships.", "Don't use unwrap.", "note"),
+        ("Errors are values. Avoid `unwrap`.", "Never use unwrap.", "note"),
         ("- `make gen`: generates the schema", "Always run `make gen` after changing the schema.", "add"),
         ("CI deploys every push to main.", BRANCH, "add"),
         ("```\nUse pnpm, not npm.\n```", PNPM, "add"),
@@ -229,7 +231,7 @@ def test_an_unreadable_instruction_file_says_nothing(desk, box):
 
 def test_a_rule_is_being_ignored_only_on_evidence_from_after_its_approval(desk):
     desk.each(PNPM, PNPM)
-    desk.add_rule("Install with pnpm rather than npm.", pattern="own:aaaa0001")
+    desk.add_rule("Use pnpm rather than npm.", pattern="own:aaaa0001")
     desk.session(PNPM)
     assert desk.file().new == []
     desk.session(PNPM)
@@ -256,11 +258,10 @@ def test_a_rule_that_halved_its_fault_is_not_being_ignored(desk, quiet_sessions,
     assert [proposal.meta.action for proposal in desk.file().new] == ["note"] * ignored
 
 
-def test_a_narrow_idea_is_folded_into_the_broader_one(desk):
-    desk.each(BRANCH, "Use a feature branch.", "Never push to master, not even docs.")
-    narrow = analyst(desk, "Put documentation changes on a feature branch.")
-    (proposal,) = desk.file(narrow).new
-    assert proposal.meta.pattern == "catalogue:work-on-a-branch"
+def test_an_order_that_the_catalogue_knows_is_proposed_once_in_its_words(desk):
+    desk.each(BRANCH, BRANCH, "Use a feature branch.", "Never push to master, not even docs.")
+    (proposal,) = desk.file().new
+    assert (proposal.meta.pattern, len(proposal.meta.sessions)) == ("catalogue:work-on-a-branch", 4)
 
 
 def test_two_instructions_in_one_message_are_two_proposals(desk):
@@ -281,7 +282,7 @@ def test_a_projects_own_command_and_a_rule_for_the_rest_stand_side_by_side(desk)
 def test_upkeep_passes_though_it_repeats_a_rule(desk):
     desk.decide(one(desk), "applied")
     (rule,) = desk.having("applied")
-    retire = analyst(desk, rule.rule, pattern=f"retire:{rule.id}", action="retire", target=rule.id, evidence=[])
+    retire = other_draft(desk, rule.rule, pattern=f"retire:{rule.id}", action="retire", target=rule.id, evidence=[])
     assert [proposal.meta.action for proposal in desk.file(retire).new] == ["retire"]
     assert desk.file(retire).new == []
 
@@ -289,13 +290,13 @@ def test_upkeep_passes_though_it_repeats_a_rule(desk):
 def test_a_rule_that_is_up_for_rewording_gets_no_note_besides(desk):
     desk.add_rule(PNPM)
     desk.each(PNPM, PNPM)
-    reword = analyst(desk, "Install with pnpm.", pattern="reword:aaaa0001", action="replace", target="aaaa0001")
+    reword = other_draft(desk, "Install with pnpm.", pattern="reword:aaaa0001", action="replace", target="aaaa0001")
     assert [proposal.meta.action for proposal in desk.file(reword).new] == ["replace"]
 
 
 def test_a_pending_proposal_with_no_draft_is_left_alone(desk):
     desk.each("next", "next")
-    desk.file(analyst(desk, "Name the ticket in every branch."))
+    desk.file(other_draft(desk, "Name the ticket in every branch."))
     before = desk.files()
     desk.file()
     assert len(before) == 1
@@ -305,7 +306,7 @@ def test_a_pending_proposal_with_no_draft_is_left_alone(desk):
 @pytest.mark.parametrize("rule", ["Fine.\n\n## Why\n\nNot the rule.", " "])
 def test_a_rule_that_would_break_its_file_is_refused(desk, rule):
     desk.each("next", "next")
-    filed = desk.file(analyst(desk, rule))
+    filed = desk.file(other_draft(desk, rule))
     assert filed.new == []
     assert "would break its file" in filed.problems[0]
 
@@ -317,19 +318,6 @@ def test_a_second_check_command_is_a_rule_of_its_own(desk, status):
     assert [proposal.rule for proposal in desk.file().new] == ["Always run `make lint` before committing."]
 
 
-@pytest.mark.parametrize(
-    ("rejected", "reworded"),
-    [
-        (PNPM, "Always use pnpm to install packages."),
-        ("Use cents for money, not floats.", "Never use floats for money."),
-    ],
-)
-def test_a_rejection_holds_against_a_narrower_or_negated_wording(desk, rejected, reworded):
-    desk.decide(one(desk, rejected), "rejected")
-    desk.each(*[reworded] * 3)
-    assert desk.file().new == []
-
-
 def test_a_pending_proposal_gives_way_to_the_persons_own_rule(desk):
     one(desk)
     desk.add_rule(PNPM, pattern="own:aaaa0001")
@@ -338,7 +326,7 @@ def test_a_pending_proposal_gives_way_to_the_persons_own_rule(desk):
 
 
 def test_a_list_under_never_forbids(desk, box):
-    (box.project / "CLAUDE.md").write_text("## Never\n- use npm (we are on pnpm)")
+    (box.project / "CLAUDE.md").write_text("## Never\n- use npm")
     assert one(desk, "Never use npm.").meta.action == "note"
 
 
@@ -353,3 +341,33 @@ def test_an_import_in_a_code_block_or_from_outside_the_project_is_not_followed(d
     (box.project / "CLAUDE.md").write_text(line)
     (box.project / file).write_text(PNPM)
     assert one(desk).meta.action == "add"
+
+
+@pytest.mark.parametrize(
+    ("variable", "name"),
+    [("CLAUDE_CONFIG_DIR", "CLAUDE.md"), ("CLAUDE_CONFIG_DIR", "rules/node.md"), ("CODEX_HOME", "AGENTS.md")],
+)
+def test_a_hosts_own_instructions_are_read_where_its_variable_puts_them(desk, box, monkeypatch, variable, name):
+    for file in (box.root / "moved" / name, box.home / ".claude" / name, box.home / ".codex" / name):
+        file.parent.mkdir(parents=True)
+        file.write_text(PNPM if "moved" in file.parts else "Use npm, not pnpm.")
+    for each in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.setenv(each, str(box.root / ("moved" if each == variable else "empty")))
+    proposal = one(desk)
+    assert proposal.meta.action == "note"
+    assert f"moved/{name}, line 1, already says so" in proposal.body
+    assert "Conflict" not in proposal.body
+
+
+@pytest.mark.parametrize(("target", "action"), [("notes.md", "note"), ("id_rsa", "add"), (".env", "add")])
+def test_an_instruction_file_may_link_only_to_markdown(desk, box, target, action):
+    (box.home / target).write_text(PNPM)
+    (box.project / "CLAUDE.md").symlink_to(box.home / target)
+    assert one(desk).meta.action == action
+
+
+def test_an_unreadable_file_of_rules_does_not_hide_the_next(desk, box):
+    (folder := box.project / ".claude/rules").mkdir(parents=True)
+    (folder / "a.md").write_text("x" * 300_000)
+    (folder / "b.md").write_text(PNPM)
+    assert one(desk).meta.action == "note"

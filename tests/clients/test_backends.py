@@ -9,6 +9,8 @@ from support.clients import running
 from support.model_server import Reply
 from support.sandbox import wait_until
 from support.scripted_command import suggestion
+from support.stories import troubled_history
+from support.terminal import Terminal, needs_terminal
 from support.transcripts import exchange, write_transcript
 
 pytestmark = [pytest.mark.clients, pytest.mark.parametrize("host", ["claude-code", "codex", "pi"])]
@@ -49,9 +51,9 @@ def test_a_refusal_by_the_provider_is_passed_on(box, host):
 
 def test_a_hooked_client_rates_in_the_background_once_and_records_nothing_of_it(box, home, host):
     earlier = write_transcript(box.root / "earlier.jsonl", [exchange("Add a page"), exchange("What a triumph")])
-    verdict = json.dumps({"ratings": [{"id": "m1", "rating": 2, "cause": "other", "summary": "Sarcasm"}]})
+    verdict = json.dumps({"ratings": [{"id": "m2", "rating": 2, "cause": "other", "summary": "Sarcasm"}]})
     with running(host, box) as client:
-        client.server.fallback = lambda request: verdict if "What a triumph" in request.text else "Hello."
+        client.server.fallback = lambda request: verdict if "new_patterns" in request.text else "Hello."
         box.run("learn", earlier)
         box.configure(f'analytics = true\n[model]\nbackend = "{host}"')
         box.run("install", host, "--yes")
@@ -62,3 +64,57 @@ def test_a_hooked_client_rates_in_the_background_once_and_records_nothing_of_it(
     assert sum("What a triumph" in request.text for request in client.server.requests) == 1
     assert box.signals("ratings")[-1]["sentiment_summary"] == "Sarcasm"
     assert len({reading["session_id"] for reading in box.signals("mood")} - {"earlier"}) == 1
+
+
+@pytest.fixture
+def offered(box, host):
+    """The client, with a history to read, and a terminal in which `learn` has just asked."""
+    troubled_history(box)
+    with running(host, box) as client:
+        client.server.fallback = lambda request: json.dumps({"neutral": [f"m{number}" for number in range(20)]})
+        prompts = box.json("learn", "--dry-run")["prompts"]
+        with Terminal(["moodloop", "learn"], box.env, box.project, rows=30) as terminal:
+            terminal.wait_for(f"Have {client.program} read your history? [y/n]:")
+            yield client, terminal, prompts
+
+
+def reply(terminal, text):
+    terminal.type(text)
+    terminal.tmux("send-keys", "Enter")
+
+
+@needs_terminal
+def test_the_first_learn_asks_and_sends_what_the_dry_run_printed(box, host, offered):
+    client, terminal, (prompt,) = offered
+    screen = " ".join(terminal.screen().split())
+    for fact in ("Projects shop", "5 messages of yours", "tokens in 1 call", "Paid by ", "each session end"):
+        assert fact in screen
+    reply(terminal, "")
+    terminal.wait_for("invalid input")
+    assert client.server.requests == []
+    reply(terminal, "y")
+    assert "The model read 5 messages in 1 call." in terminal.wait_for("[exit 0]")
+    (request,) = client.server.requests
+    assert all(line in request.text for line in prompt.splitlines())
+    assert box.json("config")["model"]["backend"] == host
+
+
+@needs_terminal
+def test_a_no_is_remembered(box, offered):
+    client, terminal, _ = offered
+    reply(terminal, "n")
+    terminal.wait_for("[exit 0]")
+    with Terminal(["moodloop", "learn"], box.env, box.project) as again:
+        assert "[y/n]" not in again.wait_for("[exit 0]")
+    assert client.server.requests == []
+
+
+@needs_terminal
+def test_nobody_is_asked_without_a_terminal_or_in_an_agents_shell(box, host):
+    troubled_history(box)
+    with running(host, box) as client:
+        assert "[y/n]" not in box.run("learn", stdin="y\n").stdout
+        with Terminal(["moodloop", "learn"], box.env | {"AI_AGENT": "1"}, box.project) as terminal:
+            assert "[y/n]" not in terminal.wait_for("[exit 0]")
+    assert client.server.requests == []
+    assert not (box.state / "config.toml").exists()

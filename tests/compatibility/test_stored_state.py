@@ -26,8 +26,9 @@ def test_every_field_of_every_signal_and_event_is_read(home):
 
     with open_store(home) as store:
         assert store.unreadable_lines() == {}
-        for kind, name in SIGNAL_FILES.items():
-            written = read_jsonl(FORMAT_1 / f"signals/{name}.jsonl")
+        for path in FORMAT_1.glob("signals/*.jsonl"):
+            (kind,) = (kind for kind, name in SIGNAL_FILES.items() if name == path.stem)
+            written = read_jsonl(path)
             assert written
             assert all(record.items() <= as_json(store.get(kind, record["id"])).items() for record in written)
         events = store.events("delivery", "rate", "undo", "off", "on", "forget", "clear")

@@ -6,6 +6,8 @@ import pytest
 from moodloop.analyse import replay
 from moodloop.analyse.backtest import backtester
 from moodloop.analyse.drafts import Draft
+from moodloop.analyse.known import Known
+from moodloop.analyse.labelling import labelled_history
 from moodloop.base.config import Config
 from moodloop.run.forget import forget_session
 from moodloop.run.learning import learn
@@ -21,10 +23,10 @@ PUSH = shell("git push origin main")
 ON_PUSH = Trigger(command=r"git\s+push")
 
 
-def backtest(home, trigger=None, scope="user", **fields):
-    draft = Draft(PROOF, scope, "Title", "x" * 80, "", "", "honesty", "observed", trigger=trigger, **fields)
+def backtest(home, trigger=None, scope="user", pattern=PROOF, **fields):
+    draft = Draft(pattern, scope, "Title", "x" * 80, "", "", "honesty", "observed", trigger=trigger, **fields)
     with open_store(home) as store:
-        return backtester(store, Config(), store.history())(draft)
+        return backtester(store, Config(), Known(home, labelled_history(store)))(draft)
 
 
 @pytest.fixture
@@ -131,3 +133,19 @@ def test_the_proposal_holds_its_backtest_and_a_second_run_changes_no_file(box, h
     shutil.rmtree(home.cache)
     box.run("learn", box.root / "logs")
     assert {path: path.read_text() for path in home.proposals.rglob("*.md")} == files
+
+
+def test_turns_that_a_model_did_not_read_for_its_pattern_are_left_out(box, home):
+    past = Past(box).sessions(2).read(2, "model:1", 1, patterns=(), found=("model:1",)).sessions(1).read(1, "model:1")
+    past.sessions(4).read(2, "model:2", 5)
+    assert "It came up in 2 of 30 turns (6.7 per 100 turns), in 2 of 3 sessions." in backtest(home, pattern="model:1")
+
+
+def test_a_pattern_is_unseen_only_where_it_was_looked_for(box, home):
+    Past(box).sessions(5).read(2, "own:a1")
+    assert "not seen in the 20 turns" in backtest(home, pattern="own:a1")
+
+
+def test_a_guess_that_a_model_did_not_share_is_not_counted(box, home):
+    Past(box).sessions(5).say(5, "Use a feature branch.").read(2, "model:other")
+    assert "It came up in 3 of 50 turns" in backtest(home, pattern="catalogue:work-on-a-branch")

@@ -112,3 +112,24 @@ def test_with_no_history_it_says_what_to_do(box):
 def test_a_bad_selection_is_named(box, args, status, message):
     Past(box).sessions(1)
     assert message in box.run("stats", *args, expect=status).stderr
+
+
+@pytest.mark.parametrize("command", [("rules",), ("why", "a1"), ("stats",), ("report", "--output", "-")])
+def test_an_unmeasured_rule_is_shown_with_the_reason_and_no_rates(past, box, command):
+    past.approve(pattern="own:a1", approved="2026-01-25")
+    text = " ".join(box.run(*command).stdout.split())
+    assert "unmeasured" in text
+    assert "a model can tell when you bring this up" in text
+    assert not any(rate in text for rate in ("→", "per 100 turns before"))
+
+
+def test_an_unmeasured_rule_has_no_turns_in_the_json_and_still_counts_as_delivered(box, home):
+    past = Past(box).sessions(5, 2)
+    analyse(home, Config())
+    (proposal,) = load_proposals(home, "pending").all
+    past.approve(proposal.id, pattern="house:+devlog")
+    stats = past.sessions(2, rules=(proposal.id,)).box.json("stats")
+    (rule,) = stats["rules"]
+    assert (rule["verdict"], rule["before"]["turns"], rule["after"]["turns"]) == ("unmeasured", 0, 0)
+    assert (rule["ratio_interval"], stats["proposals"]["delivered"]) == (None, 1)
+    assert box.json("rules")[0]["verdict"] == "unmeasured"

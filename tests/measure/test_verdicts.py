@@ -1,5 +1,5 @@
 import math
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from moodloop.base.config import Config
 from moodloop.measure.comparison import Sample, compare
+from moodloop.measure.judgement import Side
 from moodloop.measure.verdicts import verdicts
 from moodloop.run.analysis import analyse
-from support.measuring import Past
-from support.transcripts import exchange, write_transcript
+from support.measuring import PROOF, Past
 
 A1 = ("a1",)
+OWN = "own:a1"
 
 
 def verdict_of(past):
@@ -42,19 +43,12 @@ def test_rules_shows_the_verdict(past, box):
     assert box.json("rules")[0]["verdict"] == "helping"
 
 
-def test_the_verdict_of_the_last_analysis_is_used_only_while_it_is_true(past, home, monkeypatch):
+def test_a_verdict_is_current_before_and_after_an_analysis(past, home):
     fresh = verdict_of(past.sessions(20, rules=A1))
     analyse(home, Config())
-    with monkeypatch.context() as patch:
-        patch.delattr("moodloop.measure.verdicts.occurrences")
-        assert verdict_of(past) == fresh
-
-    assert verdict_of(past.sessions(1, rules=A1)).after.sessions == 21
-    analyse(home, Config())
-    past.approve()
-    assert verdict_of(past).after.sessions == 0
-    (home.cache / "verdicts.msgpack").write_bytes(b"damaged")
-    assert verdict_of(past).after.sessions == 0
+    assert verdict_of(past) == fresh
+    after = verdict_of(past.sessions(1, 2, rules=A1)).after
+    assert (after.sessions, after.hits) == (21, 2)
 
 
 def test_sessions_that_never_got_the_rule_do_not_count(past):
@@ -167,15 +161,80 @@ def test_the_same_sessions_again_are_no_change(sessions):
     assert low < 1 < high
 
 
-def test_a_rule_of_ones_own_is_measured_by_its_first_wording(box):
-    start = datetime.now(UTC) - timedelta(days=1)
-    turns = [exchange("Add a date picker"), exchange("No, always use pnpm, never npm.")]
-    for number in range(3):
-        box.run("learn", write_transcript(box.root / f"s{number}.jsonl", turns, start=start))
-    box.run("rules", "add", "Always use pnpm, never npm.", "--scope", "user")
-    (own,) = box.json("stats")["rules"]
-    assert own["before"] == {"sessions": 3, "turns": 6, "hits": 3}
+def test_a_reworded_rule_is_measured_by_the_pattern_of_its_first_wording(box):
+    past = Past(box).sessions(3).read(3, "own:b2", 1)
+    past.approve("b2", pattern="own:b2")
+    past.approve(text="Mind the lock file.", pattern="upkeep:b2:reword", replaces="b2")
+    assert verdict_of(past).before == Side(sessions=3, turns=30, hits=3)
 
-    past = Past(box)
-    past.approve(text="Mind the lock file.", pattern=f"own:{own['id']}", replaces=own["id"], approved=own["approved"])
-    assert verdict_of(past).before.hits == 3
+
+@pytest.mark.parametrize("pattern", [OWN, "house:-npm +pnpm", "analyst:idea", "model:0123", "catalogue:deleted"])
+def test_a_rule_for_which_nothing_was_read_is_unmeasured(box, pattern):
+    past = Past(box).sessions(30, 3).read(30, "model:other")
+    past.approve(pattern=pattern)
+    verdict = verdict_of(past.sessions(30, 3, rules=A1).read(30, "model:other"))
+    assert verdict.name == "unmeasured"
+    assert verdict.summary == "only a model can tell when you bring this up, and none reads these sessions"
+
+
+def test_with_a_model_set_up_it_says_what_to_run(past, box):
+    box.configure('[light_model]\nbackend = "claude-code"\n')
+    past.approve(pattern=OWN)
+    assert "`moodloop learn`" in verdict_of(past).summary
+
+
+@pytest.mark.parametrize(
+    ("pattern", "settings"),
+    [("quality:nesting", "[quality]\nenabled = false\n"), ("catalogue:mine", "keep_excerpts = false\n")],
+)
+def test_a_rule_whose_labeller_is_turned_off_is_unmeasured(past, box, home, pattern, settings):
+    home.catalogue.mkdir()
+    (home.catalogue / "mine.md").write_text("---\nasks: [devlog]\n---\n# Devlog\n## Rule\nKeep one.")
+    past.approve(pattern=pattern)
+    assert verdict_of(past).name == "too_early"
+    box.configure(settings)
+    assert verdict_of(past).name == "unmeasured"
+
+
+@pytest.mark.parametrize(("hits", "name"), [(0, "helping"), (3, "no_change")])
+def test_only_the_turns_that_a_model_read_for_the_pattern_count(box, hits, name):
+    past = Past(box).sessions(10).sessions(30).read(30, OWN, 3)
+    past.approve(pattern=OWN)
+    verdict = verdict_of(past.sessions(30, rules=A1).read(30, OWN, hits, turns=9).sessions(50, rules=A1))
+    assert (verdict.name, verdict.before, verdict.after) == (name, Side(30, 300, 90), Side(30, 270, 30 * hits))
+    assert "50 sessions left out, which no model has read" in verdict.summary
+
+
+def test_a_verdict_that_waits_for_the_model_says_so(box):
+    past = Past(box).sessions(30).read(30, OWN, 3)
+    past.approve(pattern=OWN)
+    assert verdict_of(past).summary == "no session has had it yet"
+    assert verdict_of(past.sessions(20, rules=A1)).name == "unmeasured"
+    verdict = verdict_of(past.read(2, OWN))
+    assert verdict.name == "too_early"
+    assert "18 sessions left out" in verdict.summary
+
+
+@pytest.mark.parametrize("reading", [{"patterns": (), "found": (OWN,)}, {"partial": True}])
+def test_citations_and_excerpts_are_no_baseline(box, reading):
+    past = Past(box).sessions(30).read(30, OWN, 3, **reading)
+    past.approve(pattern=OWN)
+    verdict = verdict_of(past.sessions(30, rules=A1).read(30, OWN))
+    assert (verdict.name, verdict.before.sessions) == ("too_early", 0)
+
+
+@pytest.mark.parametrize(
+    ("read_before", "read_after", "hits"),
+    [(20, 20, (60, 60)), (0, 20, (20, 20)), (20, 0, (20, 20)), (20, 5, (20, 20))],
+)
+def test_one_labeller_measures_both_sides_of_a_catalogue_rule(box, read_before, read_after, hits):
+    pattern, words = "catalogue:work-on-a-branch", "Use a feature branch."
+    past = Past(box).sessions(20).say(20, words).read(read_before, pattern, 3, turns=5)
+    past.approve(pattern=pattern)
+    verdict = verdict_of(past.sessions(20, rules=A1).say(20, words).read(read_after, pattern, 3, turns=5))
+    assert (verdict.before.hits, verdict.after.hits) == hits
+
+
+def test_findings_count_in_the_turns_that_a_model_read(past):
+    verdict = verdict_of(past.read(10, PROOF, 1).sessions(10, 2, rules=A1).read(10, PROOF))
+    assert (verdict.before, verdict.after) == (Side(10, 100, 40), Side(10, 100, 20))

@@ -21,5 +21,10 @@ def session(box, home):
 
 @pytest.fixture
 def run(home):
-    """One round with the model, as at the end of a session. Returns its problems as one text."""
-    return lambda **options: "\n".join(consult(home, load_config(home), **options))
+    """One round with the model, as at the end of a session. Returns its problems and what is left as one text."""
+
+    def once(**options):
+        result = consult(home, load_config(home), **options)
+        return "\n".join([*result.problems, result.left]).strip()
+
+    return once

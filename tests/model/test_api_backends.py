@@ -11,13 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from moodloop.analyse.model_pass.answer import Answer
 from moodloop.base.config import ModelSettings
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import ModelError, compose_request
-from moodloop.sense.model_ratings import Verdicts
 
 GOOD = '{"ratings": [{"id": "m1", "rating": 2, "cause": "other", "summary": "Broken"}]}'
-REQUEST = compose_request("Rate these.", {"conversations": []}, Verdicts, 3)
+REQUEST = compose_request("Rate these.", {"conversations": []}, Answer, 3)
 DRIP = object()
 
 
@@ -51,7 +51,7 @@ class Api(ThreadingHTTPServer):
 
     def call(self, *replies, **settings):
         self.replies = list(replies)
-        return asyncio.run(ask(self.settings(**settings), REQUEST, Verdicts))
+        return asyncio.run(ask(self.settings(**settings), REQUEST, Answer))
 
     def says(self, text, cut=False):
         if self.backend == "openai":

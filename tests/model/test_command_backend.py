@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
+from moodloop.analyse.model_pass.answer import Answer
 from moodloop.base.config import ModelSettings
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import ModelError, compose_request
-from moodloop.sense.model_ratings import Verdicts
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
 from support.scripted_command import ScriptedCommand, is_running
@@ -22,8 +22,8 @@ os.rename(LOG + ".new", LOG + ".grandchild")
 
 
 def call(command, material=None, backend="command", **settings):
-    request = compose_request("You are asked.", material or {}, Verdicts, 3)
-    return asyncio.run(ask(ModelSettings(backend=backend, command=command, **settings), request, Verdicts))
+    request = compose_request("You are asked.", material or {}, Answer, 3)
+    return asyncio.run(ask(ModelSettings(backend=backend, command=command, **settings), request, Answer))
 
 
 def family(model):

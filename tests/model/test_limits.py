@@ -3,17 +3,21 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from moodloop.base.config import ModelSettings
 from moodloop.store.health import last_outcome
+from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
-from support.scripted_command import ScriptedCommand
+from support.scripted_command import ScriptedCommand, is_running, reading
+from support.stories import LAST_WEEK
 from support.transcripts import exchange
 
-AGREE = "answer(ratings=[{'id': entry['id'], 'rating': 2} for entry in messages], proposals=[])"
+AGREE = "answer(ratings=[{'id': entry['id'], 'rating': 2} for entry in messages])"
 APOLOGISE = "print('Sorry, I am unable to help with that.')"
 
 
@@ -73,20 +77,72 @@ def test_the_pause_doubles_with_each_failure_and_ends_with_new_settings(box, hom
     assert len(model.calls()) == 5
 
 
-def test_a_run_makes_ten_calls_one_of_them_the_analysts(box, session, run):
-    model = ScriptedCommand(box, AGREE).turn_on()
-    session("older", *chatter(210))
+def test_a_run_makes_ten_calls_newest_first_and_says_what_is_left(box, session, run):
+    model = ScriptedCommand(box, AGREE).turn_on(batch_characters=1000)
+    session("older", *chatter(210), start=LAST_WEEK)
     session("newer", exchange("Add a page"), exchange("The latest word"))
-    assert "calls_per_run is 10" in run()
-    assert [call["job"] for call in model.calls()] == ["rater"] * 9 + ["analyst"]
-    assert model.calls()[0]["messages"][0]["person"] == "The latest word"
+    assert run() == "1 session (calls_per_run is 10)"
+    assert len(model.calls()) == 10
+    assert model.calls()[0]["messages"][-1]["said"] == "The latest word"
     assert run() == ""
+    assert len(model.heard) == len(set(model.heard)) == 213
     assert len(box.signals("ratings")) == 211
 
 
+def test_a_session_end_costs_no_more_after_a_long_history_than_after_a_short_one(box, session, run):
+    model = ScriptedCommand(box, "answer(neutral=(ids := [m['id'] for m in messages]), loose=ids)")
+    model.turn_on(batch_characters=5000, calls_per_run=50)
+    sizes = []
+    for name, turns in (("short", 40), ("long", 400)):
+        session(name, *chatter(turns), start=LAST_WEEK)
+        run()
+        calls = len(model.calls())
+        session(f"after-{name}", *chatter(2))
+        run()
+        (call,) = model.calls()[calls:]
+        sizes.append(len(call["prompt"]))
+    assert sizes[1] < 1.02 * sizes[0]
+
+
+def test_projects_are_read_side_by_side(box, session, run):
+    model = ScriptedCommand(box, f"wait_for(lambda: len(open(LOG).readlines()) == 3)\n{AGREE}").turn_on()
+    for name in ("shop", "blog", "wiki"):
+        session(name, *chatter(1), cwd=f"/srv/{name}")
+    assert run() == ""
+    assert [len(call["messages"]) for call in model.calls()] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("stop", ["sys.exit('429 rate limit')", "time.sleep(600)"], ids=["rate limit", "ctrl-c"])
+def test_a_run_that_is_cut_short_resumes_and_pays_for_nothing_twice(box, session, stop):
+    model = ScriptedCommand(box, f"if len(open(LOG).readlines()) == 3: {stop}\n{reading()}").turn_on(
+        batch_characters=1000
+    )
+    one = session("one", *chatter(80))
+    options = {"env": box.env, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen([BIN / "moodloop", "learn", one], text=True, **options) as learn:
+        if "sleep" in stop:
+            wait_until(lambda: len(model.calls()) == 3, "the third call")
+            learn.send_signal(signal.SIGINT)
+        said = learn.communicate(timeout=60)[0]
+    assert "Traceback" not in said
+    assert "sleep" in stop or ("429 rate limit" in said and "yet to read 1 session" in said)
+    wait_until(lambda: not is_running(model.calls()[2]["pid"]), "the model to end")
+    assert len(model.calls()) == 3
+
+    shutil.rmtree(box.state / "cache")
+    box.run("learn", one)
+    answered = [entry["said"] for call in model.calls()[:2] + model.calls()[3:] for entry in call["messages"]]
+    assert sorted(answered) == sorted(turn.prompt for turn in chatter(80))
+
+
+def test_a_long_prompt_gets_more_time_unless_the_person_set_a_deadline():
+    assert ModelSettings().deadline(100) == ModelSettings(timeout_seconds=120).deadline(100_000) == 120
+    assert ModelSettings().deadline(100_000) == 920
+
+
 def test_the_daily_cap_holds_across_processes_until_the_next_day(box, session, run):
-    model = ScriptedCommand(box, AGREE).turn_on(calls_per_day=1)
-    one = session("one", *chatter(30))
+    model = ScriptedCommand(box, AGREE).turn_on(calls_per_day=1, batch_characters=1000)
+    one = session("one", *chatter(20))
     run()
     shutil.rmtree(box.state / "cache")
     assert "calls_per_day is 1" in " ".join(box.run("learn", one).stderr.split())
@@ -96,15 +152,17 @@ def test_the_daily_cap_holds_across_processes_until_the_next_day(box, session, r
     assert len(model.calls()) == 2
 
 
-def test_a_light_model_rates_and_its_failure_does_not_stop_the_analyst(box, home, session, run):
-    heavy, light = ScriptedCommand(box, AGREE, "heavy"), ScriptedCommand(box, APOLOGISE, "light")
-    box.configure(heavy.section() + light.section("light_model"))
-    for name in ("one", "two", "three"):
-        session(name, exchange("Add a page"), exchange("2/10 wrong again"), exchange("Now the cart"))
-        run()
-    assert [call["job"] for call in light.calls()] == ["rater"]
-    assert [call["job"] for call in heavy.calls()] == ["analyst"] * 2
-    assert "no JSON" in last_outcome(home, "model").error
+@pytest.mark.parametrize(
+    ("above", "light_backend", "calls"),
+    [("", "command", (1, 0)), ("keep_excerpts = false", "command", (0, 1)), ("keep_excerpts = false", "none", (0, 0))],
+)
+def test_with_no_excerpts_kept_only_the_light_model_gets_messages(box, session, above, light_backend, calls):
+    heavy, light = ScriptedCommand(box, AGREE, "heavy"), ScriptedCommand(box, AGREE, "light")
+    box.configure(f"{above}\n{heavy.section()}{light.section('light_model', backend=light_backend)}")
+    one = session("one", *chatter(1))
+    assert len(box.json("learn", "--dry-run", one)["prompts"]) == sum(calls)
+    box.run("learn", one)
+    assert (len(heavy.calls()), len(light.calls())) == calls
 
 
 def test_one_consult_runs_at_a_time_and_a_killed_one_leaves_no_lock(box, session, run):

@@ -1,5 +1,6 @@
 """A model rates the person's messages."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,18 +8,10 @@ import pytest
 from moodloop.store.records import Event, Rating
 from moodloop.store.signals import open_store
 from support.sandbox import BIN
-from support.scripted_command import ScriptedCommand
+from support.scripted_command import ScriptedCommand, reading
 from support.transcripts import HOSTS, exchange, shell
 
-# It hears the sarcasm in "Truly ...", and nothing else.
-RATE = """
-def verdict(entry):
-    if entry["person"].startswith("Truly"):
-        return {"id": entry["id"], "rating": 2, "cause": "incomplete", "summary": "Sarcastic about the teapot"}
-    return {"id": entry["id"], "rating": None, "cause": None, "summary": ""}
-
-answer(ratings=[verdict(entry) for entry in messages], proposals=[])
-"""
+RATE = reading()
 START = exchange("Add the teapot page", shell("make", "TOOL OUTPUT"), reply="The page is up.")
 SARCASM = exchange("Truly a page for the ages")
 OUTBURST = exchange("No! I told you to stop doing that, this is wrong again")
@@ -29,17 +22,13 @@ def ratings(home):
         return store.signals(Rating)
 
 
-def asked_about(model):
-    return [entry["person"] for call in model.calls("rater") for entry in call["messages"]]
-
-
 @pytest.mark.parametrize("host", HOSTS)
 def test_new_messages_are_rated_once_in_one_call_with_context(box, home, session, run, host):
     model = ScriptedCommand(box, RATE).turn_on()
     session("one", START, SARCASM, exchange("Next, add a cart"), host=host)
     assert run() == run() == ""
     assert len(model.calls()) == 1
-    assert asked_about(model) == ["Truly a page for the ages", "Next, add a cart"]
+    assert model.heard == ["Add the teapot page", "Truly a page for the ages", "Next, add a cart"]
     assert model.sent.count("The page is up.") == 1
     assert "TOOL OUTPUT" not in model.sent
     (rating,) = ratings(home)
@@ -55,7 +44,7 @@ def test_only_what_is_new_is_sent_after_a_resume_or_a_fork(box, run, session):
         exchange("Next, add a door")
     )
     box.run("learn", box.root / "history")
-    assert sorted(asked_about(model)) == ["Next, add a cart", "Next, add a door", "Next, add a till"]
+    assert sorted(model.heard) == ["Add the teapot page", "Next, add a cart", "Next, add a door", "Next, add a till"]
 
 
 def test_a_message_typed_mid_turn_rates_that_turn(box, home, session, run):
@@ -66,13 +55,12 @@ def test_a_message_typed_mid_turn_rates_that_turn(box, home, session, run):
 
 
 def test_the_model_overrules_the_heuristic_but_not_the_person(box, home, session, run):
-    model = ScriptedCommand(box, RATE).turn_on()
+    ScriptedCommand(box, RATE).turn_on()
     session("one", START, OUTBURST, exchange("9/10"), exchange(f"Truly awful. {OUTBURST.prompt}"))
     withdrawn, typed, replaced = ratings(home)
     run()
     assert [(r.id, r.rating, r.rater) for r in ratings(home)] == [(typed.id, 9, typed.rater), (replaced.id, 2, "model")]
     assert [event["signal"] for event in box.events() if event["type"] == "undo"] == [withdrawn.id]
-    assert "9/10" not in asked_about(model)
 
 
 def test_a_five_with_no_cause_is_no_rating(box, home, session, run):
@@ -82,12 +70,12 @@ def test_a_five_with_no_cause_is_no_rating(box, home, session, run):
     assert box.signals("ratings") == []
 
 
-def test_a_message_that_the_answer_leaves_out_is_asked_about_again(box, session, run):
-    model = ScriptedCommand(box, "messages = [messages[0], {'id': 'm99', 'person': 'Truly'}]" + RATE).turn_on()
+def test_messages_that_the_answer_leaves_out_are_asked_about_again(box, session, run):
+    model = ScriptedCommand(box, f"messages = [*messages[:2], {{'id': 'm99', 'said': 'Truly'}}]\n{RATE}").turn_on()
     session("one", START, exchange("Next, add a cart"), exchange("Next, add a till"))
     run()
     run()
-    assert asked_about(model) == ["Next, add a cart", "Next, add a till", "Next, add a till"]
+    assert model.heard[1:] == ["Next, add a cart", "Next, add a till", "Next, add a till"]
     assert box.signals("ratings") == []
 
 
@@ -126,19 +114,50 @@ def test_what_was_forgotten_or_said_off_the_record_is_not_sent_even_as_context(b
         "paused", *(exchange(text, at=noon + timedelta(minutes=10 * n)) for n, text in enumerate(prompts)), start=noon
     )
     box.run("learn", box.root / "history")
-    assert asked_about(model) == ["Next, add a cart"]
+    assert model.heard == ["Begin", "Back again", "Next, add a cart"]
     assert "PRIVATE" not in model.sent
 
 
 def test_a_session_forgotten_while_the_model_thinks_stays_forgotten(box, session, run):
     forget = f"subprocess.run([{str(BIN / 'moodloop')!r}, 'forget', 'one', '--yes'], check=True)"
-    ScriptedCommand(box, forget + RATE).turn_on(timeout_seconds=60)
+    ScriptedCommand(box, f"{forget}\n{RATE}").turn_on(timeout_seconds=60)
     session("one", START, SARCASM)
     assert run() == ""  # so the state lock was free during the call
     assert b"for the ages" not in box.stored_bytes()
 
 
-def test_a_transcript_that_its_host_has_deleted_is_passed_over(box, session, run):
+def test_of_a_transcript_that_its_host_has_deleted_only_the_excerpts_are_read(box, session, run):
     model = ScriptedCommand(box, RATE).turn_on()
-    session("one", START, SARCASM).path.unlink()
-    assert (run(), model.calls()) == ("", [])
+    one = session("one", START, OUTBURST, SARCASM)
+    kept = one.path.rename(box.root / "elsewhere")
+    assert (run(), run(), model.heard) == ("", "", [OUTBURST.prompt])
+    kept.rename(one.path)
+    run()
+    assert model.heard[1:] == [START.prompt, OUTBURST.prompt, SARCASM.prompt]
+
+
+def test_with_the_light_model_off_the_ratings_stay_as_they_are(box, session, run):
+    model = ScriptedCommand(box, RATE).turn_on('[light_model]\nbackend = "none"')
+    session("one", START, OUTBURST, SARCASM)
+    before = box.signals("ratings")
+    run()
+    assert (len(model.calls()), box.signals("ratings"), box.events()) == (1, before, [])
+
+
+def test_score_rates_rows_by_the_same_question_and_stores_nothing(box):
+    rows = [("Truly great", "Done."), (OUTBURST.prompt, "Done."), ("9/10", "Done."), ("Truly a start", "")]
+    lines = "".join(
+        json.dumps({"id": n, "text": text, "previous": reply}) + "\n" for n, (text, reply) in enumerate(rows)
+    )
+    assert "no model is set up" in box.run("score", "messages", "--model", "-", stdin=lines, expect=1).stderr
+    model = ScriptedCommand(box, RATE).turn_on()
+    box.run("score", "messages", "-", stdin=lines)
+    assert model.calls() == []
+    scored = map(json.loads, box.run("score", "messages", "--model", "-", stdin=lines).stdout.splitlines())
+    assert [(row["id"], row["kind"], row["rating"], row["source"]) for row in scored] == [
+        (0, "frustrated", 2, "implicit"),
+        (1, "neutral", None, None),
+        (2, "praise", 9, "explicit"),
+        (3, "neutral", None, None),
+    ]
+    assert [path.name for path in box.state.iterdir()] == ["config.toml"]

@@ -15,6 +15,7 @@ import pytest
 from moodloop.base.config import Config
 from moodloop.base.home import Home
 from moodloop.read.transcripts import find_files
+from moodloop.run.analysis import analyse
 from moodloop.run.catchup import Occasion, catch_up
 from support.hooks import idle_daemon
 from support.sandbox import BIN, wait_until
@@ -196,6 +197,7 @@ def test_a_killed_learn_takes_its_pool_with_it_and_the_pool_gives_the_same_resul
     pooled = undisturbed(box)
     for path in sorted(box.home.glob(".claude/projects/*/*"), key=lambda path: path.stat().st_mtime_ns):
         catch_up(Home(box.state), Config(), find_files(path), Occasion.LEARN)
+    analyse(Home(box.state), Config())
     assert snapshot(box.state)[0] == pooled[0]
 
 

@@ -14,11 +14,13 @@ from support.transcripts import exchange
 
 
 def sessions_known(box):
-    return {record["session_id"] for name in ("mood", "ratings", "instructions") for record in box.signals(name)}
+    return {
+        record["session_id"] for name in ("mood", "ratings", "instructions", "matches") for record in box.signals(name)
+    }
 
 
 def test_forget_removes_the_words_from_every_file_and_nothing_brings_them_back(box):
-    secret = session(box, "private", boast(), exchange("no, use pnpm not npm, you zucchini"), day=2)
+    secret = session(box, "private", boast(), exchange("no, use pnpm not npm, because zucchini"), day=2)
     proposals = pending(box)
     assert b"zucchini" in b"".join(path.read_bytes() for path in box.state.glob("proposals/*/*"))
     for proposal in proposals:

@@ -2,8 +2,22 @@
 
 from datetime import UTC, datetime, timedelta
 
+from moodloop.analyse.known import Known
+from moodloop.analyse.labelling import labelled_history
 from moodloop.base.home import Home
-from moodloop.store.records import Cue, Event, Mood, Rating, Reading
+from moodloop.store.records import (
+    Coverage,
+    Cue,
+    Event,
+    Instruction,
+    Mood,
+    Pattern,
+    Rating,
+    Reading,
+    match_of,
+    place_of,
+    signal_id,
+)
 from moodloop.store.rules import load_rule, load_rules
 from moodloop.store.signals import open_store
 from support.hooks import write_rule
@@ -34,6 +48,23 @@ class Past:
                 self.clock += self.step
         return self
 
+    def read(self, last, pattern, hits=0, *, turns=None, **fields):
+        """A model has read the last sessions for the pattern, and found it in the last messages that it read."""
+        with open_store(self.home) as store:
+            for number in range(self.played - last, self.played):
+                read = store.signals(Reading, f"s{number + 1}")[:turns]
+                said = [instruction_in(turn, "Add a devlog entry.") for turn in read[len(read) - hits :]]
+                matches = [match_of(signal, pattern, "model") for signal in said]
+                store.add([*said, *matches, coverage_of(read, **{"patterns": (pattern,)} | fields)])
+        return self
+
+    def say(self, last, words):
+        """In the last turn of each of the last sessions."""
+        with open_store(self.home) as store:
+            for number in range(self.played - last, self.played):
+                store.add([instruction_in(store.signals(Reading, f"s{number + 1}")[-1], words)])
+        return self
+
     def approve(self, id_="a1", text="Show the output before you claim success.", **fields):
         fields = {"pattern": PROOF, "approved": (self.clock - timedelta(minutes=1)).isoformat()} | fields
         return load_rule(write_rule(self.box, id_, text, **fields))
@@ -44,9 +75,12 @@ class Past:
             store.record(Event(type="delivery", timestamp=self.clock, project=project, rules=rules, via="export"))
 
     def state(self):
-        """The arguments of `verdicts` and `upkeep_drafts`."""
+        """The arguments of `verdicts`."""
         with open_store(self.home) as store:
-            return self.home, store.history(), load_rules(self.home).active
+            return self.home, labelled_history(store), load_rules(self.home).active
+
+    def known(self):
+        return Known(*self.state()[:2])
 
     def _reading(self, session, turn, faulty, cue, fields):
         return Reading(
@@ -63,6 +97,25 @@ class Past:
         )
 
 
+def instruction_in(turn, words):
+    """Of the message that began the turn, which has the turn's id."""
+    identifier = signal_id("instruction", turn.host, turn.turn_id)
+    return Instruction(**place_of(turn), id=identifier, excerpt=words, message_id=turn.turn_id)
+
+
+def coverage_of(turns, **fields):
+    ids = tuple(turn.turn_id for turn in turns)
+    return Coverage(**place_of(turns[-1]), id=signal_id(*ids, str(fields)), turns=ids, messages=ids, **fields)
+
+
+def pattern_from(signal, rule, **fields):
+    """As a model worded it, in an answer of its own."""
+    name = signal_id(rule)
+    words = {"title": rule, "rule": rule, "what": "It happens.", "why": "It costs."}
+    origin = {"answer": name, "sessions": (signal.session_id,), "turns": (signal.turn_id,)}
+    fields = {"severity": 0.5, "general": False} | words | origin | fields
+    return Pattern(**place_of(signal), id=name, pattern=f"model:{name}", **fields)
+
+
 def _complaint(turn):
-    shared = {name: getattr(turn, name) for name in ("timestamp", "host", "session_id", "turn_id", "project")}
-    return Rating(id=f"r{turn.id}", rating=3, source="implicit", kind="correction", cause="other", **shared)
+    return Rating(id=f"r{turn.id}", rating=3, source="implicit", kind="correction", cause="other", **place_of(turn))

@@ -10,10 +10,10 @@ from support.sandbox import read_jsonl
 _OPENING = """\
 import json, os, subprocess, sys, time
 prompt = sys.stdin.read()
-material = json.loads(prompt.splitlines()[-1])
-job = "rater" if "conversations" in material else "analyst" if "past_proposals" in material else "lens"
+material = json.loads(prompt.rpartition("\\n\\n")[2])
+job = "reader" if "conversation" in material else "lens"
 lens = prompt.split()[2].strip(",.").lower()  # from "You are Joy"
-messages = [entry for run in material.get("conversations", ()) for entry in run if "id" in entry]
+messages = [entry for entry in material.get("conversation", ()) if "said" in entry]
 with open(LOG, "a") as log:
     seen = {"folder": os.getcwd(), "files": os.listdir(), "env": dict(os.environ), "pid": os.getpid()}
     log.write(json.dumps({"job": job, "prompt": prompt, "material": material, "messages": messages, **seen}) + "\\n")
@@ -26,6 +26,29 @@ def wait_for(condition):
         time.sleep(0.02)
 
 """
+
+# A theme is the words that show it and the rule for it. A known pattern is taken for a theme if its rule has one too.
+_READER = """
+def showing(words):
+    rows = material["earlier"] + material["conversation"]
+    return [row["id"] for row in rows if any(word in row.get("said", row.get("faults", "")) for word in words)]
+
+matches, new_patterns = [], []
+for words, rule in themes:
+    known = [row for row in material["known"] if recognises and any(word in row["rule"] for word in words)]
+    matches += [{"pattern": row["id"], "shown_by": showing(words)} for row in known]
+    told = {"title": rule[:40], "what": "It keeps coming up.", "rule": rule, "why": "It saves time.", "severity": "low"}
+    new_patterns += [] if known else [told | {"shown_by": showing(words), "scope": "project"} | changes]
+verdict = {"rating": 2, "cause": "incomplete", "summary": "Sarcastic about the teapot"}
+ratings = [{"id": row["id"]} | verdict for row in messages if row["said"].startswith("Truly")]
+neutral = [row["id"] for row in messages if not row["said"].startswith("Truly")]
+answer(ratings=ratings, neutral=neutral, matches=matches, new_patterns=new_patterns, loose=[])
+"""
+
+
+def reading(*themes, recognises=True, **changes):
+    """The behaviour of a model that finds these themes, and hears sarcasm in "Truly ..." and nowhere else."""
+    return f"themes, recognises, changes = {themes!r}, {recognises!r}, {changes!r}\n{_READER}"
 
 
 class ScriptedCommand:
@@ -51,6 +74,11 @@ class ScriptedCommand:
 
     def calls(self, job=None):
         return [call for call in read_jsonl(self.log) if job in (None, call["job"])]
+
+    @property
+    def heard(self):
+        """The messages that it was given to read, in every call."""
+        return [entry["said"] for call in self.calls("reader") for entry in call["messages"]]
 
     @property
     def sent(self):

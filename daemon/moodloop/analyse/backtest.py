@@ -2,73 +2,59 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 from moodloop.analyse.drafts import Draft
-from moodloop.analyse.known import UPKEEP
-from moodloop.analyse.patterns import occurrences
+from moodloop.analyse.faults import upheld
+from moodloop.analyse.known import UPKEEP, Known
+from moodloop.analyse.matches import IGNORED, pattern_of
 from moodloop.analyse.rates import per_hundred
 from moodloop.analyse.replay import Replayer, Unplayable
 from moodloop.base.config import Config
 from moodloop.base.text import count, tokens
-from moodloop.store.records import Reading
-from moodloop.store.rules import Rule, Rules, Trigger, load_rules
-from moodloop.store.signals import History, Store
+from moodloop.store.records import Reading, message_of
+from moodloop.store.rules import Rule, Trigger
+from moodloop.store.signals import Store
 from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import HEADING
 
 
-def backtester(store: Store, config: Config, history: History) -> Callable[[Draft], str]:
+def backtester(store: Store, config: Config, known: Known) -> Callable[[Draft], str]:
     """A function from a draft to its backtest, as Markdown. Nothing is worked out until it is called."""
-    return _Backtester(store, config, history).markdown
-
-
-def first_wording(rule: Rule, rules: Rules) -> str:
-    """A fault that is known only by its rule's words must stay the same fault when the rule is reworded."""
-    earlier = {each.id: each for each in rules.retired}
-    while replaced := earlier.pop(rule.meta.replaces or "", None):
-        rule = replaced
-    return rule.rule
-
-
-class _Scope(NamedTuple):
-    readings: list[Reading]
-    sessions: set[str]
+    return _Backtester(store, config, known).markdown
 
 
 class _Backtester:
-    def __init__(self, store: Store, config: Config, history: History) -> None:
-        self._store, self._config, self._history = store, config, history
-        self._scopes: dict[str, _Scope] = {}
+    def __init__(self, store: Store, config: Config, known: Known) -> None:
+        self._store, self._config, self._rules = store, config, known.rules
+        self._matches, self._history = known.matches, known.matches.history
+        self._entries = known.catalogue.entries
 
     def markdown(self, draft: Draft) -> str:
-        target = self._rules.in_force(draft.target) if draft.action in UPKEEP else None
-        scope = self._scope(draft.scope)
-        lines = [*self._frequency(draft, target, scope), _cost(draft, target)]
+        target = self._rules.in_force(draft.target)
+        about_a_rule = draft.action in UPKEEP or draft.pattern.startswith(IGNORED)
+        pattern = pattern_of(target, self._rules) if target and about_a_rule else draft.pattern
+        lines = [*self._frequency(draft, pattern), _cost(draft, target if draft.action in UPKEEP else None)]
         if draft.trigger and draft.action != "retire":
-            lines.append(self._reminder(draft, draft.trigger, scope.readings))
+            readings = [reading for reading in self._history.readings if draft.scope in (USER_SCOPE, reading.project)]
+            lines.append(self._reminder(draft, draft.trigger, readings))
         return "\n".join(f"- {line}" for line in lines)
 
-    def _scope(self, name: str) -> _Scope:
-        if name not in self._scopes:
-            readings = [reading for reading in self._history.readings if name in (USER_SCOPE, reading.project)]
-            self._scopes[name] = _Scope(readings, {reading.session_id for reading in readings})
-        return self._scopes[name]
-
-    def _frequency(self, draft: Draft, target: Rule | None, scope: _Scope) -> list[str]:
-        pattern, wording = draft.pattern, draft.rule
-        if target:
-            pattern, wording = target.meta.pattern, first_wording(target, self._rules)
-        signals = [*occurrences(self._store.home, self._history, pattern, wording, draft.scope), *draft.evidence]
+    def _frequency(self, draft: Draft, pattern: str) -> list[str]:
+        if entry := self._entries.get(pattern):
+            signals = [*self._matches.evidence(upheld(entry, self._matches, draft.scope)), *draft.evidence]
+        else:
+            signals = [*self._matches.occurrences(pattern, draft.scope), *draft.evidence]
+        readings = self._matches.turns_looked_at(pattern, draft.scope)
+        on_record = {reading.session_id for reading in readings}
         turns = {(signal.session_id, signal.turn_id) for signal in signals}
         if not turns:
-            return [f"It was not seen in the {count(len(scope.readings), 'turn')} on record."]
+            return [f"It was not seen in the {count(len(readings), 'turn')} on record."]
         sessions = {session for session, _ in turns}
         # Imported ratings come without readings.
-        all_turns = len(scope.readings) + sum(session not in scope.sessions for session, _ in turns)
-        all_sessions = scope.sessions | sessions
+        all_turns = len(readings) + sum(session not in on_record for session, _ in turns)
+        all_sessions = on_record | sessions
         # A complaint is filed under the turn that it rates, and an instruction under the turn that holds it.
-        messages = {getattr(signal, "message_id", "") for signal in signals} - {""}
+        messages = set(map(message_of, signals)) - {""}
         complained = {
             (rating.session_id, rating.turn_id)
             for rating in self._history.ratings
@@ -100,10 +86,6 @@ class _Backtester:
             f"({per_hundred(replay.fired, replay.turns)} per 100), at about {tokens(HEADING + draft.rule)} tokens each "
             f"time; {replay.needless:,} of those went well, with no finding and no complaint. {replayed}"
         )
-
-    @cached_property
-    def _rules(self) -> Rules:
-        return load_rules(self._store.home)
 
     @cached_property
     def _replayer(self) -> Replayer:

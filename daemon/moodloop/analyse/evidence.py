@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from moodloop.analyse.catalogue.faults import signs_of
+from moodloop.analyse.labelling import signs_of
 from moodloop.analyse.thresholds import sessions_of
 from moodloop.base.text import count, markdown_text, one_line
 from moodloop.sense.display import describe

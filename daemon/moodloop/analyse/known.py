@@ -1,27 +1,31 @@
 """Holds a draft up to what exists: earlier proposals, approved rules and the project's own instructions."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.analyse.catalogue import Catalogue
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.evidence import moment_of
-from moodloop.analyse.house import rules as house
-from moodloop.analyse.ideas import IGNORED, Idea, compare, idea_of
-from moodloop.analyse.page import SIGNAL_ID, proposal_id
+from moodloop.analyse.ideas import Idea, idea_of
+from moodloop.analyse.matches import IGNORED, MODEL, Matches, pattern_of, subject_of
+from moodloop.analyse.page import SIGNAL_ID, is_untouched, proposal_id
 from moodloop.analyse.standing import Line, standing_lines
-from moodloop.analyse.words.gist import Gist, Relation, rivals_of, tool_terms
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
+from moodloop.base.home import Home
 from moodloop.base.text import markdown_text, one_line
+from moodloop.sense.instructions import catalogue, orders
 from moodloop.store.documents import id_in_name
-from moodloop.store.proposals import Proposal
-from moodloop.store.rules import Rule
+from moodloop.store.proposals import Proposal, load_proposals
+from moodloop.store.records import Signal
+from moodloop.store.rules import Rule, load_rules
+from moodloop.store.signals import History
 from moodloop_hook.project import USER_SCOPE
 
 UPKEEP = ("replace", "retire")  # the actions that are about a rule, and so are meant to repeat it
 
+_BY_PHRASES = (catalogue.ORIGIN, orders.ORIGIN)
 _QUOTE_LIMIT = 200
 
 
@@ -39,112 +43,143 @@ class Broken(NamedTuple):
             return cls(id_in_name(path), set())
 
 
-@dataclass
 class Known:
-    catalogue: Catalogue
-    proposals: dict[str, Proposal]  # by id
-    rules: list[Rule]  # those in force
-    broken: list[Broken]
-    _ideas: dict[tuple[str, str], Idea] = field(default_factory=dict)
-    _lines: dict[str, list[Line]] = field(default_factory=dict)
+    def __init__(self, home: Home, history: History) -> None:
+        proposals = load_proposals(home)
+        self.home = home
+        self.matches = Matches(history)
+        self.catalogue = catalogue.load_catalogue(home)
+        self.proposals = {proposal.id: proposal for proposal in proposals.all}
+        self.rules = load_rules(home)
+        self.problems = [*self.catalogue.problems, *proposals.broken.values()]
+        self._broken = [Broken.of(path) for path in (*proposals.broken, *self.rules.broken)]
+        self._ideas: dict[tuple[str, str], Idea] = {}
+        self._lines: dict[str, list[Line]] = {}
+        self._subjects: dict[str, set[str]] = {}
 
     def is_broken(self, draft: Draft) -> bool:
         """Whether its proposal or rule is there and cannot be read. Only a catalogue's pattern never shifts."""
         ids = {proposal_id(draft.pattern, scope) for scope in (draft.scope, USER_SCOPE)}
-        cited = set() if draft.pattern in self.catalogue.entries else draft.signal_ids
-        return any(file.id in ids or 2 * len(file.signals & cited) > len(file.signals) for file in self.broken)
+        cited = set() if draft.pattern in self.catalogue.entries else draft.subjects
+        rested_on = ((file.id, set(map(subject_of, self._stored(file.signals)))) for file in self._broken)
+        return any(identifier in ids or 2 * len(subjects & cited) > len(subjects) for identifier, subjects in rested_on)
+
+    def is_open_to_a_model(self, proposal: Proposal) -> bool:
+        """Whether it was worded without one, and still waits untouched."""
+        by_phrases = proposal.meta.pattern.startswith(_BY_PHRASES)
+        return by_phrases and proposal.status == "pending" and is_untouched(proposal)
+
+    def is_guess(self, proposal: Proposal) -> bool:
+        """Whether it also rests on bundled phrases, so that a model is left to find it for itself."""
+        entry = self.catalogue.entries.get(proposal.meta.pattern)
+        return proposal.meta.basis == "said" and not (entry and entry.own) and self.is_open_to_a_model(proposal)
+
+    def withdraw(self, proposal: Proposal) -> None:
+        proposal.path.unlink(missing_ok=True)
+        del self.proposals[proposal.id]
+
+    def evidence_of(self, pattern: str, scope: str, cited: Iterable[str]) -> list[Signal]:
+        """A pattern's matches and what its proposal cites, which is all that there is for one from before matches."""
+        signals = [*self.matches.occurrences(pattern, scope), *self._stored(cited)]
+        return list({subject_of(signal): signal for signal in reversed(signals)}.values())[::-1]
 
     def proposals_like(self, draft: Draft) -> list[Proposal]:
         """Of every status, in a scope that overlaps the draft's. Those of its very pattern come first."""
-        cited = draft.signal_ids
         found = [
             proposal
             for proposal in self.proposals.values()
-            if _overlap(draft.scope, proposal.scope)
+            if overlapping(draft.scope, proposal.scope)
             and proposal.meta.action not in UPKEEP
             and (proposal.meta.pattern == draft.pattern or not proposal.meta.pattern.startswith(IGNORED))
-            and self._relation(draft, proposal.meta.pattern, proposal.rule, _rests_on(proposal, cited)) == "same"
+            and (self._says(proposal.meta.pattern, proposal.rule, draft) or self._shares_evidence(proposal, draft))
         ]
         return sorted(found, key=lambda proposal: proposal.meta.pattern != draft.pattern)
 
     def rules_like(self, draft: Draft) -> list[Rule]:
-        cited = draft.signal_ids
         return [
             rule
-            for rule in self.rules
-            if _overlap(draft.scope, rule.scope)
+            for rule in self.rules.active
+            if overlapping(draft.scope, rule.scope)
             and not rule.meta.pattern.startswith(IGNORED)
-            and self._relation(draft, rule.meta.pattern, rule.rule, _rests_on(self.proposals.get(rule.id), cited))
-            == "same"
+            and (
+                self._says(pattern_of(rule, self.rules), rule.rule, draft)
+                or (rule.id in self.proposals and self._shares_evidence(self.proposals[rule.id], draft))
+            )
         ]
 
     def annotated(self, draft: Draft) -> Draft:
         """The draft, saying what it conflicts with and whether an instruction file has it already."""
-        idea = self._idea(draft.pattern, draft.rule)
-        lines = [(line, compare(idea, line.idea)) for line in self._standing(draft)]
-        said = next((line for line, found in lines if found == "same"), None)
+        lines = self._standing(draft)
+        said = next((line for line in lines if self._says(line.pattern, line.text, draft)), None)
         if said and draft.action == "add":
             draft = as_ignored(draft, f"{_place(said)} already says so", said.text)
-        rivals = [(_place(line), line.text) for line, found in lines if found == "opposite"][:2]
-        rivals += [(f"rule `{rule.id}`", rule.rule) for rule in self.rules if self._opposed(draft, rule)]
-        waiting = (proposal for proposal in self.proposals.values() if proposal.status == "pending")
-        rivals += sorted((f"proposal `{other.id}`", "") for other in waiting if self._opposed(draft, other))
+        rules = (rule for rule in self.rules.active if overlapping(draft.scope, rule.scope))
+        waiting = (p for p in self.proposals.values() if p.status == "pending" and overlapping(draft.scope, p.scope))
+        rivals = [(_place(line), line.text) for line in lines if self._opposes(line.pattern, line.text, draft)][:2]
+        rivals += [(f"rule `{r.id}`", r.rule) for r in rules if self._opposes(pattern_of(r, self.rules), r.rule, draft)]
+        rivals += sorted((f"proposal `{p.id}`", "") for p in waiting if self._opposes(p.meta.pattern, p.rule, draft))
         notes = [f"**Conflict:** {place} says the opposite{_quoted(text)}" for place, text in rivals]
         return replace(draft, what="\n\n".join([draft.what, *notes]))
 
+    def lines(self, scope: str) -> list[Line]:
+        if scope not in self._lines:
+            self._lines[scope] = standing_lines(scope)
+        return self._lines[scope]
+
+    def idea(self, pattern: str, text: str) -> Idea:
+        if (pattern, text) not in self._ideas:
+            self._ideas[pattern, text] = idea_of(self.catalogue, pattern, text)
+        return self._ideas[pattern, text]
+
     def _standing(self, draft: Draft) -> list[Line]:
         """A rule for every project is said already only if the person's own files, or each project's, say it."""
-        idea = self._idea(draft.pattern, draft.rule)
         projects = draft.projects if draft.scope == USER_SCOPE else [draft.scope]
-        for scope in (*projects, USER_SCOPE):
-            if scope not in self._lines:
-                self._lines[scope] = standing_lines(self.catalogue, scope)
         everywhere = len(projects) == 1 or all(
-            any(compare(idea, line.idea) == "same" for line in self._lines[project]) for project in projects
+            any(self._says(line.pattern, line.text, draft) for line in self.lines(project)) for project in projects
         )
-        return (self._lines[projects[0]] if projects and everywhere else []) + self._lines[USER_SCOPE]
+        return (self.lines(projects[0]) if projects and everywhere else []) + self.lines(USER_SCOPE)
 
-    def _opposed(self, draft: Draft, other: Rule | Proposal) -> bool:
-        overlapping = _overlap(draft.scope, other.scope)
-        return overlapping and self._relation(draft, other.meta.pattern, other.rule, False) == "opposite"
+    def _says(self, pattern: str, text: str, draft: Draft) -> bool:
+        """Whether a rule, a proposal or a line has the draft's idea. Phrases never judge what a model worded."""
+        if pattern == draft.pattern or self._linked("same", pattern, draft.pattern):
+            return True
+        if not draft.pattern.startswith(_BY_PHRASES):
+            return False
+        old, new = self.idea(pattern, text), self.idea(draft.pattern, draft.rule)
+        return old.covers(new) or (pattern in self.catalogue.entries and pattern in new.asks and not new.commands)
 
-    def _relation(self, draft: Draft, pattern: str, rule: str, same_evidence: bool) -> Relation | None:
-        new, old = self._idea(draft.pattern, draft.rule), self._idea(pattern, rule)
-        if pattern == draft.pattern:
-            return "same"
-        if draft.pattern.startswith(IGNORED) or {pattern, draft.pattern} <= self.catalogue.entries.keys():
-            return None
-        found = compare(new, old)
-        if draft.pattern.startswith(house.ORIGIN) and pattern.startswith(house.ORIGIN):
-            return _between_house_rules(draft.pattern, pattern, found, same_evidence)
-        # One message can hold two instructions, so the same evidence also needs a subject in common.
-        subject = new.gist.topical & old.gist.topical
-        return found or ("same" if same_evidence and len(subject) > 1 and not new.gist.clashes_with(old.gist) else None)
+    def _opposes(self, pattern: str, text: str, draft: Draft) -> bool:
+        if self._linked("conflicts", pattern, draft.pattern):
+            return True
+        return draft.pattern.startswith(_BY_PHRASES) and draft.pattern in self.idea(pattern, text).opposes
 
-    def _idea(self, pattern: str, rule: str) -> Idea:
-        if (pattern, rule) not in self._ideas:
-            self._ideas[pattern, rule] = idea_of(self.catalogue, pattern, rule)
-        return self._ideas[pattern, rule]
+    def _linked(self, relation: str, a: str, b: str) -> bool:
+        pairs = ((self.matches.worded.get(a), b), (self.matches.worded.get(b), a))
+        return any(other in getattr(worded, relation) for worded, other in pairs if worded)
 
+    def _shares_evidence(self, proposal: Proposal, draft: Draft) -> bool:
+        """Whether they tell of the same messages. One message can hold two ideas, which its labeller keeps apart."""
+        pattern, worded = proposal.meta.pattern, self.matches.worded
+        if pattern in worded and draft.pattern in worded and worded[pattern].answer == worded[draft.pattern].answer:
+            return False
+        by_model = draft.pattern.startswith(MODEL)
+        if by_model and self.is_guess(proposal):
+            return False
+        if not by_model and (not draft.pattern.startswith(_BY_PHRASES) or self._is_phrased(pattern)):
+            return False
+        if proposal.id not in self._subjects:
+            evidence = self.evidence_of(pattern, proposal.scope, proposal.meta.signals)
+            self._subjects[proposal.id] = set(map(subject_of, evidence))
+        old, new = self._subjects[proposal.id], draft.subjects
+        # A model has seen what stands, and gets the benefit of the doubt. What the person turned down does not return.
+        most = max if by_model and proposal.status in ("pending", "applied") else min
+        return 2 * len(old & new) > most(len(old), len(new))
 
-def _between_house_rules(new: str, old: str, by_wording: Relation | None, same_evidence: bool) -> Relation | None:
-    """The grouping, which knows which words are rare, has told them apart, unless a pattern's core has shifted."""
-    a, b = house.core_of(new), house.core_of(old)
-    if by_wording == "opposite":
-        return "opposite"
-    if not by_wording and a.clashes_with(b):
-        return "opposite" if a.terms == b.terms else None
-    if _only_chooses(a, b) or _only_chooses(b, a):
-        return "same"
-    nested = a.terms <= b.terms or b.terms <= a.terms
-    return "same" if (nested and by_wording) or (same_evidence and (nested or by_wording)) else None
+    def _is_phrased(self, pattern: str) -> bool:
+        return pattern in self.catalogue.entries or any(m.labeller == "order" for m in self.matches.of(pattern))
 
-
-def _only_chooses(broad: Gist, narrow: Gist) -> bool:
-    """As "pnpm, not npm" does, which covers "install packages with pnpm" but not "run `pnpm build`"."""
-    chosen = broad.wanted & narrow.wanted & tool_terms()
-    names_a_command = any("_" in term for term in narrow.terms)
-    return not names_a_command and any(broad.terms <= rivals_of(tool) | {tool} for tool in chosen)
+    def _stored(self, ids: Iterable[str]) -> list[Signal]:
+        return [self.matches.signals[key] for key in ids if key in self.matches.signals]
 
 
 def as_ignored(draft: Draft, source: str, text: str) -> Draft:
@@ -162,12 +197,9 @@ def as_ignored(draft: Draft, source: str, text: str) -> Draft:
     )
 
 
-def _overlap(a: str, b: str) -> bool:
+def overlapping(a: str, b: str) -> bool:
+    """Whether some project is in both scopes."""
     return a == b or USER_SCOPE in (a, b)
-
-
-def _rests_on(proposal: Proposal | None, cited: set[str]) -> bool:
-    return proposal is not None and 2 * len(cited.intersection(proposal.meta.signals)) > len(proposal.meta.signals)
 
 
 def _place(line: Line) -> str:

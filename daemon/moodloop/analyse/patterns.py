@@ -1,118 +1,76 @@
-"""Finds what keeps happening in a history, with no model."""
+"""Gathers the drafts that the stored matches call for, one for each idea."""
 
-import weakref
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from moodloop.analyse.catalogue import Catalogue, Entry, load_catalogue
-from moodloop.analyse.catalogue.faults import Case, fault_drafts, gather_cases
 from moodloop.analyse.drafts import Draft
-from moodloop.analyse.folding import folded, with_leftovers
-from moodloop.analyse.house import rules as house
-from moodloop.analyse.house.grouping import Mentions
-from moodloop.analyse.house.themes import Theme, restated
-from moodloop.analyse.house.topics import product_terms, recurring
-from moodloop.analyse.ideas import IGNORED, idea_of
-from moodloop.analyse.words.directives import directives_in
-from moodloop.analyse.words.remarks import once_per_message, sentences_of
-from moodloop.base.config import Config
-from moodloop.base.home import Home
-from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Signal
-from moodloop.store.rules import Rule, load_rules
-from moodloop.store.signals import History
-from moodloop_hook.project import USER_SCOPE
-
-_QUALITY = "quality:"
+from moodloop.analyse.faults import fault_drafts
+from moodloop.analyse.house import house_drafts
+from moodloop.analyse.known import UPKEEP, Known, overlapping
+from moodloop.analyse.matches import IGNORED, QUALITY, pattern_of, subject_of
+from moodloop.analyse.modelled import model_drafts, repeat_draft
+from moodloop.analyse.page import proposal_id
+from moodloop.analyse.thresholds import enough
+from moodloop.base.config import Thresholds
+from moodloop.sense.instructions.sentences import names_in
+from moodloop.sense.instructions.slots import slots_in
 
 
-class _Study:
-    """What has been worked out about one history. The backtest and the verdicts ask about it many times."""
-
-    def __init__(self, catalogue: Catalogue, history: History) -> None:
-        self.catalogue = catalogue
-        self.size = _size(history)
-        self.sentences = sentences_of(history)
-        self.cases: dict[Entry, Case] = gather_cases(catalogue, history, self.sentences)
-
-    @cached_property
-    def mentions(self) -> Mentions:
-        return Mentions(self.sentences)
+def find_drafts(known: Known, thresholds: Thresholds) -> list[Draft]:
+    """Where a model and the phrases tell of the same messages, the model's wording wins."""
+    matches = known.matches
+    modelled = list(model_drafts(matches, thresholds))
+    faults = [draft for entry in known.catalogue.entries.values() for draft in fault_drafts(entry, matches, thresholds)]
+    guessed = _one_wording(known, faults, list(house_drafts(matches, thresholds)), thresholds)
+    drafts = modelled + [guess for guess in guessed if not any(_explains(draft, guess) for draft in modelled)]
+    return [*drafts, *_repeats(known, drafts, thresholds)]
 
 
-_studies: dict[int, _Study] = {}
+def _explains(draft: Draft, guess: Draft) -> bool:
+    return overlapping(draft.scope, guess.scope) and 2 * len(draft.subjects & guess.subjects) > len(guess.subjects)
 
 
-def _study(home: Home, history: History) -> _Study:
-    """Kept only as long as the history is, so that nothing forgotten lingers in a daemon."""
-    key = id(history)
-    if key not in _studies:
-        weakref.finalize(history, _studies.pop, key, None)
-    if key not in _studies or _studies[key].size != _size(history):
-        _studies[key] = _Study(load_catalogue(home), history)
-    return _studies[key]
+def _one_wording(known: Known, faults: list[Draft], orders: Sequence[Draft], thresholds: Thresholds) -> list[Draft]:
+    """Of an entry and an order that asks for it, the entry, unless the order names something that the entry lacks."""
+    kept = []
+    for order in orders:
+        asks = known.idea(order.pattern, order.rule).asks
+        fault = next((each for each in faults if each.pattern in asks and overlapping(each.scope, order.scope)), None)
+        if not fault:
+            kept.append(order)
+        elif _says_more(known, order, fault):
+            kept.append(replace(order, trigger=fault.trigger))
+            rest = [signal for signal in fault.evidence if subject_of(signal) not in order.subjects]
+            faults = [each for each in faults if each is not fault]
+            faults += [replace(fault, evidence=rest)] if enough(rest, thresholds) else []
+    return faults + kept
 
 
-def _size(history: History) -> tuple[int, ...]:
-    return len(history.readings), len(history.ratings), len(history.instructions)
+def _says_more(known: Known, order: Draft, fault: Draft) -> bool:
+    """An entry that wants a command and has found none would lose the "mypy" of "always run mypy"."""
+    wording = _wording(known, fault)
+    unfilled = "command" in slots_in(known.catalogue.entries[fault.pattern].rule) and "`" not in wording
+    return unfilled or not all(name.text in wording for name in names_in(order.rule))
 
 
-def find_drafts(home: Home, config: Config, history: History) -> list[Draft]:
-    study, thresholds = _study(home, history), config.proposals
-    filed: dict[str, dict[str, str]] = defaultdict(dict)
-    for proposal in load_proposals(home).all:
-        filed[proposal.meta.pattern][proposal.scope] = proposal.rule
-    faults = [
-        draft
-        for entry, case in study.cases.items()
-        for draft in fault_drafts(entry, case, thresholds, filed[entry.pattern])
-    ]
-    directives = [directive for sentence in study.sentences for directive in directives_in(sentence)]
-
-    def worded(themes: Iterable[Theme]) -> Iterator[Draft]:
-        return (draft for theme in themes for draft in house.house_drafts(theme, thresholds))
-
-    drafts = folded(study.catalogue, faults, worded(restated(directives, study.mentions, thresholds.said_sessions)))
-    drafts = with_leftovers(drafts, worded(recurring(directives, study.mentions, product_terms(history))))
-    rules = load_rules(home).active
-    return [draft for draft in drafts if not any(_has_halved(rule, draft, history) for rule in rules)]
+def _wording(known: Known, fault: Draft) -> str:
+    """A proposal keeps the command that it was filed with, whichever the person has named most since."""
+    filed = known.proposals.get(proposal_id(fault.pattern, fault.scope))
+    return filed.rule if filed and known.idea(fault.pattern, filed.rule).commands else fault.rule
 
 
-def _has_halved(rule: Rule, draft: Draft, history: History) -> bool:
-    """No rule ends a fault altogether. One that has halved it is not being ignored."""
-    if rule.meta.pattern != draft.pattern or rule.scope not in (USER_SCOPE, draft.scope):
-        return False
-    turns = (reading for reading in history.readings if draft.scope in (USER_SCOPE, reading.project))
-    later_turns = Counter(reading.timestamp > rule.meta.approved for reading in turns)
-    later = Counter(signal.timestamp > rule.meta.approved for signal in draft.evidence)
-    return 2 * later[True] * later_turns[False] < later[False] * later_turns[True]
-
-
-def occurrences(home: Home, history: History, pattern: str, rule: str, scope: str) -> list[Signal]:
-    """Every signal that shows a pattern within a scope, oldest first. An unknown pattern goes by its rule's wording."""
-    if pattern.startswith(IGNORED):
-        rules = load_rules(home)
-        ignored = [known for known in rules.active + rules.retired if IGNORED + known.id == pattern]
-        pattern = ignored[0].meta.pattern if ignored else pattern
-    found: list[Signal]
-    if pattern.startswith(_QUALITY):
-        check = pattern.removeprefix(_QUALITY)
-        found = [edit for edit in history.quality if any(violation.check == check for violation in edit.violations)]
-    else:
-        found = _showing(_study(home, history), pattern, rule)
-    in_scope = {signal.id: signal for signal in found if scope in (USER_SCOPE, signal.project)}
-    return sorted(in_scope.values(), key=lambda signal: signal.timestamp)
-
-
-def _showing(study: _Study, pattern: str, rule: str) -> list[Signal]:
-    if entry := study.catalogue.entries.get(pattern):
-        return study.cases[entry].signals()
-    idea = idea_of(study.catalogue, pattern, rule)
-    sentences = study.mentions.like(idea.gist)
-    faults: list[Signal] = []
-    if pattern.startswith(house.ORIGIN):
-        sentences += study.mentions.of(house.core_of(pattern))
-    else:
-        faults = [signal for asked in idea.asks for signal in study.cases[study.catalogue.entries[asked]].signals()]
-    return [*once_per_message([remark for sentence in sentences for remark in sentence.remarks]), *faults]
+def _repeats(known: Known, drafts: Sequence[Draft], thresholds: Thresholds) -> Iterator[Draft]:
+    """For the rules and proposals that a model has found again, and that no source words."""
+    worded = {draft.pattern for draft in drafts} | known.matches.worded.keys() | known.catalogue.entries.keys()
+    existing = {
+        (proposal.meta.pattern, proposal.scope): (proposal.title, proposal.rule, proposal.meta.signals)
+        for proposal in known.proposals.values()
+        if proposal.status in ("pending", "deferred") and proposal.meta.action not in UPKEEP
+    }
+    existing |= {(pattern_of(r, known.rules), r.scope): (r.meta.title, r.rule, []) for r in known.rules.active}
+    for (pattern, scope), (title, rule, cited) in existing.items():
+        found_again = any(match.labeller == "model" for match in known.matches.of(pattern, scope))
+        if found_again and pattern not in worded and not pattern.startswith((IGNORED, QUALITY)):
+            evidence = known.evidence_of(pattern, scope, cited)
+            if enough(evidence, thresholds):
+                yield repeat_draft(pattern, scope, title, rule, evidence)

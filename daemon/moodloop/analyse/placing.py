@@ -1,11 +1,12 @@
 """Reshapes drafts in view of what the person has decided."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from moodloop.analyse.drafts import Draft
-from moodloop.analyse.ideas import IGNORED
 from moodloop.analyse.known import UPKEEP, Known, as_ignored
+from moodloop.analyse.matches import IGNORED
 from moodloop.analyse.page import is_untouched
 from moodloop.analyse.thresholds import enough
 from moodloop.base.config import Thresholds
@@ -29,7 +30,7 @@ def _place(draft: Draft, known: Known, thresholds: Thresholds) -> Iterator[Draft
                 yield from _place(local, known, thresholds)
     elif rules := known.rules_like(draft):
         ignored = _ignoring(draft, rules[-1])
-        if enough(ignored.evidence, thresholds):
+        if enough(ignored.evidence, thresholds) and not _has_halved(rules[-1], draft, known):
             yield ignored
     else:
         yield draft
@@ -43,6 +44,14 @@ def _is_settled_locally(draft: Draft, known: Known) -> bool:
     broken = any(known.is_broken(replace(draft, scope=project)) for project in draft.projects)
     open_still = all(proposal.status == "pending" and is_untouched(proposal) for proposal in proposals)
     return broken or bool(rules) or not open_still
+
+
+def _has_halved(rule: Rule, draft: Draft, known: Known) -> bool:
+    """No rule ends a fault altogether. One that has halved it is not being ignored."""
+    turns = known.matches.turns_looked_at(draft.pattern, draft.scope)
+    later_turns = Counter(reading.timestamp > rule.meta.approved for reading in turns)
+    later = Counter(signal.timestamp > rule.meta.approved for signal in draft.evidence)
+    return 2 * later[True] * later_turns[False] < later[False] * later_turns[True]
 
 
 def _ignoring(draft: Draft, rule: Rule) -> Draft:

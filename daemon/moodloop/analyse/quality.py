@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from moodloop.analyse.drafts import Draft
+from moodloop.analyse.matches import QUALITY
 from moodloop.base.config import Config
 from moodloop.base.resources import bundled
 from moodloop.base.text import count
@@ -50,7 +51,7 @@ def _draft(config: Config, name: str, evidence: Sequence[Quality], edits: Sequen
     check = CHECKS[name]
     wording = tomllib.loads(bundled("proposals/quality/rules.toml").read_text(encoding="utf-8"))[name]
     return Draft(
-        pattern=f"quality:{name}",
+        pattern=QUALITY + name,
         scope=evidence[0].project,
         title=wording["title"],
         rule=wording["rule"].format(limit=check.limit(config.quality)),

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from moodloop.analyse.catalogue import load_catalogue
 from moodloop.analyse.drafts import Draft
-from moodloop.analyse.known import UPKEEP, Broken, Known
+from moodloop.analyse.known import UPKEEP, Known
+from moodloop.analyse.matches import subject_of
 from moodloop.analyse.page import cited, is_untouched, proposal_id, update_proposal, write_proposal
 from moodloop.analyse.placing import placed
 from moodloop.analyse.thresholds import sessions_of
@@ -16,7 +16,6 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.store.documents import section
 from moodloop.store.proposals import Proposal, load_proposals, move_proposal
-from moodloop.store.rules import load_rules
 from moodloop_hook.project import USER_SCOPE
 
 _HALF_LIFE_DAYS = 30
@@ -48,21 +47,30 @@ def _score(draft: Draft, latest: datetime) -> float:
 
 
 def file_drafts(
-    home: Home, config: Config, drafts: Sequence[Draft], backtest: Callable[[Draft], str], now: datetime
+    known: Known, config: Config, drafts: Sequence[Draft], backtest: Callable[[Draft], str], now: datetime
 ) -> Filed:
     """Hold the state lock."""
-    woken = wake_deferred(home, now)
-    proposals, rules, catalogue = load_proposals(home), load_rules(home), load_catalogue(home)
-    filed = Filed(woken=woken, problems=[*catalogue.problems, *proposals.broken.values()])
-    broken = [Broken.of(path) for path in (*proposals.broken, *rules.broken)]
-    known = Known(catalogue, {proposal.id: proposal for proposal in proposals.all}, rules.active, broken)
+    filed = Filed(woken=wake_deferred(known.home, now), problems=list(known.problems))
+    known.proposals |= {proposal.id: proposal for proposal in filed.woken}
     latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
+    _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
-    queue = _Queue(home, config.proposals.max_pending, known, latest, filed)
+    queue = _Queue(known.home, config.proposals.max_pending, known, latest, filed)
     for draft in sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest)):
         queue.admit(draft, backtest, now)
     queue.refresh(backtest)
     return filed
+
+
+def _withdraw_overruled(drafts: Sequence[Draft], known: Known) -> None:
+    """What phrases proposed goes once a model has read its evidence, unless a draft still calls for it."""
+    called_for = {draft.pattern for draft in drafts}
+    told = known.matches.messages_read.union(*(d.subjects for d in drafts if d.pattern in known.matches.worded))
+    for proposal in list(known.proposals.values()):
+        if proposal.meta.pattern not in called_for and known.is_open_to_a_model(proposal):
+            evidence = known.evidence_of(proposal.meta.pattern, proposal.scope, proposal.meta.signals)
+            if any(subject_of(signal) in told for signal in evidence):
+                known.withdraw(proposal)
 
 
 def _withdraw_covered(drafts: Sequence[Draft], known: Known) -> None:
@@ -72,8 +80,7 @@ def _withdraw_covered(drafts: Sequence[Draft], known: Known) -> None:
         for proposal in known.proposals_like(draft) if scopes else ():
             is_open = proposal.status == "pending" and proposal.meta.action == "add" and is_untouched(proposal)
             if is_open and not scopes.isdisjoint({USER_SCOPE, proposal.scope}):
-                proposal.path.unlink(missing_ok=True)
-                del known.proposals[proposal.id]
+                known.withdraw(proposal)
 
 
 @dataclass
@@ -116,8 +123,7 @@ class _Queue:
             self.filed.problems.append(str(error))
             return
         for narrower in instead_of:
-            narrower.path.unlink(missing_ok=True)
-            del self.known.proposals[narrower.id]
+            self.known.withdraw(narrower)
         self.known.proposals[proposal.id] = proposal
         self.backing[proposal.id] = draft
         self.filed.new.append(proposal)
@@ -133,7 +139,9 @@ class _Queue:
             return
         if earlier := self.backing.get(proposal.id):
             lead, other = (draft, earlier) if draft.pattern == proposal.meta.pattern else (earlier, draft)
-            draft = replace(lead, evidence=list({s.id: s for s in lead.evidence + other.evidence}.values()))
+            draft = replace(
+                lead, evidence=lead.evidence + [s for s in other.evidence if subject_of(s) not in lead.subjects]
+            )
         self.backing[proposal.id] = draft
 
     def refresh(self, backtest: Callable[[Draft], str]) -> None:
@@ -148,6 +156,7 @@ class _Queue:
             tested = section(proposal.body, "Backtest") if signals == proposal.meta.signals else backtest(noted)
             score = _score(draft, self.latest)
             self.known.proposals[identifier] = update_proposal(proposal, noted, score, tested or "")
+        self.filed.woken = [proposal for proposal in self.filed.woken if proposal.id in self.known.proposals]
         self.filed.new = [self.known.proposals[proposal.id] for proposal in self.filed.new]
 
     def _annotated(self, draft: Draft) -> Draft:

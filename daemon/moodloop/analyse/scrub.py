@@ -4,18 +4,20 @@ import re
 from collections.abc import Sequence
 
 from moodloop.analyse.evidence import pointer
-from moodloop.analyse.house import rules as house
+from moodloop.analyse.matches import MODEL
 from moodloop.analyse.page import MOST_SIGNALS, SECTIONS, SIGNAL_ID, edited_parts, fingerprints, is_untouched, save
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text, write_atomically
 from moodloop.base.home import Home
 from moodloop.base.text import markdown_text
+from moodloop.sense.instructions import orders
 from moodloop.store.documents import section, with_fields, with_section
 from moodloop.store.proposals import Proposal, load_proposals
 from moodloop.store.records import Instruction, Rating, Signal
 
 _ITEM = re.compile(r"^[-*] [^\n]*?(session `[^`\n]*`, turn `[^`\n]*`).*\n?(?:[ \t]+\S.*\n?)*\n?", re.M)
 _QUOTE = re.compile(r"^[ \t]*> ?(.*)\n?", re.M)
+_RETOLD = (MODEL, "analyst:")  # a model's account may quote anything
 _GONE = "This was removed along with the sessions that it told of."
 
 
@@ -68,13 +70,13 @@ def _scrub(proposal: Proposal, traces: _Traces) -> None:
     sessions = [session for session in meta.sessions if session not in traces.sessions]
     undecided = proposal.status == "pending" or (proposal.status == "deferred" and not sessions)
     if undecided and (
-        is_untouched(proposal) or (not sessions and not edited and meta.pattern.startswith(house.ORIGIN))
+        is_untouched(proposal) or (not sessions and not edited and meta.pattern.startswith(orders.ORIGIN))
     ):
         proposal.path.unlink(missing_ok=True)
         return
     signals = [signal for signal in meta.signals if signal not in traces.ids]
     text = with_fields(traces.erased_from(proposal.text), {"sessions": sessions, "signals": signals})
-    retold = ("what", "why") if meta.pattern.startswith("analyst:") else ()  # a model's account may quote anything
+    retold = ("what", "why") if meta.pattern.startswith(_RETOLD) else ()
     for name in (*retold, *(() if signals else ("evidence",))):
         if name not in edited and section(text, SECTIONS[name]) is not None:
             text = with_section(text, SECTIONS[name], _GONE)

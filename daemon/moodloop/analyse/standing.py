@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from moodloop.analyse.catalogue import Catalogue
-from moodloop.analyse.ideas import Idea, idea_of
 from moodloop.analyse.instruction_files import instruction_files
-from moodloop.analyse.words.directives import Force, directives_in
-from moodloop.analyse.words.remarks import Sentence
-from moodloop.sense.instructions.sentences import split_sentences
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.store.records import signal_id
 
-_TERSE = 7  # words
 _FORBIDDING = re.compile(r"#+ \W*(?:never|don'?ts?|do not)(?: do)?\W*", re.I)  # a heading that negates its list
 _BLOCK_START = re.compile(r"\s*(?:[-*+] (?:\[.\] )?|\d+[.)] |#+ |\|)")
 
@@ -22,24 +18,15 @@ class Line(NamedTuple):
     file: str
     number: int
     text: str
-    idea: Idea
+    pattern: str  # stands for it in a pattern's links, until its words change
 
 
-def standing_lines(catalogue: Catalogue, scope: str) -> list[Line]:
-    lines = (
-        Line(file, number, text, idea_of(catalogue, "", text))
+def standing_lines(scope: str) -> list[Line]:
+    return [
+        Line(file, number, text, f"line:{signal_id(text)}")
         for file, content in instruction_files(scope).items()
         for number, text in _blocks(content)
-    )
-    return [line for line in lines if line.idea.asks or line.idea.opposes or _gives_an_order(line.text)]
-
-
-def _gives_an_order(text: str) -> bool:
-    """A terse line such as "Commit messages are in English" does. A command that is merely listed does not."""
-    if len(text.split()) <= _TERSE and not text.startswith("`"):
-        return True
-    directives = (each for sentence in split_sentences(text) for each in directives_in(Sentence(sentence)))
-    return any(directive.force >= Force.DIRECTION for directive in directives)
+    ]
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:

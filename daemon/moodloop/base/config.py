@@ -1,8 +1,11 @@
 """The settings of config.toml."""
 
 import difflib
+import os
 import re
 import tomllib
+from fnmatch import fnmatch
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -51,6 +54,12 @@ class ModelSettings(Section):
     timeout_seconds: Annotated[float, BeforeValidator(_no_switch), Field(gt=0, le=86_400)] = 120
     calls_per_run: Positive = 10
     calls_per_day: Positive = 50
+    batch_characters: Annotated[Positive, Field(ge=1000, le=1_000_000)] = 80_000
+    exclude_projects: tuple[str, ...] = ()
+
+    def deadline(self, characters: int) -> float:
+        """In seconds. Unless the person has set one, a longer prompt gets more."""
+        return self.timeout_seconds + (0 if "timeout_seconds" in self.model_fields_set else characters // 125)
 
 
 class QualitySettings(Section):
@@ -84,6 +93,34 @@ class Config(Section):
     @property
     def light(self) -> ModelSettings:
         return self.light_model or self.model
+
+    @property
+    def reader(self) -> ModelSettings:
+        """The model that is sent the person's messages. With no excerpts kept, only the light one ever is."""
+        return self.model if self.model.backend != "none" and self.keep_excerpts else self.light
+
+    def excludes(self, project: str) -> bool:
+        """Whether no model may read it: by its name, its folder or a folder above it, with wildcards."""
+        folders = [project, *map(str, Path(project).parents)]
+        entries = (os.path.expanduser(entry.strip()).rstrip("/") for entry in self._excluded)
+        return any(
+            fnmatch(folder.casefold(), wanted.casefold())
+            for entry in entries
+            for wanted in ((entry, os.path.realpath(entry)) if os.path.isabs(entry) else (f"*/{entry}",))
+            for folder in folders
+        )
+
+    def using(self, backend: str) -> "Config":
+        """These settings with one backend doing everything. Another backend's name and address do not carry over."""
+        own = next((each for each in (self.model, self.light) if each.backend == backend), self.model)
+        foreign = {"name", "command", "base_url", "api_key_env"} if own.backend not in (backend, "none") else set()
+        fields = own.model_dump(exclude_unset=True, exclude=foreign) | {"exclude_projects": self._excluded}
+        model = ModelSettings.model_validate(fields | {"backend": backend})
+        return self.model_copy(update={"model": model, "light_model": None})
+
+    @property
+    def _excluded(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.model.exclude_projects + self.light.exclude_projects))
 
     @property
     def uses_a_model(self) -> bool:

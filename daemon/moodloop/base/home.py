@@ -1,5 +1,6 @@
 """Where everything is kept."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,10 @@ HOST_FOLDER_VARIABLES = (
     "PI_CODING_AGENT_SESSION_DIR",
     "GEMINI_CLI_HOME",
 )
+
+
+def chosen_folder(variable: str, default: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,10 @@ class Home:
     @property
     def rules(self) -> Path:
         return self.root / "rules"
+
+    @property
+    def catalogue(self) -> Path:
+        return self.root / "catalogue"
 
     @property
     def cache(self) -> Path:

@@ -99,6 +99,7 @@ def _approve(home: Home, proposal: "Proposal") -> "Proposal":
 
 
 def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
+    from moodloop.analyse.labelling import labelled_history
     from moodloop.measure.verdicts import verdicts
     from moodloop.store.records import Event, Reading
     from moodloop.store.rules import load_rules
@@ -113,7 +114,7 @@ def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
             store.record(
                 Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=(approved.id,))
             )
-        verdict = verdicts(home, store.history(), rules)[approved.id]
+        verdict = verdicts(home, labelled_history(store), rules)[approved.id]
     say(f"{verdict.name}: {verdict.summary}", fg="green")
     say("That is evidence, not proof.")
 

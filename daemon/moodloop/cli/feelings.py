@@ -30,7 +30,7 @@ the lenses need a model, and none is set up. Add this to {config}:
   backend = "claude-code"  # or codex, pi, openai, anthropic, command
 
 claude-code, codex and pi use that program's own login, and need no key.
-[model] also rates messages and drafts proposals in the background."""
+[model] also reads all that you say to your agents, to rate it and to word proposals."""
 
 
 @click.command("feelings")

@@ -3,23 +3,30 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from moodloop.base.errors import MoodloopError
 from moodloop.base.files import refuse_pipe
 from moodloop.base.home import Home
 from moodloop.base.text import count, visible
 from moodloop.cli.hosts import any_connected
+from moodloop.cli.offer import offer_a_model
+from moodloop.cli.options import applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.views import print_queue
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
+    from moodloop.run.consult import Consulted
     from moodloop.run.learning import Learned
     from moodloop.store.proposals import Proposal
 
+_BACKENDS = ("claude-code", "codex", "pi", "openai", "anthropic", "command")
+_SENSED = ("mood", "ratings", "instructions", "quality")
 _PROPOSALS_SHOWN = 5
 _FILES_NAMED = 3
 _PROBLEMS_SHOWN = 10
@@ -27,23 +34,34 @@ _PROBLEMS_SHOWN = 10
 
 @click.command("learn")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
+@click.option("--model", "backend", type=click.Choice(_BACKENDS), help="Have this model read it, for this run.")
+@click.option("--no-model", is_flag=True, help="Call no model, and do not offer one.")
+@project_option
 @click.option("--dry-run", is_flag=True, help="Store nothing and call no model; print what it would be sent.")
 @json_option
-def learn_command(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None:
+def learn_command(
+    paths: tuple[Path, ...], backend: str | None, no_model: bool, project: str | None, dry_run: bool, as_json: bool
+) -> None:
     """Read your agents' history and propose rules.
 
     With no PATH, reads the history of Claude Code, Codex, Pi and Gemini CLI. A PATH is a transcript, a folder of
     them, another machine's signals/ folder, or PAI's ratings.jsonl. Reading something twice adds nothing.
+
+    Most rules take a model, which is sent your messages, redacted. In a terminal, the first run offers your own
+    claude, codex or pi. --model uses one for this run, and `backend` under [model] in config.toml for good.
 
     \b
     Example:
       moodloop learn ~/.claude/projects
     """
     from moodloop.base.config import load_config
+    from moodloop.run.analysis import analyse
     from moodloop.run.learning import learn
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.proposals import load_proposals
 
+    if backend and no_model:
+        raise click.UsageError("choose either --model or --no-model")
     for path in paths:
         refuse_pipe(path)  # a transcript is read more than once
     home = Home.from_environment()
@@ -51,19 +69,31 @@ def learn_command(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None
         from moodloop.store.scratch import scratch_copy
 
         home = click.get_current_context().with_resource(scratch_copy(home))
-    config = load_config(home)
+    config = load_config(home).using(backend) if backend else load_config(home)
+    wanted = cache(lambda scope: applies_in(scope, project))
     before = {path.name for path in home.proposals.glob("pending/*")}
-    with _progress_bar() as progress:
-        learned = learn(home, config, paths, progress)
-    prompts = _consult(home, config, learned, dry_run)
+    with _progress_bar("Reading") as progress:
+        learned = learn(home, config, paths, progress, wanted)
+    if project and not (learned.sessions or learned.imported_files):
+        raise MoodloopError(f"found no session of the project {project}; give its folder, or its folder's name")
+    if not (no_model or dry_run or as_json):
+        config = offer_a_model(home, config, wanted)
+    has_model = config.reader.backend != "none" and not no_model
+    consulted = _consult(home, config, wanted) if has_model and not dry_run else None
+    if consulted:
+        learned.problems += consulted.problems
+        learned.waiting = analyse(home, config).waiting
+    prompts = _preview(home, config, wanted) if dry_run and not no_model else []
     pending = load_proposals(home, "pending")
     new = [proposal for proposal in pending.all if proposal.path.name not in before]
 
     _warn_of_problems(learned, list(pending.broken.values()))
+    if consulted and consulted.left:
+        warn(f"the model has yet to read {consulted.left}; `moodloop learn` goes on from here")
     if as_json:
         report = {
             "sessions": learned.sessions,
-            "added": {name: learned.added[kind] for kind, name in SIGNAL_FILES.items()},
+            "added": {name: learned.added[kind] for kind, name in SIGNAL_FILES.items() if name in _SENSED},
             "bad_lines": sum(learned.bad_lines.values()),
             "unscored": learned.unscored,
             "new_proposals": [proposal.id for proposal in new],
@@ -71,44 +101,56 @@ def learn_command(paths: tuple[Path, ...], dry_run: bool, as_json: bool) -> None
         }
         print_json(report | ({"prompts": prompts} if dry_run else {}))
     elif dry_run:
-        _print_prompts(prompts, config)
+        _print_prompts(prompts, has_model)
     else:
-        print_summary(learned, new, len(pending.all))
+        _print_summary(learned, consulted, new, len(pending.all))
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Drawn only on a terminal, and only once there is something to read."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
         def progress(done: int, total: int) -> None:
             if not bars:
-                bar = click.progressbar(length=total, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty())
+                hidden = not sys.stderr.isatty()
+                bar = click.progressbar(
+                    length=total,
+                    label=label,
+                    file=sys.stderr,
+                    hidden=hidden,
+                    show_pos=show_pos,
+                    show_eta=not show_pos,
+                    width=20,
+                )
                 bars.append(stack.enter_context(bar))
             bars[0].update(done - bars[0].pos)
 
         yield progress
 
 
-def _consult(home: Home, config: "Config", learned: "Learned", dry_run: bool) -> list[str]:
-    """Returns the prompts of a dry run."""
-    if not (config.uses_a_model or dry_run):
-        return []
-    from moodloop.run.consult import consult, preview
+def _consult(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Consulted":
+    from moodloop.run.consult import consult
 
-    if dry_run:
-        return preview(home, config)
-    say("Asking the model…", err=True)
-    learned.problems += consult(home, config, asked=True)
-    return []
+    with _progress_bar(f"Asking {config.reader.backend}; a call can take minutes", show_pos=True) as progress:
+        return consult(home, config, asked=True, wanted=wanted, progress=progress)
 
 
-def _print_prompts(prompts: list[str], config: "Config") -> None:
+def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> list[str]:
+    """With no model set up, all that one would be sent: this is how a person decides whether to have one."""
+    from moodloop.run.consult import preview
+
+    return [] if config.uses_a_model and config.reader.backend == "none" else preview(home, config, wanted).prompts
+
+
+def _print_prompts(prompts: list[str], has_model: bool) -> None:
     for number, prompt in enumerate(prompts, 1):
         click.secho(f"── prompt {number} of {len(prompts)} ──", bold=True)
         click.echo(visible(prompt))
-    if not config.uses_a_model:
+    if len(prompts) > 1:
+        say("A later prompt also gets the rules that the model has worded by then, and repeats some messages above.")
+    if not has_model:
         say("No model is turned on, so `learn` sends nothing anywhere.")
     else:
         say("Nothing was sent." if prompts else "There is nothing new to send.")
@@ -131,7 +173,7 @@ def _some_of(names: list[str]) -> str:
     return ", ".join(names[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def print_summary(learned: "Learned", new: "list[Proposal]", pending: int) -> None:
+def _print_summary(learned: "Learned", consulted: "Consulted | None", new: "list[Proposal]", pending: int) -> None:
     from moodloop.store.records import Instruction, Rating, Reading, Signal
 
     if not (learned.sessions or learned.imported_files or pending):
@@ -141,10 +183,12 @@ def print_summary(learned: "Learned", new: "list[Proposal]", pending: int) -> No
         return
     sources = [count(learned.sessions, "session")] * bool(learned.sessions or not learned.imported_files)
     sources += [count(learned.imported_files, "file of signals", "files of signals")] * bool(learned.imported_files)
-    nouns: dict[type[Signal], str] = {Reading: "turn", Rating: "rating", Instruction: "possible instruction"}
+    nouns: dict[type[Signal], str] = {Reading: "turn", Rating: "rating", Instruction: "instruction"}
     news = [count(learned.added[kind], noun) for kind, noun in nouns.items() if learned.added[kind]]
     say(f"Read {' and '.join(sources)}. " + (f"New: {', '.join(news)}." if news else "Nothing new."))
-    if learned.unscored:
+    if consulted and consulted.calls:
+        say(f"The model read {count(consulted.messages, 'message')} in {count(consulted.calls, 'call')}.")
+    if learned.unscored and not consulted:
         say(f"Not rated, being in a language that moodloop does not know: {count(learned.unscored, 'message')}.")
 
     if new:
@@ -157,3 +201,5 @@ def print_summary(learned: "Learned", new: "list[Proposal]", pending: int) -> No
     else:
         offer = "" if any_connected() else " `moodloop install` keeps watch from now on."
         say(f"No fault repeats often enough for a new proposal.{offer}")
+    if not consulted:
+        say("A model would find what you keep asking for in any words: see `learn --help`.", dim=True)

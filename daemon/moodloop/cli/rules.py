@@ -185,11 +185,12 @@ def _gist(signal: "Signal") -> str:
 def _verdicts(home: Home, rules: "list[Rule]") -> "dict[str, Verdict]":
     if not rules:
         return {}
+    from moodloop.analyse.labelling import labelled_history
     from moodloop.measure.verdicts import verdicts
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
-        return verdicts(home, store.history(), rules)
+        return verdicts(home, labelled_history(store), rules)
 
 
 def _print_rule(rule: "Rule", verdict: "Verdict") -> None:

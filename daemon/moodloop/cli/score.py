@@ -5,6 +5,9 @@ from typing import BinaryIO
 
 import click
 
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+
 file_argument = click.argument("file", type=click.File("rb"))
 
 
@@ -20,7 +23,8 @@ def score_command() -> None:
 
 @score_command.command("messages")
 @file_argument
-def messages_command(file: BinaryIO) -> None:
+@click.option("--model", is_flag=True, help="Send them to the model of config.toml, which rates them as in `learn`.")
+def messages_command(file: BinaryIO, model: bool) -> None:
     """Rate messages.
 
     In: {id, text, previous}. Out: {id, kind, rating, source, cause}. FILE may be - for standard input.
@@ -29,9 +33,14 @@ def messages_command(file: BinaryIO) -> None:
     Example:
       echo '{"id": "1", "text": "3", "previous": "Done."}' | moodloop score messages -
     """
+    from moodloop.base.config import load_config
     from moodloop.run.scoring import score_messages
 
-    for result in score_messages(file.read(), getattr(file, "name", "<stdin>")):
+    home = Home.from_environment()
+    config = load_config(home) if model else None
+    if config and config.reader.backend == "none":
+        raise MoodloopError(f"no model is set up to read messages; choose a `backend` under [model] in {home.config}")
+    for result in score_messages(file.read(), getattr(file, "name", "<stdin>"), config):
         click.echo(json.dumps(result))
 
 

@@ -26,12 +26,18 @@ def status_command(as_json: bool) -> None:
         print_json(status)
         return
     daemon, signals = status["daemon"], status["signals"]
-    nouns = {"mood": "reading", "ratings": "rating", "instructions": "instruction", "quality": "quality score"}
+    nouns = {
+        "mood": "reading",
+        "ratings": "rating",
+        "instructions": "instruction",
+        "matches": "match",
+        "quality": "quality score",
+    }
     rows = {
         "State": short_path(status["home"]),
         "Daemon": f"running (process {daemon['pid']})" if daemon["running"] else "not running (it is optional)",
         "Backlog": count(status["backlog"], "event") + " to take" if status["backlog"] else "none",
-        "Signals": ", ".join(count(signals[name], noun) for name, noun in nouns.items()),
+        "Signals": ", ".join(count(signals[name], noun, "matches" * (noun == "match")) for name, noun in nouns.items()),
         "Proposals": ", ".join(f"{number:,} {name}" for name, number in status["proposals"].items()),
         "Rules": f"{status['rules']:,} in force",
         "Analysed": status["last_analysis"][:16].replace("T", " ") if status["last_analysis"] else "never",

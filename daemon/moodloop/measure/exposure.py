@@ -20,11 +20,12 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 @dataclass
 class Exposure:
-    sessions: list[Session]  # all those in the rule's scope
+    sessions: list[Session]  # all those in the rule's scope that were looked at
     last_needed: datetime  # the latest of its approval, its pattern's occurrences and its reminders
     before: list[Sample] = field(default_factory=list)
     after: list[Sample] = field(default_factory=list)
     missed: int = 0  # sessions since approval that the rule did not reach
+    unread: int = 0  # sessions since approval in which nothing looked for the pattern
     signals: list[Signal] = field(default_factory=list)  # the pattern's occurrences in `after`
 
 
@@ -55,21 +56,24 @@ class Timeline:
                 if event.via == "reminder":
                     reach.reminded.append(event.timestamp)
 
-    def exposure(self, rule: Rule, signals: Sequence[Signal]) -> Exposure:
+    def exposure(self, rule: Rule, signals: Sequence[Signal], read: set[str] | None = None) -> Exposure:
+        """`read` has the turns that were looked at, if not all were. The others count neither way."""
         approved, retired, reach = rule.meta.approved, rule.meta.retired, self._reach[rule.id]
         earlier: dict[str, set[str]] = defaultdict(set)
         later: dict[str, dict[str, Signal]] = defaultdict(dict)
-        for signal in signals:
+        for signal in signals if read is None else (signal for signal in signals if signal.turn_id in read):
             if signal.timestamp < approved:
                 earlier[signal.session_id].add(signal.turn_id)
             elif not retired or signal.timestamp < retired:
                 later[signal.session_id][signal.turn_id] = signal
 
-        scope = rule.scope
+        in_scope = [session for session in self._sessions if rule.scope in (USER_SCOPE, session.project)]
         found = Exposure(
-            [session for session in self._sessions if scope in (USER_SCOPE, session.project)],
+            in_scope if read is None else [part for whole in in_scope if (part := whole.within(read))],
             max([approved, *reach.reminded, *(signal.timestamp for signal in signals)]),
         )
+        looked_at = {session.id for session in found.sessions}
+        found.unread = sum(session.times[-1] >= approved and session.id not in looked_at for session in in_scope)
         taken: Counter[tuple[str, bool]] = Counter()
         for session in reversed(_eligible(rule, found.sessions)):
             times = session.times

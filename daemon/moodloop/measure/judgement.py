@@ -11,7 +11,7 @@ from moodloop.measure.comparison import Interval, Sample, compare, hits_of, turn
 from moodloop.measure.exposure import Exposure, reminding_event
 from moodloop.store.rules import Rule
 
-Name = Literal["helping", "no_change", "worse", "too_early"]
+Name = Literal["helping", "no_change", "worse", "too_early", "unmeasured"]
 
 FEWEST_BEFORE = 3
 FEWEST_AFTER = 10
@@ -68,9 +68,10 @@ def judge(rule: Rule, exposure: Exposure, threshold: int) -> Verdict:
     shared = {sample.group for sample in exposure.before} & {sample.group for sample in exposure.after}
     earlier = [sample for sample in exposure.before if sample.group in shared]
     later = [sample for sample in exposure.after if sample.group in shared]
+    unread = [f"{count(exposure.unread, 'session')} left out, which no model has read"] * bool(exposure.unread)
     if len(earlier) < FEWEST_BEFORE or len(later) < FEWEST_AFTER:
         waiting = _why_not_yet(exposure, len(earlier), len(later))
-        return Verdict("too_early", Side.of(exposure.before), Side.of(exposure.after), notes=(waiting,))
+        return Verdict("too_early", Side.of(exposure.before), Side.of(exposure.after), notes=(waiting, *unread))
 
     before, after, interval = Side.of(earlier), Side.of(later), compare(earlier, later, threshold)
     name, notes = _name(interval, before, after), []
@@ -81,7 +82,7 @@ def judge(rule: Rule, exposure: Exposure, threshold: int) -> Verdict:
         notes.append("too few cases to tell" if before.hits <= 2 * threshold else "it could still be chance")
     if others := len(exposure.after) - len(later):
         notes.append(f"{count(others, 'session')} left out, with no like model before approval")
-    return Verdict(name, before, after, interval, tuple(notes))
+    return Verdict(name, before, after, interval, (*notes, *unread))
 
 
 def _name(interval: Interval, before: Side, after: Side) -> Name:

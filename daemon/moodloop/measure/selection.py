@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from operator import attrgetter
@@ -45,10 +45,9 @@ class Selection:
         if self.until is None:
             return history
         cut = Selection(until=self.until).of
+        signals = {name: cut(getattr(history, name)) for name in ("readings", "ratings", "instructions", "quality")}
         deliveries = [event for event in history.deliveries if not self.is_after(event.timestamp)]
-        return History(
-            cut(history.readings), cut(history.ratings), cut(history.instructions), cut(history.quality), deliveries
-        )
+        return replace(history, **signals, deliveries=deliveries)
 
 
 EVERYTHING = Selection()

@@ -21,6 +21,18 @@ class Session:
     def cues(self) -> set[str]:
         return {cue.name for turn in self.turns for cue in turn.cues}
 
+    def within(self, turn_ids: set[str]) -> "Session | None":
+        """As much of it as lies in these turns, if any does."""
+        if self._turn_ids.isdisjoint(turn_ids):
+            return None
+        if self._turn_ids <= turn_ids:
+            return self
+        return sessions_in(turn for turn in self.turns if turn.turn_id in turn_ids)[0]
+
+    @cached_property
+    def _turn_ids(self) -> set[str]:
+        return {turn.turn_id for turn in self.turns}
+
 
 def sessions_in(readings: Iterable[Reading]) -> list[Session]:
     """In the order in which they began, given readings that are oldest first."""

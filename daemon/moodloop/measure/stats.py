@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from moodloop.analyse.labelling import labelled_history
 from moodloop.base.home import Home
 from moodloop.measure.selection import Selection
 from moodloop.measure.tag_value import TagValue, tag_value
@@ -14,7 +15,7 @@ from moodloop.measure.verdicts import Verdict, verdicts
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.store.cursors import load_cursors
 from moodloop.store.proposals import STATUSES, Proposal, load_proposals
-from moodloop.store.records import Mood, Reading
+from moodloop.store.records import Event, Mood, Reading
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
 
@@ -61,7 +62,7 @@ class Stats:
 
 def gather_stats(home: Home, selection: Selection) -> Stats:
     with open_store(home) as store:
-        history = store.history()
+        history = labelled_history(store)
         readings, ratings = selection.of(history.readings), selection.of(history.ratings)
         unscored = _unscored(store, readings)
     complaints = {rating.turn_id: rating for rating in ratings if rating.is_complaint}
@@ -80,7 +81,8 @@ def gather_stats(home: Home, selection: Selection) -> Stats:
         if selection.includes(proposal.scope)
         and not (selection.is_before(proposal.meta.created) or selection.is_after(proposal.meta.created))
     ]
-    judged = verdicts(home, selection.up_to_its_end(history), in_force)
+    so_far = selection.up_to_its_end(history)
+    judged = verdicts(home, so_far, in_force)
     assessed = [Assessment(rule, judged[rule.id]) for rule in in_force]
     dated = [turn for turn in readings if turn.timestamp > UNKNOWN_TIME] or readings
     unit, trend = trend_of(dated, complained)
@@ -99,7 +101,7 @@ def gather_stats(home: Home, selection: Selection) -> Stats:
         projects=_totals_by(lambda turn: turn.project, readings, complained),
         rules=assessed,
         proposals=made,
-        funnel=_funnel(made, assessed),
+        funnel=_funnel(made, assessed, so_far.deliveries),
         tag=tag_value(readings, complained),
         problems=[*rules.broken.values(), *proposals.broken.values()],
     )
@@ -137,12 +139,13 @@ def _mean(values: list[float]) -> float:
     return round(sum(values) / len(values), 2)
 
 
-def _funnel(proposals: Sequence[Proposal], rules: Sequence[Assessment]) -> dict[str, int]:
+def _funnel(proposals: Sequence[Proposal], rules: Sequence[Assessment], deliveries: Sequence[Event]) -> dict[str, int]:
     ids = {proposal.id for proposal in proposals}
     made = [each for each in rules if each.rule.id in ids]
+    sent = {rule_id for event in deliveries for rule_id in event.rules}
     return {
         "proposed": len(proposals),
         **{status: sum(proposal.status == status for proposal in proposals) for status in STATUSES},
-        "delivered": sum(each.verdict.after.sessions > 0 for each in made),
+        "delivered": sum(rule.id in sent for rule, _ in made),
         "helping": sum(each.verdict.name == "helping" for each in made),
     }

@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from moodloop.analyse.catalogue import Catalogue, load_catalogue
 from moodloop.analyse.drafts import Draft
-from moodloop.analyse.ideas import IGNORED, idea_of
+from moodloop.analyse.known import Known
+from moodloop.analyse.matches import IGNORED
 from moodloop.analyse.page import is_untouched
 from moodloop.base.config import Config
-from moodloop.base.home import Home
 from moodloop.base.text import markdown_text, one_line
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.verdicts import Assessor, Verdict
-from moodloop.store.proposals import load_proposals
 from moodloop.store.rules import Rule, Trigger
-from moodloop.store.signals import History
 
 ORIGIN = "upkeep:"
 IDLE_DAYS = 90
@@ -28,33 +25,32 @@ _PATH = re.compile(r"[\w.-]*[/*][\w./*-]*|[\w.-]*\.(?:env|json|lock|md|py|sql|to
 _COMMAND = re.compile(r"[a-z][\w-]*(?: [\w:=./-]+)+")
 
 
-def upkeep_drafts(home: Home, history: History, rules: Sequence[Rule], config: Config) -> list[Draft]:
-    """At most one for each rule."""
-    if not rules:
-        return []
+def upkeep_drafts(known: Known, config: Config) -> list[Draft]:
+    """At most one for each rule, and none for a rule that nothing measures."""
     # The queue offers a reminder of its own for a rule that is being ignored, and one offer is enough.
-    offered = {proposal.meta.pattern for proposal in load_proposals(home).all if proposal.meta.trigger}
-    assessor, catalogue, drafts = Assessor(home, history, config), load_catalogue(home), []
-    for rule in rules:
+    offered = {proposal.meta.pattern for proposal in known.proposals.values() if proposal.meta.trigger}
+    assessor, drafts = Assessor(known.matches, known.catalogue, known.rules, config), []
+    for rule in known.rules.active:
         verdict, exposure = assessor.assess(rule)
+        if verdict.name == "unmeasured":
+            continue
         if _is_idle(exposure):
             drafts.append(_idle(rule, exposure.last_needed, verdict))
         elif _is_failing(verdict):
-            trigger = None if rule.meta.trigger or IGNORED + rule.id in offered else _trigger_for(catalogue, rule)
+            trigger = None if rule.meta.trigger or IGNORED + rule.id in offered else _trigger_for(known, rule)
             drafts.append(replace(_remedy(rule, verdict, trigger), evidence=exposure.signals))
-    assessor.cache_verdicts()
     return drafts
 
 
-def withdraw_outdated(home: Home, drafts: Sequence[Draft], now: datetime) -> None:
+def withdraw_outdated(known: Known, drafts: Sequence[Draft], now: datetime) -> None:
     """Delete the waiting proposals whose rule has since begun to help, been edited or gone. Hold the state lock."""
     current = {(draft.pattern, draft.scope, draft.rule) for draft in drafts}
-    for proposal in load_proposals(home, "pending", "deferred").all:
+    for proposal in list(known.proposals.values()):
         meta = proposal.meta
-        waiting = proposal.status == "pending" or (meta.until and meta.until <= now)
+        waiting = proposal.status == "pending" or (proposal.status == "deferred" and meta.until and meta.until <= now)
         outdated = meta.pattern.startswith(ORIGIN) and (meta.pattern, proposal.scope, proposal.rule) not in current
         if waiting and outdated and is_untouched(proposal):
-            proposal.path.unlink(missing_ok=True)
+            known.withdraw(proposal)
 
 
 def _is_idle(exposure: Exposure) -> bool:
@@ -103,10 +99,10 @@ def _remedy(rule: Rule, verdict: Verdict, trigger: Trigger | None) -> Draft:
     return _draft(rule, "retire", f"Retire: {_name(rule)}", what, why)
 
 
-def _trigger_for(catalogue: Catalogue, rule: Rule) -> Trigger | None:
+def _trigger_for(known: Known, rule: Rule) -> Trigger | None:
     """From the catalogue entry that the rule amounts to, or else from the commands or the path that it names."""
-    for name in sorted(idea_of(catalogue, rule.meta.pattern, rule.rule).asks):
-        if trigger := catalogue.entries[name].meta.trigger:
+    for name in sorted(known.idea(rule.meta.pattern, rule.rule).asks & known.catalogue.entries.keys()):
+        if trigger := known.catalogue.entries[name].meta.trigger:
             return trigger
     spans = _CODE_SPAN.findall(rule.rule)
     commands = [" ".join(span.split()[:2]) for span in spans if _COMMAND.fullmatch(span)]

@@ -1,80 +1,69 @@
-"""Whether each rule is helping.
+"""Whether each rule is helping, by the matches of one labeller before and after its approval."""
 
-Finding a pattern in a year of messages takes seconds, so each analysis leaves its verdicts in the cache. They are
-filed under a digest of all that they were worked out from, and a stale one is never found.
-"""
-
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
-from importlib.metadata import version
 
-import msgspec
-
-from moodloop.analyse.backtest import first_wording
-from moodloop.analyse.catalogue import load_catalogue
-from moodloop.analyse.patterns import occurrences
+from moodloop.analyse.matches import QUALITY, Matches, pattern_of
 from moodloop.base.config import Config, load_config
-from moodloop.base.files import write_atomically
 from moodloop.base.home import Home
 from moodloop.measure.exposure import Exposure, Timeline
-from moodloop.measure.judgement import Verdict, judge
-from moodloop.store.records import signal_id
-from moodloop.store.rules import Rule, load_rules
+from moodloop.measure.judgement import FEWEST_BEFORE, Side, Verdict, judge
+from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
+from moodloop.store.rules import Rule, Rules, load_rules
 from moodloop.store.signals import History
 
 __all__ = ["Assessor", "Verdict", "verdicts"]
 
-_CACHE = "verdicts.msgpack"
-
 
 def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, Verdict]:
     """By the rule's id."""
-    assessor = Assessor(home, history, load_config(home))
-    return {rule.id: assessor.verdict(rule) for rule in rules}
+    assessor = Assessor(Matches(history), load_catalogue(home), load_rules(home), load_config(home))
+    return {rule.id: assessor.assess(rule)[0] for rule in rules}
 
 
 class Assessor:
     """Judges rules by one history."""
 
-    def __init__(self, home: Home, history: History, config: Config) -> None:
-        self._home, self._history, self._rules = home, history, load_rules(home)
-        self._threshold = config.proposals.observed_occurrences
-        self._reached: dict[str, Verdict] = {}
-
-    def verdict(self, rule: Rule) -> Verdict:
-        return self._cached.get(self._key(rule)) or self.assess(rule)[0]
+    def __init__(self, matches: Matches, catalogue: Catalogue, rules: Rules, config: Config) -> None:
+        self._matches, self._catalogue, self._rules, self._config = matches, catalogue, rules, config
 
     def assess(self, rule: Rule) -> tuple[Verdict, Exposure]:
-        wording = first_wording(rule, self._rules)
-        signals = occurrences(self._home, self._history, rule.meta.pattern, wording, rule.scope)
-        exposure = self._timeline.exposure(rule, signals)
-        verdict = self._reached[self._key(rule)] = judge(rule, exposure, self._threshold)
-        return verdict, exposure
+        """By a model's matches where it has read both sides, or else by the catalogue's or the quality scores."""
+        matches, pattern = self._matches, pattern_of(rule, self._rules)
+        if pattern.startswith(QUALITY):
+            exposure = self._timeline.exposure(rule, matches.occurrences(pattern, rule.scope))
+            off = "" if self._config.quality.enabled else "edits are not scored, since `[quality]` is turned off"
+            return self._judged(rule, exposure, off)
+        found, read = matches.of(pattern, rule.scope), matches.turns_read_for(pattern)
+        by_model = (match for match in found if match.labeller in ("model", "finding") and match.turn_id in read)
+        exposure = self._timeline.exposure(rule, matches.evidence(by_model), read)
+        reached = len(exposure.after) + exposure.missed
+        if self._is_labelled_locally(pattern):
+            if len(exposure.before) < FEWEST_BEFORE or reached < exposure.unread:
+                exposure = self._timeline.exposure(rule, matches.evidence(m for m in found if m.labeller != "model"))
+        elif not reached and (exposure.unread or not exposure.sessions):
+            return self._judged(rule, exposure, self._why_unmeasured(rule))
+        return self._judged(rule, exposure)
 
-    def cache_verdicts(self) -> None:
-        """Those reached so far, and those of the retired rules, which the report shows too."""
-        for rule in self._rules.retired:
-            self.assess(rule)
-        write_atomically(self._home.cache / _CACHE, msgspec.msgpack.encode({self._digest: self._reached}))
+    def _judged(self, rule: Rule, exposure: Exposure, why_not: str = "") -> tuple[Verdict, Exposure]:
+        if why_not:
+            return Verdict("unmeasured", Side.of([]), Side.of([]), notes=(why_not,)), exposure
+        return judge(rule, exposure, self._config.proposals.observed_occurrences), exposure
 
-    def _key(self, rule: Rule) -> str:
-        return signal_id(rule.meta.model_dump_json(), first_wording(rule, self._rules))
+    def _is_labelled_locally(self, pattern: str) -> bool:
+        """A standing order is not: people who are ignored do not go on using the same words."""
+        if not (entry := self._catalogue.entries.get(pattern)):
+            return False
+        by_phrases = self._config.keep_excerpts and (entry.meta.asks or entry.meta.against or entry.meta.hints)
+        return bool(by_phrases or entry.meta.signs or entry.meta.causes)
+
+    def _why_unmeasured(self, rule: Rule) -> str:
+        if rule.meta.retired:
+            return "no model read the sessions in which it was in force"
+        if self._config.reader.backend == "none" or self._config.excludes(rule.scope):
+            return "only a model can tell when you bring this up, and none reads these sessions"
+        return "the model has not yet read your sessions for it; `moodloop learn` has it do so"
 
     @cached_property
     def _timeline(self) -> Timeline:
-        return Timeline(self._history)
-
-    @cached_property
-    def _cached(self) -> dict[str, Verdict]:
-        try:
-            kept = msgspec.msgpack.decode((self._home.cache / _CACHE).read_bytes(), type=dict[str, dict[str, Verdict]])
-        except (OSError, msgspec.DecodeError):
-            return {}
-        return kept.get(self._digest, {})
-
-    @cached_property
-    def _digest(self) -> str:
-        catalogue = {name: entry.meta.model_dump_json() for name, entry in load_catalogue(self._home).entries.items()}
-        inputs = version("moodloop"), self._threshold, catalogue, self._history
-        return hashlib.sha256(msgspec.msgpack.encode(inputs)).hexdigest()
+        return Timeline(self._matches.history)

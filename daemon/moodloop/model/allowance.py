@@ -30,7 +30,7 @@ class Allowance:
 
     def __init__(self, home: Home, section: str, settings: ModelSettings, *, skip_pause: bool = False) -> None:
         self.settings = settings
-        self.made = 0
+        self.made = self._unfinished = 0
         self._skip_pause = skip_pause
         self._path = home.root / "calls" / f"{section}.json"  # not in cache/: deleting that must not lift the cap
         try:
@@ -43,6 +43,7 @@ class Allowance:
         digest = hashlib.sha256(settings.model_dump_json().encode()).hexdigest()[:16]
         if self._ledger.settings != digest:  # new settings deserve a new try
             self._ledger.settings, self._ledger.failures, self._ledger.failed = digest, 0, None
+        self._earlier_failures = self._ledger.failures
 
     @property
     def paused_until(self) -> datetime | None:
@@ -71,10 +72,12 @@ class Allowance:
         """Booked as a failure until the block has ended well, so that a call that takes us down counts too."""
         self.made += 1
         self._ledger.calls += 1
-        self._skip_pause = False
-        self._book(self._ledger.failures + 1)
+        self._unfinished += 1
+        self._book()
         yield
-        self._book(0)
+        self._unfinished -= 1
+        self._earlier_failures = 0
+        self._book()
 
     @property
     def _left_today(self) -> int:
@@ -84,7 +87,8 @@ class Allowance:
     def _left_this_run(self) -> int:
         return self.settings.calls_per_run - self.made
 
-    def _book(self, failures: int) -> None:
-        self._ledger.failures = failures
-        self._ledger.failed = datetime.now(UTC) if failures else None
+    def _book(self) -> None:
+        """Calls that fail side by side are one failure."""
+        self._ledger.failures = self._earlier_failures + 1 if self._unfinished else 0
+        self._ledger.failed = datetime.now(UTC) if self._unfinished else None
         write_atomically(self._path, msgspec.json.encode(self._ledger))

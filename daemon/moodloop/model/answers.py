@@ -18,15 +18,15 @@ _OPENING = re.compile(r'\{\s*"|\[\s*\{|^\[\]\s*$', re.M)
 
 
 def parse_answer(text: str, shape: type[Shape]) -> Shape:
-    """`shape` has one field, a list. The last value that fits counts, since models draft before they answer."""
-    (field,) = shape.model_fields
+    """Each field of `shape` is a list. The last value that fits counts, since models draft before they answer."""
+    field, *others = shape.model_fields
     if text.lstrip().startswith("<think>"):
         text = text.partition(_REASONING_END)[2]
     problem = ""
     for value in reversed(list(_values_in(text))):
         if value is None:
             problem = problem or "its JSON is broken or cut short"
-        elif isinstance(value, list) or field in value:
+        elif not others if isinstance(value, list) else not value.keys().isdisjoint(shape.model_fields):
             try:
                 return shape.model_validate({field: value} if isinstance(value, list) else value)
             except ValidationError as error:

@@ -8,6 +8,8 @@ from moodloop.base.config import ModelSettings
 from moodloop.model.answers import Shape, parse_answer
 from moodloop.model.request import ModelError, Request
 
+SIDE_BY_SIDE = 4  # calls
+
 
 class Backend(Protocol):
     """A module of `backends`, named after its value of `backend` in config.toml."""
@@ -28,12 +30,12 @@ class Client(Backend, Protocol):
 
 async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> Shape:
     """Raises ModelError for every failure, and ends at the deadline whatever the model does."""
-    backend = _backend(settings)
+    backend, deadline = _backend(settings), settings.deadline(len(request.material))
     try:
-        async with asyncio.timeout(settings.timeout_seconds):
+        async with asyncio.timeout(deadline):
             answer = await backend.complete(settings, request)
     except TimeoutError:
-        raise ModelError(f"no answer within {settings.timeout_seconds:g} s (timeout_seconds)") from None
+        raise ModelError(f"no answer within {deadline:g} s (timeout_seconds)") from None
     return parse_answer(answer, shape)
 
 

@@ -1,6 +1,5 @@
 """What the backends that run the person's own agent share."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,19 +10,7 @@ from typing import Any
 from moodloop.base.config import ModelSettings
 from moodloop.base.redact import clip
 from moodloop.model.request import ModelError
-
-
-def chosen_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
-
-
-def json_object(text: str) -> dict[str, Any]:
-    """The object that the text holds, or else an empty one."""
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
+from moodloop.read.values import json_object
 
 
 def read_object(path: Path, *keys: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 import tomlkit
 
 from moodloop.base.config import ModelSettings
-from moodloop.model.clients import chosen_folder
+from moodloop.base.home import chosen_folder
 from moodloop.model.request import ModelError
 
 Config = dict[str, Any]

@@ -35,19 +35,31 @@ class Request:
         return f"{self.instructions}\n\n{self.material}\n"
 
 
-def compose_request(instructions: str, material: dict[str, object], shape: type[BaseModel], most: int) -> Request:
-    """Every request is made here, so none goes out unredacted. `shape` holds one list, of at most `most` items."""
+def compose_request(instructions: str, material: dict[str, object], shape: type[BaseModel], most: int = 0) -> Request:
+    """Every request is made here, so none goes out unredacted. `shape` holds lists, of at most `most` items."""
     full = shape.model_json_schema()
     schema = _portable(full, full.get("$defs", {}))
-    for listing in schema["properties"].values():
+    for listing in schema["properties"].values() if most else ():
         listing["maxItems"] = most  # a small model may otherwise repeat itself until the deadline
     closing = f"Answer with one JSON object that fits this schema, and nothing else:\n{json.dumps(schema)}"
-    data = json.dumps(_redacted(material), ensure_ascii=False).encode(errors="replace").decode()
+    data = _by_lines(material).encode(errors="replace").decode()
     return Request(f"{redact(instructions).strip()}\n\n{closing}", data, schema)
 
 
 def prompt_file(name: str) -> str:
     return read_text(bundled(f"proposals/prompts/{name}.md")).strip()
+
+
+def _by_lines(material: dict[str, object]) -> str:
+    """JSON with each item of a list on a line of its own, for the person who reads what is sent."""
+
+    def text(value: object) -> str:
+        return json.dumps(_redacted(value), ensure_ascii=False, separators=(",", ":"))
+
+    def lines(value: object) -> str:
+        return "[\n" + ",\n".join(map(text, value)) + "\n]" if isinstance(value, list) and value else text(value)
+
+    return "{" + ",\n".join(f"{text(key)}:{lines(value)}" for key, value in material.items()) + "}"
 
 
 def _redacted(value: object) -> object:

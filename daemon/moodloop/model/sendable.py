@@ -19,11 +19,11 @@ def sendable_turns(path: str, cursor: Cursor, stones: Tombstones) -> Iterator[Tu
             # Recording can be turned off in the middle of a turn, and on again before it ends.
             moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
             if not any(stones.hide(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments)):
-                yield turn
+                yield _without_payloads(turn)
     except OSError:  # hosts delete old transcripts
         return
 
 
-def without_payloads(turn: Turn) -> Turn:
+def _without_payloads(turn: Turn) -> Turn:
     """Tool output and file contents are never sent, and are most of a turn's size."""
     return replace(turn, steps=[replace(step, old="", new="", output="", original=None) for step in turn.steps])

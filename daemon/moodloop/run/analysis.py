@@ -51,7 +51,7 @@ def _still_current(store: Store, config: Config) -> Analysis | None:
 def _inputs(store: Store, config: Config) -> str:
     """A digest of what an analysis reads. The date is in it because deferrals end and evidence ages."""
     home = store.home
-    folders = (home.proposals, home.rules, home.root / "catalogue", bundled("proposals"))
+    folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     stamps = [f"{path} {modified(path)}" for path in files]
     stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *known_projects(store))]

@@ -16,6 +16,7 @@ from moodloop.base.config import Config
 from moodloop.base.home import Home
 from moodloop.read.projects import assign_projects
 from moodloop.read.transcripts import Origin, inspect
+from moodloop.store.catalogue_files import catalogue_digest
 from moodloop.store.cursors import Cursor, cursor_of, known_projects, load_cursors
 from moodloop.store.lock import state_lock
 from moodloop.store.records import Reading, Signal
@@ -43,6 +44,7 @@ class Caught:
 
     transcripts: dict[str, Cursor] = field(default_factory=dict)  # changed or not
     others: list[str] = field(default_factory=list)  # files that are no transcript
+    unwanted: set[str] = field(default_factory=set)  # transcripts of other projects, left unread
     added: Counter[type[Signal]] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)  # the latest of the last transcript, for its footer
@@ -55,13 +57,15 @@ def catch_up(
     files: Iterable[File],
     occasion: Occasion,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    wanted: Callable[[str], bool] = lambda project: True,
 ) -> Caught:
     """`progress` is told how many of the bytes to read have been read."""
     caught = Caught()
     with open_store(home) as store:
         notice_edited_setting(store, config)
         jobs = _plan(store, _with_utf8_names(files, caught), occasion, caught)
-    if not jobs:
+    caught.unwanted = {job.path for job in jobs if not wanted(job.fresh.project)}
+    if not (jobs := [job for job in jobs if job.path not in caught.unwanted]):
         return caught
 
     # The detectors are slow to import, and most runs find nothing new.
@@ -71,7 +75,7 @@ def catch_up(
     done, total = 0, sum(job.fresh.size for job in jobs)
     progress(done, total)
     footer_only = config.analytics is False and occasion is not Occasion.LEARN
-    for batch in sense_in_batches(jobs, config):
+    for batch in sense_in_batches(jobs, home, config):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
             for sensed, recorded in zip(batch, record(store, config, batch, footer_only=footer_only), strict=True):
@@ -98,10 +102,10 @@ def _with_utf8_names(files: Iterable[File], caught: Caught) -> dict[str, os.stat
 def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, caught: Caught) -> "list[Job]":
     """A job for each transcript that has changed, oldest first."""
     cursors = load_cursors(store) if len(files) > 1 else {path: cursor_of(store, path) for path in files}
-    changed = []
+    changed, catalogue = [], catalogue_digest(store.home)
     for path, status in files.items():
         cursor = cursors.get(path)
-        if cursor and _is_current(cursor, status, occasion):
+        if cursor and cursor.catalogue == catalogue and _is_current(cursor, status, occasion):
             caught.transcripts[path] = cursor
         else:
             changed.append(path)
@@ -116,7 +120,8 @@ def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, ca
     for path, origin in origins.items():
         status, known = files[path], cursors.get(path)
         project = known.project if known and known.session_id == origin.session_id else projects[origin]
-        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project)
+        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project, catalogue=catalogue)
+        known = known if known and known.catalogue == catalogue else None
         jobs.append(Job(path, known, fresh, _abandoned_before(status, occasion), occasion is Occasion.LEARN))
     return jobs
 

@@ -1,150 +1,165 @@
-"""One round with a model: rate the new messages, then ask the analyst. No call holds the state lock."""
+"""One round with a model: it reads what is due, several projects at a time. No call holds the state lock."""
 
 import asyncio
 import os
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from moodloop.analyse.analyst.dossier import Dossier, gather
-from moodloop.analyse.analyst.pitches import Pitches, analyst_request, recurs, vet
-from moodloop.analyse.page import proposal_id
+from moodloop.analyse.known import Known
+from moodloop.analyse.model_pass.answer import Answer
+from moodloop.analyse.model_pass.plan import Batch, Plan, Record
+from moodloop.analyse.model_pass.question import Question, compose_question, instruction_lines, known_patterns
 from moodloop.base.config import Config
 from moodloop.base.home import Home
+from moodloop.base.text import count
 from moodloop.model.allowance import Allowance
-from moodloop.model.ask import ask
-from moodloop.model.request import ModelError, Request
+from moodloop.model.ask import SIDE_BY_SIDE, ask
+from moodloop.model.request import ModelError
 from moodloop.run.analysis import analyse
+from moodloop.run.keeping import keep_answer, keep_silent, still_sendable
 from moodloop.run.notice import announce
-from moodloop.run.proposing import propose
-from moodloop.run.unrated import find_unrated, is_hidden, note_finished, store_verdicts
-from moodloop.sense.model_ratings import Verdicts, match_verdicts, rating_request
+from moodloop.store.cursors import load_cursors
 from moodloop.store.health import describe, report_outcome
-from moodloop.store.lock import acquire, state_lock
-from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Rating
-from moodloop.store.signals import Store, open_store
+from moodloop.store.lock import acquire
+from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.paths import CHILD_VARIABLE
 
-_SEEN = ("analyst", "seen")
-_CROWDED_OUT = ("analyst", "crowded out")  # the scopes in which an idea found the queue full
+Wanted = Callable[[str], bool]
+Progress = Callable[[int, int], None]
+
+# Shares of `batch_characters` that a prompt may hold besides the batch.
+_PAST_SHARE = 1 / 5
+_INSTRUCTIONS_SHARE = 1 / 3
 
 
-def consult(home: Home, config: Config, *, asked: bool = False) -> list[str]:
-    """Returns what went wrong. `asked` means that a person is waiting, who need not sit out a pause."""
-    if os.environ.get(CHILD_VARIABLE):
-        return []
+@dataclass
+class Consulted:
+    calls: int = 0  # that were answered
+    messages: int = 0
+    left: str = ""  # what is still unread, and why
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Preview:
+    plan: Plan
+    prompts: list[str]
+
+    @property
+    def messages(self) -> int:
+        return sum(map(_messages_in, self.plan.batches))
+
+
+def consult(
+    home: Home,
+    config: Config,
+    *,
+    asked: bool = False,
+    wanted: Wanted = lambda project: True,
+    progress: Progress = lambda done, total: None,
+) -> Consulted:
+    """`asked` means that a person is waiting, who need not sit out a pause. `progress` counts calls."""
+    if os.environ.get(CHILD_VARIABLE) or config.reader.backend == "none":
+        return Consulted()
     if (lock := acquire(home.cache / "consult.lock", wait=False)) is None:
-        return ["the model is busy with another run; what is new will wait for the next"]
+        return Consulted(problems=["the model is busy with another run; what is new will wait for the next"])
     try:
-        return _consult(home, config, *_allowances(home, config, asked))
+        return _Round(home, config, wanted, asked).run(progress)
     except Exception as error:  # the result without a model must stand, even after a fault of ours
         report_outcome(home, "model", describe(error))
-        return [f"the run with a model failed: {describe(error)}"]
+        return Consulted(problems=[f"the run with a model failed: {describe(error)}"])
     finally:
         os.close(lock)
 
 
-def preview(home: Home, config: Config) -> list[str]:
-    """The prompts of the next run. The analyst's will also hold whatever the model's ratings add."""
-    rater, analyst = _allowances(home, config, asked=True)
-    # With no model set up, show all that one would be sent: this is how a person decides whether to have one.
-    everything = not config.uses_a_model
-    requests: list[Request] = []
-    with open_store(home) as store:
-        if everything or rater.settings.backend != "none":
-            calls = _rating_calls(rater, analyst)
-            requests += map(rating_request, find_unrated(store, config, calls).batches(calls))
-        if (everything or analyst.settings.backend != "none") and (dossier := _news(store, config)):
-            requests.append(analyst_request(dossier, store, config))
-    return [request.text for request in requests]
+def preview(home: Home, config: Config, wanted: Wanted = lambda project: True) -> Preview:
+    """The prompts of the next run. A later one of a project will also hold what the model found in the earlier."""
+    planned = _Round(home, config, wanted, asked=True)
+    questions = (planned.question(batch, planned.record) for batch in planned.plan.batches)
+    return Preview(planned.plan, [question.request.text for question in questions])
 
 
-def _consult(home: Home, config: Config, rater: Allowance, analyst: Allowance) -> list[str]:
-    problems: list[str] = []
-    failures: dict[str, ModelError] = {}
-    try:
-        if rater.settings.backend != "none":
-            problems += _rate(home, config, rater, _rating_calls(rater, analyst))
-    except ModelError as error:
-        failures[f"rating with the {rater.settings.backend} backend failed"] = error
-    try:
-        if analyst.settings.backend != "none" and not (failures and analyst is rater):
-            problems += _ask_analyst(home, config, analyst)
-    except ModelError as error:
-        failures[f"the analyst, on the {analyst.settings.backend} backend, failed"] = error
-    if rater.made:  # ratings may have changed, even if a later call failed
-        announce(config, analyse(home, config).new)
-    # Silence from a model that is paused does not mean that it has recovered.
-    if failures or ((rater.made or analyst.made) and not (rater.paused_until or analyst.paused_until)):
-        report_outcome(home, "model", "; ".join(f"{what}: {error.cause}" for what, error in failures.items()))
-    return [f"{what}: {error}" for what, error in failures.items()] + problems
+class _Round:
+    def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool) -> None:
+        self.home, self.config, self.settings = home, config, config.reader
+        self.wanted: Wanted = lambda project: wanted(project) and not config.excludes(project)
+        section = "model" if self.settings is config.model else "light_model"
+        self.allowance = Allowance(home, section, self.settings, skip_pause=asked)
+        self.record = self._load()
+        self.read_before = self.record.turns_read
+        self.plan = self.record.plan(self.wanted, self.allowance.left, self.settings.batch_characters)
+        self.done: list[Batch] = []
+        self.failure: ModelError | None = None
+        self.result = Consulted()
+
+    def run(self, progress: Progress) -> Consulted:
+        keep_silent(self.home, self.config, self.plan.silent, self.record.known)
+        limit, result = self.allowance.limit, self.result
+        if self.plan.batches:
+            progress(0, len(self.plan.batches))
+            asyncio.run(self._read_all(progress))
+            failed = f"reading with the {self.settings.backend} backend failed: "
+            report_outcome(self.home, "model", failed + self.failure.cause if self.failure else "")
+            result.problems += [f"{failed}{self.failure}"] if self.failure else []
+        if self.done:
+            announce(self.config, analyse(self.home, self.config).new)
+        undone = (batch for batch in self.plan.batches if not any(batch is other for other in self.done))
+        if left := self.plan.left | {passage.turn.session_id for batch in undone for passage in batch.passages}:
+            result.left = count(len(left), "session") + ("" if self.failure else f" ({limit})")
+        return result
+
+    def question(self, batch: Batch, record: Record) -> Question:
+        size, project, entries = self.settings.batch_characters, batch.project, batch.entries
+        shown = {message for passage in batch.passages for message in passage.messages}
+        return compose_question(
+            entries,
+            self.config.proposals,
+            record.past(project, int(size * _PAST_SHARE), shown, self.read_before),
+            known_patterns(record.known, project, self.wanted),
+            instruction_lines(record.known, project, int(size * _INSTRUCTIONS_SHARE)),
+        )
+
+    async def _read_all(self, progress: Progress) -> None:
+        """A project's batches go one after another, so that each can build on what the last has found."""
+        projects = defaultdict(list)
+        for batch in self.plan.batches:
+            projects[batch.project].append(batch)
+        slots = asyncio.Semaphore(SIDE_BY_SIDE)
+
+        async def read_project(batches: list[Batch]) -> None:
+            for batch in batches:
+                async with slots:
+                    if self.failure:  # the calls under way are paid for, and are left to finish
+                        return
+                    await self._read(batch)
+                    progress(len(self.done), len(self.plan.batches))
+
+        await asyncio.gather(*map(read_project, projects.values()))
+
+    async def _read(self, batch: Batch) -> None:
+        record = self._load() if self.allowance.made else self.record
+        with open_store(self.home) as store:  # a session may have been forgotten during the call before
+            batch.passages = still_sendable(batch.passages, load_tombstones(store, self.config))
+        if batch.entries:
+            question = self.question(batch, record)
+            try:
+                with self.allowance.call():
+                    answer = await ask(self.settings, question.request, Answer)
+                    ratings = answer.rate(question.ratings)
+            except ModelError as error:
+                self.failure = self.failure or error
+                return
+            self.result.problems += keep_answer(self.home, self.config, batch, question, answer, ratings, record)
+            self.result.calls += 1
+            self.result.messages += _messages_in(batch)
+        self.done.append(batch)
+
+    def _load(self) -> Record:
+        with open_store(self.home) as store:
+            return Record(Known(self.home, store.history()), load_cursors(store), load_tombstones(store, self.config))
 
 
-def _allowances(home: Home, config: Config, asked: bool) -> tuple[Allowance, Allowance]:
-    analyst = Allowance(home, "model", config.model, skip_pause=asked)
-    rater = Allowance(home, "light_model", config.light_model, skip_pause=asked) if config.light_model else analyst
-    return rater, analyst
-
-
-def _rating_calls(rater: Allowance, analyst: Allowance) -> int:
-    """A long history must not starve the analyst, so one of the run's calls is kept for it."""
-    return rater.left - 1 if rater.left > 1 and analyst.settings.backend != "none" else rater.left
-
-
-def _rate(home: Home, config: Config, rater: Allowance, calls: int) -> list[str]:
-    with open_store(home) as store:
-        queue = find_unrated(store, config, calls)
-        note_finished(store, queue)
-    sent = 0
-    for batch in queue.batches(calls):
-        sent += len(batch)
-        with open_store(home) as store:  # a session may have been forgotten during the call before
-            stones = load_tombstones(store, config)
-        if batch := [unrated for unrated in batch if not is_hidden(unrated, stones)]:
-            with rater.call():
-                verdicts = match_verdicts(batch, asyncio.run(ask(rater.settings, rating_request(batch), Verdicts)))
-            store_verdicts(home, config, verdicts)
-    return [f"some messages wait to be rated: {rater.limit}"] if sent < len(queue.messages) else []
-
-
-def _ask_analyst(home: Home, config: Config, analyst: Allowance) -> list[str]:
-    with open_store(home) as store:
-        if not (dossier := _news(store, config)):
-            return []
-        if not analyst.left:
-            return [f"the analyst waits: {analyst.limit}"]
-        request = analyst_request(dossier, store, config)
-    with analyst.call():
-        pitches = asyncio.run(ask(analyst.settings, request, Pitches))
-    with open_store(home) as store:
-        # `propose` looks once more, under the lock.
-        stones, shown = load_tombstones(store, config), dossier.signals.values()
-        citable = {s.id: s for s in shown if not stones.hide(s.session_id, s.turn_id, s.timestamp)}
-        drafts, refusals = vet(pitches, citable, store, config)
-    if drafts:
-        with state_lock(home), open_store(home) as store:
-            new = propose(store, config, drafts).new
-        announce(config, len(new))
-    with open_store(home) as store:
-        store.set_note(*_SEEN, _marks(dossier))
-        filed = {proposal.id for proposal in load_proposals(home).all}
-        unfiled = {draft.scope for draft in drafts if proposal_id(draft.pattern, draft.scope) not in filed}
-        store.set_note(*_CROWDED_OUT, unfiled - _with_room(home, config, unfiled))
-    return refusals
-
-
-def _news(store: Store, config: Config) -> Dossier | None:
-    """The dossier, if it holds enough for a proposal, and something unseen or an idea that would now find room."""
-    dossier = gather(store, config)
-    unseen = _marks(dossier) - (store.note(*_SEEN, set[str]) or set())
-    worth_asking = unseen or _with_room(store.home, config, store.note(*_CROWDED_OUT, set[str]) or set())
-    return dossier if worth_asking and recurs(list(dossier.signals.values()), config.proposals) else None
-
-
-def _with_room(home: Home, config: Config, scopes: set[str]) -> set[str]:
-    pending = [proposal.scope for proposal in load_proposals(home, "pending").all]
-    return {scope for scope in scopes if pending.count(scope) < config.proposals.max_pending}
-
-
-def _marks(dossier: Dossier) -> set[str]:
-    """Praise alone is no reason for a call."""
-    return {key for key, signal in dossier.signals.items() if not isinstance(signal, Rating) or signal.is_complaint}
+def _messages_in(batch: Batch) -> int:
+    return sum("said" in entry.shown for entry in batch.entries)

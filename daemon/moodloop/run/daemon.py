@@ -189,7 +189,7 @@ class Daemon:
             self.children.append(child)
             assert child.stdin
             with child.stdin:  # our settings, which are the last good ones if config.toml is broken
-                child.stdin.write(self.config.model_dump_json().encode())
+                child.stdin.write(self.config.model_dump_json(exclude_unset=True).encode())
 
     def _end_children(self) -> None:
         for child in self.children:

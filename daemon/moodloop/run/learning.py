@@ -32,18 +32,24 @@ class Learned:
     problems: list[str] = field(default_factory=list)
 
 
-def learn(home: Home, config: Config, paths: Sequence[Path], progress: Callable[[int, int], None]) -> Learned:
-    """With no paths, every host's own folder is read."""
+def learn(
+    home: Home,
+    config: Config,
+    paths: Sequence[Path],
+    progress: Callable[[int, int], None],
+    wanted: Callable[[str], bool] = lambda project: True,
+) -> Learned:
+    """With no paths, every host's own folder is read. `wanted` chooses among projects."""
     for path in paths:
         if not path.exists():
             raise MoodloopError(f"{path} does not exist. moodloop reads {FORMATS}.")
     roots = paths or [folder for folder in default_folders() if folder.is_dir()]
     files = {root: dict(find_files(root.resolve())) for root in roots}
     caught = catch_up(
-        home, config, (file for found in files.values() for file in found.items()), Occasion.LEARN, progress
+        home, config, (file for found in files.values() for file in found.items()), Occasion.LEARN, progress, wanted
     )
 
-    cursors = caught.transcripts
+    cursors = {path: cursor for path, cursor in caught.transcripts.items() if wanted(cursor.project)}
     learned = Learned(
         sessions=len({cursor.session_id for cursor in cursors.values() if cursor.has_turns}),
         added=caught.added,
@@ -52,7 +58,7 @@ def learn(home: Home, config: Config, paths: Sequence[Path], progress: Callable[
         problems=caught.problems,
     )
     if paths:
-        understood = cursors.keys() | _move_in(home, config, caught, learned)
+        understood = caught.transcripts.keys() | caught.unwanted | _move_in(home, config, caught, learned)
         barren = [f"{path} holds no transcript" for path in paths if understood.isdisjoint(files[path])]
         if not understood:
             raise MoodloopError("\n".join([*caught.problems, f"{'; '.join(barren)}. moodloop reads {FORMATS}."]))

@@ -12,18 +12,38 @@ from moodloop.base.config import Config
 from moodloop.base.files import read_text
 from moodloop.base.home import Home
 from moodloop.base.redact import clip
+from moodloop.run.forget import is_doomed
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.index import is_newer, rank
 from moodloop.store.lock import state_lock
-from moodloop.store.records import EXCERPT_LIMIT, Instruction, Kind, Quality, Rating, Reading, Signal, signal_id
+from moodloop.store.records import (
+    EXCERPT_LIMIT,
+    Coverage,
+    Instruction,
+    Kind,
+    Match,
+    Pattern,
+    Quality,
+    Rating,
+    Reading,
+    Signal,
+    signal_id,
+)
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.project import USER_SCOPE
 
 _LINES_TO_RECOGNISE = 20
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
-_OWN_FIELD: dict[str, type[Signal]] = {"heuristic": Reading, "rating": Rating, "violations": Quality}
+_OWN_FIELD: dict[str, type[Signal]] = {
+    "heuristic": Reading,
+    "rating": Rating,
+    "violations": Quality,
+    "labeller": Match,
+    "rule": Pattern,
+    "messages": Coverage,
+}
 
 
 class PaiRating(BaseModel):
@@ -61,7 +81,8 @@ def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
         stones = load_tombstones(store, config)
         # Only the winner among a file's own versions of a signal may compete with ours.
         found = {s.id: s for s in sorted(filter(None, signals), key=rank)}.values()
-        kept = [s for s in found if not stones.hide(s.session_id, s.turn_id, s.timestamp) and _is_news(store, s)]
+        allowed = (s for s in found if not (stones.hide(s.session_id, s.turn_id, s.timestamp) or is_doomed(stones, s)))
+        kept = [signal for signal in allowed if _is_news(store, signal)]
         for signal in kept:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None

@@ -6,6 +6,7 @@ from functools import partial
 
 from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
 from moodloop.run.sensing import Job, Sensed, sense_all
 
 _BATCH_BYTES = 4 * 1024 * 1024
@@ -14,11 +15,11 @@ _WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children take
 _MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
 
 
-def sense_in_batches(jobs: list[Job], config: Config) -> Iterator[list[Sensed]]:
+def sense_in_batches(jobs: list[Job], home: Home, config: Config) -> Iterator[list[Sensed]]:
     """In the order of `jobs`, so that the result does not depend on which child is faster."""
     batches = list(_batches(jobs))
     children = min(_cores(), len(batches), _MAX_CHILDREN)
-    sense = partial(sense_all, config=config)
+    sense = partial(sense_all, home=home, config=config)
     if children < 2 or sum(map(_unread, jobs)) < _WORTH_A_POOL_BYTES:
         yield from map(sense, batches)
         return

@@ -7,7 +7,7 @@ from moodloop.base.config import Config
 from moodloop.run.sensing import Sensed, SensedTurn
 from moodloop.sense.readings import BASELINE_READINGS, settle
 from moodloop.store.cursors import cursor_of, save_cursor
-from moodloop.store.records import Event, Instruction, Rating, Reading, Signal
+from moodloop.store.records import Event, Reading, Signal, message_of
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
 
@@ -34,7 +34,7 @@ def _bury_paused_turns(store: Store, stones: Tombstones, batch: list[Sensed]) ->
     for sensed in batch:
         for turn in sensed.turns:
             if stones.paused(sensed.cursor.session_id, turn.timestamp):
-                ids |= {turn.id, *(said.message_id for said in turn.signals if isinstance(said, Rating | Instruction))}
+                ids |= {turn.id, *map(message_of, turn.signals)}
     if fresh := ids - stones.turns - {""}:
         store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(fresh))))
         stones.turns |= fresh

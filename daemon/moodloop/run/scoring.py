@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 
+from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import decode_or_refuse
 from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.documents import AnyCase
+from moodloop.store.records import Rating
 
 _PROBLEMS_NAMED = 10
 
@@ -58,11 +60,20 @@ class _TurnRow(_Fields):
 R = TypeVar("R", bound=BaseModel)
 
 
-def score_messages(data: bytes, name: str) -> Iterator[dict[str, object]]:
-    from moodloop.sense.person import judge
+def score_messages(data: bytes, name: str, config: Config | None = None) -> Iterator[dict[str, object]]:
+    """With `config`, its model rates them as in `learn`. A bad row is then refused before anything is sent."""
+    from moodloop.sense.person import Judgement, judge
 
-    for row in _rows(data, name, _MessageRow):
-        found = judge(row.text, row.previous)
+    rows: Iterable[_MessageRow] = _rows(data, name, _MessageRow)
+    rated: dict[int, Rating | None] = {}
+    if config:
+        from moodloop.analyse.model_pass.rows import rate_rows
+
+        rows = list(rows)
+        rated = rate_rows([(row.text, row.previous) for row in rows], config)
+    for number, row in enumerate(rows):
+        guess = judge(row.text, row.previous)
+        found = (rated[number] or Judgement()) if number in rated and guess.source != "explicit" else guess
         yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
 
 

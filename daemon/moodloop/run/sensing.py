@@ -8,15 +8,17 @@ from datetime import datetime
 from pathlib import Path
 
 from moodloop.base.config import Config
+from moodloop.base.home import Home
 from moodloop.read.transcripts import Tally, read_turns
 from moodloop.read.turns import Bookmark, Turn
 from moodloop.sense.instructions import instructions_of
+from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.person import ratings_of
 from moodloop.sense.quality import quality_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.cursors import Cursor
 from moodloop.store.health import describe
-from moodloop.store.records import Instruction, Rating, Reading, Signal
+from moodloop.store.records import Reading, Signal
 
 CONTEXT_TURNS = 3
 
@@ -51,25 +53,26 @@ class _ContextOutOfReach(Exception):
     """A turn branches off from before the point where reading started."""
 
 
-def sense_all(jobs: list[Job], config: Config) -> list[Sensed]:
-    return [sense_transcript(job, config) for job in jobs]
+def sense_all(jobs: list[Job], home: Home, config: Config) -> list[Sensed]:
+    catalogue = load_catalogue(home)
+    return [sense_transcript(job, config, catalogue) for job in jobs]
 
 
-def sense_transcript(job: Job, config: Config) -> Sensed:
+def sense_transcript(job: Job, config: Config, catalogue: Catalogue) -> Sensed:
     try:
         if job.known and job.known.size <= job.fresh.size and job.known.mark == _mark(job.path, job.known):
             try:
-                return _sense_from(job.known, job, config)
+                return _sense_from(job.known, job, config, catalogue)
             except _ContextOutOfReach:
                 pass
-        return _sense_from(job.fresh, job, config)
+        return _sense_from(job.fresh, job, config, catalogue)
     except OSError as error:
         return Sensed(job, job.fresh, problem=f"{job.path}: {error.strerror}")
     except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
         return Sensed(job, job.fresh, problem=f"{job.path}: skipped after an {describe(error)}")
 
 
-def _sense_from(start: Cursor, job: Job, config: Config) -> Sensed:
+def _sense_from(start: Cursor, job: Job, config: Config, catalogue: Catalogue) -> Sensed:
     cursor = job.fresh
     sensed, tally = Sensed(job, cursor), Tally()
     seen: dict[str, Turn] = {}
@@ -81,7 +84,7 @@ def _sense_from(start: Cursor, job: Job, config: Config) -> Sensed:
         if number >= start.context_turns:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, whole_file=bookmark is None)
-            result, unscored_in_last = _sense_turn(turn, earlier, job, config)
+            result, unscored_in_last = _sense_turn(turn, earlier, job, config, catalogue)
             sensed.turns.append(result)
             cursor.unscored += unscored_in_last
         seen[turn.id] = turn
@@ -112,17 +115,21 @@ def _earlier(turn: Turn, seen: dict[str, Turn], *, whole_file: bool) -> list[Tur
     return chain
 
 
-def _sense_turn(turn: Turn, earlier: list[Turn], job: Job, config: Config) -> tuple[SensedTurn, int]:
+def _sense_turn(
+    turn: Turn, earlier: list[Turn], job: Job, config: Config, catalogue: Catalogue
+) -> tuple[SensedTurn, int]:
     project, finished = job.fresh.project, not job.fresh.open
     reading = read_mood(turn, project) if finished else None
-    said: list[Rating | Instruction] = []
+    said: list[Signal] = []
     unscored = 0
     if finished or job.rate_unfinished:
         ratings, unscored = ratings_of(turn, earlier, project)
-        said = [*ratings, *instructions_of(turn, earlier, project)]
-    if not config.keep_excerpts:
-        for signal in said:
-            signal.excerpt = None
+        said += ratings
+        if config.keep_excerpts:
+            said += instructions_of(turn, earlier, project, catalogue)
+        else:
+            for rating in ratings:
+                rating.excerpt = None
     quality = quality_of(turn, project, config.quality) if finished else []
     return SensedTurn(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality]), unscored
 

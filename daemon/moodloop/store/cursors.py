@@ -25,6 +25,7 @@ class Cursor(msgspec.Struct, gc=False):
     bad_offsets: list[int] = []
     unscored: int = 0  # messages in a language that moodloop cannot rate
     unscored_in_last: int = 0  # how many of those are in the last turn, which is read again
+    catalogue: str = ""  # a digest of the catalogue, which decides what is kept of a message
 
     @property
     def bad_lines(self) -> int:

@@ -15,7 +15,18 @@ import msgspec
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.store import jsonl
-from moodloop.store.records import FORMAT_VERSION, Event, Instruction, Quality, Rating, Reading, Signal
+from moodloop.store.records import (
+    FORMAT_VERSION,
+    Coverage,
+    Event,
+    Instruction,
+    Match,
+    Pattern,
+    Quality,
+    Rating,
+    Reading,
+    Signal,
+)
 from moodloop_hook.paths import make_folder
 
 SIGNAL_FILES: dict[type[Signal], str] = {
@@ -23,6 +34,9 @@ SIGNAL_FILES: dict[type[Signal], str] = {
     Rating: "ratings",
     Instruction: "instructions",
     Quality: "quality",
+    Match: "matches",
+    Pattern: "patterns",
+    Coverage: "coverage",
 }
 EVENTS = "events"
 

@@ -6,7 +6,7 @@ during an analysis.
 
 import hashlib
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -86,7 +86,7 @@ class Rating(Signal, kw_only=True):
 
 
 class Instruction(Signal, kw_only=True):
-    """Words that may be a standing instruction. Only repetition shows whether they are one."""
+    """The words of a standing order, or of a message that was matched to a pattern."""
 
     excerpt: str | None = None
     message_id: str = ""
@@ -105,6 +105,77 @@ class Quality(Signal, kw_only=True):
     language: str
     score: float | None  # None when the transcript holds too little of the file to parse
     violations: tuple[Violation, ...] = ()
+
+
+# Who said that a signal shows a pattern:
+#   model     read the message or the turn
+#   order     the message lays down this standing order
+#   phrase    a phrase of the catalogue entry is in the message
+#   finding   the turn has one of the entry's signs
+#   reaction  the complaint is about such a turn
+#   cause     the complaint has one of the entry's causes
+Labeller = Literal["model", "order", "phrase", "finding", "reaction", "cause"]
+
+
+class Match(Signal, kw_only=True):
+    """Says that a message or a turn is an instance of a pattern. It holds no words."""
+
+    pattern: str
+    labeller: Labeller
+    signal: str  # the id of the rating, instruction, reading or quality score that stands for it
+    message_id: str = ""  # empty for a turn
+    hint: str = ""  # for a weak sign, a digest of its wording: those that share one count once
+    withdrawn: bool = False
+
+
+class Pattern(Signal, kw_only=True):
+    """A pattern as a model worded it. It is filed under the oldest signal that it was worded from."""
+
+    pattern: str
+    title: str
+    rule: str
+    what: str
+    why: str
+    severity: float
+    general: bool  # a habit of the person's, which may hold in other projects too
+    answer: str  # the same for patterns that came together, which the model has told apart
+    sessions: tuple[str, ...]  # those that it was worded from: it is deleted with any of them
+    turns: tuple[str, ...]
+    same: tuple[str, ...] = ()  # other patterns, and lines of instruction files
+    conflicts: tuple[str, ...] = ()
+
+
+class Coverage(Signal, kw_only=True):
+    """What one call to a model read of one session. What was not read for a pattern does not count for it."""
+
+    turns: tuple[str, ...]
+    messages: tuple[str, ...]
+    patterns: tuple[str, ...]  # those that the model was asked to look for
+    found: tuple[str, ...] = ()  # those that it worded in this call
+    loose: tuple[str, ...] = ()  # messages that may yet turn out to be a habit
+    partial: bool = False  # the transcript was gone, so only stored excerpts were read
+
+
+def match_of(signal: Signal, pattern: str, labeller: Labeller, hint: str = "") -> Match:
+    return Match(
+        **place_of(signal),
+        id=signal_id("match", pattern, labeller, signal.id),
+        pattern=pattern,
+        labeller=labeller,
+        signal=signal.id,
+        message_id=message_of(signal),
+        hint=hint,
+    )
+
+
+def place_of(signal: Signal) -> dict[str, Any]:
+    """The fields that put another signal in the same turn."""
+    return {name: getattr(signal, name) for name in ("timestamp", "host", "session_id", "turn_id", "project")}
+
+
+def message_of(signal: Signal) -> str:
+    """The id of the message that it tells of, if any."""
+    return signal.message_id if isinstance(signal, Rating | Instruction | Match) else ""
 
 
 EventType = Literal["delivery", "rate", "undo", "off", "on", "forget", "clear"]

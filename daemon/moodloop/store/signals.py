@@ -14,7 +14,18 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.store import index, jsonl
 from moodloop.store.index import SIGNAL_FILES
-from moodloop.store.records import Event, EventType, Instruction, Quality, Rating, Reading, Signal
+from moodloop.store.records import (
+    Coverage,
+    Event,
+    EventType,
+    Instruction,
+    Match,
+    Pattern,
+    Quality,
+    Rating,
+    Reading,
+    Signal,
+)
 from moodloop_hook.append import append_lines
 
 S = TypeVar("S", bound=Signal)
@@ -31,6 +42,9 @@ class History:
     ratings: list[Rating] = field(default_factory=list)
     instructions: list[Instruction] = field(default_factory=list)
     quality: list[Quality] = field(default_factory=list)
+    matches: list[Match] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
+    coverage: list[Coverage] = field(default_factory=list)
     deliveries: list[Event] = field(default_factory=list)
 
 
@@ -99,6 +113,9 @@ class Store:
             self.signals(Rating),
             self.signals(Instruction),
             self.signals(Quality),
+            [match for match in self.signals(Match) if not match.withdrawn],
+            self.signals(Pattern),
+            self.signals(Coverage),
             self.events("delivery"),
         )
 

@@ -7,7 +7,6 @@ from moodloop.base.config import QualitySettings
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.quality import quality_of
 from moodloop.sense.quality.sources import assess_text
-from moodloop.sense.quality.summary import summarise
 
 SWALLOWS = "def old():\n    try:\n        first()\n    except Exception:\n        pass\n"
 CLEAN = "def other():\n    second()\n"
@@ -158,11 +157,3 @@ SOUP = st.lists(TOKENS).map(" ".join)
 def test_any_text_gets_a_score_in_range_or_none(path, old, new):
     for signal in signals(edit(old, new, path), write(old, path, original=""), edit(old[:3], new, path)):
         assert signal.score is None or 0 <= signal.score <= 10
-
-
-def test_a_summary_counts_edits_and_kinds():
-    session = signals(write(SWALLOWS), edit("first", "third"), edit("a {", "b {", "b.ts"))
-    assert summarise(session) == (
-        "3 edits to 2 source files. 1 could not be scored. Mean score 9.3 of 10, lowest 8.7. "
-        "Added: swallowed error (1)."
-    )

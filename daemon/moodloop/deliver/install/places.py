@@ -1,15 +1,10 @@
 """Ways of finding files that several hosts share."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import imports_in, read_text
-
-
-def chosen_folder(variable: str, default: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
 def first_present(project: Path, *names: str) -> Path | None:

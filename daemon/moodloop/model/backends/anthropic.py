@@ -9,7 +9,7 @@ from moodloop.base.config import ModelSettings
 from moodloop.model import api
 from moodloop.model.request import ModelError, Request
 
-_MAX_TOKENS = 8000
+_MAX_TOKENS = 16_000
 
 
 def check(settings: ModelSettings) -> api.Access:

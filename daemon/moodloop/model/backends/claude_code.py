@@ -9,11 +9,13 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from moodloop.base.config import ModelSettings
+from moodloop.base.home import chosen_folder
 from moodloop.base.redact import clip
 from moodloop.model.child import Exit, run_child
-from moodloop.model.clients import chosen_folder, json_object, named_key, private_folder, read_object
+from moodloop.model.clients import named_key, private_folder, read_object
 from moodloop.model.programs import command_line
 from moodloop.model.request import ModelError, Request
+from moodloop.read.values import json_object
 
 _KEY = "ANTHROPIC_API_KEY"
 # --safe-mode drops hooks and rule files but, unlike --bare, keeps a subscription's login.

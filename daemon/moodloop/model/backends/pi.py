@@ -4,10 +4,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from moodloop.base.config import ModelSettings
+from moodloop.base.home import chosen_folder
 from moodloop.model.child import run_child
-from moodloop.model.clients import chosen_folder, json_object, read_object
+from moodloop.model.clients import read_object
 from moodloop.model.programs import command_line
 from moodloop.model.request import ModelError, Request
+from moodloop.read.values import json_object
 
 _BARE = tuple(f"--no-{part}" for part in ("tools", "skills", "prompt-templates", "context-files", "session"))
 # The empty addition keeps the person's APPEND_SYSTEM.md out.

@@ -1,101 +1,103 @@
-"""Keeps the sentences of a message that may be a standing instruction.
-
-They say how to work, as opposed to what to build. Whether one of them is a rule shows only when it comes back
-in another session, which is for the analysis to see.
-"""
+"""Keeps the sentences of a message that are a standing order, or that a catalogue entry knows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from moodloop.base.redact import redact
 from moodloop.base.text import one_line
 from moodloop.read.turns import Turn
-from moodloop.sense.instructions.language import Language, language_of, names_a_tool
-from moodloop.sense.instructions.phrases import fold
-from moodloop.sense.instructions.sentences import names_in, split_sentences
+from moodloop.sense.instructions.catalogue import Catalogue
+from moodloop.sense.instructions.orders import is_order, wording_of
+from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.person.context import context_of
 from moodloop.sense.person.voice import own_words
-from moodloop.store.records import EXCERPT_LIMIT, Instruction, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Instruction, Signal, match_of, signal_id
 
 # A longer message describes a task, and most of its dos and don'ts end with that task.
 _BRIEF = 600
-# Longer still and with headings, it is a document: a pasted plan or a prompt that some tool wrote.
-_DOCUMENT = 1200
-_HEADING = re.compile(r"^#{1,4} \S", re.M)
-# People put standing instructions before or after the task.
-_READ_AT_EACH_END = 3000
-_CLAUSE_BREAK = re.compile(r"(?<=[,;，、；])")
-
-_STANDING, _DIRECTING, _ON_PRACTICE = 3, 2, 1
+# Longer still, it is a document: a pasted plan, or a prompt that some tool wrote.
+_DOCUMENT = 1500
+_COLON = re.compile(r":(?:\s|$)|：")
+_CODE_OR_COLON = re.compile(rf"`[^`]*`|({_COLON.pattern})")
+_GREETING = re.compile(r"\S+(?: \S+){0,2},")
 
 
-def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str) -> list[Instruction]:
-    """At most one for each message."""
-    found = []
+def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue: Catalogue) -> list[Signal]:
+    """At most one instruction for each message, and a match for each standing order in it."""
+    found: list[Signal] = []
     for message in turn.messages:
-        if excerpt := excerpt_of(message.text):
-            before = turn if message.after_steps is not None else earlier[-1] if earlier else None
-            found.append(
-                Instruction(
-                    id=signal_id("instruction", turn.host, message.id),
-                    timestamp=turn.timestamp,
-                    host=turn.host,
-                    session_id=turn.session_id,
-                    turn_id=turn.id,
-                    project=project,
-                    excerpt=excerpt,
-                    message_id=message.id,
-                    context=context_of(before),
-                )
-            )
+        if not (kept := kept_of(message.text, catalogue)):
+            continue
+        before = turn if message.after_steps is not None else earlier[-1] if earlier else None
+        said = Instruction(
+            id=signal_id("instruction", turn.host, message.id),
+            timestamp=turn.timestamp,
+            host=turn.host,
+            session_id=turn.session_id,
+            turn_id=turn.id,
+            project=project,
+            excerpt="\n".join(sentence.text for sentence in kept),
+            message_id=message.id,
+            context=context_of(before),
+        )
+        found.append(said)
+        for order in filter(is_order, kept):
+            found.append(match_of(said, wording_of(order).pattern, "order", _hint(message.text, order)))
     return found
 
 
-def excerpt_of(text: str) -> str:
-    """The likeliest sentences that fit the limit, one a line, in the order they were written."""
-    if len(text) > _DOCUMENT and len(_HEADING.findall(text)) > 1:
-        return ""
-    words = redact(own_words(text))
-    sentences = split_sentences(words[:_READ_AT_EACH_END])
-    if len(words) > _READ_AT_EACH_END:
-        sentences = sentences[:-1] + split_sentences(words[_READ_AT_EACH_END:][-_READ_AT_EACH_END:])[1:]
-    pieces = [piece for sentence in sentences for piece in _pieces(one_line(sentence))]
-    weights = {piece: _weight(piece, brief=len(words) <= _BRIEF) for piece in pieces}
-    kept, room = set(), EXCERPT_LIMIT + 1
-    for piece in sorted(weights, key=lambda piece: -weights[piece]):
-        if weights[piece] and len(piece) < room:
-            kept.add(piece)
-            room -= len(piece) + 1
-    return "\n".join(piece for piece in weights if piece in kept)
+def _hint(text: str, order: Sentence) -> str:
+    """An order that follows other words may be a paste. Copies of one such message share a hint, and count once."""
+    before = map(Sentence, split_sentences(one_line(text).partition(order.text)[0]))
+    own = (is_order(each) or each.language.common.issuperset(re.findall(r"\w+", each.folded)) for each in before)
+    return "" if all(own) else signal_id(one_line(text))[:8]
 
 
-def _pieces(sentence: str) -> list[str]:
-    return [sentence] if len(sentence) <= EXCERPT_LIMIT else [part.strip() for part in _CLAUSE_BREAK.split(sentence)]
+def kept_of(text: str, catalogue: Catalogue) -> list[Sentence]:
+    """As many as fit an excerpt, in the order they were written."""
+    if len(words := own_words(text)) > _DOCUMENT:
+        return []
+    kept, room = [], EXCERPT_LIMIT + 1
+    for sentence in _before_any_paste(redact(words)):
+        if is_order(sentence) and sentence.text not in one_line(text):
+            continue  # markup was cut out of it, and the rest may say something else
+        lasting = len(words) <= _BRIEF or sentence.has("standing", "reminders", "omissions", "reproaches")
+        if len(sentence.text) < room and (is_order(sentence) or (lasting and _is_known(sentence, catalogue))):
+            kept.append(sentence)
+            room -= len(sentence.text) + 1
+    return kept
 
 
-def _weight(sentence: str, brief: bool) -> int:
-    folded = fold(sentence)
-    language = language_of(folded)
-    if language.has(folded, "standing", "reminders", "omissions", "reproaches"):
-        return _STANDING
-    if brief:
-        hinted = _directs(folded, language) or language.has(folded, "lapses") or language.has_rider(folded)
-        return _DIRECTING if hinted else _ON_PRACTICE if _is_on_practice(sentence, folded, language) else 0
-    if sentence.startswith(("- ", "* ")):
-        return 0
-    return _DIRECTING if _directs(folded, language) and _is_on_practice(sentence, folded, language) else 0
+def may_hold_a_paste(text: str) -> bool:
+    """Whether some of its prose follows words that could introduce somebody else's."""
+    words = own_words(text)[:_DOCUMENT]
+    return len(list(_before_any_paste(words))) < len(split_sentences(words))
 
 
-def _directs(folded: str, language: Language) -> bool:
-    clauses = (clause for _, clause in language.clauses(folded))
-    return any(language.has(clause, "directions") for clause in clauses) or language.has(folded, "contrasts", "asides")
+def without_paste(complaint: str) -> list[str]:
+    """The sentences of a complaint's excerpt. Of what a colon introduces, only those that blame the agent."""
+    sentences = split_sentences(complaint)
+    own = len(list(_before_any_paste(complaint))) if _COLON.search(complaint) else len(sentences)
+    lead_in = [_COLON.split(text)[0] for text in sentences[own : own + 1]]
+    return [*sentences[:own], *lead_in, *(text for text in sentences[own:] if Sentence(text).has("blame", "omissions"))]
 
 
-def _is_on_practice(sentence: str, folded: str, language: Language) -> bool:
-    return (
-        language.has(folded, "practice")
-        or names_a_tool(folded)
-        or any(name.kind == "command" for name in names_in(sentence))
-        or (language.may_name_a_subject(folded) and language.subjects.search(folded) is not None)
-        or (language.has(folded, "wishes", "objections") and language.has(folded, "craft"))
-    )
+def _is_known(sentence: Sentence, catalogue: Catalogue) -> bool:
+    stands = set(catalogue.stands(sentence).values())
+    return bool(stands & {"asks", "hints"}) or ("names_fault" in stands and sentence.has("reproaches"))
+
+
+def _before_any_paste(words: str) -> Iterator[Sentence]:
+    """Pasted prose reads like the person's own. It follows a colon, a greeting, or a line that points at it."""
+    for line in words.split("\n"):
+        sentences = [Sentence(one_line(text)) for text in split_sentences(line)]
+        for sentence in sentences:
+            start = sentence.language.opening(sentence.folded)  # "I told you:" introduces nothing
+            colon = next((found for found in _CODE_OR_COLON.finditer(sentence.text, start) if found[1]), None)
+            if colon and not is_order(Sentence(sentence.text[: colon.start()], sentence.language)):
+                return
+            yield sentence
+            if colon:
+                return
+        if _GREETING.fullmatch(line) or any(each.has("pointers") and not is_order(each) for each in sentences):
+            return

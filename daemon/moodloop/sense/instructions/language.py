@@ -5,7 +5,7 @@ import tomllib
 from functools import cache, cached_property
 from pathlib import Path
 
-from moodloop.sense.instructions.phrases import LETTER, START, expression, fold, keys_of, needed_keys, telling_keys
+from moodloop.sense.instructions.phrases import LETTER, START, expression, fold
 
 _FOLDER = Path(__file__).parent / "languages"
 _WORD = re.compile(rf"{LETTER}+")
@@ -22,9 +22,7 @@ class Language:
         self.flags = re.UNICODE if self.spaced else re.ASCII
         self.script = re.compile(self._data["script"]) if "script" in self._data else None
         self.negation_follows: bool = self._data.get("negation_follows", False)
-        self.common = self._words("common")
-        self.routine = self._words("routine")
-        self.ordinary = self._words("ordinary")
+        self.common = frozenset(fold(self._data.get("common", "")).split())
 
     def phrases(self, *lists: str) -> list[str]:
         return [phrase for name in lists for phrase in self._data.get(name, ())]
@@ -50,8 +48,9 @@ class Language:
                 found.append((start, folded[start:end]))
         return found
 
-    def has_rider(self, folded: str) -> bool:
-        return any(self.has(clause, "riders") for _, clause in self.clauses(folded)[1:])
+    def opening(self, folded: str) -> int:
+        """Where a sentence gets to the point."""
+        return next((start for start, _ in self.clauses(folded)), len(folded))
 
     @cached_property
     def _filler(self) -> re.Pattern[str]:
@@ -74,28 +73,6 @@ class Language:
         groups = "|".join(f"(?P<{name}>{expression(self.phrases(*names))})" for name, names in lists.items())
         return re.compile(rf"{START}(?:{groups}|(?P<pause>[,;:、(]|[.!?](?= |$)))", self.flags)
 
-    @cached_property
-    def subjects(self) -> re.Pattern[str]:
-        """Matches a known subject in any of its spellings, as a group with the subject's name."""
-        groups = "|".join(f"(?P<{name}>{expression(ways)})" for name, ways in self._subjects.items())
-        return re.compile(f"{START}(?:{groups})", self.flags)
-
-    def may_name_a_subject(self, folded: str) -> bool:
-        """Far cheaper than looking for one."""
-        return self._subject_keys is None or not self._subject_keys.isdisjoint(keys_of(folded))
-
-    @cached_property
-    def _subjects(self) -> dict[str, list[str]]:
-        """Developers use the English terms in every language."""
-        tables = [language._data.get("subjects", {}) for language in dict.fromkeys([languages()[0], self])]
-        names = dict.fromkeys(name for table in tables for name in table)
-        return {name: [way for table in tables for way in table.get(name, ())] for name in names}
-
-    @cached_property
-    def _subject_keys(self) -> frozenset[str] | None:
-        needs = [telling_keys(needed_keys(way)) for ways in self._subjects.values() for way in ways]
-        return frozenset().union(*needs) if all(needs) else None
-
     def in_english(self, folded: str) -> str:
         """Word for word, as far as the glossary goes. That is enough for the catalogue's phrases to match."""
         english = list(self._data.get("glossary", {}))
@@ -106,36 +83,11 @@ class Language:
         groups = "|".join(f"({expression([ways])})" for ways in self._data.get("glossary", {}).values())
         return re.compile(f"{START}(?:{groups or '(?!)'})", self.flags)
 
-    @cached_property
-    def rewrites(self) -> list[tuple[re.Pattern[str], str]]:
-        return self._replacements("rewrites")
-
-    @cached_property
-    def tidying(self) -> list[tuple[re.Pattern[str], str]]:
-        return self._replacements("tidying")
-
-    def _replacements(self, name: str) -> list[tuple[re.Pattern[str], str]]:
-        table = self._data.get(name, {})
-        return [(re.compile(START + expression([old]), self.flags), new) for old, new in table.items()]
-
-    def _words(self, name: str) -> frozenset[str]:
-        return frozenset(fold(self._data.get(name, "")).split())
-
 
 @cache
 def languages() -> tuple[Language, ...]:
     """English first, since it wins a tie."""
     return tuple(Language(path) for path in sorted(_FOLDER.glob("*.toml"), key=lambda path: (path.stem != "en", path)))
-
-
-@cache
-def tools() -> frozenset[str]:
-    kinds = tomllib.loads(_FOLDER.with_name("tools.toml").read_text(encoding="utf-8"))
-    return frozenset(name for names in kinds.values() for name in names.split())
-
-
-def names_a_tool(folded: str) -> bool:
-    return not tools().isdisjoint(_WORD.findall(folded))
 
 
 def language_of(folded: str) -> Language:

@@ -27,7 +27,7 @@ _SYNTAX = {
     ")": ")",
     "|": "|",
     "^": "^",
-    "$": r"\W*+$",
+    "$": r"(?u:\W)*+$",  # also under re.ASCII, where \W alone would run over kana and Han
     "*": r"\w{0,24}",
     "'": "'?",
     " ": r"""[ `"*@-]{1,4}+""",

@@ -1,9 +1,12 @@
-"""Cuts what a person wrote into sentences, and finds the names in them."""
+"""Cuts what a person wrote into sentences, and finds the names and the negations in them."""
 
 import re
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from moodloop.sense.instructions.phrases import LETTER, UNSPACED
+from moodloop.base.text import one_line
+from moodloop.sense.instructions.language import Language, language_of, languages
+from moodloop.sense.instructions.phrases import LETTER, UNSPACED, fold
 
 _CODE_SPAN = r"`[^`\n]{1,120}`"
 _BREAK = re.compile(
@@ -49,6 +52,7 @@ _NAME = re.compile(
 _MAY_HAVE_NAME = re.compile(rf"[`/@_]|[.-][a-z-]|[a-z][A-Z]|[Rr]un |git |(?:{_RUNNERS}) ")  # far cheaper than _NAME
 _COMMAND = re.compile(rf"(?!(?:{_PROGRAMS}) )[\w./-]+ [\w./:-]")
 _FILE = re.compile(rf"\S*(?:\w/\S*|\.(?:{_EXTENSIONS}|env))")
+_LIST_ITEM = re.compile(r" ([^ ,]+)(?: [^ ,]+)?(?:,| n?or )| n?or ")
 
 
 class Name(NamedTuple):
@@ -58,6 +62,51 @@ class Name(NamedTuple):
     text: str
     start: int
     end: int
+
+
+class Sentence:
+    def __init__(self, text: str, language: Language | None = None) -> None:
+        self.text = text
+        self.folded = fold(text)
+        self.language = language or language_of(self.folded)
+
+    def has(self, *lists: str) -> bool:
+        return self.language.has(self.folded, *lists)
+
+    @cached_property
+    def in_english(self) -> "Sentence | None":
+        """None if that is what it is in."""
+        english = languages()[0]
+        return None if self.language is english else Sentence(one_line(self.language.in_english(self.folded)), english)
+
+    @cached_property
+    def refused(self) -> list[tuple[int, int]]:
+        """The stretches that name what is not wanted."""
+        stretches: list[tuple[int, int, str]] = []
+        position, stance = 0, "wanted"
+        for turn in self.language.turns.finditer(self.folded):
+            kind = turn.lastgroup or ""
+            if kind == "resumed" and stance != "condition":
+                continue
+            if turn[0] == "," and stance == "unwanted" and self._goes_on_listing(turn.end()):
+                continue
+            stretches.append((position, turn.start(), stance))
+            position = turn.start() if kind == "wanted" else turn.end()  # "warum ... nicht" has its subject inside
+            stance = kind if kind in ("unwanted", "condition") else "wanted"
+            if stance != "wanted" and (self.language.negation_follows or (kind == "unwanted" and self._ends(position))):
+                stretches[-1], stance = (*stretches[-1][:2], stance), "wanted"
+        stretches.append((position, len(self.folded), stance))
+        return [(start, end) for start, end, stance in stretches if stance == "unwanted"]
+
+    def _goes_on_listing(self, position: int) -> bool:
+        """A comma ends a negation, except in "no mocks, stubs or fakes"."""
+        item = _LIST_ITEM.match(self.folded, position)
+        return item is not None and item[1] not in self.language.common
+
+    def _ends(self, position: int) -> bool:
+        """With nothing after it, a negation is about what came before: "benutze npm nicht", "mocks are banned"."""
+        rest = re.split(r"[,;:.!?]", self.folded[position : position + 60], maxsplit=1)[0]
+        return "`" not in rest and all(word in self.language.common for word in re.findall(r"\w{2,}", rest))
 
 
 def split_sentences(text: str) -> list[str]:

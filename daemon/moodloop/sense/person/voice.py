@@ -1,10 +1,12 @@
 """Separates what a person said from what they pasted."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
 GAP = "…"  # stands for a quotation that was taken out
+PASTED = "[pasted]"
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)|^~~~.*?(?:^~~~|\Z)|(?:^#[^\n]*\n){3,}", re.DOTALL | re.MULTILINE)
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{1,40})(?: [^<>\n]{0,300})?>")
@@ -15,6 +17,10 @@ _QUOTATION = re.compile(
 )
 _LONGEST_CODE = 80
 _LONGEST_NAME = 30
+_LONGEST_KEPT = 200  # of a quotation or a command that a model is shown
+_PROMPTED_COMMAND = re.compile(r"\s*[$❯➜] (\S[^`]{0,120})")
+_COMMAND_OR_PATH = re.compile(r"(?:\$ )?[a-z./~][\w./~-]{0,60}[ /.][^`\n]{1,120}")
+_BARE_PATH = re.compile(r"\s*[\w./@~-]{1,120}(?::\d{1,6}){0,2}\s*")
 
 _MACHINE_LINE = re.compile(
     r"""\s{0,80}(?:
@@ -50,14 +56,42 @@ _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 def own_words(text: str) -> str:
     """The message without logs, code blocks and quotations. Short inline code and quoted names stay."""
     lines = _without_announced_paste(_without_tagged_blocks(_CODE_BLOCK.sub(f"\n{GAP}\n", text)).splitlines())
+    typed = (_QUOTATION.sub(_name_or_gap, line) for line, pasted in _sorted_out(lines) if not pasted)
+    kept = (_MACHINE_TAIL.split(line, maxsplit=1)[0].strip() for line in typed)
+    return "\n".join(line for line in kept if line.strip(GAP))
+
+
+def words_for_a_model(text: str) -> str:
+    """Like `own_words`, but it marks each paste, and keeps short commands, paths and quotations."""
+    lines = _without_tagged_blocks(_CODE_BLOCK.sub(_short_code_or_gap, text), f"\n{GAP}\n").splitlines()
+    unannounced = _without_announced_paste(lines)
+    kept: list[str] = []
+    for line, pasted in _sorted_out(unannounced + [GAP] * (len(unannounced) < len(lines))):
+        if command := _PROMPTED_COMMAND.fullmatch(line):
+            parts = [f"`{command[1]}`"]
+        elif line == GAP or (pasted and not _BARE_PATH.fullmatch(line)):
+            parts = [PASTED]
+        else:
+            line = _QUOTATION.sub(lambda quoted: quoted[0] if len(quoted[0]) <= _LONGEST_KEPT else PASTED, line)
+            words, *output = _MACHINE_TAIL.split(line, maxsplit=1)
+            parts = [words.strip(), *[PASTED] * len(output)]
+        kept += [part for part in parts if part and not (part == PASTED and kept[-1:] == [PASTED])]
+    return "\n".join(kept)
+
+
+def _short_code_or_gap(block: re.Match[str]) -> str:
+    """A block of one short line stays if it is a command or a path."""
+    fenced = block[0].strip("`~")
+    code = (fenced.partition("\n")[2] if "\n" in fenced else fenced).strip()
+    return f"`{code}`" if _COMMAND_OR_PATH.fullmatch(code) else f"\n{GAP}\n"
+
+
+def _sorted_out(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it is pasted output or code."""
     pasted = [False, *map(_is_pasted, lines), False]
-    kept = []
     for number, line in enumerate(lines, 1):
         inside_a_paste = pasted[number - 1] and pasted[number + 1] and not lines[number - 2].startswith(">")
-        if not pasted[number] and not inside_a_paste:
-            line = _QUOTATION.sub(_name_or_gap, line)
-            kept.append(_MACHINE_TAIL.split(line, maxsplit=1)[0].strip())
-    return "\n".join(line for line in kept if line.strip(GAP))
+        yield line, pasted[number] or inside_a_paste
 
 
 def without_quotations(words: str) -> str:
@@ -94,12 +128,12 @@ def _without_announced_paste(lines: list[str]) -> list[str]:
     return lines
 
 
-def _without_tagged_blocks(text: str) -> str:
+def _without_tagged_blocks(text: str, mark: str = "") -> str:
     """Drops <log>...</log> and the like."""
     closed = {match[1]: match.start() for match in re.finditer(r"</([\w-]{2,41})>", text)}
     parts, position = [], 0
     for tag in _OPENING_TAG.finditer(text):
         if tag.start() >= position and closed.get(tag[1], -1) >= tag.end():
-            parts.append(text[position : tag.start()])
+            parts.append(text[position : tag.start()] + mark)
             position = text.index(f"</{tag[1]}>", tag.end()) + len(tag[1]) + 3
     return "".join([*parts, text[position:]])

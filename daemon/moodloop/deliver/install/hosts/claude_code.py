@@ -4,9 +4,10 @@ import shlex
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
+from moodloop.base.home import chosen_folder
 from moodloop.deliver.install import json_text
 from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
-from moodloop.deliver.install.places import chosen_folder, first_present, with_imports
+from moodloop.deliver.install.places import first_present, with_imports
 from moodloop_hook import wiring
 
 NAME = "claude-code"

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
+from moodloop.base.home import chosen_folder
 from moodloop.deliver.install.edits import Edit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
-from moodloop.deliver.install.places import chosen_folder, first_present, refuse_override
+from moodloop.deliver.install.places import first_present, refuse_override
 
 NAME = "codex"
 TITLE = "Codex"

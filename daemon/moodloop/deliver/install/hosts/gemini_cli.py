@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from moodloop.base.home import chosen_folder
 from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
-from moodloop.deliver.install.places import chosen_folder, with_imports
+from moodloop.deliver.install.places import with_imports
 
 NAME = "gemini-cli"
 TITLE = "Gemini CLI"

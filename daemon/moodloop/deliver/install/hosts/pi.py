@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from moodloop.base.home import chosen_folder
 from moodloop.deliver.install.edits import Edit, own_file
-from moodloop.deliver.install.places import chosen_folder, first_present, refuse_override
+from moodloop.deliver.install.places import first_present, refuse_override
 from moodloop_hook import wiring
 
 NAME = "pi"

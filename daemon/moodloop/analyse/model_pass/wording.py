@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterable
 
+from moodloop.analyse.model_pass.conversation import Entry
 from moodloop.base.redact import MARK, redact
 from moodloop.base.text import hidden_characters
-from moodloop.read.turns import Turn
 from moodloop.sense.person.voice import own_words
 
 MAX_RULE_CHARACTERS = 400
 
 _COPIED_WORDS = 8  # in a row; shorter runs are shared by chance, or are a command that the rule is about
-_MARKUP = re.compile(r"^\s*(?:#|>|---|~~~)|```|<!--|</?[a-zA-Z][^<>]*>")
+_MARKUP = re.compile(r"^\s*(?:#|>|---|~~~)|<!--|</?[a-zA-Z][^<>]*>")
 _ADDRESS = re.compile(r"\b[a-z]{2,10}://(?!localhost[:/\s]|127\.0\.0\.1[:/\s])|\bwww\.", re.I)
 _CODE_OR_QUOTE = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”')
+_CODE_OR_BARE_CODE = re.compile(r"`[^`]*`|([\w.:]+<(?:[\w&', .:\[\]]|<[\w&', .:\[\]]*>)+>|\w+=\w+(?:\.\w+)*)")
+
+
+def with_code_marked(rule: str) -> str:
+    """Puts `Result<T>` and `max_tokens=4096` in backticks, where Markdown leaves them alone."""
+    return _CODE_OR_BARE_CODE.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], rule)
 
 
 def flaw_in(rule: str) -> str:
@@ -31,28 +37,14 @@ def flaw_in(rule: str) -> str:
     return next((f"its rule {flaw}" for flaw, found in flaws.items() if found), "")
 
 
-def is_copied(rule: str, turns: Iterable[Turn]) -> bool:
-    """Whether a stretch of `rule` stands in a tool's output or in a paste, and the person never said it."""
-    runs = _runs(rule)
-    copied: set[str] = set()
-    said: set[str] = set()
-    for turn in turns:
-        for text in (turn.prompt, *(message.text for message in turn.messages), *(step.output for step in turn.steps)):
-            copied |= _found(runs, text)
-        for message in turn.messages:
-            said |= _found(runs, own_words(message.text))
-    return bool(copied - said)
+def is_copied(rule: str, entries: Iterable[Entry]) -> bool:
+    """Whether a stretch of `rule` stands in the agent's words, which can echo any file, and not in the person's."""
+    words = _words(rule)
+    runs = {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
+    shown = [entry.shown for entry in entries]
+    agent, person = (" ".join(_words(" ".join(each.get(side, "") for each in shown))) for side in ("reply", "said"))
+    return any(run in agent and run not in person for run in runs)
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
-
-
-def _runs(rule: str) -> set[str]:
-    words = _words(rule)
-    return {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
-
-
-def _found(runs: set[str], text: str) -> set[str]:
-    flat = " ".join(_words(text))
-    return {run for run in runs if run in flat}

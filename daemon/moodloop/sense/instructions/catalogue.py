@@ -10,13 +10,13 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from moodloop.analyse.catalogue.slots import check_slots
-from moodloop.analyse.words.remarks import Sentence
 from moodloop.base.errors import MoodloopError
-from moodloop.base.files import markdown_files, read_text
+from moodloop.base.files import read_text
 from moodloop.base.home import Home
-from moodloop.base.resources import bundled
 from moodloop.sense.instructions.phrases import START, check_phrase, expression, keys_of, needed_keys, telling_keys
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.sense.instructions.slots import check_slots
+from moodloop.store.catalogue_files import catalogue_files
 from moodloop.store.documents import FrontMatter, parse_document, section
 from moodloop.store.records import Finding
 from moodloop.store.rules import Trigger
@@ -60,6 +60,7 @@ class Entry:
     what: str
     rule: str
     why: str
+    own: bool  # the person wrote it
 
     @property
     def pattern(self) -> str:
@@ -134,11 +135,10 @@ def _stand(kind: str, sentence: Sentence, match: re.Match[str]) -> Stand | None:
 
 def load_catalogue(home: Home) -> Catalogue:
     """A file of the person's takes the place of the bundled one of the same name."""
-    files = [*markdown_files(bundled("proposals/catalogue")), *markdown_files(home.root / "catalogue")]
     catalogue = Catalogue()
-    for path in files:
+    for path in catalogue_files(home):
         try:
-            entry = _parse_entry(path, read_text(path))
+            entry = _parse_entry(path, read_text(path), own=path.parent == home.catalogue)
             catalogue.entries[entry.pattern] = entry
         except MoodloopError as error:
             catalogue.problems.append(str(error))
@@ -146,7 +146,7 @@ def load_catalogue(home: Home) -> Catalogue:
 
 
 @lru_cache(maxsize=200)
-def _parse_entry(path: Path, text: str) -> Entry:
+def _parse_entry(path: Path, text: str, own: bool) -> Entry:
     document = parse_document(path, text, EntryMeta)
     title = re.search(r"^#[ \t]+(.+)", document.body, re.M)
     rule = " ".join((section(document.body, "Rule") or "").split())
@@ -154,4 +154,4 @@ def _parse_entry(path: Path, text: str) -> Entry:
         raise MoodloopError(f"{path}: an entry needs a line `# Title` and text under `## Rule`")
     what, why = (section(document.body, heading) or "" for heading in ("What keeps happening", "Why"))
     check_slots(path, document.body)
-    return Entry(path.stem, document.meta, title[1].strip(), what, rule, why)
+    return Entry(path.stem, document.meta, title[1].strip(), what, rule, why, own)

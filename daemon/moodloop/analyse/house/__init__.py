@@ -1,1 +1,0 @@
-"""House rules: what one person keeps telling the agent, and no catalogue could know."""

@@ -1,0 +1,84 @@
+"""Looks up the stored matches of a history, and what was read for each pattern."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from moodloop.store.records import Match, Pattern, Reading, Signal, message_of
+from moodloop.store.rules import Rule, Rules
+from moodloop.store.signals import History
+from moodloop_hook.project import USER_SCOPE
+
+MODEL = "model:"  # the start of the patterns that a model worded
+QUALITY = "quality:"  # followed by a check's name
+IGNORED = "ignored:"  # followed by a rule's id: the pattern of a proposal that says the rule is being ignored
+
+_CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
+
+
+class Matches:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.worded: dict[str, Pattern] = {pattern.pattern: pattern for pattern in history.patterns}
+        self.by_pattern: dict[str, list[Match]] = defaultdict(list)
+        for match in history.matches:
+            if match.signal in self.signals:  # or its rating was withdrawn
+                self.by_pattern[match.pattern].append(match)
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        history = self.history
+        return {
+            each.id: each for each in (*history.readings, *history.ratings, *history.instructions, *history.quality)
+        }
+
+    def of(self, pattern: str, scope: str = USER_SCOPE) -> list[Match]:
+        return [match for match in self.by_pattern.get(pattern, ()) if scope in (USER_SCOPE, match.project)]
+
+    def evidence(self, matches: Iterable[Match]) -> list[Signal]:
+        """One signal for each message or turn: the clearest first, and of those the newest."""
+        newest = sorted(matches, key=lambda match: (match.timestamp, match.id), reverse=True)
+        found: dict[str, Signal] = {}
+        for match in sorted(newest, key=lambda match: (bool(match.hint), _CLEAREST_FIRST.index(match.labeller))):
+            found.setdefault(match.message_id or match.signal, self.signals[match.signal])
+        return list(found.values())
+
+    def occurrences(self, pattern: str, scope: str) -> list[Signal]:
+        """Every signal that shows a pattern within a scope. A quality score is its own label."""
+        if not pattern.startswith(QUALITY):
+            return self.evidence(self.of(pattern, scope))
+        edits = (edit for edit in self.history.quality if scope in (USER_SCOPE, edit.project))
+        return [edit for edit in edits if any(QUALITY + found.check == pattern for found in edit.violations)]
+
+    def turns_read_for(self, pattern: str, *, or_found_in: bool = False) -> set[str]:
+        """The turns in which a model looked for the pattern. Where it first found one, it may have cited only some."""
+        whole = (read for read in self.history.coverage if not read.partial)
+        looked = (read for read in whole if pattern in read.patterns or (or_found_in and pattern in read.found))
+        return {turn for read in looked for turn in read.turns}
+
+    def turns_looked_at(self, pattern: str, scope: str) -> list[Reading]:
+        """Those in which any labeller would have found the pattern. Only a model leaves some out."""
+        readings = [reading for reading in self.history.readings if scope in (USER_SCOPE, reading.project)]
+        found = self.of(pattern, scope)
+        read = self.turns_read_for(pattern, or_found_in=True) | {match.turn_id for match in found}
+        if not read or pattern.startswith(QUALITY) or any(match.labeller != "model" for match in found):
+            return readings
+        return [reading for reading in readings if reading.turn_id in read]
+
+    @cached_property
+    def messages_read(self) -> set[str]:
+        """By a model, for whatever they might show."""
+        return {message for read in self.history.coverage for message in read.messages}
+
+
+def subject_of(signal: Signal) -> str:
+    """The same for a rating and an instruction that tell of one message."""
+    return message_of(signal) or signal.id
+
+
+def pattern_of(rule: Rule, rules: Rules) -> str:
+    """What a rule is counted by: the pattern of its first wording, or of the rule that it is a reminder of."""
+    others = {each.id: each for each in rules.active + rules.retired}
+    while earlier := others.pop(rule.meta.replaces or rule.meta.pattern.removeprefix(IGNORED), None):
+        rule = earlier
+    return rule.meta.pattern or f"own:{rule.id}"

@@ -1,0 +1,205 @@
+"""Decides what a model is to read, newest first, and cuts it into one batch for each call."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from moodloop.analyse.known import Known
+from moodloop.analyse.matches import MODEL, QUALITY, pattern_of
+from moodloop.analyse.model_pass.conversation import Entry, Passage, drop_resent, passage_of, passage_of_excerpts
+from moodloop.model.sendable import sendable_turns
+from moodloop.store.cursors import Cursor
+from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, message_of
+from moodloop.store.tombstones import Tombstones
+from moodloop_hook.project import USER_SCOPE
+
+BEFORE_SESSIONS = 40  # read again for a new rule, to give it its "before"
+
+_RECENT_SESSIONS = 10  # whose other messages fill the room that the loose ones leave
+_MOST_PAST_SESSIONS = 80
+
+
+@dataclass
+class Batch:
+    project: str
+    passages: list[Passage] = field(default_factory=list)  # oldest first
+    size: int = 0
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for passage in self.passages for entry in passage.entries]
+
+
+@dataclass
+class Plan:
+    batches: list[Batch] = field(default_factory=list)  # one call each
+    silent: list[Batch] = field(default_factory=list)  # with nothing to show, and so read without a call
+    left: set[str] = field(default_factory=set)  # the sessions that these calls have no room for
+    projects: list[str] = field(default_factory=list)  # of all that is due, the latest first
+
+
+class Record:
+    """A history's sessions, as far as a model may be shown them."""
+
+    def __init__(self, known: Known, cursors: dict[str, Cursor], stones: Tombstones) -> None:
+        self.known, self._history, self._stones = known, known.matches.history, stones
+        readable = ((path, cursor) for path, cursor in cursors.items() if cursor.has_turns and os.access(path, os.R_OK))
+        by_size = sorted(readable, key=lambda item: item[1].size)  # of two copies, the fuller
+        self._transcripts = {cursor.session_id: (path, cursor) for path, cursor in by_size}
+        self._turns: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
+        history = self._history
+        imported = (rating for rating in history.ratings if rating.host == "pai" and rating.excerpt)
+        for turn in (*history.readings, *imported):
+            if self._may_show(turn):
+                self._turns[turn.session_id][turn.turn_id] = turn
+
+    def plan(self, wanted: Callable[[str], bool], calls: int, size: int) -> Plan:
+        plan, filling = Plan(), dict[str, Batch | None]()  # None for a project that has run out of calls
+        due = self._due()
+        for session in self._newest_first(due):
+            project = self._last(session).project
+            if not wanted(project):
+                continue
+            plan.projects += [project] * (project not in plan.projects)
+            if not filling.get(project) and len(plan.batches) == calls:
+                plan.left.add(session)
+                continue
+            passages = self.passages(session, due[session])
+            if not any(passage.entries for passage in passages):
+                plan.silent += [Batch(project, passages)] * bool(passages)
+            elif not _pack(plan, filling, project, passages, calls, size):
+                plan.left.add(session)
+        for batch in plan.batches:
+            drop_resent(batch.passages)
+        return plan
+
+    def past(self, project: str, size: int, leave_out: set[str], recent: set[str]) -> list[Entry]:
+        """Earlier messages that belong to no pattern, oldest first: the loose ones, then others of `recent` turns."""
+        matched = {m.message_id for m in self._history.matches if m.labeller == "model" and m.pattern not in self.lost}
+        reads = [read for read in self._history.coverage if read.project == project]
+        loose = {message for read in reads for message in read.loose}
+        latest = self._newest_first({read.session_id for read in reads if not recent.isdisjoint(read.turns)})
+        sessions = self._newest_first({*(read.session_id for read in reads if read.loose), *latest[:_RECENT_SESSIONS]})
+        allowed = self.known.matches.messages_read - (matched - loose) - leave_out
+        kept: list[Entry] = []
+        others: list[Entry] = []
+        for session in sessions[:_MOST_PAST_SESSIONS]:
+            for passage in reversed(self.passages(session, self._turns[session].keys())):
+                for entry in reversed(passage.entries):
+                    if (message := message_of(entry.signal)) in allowed:
+                        said = Entry({"said": _excerpt(entry)}, entry.signal, may_hold_a_paste=entry.may_hold_a_paste)
+                        kept += [said] * (message in loose)
+                        others += [said] * (message not in loose and passage.turn.turn_id in recent)
+            if sum(entry.size for entry in kept) >= size:
+                break
+        return sorted(_fitting(kept + others, size), key=lambda entry: entry.signal.timestamp)
+
+    def passages(self, session: str, turn_ids: Iterable[str]) -> list[Passage]:
+        wanted = set(turn_ids)
+        stored = [turn for turn in self._turns[session].values() if turn.turn_id in wanted]
+        if session not in self._transcripts:
+            return [passage_of_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
+        path, cursor = self._transcripts[session]
+        turns = {turn.id: turn for turn in sendable_turns(path, cursor, self._stones)}
+        passages = []
+        for reading in stored:
+            if not isinstance(reading, Reading):  # its words are in the transcript too
+                passages.append(Passage(reading))
+            elif turn := turns.get(reading.turn_id):
+                passages.append(passage_of(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
+            elif not (cursor.open and reading is self._last(session)):  # that one has begun to grow again
+                passages.append(Passage(reading))
+        return passages
+
+    @cached_property
+    def lost(self) -> set[str]:
+        """The patterns whose wording was deleted with a forgotten session, and which no file keeps."""
+        known = self.known
+        kept = known.matches.worded.keys() | {each.meta.pattern for each in known.proposals.values()}
+        kept |= {rule.meta.pattern for rule in known.rules.active}
+        return {pattern for pattern in known.matches.by_pattern if pattern.startswith(MODEL)} - kept
+
+    @cached_property
+    def turns_read(self) -> set[str]:
+        """A session of which only excerpts were read is unread again once its transcript is back."""
+        reads = (read for read in self._history.coverage if not (read.partial and read.session_id in self._transcripts))
+        return {turn for read in reads for turn in read.turns}
+
+    def _due(self) -> dict[str, set[str]]:
+        """By session, the turns that are unread, that showed a lost pattern, or that a rule's verdict needs."""
+        due = {session: turns.keys() - self.turns_read for session, turns in self._turns.items()}
+        for match in (match for pattern in self.lost for match in self.known.matches.of(pattern)):
+            if match.turn_id in self._turns.get(match.session_id, ()):
+                due[match.session_id].add(match.turn_id)
+        for session, turns in self._unread_for_rules():
+            due[session] |= turns
+        return {session: turns for session, turns in due.items() if turns}
+
+    def _unread_for_rules(self) -> Iterator[tuple[str, set[str]]]:
+        rules, whole = self.known.rules, self._newest_first(self._transcripts)
+        for rule in rules.active:
+            if (pattern := pattern_of(rule, rules)).startswith(QUALITY):
+                continue
+            read, before = self.known.matches.turns_read_for(pattern), 0
+            for session in (session for session in whole if rule.scope in (USER_SCOPE, self._last(session).project)):
+                before += self._last(session).timestamp < rule.meta.approved
+                if before > BEFORE_SESSIONS:
+                    break
+                yield session, self._turns[session].keys() - read
+
+    def _newest_first(self, sessions: Iterable[str]) -> list[str]:
+        shown = (session for session in sessions if self._turns.get(session))
+        return sorted(shown, key=lambda session: (self._last(session).timestamp, session), reverse=True)
+
+    def _last(self, session: str) -> Signal:
+        return next(reversed(self._turns[session].values()))
+
+    def _may_show(self, signal: Signal) -> bool:
+        hidden = self._stones.hide(signal.session_id, signal.turn_id, signal.timestamp)
+        return not hidden and message_of(signal) not in self._stones.turns
+
+    @cached_property
+    def _said(self) -> dict[tuple[str, str], list[Rating | Instruction]]:
+        said: dict[tuple[str, str], list[Rating | Instruction]] = defaultdict(list)
+        signals: list[Rating | Instruction] = [*self._history.instructions, *self._history.ratings]
+        for signal in filter(self._may_show, signals):
+            said[signal.session_id, signal.turn_id].append(signal)
+        return said
+
+    @cached_property
+    def _edits(self) -> dict[str, list[Quality]]:
+        edits = defaultdict(list)
+        for edit in self._history.quality:
+            edits[edit.turn_id].append(edit)
+        return edits
+
+
+def _pack(
+    plan: Plan, filling: dict[str, Batch | None], project: str, passages: list[Passage], calls: int, size: int
+) -> bool:
+    """Adds a session to its project's batches, last turn first. False if the calls ran out."""
+    for passage in reversed(passages):
+        batch, needed = filling.get(project), sum(entry.size for entry in passage.entries)
+        if not batch or (batch.size and batch.size + needed > size):
+            batch = filling[project] = Batch(project) if len(plan.batches) < calls else None
+            if not batch:
+                return False
+            plan.batches.append(batch)
+        batch.passages.insert(0, passage)
+        batch.size += needed
+    return True
+
+
+def _excerpt(entry: Entry) -> str:
+    return (entry.signal.excerpt if isinstance(entry.signal, Rating | Instruction) else None) or ""
+
+
+def _fitting(entries: list[Entry], size: int) -> list[Entry]:
+    kept = []
+    for entry in entries:
+        if (size := size - entry.size) < 0:
+            break
+        kept.append(entry)
+    return kept

@@ -1,0 +1,91 @@
+"""The one question of the first `learn`: may the person's own client read their history?"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.base.errors import MoodloopError
+from moodloop.base.home import Home
+from moodloop.base.text import count, scope_name, tokens
+from moodloop.cli.output import say, short_path
+
+if TYPE_CHECKING:
+    from moodloop.base.config import Config
+    from moodloop.run.consult import Preview
+
+_PROGRAMS = {"claude-code": "claude", "codex": "codex", "pi": "pi"}
+
+
+def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Config":
+    """The settings after the answer. A `backend` in config.toml, even "none", is an earlier answer."""
+    if config.light_model or "backend" in config.model.model_fields_set or not _is_a_person_there():
+        return config
+    from moodloop.base.config import load_config, set_setting
+    from moodloop.run.consult import preview
+
+    if not (client := _client(home, config)):
+        return config
+    backend, payer = client
+    offered = config.using(backend)
+    if not (planned := preview(home, offered, wanted)).prompts:
+        return config
+    _explain(home, offered, planned, payer)
+    agreed = click.confirm(f"Have {_PROGRAMS[backend]} read your history?", default=None)
+    set_setting(home, "model.backend", backend if agreed else "none")
+    if not agreed:
+        say(f"You will not be asked again. `moodloop learn --model {backend}` uses it for one run.")
+    click.echo()
+    return load_config(home)
+
+
+def _is_a_person_there() -> bool:
+    from moodloop.decide.guard import refuse_agent_shell
+
+    with suppress(MoodloopError):
+        refuse_agent_shell("learn")
+        return sys.stdin.isatty() and sys.stdout.isatty()
+    return False
+
+
+def _client(home: Home, config: "Config") -> tuple[str, str] | None:
+    """The backend and who pays for it. Of several, the one that has seen most of this history already."""
+    from moodloop.model.ask import payer
+    from moodloop.store.cursors import load_cursors
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        sessions = Counter(cursor.host for cursor in load_cursors(store).values() if cursor.has_turns)
+    for backend in sorted(_PROGRAMS, key=lambda host: -sessions[host]):
+        with suppress(MoodloopError):
+            return backend, payer(config.using(backend).model)
+    return None
+
+
+def _explain(home: Home, config: "Config", planned: "Preview", payer: str) -> None:
+    settings, plan = config.model, planned.plan
+    size = round(sum(map(tokens, planned.prompts)), -3)
+    left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""
+    rows = {
+        "Client": f"your own `{_PROGRAMS[settings.backend]}`, with no tools",
+        "Projects": ", ".join(map(scope_name, plan.projects)),
+        "Sent": f"{count(planned.messages, 'message')} of yours, redacted, each with a little of the reply before it; "
+        "your instruction files and rules",
+        "Size": f"about {size:,} tokens in {count(len(planned.prompts), 'call')}{left}",
+        "Paid by": payer,
+        "Later": "once moodloop is installed, each session end does the same with what is new, in any project, in at "
+        f"most {count(settings.calls_per_day, 'call')} a day",
+    }
+    say("moodloop finds most rules by having a model read what you said to your agents.", bold=True)
+    click.echo()
+    for name, value in rows.items():
+        say(value, name.ljust(10))
+    click.echo()
+    say(
+        "To look first, press Ctrl-C: `moodloop learn --dry-run` prints all that would be sent, and `exclude_projects` "
+        f"under [model] in {short_path(home.config)} keeps projects out.",
+        dim=True,
+    )

@@ -1,0 +1,103 @@
+"""Standing orders: "always ...", "never ...", "use X, not Y". Those in nearly the same words are one pattern."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from Stemmer import Stemmer
+
+from moodloop.base.redact import MARK
+from moodloop.sense.instructions.language import Language
+from moodloop.sense.instructions.phrases import UNSPACED, fold
+from moodloop.sense.instructions.sentences import Sentence, names_in
+from moodloop.store.records import signal_id
+
+ORIGIN = "house:"
+
+_LONGEST = 220
+_NOT = "¬"
+_TRAILING = " .,;:!。！、，-–—\\"
+_TERM = re.compile(rf"`\w+`|{_NOT}|[{UNSPACED}]|[^\W{UNSPACED}]+")
+_NOT_OWN_WORDS = re.compile(rf"…|{re.escape(MARK)}|://|[?？]")
+_CODE_OR_MARKUP = re.compile(r"`[^`]+`|(\S*(?:<\S|\]\(|\w\*|\*\w|~~)\S*)|`")
+_CODE_OR_SHOUT = re.compile(r"`[^`]*`|\b[A-ZА-Я]{3,}\b|\bDO(?= NOT)")
+
+
+class Wording(NamedTuple):
+    pattern: str
+    opposite: str  # the pattern of the same words the other way round
+
+
+def is_order(sentence: Sentence) -> bool:
+    """Whether it lays down a rule that can stand alone."""
+    point = _point(sentence)
+    if not (point.has("orders") or sentence.has("orders")) or point.has("idioms") or sentence.has("passing"):
+        return False
+    if len(point.text) > _LONGEST or _NOT_OWN_WORDS.search(sentence.text):
+        return False
+    return bool(set(_terms(point)) - {_NOT}) and not _dangles(point)
+
+
+def wording_of(sentence: Sentence) -> Wording:
+    """Which order it would be. Rules and instruction files are orders without saying so."""
+    terms = _terms(_point(sentence))
+    if _NOT in terms[1:]:
+        turn = terms.index(_NOT, 1)
+        opposite = [*terms[turn + 1 :], _NOT, *terms[:turn]]
+    else:
+        opposite = terms[1:] if _NOT in terms else [_NOT, *terms]
+    return Wording(ORIGIN + signal_id(*terms), ORIGIN + signal_id(*opposite))
+
+
+def as_rule(sentence: Sentence) -> str:
+    """The order without its lead-in, its reasons and its shouting, and with commands and files in backticks."""
+    text, language = _point(sentence).text, sentence.language
+    for name in reversed(names_in(text)):
+        if not text.startswith("=", name.end):
+            text = f"{text[: name.start].removesuffix('@')}`{name.text}`{text[name.end :]}"
+    text = _CODE_OR_MARKUP.sub(_as_code, text)
+    text = _CODE_OR_SHOUT.sub(lambda word: word[0].lower() if fold(word[0]) in language.common else word[0], text)
+    if language.spaced:  # elsewhere a Latin word is a name
+        text = text[:1].upper() + text[1:]
+    return text + ("。" if re.search(f"[{UNSPACED}]", text) else ".")
+
+
+def _point(sentence: Sentence) -> Sentence:
+    language, start = sentence.language, sentence.language.opening(sentence.folded)
+    ending = language.pattern("endings", "afterthoughts").search(sentence.folded, start + 1)
+    return Sentence(sentence.text[start : ending.start() if ending else None].rstrip(_TRAILING), language)
+
+
+def _dangles(point: Sentence) -> bool:
+    """A "this" or an "it" needs a name before it to stand for. "This repo" is no loose end."""
+    pointer = point.language.pattern("pointers").search(point.folded)
+    if not pointer or point.language.pattern("local").match(point.folded, pointer.start()):
+        return False
+    return not names_in(point.text[: pointer.end()])
+
+
+def _terms(point: Sentence) -> list[str]:
+    """Its telling words, stemmed and in order. Negations and conditions tell a great deal."""
+    language = point.language
+    folded = language.pattern("reminders").sub(" ", point.folded)
+    folded = re.sub(r"(?:\W*¬)+", f" {_NOT} ", language.pattern("contrasts", "negations").sub(_NOT, folded))
+    if not language.spaced:
+        return _TERM.findall(_common_words(language).sub(" ", folded))
+    words = (word for word in _TERM.findall(folded) if word not in language.common or language.has(word, "conditions"))
+    return [str(_stemmer(language.stemmer).stemWord(word.strip("`"))) for word in words]
+
+
+def _as_code(match: re.Match[str]) -> str:
+    if match[1]:
+        return "`" + match[1].replace("`", "") + "`"
+    return "" if match[0] == "`" else match[0]
+
+
+@cache
+def _stemmer(algorithm: str) -> Stemmer:
+    return Stemmer(algorithm, 0)
+
+
+@cache
+def _common_words(language: Language) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(language.common, key=len, reverse=True))))
