@@ -249,6 +249,16 @@ def test_an_order_keeps_the_tool_that_the_catalogues_wording_would_lose(desk):
     assert "mypy" in rule
 
 
+def test_a_long_complaint_that_is_sent_again_counts_once(desk):
+    said = (
+        "You didn't run the tests after moving the invoice totals into the billing module and the rounding into a {}."
+    )
+    desk.each(*[said.format("helper that the till and the cart share")] * 2)
+    assert desk.rules() == []
+    desk.each(said.format("class that the till and the cart share"))
+    assert len(desk.rules()) == 1
+
+
 def test_the_cause_of_a_complaint_alone_proposes_nothing(desk):
     desk.each(*["you skipped the diary"] * 5)
     assert [rating.cause for rating in desk.history.ratings] == ["incomplete"] * 5

@@ -16,6 +16,8 @@ from moodloop.store.catalogue_files import catalogue_digest
 from moodloop.store.records import Instruction, Match, Rating, Reading, match_of, message_of
 from moodloop.store.signals import History, Store
 
+TOO_LONG_TO_RETYPE = 140  # characters
+
 _LABELLERS = ("phrase", "finding", "reaction", "cause")
 _NOTE = ("catalogue", "labelled")
 _CURT = 100  # characters
@@ -81,19 +83,28 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
         return sentence, catalogue.stands(sentence)
 
     found: dict[tuple[str, str], Match] = {}
+    first_said: dict[str, str] = {}
     said: list[Rating | Instruction] = [*(each for each in history.ratings if each.is_complaint), *history.instructions]
     for signal in said:
-        texts = split_sentences(signal.excerpt or "")
+        subject, texts = signal.message_id or signal.id, split_sentences(signal.excerpt or "")
         complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
         own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
         for sentence, stands in map(studied, own):
+            if stands and _is_sent_again(sentence, subject, first_said):
+                continue
             for entry, stand in stands.items():
-                key = entry.pattern, signal.message_id or signal.id
+                key = entry.pattern, subject
                 if (match := _phrase_match(signal, sentence, entry, stand, complaint)) and (
                     key not in found or (found[key].hint and not match.hint)
                 ):
                     found[key] = match
     return list(found.values())
+
+
+def _is_sent_again(sentence: Sentence, message: str, first_said: dict[str, str]) -> bool:
+    """Nobody types a long sentence twice. Unless it lays down a rule, only its first message counts."""
+    long = len(sentence.text) > TOO_LONG_TO_RETYPE and not sentence.has("standing", "reminders")
+    return long and first_said.setdefault(sentence.text, message) != message
 
 
 def _phrase_match(

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
-from moodloop.analyse.labelling import signs_of
+from moodloop.analyse.labelling import TOO_LONG_TO_RETYPE, signs_of
 from moodloop.base.redact import clip, clip_middle, redact
 from moodloop.base.text import one_line
 from moodloop.read.turns import Message, Step, Turn
@@ -25,7 +25,6 @@ _REPLY_LIMIT = 190
 _RAN_LIMIT = 90
 _NAMED = 3  # commands, and files
 _RESENT_WITHIN = timedelta(minutes=15)
-_TOO_LONG_TO_RETYPE = 140
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.S)
 _DECORATION = re.compile(r"\*\*|^#+ |^[|: -]{5,}$", re.M)
 _JOINT = re.compile(r"&&|;|\|\|")
@@ -116,7 +115,7 @@ def drop_resent(passages: Sequence[Passage]) -> None:
     sent = [(entry.sent, entry, passage) for passage in passages for entry in passage.entries if entry.sent]
     for (when, first, passage), (later, second, _) in pairwise(sorted(sent, key=lambda item: item[0])):
         a, b = first.shown["said"], second.shown["said"]
-        twice = first.signal.session_id != second.signal.session_id and len(a) > _TOO_LONG_TO_RETYPE
+        twice = first.signal.session_id != second.signal.session_id and len(a) > TOO_LONG_TO_RETYPE
         if later - when <= _RESENT_WITHIN and (twice or not first.answered) and _is_resent(a, b):
             passage.entries = [entry for entry in passage.entries if entry is not first]
 
