@@ -89,3 +89,18 @@ def test_only_the_secret_goes():
 )
 def test_ordinary_words_are_not_secrets(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "code", ["primary_key=True", "max_tokens=4096,", "f(max_tokens=16_000)", "foreign_key=user_id", "auth=None"]
+)
+def test_switches_counts_and_database_keys_are_not_secrets(code):
+    assert redact(code) == code
+
+
+@pytest.mark.parametrize(
+    "name", ["REDIS_CACHE_PASS=", "REDIS_CACHE_KEY=", "cachePassword: ", "resortApiKey=", "API_TOKENS=", "token=true"]
+)
+@pytest.mark.parametrize("value", ["12345678-9abc", "123456789:AAH", "123456789012"])
+def test_a_secret_that_only_resembles_them_is_one(name, value):
+    assert value not in redact(name + value)

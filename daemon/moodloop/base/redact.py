@@ -22,8 +22,8 @@ _NAME = (
 )
 # Code that only looks like a secret: a count of tokens, and the keys of a database or a cache.
 _NO_SETTING = (
-    r"(?!(?i:token(?:s|_?(?:limit|count|budget))) {0,4}[=:] {0,4}\d[\d_]{0,8}k?\b)"
-    r"(?i:(?<!foreign)(?<!partition)(?<!sort)(?<!cache))"
+    r"(?!(?i:token(?:s|_?(?:limit|count|budget))) {0,4}[=:] {0,4}\d[\d_]{0,6}k?[`)\].]{0,3}(?![^\s,;]))"
+    r"(?!(?:(?<=\bforeign)|(?<=\bpartition)|(?<=\bsort)|(?<=\bcache))_key\b)"
 )
 
 # The examples are joined from parts so that secret scanners do not take this file for a leak.
