@@ -157,6 +157,21 @@ def test_ten_are_pending_per_project_and_the_rest_wait(desk):
     assert (len(filed.new), filed.waiting) == (1, 1)
 
 
+@pytest.mark.parametrize("touched", [False, True])
+def test_a_clearly_stronger_pattern_takes_the_place_of_an_untouched_proposal(desk, touched):
+    desk.config = Config(proposals=Thresholds(max_pending=1))
+    first = one(desk, "Always use httpx.")
+    if touched:
+        edit(first, "You keep", "Hm. You keep")
+    desk.each(*["Always use polars."] * 2)
+    assert desk.file().new == []
+    desk.session("Always use polars.")
+    assert desk.file().waiting == 1
+    assert [proposal.rule for proposal in desk.having()] == [first.rule if touched else "Always use polars."]
+    desk.decide(desk.having()[0], "rejected")
+    assert [proposal.rule for proposal in desk.file().new] == ["Always use polars." if touched else first.rule]
+
+
 def test_the_recent_outranks_the_old(desk):
     desk.config = Config(proposals=Thresholds(max_pending=1))
     desk.each(*["Always use httpx."] * 2)

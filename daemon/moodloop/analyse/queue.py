@@ -19,6 +19,7 @@ from moodloop.store.proposals import Proposal, load_proposals, move_proposal
 from moodloop_hook.project import USER_SCOPE
 
 _HALF_LIFE_DAYS = 30
+_CLEARLY = 0.25  # of a score: less than a third session adds to two, and enough that the queue does not churn
 
 
 @dataclass
@@ -55,8 +56,10 @@ def file_drafts(
     latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
     _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
-    queue = _Queue(known.home, config.proposals.max_pending, known, latest, filed)
-    for draft in sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest)):
+    ranked = sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest))
+    scores = {proposal_id(draft.pattern, draft.scope): _score(draft, latest) for draft in ranked}
+    queue = _Queue(known.home, config.proposals.max_pending, known, latest, filed, scores)
+    for draft in ranked:
         queue.admit(draft, backtest, now)
     queue.refresh(backtest)
     return filed
@@ -90,6 +93,7 @@ class _Queue:
     known: Known
     latest: datetime
     filed: Filed
+    scores: dict[str, float]  # of the drafts, by their proposals' ids
     backing: dict[str, Draft] = field(default_factory=dict)  # by the id of a pending proposal
 
     def admit(self, draft: Draft, backtest: Callable[[Draft], str], now: datetime) -> None:
@@ -107,8 +111,17 @@ class _Queue:
             self._add_to(same[0], draft)
         elif self._pending_in(draft.scope) < self.max_pending:
             self._write(draft, backtest, now, instead_of=same)
+        elif weaker := self._clearly_weaker(draft):
+            self._write(draft, backtest, now, instead_of=[*same, weaker])
         else:
             self.filed.waiting += 1
+
+    def _clearly_weaker(self, draft: Draft) -> Proposal | None:
+        """The weakest untouched proposal, if it should make room. It has a draft, and so returns when there is some."""
+        limit = _score(draft, self.latest) - _CLEARLY
+        rivals = (p for p in self.known.proposals.values() if p.scope == draft.scope and p.status == "pending")
+        weaker = (p for p in rivals if self.scores.get(p.id, limit) < limit and p.id not in self.backing)
+        return min(filter(is_untouched, weaker), key=lambda p: (self.scores[p.id], p.id), default=None)
 
     def _pending_in(self, scope: str) -> int:
         return sum(
@@ -122,8 +135,8 @@ class _Queue:
         except MoodloopError as error:
             self.filed.problems.append(str(error))
             return
-        for narrower in instead_of:
-            self.known.withdraw(narrower)
+        for other in instead_of:
+            self.known.withdraw(other)
         self.known.proposals[proposal.id] = proposal
         self.backing[proposal.id] = draft
         self.filed.new.append(proposal)
