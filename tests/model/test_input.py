@@ -1,5 +1,6 @@
 """What the model is shown."""
 
+import json
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -113,16 +114,47 @@ def test_instruction_files_are_sent_wherever_the_hosts_keep_them(box, model, ses
     assert lines == ["Be brief.", "Use tabs.", "Log in with [redacted]"]
 
 
-@pytest.mark.parametrize("entry", ["secret", "/srv/clients", "/srv/clients/secret/", "clients/*", "SECRET"])
+@pytest.mark.parametrize(
+    "entry",
+    ["secret", "./SECRET", "/srv/[clients]", "/srv/[clients]/secret/", "/srv/*]/*", "$WORK/secret", "$WORK/secret/src"],
+)
 def test_nothing_of_an_excluded_project_is_sent(box, session, run, entry):
+    os.environ["WORK"] = "/srv/[clients]"
     model = ScriptedCommand(box, reading((["walrus"], "Mind the walrus."), scope="user")).turn_on()
     for name in ("one", "two"):
-        session(name, exchange("Feed the walrus"), cwd="/srv/clients/secret")
+        session(name, exchange("Feed the walrus"), cwd="/srv/[clients]/secret")
     run()
     model.turn_on(exclude_projects=[entry])
-    session("three", exchange("Wash the walrus"), cwd="/srv/clients/secret")
+    session("three", exchange("Wash the walrus"), cwd="/srv/[clients]/secret")
     session("four", exchange("Add the cart"), cwd="/srv/secretary")
     assert run() == ""
     (call,) = model.calls()[1:]
     assert "Add the cart" in call["prompt"]
     assert "walrus" not in call["prompt"]
+
+
+def test_an_exclusion_that_names_no_project_is_pointed_out(box, model, session):
+    one = session("one", exchange("Add the cart"))
+    model.turn_on(exclude_projects=["shop", "shoe"])
+    (warning,) = box.run("learn", one).stderr.splitlines()
+    assert "'shoe' is no project" in warning
+
+
+def test_an_imported_rating_does_not_take_its_session_out_of_an_excluded_project(box, model, session):
+    model.turn_on(exclude_projects=["shop"])
+    session("one", exchange("Feed the walrus"))
+    rows = [{"session_id": "one", "comment": "more walrus"}, {"session_id": "elsewhere", "comment": "too slow"}]
+    rated = {"timestamp": datetime.now(UTC).isoformat(), "rating": 2}
+    put(box.root, {"ratings.jsonl": "".join(json.dumps(rated | row) + "\n" for row in rows)})
+    box.run("learn", box.root / "ratings.jsonl")
+    assert model.heard == ["too slow"]
+
+
+def test_what_is_said_in_a_turn_after_it_was_read_is_read_too(box, model, session, run):
+    one = session("one", exchange("Add the cart", shell("make"), reply=None))
+    run()
+    one.aside("and a devlog entry")
+    one.finish("Done.")
+    box.run("learn", one)
+    run()
+    assert model.heard == ["Add the cart", "Add the cart", "and a devlog entry"]

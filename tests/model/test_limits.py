@@ -192,3 +192,39 @@ def test_no_call_is_made_if_it_cannot_be_counted(box, home, session, run):
     assert "calls" in run()
     assert "calls" in last_outcome(home, "model").error
     assert model.calls() == []
+
+
+def test_a_session_that_the_model_refuses_holds_up_no_others_and_is_set_aside(box, session, run):
+    model = ScriptedCommand(box, f"if 'walrus' in prompt: sys.exit('refused')\n{reading()}").turn_on(
+        batch_characters=1000
+    )
+    for day in range(3):
+        session(f"older{day}", *chatter(1), start=LAST_WEEK + timedelta(days=day))
+    session("refused", exchange("Feed the walrus"), start=LAST_WEEK + timedelta(days=4))
+    for day in range(10):
+        said = run(asked=True)
+        session(f"newer{day}", exchange(f"Add page {day}"))
+    assert said == "the model keeps failing on 1 session, left unread until its settings change"
+    assert {read["session_id"] for read in box.signals("coverage")} >= {"older0", "older1", "older2", "newer8"}
+    assert "walrus" not in model.calls()[-1]["prompt"]
+
+
+def test_an_outage_does_not_cut_the_history_into_small_calls(box, session, run):
+    model = ScriptedCommand(box, "sys.exit('offline')").turn_on(batch_characters=1000)
+    session("one", *chatter(9))
+    for _ in range(9):
+        assert "offline" in run(asked=True)
+    model.behave(reading())
+    assert (run(asked=True), len(model.calls())) == ("", 10)
+
+
+def test_a_dry_run_prints_all_that_is_due_whatever_the_limits(box, session, run):
+    model = ScriptedCommand(box, reading()).turn_on(calls_per_run=1, calls_per_day=1)
+    for name in ("shop", "blog", "wiki"):
+        session(name, exchange(f"Add the {name}"), cwd=f"/srv/{name}")
+    run()
+    printed = box.run("learn", "--dry-run", box.root / "history").stdout
+    assert all(
+        (f"Add the {name}" in printed) != (f"Add the {name}" in model.heard) for name in ("shop", "blog", "wiki")
+    )
+    assert "One run sends 1 of these" in printed

@@ -276,7 +276,7 @@ def test_evidence_forgotten_while_the_model_thinks_is_not_filed(box, home, say, 
     forget = f"subprocess.run([{str(BIN / 'moodloop')!r}, 'forget', 'day001', '--yes'], check=True)"
     ScriptedCommand(box, f"{forget}\n{reading(DEVLOG)}").turn_on()
     say("add a devlog entry", "the walrus devlog", "a devlog, please")
-    assert run() == ""
+    assert run() == "2 sessions"  # which are read again without it
     assert load_proposals(home).all == []
     assert not any(trace in box.stored_bytes() for trace in (b"walrus", RULE.encode()))
 
@@ -333,3 +333,68 @@ def test_a_released_rejection_holds_against_the_models_wording_of_it(box, run):
     assert "Use pnpm not npm." in model.sent
     assert "Install with the fast tool." not in rules_of(box)
     assert "47e0aafb" in [proposal["id"] for proposal in box.json("list", "--status", "rejected")]
+
+
+def test_a_rejection_holds_when_the_model_finds_its_complaints_neutral(box, say, run):
+    say("You didn't run the tests.", "you forgot to run the tests, you walrus")
+    box.run("reject", box.json("list")[0]["id"])
+    ScriptedCommand(box, reading((["the tests"], "Check your work."), recognises=False)).turn_on()
+    run()
+    assert [event["type"] for event in box.events()] == ["undo"] * 2
+    assert (len(box.signals("patterns")), rules_of(box)) == (1, [])
+    box.run("forget", "day001", "--yes")
+    assert b"walrus" not in box.stored_bytes()
+
+
+def test_what_the_model_withdrew_stays_withdrawn_on_another_machine(box, say, run):
+    say("No! I told you to stop doing that, this is wrong again")
+    ScriptedCommand(box, reading()).turn_on()
+    run()
+    old = box.state.rename(box.root / "old")
+    box.run("learn", old / "signals")
+    assert (len(box.signals("ratings")), box.json("stats")["complaints"]) == (1, 0)
+
+
+def test_an_account_goes_with_any_session_that_the_model_could_have_quoted(box, say, run):
+    model = ScriptedCommand(box, reading(DEVLOG, what="As with the walrus.")).turn_on()
+    *kept, uncited = say("add a devlog entry", "the devlog, please", "feed the walrus")
+    run()
+    box.run("forget", uncited, "--yes")
+    assert b"walrus" not in box.stored_bytes()
+    model.behave(reading(DEVLOG))
+    run()
+    assert [proposal["sessions"] for proposal in box.json("list")] == [kept]
+
+
+def test_retention_of_its_oldest_evidence_keeps_a_pattern_and_costs_no_call(box, home, say, run):
+    model = ScriptedCommand(box, reading(DEVLOG)).turn_on()
+    sessions = say(*["add a devlog entry"] * 5)
+    run()
+    (before,) = box.json("list")
+    model.turn_on("retention_days = 399")
+    apply_retention(home, load_config(home))
+    box.run("learn", box.root / "history")
+    assert [(each["id"], each["sessions"]) for each in box.json("list")] == [(before["id"], sessions[2:])]
+    assert len(model.calls()) == 1
+
+
+@pytest.mark.parametrize("others", [{"headless": True}, {"cwd": "/srv/private"}], ids=["headless", "excluded"])
+def test_sessions_that_show_nothing_do_not_use_up_a_rules_before(box, say, run, others):
+    ScriptedCommand(box, reading(DEVLOG)).turn_on(exclude_projects=["private"])
+    say(*["add a devlog entry"] * 4)
+    say(*["summarise it"] * 41, **others)
+    run()
+    box.run("approve", box.json("list")[0]["id"], "--yes", "--scope", "user")
+    run()
+    assert box.json("stats")["rules"][0]["before"] == {"sessions": 4, "turns": 8, "hits": 4}
+
+
+def test_the_words_of_a_rejected_order_are_not_sent_once_they_are_cleared(box, say, session, run):
+    say("Never mention the walrus.", "never mention the walrus")
+    box.run("reject", box.json("list")[0]["id"])
+    box.run("mood", "clear", "--yes")
+    model = ScriptedCommand(box, reading()).turn_on()
+    session("later", exchange("Add the cart"), start=datetime.now(UTC) + timedelta(minutes=1))
+    run()
+    assert model.heard == ["Add the cart"]
+    assert "walrus" not in model.sent

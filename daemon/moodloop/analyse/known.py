@@ -53,6 +53,7 @@ class Known:
         self.rules = load_rules(home)
         self.problems = [*self.catalogue.problems, *proposals.broken.values()]
         self._broken = [Broken.of(path) for path in (*proposals.broken, *self.rules.broken)]
+        self._withdrawn = {rating.id: rating for rating in history.withdrawn}
         self._ideas: dict[tuple[str, str], Idea] = {}
         self._lines: dict[str, list[Line]] = {}
         self._subjects: dict[str, set[str]] = {}
@@ -179,7 +180,8 @@ class Known:
         return pattern in self.catalogue.entries or any(m.labeller == "order" for m in self.matches.of(pattern))
 
     def _stored(self, ids: Iterable[str]) -> list[Signal]:
-        return [self.matches.signals[key] for key in ids if key in self.matches.signals]
+        """A rating that has been withdrawn still says which message a proposal was about."""
+        return [signal for key in ids if (signal := self.matches.signals.get(key) or self._withdrawn.get(key))]
 
 
 def as_ignored(draft: Draft, source: str, text: str) -> Draft:

@@ -54,7 +54,7 @@ class Matches:
         """The turns in which a model looked for the pattern. Where it first found one, it may have cited only some."""
         whole = (read for read in self.history.coverage if not read.partial)
         looked = (read for read in whole if pattern in read.patterns or (or_found_in and pattern in read.found))
-        return {turn for read in looked for turn in read.turns}
+        return {turn for read in looked for turn in read.turns} - self._headless
 
     def turns_looked_at(self, pattern: str, scope: str) -> list[Reading]:
         """Those in which any labeller would have found the pattern. Only a model leaves some out."""
@@ -64,6 +64,11 @@ class Matches:
         if not read or pattern.startswith(QUALITY) or any(match.labeller != "model" for match in found):
             return readings
         return [reading for reading in readings if reading.turn_id in read]
+
+    @cached_property
+    def _headless(self) -> set[str]:
+        """Nobody was there to say anything, so their silence shows nothing."""
+        return {reading.turn_id for reading in self.history.readings if reading.headless}
 
     @cached_property
     def messages_read(self) -> set[str]:

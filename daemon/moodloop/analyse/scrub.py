@@ -13,7 +13,7 @@ from moodloop.base.text import markdown_text
 from moodloop.sense.instructions import orders
 from moodloop.store.documents import section, with_fields, with_section
 from moodloop.store.proposals import Proposal, load_proposals
-from moodloop.store.records import Instruction, Rating, Signal
+from moodloop.store.records import Instruction, Pattern, Rating, Signal
 
 _ITEM = re.compile(r"^[-*] [^\n]*?(session `[^`\n]*`, turn `[^`\n]*`).*\n?(?:[ \t]+\S.*\n?)*\n?", re.M)
 _QUOTE = re.compile(r"^[ \t]*> ?(.*)\n?", re.M)
@@ -24,8 +24,11 @@ _GONE = "This was removed along with the sessions that it told of."
 class _Traces:
     def __init__(self, removed: Sequence[Signal]) -> None:
         self.ids = {signal.id for signal in removed}
-        self.sessions = {signal.session_id for signal in removed}
-        self._pointers = {pointer(signal) for signal in removed}
+        # A pattern is filed under one session, and goes with any that it was worded beside.
+        of_sessions = [signal for signal in removed if not isinstance(signal, Pattern)]
+        self.sessions = {signal.session_id for signal in of_sessions}
+        self.patterns = {signal.pattern for signal in removed if isinstance(signal, Pattern)}
+        self._pointers = set(map(pointer, of_sessions))
         excerpts = {signal.excerpt for signal in removed if isinstance(signal, Instruction | Rating)}
         self._quotes = {markdown_text(excerpt) for excerpt in excerpts if excerpt}
 
@@ -61,7 +64,7 @@ def scrub_proposals(home: Home, removed: Sequence[Signal]) -> None:
 def _rests_on(proposal: Proposal, traces: _Traces) -> bool:
     meta = proposal.meta
     unlisted = len(meta.signals) >= MOST_SIGNALS and not traces.sessions.isdisjoint(meta.sessions)
-    return unlisted or not traces.ids.isdisjoint(meta.signals)
+    return unlisted or meta.pattern in traces.patterns or not traces.ids.isdisjoint(meta.signals)
 
 
 def _scrub(proposal: Proposal, traces: _Traces) -> None:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text, write_atomically
 from moodloop.base.home import Home
+from moodloop_hook.project import is_shelf
 
 
 def _no_switch(value: object) -> object:
@@ -100,26 +101,19 @@ class Config(Section):
         return self.model if self.model.backend != "none" and self.keep_excerpts else self.light
 
     def excludes(self, project: str) -> bool:
-        """Whether no model may read it: by its name, its folder or a folder above it, with wildcards."""
-        folders = [project, *map(str, Path(project).parents)]
-        entries = (os.path.expanduser(entry.strip()).rstrip("/") for entry in self._excluded)
-        return any(
-            fnmatch(folder.casefold(), wanted.casefold())
-            for entry in entries
-            for wanted in ((entry, os.path.realpath(entry)) if os.path.isabs(entry) else (f"*/{entry}",))
-            for folder in folders
-        )
+        """Whether no model may read it."""
+        return any(names_project(entry, project) for entry in self.excluded)
 
     def using(self, backend: str) -> "Config":
         """These settings with one backend doing everything. Another backend's name and address do not carry over."""
         own = next((each for each in (self.model, self.light) if each.backend == backend), self.model)
         foreign = {"name", "command", "base_url", "api_key_env"} if own.backend not in (backend, "none") else set()
-        fields = own.model_dump(exclude_unset=True, exclude=foreign) | {"exclude_projects": self._excluded}
+        fields = own.model_dump(exclude_unset=True, exclude=foreign) | {"exclude_projects": self.excluded}
         model = ModelSettings.model_validate(fields | {"backend": backend})
         return self.model_copy(update={"model": model, "light_model": None})
 
     @property
-    def _excluded(self) -> tuple[str, ...]:
+    def excluded(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.model.exclude_projects + self.light.exclude_projects))
 
     @property
@@ -133,6 +127,15 @@ _SECTIONS: dict[str, type[Section]] = {
     "under [quality]": QualitySettings,
     "under [model]": ModelSettings,
 }
+
+
+def names_project(entry: str, project: str) -> bool:
+    """Whether the entry is its name, its folder or a folder above it, with * for anything, or a folder inside it."""
+    entry = os.path.normpath(os.path.expandvars(os.path.expanduser(entry.strip())))
+    globs = (entry, os.path.realpath(entry)) if os.path.isabs(entry) else (f"*/{entry}",)
+    folders = [str(folder).casefold() for folder in (project, *Path(project).parents)]
+    above = any(fnmatch(folder, glob.casefold().replace("[", "[[]")) for glob in globs for folder in folders)
+    return above or (not is_shelf(project) and any(Path(glob).is_relative_to(project) for glob in globs))
 
 
 def load_config(home: Home) -> Config:

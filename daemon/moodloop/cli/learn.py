@@ -76,6 +76,7 @@ def learn_command(
         learned = learn(home, config, paths, progress, wanted)
     if project and not (learned.sessions or learned.imported_files):
         raise MoodloopError(f"found no session of the project {project}; give its folder, or its folder's name")
+    learned.problems += _idle_exclusions(home, config)
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)
     has_model = config.reader.backend != "none" and not no_model
@@ -101,7 +102,7 @@ def learn_command(
         }
         print_json(report | ({"prompts": prompts} if dry_run else {}))
     elif dry_run:
-        _print_prompts(prompts, has_model)
+        _print_prompts(prompts, has_model, config.reader.calls_per_run)
     else:
         _print_summary(learned, consulted, new, len(pending.all))
 
@@ -130,6 +131,20 @@ def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int,
         yield progress
 
 
+def _idle_exclusions(home: Home, config: "Config") -> list[str]:
+    """A slip in one would let a project through unnoticed."""
+    from moodloop.base.config import names_project
+    from moodloop.store.cursors import known_projects
+    from moodloop.store.signals import open_store
+
+    if not config.excluded:
+        return []
+    with open_store(home) as store:
+        projects = known_projects(store)
+    idle = (entry for entry in config.excluded if not any(names_project(entry, project) for project in projects))
+    return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in idle]
+
+
 def _consult(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Consulted":
     from moodloop.run.consult import consult
 
@@ -141,13 +156,19 @@ def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> lis
     """With no model set up, all that one would be sent: this is how a person decides whether to have one."""
     from moodloop.run.consult import preview
 
-    return [] if config.uses_a_model and config.reader.backend == "none" else preview(home, config, wanted).prompts
+    return (
+        []
+        if config.uses_a_model and config.reader.backend == "none"
+        else preview(home, config, wanted, whole=True).prompts
+    )
 
 
-def _print_prompts(prompts: list[str], has_model: bool) -> None:
+def _print_prompts(prompts: list[str], has_model: bool, per_run: int) -> None:
     for number, prompt in enumerate(prompts, 1):
         click.secho(f"── prompt {number} of {len(prompts)} ──", bold=True)
         click.echo(visible(prompt))
+    if len(prompts) > per_run:
+        say(f"One run sends {per_run:,} of these (calls_per_run), and later runs the rest.")
     if len(prompts) > 1:
         say("A later prompt also gets the rules that the model has worded by then, and repeats some messages above.")
     if not has_model:

@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 
 from moodloop.analyse.known import Known
 from moodloop.analyse.model_pass.answer import Answer
@@ -22,6 +24,7 @@ from moodloop.run.notice import announce
 from moodloop.store.cursors import load_cursors
 from moodloop.store.health import describe, report_outcome
 from moodloop.store.lock import acquire
+from moodloop.store.records import signal_id
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.paths import CHILD_VARIABLE
@@ -74,24 +77,31 @@ def consult(
         os.close(lock)
 
 
-def preview(home: Home, config: Config, wanted: Wanted = lambda project: True) -> Preview:
-    """The prompts of the next run. A later one of a project will also hold what the model found in the earlier."""
-    planned = _Round(home, config, wanted, asked=True)
+def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *, whole: bool = False) -> Preview:
+    """The prompts of the next run, or with `whole` of as many runs as it takes.
+
+    A later one of a project will also hold what the model found in the earlier.
+    """
+    planned = _Round(home, config, wanted, asked=True, whole=whole)
     questions = (planned.question(batch, planned.record) for batch in planned.plan.batches)
     return Preview(planned.plan, [question.request.text for question in questions])
 
 
 class _Round:
-    def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool) -> None:
+    def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
         self.home, self.config, self.settings = home, config, config.reader
-        self.wanted: Wanted = lambda project: wanted(project) and not config.excludes(project)
+        self.wanted: Wanted = cache(lambda project: wanted(project) and not config.excludes(project))
         section = "model" if self.settings is config.model else "light_model"
         self.allowance = Allowance(home, section, self.settings, skip_pause=asked)
         self.record = self._load()
         self.read_before = self.record.turns_read
-        self.plan = self.record.plan(self.wanted, self.allowance.left, self.settings.batch_characters)
-        self.done: list[Batch] = []
-        self.failure: ModelError | None = None
+        self.note = "failed sessions", signal_id(self.settings.model_dump_json())  # new settings deserve a new try
+        with open_store(home) as store:
+            self.failures = store.note(*self.note, dict[str, int]) or {}
+        calls = sys.maxsize if whole else self.allowance.left
+        self.plan = self.record.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
+        self.unread = {passage.turn.turn_id: passage.turn for batch in self.plan.batches for passage in batch.passages}
+        self.failed: list[tuple[Batch, ModelError]] = []
         self.result = Consulted()
 
     def run(self, progress: Progress) -> Consulted:
@@ -100,15 +110,34 @@ class _Round:
         if self.plan.batches:
             progress(0, len(self.plan.batches))
             asyncio.run(self._read_all(progress))
-            failed = f"reading with the {self.settings.backend} backend failed: "
-            report_outcome(self.home, "model", failed + self.failure.cause if self.failure else "")
-            result.problems += [f"{failed}{self.failure}"] if self.failure else []
-        if self.done:
+            self._note_failures()
+        if result.calls:
             announce(self.config, analyse(self.home, self.config).new)
-        undone = (batch for batch in self.plan.batches if not any(batch is other for other in self.done))
-        if left := self.plan.left | {passage.turn.session_id for batch in undone for passage in batch.passages}:
-            result.left = count(len(left), "session") + ("" if self.failure else f" ({limit})")
+        with open_store(self.home) as store:
+            forgotten = load_tombstones(store, self.config).sessions
+        if left := (self.plan.left | {turn.session_id for turn in self.unread.values()}) - forgotten:
+            result.left = count(len(left), "session") + (f" ({limit})" if self.plan.left and not self.failed else "")
+        if self.plan.set_aside:
+            sessions = count(len(self.plan.set_aside), "session")
+            result.problems.append(f"the model keeps failing on {sessions}, left unread until its settings change")
         return result
+
+    def _note_failures(self) -> None:
+        """A failure is put down to the batch only in a run in which another was answered."""
+        lead = f"reading with the {self.settings.backend} backend failed: "
+        errors = [error for _, error in self.failed[:1]]
+        report_outcome(self.home, "model", "".join(lead + error.cause for error in errors))
+        self.result.problems += [f"{lead}{error}" for error in errors]
+        failures, unread = dict(self.failures), {turn.session_id for turn in self.unread.values()} | self.plan.left
+        for batch in self.plan.batches:
+            failed = any(batch is other for other, _ in self.failed)
+            for turn in (passage.turn for passage in batch.passages):
+                if failed:
+                    failures[turn.session_id] = batch.failures + 1 if self.result.calls else max(batch.failures, 1)
+                elif turn.session_id not in unread:
+                    failures.pop(turn.session_id, None)
+        with open_store(self.home) as store:
+            store.set_note(*self.note, failures)
 
     def question(self, batch: Batch, record: Record) -> Question:
         size, project, entries = self.settings.batch_characters, batch.project, batch.entries
@@ -131,10 +160,10 @@ class _Round:
         async def read_project(batches: list[Batch]) -> None:
             for batch in batches:
                 async with slots:
-                    if self.failure:  # the calls under way are paid for, and are left to finish
+                    if self.failed:  # the calls under way are paid for, and are left to finish
                         return
                     await self._read(batch)
-                    progress(len(self.done), len(self.plan.batches))
+                    progress(self.result.calls, len(self.plan.batches))
 
         await asyncio.gather(*map(read_project, projects.values()))
 
@@ -149,12 +178,13 @@ class _Round:
                     answer = await ask(self.settings, question.request, Answer)
                     ratings = answer.rate(question.ratings)
             except ModelError as error:
-                self.failure = self.failure or error
+                self.failed.append((batch, error))
                 return
             self.result.problems += keep_answer(self.home, self.config, batch, question, answer, ratings, record)
             self.result.calls += 1
             self.result.messages += _messages_in(batch)
-        self.done.append(batch)
+        for passage in batch.passages:
+            self.unread.pop(passage.turn.turn_id, None)
 
     def _load(self) -> Record:
         with open_store(self.home) as store:

@@ -113,4 +113,4 @@ def _turns_of(store: Store, session_id: str) -> set[str]:
 
 
 def _all_signals(store: Store) -> list[Signal]:
-    return [signal for kind in SIGNAL_FILES for signal in store.signals(kind)]
+    return [*(signal for kind in SIGNAL_FILES for signal in store.signals(kind)), *store.withdrawn_ratings()]

@@ -53,23 +53,25 @@ def keep_answer(
     ratings: dict[str, Rating | None],
     record: Record,
 ) -> list[str]:
-    """Returns a line for each rule that was refused."""
+    """Returns a line for each rule that was refused. `batch` is left with the turns that now count as read."""
     with state_lock(home), open_store(home) as store:
         stones = load_tombstones(store, config)
-        gone = {key for key, entry in question.entries.items() if _is_gone(stones, entry.signal, entry.rating)}
-        question = replace(question, entries={key: e for key, e in question.entries.items() if key not in gone})
-        patterns = [pattern for pattern in answer.new_patterns if gone.isdisjoint(pattern.shown_by)]
+        if any(_is_gone(stones, entry.signal, entry.rating) for entry in question.entries.values()):
+            batch.passages = []  # any part of the answer may tell of what has been forgotten
+            return []
         worded = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
-        vetted = vet(answer.model_copy(update={"new_patterns": patterns}), question, worded, config.proposals)
+        vetted = vet(answer, question, worded, config.proposals)
         if config.light.backend != "none":
+            verdicts = ((question.ratings[key], rating) for key, rating in ratings.items())
             read = record.known.matches.messages_read
-            fresh = (key for key in ratings if key not in gone and question.ratings[key].message_id not in read)
-            _keep_ratings(store, config, [(question.ratings[key], ratings[key]) for key in fresh])
+            vetted.withdrawn = _keep_ratings(
+                store, config, [each for each in verdicts if each[0].message_id not in read]
+            )
         signals = [_without_words(signal) if not config.keep_excerpts else signal for signal in vetted.signals]
+        batch.passages = still_sendable(_attended_to(batch, question, ratings), stones)
         store.add([*_overruled(batch, vetted, question, record), *signals])
         # Last: after a crash before it, the same turns are read again.
-        passages = still_sendable(_attended_to(batch, question, ratings), stones)
-        store.add(coverage_of(passages, question.patterns.values(), vetted))
+        store.add(coverage_of(batch.passages, question.patterns.values(), vetted))
     return vetted.refusals
 
 
@@ -81,9 +83,10 @@ def _attended_to(batch: Batch, question: Question, ratings: dict[str, Rating | N
     return [p for p in batch.passages if not any(entry.rating and entry.rating.id in left_out for entry in p.entries)]
 
 
-def _keep_ratings(store: Store, config: Config, verdicts: list[tuple[Rating, Rating | None]]) -> None:
+def _keep_ratings(store: Store, config: Config, verdicts: list[tuple[Rating, Rating | None]]) -> set[str]:
+    """Returns the ids of the ratings that it withdrew."""
     withdrawn = {event.signal for event in store.events("undo")}
-    ratings = []
+    ratings, overruled = [], set()
     for blank, rating in verdicts:
         guess = store.get(Rating, blank.id)
         if blank.id in withdrawn or (guess and (guess.source == "explicit" or guess.rater != "heuristic")):
@@ -95,7 +98,9 @@ def _keep_ratings(store: Store, config: Config, verdicts: list[tuple[Rating, Rat
             ratings.append(rating if config.keep_excerpts else copy_with(rating, excerpt=None, sentiment_summary=""))
         elif guess:
             store.record(Event(type="undo", timestamp=datetime.now(UTC), signal=guess.id))
+            overruled.add(guess.id)
     store.add(ratings)
+    return overruled
 
 
 def _overruled(batch: Batch, vetted: Vetted, question: Question, record: Record) -> Iterator[Match]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,7 @@ from moodloop.store.lock import state_lock
 from moodloop.store.records import (
     EXCERPT_LIMIT,
     Coverage,
+    Event,
     Instruction,
     Kind,
     Match,
@@ -87,6 +89,8 @@ def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None
         imported.added = store.add(kept)
+        for rating_id in (key for read in imported.added if isinstance(read, Coverage) for key in read.withdrawn):
+            store.record(Event(type="undo", timestamp=datetime.now(UTC), signal=rating_id))
     return imported
 
 

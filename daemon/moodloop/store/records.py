@@ -129,7 +129,7 @@ class Match(Signal, kw_only=True):
 
 
 class Pattern(Signal, kw_only=True):
-    """A pattern as a model worded it. It is filed under the oldest signal that it was worded from."""
+    """A pattern as a model worded it. It is filed under the newest signal that it was worded from."""
 
     pattern: str
     title: str
@@ -139,7 +139,7 @@ class Pattern(Signal, kw_only=True):
     severity: float
     general: bool  # a habit of the person's, which may hold in other projects too
     answer: str  # the same for patterns that came together, which the model has told apart
-    sessions: tuple[str, ...]  # those that it was worded from: it is deleted with any of them
+    sessions: tuple[str, ...]  # all that the model had before it, and may have quoted: it is deleted with any of them
     turns: tuple[str, ...]
     same: tuple[str, ...] = ()  # other patterns, and lines of instruction files
     conflicts: tuple[str, ...] = ()
@@ -153,6 +153,7 @@ class Coverage(Signal, kw_only=True):
     patterns: tuple[str, ...]  # those that the model was asked to look for
     found: tuple[str, ...] = ()  # those that it worded in this call
     loose: tuple[str, ...] = ()  # messages that may yet turn out to be a habit
+    withdrawn: tuple[str, ...] = ()  # heuristic ratings of messages that it found neutral
     partial: bool = False  # the transcript was gone, so only stored excerpts were read
 
 

@@ -46,6 +46,7 @@ class History:
     patterns: list[Pattern] = field(default_factory=list)
     coverage: list[Coverage] = field(default_factory=list)
     deliveries: list[Event] = field(default_factory=list)
+    withdrawn: list[Rating] = field(default_factory=list)  # not in force, but a proposal may still cite them
 
 
 class Store:
@@ -117,7 +118,11 @@ class Store:
             self.signals(Pattern),
             self.signals(Coverage),
             self.events("delivery"),
+            self.withdrawn_ratings(),
         )
+
+    def withdrawn_ratings(self) -> list[Rating]:
+        return [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
 
     def latest(self, kind: type[S], limit: int = 1) -> list[S]:
         """Newest first."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from moodloop_hook.project import USER_SCOPE
 
 BEFORE_SESSIONS = 40  # read again for a new rule, to give it its "before"
 
+_MOST_FAILURES = 8  # by then a session's batch is down to a few messages
 _RECENT_SESSIONS = 10  # whose other messages fill the room that the loose ones leave
 _MOST_PAST_SESSIONS = 80
 
@@ -26,6 +27,7 @@ class Batch:
     project: str
     passages: list[Passage] = field(default_factory=list)  # oldest first
     size: int = 0
+    failures: int = 0  # of earlier calls with its sessions
 
     @property
     def entries(self) -> list[Entry]:
@@ -37,6 +39,7 @@ class Plan:
     batches: list[Batch] = field(default_factory=list)  # one call each
     silent: list[Batch] = field(default_factory=list)  # with nothing to show, and so read without a call
     left: set[str] = field(default_factory=set)  # the sessions that these calls have no room for
+    set_aside: set[str] = field(default_factory=set)  # those on which the model keeps failing
     projects: list[str] = field(default_factory=list)  # of all that is due, the latest first
 
 
@@ -50,26 +53,29 @@ class Record:
         self._transcripts = {cursor.session_id: (path, cursor) for path, cursor in by_size}
         self._turns: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
         history = self._history
-        imported = (rating for rating in history.ratings if rating.host == "pai" and rating.excerpt)
+        sensed = {reading.session_id for reading in history.readings}  # they have a project, and an import has none
+        imported = (r for r in history.ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
         for turn in (*history.readings, *imported):
             if self._may_show(turn):
                 self._turns[turn.session_id][turn.turn_id] = turn
 
-    def plan(self, wanted: Callable[[str], bool], calls: int, size: int) -> Plan:
-        plan, filling = Plan(), dict[str, Batch | None]()  # None for a project that has run out of calls
-        due = self._due()
-        for session in self._newest_first(due):
-            project = self._last(session).project
-            if not wanted(project):
-                continue
+    def plan(self, wanted: Callable[[str], bool], calls: int, size: int, failures: Mapping[str, int]) -> Plan:
+        """Sessions on which calls have failed go last, in ever smaller batches, so that one holds up no others."""
+        plan, filling = Plan(), dict[tuple[str, int], Batch | None]()  # None once the calls have run out
+        due = self._due(wanted)
+        for session in sorted(self._newest_first(due), key=lambda session: failures.get(session, 0)):
+            key = project, failed = self._last(session).project, failures.get(session, 0)
             plan.projects += [project] * (project not in plan.projects)
-            if not filling.get(project) and len(plan.batches) == calls:
+            if failed >= _MOST_FAILURES:
+                plan.set_aside.add(session)
+                continue
+            if not filling.get(key) and len(plan.batches) == calls:
                 plan.left.add(session)
                 continue
             passages = self.passages(session, due[session])
             if not any(passage.entries for passage in passages):
                 plan.silent += [Batch(project, passages)] * bool(passages)
-            elif not _pack(plan, filling, project, passages, calls, size):
+            elif not _pack(plan, filling, key, passages, calls, size >> max(failed - 1, 0)):
                 plan.left.add(session)
         for batch in plan.batches:
             drop_resent(batch.passages)
@@ -105,9 +111,7 @@ class Record:
         turns = {turn.id: turn for turn in sendable_turns(path, cursor, self._stones)}
         passages = []
         for reading in stored:
-            if not isinstance(reading, Reading):  # its words are in the transcript too
-                passages.append(Passage(reading))
-            elif turn := turns.get(reading.turn_id):
+            if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):
                 passages.append(passage_of(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
             elif not (cursor.open and reading is self._last(session)):  # that one has begun to grow again
                 passages.append(Passage(reading))
@@ -127,27 +131,47 @@ class Record:
         reads = (read for read in self._history.coverage if not (read.partial and read.session_id in self._transcripts))
         return {turn for read in reads for turn in read.turns}
 
-    def _due(self) -> dict[str, set[str]]:
+    def _due(self, wanted: Callable[[str], bool]) -> dict[str, set[str]]:
         """By session, the turns that are unread, that showed a lost pattern, or that a rule's verdict needs."""
-        due = {session: turns.keys() - self.turns_read for session, turns in self._turns.items()}
+        chosen = {
+            session: turns for session, turns in self._turns.items() if turns and wanted(self._last(session).project)
+        }
+        due = {session: turns.keys() - self.turns_read for session, turns in chosen.items()}
         for match in (match for pattern in self.lost for match in self.known.matches.of(pattern)):
-            if match.turn_id in self._turns.get(match.session_id, ()):
+            if match.turn_id in chosen.get(match.session_id, ()):
                 due[match.session_id].add(match.turn_id)
-        for session, turns in self._unread_for_rules():
+        whole = self._newest_first(chosen.keys() & self._transcripts.keys())
+        for session, turns in (*self._unread_for_rules(whole), *self._grown(whole)):
             due[session] |= turns
         return {session: turns for session, turns in due.items() if turns}
 
-    def _unread_for_rules(self) -> Iterator[tuple[str, set[str]]]:
-        rules, whole = self.known.rules, self._newest_first(self._transcripts)
+    def _unread_for_rules(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
+        rules = self.known.rules
+        attended = {
+            session: turns
+            for session in sessions
+            if (turns := {key for key, turn in self._turns[session].items() if not getattr(turn, "headless", False)})
+        }
         for rule in rules.active:
             if (pattern := pattern_of(rule, rules)).startswith(QUALITY):
                 continue
             read, before = self.known.matches.turns_read_for(pattern), 0
-            for session in (session for session in whole if rule.scope in (USER_SCOPE, self._last(session).project)):
+            for session in (session for session in attended if rule.scope in (USER_SCOPE, self._last(session).project)):
                 before += self._last(session).timestamp < rule.meta.approved
                 if before > BEFORE_SESSIONS:
                     break
-                yield session, self._turns[session].keys() - read
+                yield session, attended[session] - read
+
+    def _grown(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
+        """The turns of the latest sessions in which the person said more after they had been read."""
+        latest = sorted(sessions, key=lambda session: -self._transcripts[session][1].modified_ns)[:_RECENT_SESSIONS]
+        read = self.known.matches.messages_read
+        for session in latest:
+            if turns := self._turns[session].keys() & self.turns_read:
+                yield (
+                    session,
+                    {p.turn.turn_id for p in self.passages(session, turns) if not read.issuperset(p.messages)},
+                )
 
     def _newest_first(self, sessions: Iterable[str]) -> list[str]:
         shown = (session for session in sessions if self._turns.get(session))
@@ -177,13 +201,18 @@ class Record:
 
 
 def _pack(
-    plan: Plan, filling: dict[str, Batch | None], project: str, passages: list[Passage], calls: int, size: int
+    plan: Plan,
+    filling: dict[tuple[str, int], Batch | None],
+    key: tuple[str, int],
+    passages: list[Passage],
+    calls: int,
+    size: int,
 ) -> bool:
     """Adds a session to its project's batches, last turn first. False if the calls ran out."""
     for passage in reversed(passages):
-        batch, needed = filling.get(project), sum(entry.size for entry in passage.entries)
+        batch, needed = filling.get(key), sum(entry.size for entry in passage.entries)
         if not batch or (batch.size and batch.size + needed > size):
-            batch = filling[project] = Batch(project) if len(plan.batches) < calls else None
+            batch = filling[key] = Batch(key[0], failures=key[1]) if len(plan.batches) < calls else None
             if not batch:
                 return False
             plan.batches.append(batch)

@@ -27,6 +27,7 @@ class Vetted:
     signals: list[Signal] = field(default_factory=list)  # to be stored in this order
     found: list[str] = field(default_factory=list)  # the new patterns
     loose: set[str] = field(default_factory=set)  # messages
+    withdrawn: set[str] = field(default_factory=set)  # ratings
     refusals: list[str] = field(default_factory=list)  # they quote nothing, since they are logged
 
 
@@ -44,7 +45,7 @@ def vet(answer: Answer, question: Question, worded: dict[str, Pattern], threshol
             vetted.refusals += [f"a rule that the model worded was dropped: {flaw}"] * bool(flaw)
             vetted.loose |= {message_of(entry.signal) for entry in cited}  # it may yet recur, or be worded better
             continue
-        record = _linked(_pattern(new, rule, cited, signal_id(question.request.text)), new, question)
+        record = _linked(_pattern(new, rule, cited, question), new, question)
         vetted.signals += [*_matched(cited, record.pattern), record]
         vetted.found.append(record.pattern)
     return vetted
@@ -57,6 +58,7 @@ def coverage_of(passages: list[Passage], patterns: Iterable[str], vetted: Vetted
         read = list(group)
         turns = tuple(passage.turn.turn_id for passage in read)
         messages = tuple(message for passage in read for message in passage.messages)
+        entries = (entry for passage in read for entry in passage.entries)
         yield Coverage(
             **place_of(read[-1].turn),
             id=signal_id("coverage", *turns, *looked_for, *vetted.found, str(read[0].partial)),
@@ -65,6 +67,7 @@ def coverage_of(passages: list[Passage], patterns: Iterable[str], vetted: Vetted
             patterns=looked_for,
             found=tuple(vetted.found),
             loose=tuple(message for message in messages if message in vetted.loose),
+            withdrawn=tuple(e.rating.id for e in entries if e.rating and e.rating.id in vetted.withdrawn),
             partial=read[0].partial,
         )
 
@@ -84,10 +87,10 @@ def _matched(entries: list[Entry], pattern: str) -> list[Signal]:
     return [signal for entry in entries for signal in (entry.signal, match_of(entry.signal, pattern, "model"))]
 
 
-def _pattern(new: NewPattern, rule: str, cited: list[Entry], answer: str) -> Pattern:
+def _pattern(new: NewPattern, rule: str, cited: list[Entry], question: Question) -> Pattern:
     identifier = signal_id(rule, *(entry.signal.id for entry in cited))
     return Pattern(
-        **place_of(cited[0].signal),
+        **place_of(cited[-1].signal),
         id=identifier,
         pattern=MODEL + identifier,
         title=clip(new.title, 80),
@@ -96,8 +99,8 @@ def _pattern(new: NewPattern, rule: str, cited: list[Entry], answer: str) -> Pat
         why=clip(new.why, 600),
         severity=_SEVERITY[new.severity],
         general=new.scope == "user" and not any(name.kind in ("command", "file") for name in names_in(rule)),
-        answer=answer,
-        sessions=tuple(dict.fromkeys(entry.signal.session_id for entry in cited)),
+        answer=signal_id(question.request.text),
+        sessions=tuple(dict.fromkeys(entry.signal.session_id for entry in question.entries.values())),
         turns=tuple(sorted({key for e in cited for key in (e.signal.turn_id, message_of(e.signal))} - {""})),
     )
 
