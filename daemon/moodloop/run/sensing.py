@@ -5,6 +5,7 @@ import zlib
 from collections import deque
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 from moodloop.base.config import Config
@@ -54,8 +55,13 @@ class _ContextOutOfReach(Exception):
 
 
 def sense_all(jobs: list[Job], home: Home, config: Config) -> list[Sensed]:
-    catalogue = load_catalogue(home)
-    return [sense_transcript(job, config, catalogue) for job in jobs]
+    return [sense_transcript(job, config, _catalogue(home, job.fresh.catalogue)) for job in jobs]
+
+
+@lru_cache(maxsize=1)
+def _catalogue(home: Home, digest: str) -> Catalogue:
+    """Kept until its digest changes: in the daemon, indexing its phrases would take as long as sensing a turn."""
+    return load_catalogue(home)
 
 
 def sense_transcript(job: Job, config: Config, catalogue: Catalogue) -> Sensed:
