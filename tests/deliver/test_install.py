@@ -284,10 +284,18 @@ def test_analytics_stay_off_until_they_are_turned_on_again(box):
     [(["--yes"], "codex\n", None), ([], "y\n\n", None), ([], "y\n", None), ([], "y\ncodex\n", "codex")],
 )
 def test_a_model_is_turned_on_only_by_naming_it(box, options, answers, backend):
-    place(box.root / "bin/codex", "#!/bin/sh\n").chmod(0o755)
+    place(box.root / "bin/codex", "#!/bin/sh\necho Logged in using ChatGPT\n").chmod(0o755)
+    (box.home / ".codex").mkdir()
     shown = box.run("install", *options, stdin=answers, env={"PATH": str(box.root / "bin")}).stdout
     assert tomllib.loads((box.state / "config.toml").read_text()).get("model", {}).get("backend") == backend
     assert ("paid for by your ChatGPT plan" in shown) == (not options)
+
+
+def test_a_no_to_a_model_is_not_asked_again(box):
+    place(box.root / "bin/codex", "#!/bin/sh\necho Logged in using ChatGPT\n").chmod(0o755)
+    (box.home / ".codex").mkdir()
+    box.configure('[model]\nbackend = "none"')
+    assert "Use a model?" not in box.run("install", stdin="y\ncodex\n", env={"PATH": str(box.root / "bin")}).stdout
 
 
 def test_install_says_when_the_hosts_hooks_are_switched_off(box):

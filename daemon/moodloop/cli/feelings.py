@@ -93,7 +93,7 @@ def feelings_on_proposal(home: Home, config: "Config", proposal: "Proposal") -> 
 
 
 def _model(home: Home, config: "Config") -> "ModelSettings":
-    """The light model, or else the analyst's, or else that of the host in which `/feelings` was typed."""
+    """The light model, or else the main one, or else that of the host in which `/feelings` was typed."""
     from moodloop_hook.commands import HOST_VARIABLE, MODEL_VARIABLE
 
     for settings in (config.light, config.model):

@@ -7,18 +7,13 @@ import click
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.cli.hosts import hosts_argument
+from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
     from moodloop.deliver.install.changes import Change
     from moodloop.deliver.install.hosts import Host
-
-_WHO_PAYS = {
-    "claude-code": "your Claude plan or API key",
-    "codex": "your ChatGPT plan or API key",
-    "pi": "the provider that Pi is set to use",
-}
 
 
 @click.command()
@@ -66,8 +61,8 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
     for host in hosts:
         _show_next_step(host, changed=bool(plan[host.TITLE]))
     say("`moodloop doctor` checks the connection, and `moodloop uninstall` undoes it.")
-    if recording and not yes and not config.uses_a_model:
-        _offer_model(home, config)
+    if recording and not yes:
+        offer_after_install(home, config)
 
 
 @click.command()
@@ -136,7 +131,9 @@ def _show_recording(home: Home, config: "Config", recording: bool) -> None:
             "The same for the past sessions that your agents still keep.",
         ]
         if config.keep_excerpts:
-            lines.append("Up to 300 characters of each complaint or standing instruction, with secrets removed.")
+            lines.append(
+                "Up to 300 characters of each complaint, standing order or recurring request, with secrets removed."
+            )
         leaves = "is sent only to the model that you chose" if config.uses_a_model else "is sent nowhere"
         lines.append(f"It is kept in {short_path(home.root)}, and {leaves}.")
     if config.mood_tag:
@@ -155,29 +152,3 @@ def _show_next_step(host: "Host", changed: bool) -> None:
     for edit in host.edits():
         if not has_ours(edit):
             say(f"{host.TITLE}: {short_path(edit.path)} is your own, and was left as it is.", "  - ")
-
-
-def _offer_model(home: Home, config: "Config") -> None:
-    from moodloop.base.config import set_setting
-    from moodloop.deliver.install.hosts import HOSTS
-    from moodloop.model.programs import locate
-
-    offered = [name for name in _WHO_PAYS if locate(HOSTS[name].PROGRAM)]
-    if not offered:
-        return
-    say("\nOptional: let a model rate your messages and word proposals", bold=True)
-    say(
-        "moodloop works without one. With one, each time a session ends, your new messages with the few turns before "
-        "them, recent signals, rules and past proposals are sent to its provider, with secrets removed. "
-        f"That takes at most {config.model.calls_per_run} calls, and {config.model.calls_per_day} a day. "
-        "`moodloop learn --dry-run` shows what would be sent."
-    )
-    for name in offered:
-        say(f"{name}: paid for by {_WHO_PAYS[name]}", "  - ")
-    try:
-        backend = click.prompt("Use a model?", default="none", type=click.Choice(["none", *offered]))
-    except click.Abort:
-        backend = "none"
-    if backend != "none":
-        set_setting(home, "model.backend", backend)
-        say(f'Done. To stop, set backend = "none" in {short_path(home.config)}.')

@@ -1,8 +1,8 @@
-"""The one question of the first `learn`: may the person's own client read their history?"""
+"""The question of the first `learn`, and of `install`: may the person's own client read their history?"""
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -21,8 +21,8 @@ _PROGRAMS = {"claude-code": "claude", "codex": "codex", "pi": "pi"}
 
 
 def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Config":
-    """The settings after the answer. A `backend` in config.toml, even "none", is an earlier answer."""
-    if config.light_model or "backend" in config.model.model_fields_set or not _is_a_person_there():
+    """The settings after the answer."""
+    if _is_answered(config) or not _is_a_person_there():
         return config
     from moodloop.base.config import load_config, set_setting
     from moodloop.run.consult import preview
@@ -42,6 +42,35 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
     return load_config(home)
 
 
+def offer_after_install(home: Home, config: "Config") -> None:
+    """Nothing may have been read yet, so there are no numbers. Only naming a client turns it on."""
+    from moodloop.base.config import set_setting
+
+    if _is_answered(config) or not (payers := dict(_payers(config, _PROGRAMS))):
+        return
+    say("\nOptional: let a model read your history and word proposals", bold=True)
+    say(
+        "Most rules take one. It is sent all that you say to your agents and have said in the past, redacted, with a "
+        "little of each reply, your instruction files and rules. That happens when a session ends, in at most "
+        f"{config.model.calls_per_run} calls, and {config.model.calls_per_day} a day. "
+        "`moodloop learn --dry-run` shows what would be sent."
+    )
+    for backend, payer in payers.items():
+        say(f"{backend}: paid for by {payer}", "  - ")
+    try:
+        backend = click.prompt("Use a model?", default="none", type=click.Choice(["none", *payers]))
+    except click.Abort:
+        backend = "none"
+    if backend != "none":
+        set_setting(home, "model.backend", backend)
+        say(f'Done. To stop, set backend = "none" in {short_path(home.config)}.')
+
+
+def _is_answered(config: "Config") -> bool:
+    """A `backend` in config.toml, even "none", is an earlier answer."""
+    return config.light_model is not None or "backend" in config.model.model_fields_set
+
+
 def _is_a_person_there() -> bool:
     from moodloop.decide.guard import refuse_agent_shell
 
@@ -53,16 +82,21 @@ def _is_a_person_there() -> bool:
 
 def _client(home: Home, config: "Config") -> tuple[str, str] | None:
     """The backend and who pays for it. Of several, the one that has seen most of this history already."""
-    from moodloop.model.ask import payer
     from moodloop.store.cursors import load_cursors
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
         sessions = Counter(cursor.host for cursor in load_cursors(store).values() if cursor.has_turns)
-    for backend in sorted(_PROGRAMS, key=lambda host: -sessions[host]):
+    return next(_payers(config, sorted(_PROGRAMS, key=lambda host: -sessions[host])), None)
+
+
+def _payers(config: "Config", backends: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each of these clients that is installed and logged in, and who would pay for its calls."""
+    from moodloop.model.ask import payer
+
+    for backend in backends:
         with suppress(MoodloopError):
-            return backend, payer(config.using(backend).model)
-    return None
+            yield backend, payer(config.using(backend).model)
 
 
 def _explain(home: Home, config: "Config", planned: "Preview", payer: str) -> None:
