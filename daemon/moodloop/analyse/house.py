@@ -8,7 +8,7 @@ from moodloop.analyse.thresholds import sessions_of
 from moodloop.base.config import Thresholds
 from moodloop.base.text import one_line
 from moodloop.sense.instructions.orders import ORIGIN, as_rule, wording_of
-from moodloop.sense.instructions.sentences import Sentence, names_in
+from moodloop.sense.instructions.sentences import Sentence, names_a_command_or_file
 from moodloop.store.records import Instruction, Match
 from moodloop_hook.project import USER_SCOPE
 
@@ -28,8 +28,7 @@ def house_drafts(matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
             continue
         rule = min(map(as_rule, orders), key=lambda rule: (-rule.count("`"), -rule.count(","), len(rule), rule))
         projects = sorted({match.project for match in found})
-        named = any(name.kind in ("command", "file") for name in names_in(rule))
-        local = len(projects) == 1 or named or any(order.has("local") for order in orders)
+        local = len(projects) == 1 or names_a_command_or_file(rule) or any(order.has("local") for order in orders)
         for scope in projects if local else [USER_SCOPE]:
             if _recurs(matches.of(pattern, scope), thresholds):
                 evidence = matches.occurrences(pattern, scope)

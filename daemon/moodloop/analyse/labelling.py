@@ -7,13 +7,14 @@ from functools import cache
 
 from msgspec.structs import replace as copy_with
 
+from moodloop.analyse.matches import subject_of
 from moodloop.sense.instructions import without_paste
 from moodloop.sense.instructions.catalogue import Catalogue, Entry, Stand, load_catalogue
 from moodloop.sense.instructions.orders import wording_of
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.catalogue_files import catalogue_digest
-from moodloop.store.records import Instruction, Match, Rating, Reading, match_of, message_of
+from moodloop.store.records import Instruction, Match, Rating, Reading, match_of
 from moodloop.store.signals import History, Store
 
 TOO_LONG_TO_RETYPE = 140  # characters
@@ -47,7 +48,7 @@ def relabelled(history: History, catalogue: Catalogue) -> History:
     others = [match for match in history.matches if match.labeller not in _LABELLERS]
     by_phrase = _by_phrase(history, catalogue)
     firm = [*(m for m in by_phrase if not m.hint), *(m for m in others if m.labeller == "order")]
-    explained = {match.message_id or match.signal for match in firm}
+    explained = set(map(subject_of, firm))
     return replace(history, matches=[*others, *by_phrase, *_by_signs(history, catalogue, explained)])
 
 
@@ -86,7 +87,7 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
     first_said: dict[str, str] = {}
     said: list[Rating | Instruction] = [*(each for each in history.ratings if each.is_complaint), *history.instructions]
     for signal in said:
-        subject, texts = signal.message_id or signal.id, split_sentences(signal.excerpt or "")
+        subject, texts = subject_of(signal), split_sentences(signal.excerpt or "")
         complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
         own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
         for sentence, stands in map(studied, own):
@@ -121,7 +122,7 @@ def _phrase_match(
 
 def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> Iterator[Match]:
     """Turns with a sign, and the complaints that have no subject of their own."""
-    complaints = [r for r in history.ratings if r.is_complaint and (message_of(r) or r.id) not in explained]
+    complaints = [r for r in history.ratings if r.is_complaint and subject_of(r) not in explained]
     about: dict[tuple[str, str], list[Rating]] = defaultdict(list)
     for rating in complaints:
         about[rating.session_id, rating.turn_id].append(rating)

@@ -40,7 +40,7 @@ class Matches:
         newest = sorted(matches, key=lambda match: (match.timestamp, match.id), reverse=True)
         found: dict[str, Signal] = {}
         for match in sorted(newest, key=lambda match: (bool(match.hint), _CLEAREST_FIRST.index(match.labeller))):
-            found.setdefault(match.message_id or match.signal, self.signals[match.signal])
+            found.setdefault(subject_of(match), self.signals[match.signal])
         return list(found.values())
 
     def occurrences(self, pattern: str, scope: str) -> list[Signal]:
@@ -77,8 +77,8 @@ class Matches:
 
 
 def subject_of(signal: Signal) -> str:
-    """The same for a rating and an instruction that tell of one message."""
-    return message_of(signal) or signal.id
+    """The same for a rating and an instruction that tell of one message, and for their matches."""
+    return message_of(signal) or (signal.signal if isinstance(signal, Match) else signal.id)
 
 
 def pattern_of(rule: Rule, rules: Rules) -> str:

@@ -168,7 +168,7 @@ class _Round:
         await asyncio.gather(*map(read_project, projects.values()))
 
     async def _read(self, batch: Batch) -> None:
-        record = self._load() if self.allowance.made else self.record
+        record = self._load() if self.result.calls else self.record  # an answer may have added patterns
         with open_store(self.home) as store:  # a session may have been forgotten during the call before
             batch.passages = still_sendable(batch.passages, load_tombstones(store, self.config))
         if batch.entries:

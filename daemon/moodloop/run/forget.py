@@ -16,7 +16,7 @@ from moodloop.read.transcripts import read_turns
 from moodloop.store.cursors import drop_cursor, load_cursors, save_cursor
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.lock import state_lock
-from moodloop.store.records import Event, Pattern, Signal, message_of
+from moodloop.store.records import Event, Signal
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import Tombstones, load_tombstones
 
@@ -65,7 +65,7 @@ def finish_erasing(store: Store, stones: Tombstones) -> int:
             leftover.unlink(missing_ok=True)
     if not (tombstones := len(store.events("forget", "clear"))):
         return 0
-    doomed = [signal for signal in _all_signals(store) if is_doomed(stones, signal)]
+    doomed = [signal for signal in _all_signals(store) if stones.erased_signal(signal)]
     if not doomed and tombstones == store.note(*_NOTE, int):
         return 0
 
@@ -73,7 +73,7 @@ def finish_erasing(store: Store, stones: Tombstones) -> int:
     if doomed:
         (store.home.root / "report.html").unlink(missing_ok=True)  # the titles in it may quote them too
     cursors = load_cursors(store)
-    removed = store.remove(partial(is_doomed, stones))
+    removed = store.remove(partial(_is_doomed, stones))
     # A rewritten signal file drops every cursor, but the other sessions have lost nothing that may come back.
     for path, cursor in cursors.items():
         if cursor.session_id in stones.sessions:
@@ -91,15 +91,12 @@ def _erase(store: Store, config: Config, tombstone: Event) -> int:
     return removed
 
 
-def is_doomed(stones: Tombstones, record: Signal | Event) -> bool:
+def _is_doomed(stones: Tombstones, record: Signal | Event) -> bool:
     if isinstance(record, Event):
         # Tombstones and pauses stay. So does an export, which is still in force in the project's files.
         is_history = record.type in ("delivery", "rate", "undo") and record.via != "export"
         return is_history and stones.erased(record.session_id, "", record.timestamp)
-    if isinstance(record, Pattern) and (stones.sessions & set(record.sessions) or stones.turns & set(record.turns)):
-        return True
-    # A rating holds the words of the turn after the one that it rates.
-    return message_of(record) in stones.turns or stones.erased(record.session_id, record.turn_id, record.timestamp)
+    return stones.erased_signal(record)
 
 
 def _turns_of(store: Store, session_id: str) -> set[str]:

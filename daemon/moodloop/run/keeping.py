@@ -12,13 +12,12 @@ from msgspec.structs import replace as copy_with
 from moodloop.analyse.known import Known
 from moodloop.analyse.matches import pattern_of, subject_of
 from moodloop.analyse.model_pass.answer import Answer
-from moodloop.analyse.model_pass.conversation import Passage
+from moodloop.analyse.model_pass.conversation import Entry, Passage
 from moodloop.analyse.model_pass.plan import Batch, Record
 from moodloop.analyse.model_pass.question import Question
 from moodloop.analyse.model_pass.vetting import Vetted, coverage_of, vet
 from moodloop.base.config import Config
 from moodloop.base.home import Home
-from moodloop.run.forget import is_doomed
 from moodloop.store.lock import state_lock
 from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Signal
 from moodloop.store.signals import Store, open_store
@@ -28,19 +27,18 @@ _SLIPS = 0.1  # the share of a batch's messages
 
 
 def still_sendable(passages: list[Passage], stones: Tombstones) -> list[Passage]:
-    """An entry also holds a little of the turn that it rates."""
     return [
-        replace(passage, entries=[e for e in passage.entries if not _is_gone(stones, e.signal, e.rating)])
+        replace(passage, entries=[entry for entry in passage.entries if not _is_gone(stones, entry)])
         for passage in passages
-        if not _is_gone(stones, passage.turn)
+        if not stones.hide_signal(passage.turn)
     ]
 
 
-def keep_silent(home: Home, config: Config, batches: list[Batch], known: Known) -> None:
+def keep_silent(home: Home, config: Config, passages: list[Passage], known: Known) -> None:
     """Turns with nothing to show have been read for every rule."""
-    if batches:
+    if passages:
         with state_lock(home), open_store(home) as store:
-            passages = still_sendable([p for batch in batches for p in batch.passages], load_tombstones(store, config))
+            passages = still_sendable(passages, load_tombstones(store, config))
             store.add(coverage_of(passages, _patterns_of_rules(known), Vetted()))
 
 
@@ -56,7 +54,7 @@ def keep_answer(
     """Returns a line for each rule that was refused. `batch` is left with the turns that now count as read."""
     with state_lock(home), open_store(home) as store:
         stones = load_tombstones(store, config)
-        if any(_is_gone(stones, entry.signal, entry.rating) for entry in question.entries.values()):
+        if any(_is_gone(stones, entry) for entry in question.entries.values()):
             batch.passages = []  # any part of the answer may tell of what has been forgotten
             return []
         worded = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
@@ -110,7 +108,7 @@ def _overruled(batch: Batch, vetted: Vetted, question: Question, record: Record)
     shown = {subject_of(entry.signal) for entry in batch.entries}
     for pattern in record.lost | (_patterns_of_rules(record.known) & set(question.patterns.values())):
         for match in record.known.matches.of(pattern):
-            read = match.turn_id in turns if pattern in record.lost else (match.message_id or match.signal) in shown
+            read = match.turn_id in turns if pattern in record.lost else subject_of(match) in shown
             if read and match.labeller == "model" and match.id not in repeated:
                 yield copy_with(match, withdrawn=True)
 
@@ -123,5 +121,6 @@ def _without_words(signal: Signal) -> Signal:
     return copy_with(signal, excerpt=None) if isinstance(signal, Instruction) else signal
 
 
-def _is_gone(stones: Tombstones, *signals: Signal | None) -> bool:
-    return any(is_doomed(stones, s) or stones.hide(s.session_id, s.turn_id, s.timestamp) for s in signals if s)
+def _is_gone(stones: Tombstones, entry: Entry) -> bool:
+    """An entry also holds a little of the turn that it rates."""
+    return stones.hide_signal(entry.signal) or (entry.rating is not None and stones.hide_signal(entry.rating))

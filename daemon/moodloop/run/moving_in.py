@@ -13,7 +13,6 @@ from moodloop.base.config import Config
 from moodloop.base.files import read_text
 from moodloop.base.home import Home
 from moodloop.base.redact import clip
-from moodloop.run.forget import is_doomed
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.index import is_newer, rank
@@ -83,8 +82,7 @@ def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
         stones = load_tombstones(store, config)
         # Only the winner among a file's own versions of a signal may compete with ours.
         found = {s.id: s for s in sorted(filter(None, signals), key=rank)}.values()
-        allowed = (s for s in found if not (stones.hide(s.session_id, s.turn_id, s.timestamp) or is_doomed(stones, s)))
-        kept = [signal for signal in allowed if _is_news(store, signal)]
+        kept = [signal for signal in found if not stones.hide_signal(signal) and _is_news(store, signal)]
         for signal in kept:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from moodloop.base.config import Config, load_config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import modified
-from moodloop.store.records import Event
+from moodloop.store.records import Event, Pattern, Signal, message_of
 from moodloop.store.signals import Store
 
 _DAWN = datetime.min.replace(tzinfo=UTC)
@@ -27,6 +27,15 @@ class Tombstones:
         return (
             self.erased(session_id, turn_id, when) or self.paused(session_id, when) or self.paused(EVERY_SESSION, when)
         )
+
+    def hide_signal(self, signal: Signal) -> bool:
+        return self.erased_signal(signal) or self.hide(signal.session_id, signal.turn_id, signal.timestamp)
+
+    def erased_signal(self, signal: Signal) -> bool:
+        if isinstance(signal, Pattern) and (self.sessions & set(signal.sessions) or self.turns & set(signal.turns)):
+            return True
+        # A rating holds the words of the turn after the one that it rates.
+        return message_of(signal) in self.turns or self.erased(signal.session_id, signal.turn_id, signal.timestamp)
 
     def erased(self, session_id: str, turn_id: str, when: datetime) -> bool:
         return session_id in self.sessions or turn_id in self.turns or when <= self.before

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from moodloop.analyse.labelling import TOO_LONG_TO_RETYPE, signs_of
+from moodloop.analyse.matches import subject_of
 from moodloop.base.redact import clip, clip_middle, redact
 from moodloop.base.text import one_line
 from moodloop.read.turns import Message, Step, Turn
@@ -47,6 +48,10 @@ class Entry:
     may_hold_a_paste: bool = False
 
     @property
+    def excerpt(self) -> str:
+        return (self.signal.excerpt if isinstance(self.signal, Rating | Instruction) else None) or ""
+
+    @property
     def size(self) -> int:
         return sum(len(key) + len(value) + 6 for key, value in self.shown.items()) + 14
 
@@ -69,7 +74,7 @@ def passage_of(turn: Turn, previous: Turn | None, reading: Reading, edits: Seque
 
 def passage_of_excerpts(turn: Signal, said: Iterable[Rating | Instruction], edits: Sequence[Quality]) -> Passage:
     """For a turn whose transcript is gone."""
-    worded = {signal.message_id or signal.id: signal for signal in said if signal.excerpt}
+    worded = {subject_of(signal): signal for signal in said if signal.excerpt}
     entries = [Entry({"said": clip(signal.excerpt or "", EXCERPT_LIMIT)}, signal) for signal in worded.values()]
     return Passage(turn, entries + (_faults(turn, edits) if isinstance(turn, Reading) else []), [*worded], partial=True)
 

@@ -3,8 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from moodloop.analyse.known import Known
 from moodloop.analyse.matches import MODEL, QUALITY, pattern_of
@@ -37,7 +38,7 @@ class Batch:
 @dataclass
 class Plan:
     batches: list[Batch] = field(default_factory=list)  # one call each
-    silent: list[Batch] = field(default_factory=list)  # with nothing to show, and so read without a call
+    silent: list[Passage] = field(default_factory=list)  # with nothing to show, and so read without a call
     left: set[str] = field(default_factory=set)  # the sessions that these calls have no room for
     set_aside: set[str] = field(default_factory=set)  # those on which the model keeps failing
     projects: list[str] = field(default_factory=list)  # of all that is due, the latest first
@@ -52,11 +53,12 @@ class Record:
         by_size = sorted(readable, key=lambda item: item[1].size)  # of two copies, the fuller
         self._transcripts = {cursor.session_id: (path, cursor) for path, cursor in by_size}
         self._turns: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
+        self._passages = lru_cache(_MOST_PAST_SESSIONS)(self._read_passages)  # the plan and the past share sessions
         history = self._history
         sensed = {reading.session_id for reading in history.readings}  # they have a project, and an import has none
         imported = (r for r in history.ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
         for turn in (*history.readings, *imported):
-            if self._may_show(turn):
+            if not stones.hide_signal(turn):
                 self._turns[turn.session_id][turn.turn_id] = turn
 
     def plan(self, wanted: Callable[[str], bool], calls: int, size: int, failures: Mapping[str, int]) -> Plan:
@@ -65,16 +67,18 @@ class Record:
         due = self._due(wanted)
         for session in sorted(self._newest_first(due), key=lambda session: failures.get(session, 0)):
             key = project, failed = self._last(session).project, failures.get(session, 0)
-            plan.projects += [project] * (project not in plan.projects)
+            if project not in plan.projects:
+                plan.projects.append(project)
             if failed >= _MOST_FAILURES:
                 plan.set_aside.add(session)
                 continue
             if not filling.get(key) and len(plan.batches) == calls:
                 plan.left.add(session)
                 continue
-            passages = self.passages(session, due[session])
+            # Copies, since a resent message is dropped from its batch and not from the past.
+            passages = [replace(p) for p in self._passages(session) if p.turn.turn_id in due[session]]
             if not any(passage.entries for passage in passages):
-                plan.silent += [Batch(project, passages)] * bool(passages)
+                plan.silent += passages
             elif not _pack(plan, filling, key, passages, calls, size >> max(failed - 1, 0)):
                 plan.left.add(session)
         for batch in plan.batches:
@@ -92,19 +96,18 @@ class Record:
         kept: list[Entry] = []
         others: list[Entry] = []
         for session in sessions[:_MOST_PAST_SESSIONS]:
-            for passage in reversed(self.passages(session, self._turns[session].keys())):
+            for passage in reversed(self._passages(session)):
                 for entry in reversed(passage.entries):
                     if (message := message_of(entry.signal)) in allowed:
-                        said = Entry({"said": _excerpt(entry)}, entry.signal, may_hold_a_paste=entry.may_hold_a_paste)
-                        kept += [said] * (message in loose)
-                        others += [said] * (message not in loose and passage.turn.turn_id in recent)
+                        said = Entry({"said": entry.excerpt}, entry.signal, may_hold_a_paste=entry.may_hold_a_paste)
+                        if message in loose or passage.turn.turn_id in recent:
+                            (kept if message in loose else others).append(said)
             if sum(entry.size for entry in kept) >= size:
                 break
         return sorted(_fitting(kept + others, size), key=lambda entry: entry.signal.timestamp)
 
-    def passages(self, session: str, turn_ids: Iterable[str]) -> list[Passage]:
-        wanted = set(turn_ids)
-        stored = [turn for turn in self._turns[session].values() if turn.turn_id in wanted]
+    def _read_passages(self, session: str) -> list[Passage]:
+        stored = self._turns[session].values()
         if session not in self._transcripts:
             return [passage_of_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
         path, cursor = self._transcripts[session]
@@ -170,7 +173,7 @@ class Record:
             if turns := self._turns[session].keys() & self.turns_read:
                 yield (
                     session,
-                    {p.turn.turn_id for p in self.passages(session, turns) if not read.issuperset(p.messages)},
+                    turns & {p.turn.turn_id for p in self._passages(session) if not read.issuperset(p.messages)},
                 )
 
     def _newest_first(self, sessions: Iterable[str]) -> list[str]:
@@ -180,15 +183,11 @@ class Record:
     def _last(self, session: str) -> Signal:
         return next(reversed(self._turns[session].values()))
 
-    def _may_show(self, signal: Signal) -> bool:
-        hidden = self._stones.hide(signal.session_id, signal.turn_id, signal.timestamp)
-        return not hidden and message_of(signal) not in self._stones.turns
-
     @cached_property
     def _said(self) -> dict[tuple[str, str], list[Rating | Instruction]]:
         said: dict[tuple[str, str], list[Rating | Instruction]] = defaultdict(list)
         signals: list[Rating | Instruction] = [*self._history.instructions, *self._history.ratings]
-        for signal in filter(self._may_show, signals):
+        for signal in filterfalse(self._stones.hide_signal, signals):
             said[signal.session_id, signal.turn_id].append(signal)
         return said
 
@@ -219,10 +218,6 @@ def _pack(
         batch.passages.insert(0, passage)
         batch.size += needed
     return True
-
-
-def _excerpt(entry: Entry) -> str:
-    return (entry.signal.excerpt if isinstance(entry.signal, Rating | Instruction) else None) or ""
 
 
 def _fitting(entries: list[Entry], size: int) -> list[Entry]:

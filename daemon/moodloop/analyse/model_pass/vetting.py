@@ -14,7 +14,7 @@ from moodloop.analyse.model_pass.wording import flaw_in, is_copied, with_code_ma
 from moodloop.analyse.thresholds import enough
 from moodloop.base.config import Thresholds
 from moodloop.base.redact import clip
-from moodloop.sense.instructions.sentences import names_in
+from moodloop.sense.instructions.sentences import names_a_command_or_file
 from moodloop.store.records import Coverage, Pattern, Signal, match_of, message_of, place_of, signal_id
 
 MAX_NEW_PATTERNS = 12
@@ -75,12 +75,8 @@ def coverage_of(passages: list[Passage], patterns: Iterable[str], vetted: Vetted
 def _cited(ids: Iterable[str], question: Question) -> list[Entry]:
     """Oldest first. Prose that was pasted twice was not said twice, so it counts once."""
     entries = (question.entries[key] for key in ids if key in question.entries)
-    once = {_said(entry) if entry.may_hold_a_paste else subject_of(entry.signal): entry for entry in entries}
+    once = {entry.excerpt if entry.may_hold_a_paste else subject_of(entry.signal): entry for entry in entries}
     return sorted(once.values(), key=lambda entry: (entry.signal.timestamp, entry.signal.id))
-
-
-def _said(entry: Entry) -> str:
-    return getattr(entry.signal, "excerpt", None) or entry.signal.id
 
 
 def _matched(entries: list[Entry], pattern: str) -> list[Signal]:
@@ -98,7 +94,7 @@ def _pattern(new: NewPattern, rule: str, cited: list[Entry], question: Question)
         what=clip(new.what, 600),
         why=clip(new.why, 600),
         severity=_SEVERITY[new.severity],
-        general=new.scope == "user" and not any(name.kind in ("command", "file") for name in names_in(rule)),
+        general=new.scope == "user" and not names_a_command_or_file(rule),
         answer=signal_id(question.request.text),
         sessions=tuple(dict.fromkeys(entry.signal.session_id for entry in question.entries.values())),
         turns=tuple(sorted({key for e in cited for key in (e.signal.turn_id, message_of(e.signal))} - {""})),

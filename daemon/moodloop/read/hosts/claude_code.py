@@ -1,6 +1,5 @@
 """Claude Code: a tree of `user`, `assistant`, `attachment` and `system` records among much bookkeeping."""
 
-import os
 import re
 from collections import deque
 from datetime import UTC, datetime, timedelta
@@ -9,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from moodloop.base.home import chosen_folder
 from moodloop.read.reader import HistoryNeeded, Reader
 from moodloop.read.turns import Step
 from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
@@ -116,7 +116,7 @@ class ClaudeCode(Reader[Record]):
 
     @staticmethod
     def folders() -> list[Path]:
-        return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"]
+        return [chosen_folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"]
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:

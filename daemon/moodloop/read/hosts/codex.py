@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from moodloop.base.home import chosen_folder
 from moodloop.read.patches import deletion, diff_steps, patch_steps
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
@@ -79,7 +80,7 @@ class Codex(Reader[Record]):
 
     @staticmethod
     def folders() -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+        home = chosen_folder("CODEX_HOME", "~/.codex")
         return [home / "sessions", home / "archived_sessions"]
 
     @staticmethod

@@ -1,6 +1,5 @@
 """Gemini CLI: a change log, in which a message is written again each time one of its calls progresses."""
 
-import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from moodloop.base.home import chosen_folder
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
 from moodloop.read.values import has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
@@ -60,7 +60,7 @@ class GeminiCli(Reader[Record]):
 
     @staticmethod
     def folders() -> list[Path]:
-        return [Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser() / ".gemini" / "tmp"]
+        return [chosen_folder("GEMINI_CLI_HOME", "~") / ".gemini" / "tmp"]
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:

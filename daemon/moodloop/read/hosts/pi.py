@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from moodloop.base.home import chosen_folder
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
 from moodloop.read.values import digest, mapping, mappings, moment, string, unwrapped
@@ -49,7 +50,7 @@ class Pi(Reader[Record]):
 
     @staticmethod
     def folders() -> list[Path]:
-        folders = [Path(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent").expanduser() / "sessions"]
+        folders = [chosen_folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"]
         if chosen := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
             folders.append(Path(chosen).expanduser())
         return folders

@@ -131,3 +131,8 @@ def names_in(sentence: str) -> list[Name]:
             group = "file" if _FILE.fullmatch(text) else "command" if _COMMAND.match(text) else "tool"
         found.append(Name(group, text, *match.span()))  # type: ignore[arg-type]
     return found
+
+
+def names_a_command_or_file(rule: str) -> bool:
+    """Such a rule holds only in its own project."""
+    return any(name.kind in ("command", "file") for name in names_in(rule))
