@@ -14,10 +14,8 @@ from moodloop_hook import paths
 from moodloop_hook.hosts.pi import bundled_folder
 
 MARKER = "moodloop_hook"  # in every command and file made here, so that install can recognise its own
-STATUS_REFRESH_SECONDS = 2  # a reading arrives just after Claude Code has last drawn its status line
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "launch.py")
-_OWN_STATUS = "own_status="
 _REVIEW_SECONDS = 600  # the prompt hook answers /feelings, which waits for a model
 
 
@@ -82,28 +80,6 @@ def hook_command(host: str) -> str:
     if paths.home() == os.path.expanduser("~/.local/share/moodloop"):
         return command
     return f"export MOODLOOP_HOME={shlex.quote(paths.home())}; {command}"  # a host may not have this shell's variables
-
-
-def status_command(own: str = "") -> str:
-    """Claude Code's status line: the person's `own` command, if they have one, and then the footer.
-
-    Their command is kept inside ours, so it goes on working whatever becomes of moodloop and its folder.
-    """
-    footer = hook_command("claude-code")
-    if not own:
-        return footer
-    return (
-        f"{_OWN_STATUS}{shlex.quote(own)} ; payload=$(cat); "
-        """rows=$(printf '%s\\n' "$payload" | eval "$own_status"); [ -z "$rows" ] || printf '%s\\n' "$rows"; """
-        f"""printf %s "$payload" | {{ {footer}; }}"""
-    )
-
-
-def own_status_command(command: str) -> str:
-    """The person's part of a status-line command, whether or not it is one of ours."""
-    if MARKER not in command:
-        return command
-    return shlex.split(command)[0].removeprefix(_OWN_STATUS) if command.startswith(_OWN_STATUS) else ""
 
 
 def pi_loader() -> str:

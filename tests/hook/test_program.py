@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moodloop.deliver.install import status_line
 from moodloop.deliver.prepared import prepare
 from moodloop_hook import wiring
 from moodloop_hook.paths import CHILD_VARIABLE
@@ -158,8 +159,8 @@ def test_the_installed_command_survives_an_upgrade_that_moves_the_package_and_it
 
 def test_the_persons_own_status_line_gets_the_payload_and_outlives_moodloop(box):
     own = """printf 'it'"'"'s %s' "$(wc -c)" # no newline"""
-    command = wiring.status_command(own)
-    assert wiring.own_status_command(command) == own
+    command = status_line.status_command(own)
+    assert status_line.own_status_command(command) == own
     assert in_shell(box, command.replace(sys.executable, "/gone/python"), "{}") == (0, "it's 3\n", "")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import chosen_folder
-from moodloop.deliver.install import json_text
+from moodloop.deliver.install import json_text, status_line
 from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
 from moodloop.deliver.install.places import first_present, with_imports
 from moodloop_hook import wiring
@@ -57,10 +57,10 @@ def _add_status_line(text: str) -> str:
         raise MoodloopError('"statusLine" must be an object with a "command"')
     if _is_reworked(line.get("command", "")):
         return text
-    command = wiring.status_command(wiring.own_status_command(line.get("command", "")))
+    command = status_line.status_command(status_line.own_status_command(line.get("command", "")))
     ours: dict[str, object] = {"type": "command", "command": command}
     if wiring.MARKER not in line.get("command", ""):  # afterwards the interval is the person's to change
-        ours["refreshInterval"] = line.get("refreshInterval", wiring.STATUS_REFRESH_SECONDS)
+        ours["refreshInterval"] = line.get("refreshInterval", status_line.STATUS_REFRESH_SECONDS)
     for key, value in ours.items():
         text = json_text.put(text, ("statusLine", key), value)
     return text
@@ -70,10 +70,10 @@ def _remove_status_line(text: str) -> str:
     line = json_text.parse(text).get("statusLine")
     if not (isinstance(line, dict) and wiring.MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
         return text
-    own = wiring.own_status_command(line["command"])
+    own = status_line.own_status_command(line["command"])
     if not own:
         return json_text.drop(text, ("statusLine",))
-    if line.get("refreshInterval") == wiring.STATUS_REFRESH_SECONDS:
+    if line.get("refreshInterval") == status_line.STATUS_REFRESH_SECONDS:
         text = json_text.drop(text, ("statusLine", "refreshInterval"))
     return json_text.put(text, ("statusLine", "command"), own)
 
@@ -81,7 +81,7 @@ def _remove_status_line(text: str) -> str:
 def _is_reworked(command: str) -> bool:
     """Whether the person has built on our command, so that replacing it would lose their part."""
     try:
-        as_installed = wiring.status_command(wiring.own_status_command(command))
+        as_installed = status_line.status_command(status_line.own_status_command(command))
         return wiring.MARKER in command and _outline(command) != _outline(as_installed)
     except ValueError:  # quotes that do not pair up
         return wiring.MARKER in command
