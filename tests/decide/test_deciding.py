@@ -137,7 +137,7 @@ def test_ones_own_rule_is_added_once(box):
 
 @pytest.mark.parametrize("command", ["approve", "reject", "defer", "edit", "retire"])
 def test_an_agent_cannot_decide(box, proposal, command):
-    assert "agent" in box.run(command, proposal["id"], env={"CLAUDECODE": "1"}, expect=1).stderr
+    assert "agent" in box.run(command, proposal["id"], env={"CLAUDE_CODE_CHILD_SESSION": "1"}, expect=1).stderr
     assert proposal["id"] in ids(box, "pending")
 
 

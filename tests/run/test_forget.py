@@ -26,7 +26,7 @@ def test_forget_removes_the_words_from_every_file_and_nothing_brings_them_back(b
     for proposal in proposals:
         box.run("approve", proposal["id"], "--yes")
 
-    assert "private" in box.run("forget", "priv").stdout
+    assert "private" in box.run("forget", "priv", "--yes").stdout
     assert b"zucchini" not in box.stored_bytes()
     secret.fork(secret.path.with_name("fork.jsonl"))
     shutil.rmtree(box.state / "cache")
@@ -46,7 +46,7 @@ def test_clear_removes_the_report_which_quotes_the_person(box):
 
 def test_a_proposal_that_rested_on_the_session_goes_with_it(box):
     pending(box)
-    box.run("forget", "tuesday")
+    box.run("forget", "tuesday", "--yes")
     assert box.json("learn")["pending"] == 0
 
 
@@ -54,8 +54,8 @@ def test_an_unknown_or_ambiguous_session_is_refused(box):
     session(box, "one-a", honest())
     session(box, "one-b", honest())
     box.run("learn")
-    assert "fits 2 sessions" in box.run("forget", "one", expect=1).stderr
-    assert "no recorded session" in box.run("forget", "two", expect=1).stderr
+    assert "fits 2 sessions" in box.run("forget", "one", "--yes", expect=1).stderr
+    assert "no recorded session" in box.run("forget", "two", "--yes", expect=1).stderr
     assert len(sessions_known(box)) == 2
 
 
@@ -94,7 +94,7 @@ def test_forget_reaches_the_turns_that_were_stored_under_a_forks_name(box):
     box.run("learn", secret.fork(secret.path.with_name("fork.jsonl")))
     box.run("learn", secret.append(honest()))
     assert b"zucchini" in box.stored_bytes()
-    box.run("forget", "private")
+    box.run("forget", "private", "--yes")
     assert b"zucchini" not in box.stored_bytes()
 
 
@@ -102,14 +102,14 @@ def test_forget_reaches_the_copies_that_a_killed_writer_left(box):
     pending(box)
     for path in (box.state / "signals/ratings.jsonl", *box.state.glob("proposals/pending/*")):
         shutil.copy(path, path.with_name(f".{path.name}.4242.tmp"))
-    box.run("forget", "tuesday")
+    box.run("forget", "tuesday", "--yes")
     assert b"told you" not in box.stored_bytes()
 
 
 def test_a_forgotten_session_does_not_return_with_a_copy_of_the_files(box):
     pending(box)
     copies = {path: path.read_bytes() for path in box.state.glob("signals/*")}
-    box.run("forget", "tuesday")
+    box.run("forget", "tuesday", "--yes")
     for path, copy in copies.items():
         path.write_bytes(path.read_bytes() + copy)
     box.run("learn")

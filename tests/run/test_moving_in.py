@@ -53,7 +53,7 @@ def test_another_machines_signals_give_the_same_state_with_no_duplicates(box, tm
 def test_a_forgotten_session_does_not_come_back_from_another_machine(box, tmp_path):
     pending(box)
     shutil.copytree(box.state / "signals", tmp_path / "signals")
-    box.run("forget", "tuesday")
+    box.run("forget", "tuesday", "--yes")
     box.run("learn", tmp_path / "signals")
     assert {row["session_id"] for row in box.signals("mood")} == {"monday"}
 

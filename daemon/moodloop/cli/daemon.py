@@ -4,6 +4,7 @@ import click
 
 from moodloop.base.home import Home
 from moodloop.cli.output import say, short_path
+from moodloop.decide.guard import refuse_agent_shell
 
 _OPTIONAL = "The daemon is optional: without it, the hooks start a short-lived worker that does the same work."
 
@@ -20,6 +21,7 @@ def daemon_command() -> None:
     """
     from moodloop.run.daemon import Daemon
 
+    refuse_agent_shell("daemon")
     Daemon(Home.from_environment()).run()
 
 
@@ -45,6 +47,7 @@ def install_command() -> None:
     """
     from moodloop.run.systemd import UNIT, install_service, unit_path
 
+    refuse_agent_shell("service install")
     started = install_service(Home.from_environment())
     say(f"Wrote {short_path(unit_path())}.")
     if started:
@@ -82,4 +85,5 @@ def uninstall_command() -> None:
     """
     from moodloop.run.systemd import uninstall_service
 
+    refuse_agent_shell("service uninstall")
     say(f"The service is removed. {_OPTIONAL}" if uninstall_service() else "The service is not installed.")

@@ -4,15 +4,17 @@ import sys
 
 import click
 
+from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import count
 from moodloop.cli.options import complete_session
 from moodloop.cli.output import confirm, say
+from moodloop.decide.guard import refuse_agent_shell
 
 
 @click.command("forget")
 @click.argument("session", shell_complete=complete_session)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation on a terminal.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed where there is no terminal.")
 def forget_command(session: str, yes: bool) -> None:
     """Delete all that moodloop knows of one session.
 
@@ -27,13 +29,21 @@ def forget_command(session: str, yes: bool) -> None:
     from moodloop.run.forget import forget_session
     from moodloop.store.signals import open_store
 
+    refuse_agent_shell("forget")
     home = Home.from_environment()
     with open_store(home) as store:
         if any(event.session_id == session for event in store.events("forget")):
             session_id = session
         else:
             session_id = store.find_session(session)
-    if not yes and sys.stdin.isatty():
-        confirm(f"Forget session {session_id} for good?")
+    if not yes:
+        confirm_deleting(f"Forget session {session_id} for good?")
     removed = forget_session(home, load_config(home), session_id)
     say(f"Forgot session {session_id}: {count(removed, 'signal')} deleted.")
+
+
+def confirm_deleting(question: str) -> None:
+    """Returns only if a person at a terminal says yes."""
+    if not sys.stdin.isatty():
+        raise MoodloopError("there is no terminal to ask on, so nothing was deleted; pass --yes to go ahead")
+    confirm(question)

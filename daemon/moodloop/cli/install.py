@@ -9,6 +9,7 @@ from moodloop.base.home import Home
 from moodloop.cli.hosts import hosts_argument
 from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
+from moodloop.decide.guard import refuse_agent_shell
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
@@ -39,6 +40,7 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
     from moodloop.deliver.install.changes import install
     from moodloop.deliver.install.hosts import HOSTS, detected_hosts
 
+    refuse_agent_shell("install")
     home = Home.from_environment()
     config = load_config(home)
     if not (hosts := hosts or detected_hosts()):
@@ -82,6 +84,7 @@ def uninstall_command(hosts: "list[Host]") -> None:
     from moodloop.run.inbox import daemon_pid
     from moodloop.run.systemd import unit_path
 
+    refuse_agent_shell("uninstall")  # it would take every rule from the agent
     home = Home.from_environment()
     removed, problems = False, []
     for host in hosts or HOSTS.values():

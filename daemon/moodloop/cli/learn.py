@@ -18,6 +18,7 @@ from moodloop.cli.offer import offer_a_model
 from moodloop.cli.options import applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.views import print_queue
+from moodloop.decide.guard import refuse_agent_shell
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
@@ -70,6 +71,10 @@ def learn_command(
 
         home = click.get_current_context().with_resource(scratch_copy(home))
     config = load_config(home).using(backend) if backend else load_config(home)
+    if backend and not dry_run:
+        refuse_agent_shell("learn --model")
+    if config.analytics is False and not dry_run:  # it records what the person has chosen not to
+        refuse_agent_shell("learn")
     wanted = cache(lambda scope: applies_in(scope, project))
     before = {path.name for path in home.proposals.glob("pending/*")}
     with _progress_bar("Reading") as progress:

@@ -1,7 +1,7 @@
 """`moodloop mood` and `moodloop tree`. The hook answers /mood with the same commands."""
 
 import os
-import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +10,17 @@ import click
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import count, one_line
+from moodloop.cli.forget import confirm_deleting
 from moodloop.cli.options import complete_session
-from moodloop.cli.output import confirm, say
+from moodloop.cli.output import say
+from moodloop.decide.guard import refuse_agent_shell
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
     from moodloop.run.controls import Session
+
+_MINUTES_TO_CONFIRM = 5
 
 session_option = click.option(
     "--session",
@@ -94,6 +98,7 @@ def rate(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
     """
     from moodloop.run import controls
 
+    refuse_agent_shell("mood rate")
     home, config, session_id = _caught_up(prefix)
     controls.rate(home, config, session_id, rating, " ".join(reason))
     say(f"Rated the last turn {rating}/10. {_as_typed('undo')} withdraws it.")
@@ -110,6 +115,7 @@ def undo(prefix: str | None) -> None:
     """
     from moodloop.run.controls import undo_rating
 
+    refuse_agent_shell("mood undo")
     home, _, session_id = _caught_up(prefix)
     rating = undo_rating(home, session_id)
     say(f"Withdrew the {'typed' if rating.source == 'explicit' else 'inferred'} rating of {rating.rating}/10.")
@@ -137,6 +143,7 @@ def on(prefix: str | None) -> None:
     Example:
       moodloop mood on
     """
+    refuse_agent_shell("mood on")
     say(f"Mood is on in session {_set_recording(prefix, on=True)[:8]}.")
 
 
@@ -150,6 +157,7 @@ def enable_analytics() -> None:
     """
     from moodloop.deliver.analytics import set_analytics
 
+    refuse_agent_shell("mood enable-analytics")
     home = Home.from_environment()
     set_analytics(home, on=True)
     say(f"Analytics are on. Readings, ratings and short redacted excerpts are kept in {home.root}.")
@@ -170,9 +178,11 @@ def disable_analytics() -> None:
 
 
 @mood_command.command()
-@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation on a terminal.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed where there is no terminal.")
 def clear(yes: bool) -> None:
     """Delete the history of every session. Rules stay.
+
+    Inside an agent, /mood clear only says what would go, and /mood clear --yes then deletes it.
 
     \b
     Example:
@@ -181,10 +191,16 @@ def clear(yes: bool) -> None:
     from moodloop.base.config import load_config
     from moodloop.run.forget import clear_history
 
+    refuse_agent_shell("mood clear")
     home = Home.from_environment()
     config = load_config(home)
-    if not yes and sys.stdin.isatty():
-        confirm("Delete every reading, rating and quote for good?")
+    if os.environ.get(HOST_VARIABLE):
+        if not _is_confirmed_in_host(home, yes):
+            say(f"Nothing has been deleted yet. This would delete {_whole_history(home)}, for good. Your rules stay.")
+            say(f"To go ahead, type {_as_typed('clear --yes')} within {_MINUTES_TO_CONFIRM} minutes.")
+            return
+    elif not yes:
+        confirm_deleting(f"Delete {_whole_history(home)}, for good?")
     say(f"Deleted {count(clear_history(home, config), 'signal')}, and their quotes in proposals. Your rules remain.")
 
 
@@ -224,6 +240,27 @@ def _as_typed(subcommand: str) -> str:
     """The way to give a mood command in the place where this one was given."""
     host = os.environ.get(HOST_VARIABLE)
     return f"`{'$mood' if host == 'codex' else '/mood' if host else 'moodloop mood'} {subcommand}`"
+
+
+def _is_confirmed_in_host(home: Home, yes: bool) -> bool:
+    """Whether this answers the question that the session was just asked. If not, it is now being asked."""
+    from moodloop.base.files import modified, write_atomically
+    from moodloop_hook.sessions import SESSIONS, file_stem
+
+    question = home.root / SESSIONS / f"{file_stem(os.environ.get(SESSION_VARIABLE, ''))}.asked-to-clear"
+    asked = modified(question)
+    if yes and asked and abs(time.time() - asked.timestamp()) < 60 * _MINUTES_TO_CONFIRM:
+        question.unlink()
+        return True
+    write_atomically(question, "")
+    return False
+
+
+def _whole_history(home: Home) -> str:
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        return f"every reading, rating and quote of {count(len(store.session_ids()), 'session')}, in all projects"
 
 
 def _session_id(home: Home, prefix: str | None) -> str:

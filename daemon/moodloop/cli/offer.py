@@ -12,6 +12,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import count, scope_name, tokens
 from moodloop.cli.output import say, short_path
+from moodloop.decide.guard import refuse_agent_shell
 
 if TYPE_CHECKING:
     from moodloop.base.config import Config
@@ -72,8 +73,6 @@ def _is_answered(config: "Config") -> bool:
 
 
 def _is_a_person_there() -> bool:
-    from moodloop.decide.guard import refuse_agent_shell
-
     with suppress(MoodloopError):
         refuse_agent_shell("learn")
         return sys.stdin.isatty() and sys.stdout.isatty()
