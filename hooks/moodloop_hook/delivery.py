@@ -29,11 +29,20 @@ def standing_rules(rules: list[Object], event: Event) -> list[Object]:
 
 def already_loaded(rules: list[Object], event: Event) -> dict[str, str]:
     """Those that a host which starts now reads for itself, as id -> text."""
-    if not any(rule["files"] for rule in rules):
+    standing = standing_rules(rules, event) if any(rule["scope"] != USER_SCOPE for rule in rules) else []
+    if all(rule["scope"] == USER_SCOPE for rule in standing):  # which are never exported
         return {}
     from moodloop_hook.exported import loaded_rules
 
-    return loaded_rules(standing_rules(rules, event), event)
+    return loaded_rules(standing, event)
+
+
+def confirm_loaded(event: Event, memory: Object) -> None:
+    """Before a prompt: a rule that was left to the host, and that the host turns out not to have read, is due."""
+    if memory.get("loaded") and not memory.get("confirmed"):
+        from moodloop_hook.exported import confirm
+
+        confirm(event, memory)
 
 
 def rule_news(rules: list[Object], event: Event, told: dict[str, str]) -> tuple[str, list[str]]:

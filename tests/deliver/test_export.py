@@ -8,6 +8,7 @@ import pytest
 from moodloop.deliver.install.hosts import HOSTS
 from moodloop.store.documents import compose
 from moodloop.store.rules import RuleMeta, load_rules
+from support.files import put
 from support.hooks import Hooked
 
 RULE = "Run `make check` before you say that it is done."
@@ -43,7 +44,6 @@ def reached(box, home):
         ({"CLAUDE.md": "Mine.\n"}, {"CLAUDE.md", "GEMINI.md"}, {"codex"}),
         ({"CLAUDE.md": "A.\n", "AGENTS.md": "B.\n"}, {"AGENTS.md", "GEMINI.md", ".claude/rules/moodloop.md"}, set()),
         ({"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n", "AGENTS.md": "B.\n"}, {"AGENTS.md"}, set()),
-        ({".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, {"AGENTS.md"}, set()),
         ({"AGENTS.override.md": "Mine.\n"}, {"GEMINI.md", ".claude/rules/moodloop.md"}, {"codex", "pi"}),
         ({"AGENTS.md": "Long.\n" * 6000}, {"AGENTS.md", "GEMINI.md"}, {"codex"}),
     ],
@@ -59,6 +59,20 @@ def test_each_host_reads_the_rule_once_and_no_file_is_hidden(box, home, existing
     assert set(files(box)) == holders | set(existing)
     assert reached(box, home) == set(HOSTS) - left_out
     assert shown.count("was left out") == len(left_out)
+
+
+def test_gemini_needs_no_file_of_its_own_where_it_is_pointed_at_another(box):
+    put(box.project, {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'})
+    add_rule(box)
+    box.run("export", *HOSTS)
+    assert {name for name, text in files(box).items() if RULE in text} == {"AGENTS.md"}
+
+
+def test_claude_code_gets_a_file_of_its_own_under_a_parents_claude_md(box):
+    put(box.home, {"CLAUDE.md": "Mine.\n"})
+    add_rule(box)
+    box.run("export", "claude-code", "codex")
+    assert set(files(box)) == {"AGENTS.md", ".claude/rules/moodloop.md"}
 
 
 def test_export_is_recorded_once_and_retiring_gives_the_file_back(box):

@@ -34,14 +34,11 @@ def export_command(hosts: "list[Host]", project: Path) -> None:
     """
     from moodloop.deliver.export import export
     from moodloop.deliver.install.hosts import HOSTS, detected_hosts
-    from moodloop.deliver.prepared import prepare
     from moodloop_hook.project import checkout_of
 
     home = Home.from_environment()
     checkout = Path(checkout_of(str(project)) or project)
     exported = export(home, checkout, hosts or detected_hosts() or list(HOSTS.values()))
-    if exported.written:
-        prepare(home)
 
     for file in exported.written:
         say(f"{'Wrote' if file.exists() else 'Removed'} {file.relative_to(checkout)}")

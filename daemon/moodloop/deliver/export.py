@@ -1,13 +1,11 @@
 """Writes a project's rules into the hosts' own instruction files, for a team to commit.
 
-Each rule is one list item under a comment with its id. Only items whose id is known here are ever changed, so
-the person's text and the rules that teammates exported stay as they are.
+Each rule is one list item under the ids of all who exported it. Only ids that are known here are ever added or taken
+away, and an item goes with its last id, so the person's text and the rules that teammates exported stay.
 """
 
-import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,21 +17,12 @@ from moodloop.deliver.their_files import check_writable, read_exactly, write_in_
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
-from moodloop_hook.exported import marker, words_of
+from moodloop_hook.exported.entries import CONFLICT_START, Entry, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE, projects_of
 
 HEADING = "## Rules approved with moodloop"
 
-_ENTRY = re.compile(
-    r"""(?:^\r?\n)?
-    ^<!--\ moodloop\ rule\ (?P<id>[a-z0-9]+)\ -->\r?\n
-    (?:\s*[-*]\ .*(?:\n|\Z)          # formatters may add a blank line, or change the bullet
-       (?:(?:\r?\n)*\ \ .*(?:\n|\Z))*
-    )?""",
-    re.M | re.X,
-)
-_LONE_HEADING = re.compile(rf"(?:^\r?\n)?^{HEADING}\r?\n(?=\s*\Z|\s*^#)", re.M)
-_CODE_OR_DIRECTIVE = re.compile(r"(```.*?```|`[^`\n]+`)|(?<!\S)(@[\w./~-]*\w)|<!--", re.S)
+_CODE_OR_DIRECTIVE = re.compile(r"((`{3,}|~{3,}).*?\2|`[^`\n]+`)|(?<!\S)(@[\w./~-]*\w)|<!--", re.S)
 
 
 @dataclass(frozen=True)
@@ -48,14 +37,13 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     known = load_rules(home)
     scopes = projects_of(str(checkout))
     rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
-    entries = {rule.id: f"\n{marker(rule.id)}\n{list_item(rule)}\n" for rule in rules}
-    gone = {rule.id: "" for rule in known.active + known.retired}
+    own_ids = {rule.id for rule in known.active + known.retired}
 
     holders = _holders(checkout)
     wanted, left_out = _rule_files(checkout, hosts if rules else [])
     chosen = _without_repeats(checkout, holders, wanted)
     before = {file: read_exactly(file) for file in holders | chosen}
-    texts = {file: _with_entries(text, gone | entries if file in chosen else gone) for file, text in before.items()}
+    texts = {file: _updated(file, text, rules if file in chosen else [], own_ids) for file, text in before.items()}
     changed = sorted(file for file, text in texts.items() if text != before[file])
     for file in changed:
         check_writable(file)
@@ -68,26 +56,19 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     if rules and changed:
         with open_store(home) as store:
             now = datetime.now(UTC)
-            store.record(Event(type="delivery", timestamp=now, project=scopes[0], rules=tuple(entries), via="export"))
+            ids = tuple(rule.id for rule in rules)
+            store.record(Event(type="delivery", timestamp=now, project=scopes[0], rules=ids, via="export"))
     return Exported(rules, changed, left_out)
-
-
-def files_read_by(host: Host, project: Path) -> list[str]:
-    """Those that hold exported rules, or would on a branch that has them. Relative, so as to fit any worktree."""
-    files = set(host.loaded_files(project))
-    with suppress(MoodloopError):
-        files.add(host.rule_file(project))
-    return sorted(os.path.relpath(file, project) for file in files)
 
 
 def files_holding(rule: Rule) -> list[Path]:
     holders = _holders(Path(rule.scope)) if rule.scope != USER_SCOPE else ()
-    return sorted(file for file in holders if marker(rule.id) in _text_of(file))
+    return sorted(file for file in holders if any(rule.id in entry.ids for entry in _entries_in(file)))
 
 
 def list_item(rule: Rule) -> str:
     """Hosts would take a bare @name for a file to import, and <!-- for the start of something to leave out."""
-    text = _CODE_OR_DIRECTIVE.sub(lambda found: found[1] or (f"`{found[2]}`" if found[2] else r"\<!--"), rule.rule)
+    text = _CODE_OR_DIRECTIVE.sub(lambda found: found[1] or (f"`{found[3]}`" if found[3] else r"\<!--"), rule.rule)
     return "- " + re.sub(r"\n(?=.)", "\n  ", text)
 
 
@@ -117,37 +98,86 @@ def _without_repeats(checkout: Path, holders: set[Path], wanted: set[Path]) -> s
 def _holders(checkout: Path) -> set[Path]:
     """The project's files that hold exported rules."""
     files = {file for host in HOSTS.values() for file in _loaded(host, checkout)}
-    return {file for file in files if file.is_relative_to(checkout) and _ENTRY.search(_text_of(file))}
+    return {file for file in files if file.is_relative_to(checkout) and _entries_in(file)}
 
 
 def _loaded(host: Host, checkout: Path) -> set[Path]:
     return {file.resolve() for file in host.loaded_files(checkout)}
 
 
-def _with_entries(text: str, entries: Mapping[str, str]) -> str:
-    """`entries` maps an id to its item, or to nothing if it is to go."""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    missing = {key: entry.replace("\n", newline) for key, entry in entries.items()}
-
-    def refreshed(found: re.Match[str]) -> str:
-        if found["id"] not in entries:
-            return found[0]
-        entry = missing.pop(found["id"], "")
-        return found[0] if words_of(entry) == words_of(found[0]) else entry
-
-    text = _ENTRY.sub(refreshed, text)
-    if not (added := "".join(missing.values())):
-        return _LONE_HEADING.sub("", text)
-    if text and not text.endswith("\n"):
-        text += newline
-    if HEADING not in text:
-        return text + (newline if text else "") + HEADING + newline + added
-    end = max(found.end() for found in (*_ENTRY.finditer(text), *re.finditer(f"{HEADING}.*\n", text)))
-    return text[:end] + added + text[end:]
+def _updated(file: Path, text: str, rules: Sequence[Rule], own_ids: Collection[str]) -> str:
+    """The file's text, in which `own_ids` stand for these rules and no others."""
+    bom, ending = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
+    lines = re.findall(r".*\n|.+", text.removeprefix(bom))
+    for at in parse(lines)[1]:
+        if lines[at].startswith(CONFLICT_START):
+            raise MoodloopError(f"{file}, line {at + 1}: a merge conflict; resolve it, then export again")
+    updated = "".join(_without_lone_heading(_with_rules(lines, rules, own_ids, ending)))
+    if not live_items(updated) >= {wording(rule.rule) for rule in rules}:
+        raise MoodloopError(f"{file}: a code fence or comment is never closed, and would swallow the rules; close it")
+    return bom + updated
 
 
-def _text_of(file: Path) -> str:
+def _with_rules(lines: list[str], rules: Sequence[Rule], own_ids: Collection[str], ending: str) -> list[str]:
+    unplaced: dict[str, list[Rule]] = {}
+    for rule in rules:
+        unplaced.setdefault(wording(rule.rule), []).append(rule)
+    entries, prose = parse(lines)
+    words = {entry: wording("".join(lines[entry.item_start : entry.end])) for entry in entries}
+    owners = {entry: [each for each in entry.ids if each not in own_ids] for entry in entries}
+    items = {entry: lines[entry.item_start : entry.end] for entry in entries}
+
+    for text in set(unplaced) & set(words.values()):  # the first item with a rule's words takes all their owners
+        first, *repeats = [entry for entry in entries if words[entry] == text]
+        wanted = {
+            *(rule.id for rule in unplaced.pop(text)),
+            *(each for one in (first, *repeats) for each in owners[one]),
+        }
+        owners[first] = [each for each in first.ids if each in wanted] + sorted(wanted - set(first.ids))
+        owners.update((entry, []) for entry in repeats)
+    for entry in entries:  # a rule that was reworded keeps its place, unless a teammate still needs the old words
+        text = next((text for text, same in unplaced.items() if same[0].id in entry.ids), "")
+        if text and not owners[entry]:
+            owners[entry], items[entry] = _new_entry(unplaced.pop(text), ending)
+
+    added = []
+    for same in unplaced.values():
+        ids, item = _new_entry(same, ending)
+        added += [ending, *(line + ending for line in markers(ids)), *item]
+    headings = [at + 1 for at in prose if lines[at].rstrip() == HEADING]
+    end = max([*headings, *(entry.end for entry in entries)], default=len(lines))
+    if added and not (headings or entries):
+        added = [*([ending] if lines else []), HEADING + ending, *added]
+    if added and end and not lines[end - 1].endswith("\n"):
+        added.insert(0, ending)
+    lines = [*lines[:end], *added, *lines[end:]]
+
+    for entry in reversed(entries):
+        if not owners[entry]:
+            del lines[_with_blank_before(lines, entry.start) : entry.end]
+        elif (owners[entry], items[entry]) != (entry.ids, lines[entry.item_start : entry.end]):
+            lines[entry.start : entry.end] = [*(line + ending for line in markers(owners[entry])), *items[entry]]
+    return lines
+
+
+def _new_entry(same: list[Rule], ending: str) -> tuple[list[str], list[str]]:
+    """The ids and the item's lines, for rules that have the same words."""
+    return [rule.id for rule in same], [line + ending for line in list_item(same[0]).split("\n")]
+
+
+def _without_lone_heading(lines: list[str]) -> list[str]:
+    for at in parse(lines)[1]:
+        if lines[at].rstrip() == HEADING and next(filter(str.strip, lines[at + 1 :]), "#").lstrip().startswith("#"):
+            return lines[: _with_blank_before(lines, at)] + lines[at + 1 :]
+    return lines
+
+
+def _with_blank_before(lines: list[str], at: int) -> int:
+    return at - 1 if at and not lines[at - 1].strip() else at
+
+
+def _entries_in(file: Path) -> list[Entry]:
     try:
-        return read_exactly(file)
+        return parse(read_exactly(file).removeprefix("\ufeff").split("\n"))[0]
     except MoodloopError:
-        return ""
+        return []

@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -21,9 +20,7 @@ from moodloop.base.text import count
 from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event, Reading
-from moodloop_hook.exported import words_of
 from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
-from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 
 if TYPE_CHECKING:
@@ -44,7 +41,7 @@ class Published(msgspec.Struct):
 
 
 def prepare(home: Home) -> None:
-    """Call after any change to the rules, the settings, the exports or the paused sessions."""
+    """Call after any change to the rules, the settings or the paused sessions."""
     write_atomically(home.root / PREPARED, _compile(home))
     for path in (home.root / SESSIONS).glob("*"):
         with suppress(FileNotFoundError):
@@ -104,16 +101,10 @@ def _compile(home: Home) -> bytes:
 
 
 def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
-    # Imported here because they bring YAML, and the worker that publishes a footer is in a hurry.
-    from moodloop.deliver.export import files_read_by, list_item
-    from moodloop.deliver.install.hosts import HOSTS
+    # Imported here because it brings YAML, and the worker that publishes a footer is in a hurry.
     from moodloop.store.rules import load_rules
 
     rules = load_rules(home)
-    projects = {rule.scope for rule in rules.active} - {USER_SCOPE}
-    files = {
-        project: {name: files_read_by(host, Path(project)) for name, host in HOSTS.items()} for project in projects
-    }
     compiled: list[dict[str, object]] = []
     faulty = len(rules.broken)
     for rule in rules.active:
@@ -128,8 +119,6 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
                 "scope": rule.scope,
                 "trigger": trigger,
                 "reminder_only": rule.meta.reminder_only,
-                "item": words_of(list_item(rule)),
-                "files": files.get(rule.scope, {}),
             }
         )
     return compiled, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""

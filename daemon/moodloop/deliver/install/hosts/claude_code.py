@@ -7,7 +7,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import chosen_folder
 from moodloop.deliver.install import json_text, status_line
 from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
-from moodloop.deliver.install.places import first_present, with_imports
+from moodloop.deliver.install.places import with_imports
 from moodloop_hook import wiring
 
 NAME = "claude-code"
@@ -42,7 +42,10 @@ def obstacles() -> list[tuple[str, str]]:
 
 
 def loaded_files(project: Path) -> list[Path]:
-    instructions = _INSTRUCTIONS if first_present(project, *_INSTRUCTIONS) else ("AGENTS.md",)
+    """AGENTS.md is read only if there is no CLAUDE.md here or above, the person's own apart."""
+    rivals = {place / name for place in (project, *project.parents) for name in _INSTRUCTIONS}
+    has_rival = any(file.is_file() for file in rivals - {folder().resolve() / "CLAUDE.md"})
+    instructions = _INSTRUCTIONS if has_rival else ("AGENTS.md",)
     return with_imports([rule_file(project), *(project / name for name in instructions)])
 
 
