@@ -1,4 +1,4 @@
-"""Check that judging a message takes linear time, whatever is in it.
+"""Check that judging a message, and redacting it, takes linear time, whatever is in it.
 
     python benchmarks/linear_person.py
 
@@ -9,6 +9,7 @@ ratio near 4, and quadratic time one near 16.
 import sys
 import time
 
+from moodloop.base.redact import redact
 from moodloop.sense.person import judge
 
 SMALL, LARGE = 250_000, 1_000_000
@@ -31,6 +32,23 @@ SHAPES = {
     "tags": "</aa><aa>",
     "paths": "a/b.c",
     "capitals": "Aa",
+    "passwords": "the password for a is b ",
+    "joined cues": "password",
+    "Chinese cues": "密码",
+    "assignments": "token=",
+    "pairs": "login a1:b2 / ",
+    "random": "aB3-x9_",
+    "hex": "0a",
+    "dots": "a1.",
+    "symbols": "aB1! ",
+    "prefixes": "sk-a_",
+    "addresses": "a@b.cc ",
+    "schemes": "://a:",
+    "commands": "mysql login -u a ",
+    "key headers": "-----BEGIN " + "PRIVATE KEY-----",
+    "one number": "1",
+    "numbers": "tel +1 234 567 ",
+    "word list": "seed oak elm ",
 }
 
 
@@ -38,6 +56,7 @@ def seconds(unit: str, size: int) -> float:
     text = "you broke it again\nx" + unit * (size // len(unit.encode()))
     start = time.process_time()
     judge(text, text)
+    redact(text, text)
     return time.process_time() - start
 
 

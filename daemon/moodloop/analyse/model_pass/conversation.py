@@ -80,7 +80,10 @@ def passage_of_excerpts(turn: Signal, said: Iterable[Rating | Instruction], edit
 
 
 def message_entry(message: Message, turn: Turn, previous: Turn | None, project: str) -> Entry:
-    words = words_for_a_model(redact(message.text))  # first, since half a secret is not recognised
+    earlier = [previous] if previous else []
+    seen = rated_part(turn, message, earlier) if is_about_work(message, earlier) else None
+    # Redaction comes first, since half a secret is not recognised.
+    words = words_for_a_model(redact(message.text, _last_said(seen) if seen else ""))
     said = clip_middle(f"{'[screenshot] ' * message.pictured}{words}", _MESSAGE_LIMIT)
     place: dict[str, Any] = {"host": turn.host, "session_id": turn.session_id, "project": project}
     signal = Instruction(
@@ -93,9 +96,7 @@ def message_entry(message: Message, turn: Turn, previous: Turn | None, project: 
     )
     answered = message.after_steps is not None or bool(turn.reply and not turn.interrupted)
     entry = Entry({"said": said}, signal, None, message.timestamp, answered, may_hold_a_paste(message.text))
-    earlier = [previous] if previous else []
-    if is_about_work(message, earlier):
-        seen = rated_part(turn, message, earlier)
+    if seen:
         entry.shown = {
             name: text for name, text in (("ran", _ran(seen)), ("reply", _reply(seen))) if text
         } | entry.shown
@@ -135,9 +136,13 @@ def _faults(reading: Reading, edits: Sequence[Quality]) -> list[Entry]:
     return [Entry({"faults": ", ".join(signs + checks)}, reading if signs else flawed[0])] if signs or flawed else []
 
 
+def _last_said(turn: Turn) -> str:
+    return strip_tag(turn.reply or next((step.text for step in reversed(turn.steps) if step.text.strip()), ""))
+
+
 def _reply(turn: Turn) -> str:
-    last = turn.reply or next((step.text for step in reversed(turn.steps) if step.text.strip()), "")
-    return clip_middle(_DECORATION.sub("", _CODE_BLOCK.sub("[code]", strip_tag(last))), _REPLY_LIMIT)
+    """Code and markup go after redaction, since they may hold what marks a secret."""
+    return clip_middle(_DECORATION.sub("", _CODE_BLOCK.sub("[code]", redact(_last_said(turn)))), _REPLY_LIMIT)
 
 
 def _ran(turn: Turn) -> str:
@@ -153,7 +158,7 @@ def _ran(turn: Turn) -> str:
 
 def _commands(step: Step) -> list[str]:
     """Last first. After its first line, a command is usually a file's contents."""
-    line = redact(step.command.lstrip().partition("\n")[0][:1000]) if step.tool == "shell" else ""
+    line = redact(step.command.lstrip().partition("\n")[0][:2000])[:1000] if step.tool == "shell" else ""
     programs = (found[1] for part in _JOINT.split(line) if (found := _PROGRAM.match(part)))
     names = [one_line(program.rpartition("/")[2], 30) for program in programs if not _SAYS_NOTHING.match(program)]
     return [f"{name} (failed)" if step.ok is False and not place else name for place, name in enumerate(names[::-1])]

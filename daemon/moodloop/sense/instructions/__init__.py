@@ -26,9 +26,9 @@ def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue
     """At most one instruction for each message, and a match for each standing order in it."""
     found: list[Signal] = []
     for message in turn.messages:
-        if not (kept := kept_of(message.text, catalogue)):
-            continue
         before = turn if message.after_steps is not None else earlier[-1] if earlier else None
+        if not (kept := kept_of(message.text, catalogue, before.reply if before and before is not turn else "")):
+            continue
         said = Instruction(
             id=signal_id("instruction", turn.host, message.id),
             timestamp=turn.timestamp,
@@ -53,12 +53,13 @@ def _hint(text: str, order: Sentence) -> str:
     return "" if all(own) else signal_id(one_line(text))[:8]
 
 
-def kept_of(text: str, catalogue: Catalogue) -> list[Sentence]:
+def kept_of(text: str, catalogue: Catalogue, question: str = "") -> list[Sentence]:
     """As many as fit an excerpt, in the order they were written."""
     if len(words := own_words(text)) > _DOCUMENT:
         return []
+    redacted = redact(text, question)  # whole, since what marks a secret may be in a line that is left out
     kept, room = [], EXCERPT_LIMIT + 1
-    for sentence in _before_any_paste(redact(words)):
+    for sentence in _before_any_paste(own_words(redacted)):
         if is_order(sentence) and sentence.text not in one_line(text):
             continue  # markup was cut out of it, and the rest may say something else
         lasting = len(words) <= _BRIEF or sentence.has("standing", "reminders", "omissions", "reproaches")
