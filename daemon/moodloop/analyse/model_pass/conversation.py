@@ -67,9 +67,10 @@ class Passage:
 
 
 def passage_of(turn: Turn, previous: Turn | None, reading: Reading, edits: Sequence[Quality]) -> Passage:
-    entries = [message_entry(message, turn, previous, reading.project) for message in turn.messages]
+    messages = [] if reading.headless else turn.messages  # some hosts record a script's prompt as if it were typed
+    entries = [message_entry(message, turn, previous, reading.project) for message in messages]
     kept = [entry for entry in entries if entry.shown["said"]]
-    return Passage(reading, kept + _faults(reading, edits), [message.id for message in turn.messages])
+    return Passage(reading, kept + _faults(reading, edits), [message.id for message in messages])
 
 
 def passage_of_excerpts(turn: Signal, said: Iterable[Rating | Instruction], edits: Sequence[Quality]) -> Passage:
