@@ -16,7 +16,8 @@ def redact(text: str, question: str = "") -> str:
     from moodloop.base.redact import personal, phrases, shapes  # most commands never need their patterns compiled
 
     found = [*shapes.secrets_in(text), *phrases.secrets_in(text, question), *personal.data_in(text)]
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in sorted(found):
         if MARK in text[max(start - 1, 0) : start + len(MARK)]:
             continue

@@ -42,9 +42,12 @@ _TO_TYPE = re.compile(
 )
 _SETTING = re.compile(
     r"s?_?(?:limit|count|budget|len|min|max|ttl|expir|time|type|name|id\b|file|path|dir|ur[il]|field|header|env|usage|used"
-    r"|i[sz]e|less|policy|prefix|endpoint|label|error|reset|input)"
+    r"|i[sz]e|less|policy|prefix|endpoint|label|error|reset|input|source)"
 )
-_DATABASE_KEY = re.compile(r"(?:\b(?:foreign|partition|sort|cache|primary|idempotency)|public)[_ ]?$")
+_NO_SECRET = re.compile(
+    r"(?:(?:\b(?:foreign|partition|sort|cache|primary|idempotency)|public)[_ ]?keys?"
+    r"|(?:max|min|num|new|input|output|total|prompt|completion|budget)_?tokens|\b1password)$"
+)
 _INTRODUCED = re.compile(
     r"(?: -|\b(?:with|use|using|try|mit|con|com|avec)(?: the| dem| la| a| le)? "
     r"|\b(?:user|username|login|as)[ :=]{1,2}\S{1,60} (?:and |with |/ )?)$"
@@ -80,9 +83,9 @@ def _named_by(cue: re.Match[str], text: str) -> Iterator[Span]:
     kind, before = _kind(cue), cue.string[max(cue.start() - 100, 0) : cue.start()]
     lead = _LEAD.match(cue.string, cue.end())
     assert lead  # every part of it is optional
-    if _SETTING.match(lead["suffix"]) or (kind == "key" and _DATABASE_KEY.search(before[-14:])):
+    if _SETTING.match(lead["suffix"]) or _NO_SECRET.search(before[-14:] + cue[0] + lead["suffix"]):
         return
-    if kind == "key" and before.endswith("_") and lead["link"]:
+    if cue[0] in ("key", "keys", "auth", "salt") and before.endswith("_") and lead["link"]:
         kind = "token"
     if kind == "maybe" and _means_password(cue, lead, before):
         kind = "password"
@@ -134,7 +137,7 @@ def _told(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[Sp
         yield first
     elif kind == "password" and not lead["suffix"].startswith(("s", "_")) and (link or _INTRODUCED.search(before)):
         yield from _plain_words(text, start, several=bool(link))
-    elif link == "is" and lead.string.endswith("secret", 0, lead.end("suffix")):
+    elif link == "is" and lead.string.endswith("secret", 0, lead.end("suffix")) and len(word) >= 7:
         yield from _plain_words(text, start, several=False)
 
 
