@@ -76,6 +76,23 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> Non
             draft.unlink()
 
 
+def remove_drafts(folder: Path, pattern: str = "*") -> None:
+    """Deletes what a killed `write_atomically` left of the files here whose names fit a glob."""
+    for draft in folder.glob(f".{pattern}.*.tmp"):
+        writer = draft.name.split(".")[-2]
+        if writer.isdecimal() and not _is_running(int(writer)):
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (OSError, OverflowError) as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
 def modified(path: Path) -> datetime | None:
     try:
         return datetime.fromtimestamp(path.stat().st_mtime, UTC)

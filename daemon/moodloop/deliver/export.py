@@ -13,7 +13,7 @@ from pathlib import Path
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.deliver.install.hosts import HOSTS, Host
-from moodloop.deliver.their_files import check_writable, read_exactly, write_in_place
+from moodloop.deliver.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
@@ -39,6 +39,7 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
     own_ids = {rule.id for rule in known.active + known.retired}
 
+    remove_leftovers(home, {file for host in HOSTS.values() for file in _loaded(host, checkout)})
     holders = _holders(checkout)
     wanted, left_out = _rule_files(checkout, hosts if rules else [])
     chosen = _without_repeats(checkout, holders, wanted)
@@ -47,17 +48,16 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     changed = sorted(file for file, text in texts.items() if text != before[file])
     for file in changed:
         check_writable(file)
+    if rules and changed:  # first, since a run after a kill may find nothing left to change
+        with open_store(home) as store:
+            now = datetime.now(UTC)
+            ids = tuple(rule.id for rule in rules)
+            store.record(Event(type="delivery", timestamp=now, project=scopes[0], rules=ids, via="export"))
     for file in changed:
         if texts[file]:
             write_in_place(file, texts[file])
         else:
             file.unlink()
-
-    if rules and changed:
-        with open_store(home) as store:
-            now = datetime.now(UTC)
-            ids = tuple(rule.id for rule in rules)
-            store.record(Event(type="delivery", timestamp=now, project=scopes[0], rules=ids, via="export"))
     return Exported(rules, changed, left_out)
 
 

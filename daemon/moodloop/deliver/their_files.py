@@ -1,11 +1,14 @@
 """Reads and writes files that belong to the person, keeping what makes them theirs."""
 
+import glob
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
-from moodloop.base.files import refuse_pipe, write_atomically
+from moodloop.base.files import refuse_pipe, remove_drafts, write_atomically
+from moodloop.base.home import Home
 
 
 def read_exactly(path: Path) -> str:
@@ -37,3 +40,12 @@ def write_in_place(path: Path, text: str) -> None:
     write_atomically(target, text.encode(errors="surrogateescape"), 0o666 if mode is None else mode)
     if mode is not None:
         target.chmod(mode)  # the umask has narrowed it
+
+
+def remove_leftovers(home: Home, paths: Iterable[Path]) -> None:
+    """Deletes the drafts that a killed run left beside these files, and anywhere in the state folder."""
+    for target in map(Path, map(os.path.realpath, paths)):
+        remove_drafts(target.parent, glob.escape(target.name))
+    for folder, inner, _ in os.walk(home.root):
+        inner[:] = [name for name in inner if not name.startswith(".")]  # such as .git
+        remove_drafts(Path(folder))

@@ -1,7 +1,8 @@
 """Works out every change first and writes afterwards, so that one bad file stops an install before it starts."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.deliver.install.edits import Edit
 from moodloop.deliver.install.receipts import Receipt, discard_receipt, load_receipt, make_receipt, save_receipt
-from moodloop.deliver.their_files import check_writable, read_exactly, write_in_place
+from moodloop.deliver.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,13 @@ class Change:
         return self.edit.remove(self.before) != self.before
 
 
-def changes_to_install(edits: Iterable[Edit]) -> list[Change]:
+def changes_to_install(edits: Sequence[Edit]) -> list[Change]:
+    _clear_up(edits)
     return [change for edit in edits if (change := _change(edit, edit.add))]
 
 
-def changes_to_uninstall(edits: Iterable[Edit]) -> list[Change]:
+def changes_to_uninstall(edits: Sequence[Edit]) -> list[Change]:
+    _clear_up(edits)
     return [change for edit in edits if (change := _change(edit, edit.remove))]
 
 
@@ -50,7 +53,10 @@ def install(home: Home, changes: list[Change]) -> None:
     for change in changes:  # before any folder is made, since a receipt says which ones were missing
         if not change.is_update:
             target = change.edit.path.resolve()
-            save_receipt(home, target, make_receipt(target, change.before, change.edit.remove(change.after)))
+            receipt = make_receipt(target, change.before, change.edit.remove(change.after))
+            if receipt.created and (killed := load_receipt(home, target)):  # that run may have made the folder
+                receipt.created = max(receipt.created, killed.created)
+            save_receipt(home, target, receipt)
     for change in changes:
         write_in_place(change.edit.path, change.after)
 
@@ -65,7 +71,8 @@ def uninstall(home: Home, changes: list[Change]) -> None:
         if text or not receipt.created:
             write_in_place(target, text)
         else:
-            _delete(target, folders=receipt.created - 1)
+            target.unlink()
+            _remove_made_folders(target, receipt)
         discard_receipt(home, target)
 
 
@@ -78,8 +85,17 @@ def _change(edit: Edit, apply: Callable[[str], str]) -> Change | None:
     return None if after == before else Change(edit, before, after)
 
 
-def _delete(path: Path, folders: int) -> None:
-    path.unlink()
+def _clear_up(edits: Sequence[Edit]) -> None:
+    """After a killed run, even if nothing is left to change: its drafts, and the empty folders that it made."""
+    home = Home.from_environment()
+    remove_leftovers(home, [edit.path for edit in edits])
+    for target in (Path(os.path.realpath(edit.path)) for edit in edits):
+        if not os.path.lexists(target) and (receipt := load_receipt(home, target)):
+            _remove_made_folders(target, receipt)
+
+
+def _remove_made_folders(path: Path, receipt: Receipt) -> None:
     with contextlib.suppress(OSError):  # something else has been put there
-        for folder in path.parents[:folders]:
-            folder.rmdir()
+        for folder in path.parents[: max(receipt.created - 1, 0)]:
+            if folder.exists():
+                folder.rmdir()
