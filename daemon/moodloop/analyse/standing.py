@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from moodloop.analyse.instruction_files import instruction_files
+from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.records import signal_id
 
 _FORBIDDING = re.compile(r"#+ \W*(?:never|don'?ts?|do not)(?: do)?\W*", re.I)  # a heading that negates its list
+# A line that its list completes: "Never commit:", "Use pnpm, not:".
+_LEAD_IN = re.compile(r"(?:(?:never|don'?t|do not|avoid)(?: \w+)?|.*\b(?:not|never|instead of)(?: use)?):", re.I)
 _BLOCK_START = re.compile(r"\s*(?:[-*+] (?:\[.\] )?|\d+[.)] |#+ |\|)")
 
 
@@ -30,18 +33,23 @@ def standing_lines(scope: str) -> list[Line]:
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Wrapped lines are joined. Headings and code blocks give no orders."""
-    start, block, fenced, forbidding = 0, "", False, False
+    """Wrapped lines are joined. Code blocks give no orders, and few headings do."""
+    start, block, fenced, forbidding, lead_in = 0, "", False, False, ""
     for number, line in enumerate([*text.split("\n"), ""], 1):
         fence = line.lstrip().startswith(("```", "~~~"))
         fenced ^= fence
         opening = _BLOCK_START.match(line)
         if block and (opening or fence or not line.strip()):
-            needs_negating = forbidding and not Sentence(block[:8]).has("negations")
-            yield start, ("Do not " if needs_negating else "") + block.replace("**", "")
-            block = ""
+            block = block.replace("**", "")
+            is_negated = Sentence(block[:8]).has("negations")
+            yield start, ("" if is_negated else lead_in or "Do not " * forbidding) + block
+            block, lead_in = "", f"{block[:-1]} " if _LEAD_IN.fullmatch(block) else lead_in
         if line.startswith("#") and not fenced:
-            forbidding = bool(_FORBIDDING.fullmatch(line))
+            forbidding, lead_in = bool(_FORBIDDING.fullmatch(line)), ""
+            if not forbidding and is_order(Sentence(heading := line.strip("# ").replace("**", ""))):
+                yield number, heading
+        elif line[:1].strip() and not (opening or block):  # a paragraph ends the list
+            lead_in = ""
         if line.strip() and not (fence or fenced or line.startswith(("#", "<!--"))):
             start = start if block else number
             block = f"{block} {line[opening.end() if opening else 0 :].strip()}".lstrip()

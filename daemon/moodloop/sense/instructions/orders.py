@@ -1,6 +1,7 @@
 """Standing orders: "always ...", "never ...", "use X, not Y". Those in nearly the same words are one pattern."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,11 +14,11 @@ from moodloop.sense.instructions.sentences import Sentence, names_in
 from moodloop.store.records import signal_id
 
 ORIGIN = "house:"
+NOT = "¬"  # among an order's terms, for any negation
 
 _LONGEST = 220
-_NOT = "¬"
 _TRAILING = " .,;:!。！、，-–—\\"
-_TERM = re.compile(rf"`\w+`|{_NOT}|[{UNSPACED}]|[^\W{UNSPACED}]+")
+_TERM = re.compile(rf"`\w+`|{NOT}|[{UNSPACED}]|[^\W{UNSPACED}]+")
 _NOT_OWN_WORDS = re.compile(rf"…|{re.escape(MARK)}|://|[?？]")
 _CODE_OR_MARKUP = re.compile(r"`[^`]+`|(\S*(?:<\S|\]\(|\w\*|\*\w|~~)\S*)|`")
 _CODE_OR_SHOUT = re.compile(r"`[^`]*`|\b[A-ZА-Я]{3,}\b|\bDO(?= NOT)")
@@ -30,28 +31,32 @@ class Wording(NamedTuple):
 
 def is_order(sentence: Sentence) -> bool:
     """Whether it lays down a rule that can stand alone."""
-    point = _point(sentence)
+    point = point_of(sentence)
     if not (point.has("orders") or sentence.has("orders")) or point.has("idioms") or sentence.has("passing"):
         return False
     if len(point.text) > _LONGEST or _NOT_OWN_WORDS.search(sentence.text):
         return False
-    return bool(set(_terms(point)) - {_NOT}) and not _dangles(point)
+    return bool(set(terms_of(point)) - {NOT}) and not _dangles(point)
 
 
 def wording_of(sentence: Sentence) -> Wording:
     """Which order it would be. Rules and instruction files are orders without saying so."""
-    terms = _terms(_point(sentence))
-    if _NOT in terms[1:]:
-        turn = terms.index(_NOT, 1)
-        opposite = [*terms[turn + 1 :], _NOT, *terms[:turn]]
+    return wording_from(terms_of(point_of(sentence)))
+
+
+def wording_from(terms: Sequence[str]) -> Wording:
+    opposite: Sequence[str]
+    if NOT in terms[1:]:
+        turn = terms.index(NOT, 1)
+        opposite = [*terms[turn + 1 :], NOT, *terms[:turn]]
     else:
-        opposite = terms[1:] if _NOT in terms else [_NOT, *terms]
+        opposite = terms[1:] if NOT in terms else [NOT, *terms]
     return Wording(ORIGIN + signal_id(*terms), ORIGIN + signal_id(*opposite))
 
 
 def as_rule(sentence: Sentence) -> str:
     """The order without its lead-in, its reasons and its shouting, and with commands and files in backticks."""
-    text, language = _point(sentence).text, sentence.language
+    text, language = point_of(sentence).text, sentence.language
     for name in reversed(names_in(text)):
         if not text.startswith("=", name.end):
             text = f"{text[: name.start].removesuffix('@')}`{name.text}`{text[name.end :]}"
@@ -62,7 +67,8 @@ def as_rule(sentence: Sentence) -> str:
     return text + ("。" if re.search(f"[{UNSPACED}]", text) else ".")
 
 
-def _point(sentence: Sentence) -> Sentence:
+def point_of(sentence: Sentence) -> Sentence:
+    """The sentence without its lead-in and its reasons."""
     language, start = sentence.language, sentence.language.opening(sentence.folded)
     ending = language.pattern("endings", "afterthoughts").search(sentence.folded, start + 1)
     return Sentence(sentence.text[start : ending.start() if ending else None].rstrip(_TRAILING), language)
@@ -76,11 +82,11 @@ def _dangles(point: Sentence) -> bool:
     return not names_in(point.text[: pointer.end()])
 
 
-def _terms(point: Sentence) -> list[str]:
+def terms_of(point: Sentence) -> list[str]:
     """Its telling words, stemmed and in order. Negations and conditions tell a great deal."""
     language = point.language
     folded = language.pattern("reminders").sub(" ", point.folded)
-    folded = re.sub(r"(?:\W*¬)+", f" {_NOT} ", language.pattern("contrasts", "negations").sub(_NOT, folded))
+    folded = re.sub(r"(?:\W*¬)+", f" {NOT} ", language.pattern("contrasts", "negations").sub(NOT, folded))
     if not language.spaced:
         return _TERM.findall(_common_words(language).sub(" ", folded))
     words = (word for word in _TERM.findall(folded) if word not in language.common or language.has(word, "conditions"))
