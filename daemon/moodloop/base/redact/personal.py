@@ -11,6 +11,8 @@ _ADDRESS = re.compile(
     r"""(?P<pair>(?: / |[/:])(?P<secret>[^\s"'`,;]{4,100}))?""",
     re.ASCII,
 )
+# Release 0.1.0 wrote an address in a rule as ann`mail`.example.
+_MARKED_UP = re.compile(r"(?<![^\s(])[\w.%+-]{1,64}`[a-z\d-]{1,63}`?(?:\.[a-z]{2,24}){1,3}\b`?", re.ASCII)
 _NO_ADDRESS = re.compile(r"git@|[^@]*@(?:\d+x\.|v?\d+\.\d)|[^\s/:]*\.(?:service|socket|timer|local|internal)$")
 _BEFORE_A_HOST = re.compile(r"(?:\b(?:ssh|scp|sftp|rsync|mosh|ssh-copy-id)(?: -\w+(?: \S+)?| \S*[./]\S*)* |://\S*)$")
 # Digits in groups, with the letters that an IBAN or an id may have among them.
@@ -44,6 +46,7 @@ _DATE_OR_VERSION = re.compile(r"\d{4}[./-]\d\d?[./-]\d\d?\b|\d\d?[./]\d\d?[./]\d
 def data_in(text: str) -> Iterator[Span]:
     for found in _ADDRESS.finditer(text) if "@" in text else ():
         yield from _address(found)
+    yield from (found.span() for found in (_MARKED_UP.finditer(text) if "`" in text else ()))
     for found in _NUMBER.finditer(text):
         digits = sum(map(str.isdigit, found[0]))
         if digits >= 6 and not _DATE_OR_VERSION.match(found[0]):
