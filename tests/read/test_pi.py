@@ -1,6 +1,8 @@
 import json
 from datetime import timedelta
 
+import pytest
+
 from moodloop.read.transcripts import read_turns
 from support.transcripts import exchange, shell, write_transcript
 
@@ -69,3 +71,36 @@ def test_calls_numbered_afresh_are_different_calls(tmp_path):
         session.message("assistant", {"type": "toolCall", "id": "call_0", "name": "edit", "arguments": edits})
         session.message("toolResult", toolCallId="call_0")
     assert [(step.new, step.ok) for step in turns(session)[0].steps] == [("b", True), ("c", True), ("d", True)]
+
+
+def run_script(tmp_path, printed, *calls):
+    session = write_transcript(tmp_path / "s.jsonl", [exchange("Go", reply=None)], "pi")
+    session.message("assistant", {"type": "toolCall", "id": "c", "name": "codemode"}, stopReason="toolUse")
+    text = {"type": "text", "text": f"Script completed\nWall time 1 seconds\nOutput:\n{printed}"}
+    session.message("toolResult", text, toolCallId="c", nestedCalls={"calls": calls})
+    return [(step.tool, step.command or step.path, step.ok, step.output) for step in turns(session)[-1].steps[1:]]
+
+
+def bash(command, status="ok", **fields):
+    return {"name": "bash", "arguments": {"command": command}, "status": status, **fields}
+
+
+def test_the_calls_of_a_script_are_steps(tmp_path):
+    written = {"name": "write", "arguments": {"path": "a.py", "content": "x"}, "status": "ok"}
+    assert run_script(tmp_path, "", written, bash("pytest", "error", error="1 failed"), bash("make", "unfinished")) == [
+        ("write", "a.py", True, ""),
+        ("shell", "pytest", False, "1 failed"),
+        ("shell", "make", None, ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "outputs"),
+    [
+        ("==> text 1/2 <==\n1 failed\n==> text 2/2 <==\n2 passed", ["1 failed", "2 passed"]),
+        ('==> text 1/2 <==\n{"output":"a","exit_code":0}\n==> text 2/2 <==\n{"output":"b","exit_code":0}', ["a", "b"]),
+        ("1 failed", ["", ""]),
+    ],
+)
+def test_what_a_script_prints_is_a_commands_output_only_where_they_pair_off(tmp_path, printed, outputs):
+    assert [output for *_, output in run_script(tmp_path, printed, *[bash("pytest | tail")] * 2)] == outputs

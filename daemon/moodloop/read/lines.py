@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -24,10 +24,11 @@ _SURROGATE_ESCAPE = re.compile(
 )
 
 
-def lines(file: BinaryIO, offset: int = 0) -> Iterator[tuple[int, bytes]]:
+def lines(file: "io.BufferedReader[Any]", offset: int = 0) -> Iterator[tuple[int, bytes]]:
     """Each line as UTF-8, with its byte offset. A line that passes the limit is given empty."""
-    encoding = _UTF16.get(file.read(2))
-    file.seek(offset)
+    encoding = _UTF16.get(file.peek(2)[:2])
+    if offset:
+        file.seek(offset)
     return _utf16_lines(file, offset, encoding) if encoding else _utf8_lines(file, offset)
 
 

@@ -40,6 +40,9 @@ class Context(msgspec.Struct, omit_defaults=True):
     parent_id: str = ""  # the turn that a new one would follow
     task_id: str = ""  # for a host that announces a turn before its prompt
     first_session_id: str = ""  # for a host whose forks copy a header
+    automation: bool = False  # a timer or a plugin opened the session
+    started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
+    scheduled: list[str] = []  # digests of the texts that the agent has arranged to be sent
 
 
 class Reader(ABC, Generic[Record]):
@@ -49,12 +52,14 @@ class Reader(ABC, Generic[Record]):
 
     def __init__(self, path: Path, start: Bookmark) -> None:
         self.path = path
+        self.name = Path(path.name.removesuffix(".zst")).stem
         self.context = msgspec.convert(start.state, Context)
         self.offset = self.start_offset = start.offset
         self.now: object = None  # the current record's time, parsed only when needed
         self.closed: list[Turn] = []
         self.turn: Turn | None = None
         self.turn_of: dict[str, str] = {}
+        self.disowned: set[str] = set()  # ids of records in the person's role whose words are not all theirs
         self.reset()
 
     @staticmethod
@@ -89,7 +94,7 @@ class Reader(ABC, Generic[Record]):
             id=turn_id,
             parent_id=context.parent_id,
             host=self.host,
-            session_id=context.session_id or self.path.stem,
+            session_id=context.session_id or self.name,
             timestamp=moment(self.now),
             cwd=context.cwd,
             remote=context.remote,
@@ -99,6 +104,8 @@ class Reader(ABC, Generic[Record]):
             bookmark=Bookmark(self.offset, msgspec.to_builtins(context)),
         )
         context.parent_id, self.last_time = turn_id, self.now
+        if typed != prompt.strip() or context.headless:
+            self.disowned.add(turn_id)
         if (typed or pictured) and not context.headless:
             self.turn.messages.append(Message(turn_id, clip(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured))
         return self.turn
@@ -118,7 +125,7 @@ class Reader(ABC, Generic[Record]):
     def working(self, record_id: str, model: str | None = None) -> Turn:
         """The turn that the agent is now at work on. Where the prompt is lost, it starts here."""
         self.context.model = model or self.context.model
-        turn = self.turn or self.begin(record_id or digest(self.path.stem, self.offset))
+        turn = self.turn or self.begin(record_id or digest(self.name, self.offset))
         turn.model, turn.complete, self.last_time = self.context.model, False, self.now
         return turn
 

@@ -3,23 +3,27 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from moodloop.read.forms import current_form, is_appended_to, is_transcript_name, lines_of
 from moodloop.read.hosts.claude_code import ClaudeCode
 from moodloop.read.hosts.codex import Codex
 from moodloop.read.hosts.gemini_cli import GeminiCli
 from moodloop.read.hosts.pi import Pi
-from moodloop.read.lines import decode, is_blank, lines
+from moodloop.read.lines import decode, is_blank
 from moodloop.read.reader import HistoryNeeded, Reader
 from moodloop.read.turns import Bookmark, Turn
 from moodloop.read.values import json_object, string
 
 _READERS: tuple[type[Reader[Any]], ...] = (ClaudeCode, Codex, Pi, GeminiCli)
 HOSTS = {reader.host: reader for reader in _READERS}
+
+# Raise this when the readers come to see something else in the same file. Every transcript is then read again.
+EDITION = 1
 
 _HEAD_LINES = 1000  # bookkeeping can come before the first record that shows the host
 _SKIPPED_FOLDERS = (".git", "node_modules")
@@ -38,9 +42,10 @@ class Origin:
 
 @dataclass(slots=True)
 class Tally:
-    """The byte offsets of the lines that could not be read. A half-written last line is one, until it is whole."""
+    """What a reading left out."""
 
-    bad_lines: list[int] = field(default_factory=list)
+    bad_lines: list[int] = field(default_factory=list)  # their offsets; a half-written last line is one until whole
+    disowned: set[str] = field(default_factory=set)  # ids of records in the person's role that are not all theirs
 
 
 def default_folders() -> list[Path]:
@@ -49,7 +54,7 @@ def default_folders() -> list[Path]:
 
 
 def find_files(path: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """The file itself, or the JSONL files below the folder. Links are followed, each folder once."""
+    """The file itself, or the transcripts below the folder. Links are followed, each folder once."""
     visited = set()
     waiting = [str(path)]
     while waiting:
@@ -65,13 +70,15 @@ def find_files(path: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
-    return entry.name.lower().endswith(".jsonl") or (entry.name not in _SKIPPED_FOLDERS and os.path.isdir(entry))
+    if is_transcript_name(entry.name):
+        return entry.name.endswith(".jsonl") or current_form(entry.path) == entry.path
+    return entry.name not in _SKIPPED_FOLDERS and os.path.isdir(entry)
 
 
 def inspect(path: Path) -> Origin | None:
     """Looks at the head of a file. None if it is no transcript, or holds no conversation yet."""
-    with path.open("rb") as file:
-        head = islice(lines(file), _HEAD_LINES)
+    with closing(lines_of(path)) as lines:
+        head = islice(lines, _HEAD_LINES)
         for first in head:
             record = json_object(first[1])
             if kind := next((reader for reader in _READERS if reader.recognises(record)), None):
@@ -85,7 +92,7 @@ def inspect(path: Path) -> Origin | None:
                 reader.feed(decoded)
             if context.cwd or reader.closed:
                 break
-    return Origin(kind.host, context.session_id or path.stem, context.cwd, context.remote, context.subagent)
+    return Origin(kind.host, context.session_id or reader.name, context.cwd, context.remote, context.subagent)
 
 
 def read_turns(path: Path, host: str, start: Bookmark | None = None, tally: Tally | None = None) -> Iterator[Turn]:
@@ -95,7 +102,7 @@ def read_turns(path: Path, host: str, start: Bookmark | None = None, tally: Tall
     try:
         for turn in _read(path, host, start, tally):
             wanted = turn.bookmark.offset + 1
-            yield turn
+            yield turn if is_appended_to(path) else replace(turn, bookmark=Bookmark())
     except HistoryNeeded:
         whole = Tally()
         yield from (turn for turn in _read(path, host, Bookmark(), whole) if turn.bookmark.offset >= wanted)
@@ -104,9 +111,10 @@ def read_turns(path: Path, host: str, start: Bookmark | None = None, tally: Tall
 
 def _read(path: Path, host: str, start: Bookmark, tally: Tally) -> Iterator[Turn]:
     reader = HOSTS[host](path, start)
+    reader.disowned = tally.disowned
     cut = False
-    with path.open("rb", buffering=2**18) as file:
-        for reader.offset, line in lines(file, start.offset):
+    with closing(lines_of(path, start.offset)) as lines:
+        for reader.offset, line in lines:
             record = decode(reader.decoder, line)
             if record is not None:
                 reader.feed(record)

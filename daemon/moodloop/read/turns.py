@@ -65,5 +65,6 @@ class Turn:
     model: str = ""
     headless: bool = False
     interrupted: bool = False
+    imported: bool = False  # a copy of another host's turn, which is only context for the turns after it
     complete: bool = True  # False for a last turn whose final reply is not on disk yet
     bookmark: Bookmark = field(default_factory=Bookmark)

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING
 
 from moodloop.base.config import Config
 from moodloop.base.home import Home
+from moodloop.read.forms import forms_of
 from moodloop.read.projects import assign_projects
-from moodloop.read.transcripts import Origin, inspect
+from moodloop.read.transcripts import EDITION, Origin, inspect
 from moodloop.store.catalogue_files import catalogue_digest
-from moodloop.store.cursors import Cursor, cursor_of, known_projects, load_cursors
+from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, known_projects, load_cursors
 from moodloop.store.lock import state_lock
 from moodloop.store.records import Reading, Signal
 from moodloop.store.signals import Store, open_store
@@ -69,6 +70,7 @@ def catch_up(
         return caught
 
     # The detectors are slow to import, and most runs find nothing new.
+    from moodloop.run.disowning import remove_disowned
     from moodloop.run.pool import sense_in_batches
     from moodloop.run.recording import record
 
@@ -78,14 +80,24 @@ def catch_up(
     for batch in sense_in_batches(jobs, home, config):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
+            if not footer_only:
+                remove_disowned(store, batch)
             for sensed, recorded in zip(batch, record(store, config, batch, footer_only=footer_only), strict=True):
                 caught.transcripts[sensed.job.path] = sensed.cursor
                 caught.added.update(map(type, recorded.added))
                 caught.problems += [sensed.problem] if sensed.problem else []
                 caught.readings, caught.reply_id = recorded.readings, recorded.reply_id
+                _drop_other_forms(store, sensed.job.path)
         done += sum(sensed.cursor.size for sensed in batch)
         progress(done, total)
     return caught
+
+
+def _drop_other_forms(store: Store, path: str) -> None:
+    """A transcript that its host has compressed or converted is still one transcript."""
+    for other in forms_of(path):
+        if other != path and cursor_of(store, other) and cursor_of(store, path):
+            drop_cursor(store, other)
 
 
 def _with_utf8_names(files: Iterable[File], caught: Caught) -> dict[str, os.stat_result]:
@@ -105,7 +117,7 @@ def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, ca
     changed, catalogue = [], catalogue_digest(store.home)
     for path, status in files.items():
         cursor = cursors.get(path)
-        if cursor and cursor.catalogue == catalogue and _is_current(cursor, status, occasion):
+        if cursor and _is_read_alike(cursor, catalogue) and _is_current(cursor, status, occasion):
             caught.transcripts[path] = cursor
         else:
             changed.append(path)
@@ -120,8 +132,9 @@ def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, ca
     for path, origin in origins.items():
         status, known = files[path], cursors.get(path)
         project = known.project if known and known.session_id == origin.session_id else projects[origin]
-        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project, catalogue=catalogue)
-        known = known if known and known.catalogue == catalogue else None
+        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project)
+        fresh.catalogue, fresh.edition = catalogue, EDITION
+        known = known if known and _is_read_alike(known, catalogue) else None
         jobs.append(Job(path, known, fresh, _abandoned_before(status, occasion), occasion is Occasion.LEARN))
     return jobs
 
@@ -139,6 +152,10 @@ def _inspect_all(paths: list[str], caught: Caught) -> dict[str, Origin]:
         else:
             caught.others.append(path)
     return origins
+
+
+def _is_read_alike(cursor: Cursor, catalogue: str) -> bool:
+    return (cursor.catalogue, cursor.edition) == (catalogue, EDITION)
 
 
 def _is_current(cursor: Cursor, status: os.stat_result, occasion: Occasion) -> bool:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.base.config import Config
 from moodloop.base.home import Home
+from moodloop.read.forms import current_form
 from moodloop.read.transcripts import default_folders, find_files
 from moodloop.run.analysis import analyse
 from moodloop.run.catchup import Occasion, catch_up
@@ -45,7 +46,7 @@ def sweep(home: Home, config: Config) -> None:
     with open_store(home) as store:
         known = list(load_cursors(store))
     files = {}
-    for path in known:
+    for path in map(current_form, known):
         with suppress(OSError):  # hosts delete old transcripts
             files[path] = os.stat(path)
     if config.analytics:  # reading whole folders needs the person's opt-in

@@ -48,6 +48,9 @@ class Sensed:
     cursor: Cursor
     turns: list[SensedTurn] = field(default_factory=list)
     problem: str = ""
+    # On a first reading: the records in the person's role that are not all theirs, and those that are in part.
+    disowned: set[str] = field(default_factory=set)
+    trimmed: set[str] = field(default_factory=set)
 
 
 class _ContextOutOfReach(Exception):
@@ -87,7 +90,8 @@ def _sense_from(start: Cursor, job: Job, config: Config, catalogue: Catalogue) -
     cursor.unscored = start.unscored - start.unscored_in_last
     bookmark = Bookmark(start.offset, start.state) if start.offset else None
     for number, turn in enumerate(read_turns(Path(job.path), cursor.host, bookmark, tally)):
-        if number >= start.context_turns:
+        sensed.trimmed.update(each.id for each in turn.messages if each.id in tally.disowned)
+        if number >= start.context_turns and not turn.imported:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, whole_file=bookmark is None)
             result, unscored_in_last = _sense_turn(turn, earlier, job, config, catalogue)
@@ -102,10 +106,12 @@ def _sense_from(start: Cursor, job: Job, config: Config, catalogue: Catalogue) -
     if window:  # the last turn is sensed again next time, since a background task may still add to it
         cursor.offset, cursor.state = window[0].bookmark.offset, window[0].bookmark.state
         cursor.context_turns = len(window) - 1 if cursor.offset else number
-        cursor.session_id, cursor.has_turns = window[-1].session_id, True
+        cursor.session_id, cursor.has_turns = window[-1].session_id, not window[-1].imported
     cursor.unscored_in_last = unscored_in_last
     cursor.bad_offsets = [offset for offset in start.bad_offsets if offset < start.offset] + tally.bad_lines
     cursor.mark = _mark(job.path, cursor)
+    if not job.known:
+        sensed.disowned = tally.disowned
     return sensed
 
 

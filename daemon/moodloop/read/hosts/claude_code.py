@@ -17,7 +17,11 @@ from moodloop.read.values import digest, has_image, inside, mapping, mappings, m
 _NOT_A_PROMPT = re.compile(
     r"""<(?: task-notification | teammate-message | agent-notification | bash-notification | cross-session-message
            | command-name | local-command-\w+ | bash-(?:input|stdout|stderr) | user-prompt-submit-hook
-           | user-memory-input | tick )\b
+           | user-memory-input | tick | agent-message | coordinator-relay | <autonomous-loop )\b
+      | (?: Another\ Claude\ session | A\ peer\ session | The\ coordinator | The\ \S{1,80}\ plugin )
+        \ sent\ a\ message (?:\ while\ you\ were\ working)? :
+      | Activity\ was\ observed\ in\ the\ bound\ conversation | Your\ background\ observer\ \(
+      | \[SYSTEM\ NOTIFICATION\ -\ NOT\ USER\ INPUT\]
       | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation
       | Caveat:\ The\ messages\ below | Stop\ hook\ feedback: | Base\ directory\ for\ this\ skill:
       | Unknown\ (?:skill|command|slash\ command):\ \S+$ | Operation\ stopped\ by\ hook | Tool\ loaded\.$
@@ -32,9 +36,20 @@ _STARTED_IN_BACKGROUND = re.compile(r"Command [^\n]{0,80}?background[^\n]{0,20}?
 _EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
 _LONGEST_QUEUE = 100
 
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_MOST_SCHEDULED = 50  # the client's own limit for a session
+_SAVED_PROMPTS = ("<scheduled-task", "[SCHEDULED TASK - ")  # the app and the cloud start a run with one
+
 _HEADLESS_ENTRYPOINTS = ("sdk-cli", "sdk-py", "claude-code-github-action")
 _CHAT_ENTRYPOINTS = ("claude-desktop", "claude-vscode")
 _CHAT_WORKSPACES = "/conductor/workspaces/"  # a chat front end that is built on the SDK
+
+# People chat through the TypeScript SDK too, so a plugin's background session is known by its folder or its prompt.
+_OBSERVER_FOLDER = "/observer-sessions"  # it may inherit the entrypoint of the session that it watches
+_PLUGIN_FOLDER = re.compile(r"/\.claude(?:-mem|/(?!worktrees/)[^/]+)(?:/|$)")
+_PLUGIN_PROMPT = re.compile(
+    r"You are a Claude-Mem|Hello memory agent|<observed_from_primary_session>|Context: This summary will be shown in"
+)
 
 # Older versions write no stop reason, so only silence shows that a text was the last.
 _SILENCE = timedelta(minutes=1)
@@ -95,6 +110,9 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     origin: Source | None = None
     prompt_source: str | None = None
     row_source: str | None = None
+    turn_origin: Any = None
+    scheduled_task_id: Any = None
+    prompt: Any = None
     entrypoint: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
@@ -146,7 +164,8 @@ class ClaudeCode(Reader[Record]):
         elif record.subtype in ("stop_hook_summary", "turn_duration"):
             self.finish()
         elif record.subtype == "scheduled_task_fire":
-            self.timer_fired = True
+            self.timer_fired = not record.prompt  # one that names its text may be blocked, and never arrive
+            self.schedule(string(record.prompt))
         if uuid:
             self.remember(uuid)
 
@@ -183,10 +202,20 @@ class ClaudeCode(Reader[Record]):
                 self.message_id = body.id
             elif block.type == "tool_use":
                 self.call(block.id or "", block.name or "", _steps(block.name, mapping(block.input)))
+                if block.name in _SCHEDULERS:
+                    self.schedule(string(mapping(block.input).get("prompt")))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
         ends_in_text = not blocks or blocks[-1].type == "text"
         self.may_be_final = ends_in_text and body.stop_reason is None
         turn.complete = ends_in_text and body.stop_reason not in (None, "tool_use", "pause_turn")
+
+    def schedule(self, text: str) -> None:
+        """The queue's log does not name a text's sender, and neither do the prompts of older versions."""
+        if text and not self.is_scheduled(text):
+            self.context.scheduled = [*self.context.scheduled[1 - _MOST_SCHEDULED :], digest(text.strip())]
+
+    def is_scheduled(self, text: str) -> bool:
+        return bool(self.context.scheduled) and digest(text.strip()) in self.context.scheduled
 
     def user(self, record: Record, body: Body) -> None:
         texts, has_results = [], False
@@ -206,6 +235,7 @@ class ClaudeCode(Reader[Record]):
             if not text:
                 return
         if record.is_meta or record.is_compact_summary:
+            self.timer_fired = False
             return
         if beside_result:  # a comment that came with an approval
             self.aside(_typed(text), _is_pictured(record))
@@ -213,21 +243,27 @@ class ClaudeCode(Reader[Record]):
             self.notified(text)
         elif _is_prompt(record, text):
             self.prompt(record, text)
+        else:
+            self.disowned.add(record.uuid or "")
 
     def prompt(self, record: Record, text: str) -> None:
-        if self.timer_fired and not record.origin:  # the agent's own wake-up call
-            self.timer_fired = False
-            return
         # `claude -p` run from an agent's shell inherits the entrypoint "cli", but its first prompt is still queued.
         piped = self.context.headless and not self.context.parent_id and record.entrypoint == "cli"
-        self.context.headless = _is_headless(record) or (piped and not record.origin)
-        typed = _typed(text)
+        observing = self.context.automation or (not self.context.parent_id and _is_a_plugins(record, text))
+        typed = "" if text.startswith(_SAVED_PROMPTS) else _typed(text)
         if text.startswith("<command-message>"):
             name, arguments = inside(text, "command-name"), inside(text, "command-args")
             # The name stays, or the 3 of "/review 3" would pass for a rating.
             text = f"{name} {arguments}".strip()
             typed = text if arguments else ""
-        self.begin(record.uuid or digest(self.context.session_id, self.offset), text, typed, _is_pictured(record))
+        if not record.origin and (self.timer_fired or self.is_scheduled(text)):  # the agent's own wake-up call
+            self.timer_fired = False
+            self.disowned.add(record.uuid or "")
+            return
+        self.context.automation = observing and not record.origin
+        self.context.headless = _is_headless(record) or ((piped or observing) and not record.origin)
+        turn_id = record.uuid or digest(self.context.session_id, self.offset)
+        self.begin(turn_id, text, typed, _is_pictured(record))
 
     def tool_result(self, record: Record, block: Block) -> None:
         output = text_of(block.content)
@@ -264,7 +300,7 @@ class ClaudeCode(Reader[Record]):
         text = text_of(attachment.prompt)
         if text.startswith("<task-notification>"):
             self.notified(text)
-        elif attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin):
+        elif _is_typed_mid_turn(attachment) and (attachment.origin or not self.is_scheduled(text)):
             self.aside(_typed(text), has_image(attachment.prompt))
         elif self.turn:  # the queue's log, which does not name the sender, may have passed it for a person's
             self.turn.messages = [kept for kept in self.turn.messages if kept.id != digest(self.turn.id, _typed(text))]
@@ -287,7 +323,7 @@ class ClaudeCode(Reader[Record]):
         elif self.queue and (not text or _typed(text) in self.queue):
             typed = _typed(text) or self.queue[0]
             self.queue.remove(typed)
-            if record.operation == "remove":
+            if record.operation == "remove" and not self.is_scheduled(typed):
                 self.now = record.timestamp
                 self.aside(typed)
 
@@ -304,7 +340,13 @@ def _is_human(origin: Source | None) -> bool:
     return origin is None or origin.kind == "human"
 
 
+def _is_typed_mid_turn(attachment: Attachment) -> bool:
+    return attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin)
+
+
 def _is_prompt(record: Record, text: str) -> bool:
+    if record.scheduled_task_id or record.turn_origin == "scheduled":
+        return False
     if not _is_human(record.origin) or record.prompt_source == "system":
         return False
     if record.row_source in ("local", "harness", "hook") and not text.startswith("<command-message>"):
@@ -321,6 +363,12 @@ def _is_headless(record: Record) -> bool:
     if record.origin or record.entrypoint in _CHAT_ENTRYPOINTS or _CHAT_WORKSPACES in (record.cwd or ""):
         return False
     return record.prompt_source == "sdk" or record.entrypoint in _HEADLESS_ENTRYPOINTS
+
+
+def _is_a_plugins(record: Record, text: str) -> bool:
+    cwd = (record.cwd or "").replace("\\", "/")
+    in_its_folder = cwd.endswith(_OBSERVER_FOLDER) or (record.entrypoint == "sdk-ts" and _PLUGIN_FOLDER.search(cwd))
+    return bool(in_its_folder or _PLUGIN_PROMPT.match(text))
 
 
 def _is_refusal(record: Record, output: str) -> bool:

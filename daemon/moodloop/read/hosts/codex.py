@@ -1,22 +1,27 @@
 """Codex: two interleaved streams, `response_item` (what the model sees) and `event_msg` (what happened).
 
 Which of them holds what has changed between versions. Prompts are taken from events alone, since injected context
-also has the user's role. A call that both streams report is matched by its id.
+also has the user's role. A call that both streams report is matched by its id. The oldest files have no events: a
+bare header, then bare response items with no times.
 """
 
 import os
 import re
 import shlex
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from moodloop.base.home import chosen_folder
+from moodloop.read.forms import lines_of
+from moodloop.read.hosts.codex_prompts import is_automation, is_notice, typed_part
 from moodloop.read.patches import deletion, diff_steps, patch_steps
 from moodloop.read.reader import Reader
-from moodloop.read.turns import Step
-from moodloop.read.values import digest, has_image, json_object, mapping, mappings, string, text_of, unwrapped
+from moodloop.read.turns import Step, Turn
+from moodloop.read.values import digest, has_image, json_object, mapping, mappings, moment, string, text_of, unwrapped
 
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
 _SCRIPT_TOOLS = ("exec", "wait")  # they run a script, whose commands and patches are reported as events
@@ -25,8 +30,13 @@ _NO_ERROR = (None, 0, "0")
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _REFUSAL = re.compile(r"[^\n]{0,80}rejected by user")
 _FAILURE = re.compile(r"apply_patch verification failed|failed |error|execution error|exec_command failed|aborted")
-_REQUEST_HEADING = "## My request for Codex:"  # editors put their context above it
-_WRITTEN_BY_THE_CLIENT = re.compile(r"## Code review guidelines:|PLEASE IMPLEMENT THIS PLAN:|Implement the plan\.$")
+_IMPORTED_TURN = "external-import-turn-"  # numbered from 1 in every thread
+_END_OF_IMPORT = "<EXTERNAL SESSION IMPORTED>"
+_SCRIPTED_ORIGINATORS = ("codex_exec", "codex_sdk_ts", "Claude Code")
+_OWN_SOURCES = ("subagent", "internal")
+_OWN_THREADS = ("guardian_review", "memory_consolidation")
+_FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)")
+_LINES_BEFORE_AN_EVENT = 1000  # an early fork copied its history without the events
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -67,8 +77,9 @@ class Payload(msgspec.Struct, gc=False):
     stderr: Any = None
 
 
-class Record(msgspec.Struct, gc=False):
-    type: str = ""
+class Record(Payload, gc=False):
+    """In the oldest files it is its own payload."""
+
     timestamp: Any = None
     payload: Payload | None = None
 
@@ -85,7 +96,13 @@ class Codex(Reader[Record]):
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
-        return "payload" in record and string(record.get("type")) in Codex.record_types
+        if "type" not in record:
+            return {"id", "timestamp", "instructions"} <= record.keys() or record.get("record_type") == "state"
+        return "payload" in record and string(record["type"]) in Codex.record_types
+
+    @cached_property
+    def has_events(self) -> bool:
+        return any(b'"event_msg"' in line for _, line in islice(lines_of(self.path), _LINES_BEFORE_AN_EVENT))
 
     def reset(self) -> None:
         super().reset()
@@ -95,6 +112,7 @@ class Codex(Reader[Record]):
 
     def feed(self, record: Record) -> None:
         if not (payload := record.payload):
+            self.bare(record)
             return
         self.now = record.timestamp
         if record.type == "session_meta":
@@ -107,6 +125,14 @@ class Codex(Reader[Record]):
         elif record.type == "response_item":
             self.response(payload)
 
+    def bare(self, record: Record) -> None:
+        if not record.type and record.id and record.timestamp:
+            self.header(record)
+            self.context.started = moment(record.timestamp).timestamp()
+        elif not self.has_events:
+            self.now = self.context.started + self.offset / 1e6  # which keeps the turns in order
+            self.response(record)
+
     def header(self, meta: Payload) -> None:
         context = self.context
         context.first_session_id = string(meta.id)
@@ -114,18 +140,20 @@ class Codex(Reader[Record]):
             return
         context.session_id, context.cwd = string(meta.id), string(meta.cwd)
         context.remote = string(mapping(meta.git).get("repository_url"))
-        context.headless = meta.originator == "codex_exec" or meta.source in ("exec", "mcp")
+        context.headless = meta.originator in _SCRIPTED_ORIGINATORS or meta.source in ("exec", "mcp")
         # The desktop app also says "subagent" of a thread that an agent opened for the person to carry on in.
         spawned = meta.thread_source == "subagent" and meta.originator != "Codex Desktop"
-        context.subagent = spawned or "subagent" in mapping(meta.source)
+        internal = meta.thread_source in _OWN_THREADS or not mapping(meta.source).keys().isdisjoint(_OWN_SOURCES)
+        context.subagent = spawned or internal
+        context.automation = meta.thread_source == "automation"
 
     def event(self, event: Payload) -> None:
         match event.type:
             case "task_started":
-                self.context.task_id = string(event.turn_id)
+                self.start_task(string(event.turn_id))
             case "user_message" | "UserMessage":
                 pictured = bool(event.images or event.local_images) or has_image(event.content)
-                self.prompt(text_of(event.message or event.content), pictured)
+                self.prompt(event.message or event.content, pictured)
             case "agent_message" | "AgentMessage" | "Plan":
                 self.speak(event, "events")
             case "exec_command_end" | "CommandExecution" if event.source != "user_shell":
@@ -135,6 +163,18 @@ class Codex(Reader[Record]):
                 self.report(event, "apply_patch", _change_steps(mapping(event.changes)), output)
             case "task_complete" | "turn_aborted":
                 self.end_task(event)
+
+    def start_task(self, task_id: str) -> None:
+        if task_id.startswith(_IMPORTED_TURN):
+            self.disowned.add(task_id)
+            task_id = f"{task_id}:{self.context.session_id}"
+        self.context.task_id = task_id
+
+    def begin(self, turn_id: str, prompt: str = "", typed: str = "", pictured: bool = False) -> Turn:
+        turn = super().begin(turn_id, prompt, typed, pictured)
+        if turn_id.startswith(_IMPORTED_TURN):
+            turn.imported, turn.messages = True, []
+        return turn
 
     def end_task(self, event: Payload) -> None:
         if self.turn and not self.turn.reply:
@@ -147,28 +187,41 @@ class Codex(Reader[Record]):
         match item.type:
             case "message" if item.role == "assistant":
                 self.speak(item, "responses")
+            case "message" if item.role == "user" and not self.has_events:
+                self.eventless_prompt(item)
             case "function_call" | "custom_tool_call" | "local_shell_call" if item.name not in _SCRIPT_TOOLS:
                 self.tool_call(item)
             case "function_call_output" | "custom_tool_call_output":
                 self.tool_output(string(item.call_id), text_of(item.output))
 
-    def prompt(self, text: str, pictured: bool) -> None:
-        context = self.context
-        typed = "" if _WRITTEN_BY_THE_CLIENT.match(text) else unwrapped(text.rpartition(_REQUEST_HEADING)[2])
+    def eventless_prompt(self, item: Payload) -> None:
+        text = text_of(item.content)
+        if folder := _FOLDER.search(text):
+            self.context.cwd = folder[1].strip()
+        if unwrapped(text) and not text.startswith("# AGENTS.md instructions"):
+            self.prompt(item.content, has_image(item.content))
+
+    def prompt(self, content: object, pictured: bool) -> None:
+        context, text = self.context, text_of(content)
+        # A person may carry on in an automation's thread, so only its saved prompt is the machine's.
+        scheduled = is_automation(text) or (context.automation and not context.parent_id)
+        typed = "" if scheduled else typed_part(content)
         if self.turn and self.turn.id == context.task_id:
-            if self.turn.steps or text != self.turn.prompt:
+            if typed and not self.turn.imported and (self.turn.steps or text != self.turn.prompt):
+                self.turn.headless = context.headless
                 self.aside(typed, pictured)
-        elif not text.startswith(("<subagent_notification>", "<hook_prompt", "<user_shell_command>", "<heartbeat>")):
+        elif not is_notice(text):
             # Old versions have no turn ids, and their forks give the copied records new times.
             turn_id = context.task_id or digest(context.first_session_id, context.parent_id, text)
-            self.begin(turn_id, text, typed, pictured)
+            self.begin(turn_id, text, typed, pictured).headless |= scheduled
 
     def speak(self, message: Payload, stream: str) -> None:
-        if self.speaking_stream not in ("", stream):
+        text = text_of(message.message or message.content or message.text)
+        if self.speaking_stream not in ("", stream) or text == _END_OF_IMPORT:
             return
         turn = self.working(self.context.task_id)
         self.speaking_stream = stream
-        self.say(text_of(message.message or message.content or message.text), string(message.id))
+        self.say(text, string(message.id))
         # Old versions mark neither the phase of a message nor the end of a task.
         turn.complete = message.phase == "final_answer" or not (message.phase or self.context.task_id)
 

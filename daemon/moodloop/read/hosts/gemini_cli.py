@@ -1,16 +1,22 @@
-"""Gemini CLI: a change log, in which a message is written again each time one of its calls progresses."""
+"""Gemini CLI: a change log, in which a message is written again each time one of its calls progresses.
 
+Compressing a chat writes a summary in the person's role, then the messages that it keeps under new ids, and only then
+a patch that removes the old ones. A prompt is therefore held back until the next record shows whether it is a copy.
+"""
+
+import hashlib
 import re
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from moodloop.base.home import chosen_folder
 from moodloop.read.reader import Reader
 from moodloop.read.turns import Step
-from moodloop.read.values import has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
+from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
@@ -18,13 +24,17 @@ _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
 _IN_BACKGROUND = ("Command is running in background", "Command moved to background")
 _RETRY_GAP = timedelta(seconds=3)
 _REFERENCED_FILES = "--- Content from referenced files ---"
+_STEERING = ("User steering update:", "User hints:")  # text typed mid-turn, with instructions around it
 _WRITTEN_BY_THE_CLIENT = (
     "System: ",
     "This is the Gemini CLI. We are setting up",
     "I ran the following shell command:",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
+    "Background execution update:",
+    *_STEERING,
 )
+_INIT_PROMPT = "You are an AI agent that brings the power of Gemini"
 
 
 class Display(msgspec.Struct, gc=False, rename="camel"):
@@ -49,14 +59,25 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     model: str | None = None
     tool_calls: list[Call] | None = None
     session_id: str | None = None
+    project_hash: Any = None
     kind: str | None = None
+    patch: msgspec.Raw = msgspec.field(default=msgspec.Raw(), name="$patch")
     rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
+
+
+class Held(NamedTuple):
+    record: Record
+    offset: int
+    text: str
 
 
 class GeminiCli(Reader[Record]):
     host = "gemini-cli"
     record_types = frozenset({"user", "gemini"})
     decoder = msgspec.json.Decoder(Record)
+
+    waiting: Held | None = None
+    copying = False
 
     @staticmethod
     def folders() -> list[Path]:
@@ -72,10 +93,20 @@ class GeminiCli(Reader[Record]):
         self.spoken: set[str] = set()
 
     def feed(self, record: Record) -> None:
+        if _is_from_history(record):
+            self.copying |= self.waiting is not None
+            self.settle(is_copy=True)
+            self.remember(record.id)
+            return
+        if record.type in ("user", "gemini", "info") or record.patch or record.rewind_to:
+            if self.waiting and record.id and record.id == self.waiting.record.id:
+                return
+            self.settle(is_copy=self.copying and (record.type == "user" or bool(record.patch)))
+            self.copying &= record.type == "user"
         self.now = record.timestamp
         if record.session_id:
             self.context.session_id, self.context.subagent = record.session_id, record.kind == "subagent"
-            self.context.cwd = self.context.cwd or _project_root(self.path)
+            self.context.cwd = self.context.cwd or _project_root(self.path, string(record.project_hash))
         elif record.rewind_to:
             self.follow(record.rewind_to)
         elif record.type == "user" and not (record.id and self.turn and record.id == self.turn.id):
@@ -85,14 +116,35 @@ class GeminiCli(Reader[Record]):
         elif record.type == "info" and text_of(record.content).startswith("Request cancelled"):
             self.finish(interrupted=True)
 
+    def end_of_file(self, cut: bool) -> None:
+        self.settle(is_copy=False)
+        self.close()
+
+    def settle(self, is_copy: bool) -> None:
+        """Starts the turn of the prompt that was held back, or drops it."""
+        if not (held := self.waiting):
+            return
+        self.waiting = None
+        turn_id = held.record.id or f"{self.context.session_id}:{held.offset}"
+        if is_copy:
+            self.disowned.add(turn_id)
+            return
+        self.now = held.record.timestamp
+        typed = "" if held.text.startswith(_INIT_PROMPT) else held.text
+        self.begin(turn_id, held.text, typed, has_image(held.record.content)).bookmark.offset = held.offset
+
     def user(self, record: Record) -> None:
         self.remember(record.id)  # before its turn begins, since a rewind drops the message that it names
         text = text_of(record.content)
         if text.startswith("<session_context>") and (workspace := _WORKSPACE.search(text)):
             self.context.cwd = self.context.cwd or workspace[1].strip()
+        if text.startswith(_STEERING):
+            self.aside(inside(text, "user_input"))
         typed = unwrapped((text_of(record.display_content) or text).partition(_REFERENCED_FILES)[0])
         if typed and not _is_automatic(record, typed) and not self.is_retry(record):
-            self.begin(record.id or f"{self.context.session_id}:{self.offset}", typed, typed, has_image(record.content))
+            self.waiting = Held(record, self.offset, typed)
+        elif typed:
+            self.disowned.add(record.id)
 
     def is_retry(self, record: Record) -> bool:
         """A hook's retry comes at once. If context is added to it, it lacks the copy that is kept of typed text."""
@@ -102,6 +154,7 @@ class GeminiCli(Reader[Record]):
 
     def agent(self, record: Record) -> None:
         turn = self.working(record.id, record.model)
+        self.context.parent_id = turn.id  # after a loop, the client rewinds past the prompt and tries it again
         self.remember(record.id)
         text = text_of(record.content)
         if text and record.id not in self.spoken:
@@ -130,15 +183,26 @@ class GeminiCli(Reader[Record]):
 
 def _is_automatic(record: Record, typed: str) -> bool:
     is_result = any("functionResponse" in part for part in mappings(record.content))
-    return is_result or typed == "Please continue." or typed.startswith(_WRITTEN_BY_THE_CLIENT)
+    is_nudge = text_of(record.content).startswith("System: ")  # it is displayed as the prompt that it follows
+    return is_result or is_nudge or typed == "Please continue." or typed.startswith(_WRITTEN_BY_THE_CLIENT)
 
 
-def _project_root(transcript: Path) -> str:
-    """The header holds only a hash of the folder; its name is in a file beside `chats`."""
-    try:
-        return (transcript.parent.parent / ".project_root").read_text("utf-8", "replace").strip()
-    except OSError:
-        return ""
+def _is_from_history(record: Record) -> bool:
+    """A reply that has just come names its model, and its text is a string."""
+    is_bare = record.type == "gemini" and not record.model and not record.tool_calls
+    return is_bare and any(part.get("text") or "functionCall" in part for part in mappings(record.content))
+
+
+def _project_root(transcript: Path, hashed: str) -> str:
+    """The header holds only a hash of the folder. Its name is beside `chats`, or else in the client's list."""
+    project = transcript.parent.parent
+    with suppress(OSError):
+        return (project / ".project_root").read_text("utf-8", "replace").strip()
+    with suppress(OSError):
+        for folder in mapping(json_object((project.parent.parent / "projects.json").read_bytes()).get("projects")):
+            if hashlib.sha256(folder.encode()).hexdigest() == hashed:
+                return folder
+    return ""
 
 
 def _step(name: str, arguments: dict[str, Any]) -> Step:

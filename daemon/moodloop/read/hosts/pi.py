@@ -1,19 +1,21 @@
 """Pi: a header, then entries that form a tree. Version 1 was a plain list, with no ids."""
 
-import os
+import re
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from moodloop.base.home import chosen_folder
+from moodloop.read.hosts.pi_settings import as_command, session_folders, templates
 from moodloop.read.reader import Reader
-from moodloop.read.turns import Step
-from moodloop.read.values import digest, mapping, mappings, moment, string, unwrapped
+from moodloop.read.turns import Step, Tool
+from moodloop.read.values import digest, json_object, mapping, mappings, moment, string, unwrapped
 
 # Text typed mid-turn is written straight after a tool's result. After a longer gap, Pi was closed in between.
 _STEERING_GAP = timedelta(seconds=10)
+_PRINTED = re.compile(r"^==> text \d+/\d+ <==\n", re.MULTILINE)
 
 
 class Part(msgspec.Struct, gc=False):
@@ -32,6 +34,7 @@ class Body(msgspec.Struct, gc=False, rename="camel"):
     stop_reason: str | None = None
     tool_call_id: str | None = None
     is_error: bool | None = None
+    nested_calls: Any = None
 
 
 class Record(msgspec.Struct, gc=False, rename="camel"):
@@ -50,16 +53,17 @@ class Pi(Reader[Record]):
 
     @staticmethod
     def folders() -> list[Path]:
-        folders = [chosen_folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "sessions"]
-        if chosen := os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
-            folders.append(Path(chosen).expanduser())
-        return folders
+        return session_folders()
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
         if record.get("type") == "session":
             return "cwd" in record and "id" in record
         return record.get("type") == "message" and "timestamp" in record and "role" in mapping(record.get("message"))
+
+    @cached_property
+    def templates(self) -> dict[str, str]:
+        return templates(self.context.cwd)
 
     def reset(self) -> None:
         super().reset()
@@ -84,10 +88,11 @@ class Pi(Reader[Record]):
         text = "\n".join(part.text for part in parts if part.text)
         if body.role == "user":
             pictured = any(part.type == "image" for part in parts)
+            typed = _typed(as_command(text, self.templates))
             if self.is_steering():
-                self.aside(_typed(text), pictured)
+                self.aside(typed, pictured)
             else:  # eight hex digits are unique only within a file
-                self.begin(digest(entry_id, body.timestamp or self.now, text), text, _typed(text), pictured)
+                self.begin(digest(entry_id, body.timestamp or self.now, text), text, typed, pictured)
         elif body.role == "assistant":
             self.working("" if self.turn else digest(entry_id, self.now), body.model)
             self.say(text, entry_id)
@@ -100,7 +105,20 @@ class Pi(Reader[Record]):
         elif body.role == "toolResult":
             self.result(body.tool_call_id or "", text, not body.is_error)
             self.calls.pop(body.tool_call_id or "", None)  # some providers number their calls afresh each time
+            self.nested(mappings(mapping(body.nested_calls).get("calls")), text)
             self.between_calls = True
+
+    def nested(self, calls: list[dict[str, Any]], printed: str) -> None:
+        """The calls that a script made. Pi keeps their status and the start of an error, but no result."""
+        made = [(call, _steps(string(call.get("name")), mapping(call.get("arguments")))) for call in calls]
+        outputs = iter(_command_outputs(printed, [steps[0].tool for _, steps in made]) if made else ())
+        for call, steps in made:
+            output = next(outputs, "") if steps[0].tool == "shell" else ""
+            error, status = string(call.get("error")), call.get("status")
+            self.call("nested", string(call.get("name")), steps)
+            ok = status == "ok" if status in ("ok", "error") else None
+            self.result("nested", f"{error}\n{output}".strip(), ok)
+            self.calls.pop("nested", None)
 
     def is_steering(self) -> bool:
         on_this_branch = self.turn is not None and self.turn.id == self.context.parent_id
@@ -113,6 +131,15 @@ def _typed(text: str) -> str:
         if text.startswith(f'<{tag} name="'):
             text = text.rpartition(f"</{tag}>")[2]
     return unwrapped(text)
+
+
+def _command_outputs(printed: str, tools: list[Tool]) -> list[str]:
+    """What a script printed of each of its commands. Nothing, unless the pieces and the commands pair off."""
+    pieces = [piece for piece in _PRINTED.split(printed.partition("\nOutput:\n")[2]) if piece.strip()]
+    results = [string(result.get("output")) for result in map(json_object, pieces) if "exit_code" in result]
+    if len(results) == tools.count("shell"):
+        return results
+    return pieces if len(pieces) == tools.count("shell") and {"read", "other"}.isdisjoint(tools) else []
 
 
 def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
