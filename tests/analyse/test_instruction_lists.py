@@ -68,6 +68,14 @@ def test_a_part_of_an_instruction_is_said_only_if_it_holds_alone(box, instructio
     assert says(box, instructions, said) == is_said
 
 
+def test_a_correction_that_a_list_already_covers_is_no_second_copy(desk, box):
+    (box.project / "CLAUDE.md").write_text("# Tools\n\nUse pnpm, not Yarn/npm/Bun:\n\n- `pnpm add` for a new package\n")
+    desk.each(*[CORRECTION] * 3)
+    (proposal,) = desk.file().new
+    assert proposal.meta.action == "note"
+    assert "CLAUDE.md, line 3, already says so" in proposal.body
+
+
 def test_one_item_the_other_way_round_is_a_conflict(box):
     opposed = {order.opposite for order in orders_in(box, "Use pnpm, not Yarn/npm/Bun:")}
     assert wording_of(Sentence("use npm, not pnpm")).pattern in opposed

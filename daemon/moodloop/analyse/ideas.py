@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from moodloop.sense.instructions.catalogue import Catalogue
-from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.lists import wordings_in
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 
 _LONGEST = 2000
@@ -27,7 +27,7 @@ def idea_of(catalogue: Catalogue, pattern: str, text: str) -> Idea:
         return Idea(pattern, frozenset([pattern]), frozenset(), commands)
     sentences = [Sentence(sentence) for sentence in split_sentences(text)]
     stands = [(entry.pattern, stand) for sentence in sentences for entry, stand in catalogue.stands(sentence).items()]
-    orders = [wording_of(sentence) for sentence in sentences]
+    orders = wordings_in(sentences)
     asks = {name for name, stand in stands if stand == "asks"} | {order.pattern for order in orders}
     opposes = {name for name, stand in stands if stand == "opposes"} | {order.opposite for order in orders}
     return Idea(pattern, frozenset(asks), frozenset(opposes - asks), commands)
