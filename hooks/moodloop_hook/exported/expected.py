@@ -116,7 +116,7 @@ def _files_in(folders: list[str], ending: str, part: str = "") -> list[str]:
 def _set_up(settings_files: list[str]) -> str:
     """All that may hold a switch, as one text. The host is the parent of the shell that runs the hook."""
     host = os.environ.get("CLAUDE_PID") or _process(str(os.getppid()))[0]
-    return "\n".join([*map(read, settings_files), *os.environ, _process(host)[1]])
+    return "\n".join([*map(read, settings_files), *os.environ, _process(host)[1]]).replace("\0", "")  # as in UTF-16
 
 
 def _process(pid: str) -> tuple[str, str]:

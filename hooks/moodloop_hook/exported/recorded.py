@@ -16,6 +16,8 @@ def instructions(event: Event) -> str | None:
             return reader(transcript, event)
     except (OSError, ValueError):  # missing or empty
         return None
+    except (AttributeError, TypeError):  # a record of some other shape shows nothing
+        return ""
 
 
 def _claude_code(transcript: mmap.mmap, event: Event) -> str | None:
