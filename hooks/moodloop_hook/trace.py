@@ -42,5 +42,11 @@ def _leave(path: str, line: str) -> None:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(line.encode(errors="replace") + b"\n")
             file.truncate()
+        home = paths.home()
+        if not all(os.path.exists(f"{home}/{folder}/.gitignore") for folder in (paths.CACHE, paths.LOGS)):
+            from moodloop_hook.unshared import keep_out_of_git
+
+            paths.make_folder(f"{home}/{paths.CACHE}")  # the rest of this call would
+            keep_out_of_git(home)
     except OSError:
         pass  # there is nowhere left to say so

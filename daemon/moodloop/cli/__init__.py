@@ -3,12 +3,15 @@
 import importlib
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from moodloop.base.errors import MoodloopError
 from moodloop.cli.output import complain
+from moodloop_hook import paths
+from moodloop_hook.unshared import keep_out_of_git
 
 # Heading in --help -> command -> the module that defines it, as a function named after the command.
 COMMANDS = {
@@ -66,6 +69,9 @@ class LazyGroup(click.Group):
         except (MoodloopError, OSError) as error:
             complain(_explain(error) if isinstance(error, OSError) else str(error), "Error: ", "red")
             ctx.exit(1)
+        finally:
+            with suppress(OSError):  # a relative MOODLOOP_HOME in a deleted folder
+                keep_out_of_git(paths.home())
 
 
 def _explain(error: OSError) -> str:

@@ -12,6 +12,7 @@ from moodloop.base.files import write_atomically
 from moodloop.base.home import Home
 from moodloop.base.text import count
 from moodloop.store.records import Moment
+from moodloop_hook.unshared import keep_out_of_git
 
 FIRST_PAUSE = timedelta(minutes=5)
 LONGEST_PAUSE = timedelta(hours=6)
@@ -92,3 +93,4 @@ class Allowance:
         self._ledger.failures = self._earlier_failures + 1 if self._unfinished else 0
         self._ledger.failed = datetime.now(UTC) if self._unfinished else None
         write_atomically(self._path, msgspec.json.encode(self._ledger))
+        keep_out_of_git(str(self._path.parents[1]))

@@ -40,6 +40,7 @@ from moodloop.store.health import describe, last_outcome, report_outcome
 from moodloop.store.lock import acquire, still_names
 from moodloop.store.signals import open_store
 from moodloop_hook.paths import make_folder
+from moodloop_hook.unshared import keep_out_of_git
 
 NUDGES, EDITS, CONFIG = "nudges", "edits", "config"
 
@@ -76,6 +77,7 @@ class Daemon:
         log.setLevel(logging.INFO)
         scheduler = start_timetable(self.marks, min(HEARTBEAT_SECONDS, (systemd.watchdog_seconds() or 60) / 3))
         try:
+            keep_out_of_git(str(self.home.root))
             self._follow_folders()
             systemd.notify("READY=1")
             log.info("watching %s", self.home.root)
@@ -119,6 +121,7 @@ class Daemon:
                 lost, self.lock = self.lock, self._take_lock()
                 os.close(lost)
                 self.log_file.doRollover()
+            keep_out_of_git(str(self.home.root))
             self._follow_folders()
         if waiting_nudges(self.home):
             self.marks.mark(NUDGES)
