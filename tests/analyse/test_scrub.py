@@ -1,17 +1,20 @@
 import pytest
 
-from moodloop.analyse.scrub import scrub_proposals
+from moodloop.analyse.scrub import Traces, scrub_proposal
+from moodloop.store.tombstones import Tombstones
 
 SECRET = "Never commit to main, the walrus is watching."
 PLAIN = "Never commit to main."
 
 
 def forget(desk, session):
-    removed = []
+    removed, kept = [], []
     for shelf in (desk.history.readings, desk.history.ratings, desk.history.instructions):
         removed += [signal for signal in shelf if signal.session_id == session]
         shelf[:] = [signal for signal in shelf if signal.session_id != session]
-    scrub_proposals(desk.home, removed)
+        kept += shelf
+    for path in desk.files():
+        scrub_proposal(desk.home, path, Traces(Tombstones({session}), removed, kept))
     return [signal.id for signal in removed]
 
 

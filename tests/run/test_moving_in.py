@@ -65,3 +65,12 @@ def test_another_machines_whole_state_folder_counts_a_rating_once(box, tmp_path)
     os.utime(tmp_path / "laptop/events.jsonl", (0, 0))
     box.run("learn", tmp_path / "laptop")
     assert [row["host"] for row in box.signals("ratings")] == ["claude-code"]
+
+
+def test_a_typed_rating_counts_once_when_pai_is_read_before_the_transcript(box, tmp_path):
+    path = write(tmp_path / "ratings.jsonl", PAI[:2])
+    box.run("learn", path)
+    box.run("learn", session(box, "a", boast(), exchange("3 - rushed")))
+    for _ in range(2):
+        assert [(row["host"], row["rating"]) for row in box.signals("ratings")] == [("pai", 8), ("claude-code", 3)]
+        box.run("learn", path)

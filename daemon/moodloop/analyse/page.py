@@ -23,7 +23,8 @@ SIGNAL_ID = re.compile(r"\b[0-9a-f]{16}\b")
 
 SECTIONS = {"what": "What keeps happening", "why": "Why", "backtest": "Backtest", "evidence": "Evidence"}
 _FIELDS = ("priority", "action", "scope", "trigger")
-_TITLE = re.compile(r"^#[ \t]+(.*)", re.M)
+TITLE = re.compile(r"^#[ \t]+(.*)", re.M)
+_DECISION_TIME = re.compile(r"^(?:decided|until): \S+$", re.M)  # a decision spells these in its own way
 
 
 def proposal_id(pattern: str, scope: str) -> str:
@@ -46,10 +47,15 @@ def edited_parts(proposal: Proposal) -> set[str]:
 
 
 def is_untouched(proposal: Proposal) -> bool:
-    """Also false for a section or a key that the person added."""
-    title = _TITLE.search(proposal.body)
+    return not edited_parts(proposal) and not has_additions(proposal)
+
+
+def has_additions(proposal: Proposal) -> bool:
+    """Whether the person has added a section, a key or a comment."""
+    title = TITLE.search(proposal.body)
     plain = compose(proposal.meta, _body(_sections_in(proposal), title[1] if title else "", proposal.rule))
-    return not edited_parts(proposal) and sorted(plain.split()) == sorted(proposal.text.split())
+    ours, theirs = (sorted(_DECISION_TIME.sub("", text).split()) for text in (plain, proposal.text))
+    return ours != theirs
 
 
 def write_proposal(home: Home, draft: Draft, score: float, backtest: str, now: datetime) -> Proposal:
@@ -70,7 +76,7 @@ def write_proposal(home: Home, draft: Draft, score: float, backtest: str, now: d
     )
     path = home.proposals / "pending" / f"{identifier}-{slug(draft.title)}.md"
     text = compose(meta, _body(_sections(draft, backtest), markdown_text(draft.title), draft.rule))
-    proposal = _parsed(path, text)
+    proposal = parsed(path, text)
     if not proposal.rule or proposal.rule != tidy(draft.rule.strip()):
         raise MoodloopError(f"the rule of {draft.pattern} is empty or would break its file, so it was left out")
     return save(proposal, text, set(fingerprints(proposal)))
@@ -92,8 +98,9 @@ def update_proposal(proposal: Proposal, draft: Draft, score: float, backtest: st
 
 def save(proposal: Proposal, text: str, ours: set[str]) -> Proposal:
     """Write `text` to the proposal's file, noting the parts named in `ours` as moodloop's own wording."""
-    digests = {name: digest for name, digest in fingerprints(_parsed(proposal.path, text)).items() if name in ours}
-    text = with_fields(text, {"written": proposal.meta.written | digests})
+    changed = parsed(proposal.path, text)
+    digests = {name: digest for name, digest in fingerprints(changed).items() if name in ours}
+    text = with_fields(text, {"written": changed.meta.written | digests})
     if not proposal.path.exists() or read_text(proposal.path) == proposal.text != text:  # not over a fresh edit
         write_atomically(proposal.path, text)
     return load_proposal(proposal.path)
@@ -134,5 +141,5 @@ def _body(sections: Mapping[str, str], title: str, rule: str) -> str:
     return Template(read_text(bundled("proposals/template.md"))).substitute(sections, title=title, rule=rule.strip())
 
 
-def _parsed(path: Path, text: str) -> Proposal:
+def parsed(path: Path, text: str) -> Proposal:
     return Proposal(**vars(parse_document(path, text, ProposalMeta)))

@@ -8,7 +8,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import count
 from moodloop.cli.options import complete_session
-from moodloop.cli.output import confirm, say
+from moodloop.cli.output import confirm, say, warn
 from moodloop.decide.guard import refuse_agent_shell
 
 
@@ -26,6 +26,7 @@ def forget_command(session: str, yes: bool) -> None:
       moodloop forget 7d3e81c0
     """
     from moodloop.base.config import load_config
+    from moodloop.run.copies import Copies
     from moodloop.run.forget import forget_session
     from moodloop.store.signals import open_store
 
@@ -35,11 +36,13 @@ def forget_command(session: str, yes: bool) -> None:
         if any(event.session_id == session for event in store.events("forget")):
             session_id = session
         else:
-            session_id = store.find_session(session)
+            session_id = store.find_session(session, {signal.session_id for signal in Copies(home).signals})
     if not yes:
         confirm_deleting(f"Forget session {session_id} for good?")
-    removed = forget_session(home, load_config(home), session_id)
-    say(f"Forgot session {session_id}: {count(removed, 'signal')} deleted.")
+    erased = forget_session(home, load_config(home), session_id)
+    say(f"Forgot session {session_id}: {count(erased.signals, 'signal')} deleted.")
+    for remark in erased.remarks:
+        warn(remark)
 
 
 def confirm_deleting(question: str) -> None:

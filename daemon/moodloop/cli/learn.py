@@ -46,7 +46,8 @@ def learn_command(
     """Read your agents' history and propose rules.
 
     With no PATH, reads the history of Claude Code, Codex, Pi and Gemini CLI. A PATH is a transcript, a folder of
-    them, another machine's signals/ folder, or PAI's ratings.jsonl. Reading something twice adds nothing.
+    them, PAI's ratings.jsonl, or another machine's state folder, which brings its rules, decisions and deletions
+    too. Reading something twice adds nothing.
 
     Most rules take a model, which is sent your messages, redacted. In a terminal, the first run offers your own
     claude, codex or pi. --model uses one for this run, and `backend` under [model] in config.toml for good.
@@ -202,7 +203,7 @@ def _some_of(names: list[str]) -> str:
 def _print_summary(learned: "Learned", consulted: "Consulted | None", new: "list[Proposal]", pending: int) -> None:
     from moodloop.store.records import Instruction, Rating, Reading, Signal
 
-    if not (learned.sessions or learned.imported_files or pending):
+    if not (learned.sessions or learned.imported_files or learned.state_folders or pending):
         say("Found no sessions of Claude Code, Codex, Pi or Gemini CLI to learn from yet.")
         say("`moodloop demo` shows what moodloop does, on an example. If your history is somewhere unusual, name it:")
         say("moodloop learn PATH", "  ")
@@ -212,6 +213,9 @@ def _print_summary(learned: "Learned", consulted: "Consulted | None", new: "list
     nouns: dict[type[Signal], str] = {Reading: "turn", Rating: "rating", Instruction: "instruction"}
     news = [count(learned.added[kind], noun) for kind, noun in nouns.items() if learned.added[kind]]
     say(f"Read {' and '.join(sources)}. " + (f"New: {', '.join(news)}." if news else "Nothing new."))
+    if learned.state_folders:
+        brought = f"{count(learned.rules, 'rule')} approved or retired, {count(learned.decisions, 'other decision')}"
+        say(f"From the other machine: {brought}, {count(learned.deleted, 'signal')} deleted.")
     if consulted and consulted.calls:
         say(f"The model read {count(consulted.messages, 'message')} in {count(consulted.calls, 'call')}.")
     if learned.unscored and not consulted:

@@ -12,7 +12,7 @@ from moodloop.base.home import Home
 from moodloop.base.text import count, one_line
 from moodloop.cli.forget import confirm_deleting
 from moodloop.cli.options import complete_session
-from moodloop.cli.output import say
+from moodloop.cli.output import say, warn
 from moodloop.decide.guard import refuse_agent_shell
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 
@@ -201,7 +201,10 @@ def clear(yes: bool) -> None:
             return
     elif not yes:
         confirm_deleting(f"Delete {_whole_history(home)}, for good?")
-    say(f"Deleted {count(clear_history(home, config), 'signal')}, and their quotes in proposals. Your rules remain.")
+    erased = clear_history(home, config)
+    say(f"Deleted {count(erased.signals, 'signal')}, and their quotes in proposals. Your rules remain.")
+    for remark in erased.remarks:
+        warn(remark)
 
 
 @mood_command.command()

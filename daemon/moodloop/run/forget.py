@@ -3,110 +3,133 @@
 The tombstone is written first. Whatever a crash leaves undone, the next analysis finishes from it.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from moodloop.analyse.scrub import scrub_proposals
+from moodloop.analyse.scrub import Traces
 from moodloop.base.config import Config
 from moodloop.base.home import Home
+from moodloop.base.text import count
 from moodloop.deliver.prepared import drop_session, prepare
 from moodloop.read.transcripts import read_turns
+from moodloop.run.copies import Copies, compact_index, histories
 from moodloop.store.cursors import drop_cursor, load_cursors, save_cursor
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.lock import state_lock
 from moodloop.store.records import Event, Signal
 from moodloop.store.signals import Store, open_store
-from moodloop.store.tombstones import Tombstones, load_tombstones
+from moodloop.store.tombstones import EVERY_SESSION, Tombstones, load_tombstones, session_digest
 
 _NOTE = ("erased", "tombstones")
 # What `write_atomically` leaves when it is killed, beside each file that is written only under the state lock.
 _LEFTOVERS = (".events.jsonl.*.tmp", "signals/.*.jsonl.*.tmp", "proposals/*/.*.md.*.tmp", "rules/**/.*.md.*.tmp")
 
 
-def forget_session(home: Home, config: Config, session_id: str) -> int:
+@dataclass
+class Erased:
+    signals: int = 0
+    remarks: list[str] = field(default_factory=list)  # on what could not be removed, or was the person's own
+
+
+def forget_session(home: Home, config: Config, session_id: str) -> Erased:
     with state_lock(home), open_store(home) as store:
-        turns = tuple(sorted(_turns_of(store, session_id)))
+        turns = _turns_of(store, session_id, _all_signals(store) + Copies(home).signals)
         tombstone = Event(type="forget", timestamp=datetime.now(UTC), session_id=session_id, turns=turns)
-        removed = _erase(store, config, tombstone)
+        erased = _erase(store, config, tombstone)
     drop_session(home, session_id)
-    return removed
+    return erased
 
 
-def clear_history(home: Home, config: Config) -> int:
+def clear_history(home: Home, config: Config) -> Erased:
     with state_lock(home), open_store(home) as store:
-        now = datetime.now(UTC)
-        # A signal from another machine, or from before the clock went back, may be dated later than now.
-        ahead = {signal.session_id for signal in _all_signals(store) if signal.timestamp > now}
-        for session_id in sorted(ahead):
-            store.record(Event(type="forget", timestamp=now, session_id=session_id))
-        removed = _erase(store, config, Event(type="clear", timestamp=now, before=now))
+        now, signals = datetime.now(UTC), _all_signals(store) + Copies(home).signals
+        # A signal from another machine, or from before the clock went back, may be dated later than now. Its
+        # session may still be running, so the tombstone is for the turns that it has had.
+        for session_id in sorted({signal.session_id for signal in signals if signal.timestamp > now}):
+            store.record(Event(type="forget", timestamp=now, turns=_turns_of(store, session_id, signals)))
+        # Never empty, as an earlier release's list is.
+        seen = {EVERY_SESSION, *store.session_ids(), *(cursor.session_id for cursor in load_cursors(store).values())}
+        sessions = tuple(sorted(map(session_digest, seen)))
+        erased = _erase(store, config, Event(type="clear", timestamp=now, before=now, turns=sessions))
         store.drop_notes()  # they name sessions and projects
     drop_session(home, None)
-    return removed
+    return erased
 
 
 def apply_retention(home: Home, config: Config) -> int:
+    """Returns how many signals went."""
     if not config.retention_days:
         return 0
     now = datetime.now(UTC)
     before = now - timedelta(days=config.retention_days)
     with state_lock(home), open_store(home) as store:
-        if not store.has_signals_before(before):
+        if not (store.has_signals_before(before) or any(s.timestamp <= before for s in Copies(home).signals)):
             return 0
-        return _erase(store, config, Event(type="clear", timestamp=now, before=before))
+        return _erase(store, config, Event(type="clear", timestamp=now, before=before)).signals
 
 
-def finish_erasing(store: Store, stones: Tombstones) -> int:
-    """Delete whatever a tombstone covers, even if it came back in a copy of the files. Hold the state lock."""
+def finish_erasing(store: Store, stones: Tombstones, refused: Sequence[Signal] = ()) -> Erased:
+    """Delete whatever a tombstone covers, even if it came back in a copy of the files. Hold the state lock.
+
+    `refused` are signals that an import has left out, and that the proposals which came with them may quote.
+    """
     for pattern in _LEFTOVERS:
         for leftover in store.home.root.glob(pattern):
             leftover.unlink(missing_ok=True)
-    if not (tombstones := len(store.events("forget", "clear"))):
-        return 0
-    doomed = [signal for signal in _all_signals(store) if stones.erased_signal(signal)]
-    if not doomed and tombstones == store.note(*_NOTE, int):
-        return 0
+    if not (tombstones := store.events("forget", "clear")):
+        return Erased()
+    copies, is_doomed = Copies(store.home), partial(_is_doomed, stones)
+    doomed: list[Signal] = []
+    kept: list[Signal] = []
+    for signal in (*_all_signals(store), *copies.signals, *refused):
+        (doomed if is_doomed(signal) else kept).append(signal)
+    # First: once the signals are gone, nothing says which quotes were theirs.
+    latest = min(datetime.now(UTC), max(tombstone.timestamp for tombstone in tombstones))
+    erased = Erased(remarks=copies.erase(Traces(stones, doomed, kept), is_doomed, latest))
+    if not doomed and len(tombstones) == store.note(*_NOTE, int):
+        return erased
 
-    scrub_proposals(store.home, doomed)  # first: once the signals are gone, nothing says which quotes were theirs
-    if doomed:
-        (store.home.root / "report.html").unlink(missing_ok=True)  # the titles in it may quote them too
     cursors = load_cursors(store)
-    removed = store.remove(partial(_is_doomed, stones))
+    erased.signals = store.remove(is_doomed)
     # A rewritten signal file drops every cursor, but the other sessions have lost nothing that may come back.
     for path, cursor in cursors.items():
         if cursor.session_id in stones.sessions:
             drop_cursor(store, path)
         else:
             save_cursor(store, path, cursor)
-    store.set_note(*_NOTE, tombstones)
-    return removed
+    store.drop_note("analysis", "latest")  # its problems name proposals' files
+    if doomed:
+        compact_index(store.home)
+    store.set_note(*_NOTE, len(tombstones))
+    return erased
 
 
-def _erase(store: Store, config: Config, tombstone: Event) -> int:
+def _erase(store: Store, config: Config, tombstone: Event) -> Erased:
     store.record(tombstone)
-    removed = finish_erasing(store, load_tombstones(store, config))
+    erased = finish_erasing(store, load_tombstones(store, config))
+    for path, (_, newer) in store.unreadable_lines().items():
+        erased.remarks += [f"{path}: {count(newer, 'record')} of a newer moodloop stayed"] if newer else []
+    erased.remarks += histories(store.home)
     prepare(store.home)
-    return removed
+    return erased
 
 
 def _is_doomed(stones: Tombstones, record: Signal | Event) -> bool:
-    if isinstance(record, Event):
-        # Tombstones and pauses stay. So does an export, which is still in force in the project's files.
-        is_history = record.type in ("delivery", "rate", "undo") and record.via != "export"
-        return is_history and stones.erased(record.session_id, "", record.timestamp)
-    return stones.erased_signal(record)
+    return stones.erased_event(record) if isinstance(record, Event) else stones.erased_signal(record)
 
 
-def _turns_of(store: Store, session_id: str) -> set[str]:
+def _turns_of(store: Store, session_id: str, signals: list[Signal]) -> tuple[str, ...]:
     """A turn that it shares with a fork is stored under whichever was read first, so its transcript is asked too."""
-    turns = {signal.turn_id for kind in SIGNAL_FILES for signal in store.signals(kind, session_id)}
+    turns = {signal.turn_id for signal in signals if signal.session_id == session_id}
     for path, cursor in load_cursors(store).items():
         if cursor.session_id == session_id:
             with suppress(OSError):  # hosts delete old transcripts
                 turns.update(turn.id for turn in read_turns(Path(path), cursor.host))
-    return turns
+    return tuple(sorted(turns))
 
 
 def _all_signals(store: Store) -> list[Signal]:

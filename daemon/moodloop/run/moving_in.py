@@ -1,6 +1,5 @@
 """Takes in signals that were made elsewhere: another machine's `signals/` folder, or PAI's ratings.jsonl."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,41 +9,21 @@ import msgspec
 from pydantic import BaseModel, Field
 
 from moodloop.base.config import Config
-from moodloop.base.files import read_text
 from moodloop.base.home import Home
 from moodloop.base.redact import clip
+from moodloop.decide.guard import refuse_agent_shell
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
-from moodloop.store.index import is_newer, rank
+from moodloop.store.event_files import add_events, follow_files
+from moodloop.store.index import SIGNAL_FILES, is_newer, path_of, rank
 from moodloop.store.lock import state_lock
-from moodloop.store.records import (
-    EXCERPT_LIMIT,
-    Coverage,
-    Event,
-    Instruction,
-    Kind,
-    Match,
-    Pattern,
-    Quality,
-    Rating,
-    Reading,
-    Signal,
-    signal_id,
-)
+from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Kind, Rating, Signal, signal_id
+from moodloop.store.signal_lines import parse_signal
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.project import USER_SCOPE
 
 _LINES_TO_RECOGNISE = 20
-MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
-_OWN_FIELD: dict[str, type[Signal]] = {
-    "heuristic": Reading,
-    "rating": Rating,
-    "violations": Quality,
-    "labeller": Match,
-    "rule": Pattern,
-    "messages": Coverage,
-}
 
 
 class PaiRating(BaseModel):
@@ -59,6 +38,7 @@ class PaiRating(BaseModel):
 @dataclass
 class Imported:
     added: list[Signal] = field(default_factory=list)
+    forgotten: list[Signal] = field(default_factory=list)
     bad_lines: int = 0
     newer_lines: int = 0
 
@@ -66,7 +46,7 @@ class Imported:
 def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
     """None if the file holds no signals of either kind."""
     imported, signals = Imported(), []
-    for line in _lines(path):
+    for line in jsonl.all_lines(path):
         try:
             signals.append(_parse(line))
         except (ValueError, RecursionError):
@@ -78,36 +58,41 @@ def import_signals(home: Home, config: Config, path: Path) -> Imported | None:
                 return None
     if not (signals or imported.newer_lines):
         return None
+    refuse_agent_shell("learn SIGNALS")  # ratings are taken for the person's own
     with state_lock(home), open_store(home) as store:
         stones = load_tombstones(store, config)
         # Only the winner among a file's own versions of a signal may compete with ours.
         found = {s.id: s for s in sorted(filter(None, signals), key=rank)}.values()
         kept = [signal for signal in found if not stones.hide_signal(signal) and _is_news(store, signal)]
+        imported.forgotten = list(filter(stones.erased_signal, found))
         for signal in kept:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None
         imported.added = store.add(kept)
-        for rating_id in (key for read in imported.added if isinstance(read, Coverage) for key in read.withdrawn):
-            store.record(Event(type="undo", timestamp=datetime.now(UTC), signal=rating_id))
+        withdrawn = (key for read in imported.added if isinstance(read, Coverage) for key in read.withdrawn)
+        add_events(store, [Event(type="undo", timestamp=datetime.now(UTC), signal=key) for key in withdrawn])
     return imported
 
 
-def _lines(path: Path) -> Iterator[bytes]:
-    if jsonl.is_utf16(path):
-        return (line.encode() for line in read_text(path, MAX_UTF16_BYTES).split("\n") if line.strip())
-    return (line for line, _ in jsonl.lines_from(path, unterminated=True))
+def drop_doubled_ratings(store: Store) -> None:
+    """Deletes PAI's copy of each typed rating whose transcript has been read since. Hold the state lock."""
+    if doubled := {rating.id for rating in store.signals(Rating) if _is_doubled(store, rating)}:
+        path = path_of(store.home, SIGNAL_FILES[Rating])
+        jsonl.keep_lines(path, lambda line: not ((rating := parse_signal(line)) and rating.id in doubled))
+        follow_files(store)
 
 
 def _parse(line: bytes) -> Signal | None:
+    if signal := parse_signal(line):
+        return signal
     fields = msgspec.json.decode(line, type=dict[str, Any])
     if is_newer(line):
         raise ValueError("a newer format")
     if {"v", "type"} <= fields.keys():
         raise ValueError("an event, which may have a rating but is not PAI's")
-    if "turn_id" not in fields:
-        return _from_pai(PaiRating.model_validate({key.strip().lower(): value for key, value in fields.items()}))
-    kind = next((kind for name, kind in _OWN_FIELD.items() if name in fields), Instruction)
-    return msgspec.convert(fields, kind)
+    if "turn_id" in fields:
+        raise ValueError("a damaged signal")
+    return _from_pai(PaiRating.model_validate({key.strip().lower(): value for key, value in fields.items()}))
 
 
 def _from_pai(row: PaiRating) -> Rating | None:
@@ -133,10 +118,15 @@ def _from_pai(row: PaiRating) -> Rating | None:
 
 
 def _is_news(store: Store, signal: Signal) -> bool:
-    """Ours stands against a copy of equal rank. A typed rating that PAI saw is in the session's transcript too."""
+    """Ours stands against a copy of equal rank."""
     if known := store.get(type(signal), signal.id):
         return rank(signal) > rank(known)
+    return not _is_doubled(store, signal)
+
+
+def _is_doubled(store: Store, signal: Signal) -> bool:
+    """A typed rating that PAI saw is in the session's transcript too."""
     if not (isinstance(signal, Rating) and signal.host == "pai" and signal.source == "explicit"):
-        return True
-    ours = (rating for rating in store.signals(Rating, signal.session_id) if rating.host != "pai")
-    return not any(rating.source == "explicit" and rating.rating == signal.rating for rating in ours)
+        return False
+    ours = (r for r in (*store.signals(Rating, signal.session_id), *store.withdrawn_ratings()) if r.host != "pai")
+    return (signal.session_id, "explicit", signal.rating) in {(r.session_id, r.source, r.rating) for r in ours}

@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from moodloop.base.files import decode, write_atomically
+from moodloop.base.files import decode, read_text, write_atomically
 from moodloop.store.lock import holding
+from moodloop_hook.append import append_lines
 
 MAX_RECORD_BYTES = 1024 * 1024
+MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
+
+_PATIENCE_SECONDS = 30
 
 
 def lines_from(path: Path, offset: int = 0, *, unterminated: bool = False) -> Iterator[tuple[bytes, int]]:
@@ -24,6 +28,17 @@ def lines_from(path: Path, offset: int = 0, *, unterminated: bool = False) -> It
                 return
             if record := line.removeprefix(codecs.BOM_UTF8).strip():
                 yield record, file.tell()
+
+
+def all_lines(path: Path) -> Iterator[bytes]:
+    """Each line that is not blank, as UTF-8, of a file that nobody is writing."""
+    if is_utf16(path):
+        return (line.encode() for line in read_text(path, MAX_UTF16_BYTES).split("\n") if line.strip())
+    return (line for line, _ in lines_from(path, unterminated=True))
+
+
+def append(path: Path, lines: list[bytes]) -> None:
+    append_lines(str(path), b"".join(line + b"\n" for line in lines), _PATIENCE_SECONDS)
 
 
 def _skip_rest_of_line(file: BinaryIO) -> bool:

@@ -7,20 +7,31 @@ from datetime import UTC, datetime, timedelta
 from moodloop.base.config import Config, load_config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import modified
-from moodloop.store.records import Event, Pattern, Signal, message_of
+from moodloop.store.clock import DAWN, horizon
+from moodloop.store.event_files import put_our_times_right, take_in_conflict_copies
+from moodloop.store.records import Event, Pattern, Signal, message_of, signal_id
 from moodloop.store.signals import Store
 
-_DAWN = datetime.min.replace(tzinfo=UTC)
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
 EVERY_SESSION = ""
+IMPORTED = "import"  # the `via` of another machine's clear, which covers only the sessions that it lists
+
+Spans = dict[str, list[tuple[datetime, datetime]]]  # by session
+
+
+def session_digest(session_id: str) -> str:
+    """How a clear lists, under `turns`, the sessions that it deleted without naming them."""
+    return signal_id("session", session_id)
 
 
 @dataclass
 class Tombstones:
     sessions: set[str] = field(default_factory=set)
     turns: set[str] = field(default_factory=set)
-    before: datetime = _DAWN
-    pauses: dict[str, list[tuple[datetime, datetime]]] = field(default_factory=dict)
+    before: datetime = DAWN
+    cleared_elsewhere: dict[str, datetime] = field(default_factory=dict)  # by a session's digest
+    pauses: Spans = field(default_factory=dict)
+    misdated: Spans = field(default_factory=dict)  # times yet to come, so that a turn of then had the wrong clock too
 
     def hide(self, session_id: str, turn_id: str, when: datetime) -> bool:
         """Whether a turn must be neither stored nor sent to a model."""
@@ -37,11 +48,27 @@ class Tombstones:
         # A rating holds the words of the turn after the one that it rates.
         return message_of(signal) in self.turns or self.erased(signal.session_id, signal.turn_id, signal.timestamp)
 
+    def erased_event(self, event: Event) -> bool:
+        """Tombstones and pauses stay. So does an export, which is still in force in the project's files."""
+        is_history = event.type in ("delivery", "rate", "undo") and event.via != "export"
+        return is_history and self.erased(event.session_id, "", event.timestamp)
+
     def erased(self, session_id: str, turn_id: str, when: datetime) -> bool:
-        return session_id in self.sessions or turn_id in self.turns or when <= self.before
+        if self.cleared_elsewhere and when <= self.cleared_elsewhere.get(session_digest(session_id), DAWN):
+            return True
+        gone = session_id in self.sessions or turn_id in self.turns or when <= self.before
+        return gone or self._is_misdated(session_id, when)
 
     def paused(self, session_id: str, when: datetime) -> bool:
-        return any(start <= when < end for start, end in self.pauses.get(session_id, ()))
+        """A misdated turn counts, so that it gets a tombstone of its own before its date comes."""
+        return _within(self.pauses, session_id, when) or self._is_misdated(session_id, when)
+
+    def _is_misdated(self, session_id: str, when: datetime) -> bool:
+        return bool(self.misdated) and any(_within(self.misdated, key, when) for key in (session_id, EVERY_SESSION))
+
+
+def _within(spans: Spans, session_id: str, when: datetime) -> bool:
+    return any(start <= when < end for start, end in spans.get(session_id, ()))
 
 
 def load_tombstones(store: Store, config: Config) -> Tombstones:
@@ -53,23 +80,52 @@ def load_tombstones(store: Store, config: Config) -> Tombstones:
 
 def recorded_tombstones(store: Store) -> Tombstones:
     """Without the limit of retention, which moves with the clock."""
-    stones = Tombstones()
+    put_our_times_right(store)
+    take_in_conflict_copies(store)
+    stones, paused_by = Tombstones(), dict[str, Event]()
     for event in store.events("forget", "clear", "off", "on"):
         if event.type == "forget":
             stones.sessions.update([event.session_id] if event.session_id else ())
             stones.turns.update(event.turns)
         elif event.type == "clear":
-            stones.before = max(stones.before, event.before or event.timestamp)
+            _add_clear(stones, event)
         elif event.type == "off":
-            stones.pauses.setdefault(event.session_id, []).append((event.timestamp, _FOR_EVER))
-        else:
-            pauses = stones.pauses.get(event.session_id, [])
-            pauses[:] = [(start, event.timestamp if end == _FOR_EVER else end) for start, end in pauses]
+            paused_by.setdefault(event.session_id, event)
+        elif off := paused_by.pop(event.session_id, None):
+            _add_pause(stones, off, event)
+    for off in paused_by.values():
+        _add_pause(stones, off, None)
     return stones
+
+
+def _add_clear(stones: Tombstones, clear: Event) -> None:
+    shown = clear.before or clear.timestamp
+    real = min(shown, clear.timestamp)
+    if clear.via == IMPORTED:
+        elsewhere = stones.cleared_elsewhere
+        elsewhere |= {session: max(shown, elsewhere.get(session, DAWN)) for session in clear.turns}
+        return
+    stones.before = max(stones.before, real)
+    if shown > real:
+        stones.misdated.setdefault(EVERY_SESSION, []).append((horizon(), shown))
+
+
+def _add_pause(stones: Tombstones, off: Event, on: Event | None) -> None:
+    """A switch has a `before` if its time has been put right: it is what the clock showed."""
+    end = on.timestamp if on else _FOR_EVER
+    spans = stones.pauses.setdefault(off.session_id, [])
+    spans.append((off.timestamp, min(end, horizon()) if off.before else end))
+    if off.before and on and on.before:
+        spans.append((off.before, on.before))
+    elif off.before or (on and on.before):
+        shown = (max(horizon(), off.before or DAWN), (on.before if on else None) or _FOR_EVER)
+        stones.misdated.setdefault(off.session_id, []).append(shown)
 
 
 def notice_edited_setting(store: Store, config: Config) -> None:
     """`analytics` changed by hand in config.toml starts or ends a pause, as the commands that change it do."""
+    put_our_times_right(store)
+    take_in_conflict_copies(store)
     switches = store.events("off", "on", session_id=EVERY_SESSION)[-1:]
     paused = any(event.type == "off" for event in switches)
     if paused == (config.analytics is False):

@@ -1,0 +1,131 @@
+"""Deleting reaches the files that moodloop did not write: sync tools' conflict copies and editors' backups.
+
+Their names differ from tool to tool, so they are known by where they lie and what they hold.
+"""
+
+import os
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from datetime import datetime
+from pathlib import Path
+
+from moodloop.analyse.scrub import Traces, scrub_proposal
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import modified
+from moodloop.base.home import Home
+from moodloop.store import index, jsonl
+from moodloop.store.event_files import parse_event
+from moodloop.store.records import Event, Signal
+from moodloop.store.signal_lines import parse_signal
+
+_VERSION_CONTROL = (".git", ".hg", ".jj", ".svn")
+_ARCHIVES = (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2", ".7z")
+# The hook's own files. They hold ids, numbers and the rules that were approved.
+_WORDLESS = ("cache/sessions", "cache/inbox", "cache/prepared.json", "installed", "calls")
+_REPORT = re.compile(r"report.*\.html")
+_LARGEST = 64 * 1024 * 1024  # of any other file, this much is looked through
+
+
+class Copies:
+    """Every file of the state folder but the signals in force, their index and the rules."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.records: dict[Path, list[Signal | Event]] = {}
+        self._others: list[Path] = []
+        for path in _files(home):
+            with suppress(OSError, MoodloopError):
+                if "jsonl" in path.name.lower() or self._is_in("signals", path):
+                    self.records[path] = [record for line in jsonl.all_lines(path) if (record := _record(line))]
+            if not self.records.get(path):
+                self.records.pop(path, None)
+                self._others.append(path)
+
+    @property
+    def signals(self) -> list[Signal]:
+        return [record for records in self.records.values() for record in records if isinstance(record, Signal)]
+
+    def erase(self, traces: Traces, doomed: Callable[[Signal | Event], bool], since: datetime) -> list[str]:
+        """Returns what the person should be told. A report from before `since` may quote anything."""
+        told = []
+        for path in [*self._others, *self.records]:  # last: once the records are gone, nothing says whose words went
+            try:
+                told.append(
+                    self._thin(path, doomed, traces) if path in self.records else self._scrub(path, traces, since)
+                )
+            except FileNotFoundError:
+                continue
+            except (OSError, MoodloopError) as error:
+                told.append(f"{path} may still hold forgotten words: {getattr(error, 'strerror', error)}")
+        return list(filter(None, told))
+
+    def _thin(self, path: Path, doomed: Callable[[Signal | Event], bool], traces: Traces) -> str:
+        """The other sessions' records may be nowhere else, so they stay."""
+        is_wordless = all(isinstance(record, Event) for record in self.records[path])
+
+        def keep(line: bytes) -> bool:
+            record = _record(line)
+            return not doomed(record) if record else is_wordless or index.is_newer(line)
+
+        if traces.ids or any(map(doomed, self.records[path])):
+            if jsonl.is_utf16(path):
+                jsonl.convert_to_utf8(path)
+            jsonl.keep_lines(path, keep)
+        return ""
+
+    def _scrub(self, path: Path, traces: Traces, since: datetime) -> str:
+        if self._is_in("proposals", path) and not path.name.endswith(_ARCHIVES):
+            return scrub_proposal(self.home, path, traces)
+        if _REPORT.search(path.name):
+            if traces.ids or (modified(path) or since) <= since:
+                path.unlink()
+            return ""
+        if not traces.ids or self._is_in("rules", path):
+            return ""
+        if path.name.endswith(_ARCHIVES):
+            return f"{path} is an archive, and was not looked into"
+        with path.open("rb") as file:
+            if not traces.quotations.are_in(file.read(_LARGEST).decode(errors="replace")):
+                return ""
+        if self._is_in("logs", path):
+            os.truncate(path, 0)  # the daemon has it open
+        elif self._is_in("cache", path) or (self._is_in("signals", path) and path.name.startswith(".")):
+            path.unlink()
+        else:
+            return f"{path} has some of the forgotten words. It is not moodloop's, and was left as it is"
+        return ""
+
+    def _is_in(self, folder: str, path: Path) -> bool:
+        """Also in a copy of the whole folder, such as "signals 2" or ".stversions/signals"."""
+        return any(part.startswith(folder) for part in path.relative_to(self.home.root).parts[:-1])
+
+
+def compact_index(home: Home) -> None:
+    """SQLite blanks what it deletes, but not every stale copy that it left when it moved a row between pages."""
+    with closing(sqlite3.connect(home.cache / index.INDEX, timeout=120)) as database:
+        database.execute("VACUUM")
+
+
+def histories(home: Home) -> list[str]:
+    """A line on the version history that the state folder is part of, if there is one."""
+    root = home.root.resolve()
+    found = (folder / name for folder in (root, *root.parents) for name in _VERSION_CONTROL)
+    history = next((path for path in found if path.exists()), None)
+    return [f"{history} still holds whatever was committed from the state folder"] if history else []
+
+
+def _record(line: bytes) -> Signal | Event | None:
+    return parse_signal(line) or parse_event(line)
+
+
+def _files(home: Home) -> Iterator[Path]:
+    ours = {index.path_of(home, name) for name in (*index.SIGNAL_FILES.values(), index.EVENTS)}
+    ours |= {home.rules, home.cache / index.INDEX, home.cache / f"{index.INDEX}-journal"}
+    ours |= {home.root / name for name in _WORDLESS}
+    for top in (home.root, *(folder for folder in (home.signals, home.proposals) if folder.is_symlink())):
+        for folder, folders, names in os.walk(top):
+            folders[:] = [name for name in folders if name not in _VERSION_CONTROL and Path(folder, name) not in ours]
+            paths = (Path(folder, name) for name in sorted(names))
+            yield from (path for path in paths if path not in ours and path.is_file())

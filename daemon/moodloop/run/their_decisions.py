@@ -1,0 +1,138 @@
+"""Takes in what a person decided on another machine. What they decided on this one stands."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from moodloop.analyse.page import is_untouched
+from moodloop.base.errors import MoodloopError
+from moodloop.base.files import write_atomically
+from moodloop.base.home import Home
+from moodloop.decide.approval import MAKES_A_RULE
+from moodloop.decide.rulebook import put_away, write_rule
+from moodloop.store import index
+from moodloop.store.event_files import add_events, event_files, read_events
+from moodloop.store.proposals import STATUSES, Proposal, load_proposals, move_proposal
+from moodloop.store.records import Event
+from moodloop.store.rules import Rule, load_rules, retired_folder
+from moodloop.store.signals import Store
+from moodloop.store.tombstones import IMPORTED, recorded_tombstones
+
+
+@dataclass
+class Brought:
+    rules: int = 0  # approved or retired
+    decisions: int = 0  # on proposals that made no rule
+    problems: list[str] = field(default_factory=list)
+
+
+def state_folders(store: Store, path: Path, files: Iterable[str]) -> list[Home]:
+    """The other state folders that a path given to `learn` is, holds or is the signals/ of. `files` are below it."""
+    if not path.is_dir():
+        return []
+    roots = {path.resolve(), *(Path(file).parents[1] for file in files if Path(file).parent.name == "signals")}
+    return [
+        Home(root) for root in sorted(roots) if root.resolve() != store.home.root.resolve() and _is_state(store, root)
+    ]
+
+
+def _is_state(store: Store, root: Path) -> bool:
+    """By content, since hosts have a rules/ folder or an events.jsonl too."""
+    other = Home(root)
+    if any(index.path_of(other, name).is_file() for name in index.SIGNAL_FILES.values()):
+        return True
+    rules = load_rules(other)
+    has_events = any(read_events(store, path) for path in event_files(root))
+    return bool(rules.active or rules.retired or has_events or load_proposals(other).all)
+
+
+def bring_events(store: Store, other: Home) -> list[str]:
+    """Returns the problems. Hold the state lock."""
+    recorded_tombstones(store)  # ours are put right by the events that follow them, which must be ours too
+    events = [event for path in event_files(other.root) for event in read_events(store, path) if _travels(event)]
+    clears = [event for event in events if event.type == "clear"]
+    # A clear deletes here the sessions that it deleted there. An earlier release did not note which they were.
+    unsure = [event for event in clears if not event.turns and store.has_signals_before(event.timestamp)]
+    add_events(store, [replace(e, via=IMPORTED) if e.turns else e for e in clears if e not in unsure])
+    add_events(store, [event for event in events if event.type == "forget"])
+    stones = recorded_tombstones(store)
+    add_events(store, [event for event in events if event.type != "clear" and not stones.erased_event(event)])
+    return [
+        f"{other.root}: its `mood clear` of {event.timestamp:%Y-%m-%d} does not say which sessions it deleted, so "
+        "it was not applied here"
+        for event in unsure
+    ]
+
+
+def _travels(event: Event) -> bool:
+    """That machine's settings stay its own: analytics, retention and the exports in its checkouts."""
+    if event.type == "clear":
+        return (event.before or event.timestamp) >= event.timestamp
+    return event.via != "export" and (event.type not in ("off", "on") or bool(event.session_id))
+
+
+def bring_decisions(home: Home, other: Home, brought: Brought) -> None:
+    """Hold the state lock."""
+    rules, proposals = load_rules(other), load_proposals(other, *STATUSES[1:])
+    brought.problems += [*rules.broken.values(), *proposals.broken.values()]
+    for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
+        try:
+            brought.rules += _bring_rule(home, rule, is_retired=rule in rules.retired)
+        except MoodloopError as error:
+            brought.problems.append(f"{rule.path} was not taken in: {error}")
+    brought.decisions += sum(_bring_proposals(home, proposals.all, brought.problems))
+
+
+def _bring_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
+    """Whether anything changed."""
+    rules = load_rules(home)
+    if problem := rules.problem_with(theirs.id):
+        raise MoodloopError(problem)
+    if ours := rules.in_force(theirs.id):
+        is_same_approval = (ours.meta.approved, ours.rule) == (theirs.meta.approved, theirs.rule)
+        if is_retired and is_same_approval:
+            put_away(home, ours, theirs.meta.retired_reason)
+            return True
+        if is_retired or ours.rule != theirs.rule:
+            raise MoodloopError(f"rule {ours.id} stays as you approved it here")
+        return False
+    if any(rule.id == theirs.id for rule in rules.retired):
+        return False
+    if is_retired:
+        write_atomically(retired_folder(home) / theirs.path.name, theirs.text)
+        return True
+    if any(proposal.id == theirs.id for proposal in load_proposals(home, "rejected", "deferred").all):
+        raise MoodloopError(f"you put {theirs.id} aside here; `moodloop approve {theirs.id}` changes that")
+    if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in rules.active):
+        return False
+    write_rule(home, theirs.meta, theirs.rule)
+    return True
+
+
+def _bring_proposals(home: Home, decided: list[Proposal], problems: list[str]) -> Iterator[bool]:
+    """For each that is taken in, whether it is a decision besides those that the rules show."""
+    rules, proposals, now = load_rules(home), load_proposals(home), datetime.now(UTC)
+    approved = {rule.id for rule in (*rules.active, *rules.retired)}
+    ours = {proposal.id: proposal for proposal in proposals.all}
+    for theirs in decided:
+        meta, own = theirs.meta, ours.get(theirs.id)
+        made_a_rule = theirs.status == "applied" and (meta.action in MAKES_A_RULE or theirs.id in approved)
+        is_over = theirs.status == "deferred" and meta.until is not None and meta.until <= now
+        if made_a_rule != (theirs.id in approved) or is_over or (own and own.status != "pending"):
+            continue
+        if broken := next((text for path, text in proposals.broken.items() if path.name.startswith(theirs.id)), None):
+            problems.append(f"{theirs.path} was not taken in: {broken}")
+            continue
+        if own:  # it may have been edited here
+            fields = {"decided": meta.decided, "reason": meta.reason or None, "until": meta.until}
+            move_proposal(home, own, theirs.status, **fields)
+        else:
+            write_atomically(home.proposals / theirs.status / theirs.path.name, theirs.text)
+        ours[theirs.id] = theirs
+        for alike in proposals.having("pending"):  # the next analysis makes it again if the decision leaves room
+            if alike.meta.pattern == meta.pattern and is_untouched(alike):
+                alike.path.unlink(missing_ok=True)
+        yield not made_a_rule

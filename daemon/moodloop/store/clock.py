@@ -1,0 +1,46 @@
+"""Puts right the deletions and pauses that were made while the clock was ahead.
+
+Such an event would stop recording until its date comes. Its `timestamp` becomes what can be known of the real
+time, always erring towards keeping less, and `before` keeps the time that the clock showed.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from msgspec.structs import replace
+
+from moodloop.store.records import Event
+
+DAWN = datetime.min.replace(tzinfo=UTC)
+
+_DRIFT = timedelta(minutes=1)  # between machines whose clocks are right
+_OLDER_THAN_MOODLOOP = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def horizon() -> datetime:
+    """Nothing has happened later than this."""
+    return datetime.now(UTC) + _DRIFT
+
+
+def is_ahead(event: Event) -> bool:
+    """Never while it is our own clock that is plainly wrong, as after a dead battery."""
+    limit = horizon()
+    dated_ahead = event.timestamp > limit and (event.before or event.timestamp) > limit
+    return event.type in ("clear", "off", "on") and dated_ahead and limit > _OLDER_THAN_MOODLOOP
+
+
+def put_right(events: Sequence[Event], written: datetime | None, last_turn: Callable[[str], datetime]) -> list[Event]:
+    """One file's events in their order, given when it was last written and when each session was last recorded."""
+    now, earlier, righted = datetime.now(UTC), DAWN, []
+    for place, event in enumerate(events):
+        if is_ahead(event):
+            if event.type == "off":  # the earliest that it can have been; for the others, the latest
+                real = max(earlier, last_turn(event.session_id))
+            else:
+                bounds = (written or now, *(later.timestamp for later in events[place + 1 :]))
+                real = min([now, *(bound for bound in bounds if bound >= earlier)])
+            event = replace(event, timestamp=real, before=event.before or event.timestamp)
+        elif event.timestamp <= now:
+            earlier = max(earlier, event.timestamp)
+        righted.append(event)
+    return righted

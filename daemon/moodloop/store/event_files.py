@@ -1,0 +1,98 @@
+"""Files of events as a whole: ours, a sync tool's conflict copies of it, and another machine's."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+
+from moodloop.base.files import modified, write_atomically
+from moodloop.store import jsonl
+from moodloop.store.clock import DAWN, horizon, is_ahead, put_right
+from moodloop.store.lock import holding
+from moodloop.store.records import FORMAT_VERSION, Event, EventType, Reading
+from moodloop.store.signals import Store, open_store
+
+_SWITCHES: tuple[EventType, ...] = ("off", "on")
+
+
+def event_files(folder: Path) -> list[Path]:
+    """events.jsonl, and its copies under names such as "events 2.jsonl" and "events.jsonl.orig"."""
+    return sorted(path for path in folder.glob("events*.jsonl*") if path.is_file())
+
+
+def parse_event(line: bytes) -> Event | None:
+    try:
+        event = msgspec.json.decode(line, type=Event)
+    except (ValueError, RecursionError):
+        return None
+    return event if event.v <= FORMAT_VERSION else None
+
+
+def read_events(store: Store, path: Path) -> list[Event]:
+    """The file's events, with their times put right."""
+    events = [event for line in jsonl.all_lines(path) if (event := parse_event(line))]
+    return put_right(events, modified(path), partial(_last_turn, store))
+
+
+def add_events(store: Store, events: Iterable[Event]) -> None:
+    """Append those that are news. The last switch in the file counts, so none goes in behind a later one."""
+    ours = store.events(*get_args(EventType))
+    known = set(map(_identity, ours))
+    switched = {event.session_id: event.timestamp for event in ours if event.type in _SWITCHES}
+    news = []
+    for event in events:
+        outdated = event.type in _SWITCHES and event.timestamp < switched.get(event.session_id, DAWN)
+        if not outdated and _identity(event) not in known:
+            known.add(_identity(event))
+            news.append(msgspec.json.encode(event))
+    if news:
+        jsonl.append(store.home.events, news)
+        follow_files(store)
+
+
+def put_our_times_right(store: Store) -> None:
+    """In the file, since what is known of the real time would otherwise move with the clock."""
+    if not any(map(is_ahead, store.events("clear", *_SWITCHES))):
+        return
+    path = store.home.events
+    with holding(path):
+        righted = iter(read_events(store, path))
+        lines = []
+        for line in jsonl.all_lines(path):
+            event = parse_event(line)
+            lines.append(msgspec.json.encode(right) if event and (right := next(righted)) != event else line)
+        write_atomically(path.resolve(), b"".join(line + b"\n" for line in lines))
+    follow_files(store)
+
+
+def take_in_conflict_copies(store: Store) -> None:
+    """Their deletions and pauses, which another machine made in this same folder."""
+    for path in event_files(store.home.root):
+        with suppress(FileNotFoundError, PermissionError):
+            if path != store.home.events and store.note("copy", path.name, str) != (stamp := str(modified(path))):
+                add_events(store, (e for e in read_events(store, path) if e.type in ("forget", "clear", *_SWITCHES)))
+                store.set_note("copy", path.name, stamp)
+
+
+def follow_files(store: Store) -> None:
+    """Opening the index brings it up to date, for every connection."""
+    with open_store(store.home):
+        pass
+
+
+def _identity(event: Event) -> tuple[object, ...]:
+    """The same before and after its time is put right, and for a rating that two machines have both withdrawn."""
+    if event.type == "undo":
+        return event.type, event.signal
+    turns = event.turns if event.type == "forget" else ()
+    return event.type, event.session_id, event.before or event.timestamp, event.rules, turns
+
+
+def _last_turn(store: Store, session_id: str) -> datetime:
+    limit = horizon()
+    times = (reading.timestamp for reading in store.signals(Reading, session_id or None))
+    return max((when + when.resolution for when in times if when < limit), default=DAWN)
