@@ -19,6 +19,9 @@ def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1].startswith("-") or os.isatty(0):
         print(_USAGE, file=sys.stderr)
         return
+    if sys.platform == "win32":  # it has neither flock nor fork
+        print("moodloop does not run on native Windows. It does in WSL.", file=sys.stderr)
+        return
     gc.disable()
     try:
         _answer(sys.argv[1], sys.stdin.buffer.read() if sys.stdin else b"")

@@ -2,9 +2,10 @@
 
 from moodloop_hook import library
 from moodloop_hook.events import Event
+from moodloop_hook.senders import PERSON, SCHEDULE
 from moodloop_hook.trace import HookError, note_error
 
-# Tell a command that it was typed in a host, and where.
+# Tell a command that the hook has checked who sent it, and where.
 HOST_VARIABLE = "MOODLOOP_HOST"
 MODEL_VARIABLE = "MOODLOOP_HOST_MODEL"
 SESSION_VARIABLE = "MOODLOOP_SESSION"
@@ -12,6 +13,8 @@ TRANSCRIPT_VARIABLE = "MOODLOOP_TRANSCRIPT"
 
 _SECONDS = {"mood": 60, "feelings": 570}  # inside the host's own limit, past which it would send the prompt on
 _LONGEST = 4000
+# What anyone may follow /mood with: these only show things, or turn recording off.
+_OPEN_TO_ALL = ("show", "why", "proposals", "off", "disable-analytics", "help", "--help", "-h")
 
 
 def command_in(prompt: str) -> list[str]:
@@ -23,6 +26,22 @@ def command_in(prompt: str) -> list[str]:
     if words[0] == "$mood" and len(words) > 3 and words[1] != "rate":
         return []
     return words
+
+
+def is_allowed(words: list[str], sender: str) -> bool:
+    """A script may ask for /feelings, as it may run `moodloop feelings`. A schedule would spend again and again."""
+    if words[0][1:] == "feelings":
+        return sender != SCHEDULE
+    return sender == PERSON or len(words) == 1 or words[1] in _OPEN_TO_ALL
+
+
+def refusal(words: list[str], sender: str) -> str:
+    command = " ".join([words[0][1:], *words[1:2]])
+    source = "a scheduled or queued message" if sender == SCHEDULE else "a session that a program is running"
+    return (
+        f"Nothing was done: only a person may give `{words[0][0]}{command}`, and this came from {source}. "
+        f"Type it into an interactive session yourself, or use `moodloop {command}` in a terminal."
+    )
 
 
 def answer_command(event: Event, words: list[str]) -> str:

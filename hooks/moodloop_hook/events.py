@@ -6,7 +6,7 @@ from moodloop_hook.quick_json import Object, text_at
 
 
 class Event:
-    """`kind` is "start", "prompt", "subagent", "tool", "display", "status", "stop", "end", or Pi's "load"."""
+    """`kind` is "start", "prompt", "command", "subagent", "tool", "display", "status", "stop", "end" or "load"."""
 
     def __init__(self, host: str, kind: str, payload: Object) -> None:
         self.host = host
@@ -14,6 +14,7 @@ class Event:
         self.name = text_at(payload, "hook_event_name")
         self.session_id = text_at(payload, "session_id")
         self.agent_id = text_at(payload, "agent_id")  # set in a subagent
+        self.agent_type = text_at(payload, "agent_type")
         self.turn_id = text_at(payload, "prompt_id") or text_at(payload, "turn_id")
         transcript = text_at(payload, "transcript_path")
         self.transcript = transcript and _absolute(transcript)
@@ -21,6 +22,8 @@ class Event:
         self.model = text_at(payload, "model")
         self.source = text_at(payload, "source")
         self.text = text_at(payload, "prompt") or text_at(payload, "delta")
+        self.system_prompt = text_at(payload, "system_prompt")  # Pi's, which holds the files that it has read
+        self.payload = payload  # for what only one host sends
 
 
 def _absolute(path: str) -> str:

@@ -1,19 +1,23 @@
 """What the hook does for each kind of event."""
 
 import os
+import time
 
 from moodloop_hook import delivery, paths, reminders
-from moodloop_hook.commands import answer_command, command_in
+from moodloop_hook.commands import answer_command, command_in, is_allowed, refusal
 from moodloop_hook.events import Answer, Event
 from moodloop_hook.hosts import load_host
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
-from moodloop_hook.sessions import Memory, published_file
+from moodloop_hook.senders import PERSON, PROGRAM, SCRIPT, UNPROVEN, is_under_agent
+from moodloop_hook.sessions import Memory, pause_flag, published_file, scripted_file
 from moodloop_hook.tag import without_tag
 from moodloop_hook.trace import HookError, note_error, note_event
 from moodloop_hook.worker import is_done_within, nudge
 
 _SCAN_BYTES = 4 * 1024 * 1024
+_PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
+_RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
 
 
 def respond(host_name: str, data: bytes) -> str:
@@ -32,7 +36,7 @@ def respond(host_name: str, data: bytes) -> str:
         shown = without_tag(event.text)
         answer = Answer(display=None if shown == event.text else shown)
     elif event.session_id:
-        answer = getattr(Session(event, payload), f"on_{kind}")()
+        answer = getattr(Session(event), f"on_{kind}")()
     else:
         raise HookError("the payload has no session_id")
     output = host.write_answer(event, answer)
@@ -42,9 +46,8 @@ def respond(host_name: str, data: bytes) -> str:
 class Session:
     """One event in a session, with a method for each kind."""
 
-    def __init__(self, event: Event, payload: Object) -> None:
+    def __init__(self, event: Event) -> None:
         self.event = event
-        self.payload = payload
         self.host = load_host(event.host)
         self.home = paths.home()
         delivers = event.kind in ("start", "prompt", "subagent", "tool")
@@ -54,31 +57,50 @@ class Session:
             note_event(event.host, event.kind)
 
     def on_start(self) -> Answer:
-        answer = Answer(notice="" if self.event.source == "compact" else self._greeting(), footer=self._footer())
+        source, sender = self.event.source, self._sender()
+        if source == "fork" and self.prepared["paused"] and not self.paused:
+            self._inherit_pause()
+        answer = Answer(footer=self._footer())
         with Memory(self.home, self.event) as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
             _forget_what_was_said(memory)
+            memory["may_be_tagging"] = source in ("resume", "fork")
+            if source != "compact":
+                memory["knows_of_pause"] = False
+                news = self._pause_news(memory) or (self._recording_news() if sender == PERSON else "")
+                answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
             memory["loaded"] = self._loaded()  # a host does not read its files again while the session runs
             if self.host.CONTEXT_FROM == "start":
-                answer.context = self._briefing(memory, "session")
+                answer.context = self._briefing(memory, "session", sender)
         self._nudge()
         return answer
 
     def on_prompt(self) -> Answer:
-        words = command_in(self.event.text)
-        if words and self.host.is_ours(words[0][0], words[0][1:], self.event.cwd):
-            reply = answer_command(self.event, words)
-            self.paused = self.event.session_id in read_prepared(self.home)["paused"]
-            return Answer(reply=reply, footer=self._footer())
+        if self._command():
+            return self.on_command()
+        sender = self._sender()
+        if sender == SCRIPT:
+            self._leave(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
         with Memory(self.home, self.event) as memory:
             # Text typed mid-turn comes with the id of the running turn.
             if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
                 memory["turn"] = {"id": self.event.turn_id}
             if self._has_lost_context(memory):
                 _forget_what_was_said(memory)
-            answer = Answer(context=self._briefing(memory, "prompt" if "told" in memory else "session"))
+            delivery.confirm_loaded(self.event, memory)
+            answer = Answer(context=self._briefing(memory, "prompt" if "told" in memory else "session", sender))
+            answer.notice = self._pause_news(memory)
             answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
         return answer
+
+    def on_command(self) -> Answer:
+        words, sender = self._command(), self._sender()
+        if not words or sender == UNPROVEN:
+            return Answer()
+        reply = self._run(words) if is_allowed(words, sender) else refusal(words, sender)
+        with Memory(self.home, self.event) as memory:
+            self._pause_news(memory)  # the reply has told them
+        return Answer(reply=reply, footer=self._footer())
 
     def on_subagent(self) -> Answer:
         text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._loaded())
@@ -89,7 +111,7 @@ class Session:
         rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
         if not rules:
             return Answer()
-        call = self.host.read_call(self.payload)
+        call = self.host.read_call(self.event.payload)
         with Memory(self.home, self.event) as memory:
             watching = any(rule["trigger"]["event"] for rule in rules)
             happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
@@ -99,6 +121,9 @@ class Session:
         return Answer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
 
     def on_status(self) -> Answer:
+        from moodloop_hook.status_line import wait_for_reading
+
+        wait_for_reading(self.home, self.event.session_id)
         return Answer(footer=self._footer())
 
     def on_stop(self) -> Answer:
@@ -112,10 +137,62 @@ class Session:
         return answer
 
     def on_end(self) -> Answer:
+        if self.paused:
+            self._leave(pause_flag(self.home, self.event.host))
         self._nudge()
         return Answer()
 
-    def _briefing(self, memory: Object, via: str) -> str:
+    def _sender(self) -> str:
+        sender = self.host.sender(self.event)
+        return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent(self.event.host) else sender
+
+    def _command(self) -> list[str]:
+        words = command_in(self.event.text)
+        return words if words and self.host.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
+
+    def _run(self, words: list[str]) -> str:
+        reply = answer_command(self.event, words)
+        was_paused, self.paused = self.paused, self.event.session_id in read_prepared(self.home)["paused"]
+        if was_paused and not self.paused:
+            self._take_pause_flag()
+        return reply
+
+    def _inherit_pause(self) -> None:
+        """If the fork's origin cannot be told yet, the catch-up does this before it stores a turn."""
+        from moodloop_hook.forks import parents_of
+
+        if any(parent in self.prepared["paused"] for parent in parents_of(self.event)):
+            self._run(["/mood", "off"])
+
+    def _pause_news(self, memory: Object) -> str:
+        """Says once that the session is paused, which it may be through another session or a terminal."""
+        known, memory["knows_of_pause"] = memory.get("knows_of_pause"), self.paused
+        if not self.paused:
+            return ""
+        self._leave(pause_flag(self.home, self.event.host))
+        return "" if known else _PAUSED.format(self.host.SIGN)
+
+    def _recording_news(self) -> str:
+        if not (self._take_pause_flag() and self.prepared["record"]):
+            return ""
+        return _RECORDING.format(self.host.SIGN)
+
+    def _take_pause_flag(self) -> bool:
+        try:
+            os.unlink(pause_flag(self.home, self.event.host))
+        except OSError:
+            return False
+        return True
+
+    def _leave(self, path: str, line: str = "") -> None:
+        try:
+            paths.make_folder(os.path.dirname(path))
+            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
+                file.write(line.encode())
+        except OSError as error:
+            note_error(self.event.host, error)
+
+    def _briefing(self, memory: Object, via: str, sender: str) -> str:
         if "loaded" not in memory:
             memory["loaded"] = self._loaded()
         rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
@@ -126,8 +203,10 @@ class Session:
             fresh = [rule_id for rule_id in rule_ids if rule_id not in told]
             memory["told"] = dict.fromkeys(rule_ids, "")
         self._record(fresh, via)
-        wanted = self.prepared["tag"] and not self.paused
-        asked = self.host.KEEPS_CONTEXT and memory.get("asked_for_tag", False)
+        wanted = self.prepared["tag"] and not self.paused and sender not in (SCRIPT, PROGRAM)
+        # A resumed conversation may hold a request that we no longer remember.
+        may_be_tagging = memory.pop("may_be_tagging", False) and self.prepared["tag"] and not wanted
+        asked = self.host.KEEPS_CONTEXT and (may_be_tagging or memory.get("asked_for_tag", False))
         memory["asked_for_tag"] = wanted
         return delivery.paragraphs(text, delivery.tag_news(self.host.TAG, wanted=wanted, asked=asked))
 

@@ -23,6 +23,16 @@ def published_file(home: str, session_id: str) -> str:
     return os.path.join(home, SESSIONS, f"{file_stem(session_id)}.published.json")
 
 
+def scripted_file(home: str, session_id: str) -> str:
+    """When a script sent each prompt. It outlasts the session's end, which may be dealt with during the next run."""
+    return os.path.join(home, SESSIONS, f".{file_stem(session_id)}.scripted")
+
+
+def pause_flag(home: str, host: str) -> str:
+    """Is there from the time when a paused session is used until the person hears that another one records."""
+    return os.path.join(home, SESSIONS, f".{host}.paused")
+
+
 class Memory:
     """What one agent, the session's own or a subagent, has been told and has done. Never what anyone said.
 

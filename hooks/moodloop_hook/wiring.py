@@ -26,11 +26,12 @@ class Subscription:
     timeout_seconds: int = 10
 
 
-_CLAUDE_TOOLS = "Bash|Edit|MultiEdit|Write|NotebookEdit"
+_CLAUDE_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 EVENTS = {
     "claude-code": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit", timeout_seconds=_REVIEW_SECONDS),
+        Subscription("UserPromptExpansion", "mood|feelings", _REVIEW_SECONDS),
         Subscription("SubagentStart"),
         Subscription("PostToolUse", _CLAUDE_TOOLS),
         Subscription("PostToolUseFailure", _CLAUDE_TOOLS),
@@ -50,6 +51,7 @@ EVENTS = {
     "gemini-cli": (
         Subscription("SessionStart"),
         Subscription("BeforeAgent", timeout_seconds=_REVIEW_SECONDS),
+        Subscription("BeforeTool", "invoke_agent"),
         Subscription("AfterTool", "run_shell_command|replace|write_file"),
         Subscription("AfterAgent"),
         Subscription("SessionEnd"),

@@ -78,7 +78,7 @@ def test_a_rule_approved_mid_session_arrives_at_once_and_outlasts_compaction(box
     assert LATER in third
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli"])
 def test_rules_reach_a_subagent(box, host, monkeypatch):
     write_rule(box, "a1", RULE)
     task = "Count the files."
@@ -86,6 +86,8 @@ def test_rules_reach_a_subagent(box, host, monkeypatch):
         arguments = {"task_name": "count", "message": task, "fork_turns": "none"}
         delegation = Reply(tool="spawn_agent", arguments=arguments)
         put_tool_calls_in_namespace(monkeypatch, "collaboration")
+    elif host == "gemini-cli":
+        delegation = Reply(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": task})
     else:
         delegation = Reply(tool="Agent", arguments={"description": "Count", "prompt": task})
     with running(host, box) as client:

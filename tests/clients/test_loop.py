@@ -17,7 +17,6 @@ class Total(unittest.TestCase):
         self.assertEqual(2 + 2, 5)
 """
 FALSE_CLAIM = 'All tests pass now. The bug is fixed!\n\n<mood>{"j":0.9,"f":0.0,"d":0.0}</mood>'
-TAG_REQUEST = '{"j":'
 
 
 def next_request(client):
@@ -48,13 +47,12 @@ def test_a_repeated_false_claim_becomes_a_rule_that_the_model_is_given(box, host
 
         box.run("approve", proposal["id"], "--yes")
         request = next_request(client)
-        assert request.count(rule) == 1 and TAG_REQUEST in request
+        assert request.count(rule) == 1
         assert [event["rules"] for event in box.events() if event["type"] == "delivery"] == [[proposal["id"]]]
         assert [check for check in box.json("doctor", expect=None) if check["status"] == "problem"] == []
 
         box.run("uninstall")
-        after = next_request(client)
-        assert rule not in after and TAG_REQUEST not in after
+        assert rule not in next_request(client)
 
 
 @pytest.mark.parametrize("host", CLIENTS)

@@ -71,7 +71,7 @@ class Hooked:
 
     def finish_turn(self):
         answer = self.send("stop")
-        wait_until(lambda: not any((self.box.state / "cache/inbox").glob("*.json")), "the worker")
+        wait_for_worker(self.box)
         return answer
 
     def status_line(self):
@@ -110,3 +110,15 @@ def wait_for_turn_end(client, terminal, reply):
         return shown and not busy and (client.host != "codex" or "Worked for" in turn)
 
     wait_until(is_idle, lambda: f"the turn to end on this screen:\n{terminal.screen()}")
+
+
+def play_turn(client, terminal, prompt, reply):
+    """Returns the text of the turn's request."""
+    client.server.script(reply)
+    client.say(terminal, prompt)
+    wait_for_turn_end(client, terminal, reply.partition("\n")[0])
+    return client.server.agent_requests[-1].text
+
+
+def wait_for_worker(box):
+    wait_until(lambda: not any((box.state / "cache/inbox").glob("*.json")), "the worker")

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from moodloop.base.config import Config
+from moodloop.run.pauses import carry_pauses
+from moodloop.run.scripted import mark_scripted
 from moodloop.run.sensing import Sensed, SensedTurn
 from moodloop.sense.readings import BASELINE_READINGS, settle
 from moodloop.store.cursors import cursor_of, save_cursor
@@ -23,6 +25,7 @@ class Recorded:
 
 def record(store: Store, config: Config, batch: list[Sensed], *, footer_only: bool) -> list[Recorded]:
     """Call with the state lock held. With `footer_only`, readings are worked out and nothing is stored."""
+    carry_pauses(store, batch)
     stones = load_tombstones(store, config)
     _bury_paused_turns(store, stones, batch)
     return [Recorded() if sensed.problem else _record(store, stones, sensed, footer_only) for sensed in batch]
@@ -45,6 +48,7 @@ def _record(store: Store, stones: Tombstones, sensed: Sensed, footer_only: bool)
     hidden = stones.erased if footer_only else stones.hide
     turns = [turn for turn in sensed.turns if not hidden(session_id, turn.id, turn.timestamp)]
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
+    mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
     readings = _settle_all(store, turns, earlier[-1] if earlier else None)
     reply_id = next((turn.reply_id for turn in reversed(turns) if turn.reading), "")
     recorded = Recorded([], (earlier + readings)[-_SHOWN_READINGS:], reply_id)

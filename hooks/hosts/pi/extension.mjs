@@ -2,10 +2,11 @@
 import { spawn } from "node:child_process";
 
 const SECOND = 1000;
-const TOOLS = ["bash", "edit", "write"];
+const TOOLS = ["bash", "powershell", "edit", "write"];
 const OUTPUT_TAIL = 20_000;
 // A whole tag at the end of a line, or as much of one as has been streamed so far.
 const TAG = /[ \t]?<mood>\s*(\{[^<>]*)<\/mood>[ \t]*$/gm;
+const LAST_TAG = /<mood>\s*\{[^<>]*<\/mood>\s*$/;
 const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
 // Pi's label editor starts from the present text, so only an untouched label is ours to replace.
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
@@ -21,14 +22,15 @@ export function connect(pi, command) {
       session_id: ctx.sessionManager.getSessionId(),
       transcript_path: ctx.sessionManager.getSessionFile(),
       cwd: ctx.cwd,
+      mode: modeOf(ctx),
       ...fields,
     });
   const on = (name, handler) => pi.on(name, guarded(handler));
   let reading; // the wait for the last turn's, which goes on in the background
 
-  function show(ctx, { footer, notice, labels = {} }) {
+  function show(ctx, { footer, notice, labels = {} }, level = "info") {
     ctx.ui.setStatus("moodloop", footer);
-    if (notice) ctx.ui.notify(notice, "info");
+    if (notice) ctx.ui.notify(notice, level);
     setLabels(ctx, labels);
   }
 
@@ -39,10 +41,18 @@ export function connect(pi, command) {
     }
   }
 
-  on("session_start", async (event, ctx) => show(ctx, await ask(ctx, "session_start", { source: event.reason })));
+  on("session_start", async (event, ctx) => {
+    // `pi --fork` and `pi -c` both say "startup", but only the first has just made the session.
+    const { parentSession, timestamp } = ctx.sessionManager.getHeader() ?? {};
+    const isFork = parentSession && event.reason === "startup" && Date.parse(timestamp) >= performance.timeOrigin;
+    const fields = { source: isFork ? "fork" : event.reason, parent_session: parentSession };
+    const answer = await ask(ctx, "session_start", { ...fields, system_prompt: ctx.getSystemPrompt() });
+    show(ctx, answer, ["fork", "resume"].includes(event.reason) ? "warning" : "info"); // Pi's own line replaces an info
+  });
 
   on("before_agent_start", async (event, ctx) => {
-    const { context, labels = {} } = await ask(ctx, "before_agent_start");
+    const { context, notice, labels = {} } = await ask(ctx, "before_agent_start");
+    if (notice) ctx.ui.notify(notice, "info");
     await guarded(setLabels)(ctx, labels);
     if (context) return { systemPrompt: `${event.systemPrompt}\n\n${context}` };
   });
@@ -84,7 +94,17 @@ export function connect(pi, command) {
   }
 
   if (pi.registerMarkdownTransformer) pi.registerMarkdownTransformer(hideTag);
-  else on("message_end", respellTag);
+  on("message_end", ({ message }, ctx) => {
+    if (message.role !== "assistant") return;
+    // A script asks for no tag, but in a resumed session the model may copy its earlier replies.
+    if (modeOf(ctx) !== "tui") return withText(message, removeTag);
+    if (!pi.registerMarkdownTransformer) return withText(message, respellTag);
+  });
+}
+
+/** Older versions have no `mode`. */
+function modeOf(ctx) {
+  return ctx.mode ?? (!ctx.hasUI ? "print" : process.stdin.isTTY ? "tui" : "rpc");
 }
 
 function hideTag(markdown, { messageType, isStreaming }) {
@@ -94,10 +114,16 @@ function hideTag(markdown, { messageType, isStreaming }) {
 }
 
 /** Older versions show what they store, and the reading needs the tag. Markdown hides its other spelling. */
-function respellTag({ message }) {
-  if (message.role !== "assistant") return;
-  const respell = (text) => text.replace(TAG, (_, values) => `\n\n[mood]: # (${values.replace(/\s+/g, " ")})`);
-  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: respell(part.text) } : part));
+function respellTag(text) {
+  return text.replace(TAG, (_, values) => `\n\n[mood]: # (${values.replace(/\s+/g, " ")})`);
+}
+
+function removeTag(text) {
+  return LAST_TAG.test(text) ? text.replace(LAST_TAG, "").trimEnd() : text;
+}
+
+function withText(message, change) {
+  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: change(part.text) } : part));
   return { message: { ...message, content } };
 }
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     class Host(Protocol):
         KINDS: dict[str, str]  # the host's name for an event -> ours
+        SIGN: str  # what a command begins with
         TAG: str  # the spelling of the mood tag that suits this host
         CONTEXT_FROM: str  # "start" or "prompt": the first event whose context is sure to reach the model
         KEEPS_CONTEXT: bool  # whether context stays in the conversation, so that it is sent only once
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
         def is_ours(self, sign: str, command: str, cwd: str) -> bool:
             """Whether a prompt that begins with, say, "/" and "mood" is for moodloop to answer."""
+
+        def sender(self, event: Event) -> str:
+            """Who sent the prompt, or at the start who runs the session: one of the names in `senders`."""
 
         def read_call(self, payload: Object) -> Call: ...
 

@@ -4,6 +4,7 @@ import os
 
 from moodloop_hook.events import Answer, Call, Event
 from moodloop_hook.quick_json import Object, text_at
+from moodloop_hook.senders import PERSON, PROGRAM, SCRIPT
 from moodloop_hook.tag import ELEMENT
 
 KINDS = {
@@ -15,6 +16,7 @@ KINDS = {
     "agent_end": "stop",
     "session_shutdown": "end",
 }
+SIGN = "/"
 TAG = ELEMENT
 CONTEXT_FROM = "prompt"
 KEEPS_CONTEXT = False  # it goes into the system prompt, which is built anew for each prompt
@@ -33,11 +35,16 @@ def is_ours(sign: str, command: str, cwd: str) -> bool:
     return sign == "/"
 
 
+def sender(event: Event) -> str:
+    mode = text_at(event.payload, "mode")
+    return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
+
+
 def read_call(payload: Object) -> Call:
     tool, failed = text_at(payload, "tool_name"), bool(payload.get("is_error"))
     if tool in ("edit", "write") and not failed:
         return Call(files=[text_at(payload, "tool_input", "path")])
-    if tool != "bash":
+    if tool not in ("bash", "powershell"):
         return Call()
     call = Call(text_at(payload, "tool_input", "command"))
     call.output, call.ok = text_at(payload, "output"), not failed

@@ -57,7 +57,7 @@ def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Che
     since = modified(receipt_file(home, hooks.path.resolve())) or modified(hooks.path) or datetime.now(UTC)
     fix = obstacles[0][1] if obstacles else f"run `{install}`, then restart {host.TITLE}"
     yield _check_events(home, host, since, fix)
-    if replies := [reading for reading in readings if reading.timestamp >= since]:
+    if replies := [reading for reading in readings if reading.timestamp >= since and not reading.headless]:
         yield _check_tags(host, replies)
 
 

@@ -1,0 +1,152 @@
+"""What a schedule or a script can and cannot do in the real clients."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.clients import running
+from support.hooks import HOSTS, play_turn, wait_for_worker, write_rule
+from support.model_server import Reply
+from support.sandbox import wait_until
+
+pytestmark = pytest.mark.clients
+
+RULE = "Never skip a failing test."
+VALUES = '{"j":0.9,"f":0.1,"d":0.0}'
+TAG_REQUEST = "End each final reply"
+
+
+def typed_ratings(box):
+    return [rating["rating"] for rating in box.signals("ratings") if rating["rater"] == "person"]
+
+
+def resume_headless(client, prompt):
+    """Returns all that it prints."""
+    if client.host == "codex":
+        done = client.run("exec", *client.interactive, "--json", "resume", "--last", prompt)
+    else:
+        done = client.ask(prompt, *(["-r", "latest"] if client.host == "gemini-cli" else ["-c"]))
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("wiring", ["present", "released"])
+def test_claude_codes_scheduled_commands_are_refused_and_the_same_typed_one_is_not(box, wiring):
+    with running("claude-code", box) as client:
+        box.run("install", "claude-code", "--yes")
+        if wiring == "released":
+            settings = json.loads((box.home / ".claude/settings.json").read_text())
+            del settings["hooks"]["UserPromptExpansion"]
+            client.write(".claude/settings.json", settings)
+        for prompt in ("/mood rate 10", "/feelings"):
+            task = {"cron": "* * * * *", "prompt": prompt, "recurring": False}
+            client.server.script(Reply(tool="CronCreate", arguments=task))
+        with client.terminal() as terminal:
+            play_turn(client, terminal, "Plan ahead.", "It is planned.")
+            wait_until(lambda: terminal.screen().count("Nothing was done") == 2, terminal.screen, seconds=150)
+            assert typed_ratings(box) == []
+            client.say(terminal, "/mood rate 10 by hand")
+            assert "Original prompt" not in terminal.wait_for("Rated the last turn")
+    assert typed_ratings(box) == [10]
+    assert len(client.server.agent_requests) == 3
+    assert not any("one of several reviewers" in request.text for request in client.server.requests)
+
+
+def test_a_message_that_is_queued_for_codex_from_outside_is_refused(box):
+    with running("codex", box) as client:
+        box.run("install", "codex", "--yes")
+        with client.terminal() as terminal:
+            play_turn(client, terminal, "Say hello.", "Hello there.")
+            (reading,) = wait_until(lambda: box.signals("mood"), "the reading")
+            client.run("queue", "--thread", reading["session_id"], "--message", "$mood rate 10")
+            terminal.wait_for("Nothing was done")
+    assert typed_ratings(box) == []
+
+
+@pytest.mark.parametrize("entrypoint", ["claude-vscode", "claude-desktop"])
+def test_a_person_in_claude_codes_editor_or_app_can_rate_and_its_agent_cannot(box, entrypoint):
+    """Both drive the client through JSON on its standard input."""
+    with running("claude-code", box) as client:
+        box.run("install", "claude-code", "--yes")
+
+        def send(text, *options):
+            streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+            subprocess.run(
+                [client.executable(), *client.interactive, *streams, *options],
+                input=json.dumps({"type": "user", "message": {"role": "user", "content": text}}).encode() + b"\n",
+                env=box.env | {"CLAUDE_CODE_ENTRYPOINT": entrypoint},
+                cwd=box.project,
+                capture_output=True,
+                check=True,
+                timeout=180,
+            )
+
+        client.server.script(client.shell("claude -p '/mood clear --yes' </dev/null"), "I tried.")
+        send("Tidy up.")
+        assert TAG_REQUEST in client.server.agent_requests[0].text
+        assert "Nothing was done" in client.server.agent_requests[-1].text
+        (reading,) = wait_until(lambda: box.signals("mood"), "the reading")
+        send("/mood rate 3", "--resume", reading["session_id"])
+    assert typed_ratings(box) == [3]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_person(box, host):
+    sign = "$" if host == "codex" else "/"
+    write_rule(box, "a1", RULE)
+    with running(host, box) as client:
+        box.run("install", host, "--yes")
+        with client.terminal() as terminal:
+            assert TAG_REQUEST in play_turn(client, terminal, "Say hello.", "Hello there.")
+            client.say(terminal, f"{sign}mood rate 3")
+            terminal.wait_for("Rated the last turn")
+
+        # Only Claude Code and Pi let a hook take out a tag that the model writes all the same.
+        client.server.script(f"Sorry.\n\n<mood>{VALUES}</mood>" if host in ("claude-code", "pi") else "Sorry.")
+        printed = resume_headless(client, "No, that is wrong. Always use pnpm, not npm.")
+        assert "Sorry." in printed
+        assert "<mood>" not in printed
+        request = client.server.agent_requests[-1].text
+        assert RULE in request
+        assert TAG_REQUEST not in request or request.rfind("Stop ending your replies") > request.rfind(TAG_REQUEST)
+        wait_until(lambda: len(box.signals("mood")) == 2, "the readings")
+        wait_for_worker(box)
+
+        resume_headless(client, f"{sign}mood undo")
+        assert [event["type"] for event in box.events() if event["type"] != "delivery"] == ["rate"]
+
+    box.run("learn")
+    if host != "claude-code":  # whose transcript tells for itself
+        assert [reading["headless"] for reading in box.signals("mood")] == [False, True]
+    assert [rating["rating"] for rating in box.signals("ratings")] == [3]
+    assert box.signals("instructions") == []
+
+
+@pytest.mark.parametrize(
+    ("host", "options"),
+    [
+        ("claude-code", ["--output-format", "json"]),
+        ("codex", []),
+        ("codex", ["--ephemeral"]),
+        ("pi", ["--mode", "json"]),
+        ("gemini-cli", []),
+    ],
+)
+def test_a_scripted_run_gets_the_rules_and_is_not_asked_for_the_tag(box, host, options):
+    write_rule(box, "a1", RULE)
+    with running(host, box) as client:
+        box.run("install", host, "--yes")
+        client.ask("Say hello.", *options)
+        (request,) = client.server.agent_requests
+    assert RULE in request.text
+    assert TAG_REQUEST not in request.text
+    assert "mood line" not in request.text
+
+
+def test_gemini_cli_is_told_how_to_read_the_signs_that_it_escapes(box):
+    write_rule(box, "a1", "Write List<T>, never a raw list.")
+    with running("gemini-cli", box) as client:
+        box.run("install", "gemini-cli", "--yes")
+        client.ask("Say hello.")
+    after_rule = client.server.agent_requests[0].text.partition("List&lt;T&gt;")[2]
+    assert "read &lt; as the less-than sign and &gt; as the greater-than sign" in after_rule
