@@ -7,7 +7,7 @@ then open with a literal space, and the search skips from word to word in a thir
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -45,14 +45,17 @@ def _plain_line(line: str) -> str:
     return " " + " ".join(map(typos().get, words, words))
 
 
-def find_cues(text: str, languages: Iterable[str], *, offered: bool) -> dict[str, int]:
+def find_cues(text: str, languages: Collection[str], *, offered: bool) -> dict[str, int]:
     """For each class of cue in `text`, which holds one normalised sentence a line: where it first occurs.
 
     `offered` says that the agent had offered to do something, so that a "no" only declines.
     """
     found: dict[str, int] = {}
+    blaming = text
+    for code in languages:  # "I misunderstood" blames nobody else, in whichever related language it is read
+        blaming = _pattern(code, "person", "own_fault").sub(_hide, blaming)
     for code in languages:
-        meant = _pattern(code, "person", "harmless").sub(_hide, text)  # "no problem" holds no objection
+        meant = _pattern(code, "person", "harmless").sub(_hide, blaming)  # "no problem" holds no objection
         if offered:
             meant = _pattern(code, "person", "declines").sub(_hide, meant)
         reported = meant

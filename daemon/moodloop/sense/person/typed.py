@@ -91,8 +91,10 @@ def _is_verdict(number: int, rest: str, previous: str) -> bool:
     cues = evidence_of(reason, previous).places
     if _DASH_OR_COLON.match(rest):
         agrees = cues.keys() & (_PLEASED if number > 5 else {*REASONS, *ANGER})
-        # From a list further up: "2 - go ahead". "Build" is no order in "2 - build fails".
-        picks = number <= 4 and cues.keys() & {"approval", "task"} and not cues.keys() & _DISPLEASED
+        # From a list further up: "2 - go ahead". "Build" is no order in "2 - build fails",
+        # and "4 - add tests next time" asks for nothing now.
+        orders = "approval" in cues or ("task" in cues and not says("person", "next_time", reason))
+        picks = number <= 4 and orders and not cues.keys() & _DISPLEASED
         return bool(agrees) or not (was_asked or picks)
     if rest.startswith((",", "、", "!", "。", " (", "(", "\n")):
         return bool(cues.keys() & (_PLEASED | _DISPLEASED if number > 5 else _DISPLEASED))
