@@ -6,7 +6,7 @@ environment or the host's command line, nothing is expected.
 
 import os
 
-from moodloop_hook import library
+from moodloop_hook.client import client_process
 from moodloop_hook.events import Event
 from moodloop_hook.exported import gemini_settings, project_folders, read
 from moodloop_hook.exported.entries import parse
@@ -114,19 +114,7 @@ def _files_in(folders: list[str], ending: str, part: str = "") -> list[str]:
 
 
 def _set_up(settings_files: list[str]) -> str:
-    """All that may hold a switch, as one text. The host is the parent of the shell that runs the hook."""
-    host = os.environ.get("CLAUDE_PID") or _process(str(os.getppid()))[0]
-    return "\n".join([*map(read, settings_files), *os.environ, _process(host)[1]]).replace("\0", "")  # as in UTF-16
-
-
-def _process(pid: str) -> tuple[str, str]:
-    """Its parent's id, and its command line."""
-    if pid == "0":  # the parent of a container's first process
-        return pid, ""
-    if os.path.isdir("/proc/self"):
-        with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as words:
-            return status.read().rpartition(b")")[2].split()[1].decode(), os.fsdecode(words.read().replace(b"\0", b" "))
-    parent, command = os.fsdecode(library.run(["ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", pid], 2)[0]).split(
-        None, 1
-    )
-    return parent, command
+    """All that may hold a switch, as one text. Raises HookError if the host's command line cannot be had."""
+    if not (words := client_process()[0]):
+        raise HookError("the host's command line is unknown")
+    return "\n".join([*map(read, settings_files), *os.environ, " ".join(words)]).replace("\0", "")  # as in UTF-16

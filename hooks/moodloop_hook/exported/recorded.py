@@ -9,7 +9,7 @@ from moodloop_hook.quick_json import Object, parse_object, text_at
 def instructions(event: Event) -> str | None:
     """The text of the instruction files that the model has, or None if the host has made no record yet."""
     if event.host == "pi":
-        return getattr(event, "system_prompt", "") or None
+        return event.system_prompt or None
     reader = {"claude-code": _claude_code, "codex": _codex, "gemini-cli": _gemini_cli}[event.host]
     try:
         with open(event.transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as transcript:
@@ -24,7 +24,7 @@ def _claude_code(transcript: mmap.mmap, event: Event) -> str | None:
     """It reads the files after its start hooks, and records them with the request that follows."""
     if event.kind == "start":
         return None
-    if event.kind == "subagent" and getattr(event, "agent_type", "") != "general-purpose":
+    if event.kind == "subagent" and event.agent_type != "general-purpose":
         return ""  # Explore, Plan and people's own agents may go without the files
     since = max(0, transcript.rfind(b'"subtype":"compact_boundary"'))
     texts, end = [], len(transcript)
