@@ -4,12 +4,13 @@ import shlex
 
 from moodloop_hook.wiring import MARKER, hook_command
 
-STATUS_REFRESH_SECONDS = 2  # a reading arrives just after Claude Code has last drawn its status line
+STATUS_REFRESH_SECONDS = 2  # for a line that holds only the footer
 
-_OWN_STATUS = "own_status="
+# The shell variable that holds the person's command. Its name tells whether that install also gave them the timer.
+OWN, OWN_ON_TIMER = "own_line", "own_status"
 
 
-def status_command(own: str = "") -> str:
+def status_command(own: str = "", variable: str = OWN) -> str:
     """Claude Code's status line: the person's `own` command, if they have one, and then the footer.
 
     Their command is kept inside ours, so it goes on working whatever becomes of moodloop and its folder.
@@ -18,8 +19,8 @@ def status_command(own: str = "") -> str:
     if not own:
         return footer
     return (
-        f"{_OWN_STATUS}{shlex.quote(own)} ; payload=$(cat); "
-        """rows=$(printf '%s\\n' "$payload" | eval "$own_status"); [ -z "$rows" ] || printf '%s\\n' "$rows"; """
+        f"{variable}={shlex.quote(own)} ; payload=$(cat); "
+        f"""rows=$(printf '%s\\n' "$payload" | eval "${variable}"); [ -z "$rows" ] || printf '%s\\n' "$rows"; """
         f"""printf %s "$payload" | {{ {footer}; }}"""
     )
 
@@ -28,4 +29,8 @@ def own_status_command(command: str) -> str:
     """The person's part of a status-line command, whether or not it is one of ours."""
     if MARKER not in command:
         return command
-    return shlex.split(command)[0].removeprefix(_OWN_STATUS) if command.startswith(_OWN_STATUS) else ""
+    return shlex.split(command)[0].partition("=")[2] if command.startswith(f"{variable_in(command)}=") else ""
+
+
+def variable_in(command: str) -> str:
+    return OWN_ON_TIMER if command.startswith(f"{OWN_ON_TIMER}=") else OWN

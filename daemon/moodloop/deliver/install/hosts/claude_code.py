@@ -4,10 +4,11 @@ import shlex
 from pathlib import Path
 
 from moodloop.base.errors import MoodloopError
-from moodloop.base.home import chosen_folder
+from moodloop.base.home import Home, chosen_folder
 from moodloop.deliver.install import json_text, status_line
 from moodloop.deliver.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
 from moodloop.deliver.install.places import with_imports
+from moodloop.deliver.install.receipts import load_receipt
 from moodloop_hook import wiring
 
 NAME = "claude-code"
@@ -25,7 +26,7 @@ def folder() -> Path:
 def edits() -> list[Edit]:
     settings = settings_edit(
         folder() / "settings.json",
-        "hooks, and a row in the status line",
+        f"hooks, and {_status_line_change()}",
         lambda text: _add_status_line(add_hooks(text, NAME)),
         lambda text: remove_hooks(_remove_status_line(text)),
     )
@@ -38,6 +39,8 @@ def obstacles() -> list[tuple[str, str]]:
     settings = folder() / "settings.json"
     if read_settings(settings).get("disableAllHooks"):
         return [("all its hooks are switched off", f'remove "disableAllHooks" from {settings}')]
+    if _has_our_timer(read_settings(settings).get("statusLine")):
+        return [("an earlier install runs your own status line every 2 seconds", f"moodloop install {NAME}")]
     return []
 
 
@@ -58,11 +61,13 @@ def _add_status_line(text: str) -> str:
     line = json_text.parse(text).get("statusLine", {})
     if not (isinstance(line, dict) and isinstance(line.get("command", ""), str)):
         raise MoodloopError('"statusLine" must be an object with a "command"')
-    if _is_reworked(line.get("command", "")):
+    if _is_reworked(command := line.get("command", "")):
         return text
-    command = status_line.status_command(status_line.own_status_command(line.get("command", "")))
-    ours: dict[str, object] = {"type": "command", "command": command}
-    if wiring.MARKER not in line.get("command", ""):  # afterwards the interval is the person's to change
+    own, variable = status_line.own_status_command(command), status_line.variable_in(command)
+    if _has_our_timer(line):
+        text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), status_line.OWN
+    ours: dict[str, object] = {"type": "command", "command": status_line.status_command(own, variable)}
+    if not command:  # afterwards the interval is the person's to change
         ours["refreshInterval"] = line.get("refreshInterval", status_line.STATUS_REFRESH_SECONDS)
     for key, value in ours.items():
         text = json_text.put(text, ("statusLine", key), value)
@@ -76,15 +81,36 @@ def _remove_status_line(text: str) -> str:
     own = status_line.own_status_command(line["command"])
     if not own:
         return json_text.drop(text, ("statusLine",))
-    if line.get("refreshInterval") == status_line.STATUS_REFRESH_SECONDS:
+    if _has_our_timer(line):
         text = json_text.drop(text, ("statusLine", "refreshInterval"))
     return json_text.put(text, ("statusLine", "command"), own)
+
+
+def _status_line_change() -> str:
+    line = read_settings(folder() / "settings.json").get("statusLine", {})
+    if _has_our_timer(line):
+        return "your own status line is taken off the 2-second timer that an earlier install gave it"
+    if isinstance(line, dict) and not line.get("command") and "refreshInterval" not in line:
+        return f"a status line that is redrawn every {status_line.STATUS_REFRESH_SECONDS} seconds"
+    return "a row in the status line"
+
+
+def _has_our_timer(line: object) -> bool:
+    """Whether an install put the person's command on a timer. One that they had set before is in its receipt."""
+    if not (isinstance(line, dict) and line.get("refreshInterval") == status_line.STATUS_REFRESH_SECONDS):
+        return False
+    command = str(line.get("command"))
+    if status_line.variable_in(command) != status_line.OWN_ON_TIMER or _is_reworked(command):
+        return False
+    receipt = load_receipt(Home.from_environment(), (folder() / "settings.json").resolve())
+    return not (receipt and any('"refreshInterval"' in original for *_, original in receipt.repairs))
 
 
 def _is_reworked(command: str) -> bool:
     """Whether the person has built on our command, so that replacing it would lose their part."""
     try:
-        as_installed = status_line.status_command(status_line.own_status_command(command))
+        own = status_line.own_status_command(command)
+        as_installed = status_line.status_command(own, status_line.variable_in(command))
         return wiring.MARKER in command and _outline(command) != _outline(as_installed)
     except ValueError:  # quotes that do not pair up
         return wiring.MARKER in command
