@@ -1,19 +1,17 @@
-"""What the hook does for each kind of event."""
+"""What the hook does for each kind of event. A module that only some kinds need is imported where they need it."""
 
 import os
 import time
 
-from moodloop_hook import delivery, paths, reminders
-from moodloop_hook.commands import answer_command, command_in, is_allowed, refusal
+from moodloop_hook import delivery, paths
 from moodloop_hook.events import Answer, Event
 from moodloop_hook.hosts import load_host
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
 from moodloop_hook.senders import PERSON, PROGRAM, SCRIPT, UNPROVEN, is_under_agent
 from moodloop_hook.sessions import Memory, pause_flag, published_file, scripted_file
-from moodloop_hook.tag import without_tag
+from moodloop_hook.tag import CANCELLATION, without_tag
 from moodloop_hook.trace import HookError, note_error, note_event
-from moodloop_hook.worker import is_done_within, nudge
 
 _SCAN_BYTES = 4 * 1024 * 1024
 _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
@@ -67,11 +65,15 @@ class Session:
             memory["may_be_tagging"] = source in ("resume", "fork")
             if source != "compact":
                 memory["knows_of_pause"] = False
-                news = self._pause_news(memory) or (self._recording_news() if sender == PERSON else "")
+                is_sure = sender == PERSON and source != "fork"  # a fork may yet turn out to be paused
+                news = self._pause_news(memory) or (self._recording_news() if is_sure else "")
                 answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
             memory["loaded"] = self._loaded()  # a host does not read its files again while the session runs
             if self.host.CONTEXT_FROM == "start":
                 answer.context = self._briefing(memory, "session", sender)
+                # Claude Code drops context that the conversation has had before, so the first prompt says it again.
+                if source in ("resume", "fork") and self.prepared["tag"] and self._has_cancelled_tag():
+                    memory["asked_for_tag"] = not memory["asked_for_tag"]
         self._nudge()
         return answer
 
@@ -94,6 +96,8 @@ class Session:
         return answer
 
     def on_command(self) -> Answer:
+        from moodloop_hook.commands import is_allowed, refusal
+
         words, sender = self._command(), self._sender()
         if not words or sender == UNPROVEN:
             return Answer()
@@ -111,6 +115,8 @@ class Session:
         rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
         if not rules:
             return Answer()
+        from moodloop_hook import reminders
+
         call = self.host.read_call(self.event.payload)
         with Memory(self.home, self.event) as memory:
             watching = any(rule["trigger"]["event"] for rule in rules)
@@ -127,6 +133,8 @@ class Session:
         return Answer(footer=self._footer())
 
     def on_stop(self) -> Answer:
+        from moodloop_hook.worker import is_done_within
+
         nudge_path = "" if self.paused else self._nudge()
         patience = self.host.READING_WAIT_SECONDS
         if not (nudge_path and patience and is_done_within(nudge_path, patience)):
@@ -147,10 +155,14 @@ class Session:
         return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent(self.event.host) else sender
 
     def _command(self) -> list[str]:
+        from moodloop_hook.commands import command_in
+
         words = command_in(self.event.text)
         return words if words and self.host.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
 
     def _run(self, words: list[str]) -> str:
+        from moodloop_hook.commands import answer_command
+
         reply = answer_command(self.event, words)
         was_paused, self.paused = self.paused, self.event.session_id in read_prepared(self.home)["paused"]
         if was_paused and not self.paused:
@@ -213,6 +225,15 @@ class Session:
     def _loaded(self) -> dict[str, str]:
         return delivery.already_loaded(self.prepared["rules"], self.event)
 
+    def _has_cancelled_tag(self) -> bool:
+        import mmap
+
+        try:
+            with open(self.event.transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as whole:
+                return whole.find(CANCELLATION.encode()) >= 0
+        except (OSError, ValueError):  # missing or empty
+            return False
+
     def _has_lost_context(self, memory: Object) -> bool:
         """Looks only at what the transcript has gained since the last prompt."""
         if not (self.host.LOST_CONTEXT_MARKS and os.path.isfile(self.event.transcript)):
@@ -253,6 +274,8 @@ class Session:
             delivery.record_delivery(self.home, self.event, rule_ids, via)
 
     def _nudge(self) -> str:
+        from moodloop_hook.worker import nudge
+
         try:
             return nudge(self.home, self.event)
         except OSError as error:  # a full disk must not cost the model its rules

@@ -115,6 +115,11 @@ def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_pers
         resume_headless(client, f"{sign}mood undo")
         assert [event["type"] for event in box.events() if event["type"] != "delivery"] == ["rate"]
 
+        if host == "claude-code":  # which would take the request for a repeat, and drop it
+            with client.terminal("-c") as terminal:
+                request = play_turn(client, terminal, "I am back.", "Welcome back.")
+            assert request.rfind(TAG_REQUEST) > request.rfind("Stop ending your replies")
+
     box.run("learn")
     if host != "claude-code":  # whose transcript tells for itself
         assert [reading["headless"] for reading in box.signals("mood")] == [False, True]
