@@ -10,7 +10,7 @@ from moodloop_hook.quick_json import Object, dumps
 from moodloop_hook.trace import note_error
 
 # Claude Code and Codex cut context at about 10,000 characters. What does not fit goes with the next prompt.
-_LIMIT_BYTES = 9000
+LIMIT_BYTES = 9000
 
 _ALL = "The user has approved these rules for your work here. They replace any earlier list from moodloop:"
 _MORE = "The user has approved further rules for your work here:"
@@ -18,7 +18,11 @@ _WITHDRAWN = "The user has withdrawn these rules, so they no longer apply:"
 
 
 def rules_in_scope(rules: list[Object], cwd: str) -> list[Object]:
-    scopes = [USER_SCOPE, *projects_of(cwd)] if rules else []
+    scopes = [USER_SCOPE]
+    if table := {key: project for rule in rules for key, project in rule["projects"].items()}:
+        from moodloop_hook.identity import scopes_at
+
+        scopes += scopes_at(cwd, table, paths.home())
     return [rule for rule in rules if rule["scope"] in scopes]
 
 
@@ -50,7 +54,7 @@ def rule_news(rules: list[Object], event: Event, told: dict[str, str]) -> tuple[
     heading = _MORE if told else _ALL
     in_force = {rule["id"]: rule["text"] for rule in rules}
     withdrawn = [told.pop(id_) for id_, text in list(told.items()) if in_force.get(id_) != text]
-    room = _LIMIT_BYTES - len(bullets(_WITHDRAWN, withdrawn).encode())
+    room = LIMIT_BYTES - len(bullets(_WITHDRAWN, withdrawn).encode())
     fresh: list[str] = []
     for rule in standing_rules(rules, event):
         size = len(bullets("", [rule["text"]]).encode())

@@ -30,5 +30,5 @@ def run(command: list[str], seconds: float, cwd: str = "/", **variables: str) ->
             timeout=seconds,
         )
     except subprocess.TimeoutExpired:
-        raise HookError(f"no answer within {seconds:g} seconds") from None
+        raise HookError(f"no answer within {seconds:.0f} seconds") from None
     return done.stdout, done.stderr

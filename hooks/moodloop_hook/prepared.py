@@ -1,16 +1,18 @@
 """Reads the rules and settings that the library has prepared, so that the hook needs no YAML or TOML."""
 
 import os
+import time
 
 from moodloop_hook import library, paths
+from moodloop_hook.lock import Lock
 from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.trace import HookError, note_error
 
 PREPARED = "cache/prepared.json"
-FORMAT = 1
+FORMAT = 2
 
 _FIRST_RUN: Object = {"sources": "", "record": True, "tag": True, "paused": [], "rules": [], "problem": ""}
-_REBUILD_SECONDS = 8
+_REBUILD_LOCK = "cache/prepared.lock"
 
 
 def read_prepared(home: str) -> Object:
@@ -19,20 +21,28 @@ def read_prepared(home: str) -> Object:
     return prepared if prepared.get("v") == FORMAT and prepared.keys() >= _FIRST_RUN.keys() else _FIRST_RUN
 
 
-def current_prepared(home: str, host: str) -> Object:
+def current_prepared(home: str, host: str, seconds: float = 8) -> Object:
     """Has it made again if it is missing or a source has been edited, which is slow but rare."""
-    prepared = read_prepared(home)
-    has_lost_pauses = prepared is _FIRST_RUN and os.path.exists(os.path.join(home, paths.EVENTS))
-    if prepared["sources"] == describe_sources(home) and not has_lost_pauses:
+    if _is_current(home, prepared := read_prepared(home)):
         return prepared
+    deadline = time.monotonic() + seconds
     try:
-        output, _ = library.run(library.command_line("moodloop.deliver.prepared"), _REBUILD_SECONDS)
+        # Of many hooks at once, one does the work. Together they would all miss their deadline.
+        with Lock(os.path.join(home, _REBUILD_LOCK), seconds):
+            if _is_current(home, prepared := read_prepared(home)):
+                return prepared
+            output, _ = library.run(library.command_line("moodloop.deliver.prepared"), deadline - time.monotonic())
         if rebuilt := parse_object(output):
             return rebuilt
         raise HookError("could not read the rules and settings; `moodloop rules` shows why")
     except (HookError, OSError) as error:
         note_error(host, error)
-        return prepared  # old rules are better than none
+        return prepared | {"problem": "the rules could not be read, so some may be missing."}  # old beat none
+
+
+def _is_current(home: str, prepared: Object) -> bool:
+    has_lost_pauses = prepared is _FIRST_RUN and os.path.exists(os.path.join(home, paths.EVENTS))
+    return prepared["sources"] == describe_sources(home) and not has_lost_pauses
 
 
 def describe_sources(home: str) -> str:

@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. A project is a git repository, with its subfolders and worktrees."""
+"""Where a folder's project lies: a git repository with its subfolders and worktrees, or else a plain folder."""
 
 import os
 
@@ -14,16 +14,18 @@ _TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".git", ".pi")
 
 
 def projects_of(cwd: str) -> list[str]:
-    """Every name under which this folder's project may have been recorded, the canonical one first."""
+    """The folder's repository, or else the folder, and then the other paths that its project may be known by."""
     cwd = os.path.normpath(cwd)
     checkout = checkout_of(cwd)
     if not checkout:
-        return _unique([worktree_family(cwd) or os.path.realpath(cwd), cwd])
+        real = os.path.realpath(cwd)
+        around = (folder for path in (real, cwd) for folder in lineage(path) if not is_shelf(folder))
+        return _unique([worktree_family(cwd) or real, cwd, *around])
     repository = repository_of(checkout)
     # History read while its folders were away is filed under what their paths suggested.
-    checkouts = [checkout, *_worktrees(repository)]
+    families = map(worktree_family, _worktrees(repository))
     inner = [folder for folder in lineage(cwd) if (os.path.realpath(folder) + "/").startswith(checkout + "/")]
-    return _unique([repository, checkout, *map(worktree_family, checkouts), *inner])
+    return _unique([repository, checkout, *families, *inner])
 
 
 def lineage(path: str) -> list[str]:
@@ -47,18 +49,31 @@ def checkout_of(cwd: str) -> str:
 
 def repository_of(checkout: str) -> str:
     """The main checkout of a worktree. A submodule is a repository of its own."""
-    pointer = _first_line(os.path.join(checkout, ".git")).removeprefix("gitdir:").strip()
-    holder, _ = os.path.split(os.path.realpath(os.path.join(checkout, pointer)))
-    if not pointer or os.path.basename(holder) != "worktrees":
+    holder = os.path.dirname(_linked_git_folder(checkout))
+    if os.path.basename(holder) != "worktrees":
         return checkout
     common = os.path.dirname(holder)
     return os.path.dirname(common) if os.path.basename(common) in (".git", ".bare") else common
 
 
+def git_folder(repository: str) -> str:
+    """Where git keeps the repository's settings, or "" if this folder is not the top of one."""
+    is_bare = os.path.isfile(os.path.join(repository, "HEAD")) and os.path.isdir(os.path.join(repository, "objects"))
+    folder = repository if is_bare else _linked_git_folder(repository) or os.path.join(repository, ".git")
+    return folder if os.path.isfile(os.path.join(folder, "config")) else ""
+
+
+def _linked_git_folder(checkout: str) -> str:
+    """In a worktree or a submodule, `.git` is a file that names a folder elsewhere."""
+    pointer = _first_line(os.path.join(checkout, ".git")).removeprefix("gitdir:").strip()
+    return pointer and os.path.realpath(os.path.join(checkout, pointer))
+
+
 def worktree_family(path: str) -> str:
     """The name that all worktrees of one project share, judged by the path alone, or "".
 
-    `shop/.claude/worktrees/x` and `shop.worktrees/x` give `shop`; `workspaces/shop/x` gives `workspaces/shop`.
+    `shop/.claude/worktrees/x` and `shop.worktrees/x` give `shop`; `worktrees/shop/x` gives `worktrees/shop`.
+    So does `workspaces/shop/x`, but only in a tool's own folder: people keep whole repositories that way.
     """
     parts = path.split("/")
     for at, part in enumerate(parts[:-1]):
@@ -69,7 +84,8 @@ def worktree_family(path: str) -> str:
             return holder
         if part == "worktrees" and name == ".codex" and has_two_levels:
             return f"{above}/{part}/{parts[at + 2]}"  # a random name comes before the project's
-        if part in ("worktrees", "workspaces") and has_two_levels:
+        is_a_tools = part == "workspaces" and (name == "conductor" or name.startswith("."))
+        if (part == "worktrees" or is_a_tools) and has_two_levels:
             return "/".join(parts[: at + 2])
         if part in ("worktrees", *_WORKTREE_FOLDERS):
             return "/".join(parts[: at + 2]) if is_shelf(above) else above
@@ -81,14 +97,15 @@ def worktree_family(path: str) -> str:
 def is_shelf(path: str) -> bool:
     """Whether a folder holds projects, rather than being one: the root, a home, `~/code`."""
     parent, name = os.path.split(path)
-    is_home = os.path.basename(parent) in ("home", "Users") or path in ("/root", os.path.expanduser("~"))
+    own = os.path.expanduser("~")
+    is_home = path in ("/root", own) or (os.path.basename(parent) in ("home", "Users") and parent != own)
     if is_home or name in ("", "home", "Users"):
         return True
     return (name.lower() in _SHELVES or name.startswith(".")) and is_shelf(parent)
 
 
 def _worktrees(repository: str) -> list[str]:
-    folder = os.path.join(repository, ".git", "worktrees")
+    folder = os.path.join(git_folder(repository) or os.path.join(repository, ".git"), "worktrees")
     try:
         return [os.path.dirname(_first_line(os.path.join(folder, name, "gitdir"))) for name in os.listdir(folder)]
     except OSError:
@@ -99,7 +116,7 @@ def _first_line(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return os.fsdecode(file.readline(4096)).strip().replace("\0", "")
-    except OSError:
+    except (OSError, ValueError):
         return ""
 
 

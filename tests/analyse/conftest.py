@@ -20,7 +20,7 @@ from moodloop.sense.person import ratings_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.documents import compose
 from moodloop.store.proposals import load_proposals, move_proposal
-from moodloop.store.records import Instruction, Match, match_of
+from moodloop.store.records import Instruction, Match, match_of, signal_id
 from moodloop.store.rules import RuleMeta
 from moodloop.store.signals import History
 from support.measuring import coverage_of, instruction_in, pattern_from
@@ -93,7 +93,7 @@ class Desk:
         stored = {signal.id for signal in self.history.instructions}
         self.history.instructions += [signal for signal in said if signal.id not in stored]
         draft = Draft(pattern, self.project, rule, rule, "It happens.", "It costs.", "house rule", "said", said)
-        return write_proposal(self.home, draft, 3, "", self.now)
+        return write_proposal(self.home, signal_id(pattern, draft.scope)[:8], draft, 3, "", self.now)
 
     def known(self):
         return Known(self.home, relabelled(self.history, load_catalogue(self.home)))

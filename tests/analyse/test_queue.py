@@ -318,7 +318,7 @@ def test_a_pending_proposal_with_no_draft_is_left_alone(desk):
     assert desk.files() == before
 
 
-@pytest.mark.parametrize("rule", ["Fine.\n\n## Why\n\nNot the rule.", " "])
+@pytest.mark.parametrize("rule", ["Fine.\n<<<<<<< HEAD", " "])
 def test_a_rule_that_would_break_its_file_is_refused(desk, rule):
     desk.each("next", "next")
     filed = desk.file(other_draft(desk, rule))

@@ -34,6 +34,8 @@ FLAGS = {
     "mood show": "--session",
     "mood undo": "--session",
     "mood why": "--session",
+    "projects": "--json",
+    "projects merge": "",
     "quality": "--json",
     "reject": "--reason",
     "report": "--project --since --until --output -o",

@@ -18,6 +18,7 @@ REFUSAL = "this is an agent's shell"
 # Each with arguments that would do its work.
 GUARDED = {
     "review": "",
+    "projects merge": "shop",
     "approve": "{id} --yes",
     "edit": "{id}",
     "reject": "{id}",
@@ -39,7 +40,7 @@ GUARDED = {
 ONLY_LOOK = "demo list show rules why status stats report doctor tree feelings quality score config service completion"
 HARMLESS = {
     *ONLY_LOOK.split(),
-    *("mood", "mood show", "mood why", "mood proposals", "score messages", "score turns", "service status"),
+    *("mood", "mood show", "mood why", "mood proposals", "projects", "score messages", "score turns", "service status"),
     *("mood off", "mood disable-analytics"),  # less is recorded, and nothing is deleted
     "export",  # writes only what a person approved
     "learn",  # guarded in the forms that are tested below

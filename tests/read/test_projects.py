@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from moodloop.base.home import Home
 from moodloop.read.projects import UNKNOWN_PROJECT, assign_projects
 from moodloop.read.transcripts import Origin
+from moodloop.store.projects import Projects
 from moodloop_hook.project import projects_of
 from support.files import git
 
@@ -15,15 +17,22 @@ def assign(*places, known=()):
     origins = [
         Origin("codex", "s", *(map(str, place) if isinstance(place, tuple) else [str(place)])) for place in places
     ]
-    projects = assign_projects(origins, known)
-    assert projects == assign_projects(reversed(origins), known)
+
+    def assigned(origins):
+        projects = Projects(Home.from_environment(), keep=False)
+        for folder in known:
+            projects.at(folder)
+        return assign_projects(origins, projects)
+
+    projects = assigned(origins)
+    assert projects == assigned(origins[::-1])
     return [projects[origin] for origin in origins]
 
 
 def repository(path):
     path.mkdir(parents=True, exist_ok=True)
     git(path, "init", "-q")
-    git(path, "commit", "-q", "--allow-empty", "-m", "Start")
+    git(path, "commit", "-q", "--allow-empty", "-m", f"Start {path}")
     return str(path.resolve())
 
 
@@ -48,16 +57,20 @@ def test_a_home_under_git_does_not_own_the_folders_in_it(tmp_path, monkeypatch):
     assert assign(tmp_path / "a", tmp_path / "b") == [str(tmp_path / "a"), str(tmp_path / "b")]
 
 
-def test_plain_folders_that_exist_stay_apart(tmp_path):
-    (tmp_path / "a").mkdir()
-    assert assign(tmp_path, tmp_path / "a") == [str(tmp_path), str(tmp_path / "a")]
-    assert projects_of(str(tmp_path / "a")) == [str(tmp_path / "a")]
+def test_a_plain_folder_includes_its_subfolders_but_no_repository_and_no_neighbour(box):
+    notes, other = box.home / "notes", box.home / "other"
+    for folder in (notes / "a/b", other):
+        folder.mkdir(parents=True)
+    inner = repository(notes / "tool")
+    expected = [notes, notes, inner, other, box.home]
+    assert assign(notes, notes / "a/b", inner, other, box.home) == list(map(str, expected))
+    assert assign(notes / "a", known=[str(notes)]) == [str(notes)]
 
 
 @pytest.mark.parametrize(
     ("layout", "project"),
     [
-        ("tool/workspaces/shop/{}", "tool/workspaces/shop"),
+        ("conductor/workspaces/shop/{}", "conductor/workspaces/shop"),
         ("tool/worktrees/shop/{}", "tool/worktrees/shop"),
         ("worktrees/shop/{}", "worktrees/shop"),
         (".codex/worktrees/{}/shop", ".codex/worktrees/shop"),
@@ -73,10 +86,10 @@ def test_gone_worktrees_are_one_project(layout, project):
 
 
 def test_rules_learnt_from_gone_worktrees_reach_a_new_one_and_its_checkout(tmp_path):
-    (learnt,) = assign(tmp_path / "workspaces/shop/kabul")
+    (learnt,) = assign(tmp_path / "conductor/workspaces/shop/kabul")
     shop = repository(tmp_path / "shop")
-    git(shop, "worktree", "add", "-q", tmp_path / "workspaces/shop/oslo")
-    assert learnt in projects_of(str(tmp_path / "workspaces/shop/oslo"))
+    git(shop, "worktree", "add", "-q", tmp_path / "conductor/workspaces/shop/oslo")
+    assert learnt in projects_of(str(tmp_path / "conductor/workspaces/shop/oslo"))
     assert learnt in projects_of(shop)
 
 
@@ -111,13 +124,13 @@ def test_a_remote_joins_a_gone_folder_to_the_living_repository(tmp_path):
 
 
 def test_different_remotes_part_what_the_paths_would_join():
-    api, web = f"{HOME}/workspaces/acme/api", f"{HOME}/workspaces/acme/web"
+    api, web = f"{HOME}/worktrees/acme/api", f"{HOME}/worktrees/acme/web"
     assert assign((api, "h:acme/api"), (web, "h:acme/web")) == [api, web]
     assert assign(f"{HOME}/acme", (f"{HOME}/acme/a", "h:a"), (f"{HOME}/acme/b", "h:b"))[1] == f"{HOME}/acme/a"
 
 
 def test_a_project_keeps_the_name_it_was_first_given():
-    family = f"{HOME}/tool/workspaces/shop"
+    family = f"{HOME}/conductor/workspaces/shop"
     assert assign(f"{family}/oslo", known=[family, f"{HOME}/code/shop"]) == [family]
 
 

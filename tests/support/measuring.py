@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from moodloop.analyse.known import Known
 from moodloop.analyse.labelling import labelled_history
 from moodloop.base.home import Home
+from moodloop.store.projects import Projects
 from moodloop.store.records import (
     Coverage,
     Cue,
@@ -67,7 +68,7 @@ class Past:
 
     def approve(self, id_="a1", text="Show the output before you claim success.", **fields):
         fields = {"pattern": PROOF, "approved": (self.clock - timedelta(minutes=1)).isoformat()} | fields
-        return load_rule(write_rule(self.box, id_, text, **fields))
+        return load_rule(write_rule(self.box, id_, text, **fields), Projects(Home(self.box.state)))
 
     def export(self, *rules):
         with open_store(self.home) as store:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.matches import Matches
-from moodloop.analyse.thresholds import observed_enough, sessions_of
+from moodloop.analyse.thresholds import namesakes, observed_enough, sessions_of
 from moodloop.base.config import Thresholds
 from moodloop.sense.instructions.catalogue import Entry
 from moodloop.sense.instructions.sentences import split_sentences
@@ -30,9 +30,10 @@ def fault_drafts(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iter
             yield draft
     # A hint from elsewhere does not make one project's fault everybody's.
     firmly = projects & {match.project for match in found if not match.hint}
-    shared = [match for match in found if match.project in (firmly if len(firmly) == 1 else projects)]
-    if draft := _draft(entry, shared, matches, thresholds):
-        yield draft
+    sharing = firmly if namesakes(firmly) else projects
+    for group in [{project} for project in sorted(sharing)] if namesakes(sharing) else [sharing]:
+        if draft := _draft(entry, [match for match in found if match.project in group], matches, thresholds):
+            yield draft
 
 
 def upheld(entry: Entry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.matches import Matches
-from moodloop.analyse.thresholds import sessions_of
+from moodloop.analyse.thresholds import namesakes, sessions_of
 from moodloop.base.config import Thresholds
 from moodloop.base.text import one_line
 from moodloop.sense.instructions.orders import ORIGIN, as_rule, wording_of
@@ -28,7 +28,7 @@ def house_drafts(matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
             continue
         rule = min(map(as_rule, orders), key=lambda rule: (-rule.count("`"), -rule.count(","), len(rule), rule))
         projects = sorted({match.project for match in found})
-        local = len(projects) == 1 or names_a_command_or_file(rule) or any(order.has("local") for order in orders)
+        local = namesakes(projects) or names_a_command_or_file(rule) or any(order.has("local") for order in orders)
         for scope in projects if local else [USER_SCOPE]:
             if _recurs(matches.of(pattern, scope), thresholds):
                 evidence = matches.occurrences(pattern, scope)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from moodloop.analyse.drafts import Draft
 from moodloop.analyse.evidence import moment_of
 from moodloop.analyse.ideas import Idea, idea_of
 from moodloop.analyse.matches import IGNORED, MODEL, Matches, pattern_of, subject_of
-from moodloop.analyse.page import SIGNAL_ID, is_untouched, proposal_id
+from moodloop.analyse.page import SIGNAL_ID, is_untouched
 from moodloop.analyse.standing import Line, standing_lines
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
@@ -17,8 +18,9 @@ from moodloop.base.home import Home
 from moodloop.base.text import markdown_text, one_line
 from moodloop.sense.instructions import catalogue, orders
 from moodloop.store.documents import id_in_name
+from moodloop.store.projects import Projects
 from moodloop.store.proposals import Proposal, load_proposals
-from moodloop.store.records import Signal
+from moodloop.store.records import Signal, signal_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import History
 from moodloop_hook.project import USER_SCOPE
@@ -57,10 +59,17 @@ class Known:
         self._ideas: dict[tuple[str, str], Idea] = {}
         self._lines: dict[str, list[Line]] = {}
         self._subjects: dict[str, set[str]] = {}
+        self._first_name = cache(Projects(home).first_name)
+
+    def proposal_id(self, pattern: str, scope: str) -> str:
+        """The id of the pattern's proposal in this scope, whether or not it has one yet."""
+        filed = (p.id for p in self.proposals.values() if (p.meta.pattern, p.scope) == (pattern, scope))
+        usual = signal_id(pattern, self._first_name(scope))[:8]
+        return usual if usual in self.proposals else next(filed, usual)  # a merged project's has another
 
     def is_broken(self, draft: Draft) -> bool:
         """Whether its proposal or rule is there and cannot be read. Only a catalogue's pattern never shifts."""
-        ids = {proposal_id(draft.pattern, scope) for scope in (draft.scope, USER_SCOPE)}
+        ids = {self.proposal_id(draft.pattern, scope) for scope in (draft.scope, USER_SCOPE)}
         cited = set() if draft.pattern in self.catalogue.entries else draft.subjects
         rested_on = ((file.id, set(map(subject_of, self._stored(file.signals)))) for file in self._broken)
         return any(identifier in ids or 2 * len(subjects & cited) > len(subjects) for identifier, subjects in rested_on)

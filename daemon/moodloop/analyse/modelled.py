@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from moodloop.analyse.drafts import Basis, Draft
 from moodloop.analyse.matches import Matches
-from moodloop.analyse.thresholds import enough
+from moodloop.analyse.thresholds import enough, namesakes
 from moodloop.base.config import Thresholds
 from moodloop.base.text import markdown_text, one_line
 from moodloop.store.records import Instruction, Pattern, Quality, Rating, Reading, Signal
@@ -15,7 +15,7 @@ from moodloop_hook.project import USER_SCOPE
 def model_drafts(matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
     """A general habit is proposed for every project once it has shown in two."""
     for pattern in matches.worded.values():
-        spread = pattern.general and len({match.project for match in matches.of(pattern.pattern)}) > 1
+        spread = pattern.general and not namesakes({pattern.project, *(m.project for m in matches.of(pattern.pattern))})
         scope = USER_SCOPE if spread else pattern.project
         if enough(evidence := matches.occurrences(pattern.pattern, scope), thresholds):
             yield _draft(pattern, scope, evidence)

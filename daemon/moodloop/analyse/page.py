@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from string import Template
@@ -15,7 +16,8 @@ from moodloop.base.home import Home
 from moodloop.base.resources import bundled
 from moodloop.base.text import markdown_text, slug
 from moodloop.store.documents import compose, parse_document, section, tidy, with_fields, with_section
-from moodloop.store.proposals import Proposal, ProposalMeta, load_proposal
+from moodloop.store.projects import Projects
+from moodloop.store.proposals import Proposal, ProposalMeta
 from moodloop.store.records import signal_id
 
 MOST_SIGNALS = 50  # listed in the front matter; more would only slow `list` down
@@ -25,10 +27,6 @@ SECTIONS = {"what": "What keeps happening", "why": "Why", "backtest": "Backtest"
 _FIELDS = ("priority", "action", "scope", "trigger")
 TITLE = re.compile(r"^#[ \t]+(.*)", re.M)
 _DECISION_TIME = re.compile(r"^(?:decided|until): \S+$", re.M)  # a decision spells these in its own way
-
-
-def proposal_id(pattern: str, scope: str) -> str:
-    return signal_id(pattern, scope)[:8]
 
 
 def _sections_in(proposal: Proposal) -> dict[str, str]:
@@ -58,8 +56,7 @@ def has_additions(proposal: Proposal) -> bool:
     return ours != theirs
 
 
-def write_proposal(home: Home, draft: Draft, score: float, backtest: str, now: datetime) -> Proposal:
-    identifier = proposal_id(draft.pattern, draft.scope)
+def write_proposal(home: Home, identifier: str, draft: Draft, score: float, backtest: str, now: datetime) -> Proposal:
     meta = ProposalMeta.model_validate(
         {
             "id": identifier,
@@ -76,9 +73,10 @@ def write_proposal(home: Home, draft: Draft, score: float, backtest: str, now: d
     )
     path = home.proposals / "pending" / f"{identifier}-{slug(draft.title)}.md"
     text = compose(meta, _body(_sections(draft, backtest), markdown_text(draft.title), draft.rule))
-    proposal = parsed(path, text)
+    proposal = replace(parsed(path, text), scope=draft.scope)
     if not proposal.rule or proposal.rule != tidy(draft.rule.strip()):
         raise MoodloopError(f"the rule of {draft.pattern} is empty or would break its file, so it was left out")
+    Projects(home).settle(identifier, draft.scope)
     return save(proposal, text, set(fingerprints(proposal)))
 
 
@@ -103,7 +101,7 @@ def save(proposal: Proposal, text: str, ours: set[str]) -> Proposal:
     text = with_fields(text, {"written": changed.meta.written | digests})
     if not proposal.path.exists() or read_text(proposal.path) == proposal.text != text:  # not over a fresh edit
         write_atomically(proposal.path, text)
-    return load_proposal(proposal.path)
+    return replace(parsed(proposal.path, read_text(proposal.path)), scope=proposal.scope)
 
 
 def cited(draft: Draft) -> dict[str, list[str]]:

@@ -9,7 +9,6 @@ from moodloop.analyse.house import house_drafts
 from moodloop.analyse.known import UPKEEP, Known, overlapping
 from moodloop.analyse.matches import IGNORED, QUALITY, pattern_of, subject_of
 from moodloop.analyse.modelled import model_drafts, repeat_draft
-from moodloop.analyse.page import proposal_id
 from moodloop.analyse.thresholds import enough
 from moodloop.base.config import Thresholds
 from moodloop.sense.instructions.sentences import names_in
@@ -55,7 +54,7 @@ def _says_more(known: Known, order: Draft, fault: Draft) -> bool:
 
 def _wording(known: Known, fault: Draft) -> str:
     """A proposal keeps the command that it was filed with, whichever the person has named most since."""
-    filed = known.proposals.get(proposal_id(fault.pattern, fault.scope))
+    filed = known.proposals.get(known.proposal_id(fault.pattern, fault.scope))
     return filed.rule if filed and known.idea(fault.pattern, filed.rule).commands else fault.rule
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.known import UPKEEP, Known
 from moodloop.analyse.matches import subject_of
-from moodloop.analyse.page import cited, is_untouched, proposal_id, update_proposal, write_proposal
+from moodloop.analyse.page import cited, is_untouched, update_proposal, write_proposal
 from moodloop.analyse.placing import placed
 from moodloop.analyse.thresholds import sessions_of
 from moodloop.base.config import Config
@@ -57,7 +57,7 @@ def file_drafts(
     _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
     ranked = sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest))
-    scores = {proposal_id(draft.pattern, draft.scope): _score(draft, latest) for draft in ranked}
+    scores = {known.proposal_id(draft.pattern, draft.scope): _score(draft, latest) for draft in ranked}
     queue = _Queue(known.home, config.proposals.max_pending, known, latest, filed, scores)
     for draft in ranked:
         queue.admit(draft, backtest, now)
@@ -99,7 +99,7 @@ class _Queue:
     def admit(self, draft: Draft, backtest: Callable[[Draft], str], now: datetime) -> None:
         if self.known.is_broken(draft):
             return
-        identifier = proposal_id(draft.pattern, draft.scope)
+        identifier = self.known.proposal_id(draft.pattern, draft.scope)
         same = [self.known.proposals[identifier]] if identifier in self.known.proposals else []
         if not same and draft.action not in UPKEEP:
             # What is still open for one project does not hold up a rule that the others have called for.
@@ -129,9 +129,9 @@ class _Queue:
         )
 
     def _write(self, draft: Draft, backtest: Callable[[Draft], str], now: datetime, instead_of: list[Proposal]) -> None:
-        noted = self._annotated(draft)
+        noted, identifier = self._annotated(draft), self.known.proposal_id(draft.pattern, draft.scope)
         try:
-            proposal = write_proposal(self.home, noted, _score(draft, self.latest), backtest(noted), now)
+            proposal = write_proposal(self.home, identifier, noted, _score(draft, self.latest), backtest(noted), now)
         except MoodloopError as error:
             self.filed.problems.append(str(error))
             return

@@ -1,9 +1,15 @@
 """When something has happened often enough to be proposed."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 from moodloop.base.config import Thresholds
 from moodloop.store.records import Instruction, Rating, Signal
+
+
+def namesakes(projects: Iterable[str]) -> bool:
+    """Whether they all have one name. Such folders may well be one repository, so they never make a rule general."""
+    return len({os.path.basename(project).partition("@")[0] for project in projects}) == 1
 
 
 def sessions_of(signals: Iterable[Signal]) -> set[str]:

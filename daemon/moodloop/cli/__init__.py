@@ -17,7 +17,7 @@ from moodloop_hook.unshared import keep_out_of_git
 COMMANDS = {
     "Find what keeps going wrong": {"demo": "demo", "learn": "learn", "list": "proposals", "show": "proposals"},
     "Decide": {"review": "review", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
-    "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "export"},
+    "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "export", "projects": "projects"},
     "See whether they help": {"status": "status", "stats": "stats", "report": "stats"},
     "Live in your agent": {
         "install": "install",

@@ -140,6 +140,7 @@ def edit_command(proposal_id: str) -> None:
       moodloop edit 3f2a
     """
     from moodloop.store.documents import id_in_name, pick_id
+    from moodloop.store.projects import Projects
     from moodloop.store.proposals import load_proposal, load_proposals
     from moodloop.store.rules import load_rule, load_rules
 
@@ -151,7 +152,7 @@ def edit_command(proposal_id: str) -> None:
         paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
         path = paths[pick_id(paths, proposal_id, "proposal")]
         open_in_editor(path)
-        (load_rule if home.rules in path.parents else load_proposal)(path)
+        (load_rule if home.rules in path.parents else load_proposal)(path, Projects(home))
     say(f"{short_path(path)} is in order.")
 
 

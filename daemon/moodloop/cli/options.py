@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import click
 
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
-from moodloop_hook.project import USER_SCOPE, checkout_of, is_shelf, projects_of
+from moodloop_hook.project import USER_SCOPE, checkout_of, is_shelf
 
 _YEARS = range(1970, 3000)
 
@@ -57,7 +58,15 @@ def applies_in(scope: str, project: str | None) -> bool:
     if project is None or scope == USER_SCOPE or project == os.path.basename(scope):
         return True
     folder = os.path.abspath(os.path.expanduser(project))
-    return scope == folder or (os.path.isdir(folder) and scope in projects_of(folder))
+    return scope == folder or scope in scopes_in(Home.from_environment(), folder)
+
+
+@cache
+def scopes_in(home: Home, folder: str) -> list[str]:
+    """The folder's own project first. A repository is noted as lying there; a plain folder may be any folder."""
+    from moodloop.store.projects import Projects
+
+    return Projects(home, keep=bool(checkout_of(folder))).scopes_at(folder)
 
 
 def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
@@ -69,7 +78,7 @@ def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
     folder = os.path.abspath(os.path.expanduser(wanted))
     if not os.path.isdir(folder):
         raise click.BadParameter(f"{wanted!r} is not 'user', 'project' or a folder", param_hint="--scope")
-    return projects_of(folder)[0]
+    return scopes_in(Home.from_environment(), folder)[0]
 
 
 def _current_project() -> str:
@@ -77,7 +86,7 @@ def _current_project() -> str:
     folder = os.getcwd()
     if is_shelf(folder) and not checkout_of(folder):
         raise MoodloopError(f"{folder} is not a project; run this in the project's folder, or use --scope")
-    return projects_of(folder)[0]
+    return scopes_in(Home.from_environment(), folder)[0]
 
 
 def complete_session(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:

@@ -157,10 +157,11 @@ def _undo(review: _Review) -> None:
 
 
 def _edit(review: _Review) -> None:
+    from moodloop.store.projects import Projects
     from moodloop.store.proposals import load_proposal
 
     open_in_editor(review.proposal.path)
-    review.queue[review.position] = load_proposal(review.proposal.path)
+    review.queue[review.position] = load_proposal(review.proposal.path, Projects(review.home))
 
 
 def _print_card(review: _Review) -> None:

@@ -69,7 +69,9 @@ def reopen(home: Home, before: Proposal) -> Proposal:
     """Take back a decision, given the proposal as it was before it."""
     with _current(home, before) as proposal:
         was_applied = proposal.status == "applied"
-        proposal = move_proposal(home, proposal, "pending", decided=None, reason=None, until=None, scope=before.scope)
+        proposal = move_proposal(
+            home, proposal, "pending", decided=None, reason=None, until=None, scope=before.meta.scope
+        )
         rules = load_rules(home)
         if was_applied and proposal.meta.action in ("replace", "retire"):
             for rule in (rule for rule in rules.retired if rule.id == proposal.meta.target):

@@ -28,12 +28,16 @@ def used(rules: Sequence[Rule]) -> int:
     return sum(cost(rule.rule) for rule in rules)
 
 
-def check_budget(rules: Sequence[Rule], text: str, scope: str) -> None:
+def check_size(text: str) -> None:
     if cost(text) > RULE_BUDGET:
         raise MoodloopError(
             f"this rule has {cost(text) - _LIST_MARKER:,} bytes, and the budget for all of a project's rules is "
             f"{RULE_BUDGET:,}; shorten it, since there is nothing to retire that would make room"
         )
+
+
+def check_budget(rules: Sequence[Rule], text: str, scope: str) -> None:
+    check_size(text)
     beside = fullest(rules, scope)
     excess = used(beside) + cost(text) - RULE_BUDGET
     if excess <= 0:

@@ -8,8 +8,9 @@ from moodloop.base.home import Home
 from moodloop.base.text import hidden_characters, one_line, slug, visible
 from moodloop.decide.budget import check_budget
 from moodloop.decide.triggers import check_trigger
-from moodloop.store.documents import compose, tidy, with_fields
+from moodloop.store.documents import compose, conflict_line, tidy, with_fields
 from moodloop.store.lock import state_lock
+from moodloop.store.projects import Projects
 from moodloop.store.records import signal_id
 from moodloop.store.rules import Rule, RuleMeta, Trigger, load_rules, retired_folder
 from moodloop_hook.paths import make_folder
@@ -41,9 +42,11 @@ def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None) 
 
 def retire(home: Home, prefix: str, reason: str = "") -> Rule:
     with state_lock(home):
-        rule = load_rules(home).find(prefix)
-        if rule.path.parent == home.rules:
-            put_away(home, rule, visible(reason))
+        rules = load_rules(home)
+        rule = rules.find(prefix)
+        for each in (*rules.copies, rule):
+            if each.id == rule.id and each.path.parent == home.rules:
+                put_away(home, each, visible(reason))
         return rule
 
 
@@ -53,6 +56,8 @@ def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
         raise MoodloopError(
             f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"
         )
+    if line := conflict_line(text):
+        raise MoodloopError(f"line {line} of the rule would be taken for a merge conflict; indent it")
     if meta.trigger:
         check_trigger(meta.trigger)
     rules = load_rules(home)
@@ -69,6 +74,7 @@ def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
     check_budget([] if meta.reminder_only else others, text, meta.scope)
 
     path = home.rules / f"{meta.id}-{slug(meta.title)}.md"
+    Projects(home).settle(meta.id, meta.scope)
     write_atomically(path, compose(meta, text))
     for rule in rules.active + rules.retired:
         if rule.id == meta.id and rule.path != path:

@@ -14,11 +14,12 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.deliver.install.hosts import HOSTS, Host
 from moodloop.deliver.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
+from moodloop.store.projects import Projects
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
 from moodloop_hook.exported.entries import CONFLICT_START, Entry, live_items, markers, parse, wording
-from moodloop_hook.project import USER_SCOPE, projects_of
+from moodloop_hook.project import USER_SCOPE
 
 HEADING = "## Rules approved with moodloop"
 
@@ -35,7 +36,7 @@ class Exported:
 def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     """`checkout` has its symlinks resolved."""
     known = load_rules(home)
-    scopes = projects_of(str(checkout))
+    scopes = Projects(home).scopes_at(str(checkout))
     rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
     own_ids = {rule.id for rule in known.active + known.retired}
 

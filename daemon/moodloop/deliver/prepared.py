@@ -20,7 +20,9 @@ from moodloop.base.text import count
 from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event, Reading
+from moodloop_hook.delivery import LIMIT_BYTES
 from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
+from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 
 if TYPE_CHECKING:
@@ -102,12 +104,17 @@ def _compile(home: Home) -> bytes:
 
 def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
     # Imported here because it brings YAML, and the worker that publishes a footer is in a hurry.
+    from moodloop.store.projects import Projects
     from moodloop.store.rules import load_rules
 
-    rules = load_rules(home)
+    projects = Projects(home)
+    rules = load_rules(home, projects)
     compiled: list[dict[str, object]] = []
     faulty = len(rules.broken)
     for rule in rules.active:
+        if len(rule.rule.encode(errors="replace")) > LIMIT_BYTES:  # a host would cut it, and half a rule can mislead
+            faulty += 1
+            continue
         try:
             trigger = rule.meta.trigger and _compile_trigger(rule.meta.trigger)
         except (re.error, OverflowError, RecursionError):
@@ -117,6 +124,7 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
                 "id": rule.id,
                 "text": rule.rule,
                 "scope": rule.scope,
+                "projects": {} if rule.scope == USER_SCOPE else projects.table_for(rule.id, rule.meta.scope),
                 "trigger": trigger,
                 "reminder_only": rule.meta.reminder_only,
             }

@@ -1,26 +1,34 @@
-"""Infers each transcript's project, also where the folders it names are gone."""
+"""Infers the top folder of each transcript's project, also where the folders that it names are gone."""
 
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from moodloop.read.transcripts import Origin
-from moodloop_hook.project import checkout_of, is_shelf, lineage, repository_of, worktree_family
+from moodloop.store.projects import Projects
+from moodloop_hook.project import checkout_of, git_folder, is_shelf, lineage, repository_of, worktree_family
+from moodloop_hook.repository import normal_remote, remote_of
 
 UNKNOWN_PROJECT = "/unknown"
 
-_ORIGIN_URL = re.compile(r'\[remote "origin"\][^\[]*?\burl\s*=\s*(\S+)')
-_SCHEME_AND_USER = re.compile(r"^(?:\w+://)?(?:[^/@]*@)?")
 # `git worktree add ../shop-fix-login`. Without such a word, `shop-api` is more likely another repository.
 _BRANCH_SUFFIX = re.compile(r"[-_.]{1,2}(?:(?:fix|bugfix|hotfix|feat|feature|wt|worktree)(?![a-z])|(?:pr|issue)-?\d)")
 
 
-def assign_projects(origins: Iterable[Origin], known: Iterable[str]) -> dict[Origin, str]:
-    """The project of each origin. `known` are the projects of earlier runs, whose names are kept where they fit."""
-    places = {origin: (_normal_path(origin.cwd), _normal_remote(origin.remote)) for origin in origins}
+def assign_projects(origins: Iterable[Origin], projects: Projects) -> dict[Origin, str]:
+    """The name of each origin's project."""
+    tops = top_folders(origins, projects.folders())
+    # A recorded remote speaks for the other sessions in its folder, and a main checkout gives the better name.
+    order = sorted(tops, key=lambda origin: (not origin.remote, _is_family(tops[origin]), len(tops[origin])))
+    found = {origin: projects.at(tops[origin], origin.remote) for origin in order}
+    return {origin: projects.name(project) for origin, project in found.items()}
+
+
+def top_folders(origins: Iterable[Origin], known: Iterable[str]) -> dict[Origin, str]:
+    """The top folder of each origin's project. Those that are `known` from earlier runs are kept where they fit."""
+    places = {origin: (_normal_path(origin.cwd), normal_remote(origin.remote)) for origin in origins}
     if not places:
         return {}
     atlas = _Atlas(set(places.values()), set(known))
@@ -41,7 +49,7 @@ class _Atlas:
                 self.remotes[self.first_guess(cwd)].add(remote)
         self.living = set(self.on_disk.values())
         for project in self.living:
-            self.remotes[project] |= _remote_on_disk(project)
+            self.remotes[project] |= {remote_of(project)} - {""}
         self.candidates = known | {self.first_guess(cwd) for cwd in self.entered}
 
     def first_guess(self, cwd: str) -> str:
@@ -49,13 +57,20 @@ class _Atlas:
 
     def project(self, cwd: str, remote: str) -> str:
         if cwd in self.on_disk:
-            return self.on_disk[cwd]
+            return self.plain_top(self.on_disk[cwd])
         folder = self.first_guess(cwd)
         if folder != cwd and len(self.remotes[folder]) > 1:  # not worktrees after all, but neighbours
             folder = posixpath.join(folder, posixpath.relpath(cwd, folder).partition("/")[0])
             self.remotes[folder] = {remote} - {""}
         folder = self.enclosing(folder)
-        return self.same_remote(folder) or self.main_checkout(folder) or folder
+        return self.main_checkout(folder) or folder
+
+    def plain_top(self, folder: str) -> str:
+        """For a folder under no version control, the outermost one around it in which somebody worked."""
+        if checkout_of(folder) or git_folder(folder):
+            return folder
+        around = [outer for outer in lineage(folder) if outer in self.living and not is_shelf(outer)]
+        return next((outer for outer in around if outer in self.known), around[-1] if around else folder)
 
     def agree(self, one: str, other: str) -> bool:
         """Whether nothing shows the two to be different repositories."""
@@ -72,17 +87,6 @@ class _Atlas:
     def holds_repositories(self, folder: str) -> bool:
         inner = (self.remotes[name] for name in self.candidates if name.startswith(folder + "/"))
         return len(self.remotes[folder] or set().union(*inner)) > 1
-
-    def same_remote(self, folder: str) -> str:
-        if not self.remotes[folder]:
-            return ""
-        clones = [name for name in self.candidates if self.remotes[name] & self.remotes[folder]]
-        clones = [name for name in clones if len(self.remotes[name]) == 1 or name in self.living]
-        best = min(clones, key=self.preference, default=folder)
-        return "" if best == folder else self.main_checkout(best) or self.enclosing(best)
-
-    def preference(self, name: str) -> tuple[bool, bool, bool, int, str]:
-        return name not in self.living, name not in self.known, _is_family(name), len(name), name
 
     def main_checkout(self, folder: str) -> str:
         """The one project that a family of worktrees, or a worktree beside its checkout, is named after."""
@@ -114,21 +118,7 @@ def _project_on_disk(cwd: str) -> str:
         return ""
 
 
-def _remote_on_disk(project: str) -> set[str]:
-    try:
-        config = Path(project, ".git", "config").read_text("utf-8", "replace")
-    except OSError:
-        return set()
-    return {_normal_remote(url) for url in _ORIGIN_URL.findall(config)}
-
-
 def _normal_path(cwd: str) -> str:
     if re.match(r"[A-Za-z]:[\\/]", cwd):  # recorded on Windows
         cwd = "/" + cwd[0].upper() + cwd[1:].replace("\\", "/")
     return posixpath.normpath(cwd) if cwd.startswith("/") and "\0" not in cwd and len(cwd) < 4096 else UNKNOWN_PROJECT
-
-
-def _normal_remote(url: str) -> str:
-    """The same for a repository's SSH and HTTPS addresses."""
-    address = _SCHEME_AND_USER.sub("", url.strip().lower())
-    return re.sub(r":(?:\d+/)?", "/", address, count=1).rstrip("/").removesuffix(".git")

@@ -18,8 +18,9 @@ from moodloop.read.forms import forms_of
 from moodloop.read.projects import assign_projects
 from moodloop.read.transcripts import EDITION, Origin, inspect
 from moodloop.store.catalogue_files import catalogue_digest
-from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, known_projects, load_cursors
+from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, load_cursors
 from moodloop.store.lock import state_lock
+from moodloop.store.projects import Projects
 from moodloop.store.records import Reading, Signal
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import notice_edited_setting
@@ -62,9 +63,10 @@ def catch_up(
 ) -> Caught:
     """`progress` is told how many of the bytes to read have been read."""
     caught = Caught()
+    footer_only = config.analytics is False and occasion is not Occasion.LEARN
     with open_store(home) as store:
         notice_edited_setting(store, config)
-        jobs = _plan(store, _with_utf8_names(files, caught), occasion, caught)
+        jobs = _plan(store, _with_utf8_names(files, caught), occasion, caught, keep=not footer_only)
     caught.unwanted = {job.path for job in jobs if not wanted(job.fresh.project)}
     if not (jobs := [job for job in jobs if job.path not in caught.unwanted]):
         return caught
@@ -76,7 +78,6 @@ def catch_up(
 
     done, total = 0, sum(job.fresh.size for job in jobs)
     progress(done, total)
-    footer_only = config.analytics is False and occasion is not Occasion.LEARN
     for batch in sense_in_batches(jobs, home, config):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
@@ -111,8 +112,10 @@ def _with_utf8_names(files: Iterable[File], caught: Caught) -> dict[str, os.stat
     return kept
 
 
-def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, caught: Caught) -> "list[Job]":
-    """A job for each transcript that has changed, oldest first."""
+def _plan(
+    store: Store, files: dict[str, os.stat_result], occasion: Occasion, caught: Caught, *, keep: bool
+) -> "list[Job]":
+    """A job for each transcript that has changed, oldest first. `keep` records their projects."""
     cursors = load_cursors(store) if len(files) > 1 else {path: cursor_of(store, path) for path in files}
     changed, catalogue = [], catalogue_digest(store.home)
     for path, status in files.items():
@@ -124,14 +127,14 @@ def _plan(store: Store, files: dict[str, os.stat_result], occasion: Occasion, ca
     origins = _inspect_all(sorted(changed, key=lambda path: (files[path].st_mtime_ns, path)), caught)
     if not origins:
         return []
-    projects = assign_projects(origins.values(), known_projects(store))
+    projects = assign_projects(origins.values(), Projects(store.home, keep=keep))
 
     from moodloop.run.sensing import Job
 
     jobs = []
     for path, origin in origins.items():
         status, known = files[path], cursors.get(path)
-        project = known.project if known and known.session_id == origin.session_id else projects[origin]
+        project = store.project_of(origin.session_id) or projects[origin]  # its folder may hold another by now
         fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project)
         fresh.catalogue, fresh.edition = catalogue, EDITION
         known = known if known and _is_read_alike(known, catalogue) else None

@@ -24,6 +24,7 @@ from moodloop.run.notice import announce
 from moodloop.store.cursors import load_cursors
 from moodloop.store.health import describe, report_outcome
 from moodloop.store.lock import acquire
+from moodloop.store.projects import Projects
 from moodloop.store.records import signal_id
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
@@ -90,7 +91,8 @@ def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *
 class _Round:
     def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
         self.home, self.config, self.settings = home, config, config.reader
-        self.wanted: Wanted = cache(lambda project: wanted(project) and not config.excludes(project))
+        places = Projects(home).places  # an exclusion holds after a rename, and in every clone
+        self.wanted: Wanted = cache(lambda project: wanted(project) and not any(map(config.excludes, places(project))))
         section = "model" if self.settings is config.model else "light_model"
         self.allowance = Allowance(home, section, self.settings, skip_pause=asked)
         self.record = self._load()

@@ -22,8 +22,8 @@ from moodloop.store.signal_lines import parse_signal
 
 _VERSION_CONTROL = (".git", ".hg", ".jj", ".svn")
 _ARCHIVES = (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2", ".7z")
-# The hook's own files. They hold ids, numbers and the rules that were approved.
-_WORDLESS = ("cache/sessions", "cache/inbox", "cache/prepared.json", "installed", "calls")
+# These hold ids, numbers, folders and the rules that were approved.
+_WORDLESS = ("cache/sessions", "cache/inbox", "cache/prepared.json", "installed", "calls", "projects.jsonl")
 _REPORT = re.compile(r"report.*\.html")
 _LARGEST = 64 * 1024 * 1024  # of any other file, this much is looked through
 

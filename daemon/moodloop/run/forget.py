@@ -20,7 +20,10 @@ from moodloop.run.copies import Copies, compact_index, histories
 from moodloop.store.cursors import drop_cursor, load_cursors, save_cursor
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.lock import state_lock
+from moodloop.store.projects import Projects
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Signal
+from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import EVERY_SESSION, Tombstones, load_tombstones, session_digest
 
@@ -55,7 +58,7 @@ def clear_history(home: Home, config: Config) -> Erased:
         seen = {EVERY_SESSION, *store.session_ids(), *(cursor.session_id for cursor in load_cursors(store).values())}
         sessions = tuple(sorted(map(session_digest, seen)))
         erased = _erase(store, config, Event(type="clear", timestamp=now, before=now, turns=sessions))
-        store.drop_notes()  # they name sessions and projects
+        store.drop_notes()  # they name sessions
     drop_session(home, None)
     return erased
 
@@ -114,8 +117,17 @@ def _erase(store: Store, config: Config, tombstone: Event) -> Erased:
     for path, (_, newer) in store.unreadable_lines().items():
         erased.remarks += [f"{path}: {count(newer, 'record')} of a newer moodloop stayed"] if newer else []
     erased.remarks += histories(store.home)
+    _forget_idle_projects(store)
     prepare(store.home)
     return erased
+
+
+def _forget_idle_projects(store: Store) -> None:
+    rules = load_rules(store.home)
+    in_use = {rule.scope for rule in rules.active + rules.retired} | {signal.project for signal in _all_signals(store)}
+    in_use |= {proposal.scope for proposal in load_proposals(store.home).all}
+    if not rules.broken:  # one that is mended must still find its project
+        Projects(store.home).keep_only(in_use)
 
 
 def _is_doomed(stones: Tombstones, record: Signal | Event) -> bool:

@@ -15,6 +15,7 @@ from moodloop.decide.approval import MAKES_A_RULE
 from moodloop.decide.rulebook import put_away, write_rule
 from moodloop.store import index
 from moodloop.store.event_files import add_events, event_files, read_events
+from moodloop.store.projects import Projects
 from moodloop.store.proposals import STATUSES, Proposal, load_proposals, move_proposal
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules, retired_folder
@@ -44,13 +45,15 @@ def _is_state(store: Store, root: Path) -> bool:
     other = Home(root)
     if any(index.path_of(other, name).is_file() for name in index.SIGNAL_FILES.values()):
         return True
-    rules = load_rules(other)
+    projects = Projects(store.home, keep=False)
+    rules = load_rules(other, projects)
     has_events = any(read_events(store, path) for path in event_files(root))
-    return bool(rules.active or rules.retired or has_events or load_proposals(other).all)
+    return bool(rules.active or rules.retired or has_events or load_proposals(other, projects=projects).all)
 
 
 def bring_events(store: Store, other: Home) -> list[str]:
     """Returns the problems. Hold the state lock."""
+    Projects(store.home).take_in(other)
     recorded_tombstones(store)  # ours are put right by the events that follow them, which must be ours too
     events = [event for path in event_files(other.root) for event in read_events(store, path) if _travels(event)]
     clears = [event for event in events if event.type == "clear"]
@@ -76,7 +79,8 @@ def _travels(event: Event) -> bool:
 
 def bring_decisions(home: Home, other: Home, brought: Brought) -> None:
     """Hold the state lock."""
-    rules, proposals = load_rules(other), load_proposals(other, *STATUSES[1:])
+    projects = Projects(home)
+    rules, proposals = load_rules(other, projects), load_proposals(other, *STATUSES[1:], projects=projects)
     brought.problems += [*rules.broken.values(), *proposals.broken.values()]
     for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
         try:
@@ -108,7 +112,7 @@ def _bring_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
         raise MoodloopError(f"you put {theirs.id} aside here; `moodloop approve {theirs.id}` changes that")
     if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in rules.active):
         return False
-    write_rule(home, theirs.meta, theirs.rule)
+    write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule)
     return True
 
 

@@ -7,8 +7,6 @@ import msgspec
 from moodloop.store.index import CURSORS
 from moodloop.store.signals import Store
 
-_PROJECTS = "project"
-
 
 class Cursor(msgspec.Struct, gc=False):
     host: str
@@ -35,7 +33,10 @@ class Cursor(msgspec.Struct, gc=False):
 
 def load_cursors(store: Store) -> dict[str, Cursor]:
     """By the transcript's absolute path."""
-    return store.notes(CURSORS, Cursor)
+    cursors = store.notes(CURSORS, Cursor)
+    for cursor in cursors.values():
+        cursor.project = store.present_name(cursor.project)
+    return cursors
 
 
 def cursor_of(store: Store, path: str) -> Cursor | None:
@@ -44,7 +45,6 @@ def cursor_of(store: Store, path: str) -> Cursor | None:
 
 def save_cursor(store: Store, path: str, cursor: Cursor) -> None:
     store.set_note(CURSORS, path, cursor)
-    store.set_note(_PROJECTS, cursor.project, True)
 
 
 def drop_cursor(store: Store, path: str) -> None:
@@ -52,4 +52,4 @@ def drop_cursor(store: Store, path: str) -> None:
 
 
 def known_projects(store: Store) -> list[str]:
-    return list(store.notes(_PROJECTS, bool))
+    return store.projects.folders()

@@ -4,7 +4,7 @@ Changes are made in place, key by key and section by section, so that everything
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -26,6 +26,9 @@ _FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$\n?(.*)", re.S | re.M)
 _UNUSUAL_LAYOUT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?:\{|[ \t]+[^\s#])")
 # A fence that is never closed is mere text, or it would draw the later sections into the rule.
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,9}+|~{3,9}+).*\n(?:.*\n)*?\1[`~]*[ \t]*|##[^\S\n]+(?P<heading>.*))$", re.M)
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.M)
+_RULE = "rule"
+_AFTER_THE_RULE = ("why", "backtest", "evidence")
 _DATE_SPELLINGS = ("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
 
 
@@ -76,6 +79,8 @@ def load_document(path: Path, model: type[M]) -> Document[M]:
 
 
 def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
+    if line := conflict_line(text):
+        raise MoodloopError(f"{path}, line {line}: an unresolved merge conflict; keep one side, and delete the markers")
     fenced = _FENCED.match(text)
     if not fenced:
         raise MoodloopError(f"{path}, line 1: the file must begin with front matter between two lines of ---")
@@ -108,6 +113,12 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
         raise refusal(key, first["msg"].removeprefix("Value error, ")) from error
 
 
+def conflict_line(text: str) -> int | None:
+    """The number of the first line that is one of git's conflict markers."""
+    marker = _CONFLICT_MARKER.search(text)
+    return text.count("\n", 0, marker.start()) + 1 if marker else None
+
+
 def compose(meta: BaseModel, body: str) -> str:
     fields = {"v": FORMAT_VERSION} | meta.model_dump(mode="json", exclude_defaults=True)
     return f"---\n{_YAML.export(fields)}\n---\n\n{tidy(body)}\n"
@@ -133,16 +144,29 @@ def _key_block(key: str) -> re.Pattern[str]:
 
 
 def _section_span(text: str, heading: str) -> tuple[int, int] | None:
-    """From after the line `## heading` to the next heading of that level, outside code fences."""
+    """From after the line `## heading` to the next section."""
     start = None
-    for line in _FENCE_OR_HEADING.finditer(text):
-        if line["heading"] is None:
-            continue
+    for name, line in _sections(text):
         if start is not None:
             return start, line.start()
-        if line["heading"].lower().split() == heading.lower().split():
+        if name == heading.lower():
             start = line.end()
     return None if start is None else (start, len(text))
+
+
+def _sections(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """The headings that begin a section, outside code fences.
+
+    A rule may have headings of its own, even "Why". So it ends only at the last use of a heading of ours.
+    """
+    lines = [line for line in _FENCE_OR_HEADING.finditer(text) if line["heading"] is not None]
+    names = [" ".join(line["heading"].lower().split()) for line in lines]
+    last = dict(zip(names, lines, strict=True))
+    in_rule = False
+    for name, line in zip(names, lines, strict=True):
+        if not in_rule or (name in _AFTER_THE_RULE and line is last[name]):
+            in_rule = name == _RULE
+            yield name, line
 
 
 def section(text: str, heading: str) -> str | None:

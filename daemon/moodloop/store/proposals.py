@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -14,11 +15,13 @@ from moodloop.store.documents import (
     Document,
     FrontMatter,
     Moment,
+    id_in_name,
     load_document,
     pick,
     section,
     with_fields,
 )
+from moodloop.store.projects import Projects
 from moodloop.store.rules import Id, Scope, Trigger
 from moodloop_hook.paths import make_folder
 
@@ -57,7 +60,10 @@ class ProposalMeta(FrontMatter):
     until: Moment | None = None  # when a deferred proposal returns
 
 
+@dataclass(frozen=True)
 class Proposal(Document[ProposalMeta]):
+    scope: str = ""  # `meta.scope`, by the name that its project has now
+
     @property
     def id(self) -> str:
         return self.meta.id
@@ -75,10 +81,6 @@ class Proposal(Document[ProposalMeta]):
     def rule(self) -> str:
         return section(self.body, RULE_HEADING) or ""
 
-    @property
-    def scope(self) -> str:
-        return self.meta.scope
-
 
 @dataclass
 class Proposals:
@@ -93,19 +95,29 @@ class Proposals:
         return pick(self.all + self.having("pending"), prefix, "proposal", self.broken)
 
 
-def load_proposal(path: Path) -> Proposal:
-    proposal = Proposal(**vars(load_document(path, ProposalMeta)))
+def load_proposal(path: Path, projects: Projects) -> Proposal:
+    document = load_document(path, ProposalMeta)
+    proposal = Proposal(**vars(document), scope=projects.scope_of(document.meta.id, document.meta.scope))
     if not proposal.rule:
         raise MoodloopError(f"{path}: no rule text; it belongs under a line `## {RULE_HEADING}`")
     return proposal
 
 
-def load_proposals(home: Home, *statuses: Status) -> Proposals:
-    proposals = Proposals()
+def load_proposals(home: Home, *statuses: Status, projects: Projects | None = None) -> Proposals:
+    """A sync tool's copy of a proposal is left out, or it would still be waiting when that has been decided."""
+    proposals, projects = Proposals(), projects or Projects(home)
+    files = {status: markdown_files(home.proposals / status) for status in STATUSES}
+    by_length = sorted(chain(*files.values()), key=lambda path: -len(path.name))
+    originals = {id_in_name(path): path for path in by_length}  # a copy has the longer name
     for status in statuses or STATUSES:
-        for path in markdown_files(home.proposals / status):
+        for path in files[status]:
             try:
-                proposals.all.append(load_proposal(path))
+                proposal = load_proposal(path, projects)
+                original = originals.get(proposal.id, path)
+                if original.name == path.name or not path.stem.startswith(original.stem):
+                    proposals.all.append(proposal)
+                elif status == "pending":
+                    proposals.broken[path] = f"{path}: a copy of {original}; take any edit of yours over, and delete it"
             except MoodloopError as error:
                 if os.path.lexists(path):  # or another process has just moved it
                     proposals.broken[path] = str(error)
@@ -117,4 +129,4 @@ def move_proposal(home: Home, proposal: Proposal, status: Status, **fields: obje
     """Set fields, then change folder. The rename is the one step that changes the status."""
     write_atomically(proposal.path, with_fields(proposal.text, {"status": status, **fields}))
     make_folder(str(home.proposals / status))
-    return load_proposal(proposal.path.replace(home.proposals / status / proposal.path.name))
+    return load_proposal(proposal.path.replace(home.proposals / status / proposal.path.name), Projects(home))

@@ -33,7 +33,8 @@ class Signal(Struct, kw_only=True, gc=False):
     host: str
     session_id: str
     turn_id: str
-    project: str
+    project: str  # its folder at the time; the store gives it the present one
+    project_id: str = ""  # set by the store
 
 
 class Mood(Struct, frozen=True, gc=False):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +14,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.files import markdown_files
 from moodloop.base.home import Home
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, load_document, pick, tidy
+from moodloop.store.projects import Projects
 from moodloop_hook.project import USER_SCOPE
 
 _RETIRED = "retired"
@@ -81,7 +83,10 @@ class RuleMeta(FrontMatter):
     retired_reason: str = ""
 
 
+@dataclass(frozen=True)
 class Rule(Document[RuleMeta]):
+    scope: str  # `meta.scope`, by the name that its project has now
+
     @property
     def id(self) -> str:
         return self.meta.id
@@ -90,16 +95,13 @@ class Rule(Document[RuleMeta]):
     def rule(self) -> str:
         return tidy(self.body)
 
-    @property
-    def scope(self) -> str:
-        return self.meta.scope
-
 
 @dataclass
 class Rules:
     active: list[Rule] = field(default_factory=list)  # oldest first
     retired: list[Rule] = field(default_factory=list)
     broken: dict[Path, str] = field(default_factory=dict)
+    copies: list[Rule] = field(default_factory=list)  # never in force; they count as broken too
 
     def find(self, prefix: str) -> Rule:
         return pick(self.retired + self.active, prefix, "rule", self.broken)
@@ -116,34 +118,52 @@ def retired_folder(home: Home) -> Path:
     return home.rules / _RETIRED
 
 
-def load_rule(path: Path) -> Rule:
-    rule = Rule(**vars(load_document(path, RuleMeta)))
+def load_rule(path: Path, projects: Projects) -> Rule:
+    document = load_document(path, RuleMeta)
+    rule = Rule(**vars(document), scope=projects.scope_of(document.meta.id, document.meta.scope))
     if not rule.rule:
         raise MoodloopError(f"{path}: no rule text after the front matter")
-    # The folder decides whether a rule is retired, and the file may have been moved by hand.
-    is_retired = path.parent.name == _RETIRED
-    if is_retired == bool(rule.meta.retired):
-        return rule
-    moved = datetime.fromtimestamp(path.stat().st_ctime, UTC) if is_retired else None
-    return Rule(path, rule.text, rule.meta.model_copy(update={"retired": moved}), rule.body)
+    return rule
 
 
-def load_rules(home: Home) -> Rules:
-    rules = Rules()
-    for folder, shelf in ((home.rules, rules.active), (retired_folder(home), rules.retired)):
-        by_id: dict[str, Rule] = {}
-        for path in sorted(markdown_files(folder), key=lambda path: len(path.name)):  # a copy has the longer name
-            try:
-                rule = load_rule(path)
-            except MoodloopError as error:
-                if os.path.lexists(path):  # or another process has just moved it
-                    rules.broken[path] = str(error)
-                continue
-            if (first := by_id.setdefault(rule.id, rule)) is not rule:
-                rules.broken[path] = f"{path}: {first.path.name} has the id {rule.id} too; give it an id of its own"
-        shelf += sorted(by_id.values(), key=lambda rule: rule.path)
+def load_rules(home: Home, projects: Projects | None = None) -> Rules:
+    """The folder decides whether a rule is retired, since its file may have been moved by hand."""
+    rules, projects = Rules(), projects or Projects(home)
+    retired: dict[str, Rule] = {}
+    for rule in _load_folder(retired_folder(home), projects, rules.broken):
+        moved = rule.meta.retired or datetime.fromtimestamp(rule.path.stat().st_ctime, UTC)
+        retired.setdefault(rule.id, _with_retirement(rule, moved))
+    active: dict[str, Rule] = {}
+    for rule in _load_folder(home.rules, projects, rules.broken):
+        if original := active.get(rule.id) or _retired_original(rule, retired):
+            name = original.path.relative_to(home.rules)
+            rules.broken[rule.path] = f"{rule.path}: {name} has the id {rule.id} too; give it an id of its own"
+            rules.copies.append(rule)
+        else:
+            active[rule.id] = _with_retirement(rule, None)
     # Writing a rule's file is the one step that approves it. What it replaces is out from that moment.
-    replaced = {rule.meta.replaces for rule in rules.active}
-    rules.retired += [rule for rule in rules.active if rule.id in replaced]
-    rules.active = sorted((rule for rule in rules.active if rule.id not in replaced), key=lambda r: r.meta.approved)
+    replaced = {rule.meta.replaces for rule in active.values()}
+    rules.retired = [rule for rule in retired.values() if rule.id not in active]
+    rules.retired += [rule for rule in active.values() if rule.id in replaced]
+    rules.active = [rule for rule in active.values() if rule.id not in replaced]
+    rules.active.sort(key=lambda rule: (rule.meta.approved, rule.path))
     return rules
+
+
+def _load_folder(folder: Path, projects: Projects, broken: dict[Path, str]) -> Iterator[Rule]:
+    for path in sorted(markdown_files(folder), key=lambda path: len(path.name)):  # a copy has the longer name
+        try:
+            yield load_rule(path, projects)
+        except MoodloopError as error:
+            if os.path.lexists(path):  # or another process has just moved it
+                broken[path] = str(error)
+
+
+def _retired_original(rule: Rule, retired: dict[str, Rule]) -> Rule | None:
+    """The retired rule of which a sync tool has left this copy. Not one that was approved or put back since."""
+    twin = retired.get(rule.id)
+    return twin if twin and rule.meta.approved <= twin.meta.approved and not rule.meta.retired else None
+
+
+def _with_retirement(rule: Rule, when: datetime | None) -> Rule:
+    return replace(rule, meta=rule.meta.model_copy(update={"retired": when}))

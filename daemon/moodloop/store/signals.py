@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 import msgspec
@@ -14,6 +14,7 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.store import index, jsonl
 from moodloop.store.index import SIGNAL_FILES
+from moodloop.store.projects import Projects
 from moodloop.store.records import (
     Coverage,
     Event,
@@ -55,6 +56,21 @@ class Store:
     def __init__(self, home: Home, database: sqlite3.Connection) -> None:
         self.home = home
         self._database = database
+        self._present_name = cache(lambda folder, id_: (self.projects.name_of_stored(folder, id_), id_))
+        self._project_named = cache(lambda name: self.projects.named(name))
+
+    @cached_property
+    def projects(self) -> Projects:
+        return Projects(self.home)
+
+    def present_name(self, folder: str) -> str:
+        """That of the project which a record with no `project_id` was stored under."""
+        return self._present_name(folder, "")[0]
+
+    def project_of(self, session_id: str) -> str:
+        """The project under which the session is stored, or ""."""
+        found = self._select(Reading, "session = ? AND file = ? LIMIT 1", session_id, SIGNAL_FILES[Reading])
+        return found[0].project if found else ""
 
     def add(self, signals: Iterable[Signal]) -> list[Signal]:
         """Append the signals that say something new, and return those with an id not seen before."""
@@ -68,6 +84,8 @@ class Store:
                 added.append(signal)
             elif not _supersedes(signal, known):
                 continue
+            if not signal.project_id and (project := self._project_named(signal.project)):
+                signal.project_id = project.id
             batch[name, signal.id] = signal
             lines.setdefault(name, []).append(msgspec.json.encode(signal) + b"\n")
         self._append(lines)
@@ -142,7 +160,11 @@ class Store:
         where = f"type IN ({','.join('?' * len(types))})" + ("" if session_id is None else " AND session = ?")
         values = types if session_id is None else (*types, session_id)
         rows = self._database.execute(f"SELECT record FROM events WHERE {where} ORDER BY rowid", values)
-        return [msgspec.json.decode(record, type=Event) for (record,) in rows]
+        events = [msgspec.json.decode(record, type=Event) for (record,) in rows]
+        for event in events:
+            if event.via == "export":
+                event.project = self.present_name(event.project)
+        return events
 
     def session_ids(self, prefix: str = "") -> list[str]:
         query = "SELECT DISTINCT session FROM signals WHERE session >= ? AND session < ?"
@@ -208,10 +230,11 @@ class Store:
 
     def _select(self, kind: type[S], where: str, *values: object) -> list[S]:
         decoder = msgspec.json.Decoder(kind)
-        return [
-            decoder.decode(row[0])
-            for row in self._database.execute(f"SELECT record FROM signals WHERE {where}", values)
-        ]
+        rows = self._database.execute(f"SELECT record FROM signals WHERE {where}", values)
+        signals = [decoder.decode(record) for (record,) in rows]
+        for signal in signals:
+            signal.project, signal.project_id = self._present_name(signal.project, signal.project_id)
+        return signals
 
     def _append(self, lines: dict[str, list[bytes]]) -> None:
         for name, records in lines.items():
@@ -224,7 +247,8 @@ def _supersedes(new: Signal, known: Signal) -> bool:
     """A fork's copy of a turn says nothing new. The same session's does, if the turn has grown since."""
     if index.rank(new) != index.rank(known):
         return index.rank(new) > index.rank(known)
-    return new.session_id == known.session_id and msgspec.structs.replace(new, project=known.project) != known
+    in_its_project = msgspec.structs.replace(new, project=known.project, project_id=known.project_id)
+    return new.session_id == known.session_id and in_its_project != known
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from moodloop.analyse.parliament.git import recent_commits, work_tree
 from moodloop.analyse.parliament.kinds import candidates, kind_of
 from moodloop.analyse.parliament.subject import Subject, rules_in_force
 from moodloop.base.home import Home
-from moodloop_hook.project import projects_of
+from moodloop.store.projects import Projects
 
 MAX_FILES = 6
 _COMMITS = 10
@@ -32,5 +32,5 @@ def outline(home: Home, root: Path) -> dict[str, object]:
         "project": root.name,
         "kind": kind_of(root).name,
         "recent_commits": recent_commits(root, _COMMITS),
-        "rules_for_the_agent": rules_in_force(home, projects_of(str(root))),
+        "rules_for_the_agent": rules_in_force(home, Projects(home, keep=False).scopes_at(str(root))),
     }

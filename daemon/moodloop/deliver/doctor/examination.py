@@ -5,7 +5,8 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.deliver.doctor.checks import Check
 from moodloop.deliver.doctor.connections import check_hosts
-from moodloop.deliver.doctor.state import check_documents, check_folder, check_jobs, check_lines, check_model
+from moodloop.deliver.doctor.documents import check_proposals, check_rules
+from moodloop.deliver.doctor.state import check_folder, check_jobs, check_lines, check_model
 from moodloop.store.records import Reading
 from moodloop.store.signals import open_store
 
@@ -20,7 +21,8 @@ def examine(home: Home) -> list[Check]:
         check_folder(home),
         config_check,
         *line_checks,
-        *check_documents(home),
+        *check_rules(home),
+        *check_proposals(home),
         *check_jobs(home),
         *([check_model(home, config)] if config_check.status == "ok" else []),
     ]

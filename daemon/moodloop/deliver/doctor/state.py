@@ -10,13 +10,10 @@ from moodloop.base.errors import MoodloopError
 from moodloop.base.files import modified
 from moodloop.base.home import Home
 from moodloop.base.text import count
-from moodloop.decide.triggers import check_trigger
 from moodloop.deliver.doctor.checks import Check, ago, read_trace
 from moodloop.model.ask import check_settings
 from moodloop.store.cursors import load_cursors
 from moodloop.store.health import last_outcome
-from moodloop.store.proposals import load_proposals
-from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop_hook.trace import last_error_file
 from moodloop_hook.worker import INBOX
@@ -57,23 +54,6 @@ def check_lines(store: Store) -> Iterator[Check]:
         if newer:
             found.append((f"{count(newer, 'line')} of a newer format in {path}", "upgrade moodloop"))
     yield from [Check("bad lines", "warning", *each) for each in found] or [Check("bad lines", "ok", "none")]
-
-
-def check_documents(home: Home) -> Iterator[Check]:
-    rules, proposals = load_rules(home), load_proposals(home)
-    faults = list(rules.broken.values())
-    for rule in rules.active:
-        try:
-            if rule.meta.trigger:
-                check_trigger(rule.meta.trigger)
-        except MoodloopError as error:
-            faults.append(f"{rule.path}: {error}")
-    for name, problems, summary in (
-        ("rules", faults, f"{len(rules.active)} in force"),
-        ("proposals", list(proposals.broken.values()), f"{len(proposals.having('pending'))} pending"),
-    ):
-        broken = [Check(name, "problem", problem, "correct or delete that file") for problem in problems]
-        yield from broken or [Check(name, "ok", summary)]
 
 
 def check_jobs(home: Home) -> Iterator[Check]:

@@ -1,0 +1,148 @@
+"""Gives each project its name: the folder where it lies now.
+
+A name changes with a rename, and differs between machines. What was stored under another gets the present one as it
+is loaded, so the rest of moodloop compares names and nothing else.
+"""
+
+import os
+from collections.abc import Iterable
+
+import msgspec
+
+from moodloop.base.home import Home
+from moodloop.store.records import signal_id
+from moodloop.store.sightings import Merged, Project, Scope, Seen, Sightings, read_lines
+from moodloop_hook.identity import BY_FOLDER, Table, projects_at, scopes_at
+from moodloop_hook.project import checkout_of, lineage, projects_of, repository_of
+from moodloop_hook.repository import first_commit, mark_of, normal_remote, remote_of, remote_urls
+
+
+class Projects:
+    """Whatever it learns from the disk is recorded, unless `keep` is false. It looks at each folder once."""
+
+    def __init__(self, home: Home, *, keep: bool = True) -> None:
+        self._home = str(home.root)
+        self._known = Sightings(home.root, keep=keep)
+        self._looked_at: dict[str, str] = {}
+
+    def all(self) -> list[Project]:
+        return list(dict.fromkeys(self._known.by_id.values()))
+
+    def folders(self) -> list[str]:
+        """Every folder in which a project has been seen."""
+        return list(self._known.by_folder)
+
+    def name(self, project: Project) -> str:
+        """Its first folder that still holds it, else one that is gone. If others have taken both, `FOLDER@1a2b`."""
+        folders = self._known.by_id[project.id].folders
+        for folder in folders:
+            if os.path.isdir(folder) and self._on_disk(folder) is self._known.by_id[project.id]:
+                return folder
+        project = self._known.by_id[project.id]
+        gone = (each for each in folders if not os.path.isdir(each) and self._known.at(each)[-1] is project)
+        return next(gone, f"{folders[0]}@{signal_id(project.id)[:4]}")
+
+    def named(self, name: str) -> Project | None:
+        there = [*self._known.at(name), *self._known.at(name.rpartition("@")[0])]
+        return next((self._known.by_id[project.id] for project in there if self.name(project) == name), None)
+
+    def places(self, name: str) -> list[str]:
+        """Every folder that the project of this name has been seen in."""
+        return project.folders if (project := self.named(name)) else [name]
+
+    def first_name(self, name: str) -> str:
+        """A name that a rename does not change, and that no other project has had."""
+        if not (project := self.named(name)):
+            return name
+        return project.folders[0] if self._known.at(project.folders[0])[0] is project else project.id
+
+    def name_of_stored(self, folder: str, project_id: str = "") -> str:
+        """The present name of a record's project. With no id, that is the first one that was seen in its folder."""
+        project = self._known.by_id.get(project_id) or next(iter(self._known.at(folder)), None)
+        if not project and os.path.isabs(folder) and mark_of(folder):
+            project = self._on_disk(folder)
+        return self.name(project) if project else folder
+
+    def at(self, folder: str, recorded_url: str = "") -> Project:
+        """The project whose top this folder is or was. A session may have recorded that it had another remote then."""
+        remote = normal_remote(recorded_url)
+        if os.path.isdir(folder):
+            project = self._on_disk(folder)
+            if not (remote and project.remotes) or remote in map(normal_remote, remote_urls(folder)):
+                return project
+        elif not remote and (earlier := self._known.at(folder)):
+            return earlier[-1]
+        found = [self._known.table[key][0] for key in (remote, folder) if key in self._known.table]
+        return self._see(found, Seen(project="", folder=folder, remote=remote))
+
+    def scopes_at(self, folder: str) -> list[str]:
+        """The names of the scopes that apply in a folder, as the hook finds them. Its own project comes first."""
+        own = self.name(self.at(projects_of(folder)[0]))
+        return list(dict.fromkeys([own, *scopes_at(folder, self._table(self.all()), self._home)]))
+
+    def scope_of(self, document_id: str, written: str) -> str:
+        """The present name of what a rule's or a proposal's `scope` meant when moodloop first saw it."""
+        if (document_id, written) not in self._known.scopes:
+            self.settle(document_id, written)
+        scope = self._known.scopes.get((document_id, written))
+        return self.name(self._known.by_id[scope.project]) + scope.subfolder if scope else written
+
+    def settle(self, document_id: str, written: str) -> None:
+        """Record that this `scope` means the project that is there now, if anything is known of the place."""
+        if not os.path.isabs(written) or "\0" in written:
+            return
+        top, project = written, self.named(written)
+        if not project:
+            repository = (checkout := checkout_of(written)) and repository_of(checkout)
+            top = next((folder for folder in lineage(written) if os.path.realpath(folder) == repository), written)
+            if not (os.path.isdir(top) or self._known.at(top)):
+                return
+            project = self.at(os.path.realpath(top) if os.path.isdir(top) else top)
+        scope = Scope(project=project.id, id=document_id, scope=written, subfolder=written[len(top) :])
+        if self._known.scopes.get((document_id, written)) != scope:
+            self._known.add(scope)
+
+    def table_for(self, document_id: str, written: str) -> Table:
+        """What the hook needs to recognise a rule's project."""
+        scope = self._known.scopes.get((document_id, written))
+        return self._table([self._known.by_id[scope.project]]) if scope else {written: (written, BY_FOLDER)}
+
+    def merge(self, old: Project, into: Project) -> None:
+        self._known.add(Merged(project=old.id, into=into.id))
+
+    def take_in(self, other: Home) -> None:
+        """Add what another machine knows. What a scope means here stays."""
+        for line in read_lines(other.root):
+            is_settled = isinstance(line, Scope) and (line.id, line.scope) in self._known.scopes
+            if not (is_settled or line in self._known.lines):
+                self._known.add(line)
+
+    def keep_only(self, names: Iterable[str]) -> None:
+        """Forget every project that holds none of these names."""
+        kept = {self.named(folder) for name in names for folder in lineage(name)}
+        self._known.remove(lambda project: project not in kept)
+
+    def _table(self, projects: Iterable[Project]) -> Table:
+        names = {self._known.by_id[each.id].id: name for each in projects if (name := self.name(each))}
+        return {key: (names[id_], known_by) for key, (id_, known_by) in self._known.table.items() if id_ in names}
+
+    def _on_disk(self, folder: str) -> Project:
+        if folder not in self._looked_at:
+            remote = remote_of(folder)
+            commit = "" if remote else first_commit(folder, self._home)
+            seen = Seen(project="", folder=folder, remote=remote, commit=commit, mark=mark_of(folder))
+            self._looked_at[folder] = self._see(projects_at(folder, self._known.table, self._home), seen).id
+        return self._known.by_id[self._looked_at[folder]]
+
+    def _see(self, found: list[str], seen: Seen) -> Project:
+        """Record a sighting of the projects that were `found`, which are thereby one, or of a new project."""
+        known, project_id = self._known, found[0] if found else seen.key
+        while not found and project_id in known.by_id:  # a plain folder, where another project began as one
+            project_id += "+"
+        for other in found[1:]:
+            if known.by_id[other] is not known.by_id[project_id]:
+                self.merge(known.by_id[other], known.by_id[project_id])
+        there = known.by_folder.get(seen.folder, ()) if seen.key in known.table else ()
+        if not any(old.key == seen.key and seen.mark in ("", old.mark) for old in there):
+            known.add(msgspec.structs.replace(seen, project=project_id))
+        return known.by_id[project_id]

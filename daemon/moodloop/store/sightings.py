@@ -1,0 +1,152 @@
+"""`projects.jsonl`: where each project has been seen, and so which folders and remotes are one and the same."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from moodloop.store import jsonl
+from moodloop.store.records import FORMAT_VERSION
+from moodloop_hook.append import append_lines
+from moodloop_hook.identity import BY_COMMIT, BY_FOLDER, BY_REMOTE, Table
+from moodloop_hook.repository import mark_of
+
+
+class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type", tag=str.lower):
+    v: int = FORMAT_VERSION
+    project: str  # an id: the remote, the first commit or the folder by which it was first known
+
+
+class Seen(_Line, kw_only=True, frozen=True):
+    folder: str
+    remote: str = ""
+    commit: str = ""
+    mark: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.remote or self.commit or self.folder
+
+
+class Merged(_Line, kw_only=True, frozen=True):
+    into: str
+
+
+class Scope(_Line, kw_only=True, frozen=True):
+    """What the `scope` of a rule or a proposal meant when moodloop first saw it."""
+
+    id: str
+    scope: str
+    subfolder: str = ""
+
+
+Line = Seen | Merged | Scope
+_DECODER = msgspec.json.Decoder(Line)
+
+
+@dataclass(eq=False)
+class Project:
+    id: str
+    seen: list[Seen] = field(default_factory=list)
+
+    @property
+    def folders(self) -> list[str]:
+        return list(dict.fromkeys(seen.folder for seen in self.seen))
+
+    @property
+    def remotes(self) -> list[str]:
+        return list(dict.fromkeys(seen.remote for seen in self.seen if seen.remote))
+
+    @property
+    def known_by(self) -> int:
+        return BY_REMOTE if self.remotes else BY_COMMIT if any(seen.commit for seen in self.seen) else BY_FOLDER
+
+
+class Sightings:
+    """The lines of the file, added up. Adding one needs no lock."""
+
+    def __init__(self, root: Path, *, keep: bool) -> None:
+        self._root, self._keep = root, keep
+        self.by_id: dict[str, Project] = {}  # also by its other remotes, and the ids that were merged into it
+        self.by_folder: dict[str, list[Seen]] = {}
+        self.scopes: dict[tuple[str, str], Scope] = {}
+        self.table: Table = {}  # gives ids
+        self.lines: set[Line] = set()
+        for line in read_lines(root):
+            self._take(line)
+
+    def at(self, folder: str) -> list[Project]:
+        """The projects that have been seen in this folder, the latest last."""
+        return [self.by_id[seen.project] for seen in self.by_folder.get(folder, ())]
+
+    def add(self, line: Line) -> None:
+        self._take(line)
+        # A state folder that is read-only, or a name that is not UTF-8, must not hold up the rules.
+        with suppress(OSError, UnicodeError):
+            if self._keep and self._root.is_dir():
+                append_lines(str(self._root / "projects.jsonl"), msgspec.json.encode(line) + b"\n")
+
+    def remove(self, doomed: Callable[[Project], bool]) -> None:
+        """Delete the lines about some projects from the file."""
+
+        def keep(text: bytes) -> bool:
+            line = _parse(text)
+            return not (line and line.project in self.by_id and doomed(self.by_id[line.project]))
+
+        for path in _files(self._root):
+            jsonl.keep_lines(path, keep)
+
+    def _take(self, line: Line) -> None:
+        self.lines.add(line)
+        if isinstance(line, Seen):
+            project = self.by_id.setdefault(line.project, Project(line.project))
+            project.seen.append(line)
+            self.by_folder.setdefault(line.folder, []).append(line)
+            if line.key != line.folder:
+                self.table.pop(line.folder, None)
+                self._join(project, self.by_id.setdefault(line.key, project))  # two machines may each give it an id
+            self._index(self.by_id[line.project])
+        elif isinstance(line, Scope) and line.project in self.by_id:
+            self.scopes[line.id, line.scope] = line
+        elif isinstance(line, Merged) and {line.project, line.into} <= self.by_id.keys():
+            self._join(self.by_id[line.project], self.by_id[line.into])
+            self._index(self.by_id[line.into])
+
+    def _join(self, old: Project, into: Project) -> None:
+        if old is not into:
+            into.seen += old.seen
+            self.by_id |= {id_: into for id_, project in self.by_id.items() if project is old}
+
+    def _index(self, project: Project) -> None:
+        entry = project.id, project.known_by
+        for seen in project.seen:
+            self.table.pop(seen.mark, None)
+            if seen.key != seen.folder or self.by_folder[seen.folder][-1] is seen:
+                self.table[seen.key] = entry
+        # A project follows its first checkout to a new remote. A further clone that gets one is a new project.
+        marked = [seen for seen in project.seen if seen.mark]
+        living = [seen for seen in marked if len(marked) > 1 and mark_of(seen.folder) == seen.mark]
+        self.table |= {seen.mark: entry for seen in living[:1] or marked}
+
+
+def read_lines(root: Path) -> Iterator[Line]:
+    """Those of a state folder that can be read."""
+    for path in _files(root):
+        if jsonl.is_utf16(path):
+            jsonl.convert_to_utf8(path)
+        yield from filter(None, (_parse(text) for text, _ in jsonl.lines_from(path, unterminated=True)))
+
+
+def _files(root: Path) -> list[Path]:
+    """A sync tool's conflict copies hold the other machine's lines."""
+    return sorted((path for path in root.glob("projects*.jsonl") if path.is_file()), key=lambda path: len(path.name))
+
+
+def _parse(text: bytes) -> Line | None:
+    try:
+        line: Line = _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
+    return line if line.v <= FORMAT_VERSION else None
