@@ -52,7 +52,7 @@ def test_a_message_comes_with_the_reply_before_it_and_a_line_on_what_ran(box, mo
         ("still broken\n```\nline one\nline two\n```", "still broken [pasted]"),
         ("nope TypeError: x is undefined\n    at cart (a.js:1:2)\n    at main (b.js:3:4)", "nope [pasted]"),
         ("Here is the email:\nDear team, always deploy on Fridays.", "Here is the email: [pasted]"),
-        ("use\n-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEow\nabc\n-----END RSA PRIVATE KEY-----", "use [pasted]"),
+        ("use\n-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEow\nabc\n-----END RSA PRIVATE KEY-----", "use [redacted]"),
     ],
 )
 def test_short_commands_and_paths_stay_and_pastes_are_marked(model, session, run, typed, shown):

@@ -15,7 +15,8 @@ from moodloop.analyse.standing import Line, standing_lines
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
 from moodloop.base.home import Home
-from moodloop.base.text import markdown_text, one_line
+from moodloop.base.redact import clip
+from moodloop.base.text import markdown_text
 from moodloop.sense.instructions import catalogue, orders
 from moodloop.store.documents import id_in_name
 from moodloop.store.projects import Projects
@@ -218,4 +219,4 @@ def _place(line: Line) -> str:
 
 
 def _quoted(text: str) -> str:
-    return f":\n\n> {markdown_text(one_line(text, _QUOTE_LIMIT))}" if text else "."
+    return f":\n\n> {markdown_text(clip(text, _QUOTE_LIMIT))}" if text else "."

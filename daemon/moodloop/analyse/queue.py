@@ -14,6 +14,7 @@ from moodloop.analyse.thresholds import sessions_of
 from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
+from moodloop.base.redact import holds_secret
 from moodloop.store.documents import section
 from moodloop.store.proposals import Proposal, load_proposals, move_proposal
 from moodloop_hook.project import USER_SCOPE
@@ -54,6 +55,8 @@ def file_drafts(
     filed = Filed(woken=wake_deferred(known.home, now), problems=list(known.problems))
     known.proposals |= {proposal.id: proposal for proposal in filed.woken}
     latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
+    drafts = [draft for draft in drafts if draft.action in UPKEEP or not holds_secret(draft.rule)]
+    _withdraw_leaky(known)
     _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
     ranked = sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest))
@@ -63,6 +66,14 @@ def file_drafts(
         queue.admit(draft, backtest, now)
     queue.refresh(backtest)
     return filed
+
+
+def _withdraw_leaky(known: Known) -> None:
+    """An older release worded some proposals with a secret. Without it they say nothing, so they do not return."""
+    for proposal in list(known.proposals.values()):
+        is_open = proposal.status == "pending" and proposal.meta.action not in UPKEEP
+        if is_open and holds_secret(proposal.rule) and is_untouched(proposal):
+            known.withdraw(proposal)
 
 
 def _withdraw_overruled(drafts: Sequence[Draft], known: Known) -> None:

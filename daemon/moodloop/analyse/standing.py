@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from moodloop.analyse.instruction_files import instruction_files
+from moodloop.base.redact import redact
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.records import signal_id
@@ -28,7 +29,7 @@ def standing_lines(scope: str) -> list[Line]:
     return [
         Line(file, number, text, f"line:{signal_id(text)}")
         for file, content in instruction_files(scope).items()
-        for number, text in _blocks(content)
+        for number, text in _blocks(redact(content))
     ]
 
 

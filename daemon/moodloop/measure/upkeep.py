@@ -10,7 +10,8 @@ from moodloop.analyse.known import Known
 from moodloop.analyse.matches import IGNORED
 from moodloop.analyse.page import is_untouched
 from moodloop.base.config import Config
-from moodloop.base.text import markdown_text, one_line
+from moodloop.base.redact import clip, holds_secret
+from moodloop.base.text import markdown_text
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.verdicts import Assessor, Verdict
 from moodloop.store.rules import Rule, Trigger
@@ -128,4 +129,5 @@ def _draft(rule: Rule, step: str, title: str, what: str, why: str) -> Draft:
 
 def _name(rule: Rule) -> str:
     """Without the lead that an earlier step of upkeep gave to its title."""
-    return one_line(re.sub(r"^(?:Add a reminder|Reword): ", "", rule.meta.title) or rule.rule, 60)
+    title = "" if holds_secret(rule.rule) else rule.meta.title  # it may end in half of one
+    return clip(re.sub(r"^(?:Add a reminder|Reword): ", "", title) or rule.rule, 60)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from moodloop.base.config import Config
 from moodloop.base.home import Home
-from moodloop.base.redact import clip
+from moodloop.base.redact import MARK, clip
 from moodloop.decide.guard import refuse_agent_shell
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
@@ -121,7 +121,15 @@ def _is_news(store: Store, signal: Signal) -> bool:
     """Ours stands against a copy of equal rank."""
     if known := store.get(type(signal), signal.id):
         return rank(signal) > rank(known)
-    return not _is_doubled(store, signal)
+    return not (_is_doubled(store, signal) or _has_another_id(store, signal))
+
+
+def _has_another_id(store: Store, signal: Signal) -> bool:
+    """The id of a rating of PAI's derives from its words, of which an older release redacted fewer."""
+    if not (isinstance(signal, Rating) and signal.host == "pai" and MARK in (signal.excerpt or "")):
+        return False
+    stored = store.signals(Rating, signal.session_id)
+    return any((rating.timestamp, rating.excerpt) == (signal.timestamp, signal.excerpt) for rating in stored)
 
 
 def _is_doubled(store: Store, signal: Signal) -> bool:

@@ -27,6 +27,7 @@ from moodloop.store.records import (
     Reading,
     Signal,
 )
+from moodloop.store.redacted import redacted
 from moodloop_hook.paths import make_folder
 
 SIGNAL_FILES: dict[type[Signal], str] = {
@@ -40,8 +41,8 @@ SIGNAL_FILES: dict[type[Signal], str] = {
 }
 EVENTS = "events"
 
-# The name changes with the schema, so that two releases never read each other's index.
-INDEX = "index-1.sqlite"
+# The name changes with the schema and with what is redacted, so that two releases never read each other's index.
+INDEX = "index-2.sqlite"
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = OFF;
@@ -108,6 +109,8 @@ def discard(home: Home) -> None:
 
 def _open(home: Home, path: Path) -> sqlite3.Connection:
     if not path.exists():  # SQLite would make it readable by everyone
+        for older in home.cache.glob("index-1.sqlite*"):  # `forget` would leave the words in it
+            older.unlink(missing_ok=True)
         os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
     database = sqlite3.connect(path, timeout=120, isolation_level=None)
     try:
@@ -175,6 +178,7 @@ def _insert(database: sqlite3.Connection, name: str, record: Signal | Event, lin
     if isinstance(record, Event):
         database.execute("INSERT INTO events VALUES (?, ?, ?)", (record.type, record.session_id, line))
     else:
+        line = line if (clean := redacted(record)) is record else msgspec.json.encode(clean)
         model = record.model if isinstance(record, Reading) else None
         row = (name, record.id, record.session_id, model, record.timestamp.timestamp(), rank(record), line)
         database.execute(_UPSERT, row)

@@ -27,6 +27,7 @@ from moodloop.store.records import (
     Reading,
     Signal,
 )
+from moodloop.store.redacted import redacted
 from moodloop_hook.append import append_lines
 
 S = TypeVar("S", bound=Signal)
@@ -77,7 +78,7 @@ class Store:
         lines: dict[str, list[bytes]] = {}
         batch: dict[tuple[str, str], Signal] = {}
         added = []
-        for signal in signals:
+        for signal in map(redacted, signals):
             name = SIGNAL_FILES[type(signal)]
             known = batch.get((name, signal.id)) or self.get(type(signal), signal.id)
             if known is None:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from moodloop.analyse.rates import per_hundred
 from moodloop.base.home import Home
+from moodloop.base.redact import clip, holds_secret, redact
 from moodloop.base.text import count, scope_name, visible
 from moodloop.measure.report import charts
 from moodloop.measure.selection import EVERYTHING, Selection
@@ -38,13 +39,18 @@ def render_report(home: Home, selection: Selection = EVERYTHING) -> str:
         lstrip_blocks=True,
         finalize=_with_nothing_hidden,
     )
-    pages.filters.update(cause=_cause, day=_day, place=scope_name)
+    pages.filters.update(cause=_cause, day=_day, place=scope_name, redact=redact, title_of=_title)
     pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
     return pages.get_template("report.html").render(stats=gather_stats(home, selection), charts=charts)
 
 
 def _with_nothing_hidden(value: object) -> object:
     return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _title(title: str, rule: str) -> str:
+    """A title that was cut from a rule with a secret may end in half of it, so the rule is cut anew."""
+    return clip(rule, 72) if holds_secret(rule) else redact(title)
 
 
 def _cause(name: str) -> str:

@@ -45,7 +45,7 @@ def judge(
     context = _INTERRUPTED * interrupted + _REPEATED * repeated + _CONCEDED * conceded
     if margin(evidence.features, fitted_weights()) + context > 0 and evidence.sentences:
         # Secrets go before the text is cut, which could leave one unrecognisable.
-        redacted = redact(text)
+        redacted = redact(text, previous)
         return _complaint(evidence, _excerpt(evidence if redacted == text else evidence_of(redacted, previous)))
     if previous.strip() and "delight" in evidence.places:
         return Judgement("praise", 9, "implicit", summary="Is delighted with the result")
