@@ -69,6 +69,11 @@ def test_a_plan_handed_over_starts_a_turn_but_is_not_the_persons(session):
     assert (len(turns(session)), typed(session)) == (2, ["Go"])
 
 
+def test_a_powershell_call_is_a_command(session):
+    session.call("PowerShell", {"command": "& pytest"}, "Exit code 1\r\n1 failed", failed=True)
+    assert [(step.tool, step.command, step.ok) for step in turns(session)[-1].steps] == [("shell", "& pytest", False)]
+
+
 def test_the_agents_own_wake_up_call_is_no_prompt(session):
     session.record("system", subtype="scheduled_task_fire")
     session.user("Check the build again")

@@ -80,6 +80,22 @@ def test_a_thread_that_a_program_drives_holds_nothing_typed(tmp_path, mark):
     assert typed(session) == []
 
 
+@pytest.mark.parametrize("opened_by_a_script", [True, False])
+def test_each_codex_turn_is_headless_by_its_own_trigger(tmp_path, opened_by_a_script):
+    session = write_transcript(tmp_path / "s.jsonl", host="codex", headless=opened_by_a_script)
+    for trigger in ("user", "exec", "composer", "queue", "automation_cron", "unheard of"):
+        session.record("event_msg", type="task_started", turn_id=trigger, turn_attribution={"turn_trigger": trigger})
+        session.aside(trigger)
+    assert typed(session) == ["user", "composer"] + ["unheard of"] * (not opened_by_a_script)
+
+
+def test_a_script_that_continues_a_claude_code_session_starts_a_turn_of_its_own(tmp_path):
+    session = started(tmp_path)
+    session.user(ORDER, promptSource="sdk", rowSource="local")
+    session.finish("Noted.")
+    assert [(turn.reply, turn.headless) for turn in turns(session)] == [("Done.", False), ("Noted.", True)]
+
+
 def test_an_import_counts_for_nothing_and_the_turns_added_to_it_do(box):
     for name in "ab":
         session = write_transcript(box.home / f".codex/sessions/{name}.jsonl", host="codex")

@@ -40,6 +40,7 @@ class Context(msgspec.Struct, omit_defaults=True):
     parent_id: str = ""  # the turn that a new one would follow
     task_id: str = ""  # for a host that announces a turn before its prompt
     first_session_id: str = ""  # for a host whose forks copy a header
+    scripted: bool = False  # the header says so, which a later turn may overrule
     automation: bool = False  # a timer or a plugin opened the session
     started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
     scheduled: list[str] = []  # digests of the texts that the agent has arranged to be sent

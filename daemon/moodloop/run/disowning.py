@@ -15,9 +15,12 @@ def remove_disowned(store: Store, batch: list[Sensed]) -> None:
     doomed = {signal.id: signal for sensed in batch if sensed.disowned for signal in _wrongly_stored(store, sensed)}
     if not doomed:
         return
-    from moodloop.analyse.scrub import scrub_proposals
+    from moodloop.analyse.page import is_untouched
+    from moodloop.store.proposals import load_proposals
 
-    scrub_proposals(store.home, list(doomed.values()))
+    for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
+        if proposal.status == "pending" and is_untouched(proposal) and doomed.keys() & set(proposal.meta.signals):
+            proposal.path.unlink(missing_ok=True)
     cursors = load_cursors(store)
     store.remove(lambda record: isinstance(record, Signal) and record.id in doomed)
     for path, cursor in cursors.items():  # a rewritten signal file drops them all

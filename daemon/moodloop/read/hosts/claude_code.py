@@ -349,7 +349,8 @@ def _is_prompt(record: Record, text: str) -> bool:
         return False
     if not _is_human(record.origin) or record.prompt_source == "system":
         return False
-    if record.row_source in ("local", "harness", "hook") and not text.startswith("<command-message>"):
+    was_sent = record.prompt_source in ("typed", "sdk") or text.startswith("<command-message>")
+    if record.row_source in ("local", "harness", "hook") and not was_sent:
         return False
     return not _NOT_A_PROMPT.match(text) and not (text.startswith("<system-reminder>") and not unwrapped(text))
 

@@ -45,6 +45,7 @@ class Payload(msgspec.Struct, gc=False):
     type: str = ""
     id: Any = None
     turn_id: Any = None
+    turn_attribution: Any = None
     cwd: Any = None
     model: Any = None
     git: Any = None
@@ -140,7 +141,7 @@ class Codex(Reader[Record]):
             return
         context.session_id, context.cwd = string(meta.id), string(meta.cwd)
         context.remote = string(mapping(meta.git).get("repository_url"))
-        context.headless = meta.originator in _SCRIPTED_ORIGINATORS or meta.source in ("exec", "mcp")
+        context.headless = context.scripted = meta.originator in _SCRIPTED_ORIGINATORS or meta.source in ("exec", "mcp")
         # The desktop app also says "subagent" of a thread that an agent opened for the person to carry on in.
         spawned = meta.thread_source == "subagent" and meta.originator != "Codex Desktop"
         internal = meta.thread_source in _OWN_THREADS or not mapping(meta.source).keys().isdisjoint(_OWN_SOURCES)
@@ -150,7 +151,7 @@ class Codex(Reader[Record]):
     def event(self, event: Payload) -> None:
         match event.type:
             case "task_started":
-                self.start_task(string(event.turn_id))
+                self.start_task(string(event.turn_id), string(mapping(event.turn_attribution).get("turn_trigger")))
             case "user_message" | "UserMessage":
                 pictured = bool(event.images or event.local_images) or has_image(event.content)
                 self.prompt(event.message or event.content, pictured)
@@ -164,7 +165,10 @@ class Codex(Reader[Record]):
             case "task_complete" | "turn_aborted":
                 self.end_task(event)
 
-    def start_task(self, task_id: str) -> None:
+    def start_task(self, task_id: str, trigger: str) -> None:
+        # A script can resume a person's session, and a person a script's.
+        by_script = trigger.startswith(("exec", "queue", "automation"))
+        self.context.headless = by_script or (self.context.scripted and trigger not in ("user", "composer"))
         if task_id.startswith(_IMPORTED_TURN):
             self.disowned.add(task_id)
             task_id = f"{task_id}:{self.context.session_id}"
