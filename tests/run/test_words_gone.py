@@ -88,6 +88,15 @@ def test_an_approved_rule_alone_keeps_its_words(box, proposal):
     assert ORDER in box.run("why", proposal["id"]).stdout
 
 
+def test_a_retired_rule_can_be_approved_again_after_its_proposal_lost_the_words(box, proposal):
+    box.run("approve", proposal["id"], "--yes")
+    box.run("retire", proposal["id"], "--yes")
+    clear(box)
+    assert "as a rule" in box.run("approve", proposal["id"], "--yes").stdout
+    assert [rule["rule"] for rule in box.json("rules")] == [ORDER]
+    assert not any(path.startswith("proposals") for path in holding(box))
+
+
 def test_a_deferred_proposal_goes_with_the_last_of_its_evidence(box, proposal):
     box.run("defer", proposal["id"])
     clear(box)

@@ -39,9 +39,9 @@ def deciding(command: str) -> Iterator[Home]:
 
 
 def _find(home: Home, prefix: str) -> "Proposal":
-    from moodloop.store.proposals import load_proposals
+    from moodloop.decide.approval import find_proposal
 
-    return load_proposals(home).find(prefix)
+    return find_proposal(home, prefix)
 
 
 @click.command("approve")

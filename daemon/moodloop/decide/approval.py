@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from moodloop.analyse import wiped
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import visible
 from moodloop.decide.rulebook import put_away, reinstate, write_rule
 from moodloop.store.lock import state_lock
-from moodloop.store.proposals import Proposal, Status, load_proposals, move_proposal
+from moodloop.store.proposals import RULE_HEADING, Proposal, Status, load_proposals, move_proposal
 from moodloop.store.rules import RuleMeta, is_reachable, load_rules
 
 MAKES_A_RULE = ("add", "remind", "replace")
@@ -46,7 +47,24 @@ def approve(
             write_rule(home, rule, proposal.rule)
         elif meta.action == "retire" and (target := load_rules(home).in_force(meta.target)):
             put_away(home, target, reason or f"proposal {meta.id}")
-        return move_proposal(home, proposal, "applied", decided=now, reason=reason or None, scope=scope, until=None)
+        fields = {"decided": now, "reason": reason or None, "scope": scope, "until": None}
+        return _with_wording(home, move_proposal(home, proposal, "applied", **fields))
+
+
+def find_proposal(home: Home, prefix: str) -> Proposal:
+    return _with_wording(home, load_proposals(home).find(prefix))
+
+
+def _with_wording(home: Home, proposal: Proposal) -> Proposal:
+    """One that has lost its wording to a deletion is given its rule's, in memory, so that it can be approved again."""
+    if proposal.rule != wiped.GONE:
+        return proposal
+    rules = load_rules(home)
+    if not (rule := next((rule for rule in rules.active + rules.retired if rule.id == proposal.id), None)):
+        return proposal
+    action = "remind" if rule.meta.reminder_only else "add"
+    meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger})
+    return Proposal(proposal.path, proposal.text, meta, f"# {rule.meta.title}\n\n## {RULE_HEADING}\n\n{rule.rule}\n")
 
 
 def is_in_force(home: Home, proposal: Proposal) -> bool:
@@ -99,7 +117,7 @@ def finish_interrupted(home: Home) -> None:
 def _current(home: Home, seen: Proposal) -> Iterator[Proposal]:
     with state_lock(home):
         finish_interrupted(home)
-        yield load_proposals(home).find(seen.id)
+        yield find_proposal(home, seen.id)
 
 
 def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> Proposal:
