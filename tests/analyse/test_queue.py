@@ -1,3 +1,4 @@
+import os
 import re
 from dataclasses import replace
 from datetime import timedelta
@@ -8,6 +9,7 @@ from moodloop.analyse.drafts import Draft
 from moodloop.analyse.queue import wake_deferred
 from moodloop.base.config import Config, Thresholds
 from moodloop.store.signals import History
+from support.files import git
 
 PNPM = "Use pnpm, not npm."
 BRANCH = "Never commit to main."
@@ -343,6 +345,29 @@ def test_a_pending_proposal_gives_way_to_the_persons_own_rule(desk):
 def test_a_list_under_never_forbids(desk, box):
     (box.project / "CLAUDE.md").write_text("## Never\n- use npm")
     assert one(desk, "Never use npm.").meta.action == "note"
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_line_is_being_ignored_only_on_evidence_from_after_it_was_written(desk, box, is_committed):
+    file = box.project / "CLAUDE.md"
+    file.write_text("# Shop\n")
+    for step in (["init", "-q"], ["add", "."], ["commit", "-m", "Start"]):
+        git(box.project, *step)
+    assert one(desk).meta.action == "add"
+    file.write_text(f"# Shop\n\n{PNPM}\n")
+    os.utime(file, (desk.now.timestamp(),) * 2)
+    if is_committed:
+        git(box.project, "commit", "-am", "Say pnpm", "--date", desk.now.isoformat())
+    desk.file()
+    assert desk.having() == []
+    proposal = one(desk)
+    assert (proposal.meta.action, proposal.meta.sessions) == ("note", ["s3", "s4"])
+    assert "does not show when" not in proposal.body
+
+
+def test_a_line_of_unknown_age_is_said_to_be_one(desk, box):
+    (box.project / "CLAUDE.md").write_text(PNPM)
+    assert "does not show when that line was added" in one(desk).body
 
 
 def test_an_instruction_file_speaks_for_the_files_that_it_imports(desk, box):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from moodloop.analyse.evidence import moment_of
 from moodloop.analyse.ideas import Idea, idea_of
 from moodloop.analyse.matches import IGNORED, MODEL, Matches, pattern_of, subject_of
 from moodloop.analyse.page import SIGNAL_ID, is_untouched
-from moodloop.analyse.standing import Line, standing_lines
+from moodloop.analyse.standing import Line, standing_lines, written_at
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
 from moodloop.base.home import Home
@@ -121,9 +122,12 @@ class Known:
     def annotated(self, draft: Draft) -> Draft:
         """The draft, saying what it conflicts with and whether an instruction file has it already."""
         lines = self._standing(draft)
-        said = next((line for line in lines if self._says(line.pattern, line.text, draft)), None)
+        said = self._line_saying(draft)
         if said and draft.action == "add":
             draft = as_ignored(draft, f"{_place(said)} already says so", said.text)
+            if not _written_at(said, draft):
+                doubt = "Git does not show when that line was added. If it came after all this, reject the proposal."
+                draft = replace(draft, what=f"{draft.what}\n\n{doubt}")
         rules = (rule for rule in self.rules.active if overlapping(draft.scope, rule.scope))
         waiting = (p for p in self.proposals.values() if p.status == "pending" and overlapping(draft.scope, p.scope))
         rivals = [(_place(line), line.text) for line in lines if self._opposes(line.pattern, line.text, draft)][:2]
@@ -131,6 +135,13 @@ class Known:
         rivals += sorted((f"proposal `{p.id}`", "") for p in waiting if self._opposes(p.meta.pattern, p.rule, draft))
         notes = [f"**Conflict:** {place} says the opposite{_quoted(text)}" for place, text in rivals]
         return replace(draft, what="\n\n".join([draft.what, *notes]))
+
+    def since_written(self, draft: Draft) -> Draft:
+        """The draft without the evidence from before an instruction file said it: that ignored nothing."""
+        said = draft.action == "add" and self._line_saying(draft)
+        if not (said and (when := _written_at(said, draft))):
+            return draft
+        return replace(draft, evidence=[signal for signal in draft.evidence if signal.timestamp > when])
 
     def lines(self, scope: str) -> list[Line]:
         if scope not in self._lines:
@@ -141,6 +152,9 @@ class Known:
         if (pattern, text) not in self._ideas:
             self._ideas[pattern, text] = idea_of(self.catalogue, pattern, text)
         return self._ideas[pattern, text]
+
+    def _line_saying(self, draft: Draft) -> Line | None:
+        return next((line for line in self._standing(draft) if self._says(line.pattern, line.text, draft)), None)
 
     def _standing(self, draft: Draft) -> list[Line]:
         """A rule for every project is said already only if the person's own files, or each project's, say it."""
@@ -212,6 +226,10 @@ def as_ignored(draft: Draft, source: str, text: str) -> Draft:
 def overlapping(a: str, b: str) -> bool:
     """Whether some project is in both scopes."""
     return a == b or USER_SCOPE in (a, b)
+
+
+def _written_at(line: Line, draft: Draft) -> datetime | None:
+    return written_at(line, next(iter(draft.projects), draft.scope))
 
 
 def _place(line: Line) -> str:

@@ -1,7 +1,7 @@
 """Turns drafts into files in proposals/pending: each idea once, the best first, and only a few at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from moodloop.analyse.known import UPKEEP, Known
 from moodloop.analyse.matches import subject_of
 from moodloop.analyse.page import cited, is_untouched, update_proposal, write_proposal
 from moodloop.analyse.placing import placed
-from moodloop.analyse.thresholds import sessions_of
+from moodloop.analyse.thresholds import enough, sessions_of
 from moodloop.base.config import Config
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
@@ -59,6 +59,7 @@ def file_drafts(
     _withdraw_leaky(known)
     _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
+    drafts = list(_since_written(drafts, known, config))
     ranked = sorted(placed(drafts, known, config.proposals), key=lambda draft: -_score(draft, latest))
     scores = {known.proposal_id(draft.pattern, draft.scope): _score(draft, latest) for draft in ranked}
     queue = _Queue(known.home, config.proposals.max_pending, known, latest, filed, scores)
@@ -74,6 +75,18 @@ def _withdraw_leaky(known: Known) -> None:
         is_open = proposal.status == "pending" and proposal.meta.action not in UPKEEP
         if is_open and holds_secret(proposal.rule) and is_untouched(proposal):
             known.withdraw(proposal)
+
+
+def _since_written(drafts: Sequence[Draft], known: Known, config: Config) -> Iterator[Draft]:
+    """What the person has since put into an instruction file goes, until it has come up often enough again."""
+    for draft in drafts:
+        later = known.since_written(draft)
+        if len(later.evidence) == len(draft.evidence) or enough(later.evidence, config.proposals):
+            yield later
+            continue
+        filed = known.proposals.get(known.proposal_id(draft.pattern, draft.scope))
+        if filed and filed.status == "pending" and is_untouched(filed):
+            known.withdraw(filed)
 
 
 def _withdraw_overruled(drafts: Sequence[Draft], known: Known) -> None:

@@ -1,10 +1,15 @@
 """The instructions that an agent already gets from files such as CLAUDE.md and AGENTS.md."""
 
+import os
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from moodloop.analyse.instruction_files import instruction_files
+from moodloop.analyse.parliament.git import GitError, git
+from moodloop.base.files import modified
 from moodloop.base.redact import redact
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
@@ -31,6 +36,20 @@ def standing_lines(scope: str) -> list[Line]:
         for file, content in instruction_files(scope).items()
         for number, text in _blocks(redact(content))
     ]
+
+
+def written_at(line: Line, scope: str) -> datetime | None:
+    """When the line was there at the latest, if git shows that it was added after the first commit."""
+    path = Path(scope, os.path.expanduser(line.file)).resolve()
+    span = f"-L{line.number},{line.number}"
+    try:
+        blame = git(path.parent, "blame", "--porcelain", "--no-textconv", "-w", "-M", span, "--", path.name)
+    except GitError:
+        return None
+    if not blame.partition(" ")[0].strip("0"):  # not committed yet
+        return modified(path)
+    seconds = re.search(r"^author-time (\d+)$", blame, re.M)
+    return datetime.fromtimestamp(int(seconds[1]), UTC) if seconds and "\nboundary\n" not in blame else None
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
