@@ -320,12 +320,12 @@ def test_a_pending_proposal_with_no_draft_is_left_alone(desk):
     assert desk.files() == before
 
 
-@pytest.mark.parametrize("rule", ["Fine.\n<<<<<<< HEAD", " "])
-def test_a_rule_that_would_break_its_file_is_refused(desk, rule):
+@pytest.mark.parametrize(("rule", "told"), [("Fine.\n<<<<<<< HEAD", "merge conflict"), (" ", "is empty")])
+def test_a_rule_that_would_break_its_file_is_refused(desk, rule, told):
     desk.each("next", "next")
     filed = desk.file(other_draft(desk, rule))
     assert filed.new == []
-    assert "would break its file" in filed.problems[0]
+    assert told in filed.problems[0]
 
 
 @pytest.mark.parametrize("status", ["applied", "rejected"])
