@@ -121,8 +121,7 @@ def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_pers
             assert request.rfind(TAG_REQUEST) > request.rfind("Stop ending your replies")
 
     box.run("learn")
-    if host != "claude-code":  # whose transcript tells for itself
-        assert [reading["headless"] for reading in box.signals("mood")] == [False, True]
+    assert [reading["headless"] for reading in box.signals("mood")][:2] == [False, True]
     assert [rating["rating"] for rating in box.signals("ratings")] == [3]
     assert box.signals("instructions") == []
 
