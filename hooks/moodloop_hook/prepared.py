@@ -21,7 +21,7 @@ def read_prepared(home: str) -> Object:
     return prepared if prepared.get("v") == FORMAT and prepared.keys() >= _FIRST_RUN.keys() else _FIRST_RUN
 
 
-def current_prepared(home: str, host: str, seconds: float = 8) -> Object:
+def current_prepared(home: str, host: str, seconds: float) -> Object:
     """Has it made again if it is missing or a source has been edited, which is slow but rare."""
     if _is_current(home, prepared := read_prepared(home)):
         return prepared

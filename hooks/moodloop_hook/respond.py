@@ -13,6 +13,8 @@ from moodloop_hook.sessions import Memory, pause_flag, published_file, scripted_
 from moodloop_hook.tag import CANCELLATION, without_tag
 from moodloop_hook.trace import HookError, note_error, note_event
 
+# For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
+_REBUILD_SECONDS = {"start": 8, "subagent": 8, "tool": 8, "prompt": 60}
 _SCAN_BYTES = 4 * 1024 * 1024
 _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
 _RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
@@ -48,8 +50,8 @@ class Session:
         self.event = event
         self.host = load_host(event.host)
         self.home = paths.home()
-        delivers = event.kind in ("start", "prompt", "subagent", "tool")
-        self.prepared = current_prepared(self.home, event.host) if delivers else read_prepared(self.home)
+        seconds = _REBUILD_SECONDS.get(event.kind)
+        self.prepared = current_prepared(self.home, event.host, seconds) if seconds else read_prepared(self.home)
         self.paused = event.session_id in self.prepared["paused"]
         if event.kind != "status":  # which is on a timer, and so proves nothing about the hooks
             note_event(event.host, event.kind)
@@ -207,6 +209,7 @@ class Session:
     def _briefing(self, memory: Object, via: str, sender: str) -> str:
         if "loaded" not in memory:
             memory["loaded"] = self._loaded()
+        from_files = [] if "told" in memory else list(memory["loaded"])  # a teammate may have exported them
         rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
         if self.host.KEEPS_CONTEXT:
             text, fresh = delivery.rule_news(rules, self.event, told)
@@ -214,7 +217,7 @@ class Session:
             text, rule_ids = delivery.all_rules(rules, self.event, memory["loaded"])
             fresh = [rule_id for rule_id in rule_ids if rule_id not in told]
             memory["told"] = dict.fromkeys(rule_ids, "")
-        self._record(fresh, via)
+        self._record(from_files + fresh, via)
         wanted = self.prepared["tag"] and not self.paused and sender not in (SCRIPT, PROGRAM)
         # A resumed conversation may hold a request that we no longer remember.
         may_be_tagging = memory.pop("may_be_tagging", False) and self.prepared["tag"] and not wanted

@@ -1,11 +1,10 @@
-"""The two small files of a running session: what the hook remembers, and what the worker has published."""
+"""The small files of a running session: what the hook remembers, and what the worker has published."""
 
-import fcntl
 import os
-import time
 
 from moodloop_hook import paths
 from moodloop_hook.events import Event
+from moodloop_hook.lock import wait_for_lock
 from moodloop_hook.quick_json import Object, dumps, parse_object
 from moodloop_hook.trace import note_error
 
@@ -51,7 +50,7 @@ class Memory:
         try:
             paths.make_folder(os.path.dirname(self._path))
             self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-            _lock(self._descriptor)
+            wait_for_lock(self._descriptor, _PATIENCE_SECONDS)
             self._stored = os.read(self._descriptor, os.fstat(self._descriptor).st_size)
         except OSError as error:
             note_error(self._host, error)
@@ -68,13 +67,3 @@ class Memory:
             note_error(self._host, error)
         finally:
             os.close(self._descriptor)
-
-
-def _lock(descriptor: int) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.002)
-    return None

@@ -6,6 +6,7 @@ import pytest
 
 from support import model_server
 from support.clients import running
+from support.files import git
 from support.hooks import HOSTS, wait_for_turn_end, write_rule
 from support.model_server import Reply
 from support.sandbox import wait_until
@@ -99,3 +100,22 @@ def test_rules_reach_a_subagent(box, host, monkeypatch):
     assert task in requests[0].text
     assert RULE in requests[0].text
     assert '{"j":' not in requests[0].text
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_whole_rule_reaches_another_clone_and_not_the_repository_that_took_its_folder(box, host):
+    rule = f"{RULE}\n\n## Exceptions\n\nA flaky one may be quarantined."
+    with running(host, box) as client:
+        box.run("install", host, "--yes")
+        git(box.project, "remote", "add", "origin", "https://git.example/acme/shop.git")
+        box.run("rules", "add", rule)
+        write_rule(box, "torn", f"<<<<<<< HEAD\n{LATER}\n=======\nUse npm.\n>>>>>>> main")
+        clone = box.project.rename(box.home / "storefront")
+        git(box.home, "init", "-q", box.project)
+        git(box.project, "remote", "add", "origin", "https://git.example/other/thing.git")
+        client.server.script("Done.", "Done.")
+        client.ask("In the clone.", cwd=clone)
+        client.ask("In the stranger.")
+    moved, stranger = (request.text for request in client.server.agent_requests)
+    assert (moved.count(RULE), "may be quarantined" in moved, LATER in moved) == (1, True, False)
+    assert RULE not in stranger

@@ -88,3 +88,10 @@ def test_a_broken_file_stops_the_export_before_any_change(box, text, cause):
     become(box, "a1")
     assert cause in " ".join(box.run("export", "codex", "gemini-cli", expect=1).stderr.split())
     assert {path.name: path.read_text() for path in box.project.glob("*.md")} == {"AGENTS.md": text}
+
+
+def test_a_rule_that_arrives_through_a_teammates_export_counts_as_delivered(box):
+    export_as(box, "a1")
+    become(box, "b2")
+    assert RULE not in Hooked(box).begin()
+    assert [(event["type"], event["rules"]) for event in box.events()] == [("delivery", ["b2"])]

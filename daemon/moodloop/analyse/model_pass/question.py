@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeVar
 
+from moodloop.analyse import wiped
 from moodloop.analyse.known import UPKEEP, Known, overlapping
 from moodloop.analyse.matches import IGNORED, pattern_of
 from moodloop.analyse.model_pass.answer import Answer
@@ -14,7 +15,6 @@ from moodloop.analyse.standing import Line
 from moodloop.base.config import Thresholds
 from moodloop.base.redact import clip
 from moodloop.model.request import Request, compose_request, prompt_file
-from moodloop.sense.instructions import orders
 from moodloop.store.records import Rating
 from moodloop_hook.project import USER_SCOPE
 
@@ -73,7 +73,7 @@ def known_patterns(known: Known, project: str, wanted: Callable[[str], bool]) ->
         if overlapping(proposal.scope, project)
         and proposal.meta.action not in UPKEEP
         and not (proposal.meta.pattern.startswith(IGNORED) or known.is_guess(proposal))
-        and (proposal.meta.sessions or not proposal.meta.pattern.startswith(orders.ORIGIN))  # or its words were cleared
+        and proposal.rule != wiped.GONE
     ]
     proposals.sort(key=lambda proposal: (proposal.status == "rejected", proposal.meta.created, proposal.id))
     for proposal in proposals[::-1][:_MOST_PROPOSALS]:
