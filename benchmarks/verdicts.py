@@ -173,7 +173,7 @@ class InMemory(World):
             if draft.pattern == PATTERN:
                 self.clock = datetime.now(UTC)
                 meta = RuleMeta(id="1", scope=draft.scope, pattern=PATTERN, approved=self.clock)
-                self.rule = Rule(Path(), "", meta, draft.rule)
+                self.rule = Rule(Path(), "", meta, draft.rule, meta.scope)
         return bool(self.rule)
 
 

@@ -58,7 +58,7 @@ def applies_in(scope: str, project: str | None) -> bool:
     if project is None or scope == USER_SCOPE or project == os.path.basename(scope):
         return True
     folder = os.path.abspath(os.path.expanduser(project))
-    return scope == folder or scope in scopes_in(Home.from_environment(), folder)
+    return scope == folder or (os.path.isdir(folder) and scope in scopes_in(Home.from_environment(), folder))
 
 
 @cache
