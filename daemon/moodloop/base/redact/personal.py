@@ -7,7 +7,7 @@ from moodloop.base.redact import words
 from moodloop.base.redact.looks import Look, Span, look_of
 
 _ADDRESS = re.compile(
-    r"(?<![\w.%+-])[\w.%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-])"
+    r"(?<![\wÀ-ɏ.%+-])[\wÀ-ɏ.%+-]{1,64}@(?:[A-Za-zÀ-ɏ0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-])"
     r"""(?P<pair>(?: / |[/:])(?P<secret>[^\s"'`,;]{4,100}))?""",
     re.ASCII,
 )

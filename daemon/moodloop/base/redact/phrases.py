@@ -22,9 +22,10 @@ _LEAD = re.compile(
     rf"""(?P<suffix>[a-z_\dа-я码]{{0,20}}+) (?:(?!'s\ )["'`*\]]){{0,3}}
     (?: (?:(?:\ (?:{words.OF}))(?:\ [^\s:=,]{{1,40}}){{1,6}}? | \ \([^()\n]{{1,40}}\))??
         (?P<link> [ \t]{{0,20}}(?:=>|:=|->|=(?!=)|:(?!:)|[：→—–是为は는은]|(?<=\ )[-|](?=\ ))
-                | (?:\ (?:{words.IS.replace(" ", "[ ]")})|'s)(?:\ (?:{words.STILL.replace(" ", "[ ]")}))?(?::|(?=\s))
+                | (?:\ (?:{words.IS.replace(" ", "[ ]")})|'s)(?:\ (?:{words.STILL.replace(" ", "[ ]")}))?
+                  (?::|\.\.\.|…|(?=\s))
                 | \ to(?=\ ) ) )?
-    \*{{0,2}} (?P<gap>\s{{0,8}}) (?:```\w{{0,12}}\n)?""",
+    \*{{0,2}} (?P<gap>\s{{0,8}}) (?:\*\*(?=\w))? (?:```\w{{0,12}}\n)?""",
     re.VERBOSE,
 )
 _QUOTED = re.compile(r"""["'`“„«「]([^"'`”“»」\n]{3,200})["'`”“»」]""")
@@ -38,7 +39,8 @@ _DIGITS = re.compile(
 _SIX_DIGITS = re.compile(r"[^\d\n.]{1,30} (\d{3} ?\d{3})(?![\w.-]\w|\w)", re.ASCII)
 _APP_PASSWORD = re.compile(r"(?<![\w-])[a-z]{4}(?:[ -][a-z]{4}){3,}(?![\w-])", re.ASCII)
 _TO_TYPE = re.compile(
-    r"[^\n]{0,40}?(?:[,.:;?] (?:just )?(?:type|try|it's|it is)| enter) [`\"']?(?=[\w-]{6,40}[`\"']?(?:[,.\n]|$))"
+    r"[^\n]{0,40}?(?:[,.:;?] (?:just )?(?:type|try|it(?:'s| is)(?: now)?)| enter) [`\"']?"
+    r"(?=[\w-]{6,40}[`\"']?(?:[,.\n]|$))"
 )
 _SETTING = re.compile(
     r"s?_?(?:limit|count|budget|len|min|max|ttl|expir|time|type|name|id\b|file|path|dir|ur[il]|field|header|env|usage|used"
@@ -60,6 +62,7 @@ _NAMED_AFTER = re.compile(
 _PAIR = re.compile(
     r"""(?<![!#-&*-_a-~])([\w.@+-]{2,60})["'`]?( / |/|:| \| )["'`]?([!#-&(-+\--_a-~]{4,100})""", re.ASCII
 )
+_HANDED_PAIR = re.compile(r"""\b(?i:use|try|with|as) [`"']?[a-z][a-z._-]{1,30}[`"']? / [`"']?([\w!@#$%&*-]{7,60})""")
 _OFFERED = re.compile(r"""(?:\b(?:with|as|is|are|uses?|using|creds|credentials|login|mit|con|com|avec)|:) [`"']?$""")
 _ACCOUNT = re.compile(r"admin\w*|root|postgres|sa|guest|demo|test\w*|deploy|[\w.+-]+@[\w.-]+")
 _WORD_LIST = re.compile(rf"(?<![\w-])(?:[a-z]{{3,8}}(?![\w-])(?:,?\s(?:\d\d?[.)] )?)?){{{_SEED_WORDS},}}", re.ASCII)
@@ -72,6 +75,7 @@ def secrets_in(text: str, question: str) -> Iterator[Span]:
     if any(_kind(cue) in ("password", "token") for cue in _CUE.finditer(question[-_REACH:].lower())):
         spans = list(islice(words_in(text, 0, _REACH), _WORDS_AFTER))
         yield from _looking(text, spans, Look.MIXED if len(spans) <= 3 else Look.PASSWORD)
+    yield from _looking(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Look.PASSWORD)
     yield from _seed_phrases(text)
 
 
@@ -153,7 +157,8 @@ def _assigned(text: str, lead: re.Match[str]) -> Iterator[Span]:
     value = re.split(r"&\w+=", found[0])[0].rstrip(".)]")
     is_count = re.fullmatch(r"[\d_]{1,7}k?", value) and lead["suffix"] == "s"
     is_argument = re.fullmatch(r"[a-z_.]+", value) and text.startswith((",", ")"), found.start() + len(value))
-    if _may_be_one(value) and not is_count and not (is_argument and _CUE.search(value)):
+    is_passed_on = is_argument or text.endswith(f"{value}=", 0, found.start())
+    if _may_be_one(value) and not is_count and not (is_passed_on and _CUE.search(value)):
         yield found.start(), found.start() + len(value)
 
 

@@ -7,6 +7,7 @@ from moodloop.base.redact.looks import UUID, Look, Span, is_random, is_reference
 
 _VALUE = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|(?!-)([^\s"'`]{2,200}))"""
 _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
+_VARIABLE = "_(?:PASS|PASSWORD|SECRET|TOKEN|(?:API|SECRET|ACCESS)_KEY|(?<=API_)KEY)"
 _PORT = re.compile(r"[\d.]+:[\d:]+(?:/\w+)?|\d{2,5}[,.]?")
 
 # Each pattern's last group is the secret. It is compiled and tried only on a text that has one of the words before it.
@@ -15,7 +16,7 @@ _PLACES = (
     ("://", r"://([\w-]{20,200})@"),
     ("@tcp(", r"\w:([^\s:]{1,100})@tcp\("),
     ("hooks", r"(?:hooks\.slack\.com|hooks\.zapier\.com|discord(?:app)?\.com/api/webhooks)/(\S{16,})"),
-    ("sig= signature= code= key=", r"[?&](?i:(?:[\w-]{0,20}-)?(?:sig|signature|code|key))=([\w%+/=.~-]{12,})"),
+    ("? &", r"[?&](?i:(?:[\w-]{0,20}-)?(?:sig|signature|code|key|auth|app_?(?:id|key)))=([\w%+/=.~-]{12,})"),
     ("bearer basic", r"(?i:\bbearer|authorization: basic) ((?![a-z-]{16,18}\b)[\w.~+/=-]{16,})"),
     (
         "-u -a",
@@ -41,6 +42,14 @@ _PLACES = (
     ),
     ("echo", rf"\becho (?:-n )?{_VALUE} ?\| ?(?:sudo -k?S|(?:sudo )?(?:ch)?passwd|[^\n|]{{0,100}}--password-stdin)"),
     ("identified", rf"(?i:\bidentified (?:with \w{{1,40}} )?by) (?=[\"']){_VALUE}"),
+    ("identified", r"(?i:\buser \S{1,60} identified by) (?!PASSWORD\b)(?=[A-Z]|\w{0,40}[\d;])([\w#$]{4,100})"),
+    ("</", r"<(?i:[\w:-]{0,30}(?:password|passphrase|secret|token|api[_-]?key))>([^<\s]{4,200})</"),
+    ("set with", rf"\b(?:set|with)_?(?i:password|secret|token|api_?key)\((?=[\"']){_VALUE}"),
+    ("#pass", rf"#password[\"'](?:, ?|\)\.(?:fill|type)\()(?=[\"']){_VALUE}"),
+    ("_pass _secret _token _key", rf"{_VARIABLE}[\"'], ?(?=[\"'](?![A-Z_]{{1,60}}[\"'])){_VALUE}"),
+    ("env set", rf"\b(?:ENV|setx|setenv|set -g?x) \w{{0,40}}{_VARIABLE} {_VALUE}"),
+    ("secret set", rf"\bsecret set{_ARGUMENTS}(?:-b|--body|--value) {_VALUE}"),
+    ("securestring nmcli", rf"\b(?:ConvertTo-SecureString(?: -String)?|nmcli{_ARGUMENTS}password) {_VALUE}"),
     ("auth", r"""(?:[aA]uth ?= ?|BasicAuth)\(["'][^"'\n]{1,60}["'], ?["']([^"'\n]{1,200})"""),
 )
 _PRIVATE_KEY = re.compile(
@@ -60,7 +69,7 @@ _PART = re.compile(r"[\w+%~-]{16,}", re.ASCII)
 _HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
 _NAMES_A_HASH = re.compile(
     r"\b(?:git|sha\d*|md5|rev|ref|head|tree|blob|diff|tag|etag|trace\w*|id|tx|gist)\b|commit|revert|cherry|rebase|checkout"
-    r"|merge|bisect|reset|hash|digest|checksum|sum\b|integrity|revision|container|address|contract|ком+[иі]т|提交|コミット"
+    r"|merge|bisect|reset(?!/)|hash|digest|checksum|sum\b|integrity|revision|container|address|contract|ком+[иі]т|提交|コミット"
     r"|커밋|\w@$"
 )
 _WITH_SYMBOL_AND_DIGIT = re.compile(r"(?<![!-~])[`\"'(]?(?=[!-~]{0,40}[!@#$%&*])(?=[!-~]{0,40}\d)[!-~]{8,100}(?![!-~])")

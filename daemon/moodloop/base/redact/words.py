@@ -2,8 +2,8 @@
 
 # A stem counts inside a longer word too, as in PGPASSWORD or Datenbankpasswort.
 PASSWORD_STEMS = (
-    "passwor[dt]|passwd|pass ?phrase|passcode|kennwort|contrase[nñ]a|mot de passe|palavra-passe|has[łl][oae]|парол"
-    "|密[码碼]|口令|パスワード|비밀 ?번호|비번|암호"
+    "pas+(?:wor|owr|wro|wr)[dt]|passwd|pass ?phrase|passcode|kennwort|contrase[nñ]a|mot de passe|palavra-passe"
+    "|has[łl][oae]|парол|密[码碼]|口令|パスワード|비밀 ?번호|비번|암호"
 )
 PASSWORDS = "pwd?|pswd?|psk|senha|mdp|(?:db|store|key|require|ssh|user|root|admin|bind)(?:pass|pw)|(?<=_)pass"
 # Also ordinary words, so that they name a password only in front of one.
@@ -38,7 +38,10 @@ CODE_STEMS = (
 CODES = "pin(?:[ _-]?(?:code|number))?|puk|t?otp|2fa|cv[vc]2?"
 
 # Between the name of a secret and the secret: "the password | for the db | is | now | ..."
-OF = "for|of|on|to|in|at|für|von|vom|zum|zur|de|del|des|du|do|da|di|della|para|pour|per|dla|для|от|від|до|к"
+OF = (
+    "for|of|on|to|in|at|from|that|i|i've|we|they|für|von|vom|zum|zur|de|del|des|du|do|da|di|della|para|pour|per|que|che"
+    "|dla|для|от|від|до|к"
+)
 IS = "is|was|are|should be|will be|ist|lautet|es|est|c'est|é|è|jest|это|це"
 STILL = "now|just|still|always|actually|simply|set to|jetzt|ahora|agora|maintenant|ora|teraz|теперь"
 AS = "as|is|for|als|ist|como|comme|come|jako|как|як"
@@ -75,12 +78,12 @@ toujours trop une ancora che di il ma molto nel non per troppo ale dla jest nada
 _ORDINARY = """
 absent any auth bad blank bool boolean broken bytes change check clear cleartext correct default different down empty
 enough entry error expiry false field file fine flow form free given gone good hard hash hidden identical incorrect
-input int invalid invalide known large leak length login long lost manager mandatory match missing necessary new nil
-none null number obsolete ok old optional page part plain plaintext policy present private prompt public random read
-ready recovery reset right rule rules safe same screen secure sent set short shown simple small stale stdin str
-strength string strong text true undefined unique unknown unsafe insecure unset useless valid value weak written wrong
-yes apple bcrypt email github gitlab google keychain microsoft oauth scrypt vault abgelaufen falsch gleich korrekt
-leer neu richtig sicher schwach corta correcta incorrecta nueva obligatoria segura vacia correta errada fraca
+include input int invalid invalide known large leak length login long lost manager mandatory match missing necessary
+new nil none null number obsolete ok old omit optional page part plain plaintext policy present private prompt public
+random read ready recovery reset right rule rules safe same screen secure sent set short shown simple small stale stdin
+str strength string strong text true undefined unique unknown unsafe insecure unset useless valid value weak written
+wrong yes apple bcrypt email github gitlab google keychain microsoft oauth scrypt vault abgelaufen falsch gleich
+korrekt leer neu richtig sicher schwach corta correcta incorrecta nueva obligatoria segura vacia correta errada fraca
 incorreta nova vazia bon faible faux mauvais obligatoire requis vide corretta errata sbagliata scaduta vuota dobre
 niepoprawne poprawne puste
 """
