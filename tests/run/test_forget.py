@@ -89,6 +89,17 @@ def test_retention_runs_at_the_end_of_a_session_with_no_daemon(box):
     assert sessions_known(box) == {"recent"}
 
 
+def test_retention_runs_for_a_person_who_only_ever_runs_learn(box):
+    session(box, "old", honest(), day=-100)
+    session(box, "recent", honest())
+    box.run("learn")
+    box.configure("retention_days = 30\n")
+    box.run("learn", "--dry-run")
+    assert sessions_known(box) == {"old", "recent"}
+    box.run("learn")
+    assert sessions_known(box) == {"recent"}
+
+
 def test_forget_reaches_the_turns_that_were_stored_under_a_forks_name(box):
     secret = session(box, "private", boast(), exchange("2/10 you zucchini"))
     box.run("learn", secret.fork(secret.path.with_name("fork.jsonl")))

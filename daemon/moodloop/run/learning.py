@@ -74,6 +74,10 @@ def learn(
             raise MoodloopError("\n".join([*caught.problems, f"{'; '.join(barren)}. moodloop reads {FORMATS}."]))
         learned.problems += [f"{problem}. moodloop reads {FORMATS}." for problem in barren]
 
+    if config.retention_days:  # with no hook and no daemon, nothing else would see to it
+        from moodloop.run.forget import apply_retention
+
+        apply_retention(home, config)
     analysis = analyse(home, config)
     learned.waiting = analysis.waiting
     learned.problems += analysis.problems
