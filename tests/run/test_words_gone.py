@@ -158,7 +158,7 @@ def test_copies_lose_the_words_and_keep_the_other_sessions_records(box, proposal
         path.with_name(f".{path.name}.swp").write_bytes(b"b0VIM\0" + path.read_bytes().replace(b"\n", b"\0"))
     for folder in ("signals", "proposals"):
         shutil.copytree(box.state / folder, box.state / ".stversions" / folder)
-    shutil.copy(box.state / "cache/index-1.sqlite", box.state / "cache/index-1 2.sqlite")
+    shutil.copy(box.state / "cache/index-2.sqlite", box.state / "cache/index-2 2.sqlite")
     (box.state / "logs").mkdir(exist_ok=True)
     (box.state / "logs/daemon.log").write_text(f"error: {proposal['path']}: Permission denied\n")
 
@@ -187,6 +187,38 @@ def test_what_cannot_be_removed_is_named(box, proposal):
     said = clear(box)
     assert all(str(box.state / name) in said for name in (".git", "notes.txt", "backup.tar.gz"))
     assert holding(box) == ["notes.txt"]
+
+
+def test_files_of_the_persons_own_are_not_taken_for_ours_by_their_names(box, proposal):
+    names = ["bug-report.html", "logs-of-work/diary.txt", "tools/cache/a.txt", "signals-notes/.env", "proposals/a.png"]
+    (box.state / "logs").mkdir(exist_ok=True)
+    (box.state / "logs/app.log").symlink_to(box.state.parent / "app.log")
+    paths = [box.state / name for name in (*names, "logs/app.log")]
+    for path in paths:
+        path.parent.mkdir(exist_ok=True, parents=True)
+        path.write_text(f"Mine.\0 {ORDER}")
+    said = clear(box)
+    box.run("learn")
+    assert [path for path in paths if path.read_text() != f"Mine.\0 {ORDER}" or str(path) not in said] == []
+
+
+def test_notes_with_signals_pasted_into_them_lose_only_the_signals(box, proposal):
+    notes = box.state / "signals/notes.md"
+    notes.write_text(f"Why these?\n{(box.state / 'signals/instructions.jsonl').read_text()}I said: {ORDER}\n")
+    assert str(notes) in clear(box)
+    assert notes.read_text() == f"Why these?\nI said: {ORDER}\n"
+
+
+def test_a_rule_with_words_cut_out_is_not_approved_until_it_is_worded_again(box, proposal):
+    path = Path(proposal["path"])
+    path.write_text(path.read_text().replace(f"## Rule\n\n{ORDER}", f"## Rule\n\n{ORDER[:-1]} or delete the attic."))
+    clear(box)
+    assert "moodloop edit" in box.run("approve", proposal["id"], "--yes", expect=1).stderr
+    assert box.json("rules") == []
+    (path,) = box.state.glob("proposals/pending/*")
+    path.write_text(path.read_text().replace("(forgotten) or", "Never"))
+    box.run("approve", proposal["id"], "--yes")
+    assert [rule["rule"] for rule in box.json("rules")] == ["Never delete the attic."]
 
 
 def test_a_tombstone_in_a_conflict_copy_of_the_events_counts(box, proposal):

@@ -218,10 +218,11 @@ def _scrub_broken(path: Path, traces: Traces) -> str:
     cites = not traces.ids.isdisjoint(SIGNAL_ID.findall(text)) or traces.has_lost_evidence(text)
     if not (cites or traces.quotations.are_in(text)):
         return ""
-    if "\0" in text:
+    is_binary = "\0" in text
+    if is_binary and ".md" in path.name.lower():
         path.unlink()
         return f"{path}: deleted, being an editor's swap file with forgotten words in it"
-    if not cites:
+    if is_binary or not cites:
         return f"{path} has some of the forgotten words. It cannot be read as a proposal, and was left as it is"
     erased = SIGNAL_ID.sub(lambda word: "" if word[0] in traces.ids else word[0], traces.erased_from(text))
     erased = traces.cut_from(_SPELT_OUT.sub(orders.ORIGIN, erased), text)

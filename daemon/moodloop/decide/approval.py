@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from moodloop.analyse import wiped
+from moodloop.analyse.quotations import CUT
 from moodloop.base.errors import MoodloopError
 from moodloop.base.home import Home
 from moodloop.base.text import visible
@@ -31,6 +32,8 @@ def approve(
             raise MoodloopError(f"{proposal.path} changed while you were reading it; look at it again")
         meta, now, scope, reason = proposal.meta, now or _now(), scope or proposal.scope, visible(reason)
         if meta.action in MAKES_A_RULE:
+            if CUT in proposal.rule:  # what is left may say the opposite
+                raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
             if not is_reachable(scope):
                 raise MoodloopError(f"{proposal.path}: the scope {scope!r} is no project's full path; use --scope")
             rule = RuleMeta(

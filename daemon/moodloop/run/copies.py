@@ -24,7 +24,10 @@ _VERSION_CONTROL = (".git", ".hg", ".jj", ".svn")
 _ARCHIVES = (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2", ".7z")
 # These hold ids, numbers, folders and the rules that were approved.
 _WORDLESS = ("cache/sessions", "cache/inbox", "cache/prepared.json", "installed", "calls", "projects.jsonl")
-_REPORT = re.compile(r"report.*\.html")
+_REPORT, _REPORT_TITLE = re.compile(r"report.*\.html"), "<title>moodloop report"
+# A copy of a signal file or of the index, or what an editor or a sync tool keeps while it works on one.
+_NAMED_AFTER_OURS = re.compile(rf"(?<![a-z])(?:{'|'.join(index.SIGNAL_FILES.values())})(?![a-z]).*jsonl", re.I)
+_INDEX = re.compile(r"index-\d+\b.*sqlite")
 _LARGEST = 64 * 1024 * 1024  # of any other file, this much is looked through
 
 
@@ -63,22 +66,24 @@ class Copies:
 
     def _thin(self, path: Path, doomed: Callable[[Signal | Event], bool], traces: Traces) -> str:
         """The other sessions' records may be nowhere else, so they stay."""
-        is_wordless = all(isinstance(record, Event) for record in self.records[path])
+        is_copy = _NAMED_AFTER_OURS.search(path.name)  # in any other file, a line that is no record is the person's
 
         def keep(line: bytes) -> bool:
             record = _record(line)
-            return not doomed(record) if record else is_wordless or index.is_newer(line)
+            return not doomed(record) if record else not is_copy or index.is_newer(line)
 
-        if traces.ids or any(map(doomed, self.records[path])):
-            if jsonl.is_utf16(path):
-                jsonl.convert_to_utf8(path)
-            jsonl.keep_lines(path, keep)
-        return ""
+        if not (traces.ids or any(map(doomed, self.records[path]))):
+            return ""
+        if jsonl.is_utf16(path):
+            jsonl.convert_to_utf8(path)
+        jsonl.keep_lines(path, keep)
+        rest = b"\n".join(line for line in jsonl.all_lines(path) if not _record(line))
+        return _left(path) if traces.quotations.are_in(rest.decode(errors="replace")) else ""
 
     def _scrub(self, path: Path, traces: Traces, since: datetime) -> str:
         if self._is_in("proposals", path) and not path.name.endswith(_ARCHIVES):
             return scrub_proposal(self.home, path, traces)
-        if _REPORT.search(path.name):
+        if _REPORT.search(path.name) and _REPORT_TITLE in _text(path):
             if traces.ids or (modified(path) or since) <= since:
                 path.unlink()
             return ""
@@ -86,15 +91,15 @@ class Copies:
             return ""
         if path.name.endswith(_ARCHIVES):
             return f"{path} is an archive, and was not looked into"
-        with path.open("rb") as file:
-            if not traces.quotations.are_in(file.read(_LARGEST).decode(errors="replace")):
-                return ""
-        if self._is_in("logs", path):
+        if not traces.quotations.are_in(_text(path)):
+            return ""
+        is_temporary = path.name.startswith(".") and _NAMED_AFTER_OURS.search(path.name)
+        if path.parent == self.home.logs and not path.is_symlink():
             os.truncate(path, 0)  # the daemon has it open
-        elif self._is_in("cache", path) or (self._is_in("signals", path) and path.name.startswith(".")):
+        elif path.is_relative_to(self.home.cache) or _INDEX.search(path.name) or is_temporary:
             path.unlink()
         else:
-            return f"{path} has some of the forgotten words. It is not moodloop's, and was left as it is"
+            return _left(path)
         return ""
 
     def _is_in(self, folder: str, path: Path) -> bool:
@@ -114,6 +119,15 @@ def histories(home: Home) -> list[str]:
     found = (folder / name for folder in (root, *root.parents) for name in _VERSION_CONTROL)
     history = next((path for path in found if path.exists()), None)
     return [f"{history} still holds whatever was committed from the state folder"] if history else []
+
+
+def _left(path: Path) -> str:
+    return f"{path} has some of the forgotten words. It is not moodloop's, so they were left in it"
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(_LARGEST).decode(errors="replace")
 
 
 def _record(line: bytes) -> Signal | Event | None:
