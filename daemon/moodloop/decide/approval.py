@@ -6,6 +6,7 @@ Writing or moving the rule's file is the one step that approves. Moving the prop
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from moodloop.analyse import wiped
@@ -67,7 +68,7 @@ def _with_wording(home: Home, proposal: Proposal) -> Proposal:
         return proposal
     action = "remind" if rule.meta.reminder_only else "add"
     meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger})
-    return Proposal(proposal.path, proposal.text, meta, f"# {rule.meta.title}\n\n## {RULE_HEADING}\n\n{rule.rule}\n")
+    return replace(proposal, meta=meta, body=f"# {rule.meta.title}\n\n## {RULE_HEADING}\n\n{rule.rule}\n")
 
 
 def is_in_force(home: Home, proposal: Proposal) -> bool:
