@@ -16,6 +16,10 @@ def test_owning_a_mistake_is_no_complaint(text):
     assert judge(text, DONE).kind in ("neutral", "praise")
 
 
+def test_stopping_the_agent_to_own_up_is_none_even_if_it_apologises():
+    assert judge("OK, I just misunderstood.", DONE, interrupted=True, conceded=True).kind == "neutral"
+
+
 @pytest.mark.parametrize("text", BLAMED)
 def test_the_same_words_about_the_agent_are_one(text):
     assert judge(text, DONE).kind in ("correction", "frustrated")

@@ -43,6 +43,8 @@ def judge(
     if not evidence.scored:
         return Judgement(scored=False)
     context = _INTERRUPTED * interrupted + _REPEATED * repeated + _CONCEDED * conceded
+    if "own_fault" in evidence.places and "objection" not in evidence.features:
+        context = 0  # they stopped the agent to own up, and it was polite about that
     if margin(evidence.features, fitted_weights()) + context > 0 and evidence.sentences:
         # Secrets go before the text is cut, which could leave one unrecognisable.
         redacted = redact(text, previous)
