@@ -27,7 +27,7 @@ def test_text_that_claude_code_scheduled_gives_no_rating_and_no_order(box):
         wait_until(lambda: "The timer fired." in terminal.screen(), terminal.screen, seconds=150)
         client.say(terminal, COMPLAINT)
         terminal.wait_for("Moved it.")
-        wait_until(lambda: box.run("learn") and len(latest(box.signals("mood"))) == 2, "both readings")
+        wait_until(lambda: box.run("learn") and len(latest(box.signals("mood"))) == 3, "the readings")
 
     assert [rating["excerpt"] for rating in latest(box.signals("ratings"))] == [COMPLAINT]
     assert box.signals("instructions") == []

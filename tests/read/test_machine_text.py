@@ -89,6 +89,22 @@ def test_each_codex_turn_is_headless_by_its_own_trigger(tmp_path, opened_by_a_sc
     assert typed(session) == ["user", "composer"] + ["unheard of"] * (not opened_by_a_script)
 
 
+@pytest.mark.parametrize(("originator", "own"), [("Codex Desktop", [ORDER]), ("codex-tui", [])])
+def test_what_is_queued_is_the_persons_only_in_codexs_app_and_what_they_add_always_is(tmp_path, originator, own):
+    session = started(tmp_path, "codex")
+    with_header(session, originator=originator)
+    session.record("event_msg", type="task_started", turn_id="t", turn_attribution={"turn_trigger": "queue"})
+    session.aside(ORDER)
+    session.step(shell("ls"))
+    session.aside(COMPLAINT)
+    assert typed(session, turns(session)[1].bookmark) == [*own, COMPLAINT]
+
+
+def test_the_reply_to_a_heartbeat_leaves_the_turn_before_alone(tmp_path):
+    session = started(tmp_path, "codex").append(exchange(f"<heartbeat>\n{ORDER}\n</heartbeat>", reply="No news."))
+    assert [(turn.reply, turn.headless) for turn in turns(session)] == [("Done.", False), ("No news.", True)]
+
+
 def test_a_script_that_continues_a_claude_code_session_starts_a_turn_of_its_own(tmp_path):
     session = started(tmp_path)
     session.user(ORDER, promptSource="sdk", rowSource="local")
@@ -189,6 +205,18 @@ def test_scheduled_text_is_not_the_persons_however_it_arrives(tmp_path, tool, ar
     assert typed(session) == ["Go", "Next", ORDER]
 
 
+@pytest.mark.parametrize("marks", [{}, {"isMeta": True}, {"isMeta": True, "turnOrigin": "scheduled"}])
+def test_the_reply_to_scheduled_text_leaves_the_turn_before_alone(tmp_path, marks):
+    session = started(tmp_path)
+    session.record("system", subtype="scheduled_task_fire")
+    session.user(ORDER, **marks)
+    session.aside(COMPLAINT)
+    session.finish("No news.")
+    assert [turn.reply for turn in turns(session)] == ["Done.", "No news."]
+    assert typed(session) == ["Go", COMPLAINT]
+    assert turns(session, turns(session)[1].bookmark) == turns(session)[1:]
+
+
 @pytest.mark.parametrize("blocked", [True, False])
 def test_the_prompt_after_a_scheduled_one_is_the_persons(tmp_path, blocked):
     session = started(tmp_path)
@@ -220,6 +248,27 @@ def test_compressing_a_gemini_chat_changes_none_of_its_turns(tmp_path, kept):
     assert typed(session) == ["Go", COMPLAINT, COMPLAINT]
     assert turns(session)[2].parent_id == before[1].id
     assert turns(session, before[1].bookmark) == turns(session)[1:]
+
+
+def test_a_rewind_to_a_prompt_that_gemini_kept_goes_back_to_before_the_original(tmp_path):
+    session = started(tmp_path, "gemini-cli").append(*[exchange("Next")] * 3)
+    compress(session, *[("Next", "Done.")] * 2)
+    first_kept = json.loads(session.path.read_text().splitlines()[-5])
+    session.raw({"$rewindTo": first_kept["id"]})
+    session.append(exchange(COMPLAINT))
+    every = turns(session)
+    assert every[-1].parent_id == every[1].id
+    assert turns(session, every[3].bookmark) == every[3:]
+
+
+def test_a_gemini_file_with_no_header_is_of_the_session_that_was_being_resumed(tmp_path):
+    options = {"host": "gemini-cli", "session_id": "4b88f7f5-8544"}
+    write_transcript(tmp_path / "chats/session-05-31-4b88f7f5.jsonl", [exchange("Go")], **options)
+    stray = write_transcript(tmp_path / "chats/session-05-32-4b88f7f5.jsonl", **options)
+    put(tmp_path, {".project_root": "/work/shop", stray.path: ""})
+    stray.append(exchange("Next"))
+    assert (inspect(stray.path).session_id, inspect(stray.path).cwd) == ("4b88f7f5-8544", "/work/shop")
+    assert [turn.session_id for turn in turns(stray)] == ["4b88f7f5-8544"]
 
 
 def test_a_turn_goes_on_after_gemini_compresses_in_the_middle_of_it(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 
 from moodloop.read.turns import Bookmark, Message, Step, Turn
-from moodloop.read.values import clip, digest, moment
+from moodloop.read.values import clip, digest, moment, unwrapped
 
 Record = TypeVar("Record")
 
@@ -41,7 +41,8 @@ class Context(msgspec.Struct, omit_defaults=True):
     task_id: str = ""  # for a host that announces a turn before its prompt
     first_session_id: str = ""  # for a host whose forks copy a header
     scripted: bool = False  # the header says so, which a later turn may overrule
-    automation: bool = False  # a timer or a plugin opened the session
+    in_app: bool = False  # the session was opened in the host's app or editor extension
+    automation: bool = False  # a timer or a plugin sends the next prompt
     started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
     scheduled: list[str] = []  # digests of the texts that the agent has arranged to be sent
 
@@ -188,8 +189,13 @@ class Reader(ABC, Generic[Record]):
         self.held += len(text)
         return text
 
-    def aside(self, typed: str, pictured: bool = False) -> None:
-        """Text typed mid-turn. Its id comes from its words, since hosts log it twice or with no id."""
+    def aside(self, typed: str, pictured: bool = False, whole: str = "") -> None:
+        """Text typed mid-turn. Its id comes from its words, since hosts log it twice or with no id.
+
+        `whole` is all that came, of which a machine may have written some or everything.
+        """
+        if (turn := self.turn) and (came := unwrapped(whole) or typed) and (came != typed or turn.headless):
+            self.disowned.add(digest(turn.id, came))
         if (turn := self.turn) and typed and not turn.headless:
             message = Message(
                 digest(turn.id, typed), clip(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured

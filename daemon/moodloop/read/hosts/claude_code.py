@@ -217,6 +217,18 @@ class ClaudeCode(Reader[Record]):
     def is_scheduled(self, text: str) -> bool:
         return bool(self.context.scheduled) and digest(text.strip()) in self.context.scheduled
 
+    def is_due(self, text: str) -> bool:
+        return self.timer_fired or self.is_scheduled(text)
+
+    def wake(self, record: Record, text: str) -> None:
+        """Scheduled text starts a turn with nothing typed, so that its reply does not replace the one before."""
+        if self.timer_fired:  # a reading that starts from this turn will not have seen that
+            self.schedule(text)
+        self.timer_fired = False
+        self.disowned.add(record.uuid or "")
+        if not self.turn or self.turn.complete or self.may_be_final:
+            self.begin(record.uuid or digest(self.context.session_id, self.offset), text)
+
     def user(self, record: Record, body: Body) -> None:
         texts, has_results = [], False
         for block in _blocks(body):
@@ -234,11 +246,14 @@ class ClaudeCode(Reader[Record]):
             text = text.partition("]")[2].strip()
             if not text:
                 return
-        if record.is_meta or record.is_compact_summary:
-            self.timer_fired = False
+        if record.is_compact_summary:
             return
-        if beside_result:  # a comment that came with an approval
-            self.aside(_typed(text), _is_pictured(record))
+        if record.scheduled_task_id or record.turn_origin == "scheduled" or (record.is_meta and self.is_due(text)):
+            self.wake(record, text)
+        elif record.is_meta:
+            return
+        elif beside_result:  # a comment that came with an approval
+            self.aside(_typed(text), _is_pictured(record), text)
         elif text.startswith("<task-notification>"):
             self.notified(text)
         elif _is_prompt(record, text):
@@ -256,9 +271,8 @@ class ClaudeCode(Reader[Record]):
             # The name stays, or the 3 of "/review 3" would pass for a rating.
             text = f"{name} {arguments}".strip()
             typed = text if arguments else ""
-        if not record.origin and (self.timer_fired or self.is_scheduled(text)):  # the agent's own wake-up call
-            self.timer_fired = False
-            self.disowned.add(record.uuid or "")
+        if not record.origin and self.is_due(text):
+            self.wake(record, text)
             return
         self.context.automation = observing and not record.origin
         self.context.headless = _is_headless(record) or ((piped or observing) and not record.origin)
@@ -301,8 +315,9 @@ class ClaudeCode(Reader[Record]):
         if text.startswith("<task-notification>"):
             self.notified(text)
         elif _is_typed_mid_turn(attachment) and (attachment.origin or not self.is_scheduled(text)):
-            self.aside(_typed(text), has_image(attachment.prompt))
+            self.aside(_typed(text), has_image(attachment.prompt), text)
         elif self.turn:  # the queue's log, which does not name the sender, may have passed it for a person's
+            self.aside("", whole=text)
             self.turn.messages = [kept for kept in self.turn.messages if kept.id != digest(self.turn.id, _typed(text))]
 
     def queue_changed(self, record: Record) -> None:
@@ -318,14 +333,16 @@ class ClaudeCode(Reader[Record]):
                 self.notified(text)
             elif (typed := _typed(text)) and not typed.startswith("/"):
                 self.queue.append(typed)
+            else:
+                self.aside("", whole=text)
         elif record.operation == "popAll":
             self.queue.clear()
         elif self.queue and (not text or _typed(text) in self.queue):
             typed = _typed(text) or self.queue[0]
             self.queue.remove(typed)
-            if record.operation == "remove" and not self.is_scheduled(typed):
+            if record.operation == "remove":
                 self.now = record.timestamp
-                self.aside(typed)
+                self.aside("" if self.is_scheduled(typed) else typed, whole=typed)
 
 
 def _blocks(body: Body) -> list[Block]:
@@ -345,8 +362,6 @@ def _is_typed_mid_turn(attachment: Attachment) -> bool:
 
 
 def _is_prompt(record: Record, text: str) -> bool:
-    if record.scheduled_task_id or record.turn_origin == "scheduled":
-        return False
     if not _is_human(record.origin) or record.prompt_source == "system":
         return False
     was_sent = record.prompt_source in ("typed", "sdk") or text.startswith("<command-message>")

@@ -33,6 +33,7 @@ _FAILURE = re.compile(r"apply_patch verification failed|failed |error|execution 
 _IMPORTED_TURN = "external-import-turn-"  # numbered from 1 in every thread
 _END_OF_IMPORT = "<EXTERNAL SESSION IMPORTED>"
 _SCRIPTED_ORIGINATORS = ("codex_exec", "codex_sdk_ts", "Claude Code")
+_APPS = ("Codex Desktop", "codex_vscode")
 _OWN_SOURCES = ("subagent", "internal")
 _OWN_THREADS = ("guardian_review", "memory_consolidation")
 _FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)")
@@ -146,7 +147,7 @@ class Codex(Reader[Record]):
         spawned = meta.thread_source == "subagent" and meta.originator != "Codex Desktop"
         internal = meta.thread_source in _OWN_THREADS or not mapping(meta.source).keys().isdisjoint(_OWN_SOURCES)
         context.subagent = spawned or internal
-        context.automation = meta.thread_source == "automation"
+        context.automation, context.in_app = meta.thread_source == "automation", meta.originator in _APPS
 
     def event(self, event: Payload) -> None:
         match event.type:
@@ -166,13 +167,16 @@ class Codex(Reader[Record]):
                 self.end_task(event)
 
     def start_task(self, task_id: str, trigger: str) -> None:
+        context = self.context
         # A script can resume a person's session, and a person a script's.
-        by_script = trigger.startswith(("exec", "queue", "automation"))
-        self.context.headless = by_script or (self.context.scripted and trigger not in ("user", "composer"))
+        context.headless = trigger.startswith("exec") or (context.scripted and trigger not in ("user", "composer"))
+        # The app queues what a person types while the agent works. In a terminal, only `codex queue` does that.
+        queued = trigger.startswith("queue") and not context.in_app
+        context.automation |= queued or trigger.startswith("automation")
         if task_id.startswith(_IMPORTED_TURN):
             self.disowned.add(task_id)
-            task_id = f"{task_id}:{self.context.session_id}"
-        self.context.task_id = task_id
+            task_id = f"{task_id}:{context.session_id}"
+        context.task_id = task_id
 
     def begin(self, turn_id: str, prompt: str = "", typed: str = "", pictured: bool = False) -> Turn:
         turn = super().begin(turn_id, prompt, typed, pictured)
@@ -185,7 +189,7 @@ class Codex(Reader[Record]):
             self.say(string(event.last_agent_message))
         is_this_turn = self.turn is not None and self.context.task_id in ("", self.turn.id)
         self.finish(interrupted=is_this_turn and event.reason == "interrupted")
-        self.context.task_id = ""
+        self.context.task_id, self.context.automation = "", False
 
     def response(self, item: Payload) -> None:
         match item.type:
@@ -208,16 +212,17 @@ class Codex(Reader[Record]):
     def prompt(self, content: object, pictured: bool) -> None:
         context, text = self.context, text_of(content)
         # A person may carry on in an automation's thread, so only its saved prompt is the machine's.
-        scheduled = is_automation(text) or (context.automation and not context.parent_id)
+        scheduled = is_automation(text) or context.automation
         typed = "" if scheduled else typed_part(content)
         if self.turn and self.turn.id == context.task_id:
-            if typed and not self.turn.imported and (self.turn.steps or text != self.turn.prompt):
-                self.turn.headless = context.headless
-                self.aside(typed, pictured)
+            if not self.turn.imported and (self.turn.steps or text != self.turn.prompt):
+                self.turn.headless &= context.headless or not typed
+                self.aside(typed, pictured, text)
         elif not is_notice(text):
             # Old versions have no turn ids, and their forks give the copied records new times.
             turn_id = context.task_id or digest(context.first_session_id, context.parent_id, text)
             self.begin(turn_id, text, typed, pictured).headless |= scheduled
+            context.automation = False
 
     def speak(self, message: Payload, stream: str) -> None:
         text = text_of(message.message or message.content or message.text)

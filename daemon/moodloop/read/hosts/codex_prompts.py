@@ -4,8 +4,8 @@ import re
 
 from moodloop.read.values import inside, json_object, mappings, string, text_of, unwrapped
 
-_NOTICES = ("<subagent_notification>", "<hook_prompt", "<user_shell_command>", "<heartbeat>")
-_AUTOMATION = re.compile(r"\s*Automation: [^\n]*\s+Automation ID: ")
+_NOTICES = ("<subagent_notification>", "<hook_prompt", "<user_shell_command>")
+_AUTOMATION = re.compile(r"\s*(?:Automation: [^\n]*\s+Automation ID: |<heartbeat>)")
 
 # Buttons and commands send these, the request included.
 _WRITTEN_BY_THE_CLIENT = re.compile(

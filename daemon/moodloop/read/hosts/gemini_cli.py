@@ -15,13 +15,14 @@ import msgspec
 
 from moodloop.base.home import chosen_folder
 from moodloop.read.reader import Reader
-from moodloop.read.turns import Step
+from moodloop.read.turns import Bookmark, Step
 from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
 _IN_BACKGROUND = ("Command is running in background", "Command moved to background")
+_FILE_NAME = re.compile(r"session-.*-(\w{8})\.jsonl")  # it ends in the start of the session's id
 _RETRY_GAP = timedelta(seconds=3)
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _STEERING = ("User steering update:", "User hints:")  # text typed mid-turn, with instructions around it
@@ -76,8 +77,11 @@ class GeminiCli(Reader[Record]):
     record_types = frozenset({"user", "gemini"})
     decoder = msgspec.json.Decoder(Record)
 
-    waiting: Held | None = None
-    copying = False
+    def __init__(self, path: Path, start: Bookmark) -> None:
+        super().__init__(path, start)
+        self.waiting: Held | None = None
+        self.copying = False
+        self.copies: list[str] = []  # the ids of the prompts that are being copied, in order
 
     @staticmethod
     def folders() -> list[Path]:
@@ -103,7 +107,12 @@ class GeminiCli(Reader[Record]):
                 return
             self.settle(is_copy=self.copying and (record.type == "user" or bool(record.patch)))
             self.copying &= record.type == "user"
+            if not self.copying:
+                self.place_copies()
         self.now = record.timestamp
+        if record.type == "user" and not self.context.session_id:
+            self.context.session_id = _session_beside(self.path)
+            self.context.cwd = _project_root(self.path, "")
         if record.session_id:
             self.context.session_id, self.context.subagent = record.session_id, record.kind == "subagent"
             self.context.cwd = self.context.cwd or _project_root(self.path, string(record.project_hash))
@@ -128,10 +137,21 @@ class GeminiCli(Reader[Record]):
         turn_id = held.record.id or f"{self.context.session_id}:{held.offset}"
         if is_copy:
             self.disowned.add(turn_id)
+            self.copies.append(turn_id)
             return
         self.now = held.record.timestamp
         typed = "" if held.text.startswith(_INIT_PROMPT) else held.text
         self.begin(turn_id, held.text, typed, has_image(held.record.content)).bookmark.offset = held.offset
+
+    def place_copies(self) -> None:
+        """They are of the last prompts, and a rewind names the copy. One whose original is out of sight is unknown."""
+        turn_id: str | None = self.context.parent_id
+        while self.copies:
+            copy, turn_id = self.copies.pop(), self.turn_of.get(turn_id or "")
+            if turn_id is None:
+                self.turn_of.pop(copy, None)
+            else:
+                self.turn_of[copy] = turn_id
 
     def user(self, record: Record) -> None:
         self.remember(record.id)  # before its turn begins, since a rewind drops the message that it names
@@ -191,6 +211,16 @@ def _is_from_history(record: Record) -> bool:
     """A reply that has just come names its model, and its text is a string."""
     is_bare = record.type == "gemini" and not record.model and not record.tool_calls
     return is_bare and any(part.get("text") or "functionCall" in part for part in mappings(record.content))
+
+
+def _session_beside(transcript: Path) -> str:
+    """A prompt that is sent while a resume is still loading goes into a second file, which has no header."""
+    if named := _FILE_NAME.fullmatch(transcript.name):
+        for other in transcript.parent.glob(f"session-*-{named[1]}.jsonl"):
+            with suppress(OSError), other.open("rb") as file:
+                if session_id := string(json_object(file.readline(10_000)).get("sessionId")):
+                    return session_id
+    return ""
 
 
 def _project_root(transcript: Path, hashed: str) -> str:

@@ -90,7 +90,7 @@ class Pi(Reader[Record]):
             pictured = any(part.type == "image" for part in parts)
             typed = _typed(as_command(text, self.templates))
             if self.is_steering():
-                self.aside(typed, pictured)
+                self.aside(typed, pictured, _typed(text))
             else:  # eight hex digits are unique only within a file
                 self.begin(digest(entry_id, body.timestamp or self.now, text), text, typed, pictured)
         elif body.role == "assistant":
