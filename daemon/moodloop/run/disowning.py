@@ -1,8 +1,12 @@
-"""Deletes what an earlier release stored from words that were not the person's, or from a copy of a turn."""
+"""Deletes what an earlier release stored from a machine's words or a copy of a turn, or mistook for a complaint."""
 
+import re
 from collections.abc import Iterator
 
+from moodloop.base.redact import MARK
 from moodloop.run.sensing import Sensed
+from moodloop.sense.person import judge
+from moodloop.sense.person.cues import says
 from moodloop.store.cursors import load_cursors, save_cursor
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store
@@ -12,14 +16,14 @@ _SENSED_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality
 
 def remove_disowned(store: Store, batch: list[Sensed]) -> None:
     """Hold the state lock, and call this before the batch's cursors are saved."""
-    doomed = {signal.id: signal for sensed in batch if sensed.disowned for signal in _wrongly_stored(store, sensed)}
+    doomed = {signal.id for sensed in batch if not sensed.job.known for signal in _wrongly_stored(store, sensed)}
     if not doomed:
         return
     from moodloop.analyse.page import is_untouched
     from moodloop.store.proposals import load_proposals
 
     for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
-        if proposal.status == "pending" and is_untouched(proposal) and doomed.keys() & set(proposal.meta.signals):
+        if proposal.status == "pending" and is_untouched(proposal) and doomed & set(proposal.meta.signals):
             proposal.path.unlink(missing_ok=True)
     cursors = load_cursors(store)
     store.remove(lambda record: isinstance(record, Signal) and record.id in doomed)
@@ -28,6 +32,7 @@ def remove_disowned(store: Store, batch: list[Sensed]) -> None:
 
 
 def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:
+    """That a signal is not found again is no reason by itself, since the detectors change."""
     stored = [signal for kind in _SENSED_KINDS for signal in store.signals(kind, sensed.cursor.session_id)]
     turns = {turn.id for turn in sensed.turns}
     found_again = {signal.id for turn in sensed.turns for signal in turn.signals}
@@ -37,10 +42,12 @@ def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:
         if not (message := message_of(signal)):
             # A rating with no message was given by a command, and stays the person's whatever it is about.
             wrong = signal.turn_id in sensed.disowned and signal.turn_id not in turns and not isinstance(signal, Rating)
-        elif message in sensed.trimmed:
-            wrong = signal.id not in found_again and signal.id not in paid_for and not _follows_its_signal(signal)
+        elif message in sensed.disowned and message not in sensed.trimmed:
+            wrong = True
+        elif signal.id in found_again or signal.id in paid_for:
+            wrong = False
         else:
-            wrong = message in sensed.disowned
+            wrong = _owns_a_mistake(signal) or (message in sensed.trimmed and _strays(signal, sensed.trimmed[message]))
         if wrong:
             yield signal
 
@@ -51,6 +58,15 @@ def _is_by_model(signal: Signal) -> bool:
     )
 
 
-def _follows_its_signal(signal: Signal) -> bool:
-    """The catalogue's matches are made, and withdrawn, by the analysis."""
-    return isinstance(signal, Match) and signal.labeller != "order"
+def _owns_a_mistake(signal: Signal) -> bool:
+    if not (isinstance(signal, Rating) and signal.source == "implicit" and signal.is_complaint and signal.excerpt):
+        return False
+    return says("person", "own_fault", signal.excerpt) and judge(signal.excerpt, "Done.").kind in ("neutral", "praise")
+
+
+def _strays(signal: Signal, typed: str) -> bool:
+    """Whether it may rest on more of a message than the part that was typed."""
+    if isinstance(signal, Match):
+        return signal.labeller == "order"  # the catalogue's matches are made, and withdrawn, by the analysis
+    excerpt = signal.excerpt if isinstance(signal, Rating | Instruction) else None
+    return not excerpt or any(word not in typed for word in re.findall(r"\w+", excerpt.replace(MARK, " ")))

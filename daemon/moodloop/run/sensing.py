@@ -48,9 +48,8 @@ class Sensed:
     cursor: Cursor
     turns: list[SensedTurn] = field(default_factory=list)
     problem: str = ""
-    # On a first reading: the records in the person's role that are not all theirs, and those that are in part.
-    disowned: set[str] = field(default_factory=set)
-    trimmed: set[str] = field(default_factory=set)
+    disowned: set[str] = field(default_factory=set)  # the records in the person's role that are not all theirs
+    trimmed: dict[str, str] = field(default_factory=dict)  # of those, the part that is theirs
 
 
 class _ContextOutOfReach(Exception):
@@ -83,14 +82,15 @@ def sense_transcript(job: Job, config: Config, catalogue: Catalogue) -> Sensed:
 
 def _sense_from(start: Cursor, job: Job, config: Config, catalogue: Catalogue) -> Sensed:
     cursor = job.fresh
-    sensed, tally = Sensed(job, cursor), Tally()
+    tally = Tally()
+    sensed = Sensed(job, cursor, disowned=tally.disowned)
     seen: dict[str, Turn] = {}
     window: deque[Turn] = deque()
     unscored_in_last = 0
     cursor.unscored = start.unscored - start.unscored_in_last
     bookmark = Bookmark(start.offset, start.state) if start.offset else None
     for number, turn in enumerate(read_turns(Path(job.path), cursor.host, bookmark, tally)):
-        sensed.trimmed.update(each.id for each in turn.messages if each.id in tally.disowned)
+        sensed.trimmed.update((each.id, each.text) for each in turn.messages if each.id in tally.disowned)
         if number >= start.context_turns and not turn.imported:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, whole_file=bookmark is None)
@@ -110,8 +110,6 @@ def _sense_from(start: Cursor, job: Job, config: Config, catalogue: Catalogue) -
     cursor.unscored_in_last = unscored_in_last
     cursor.bad_offsets = [offset for offset in start.bad_offsets if offset < start.offset] + tally.bad_lines
     cursor.mark = _mark(job.path, cursor)
-    if not job.known:
-        sensed.disowned = tally.disowned
     return sensed
 
 
