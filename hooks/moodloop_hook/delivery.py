@@ -79,7 +79,7 @@ def tag_news(spelling: str, *, wanted: bool, asked: bool) -> str:
 
 
 def bullets(heading: str, texts: list[str]) -> str:
-    return "\n- ".join([heading, *texts]) if texts else ""
+    return "\n- ".join([heading, *dict.fromkeys(texts)]) if texts else ""
 
 
 def paragraphs(*texts: str) -> str:

@@ -46,11 +46,12 @@ def _is_current(home: str, prepared: Object) -> bool:
 
 
 def describe_sources(home: str) -> str:
-    """Changes whenever config.toml or a rule does."""
+    """Changes whenever config.toml or a rule does, or what is known of the rules' projects."""
     folder = os.path.join(home, "rules")
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    projects = sorted(name for name in os.listdir(home) if name.startswith("projects")) if names else []
     marks = []
-    for name in ("config.toml", *(f"rules/{name}" for name in names if name.lower().endswith(".md"))):
+    for name in ("config.toml", *projects, *(f"rules/{name}" for name in names if name.lower().endswith(".md"))):
         try:
             status = os.stat(f"{home}/{name}")
         except OSError:

@@ -3,20 +3,22 @@
 import os
 
 from moodloop_hook import paths
-from moodloop_hook.project import git_folder
+from moodloop_hook.project import git_folder, repository_of
 
 FIRST_COMMITS = "cache/commits"
 
 _GIT_SECONDS = 4
+_LOCAL_CLONES = 4  # in a row; two folders may be each other's remote
 
 
 def remote_of(repository: str) -> str:
     """The normalised address of `origin`, or else of the first remote. A clone of a local folder has that folder's."""
-    url = next(iter(remote_urls(repository)), "")
-    if url and not normal_remote(url):
-        source = os.path.join(repository, os.path.expanduser(url.removeprefix("file://")))
-        url = next(iter(remote_urls(source)), "")
-    return normal_remote(url)
+    for _ in range(_LOCAL_CLONES):
+        url = next(iter(remote_urls(repository)), "")
+        if (remote := normal_remote(url)) or not url:
+            return remote
+        repository = repository_of(os.path.join(repository, os.path.expanduser(url.removeprefix("file://"))))
+    return ""
 
 
 def remote_urls(repository: str) -> list[str]:
@@ -39,7 +41,18 @@ def normal_remote(url: str) -> str:
         return ""
     address = address.rpartition("@")[2].partition("?")[0].partition("#")[0]
     host, _, path = address.partition("/" if has_scheme else ":")
-    return f"{host.partition(':')[0]}/{path.strip('/').removesuffix('.git')}"
+    host, path = host.partition(":")[0], path.strip("/").removesuffix(".git").rstrip("/")
+    *labels, last = host.split(".")
+    if labels and not last.startswith("xn--"):  # `github.com-work` is how people name a second SSH key
+        host = ".".join([*labels, last.partition("-")[0]])
+    if len(labels) > 1 and labels[0] in ("www", "ssh", "altssh"):
+        host = host.partition(".")[2]
+    # Azure DevOps and Bitbucket's own server spell the path differently for SSH and for HTTPS.
+    if host == "dev.azure.com":
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    elif path.count("/") == 2:
+        path = path.removeprefix("scm/")
+    return f"{host}/{path}"
 
 
 def mark_of(repository: str) -> str:
@@ -54,21 +67,30 @@ def mark_of(repository: str) -> str:
     return ""
 
 
-def first_commit(repository: str, home: str) -> str:
-    """The hash of its oldest commit, or "". Git is asked once for each `.git`."""
+def first_commit(repository: str, home: str, *, recheck: bool = False) -> str:
+    """The hash of its oldest commit, or "".
+
+    Git is asked once for each `.git`. With `recheck`, also if it gave no answer or a branch has moved since.
+    """
     folder, mark, cache = git_folder(repository), mark_of(repository), os.path.join(home, FIRST_COMMITS)
     if not (mark and _has_branches(folder)):
         return ""
-    if known := _read(cache, mark):
-        return known.strip()
-    commit = _ask_git(folder)
+    known, file = _read(cache, mark), os.path.join(cache, mark)
+    commit = known.strip()
     try:
+        if known and not (recheck and (not commit or _changed(f"{folder}/refs/heads") >= _changed(file))):
+            return commit
+        commit = _ask_git(folder) or commit
         paths.make_folder(cache)
-        with open(os.open(os.path.join(cache, mark), os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-            file.write(commit + "\n")
-    except OSError:  # then git is asked again
+        with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "w") as output:
+            output.write(commit + "\n")
+    except OSError:  # no git, or no cache: then it is asked again
         pass
     return commit
+
+
+def _changed(path: str) -> int:
+    return os.stat(path).st_ctime_ns if os.path.exists(path) else 0
 
 
 def _has_branches(folder: str) -> bool:
@@ -83,7 +105,7 @@ def _ask_git(folder: str) -> str:
     command = ["git", "--git-dir", folder, "rev-list", "--max-parents=0", "--first-parent", "--branches"]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
+    except subprocess.TimeoutExpired:
         return ""
     return "".join(done.stdout.decode().split()[-1:])
 

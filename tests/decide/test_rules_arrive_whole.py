@@ -138,3 +138,9 @@ def test_sixteen_hooks_at_once_with_no_cache_share_one_rebuild(box, tmp_path):
             hooks.append(subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, env=os.environ, text=True))
     assert all("Use tabs." in hook.communicate()[0] for hook in hooks)
     assert log.read_text().count("moodloop.deliver.prepared") == 1
+
+
+def test_a_rule_that_a_host_would_cut_is_not_exported(box):
+    write_rule(box, "big", "word " * 6000, box.project)
+    assert "shorten it" in box.run("export", "codex", expect=1).stderr
+    assert not (box.project / "AGENTS.md").exists()

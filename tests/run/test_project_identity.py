@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from moodloop.base.home import Home
+from moodloop.deliver.prepared import is_outdated
 from support.files import git
 from support.hooks import Hooked, idle_daemon, write_rule
-from support.sandbox import Sandbox
+from support.sandbox import BIN, Sandbox
 from support.stories import boast, session
+from support.transcripts import exchange
 
 SHOP = "https://git.example/acme/shop.git"
 OTHER = "https://git.example/other/thing.git"
@@ -284,3 +287,143 @@ def test_damaged_lines_and_a_conflict_copy_of_the_file_lose_nothing(box):
     shutil.rmtree(box.state / "cache")
     assert gets(box, shop.rename(box.home / "storefront"))
     assert not gets(box, repository(shop, OTHER))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("https://www.git.example/acme/shop/.git", "ssh://git@ssh.git.example:443/acme/shop"),
+        (SHOP, "git@git.example-work:acme/shop.git"),
+        ("https://git.example/scm/acme/shop.git", "ssh://git@git.example:7999/acme/shop.git"),
+        ("https://acme@dev.azure.com/acme/web/_git/shop", "git@ssh.dev.azure.com:v3/acme/web/shop"),
+    ],
+)
+def test_a_host_that_spells_its_ssh_and_https_addresses_differently_is_one_host(box, one, other):
+    ruled(box, one)
+    assert gets(box, repository(box.home / "clone", other))
+    assert not gets(box, repository(box.home / "neighbour", other.replace("shop", "shop-api")))
+
+
+def test_a_clone_of_a_clone_of_a_worktree_gets_the_rule(box):
+    git(ruled(box), "worktree", "add", "-q", box.home / "tree")
+    git(box.home, "clone", "-q", "tree", "first")
+    git(box.home, "clone", "-q", "first", "second")
+    assert gets(box, box.home / "second")
+
+
+def test_a_clone_gets_the_rule_after_the_first_commit_was_amended(box):
+    shop = ruled(box, None)
+    git(shop, "commit", "-q", "--allow-empty", "--amend", "-m", "Begin")
+    box.run("rules")
+    git(box.home, "clone", "-q", shop, "copy")
+    assert gets(box, box.home / "copy")
+
+
+def test_one_run_without_git_does_not_lose_the_rule_for_good(box):
+    git(box.home, "clone", "-q", ruled(box, None), "copy")
+    box.run("rules", "--project", box.home / "copy", env={"PATH": str(BIN)})
+    assert gets(box, box.home / "copy")
+
+
+def test_the_hook_follows_the_file_of_projects_as_it_is_edited_or_synced(box):
+    shop, fork = ruled(box), repository(box.home / "fork", OTHER)
+    box.run("projects", "merge", shop, fork)
+    file = box.state / "projects.jsonl"
+    *before, merged = file.read_text().splitlines(keepends=True)
+    file.write_text("".join(before))
+    assert not gets(box, fork)
+    file.with_name("projects 2.jsonl").write_text(merged)
+    assert gets(box, fork)
+
+
+def test_after_a_merge_a_rejection_holds_for_both_and_a_shared_rule_arrives_once(box):
+    shop, fork = ruled(box), repository(box.home / "fork", OTHER)
+    box.run("rules", "add", RULE, cwd=fork)
+    for number, folder in enumerate([shop, fork] * 2):
+        session(box, f"s{number}", boast(), exchange("Always run `make tidy` before you commit."), cwd=folder)
+    box.run("learn")
+    first, _ = [each for each in box.json("list") if "make tidy" in each["rule"]]
+    box.run("reject", first["id"])
+    box.run("projects", "merge", shop, fork)
+    box.run("learn")
+    assert "make tidy" not in box.run("list").stdout
+    assert told(box, fork).count(RULE) == 1
+
+
+def test_a_rejection_from_before_projects_were_recorded_follows_a_rename(box):
+    shop = ruled(box)
+    boasts(box, shop, "before")
+    box.run("learn")
+    box.run("reject", box.json("list")[0]["id"])
+    (box.state / "projects.jsonl").unlink()
+    assert gets(box, shop)
+    moved = shop.rename(box.home / "code/storefront")
+    repository(shop, OTHER)
+    boasts(box, moved, "after")
+    box.run("learn")
+    assert [(each["scope"], each["status"]) for each in box.json("list", "--status", "all")] == [
+        (str(moved), "rejected")
+    ]
+
+
+def test_a_rule_for_a_subfolder_that_is_gone_is_mended_by_an_edit_and_not_a_merge(box):
+    shop = repository(box.home / "code/shop", SHOP)
+    write_rule(box, "web", RULE, shop / "web")
+    assert "moodloop edit" in rule_checks(box)[0]["fix"]
+    assert "`scope`" in box.run("projects", "merge", shop / "web", shop, expect=1).stderr
+
+
+@pytest.mark.parametrize("here", ["rejected", "retired"])
+def test_what_was_decided_here_stands_where_the_project_lies_elsewhere(box, tmp_path, here):
+    laptop = Sandbox(tmp_path)
+    for machine in (laptop, box):
+        boasts(machine, repository(machine.home / "shop", SHOP), machine.root.name)
+        machine.run("learn")
+    laptop.run("approve", laptop.json("list")[0]["id"], "--yes")
+    ours = box.json("list")[0]["id"]
+    for command in [("reject", ours)] if here == "rejected" else [("approve", ours, "--yes"), ("retire", ours)]:
+        box.run(*command)
+    box.run("learn", laptop.state)
+    assert box.json("rules") == []
+
+
+def test_decisions_about_another_repository_at_the_same_path_stay_with_it(box):
+    shop = ruled(box)
+    boasts(box, shop, "there")
+    box.run("learn")
+    box.run("reject", box.json("list")[0]["id"])
+    theirs, clone = box.state.rename(box.root / "theirs"), shop.rename(box.home / "clone")
+    shutil.rmtree(box.home / ".claude")
+    boasts(box, ruled(box, OTHER), "here")
+    box.run("learn")
+
+    for _ in range(2):
+        box.run("learn", theirs)
+    assert gets(box, clone)
+    assert [each["status"] for each in box.json("list", "--status", "all", "--project", clone)] == ["rejected"]
+    assert [each["scope"] for each in box.json("list")] == [str(shop)]
+    assert len(box.json("rules")) == 2
+
+
+def test_retiring_names_the_export_in_a_second_clone(box):
+    ruled(box)
+    box.run("export", "codex", cwd=repository(box.home / "clone", SHOP))
+    assert "clone/AGENTS.md" in box.run("retire", box.json("rules")[0]["id"]).stdout
+
+
+def test_a_turn_in_a_new_project_leaves_no_rebuild_for_the_next_prompt(box):
+    ruled(box)
+    other = repository(box.home / "other", OTHER)
+    hooked = Hooked(box, session_id="first", transcript=session(box, "first", boast(), cwd=other), cwd=other)
+    hooked.finish_turn()
+    assert OTHER.removeprefix("https://").removesuffix(".git") in (box.state / "projects.jsonl").read_text()
+    assert not is_outdated(Home(box.state))
+
+
+def test_the_first_command_after_a_rename_finds_the_rules(box):
+    shop = ruled(box)
+    box.run("export", "codex", cwd=shop)
+    moved = shop.rename(box.home / "storefront")
+    box.run("export", "codex", cwd=moved)
+    assert RULE in (moved / "AGENTS.md").read_text()
+    assert len(box.json("rules", "--project", moved.rename(box.home / "webshop"))) == 1

@@ -57,6 +57,7 @@ def file_drafts(
     latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
     drafts = [draft for draft in drafts if draft.action in UPKEEP or not holds_secret(draft.rule)]
     _withdraw_leaky(known)
+    _withdraw_twins(known)
     _withdraw_overruled(drafts, known)
     _withdraw_covered(drafts, known)
     drafts = list(_since_written(drafts, known, config))
@@ -74,6 +75,17 @@ def _withdraw_leaky(known: Known) -> None:
     for proposal in list(known.proposals.values()):
         is_open = proposal.status == "pending" and proposal.meta.action not in UPKEEP
         if is_open and holds_secret(proposal.rule) and is_untouched(proposal):
+            known.withdraw(proposal)
+
+
+def _withdraw_twins(known: Known) -> None:
+    """Projects that turn out to be one may each have had the proposal. One that was decided or edited stays."""
+    twins: dict[tuple[str, str], list[Proposal]] = {}
+    for proposal in (proposal for proposal in known.proposals.values() if proposal.meta.action not in UPKEEP):
+        twins.setdefault((proposal.meta.pattern, proposal.scope), []).append(proposal)
+    for same in (same for same in twins.values() if len(same) > 1):
+        spare = [proposal for proposal in same if proposal.status == "pending" and is_untouched(proposal)]
+        for proposal in spare[1:] if spare == same else spare:
             known.withdraw(proposal)
 
 

@@ -49,8 +49,17 @@ undecided_argument = click.argument(
     "proposal_id", metavar="ID", shell_complete=_ids_in("proposals/pending", "proposals/deferred")
 )
 rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
+
+
+def _look_at(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:
+    """A project that has moved to this folder takes its name before anything is loaded under the old one."""
+    if project and not ctx.resilient_parsing:
+        scopes_in(Home.from_environment(), os.path.abspath(os.path.expanduser(project)))
+    return project
+
+
 project_option = click.option(
-    "--project", metavar="PATH", help="Only what applies in this project: its folder, or its name."
+    "--project", metavar="PATH", callback=_look_at, help="Only what applies in this project: its folder, or its name."
 )
 
 

@@ -73,6 +73,8 @@ def merge_command(old: str, new: str | None) -> None:
             say(f"{short_path(old)} is one project already.")
             return
         projects = Projects(home)
+        if part := next(filter(projects.is_subfolder, (old, new)), None):
+            raise MoodloopError(f"{short_path(part)} is only a part of a project; edit the `scope` of its rules")
         projects.merge(*(projects.named(name) or projects.at(name) for name in (old, new)))
     moved = f"{count(rules[old], 'rule')} and {count(sessions[old], 'session')}"
     say(f"{short_path(old)}, with {moved}, is now part of {short_path(new)}.")

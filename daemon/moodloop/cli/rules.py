@@ -101,7 +101,7 @@ def retire_command(rule_id: str, reason: str) -> None:
     with deciding("retire") as home:
         rule = retire(home, rule_id, reason)
     say(f"Retired {rule.id}: {one_line(rule.rule, 60)}")
-    for file in files_holding(rule):
+    for file in files_holding(home, rule):
         say(f"It still stands in {short_path(file)}. `moodloop export` takes it out.")
 
 

@@ -18,6 +18,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
+from moodloop_hook.delivery import LIMIT_BYTES
 from moodloop_hook.exported.entries import CONFLICT_START, Entry, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE
 
@@ -35,10 +36,12 @@ class Exported:
 
 def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     """`checkout` has its symlinks resolved."""
+    scopes = Projects(home).scopes_at(str(checkout))  # first, since a project that has moved here takes a new name
     known = load_rules(home)
-    scopes = Projects(home).scopes_at(str(checkout))
     rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
     own_ids = {rule.id for rule in known.active + known.retired}
+    if large := next((rule for rule in rules if len(rule.rule.encode(errors="replace")) > LIMIT_BYTES), None):
+        raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
     remove_leftovers(home, {file for host in HOSTS.values() for file in _loaded(host, checkout)})
     holders = _holders(checkout)
@@ -62,8 +65,10 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     return Exported(rules, changed, left_out)
 
 
-def files_holding(rule: Rule) -> list[Path]:
-    holders = _holders(Path(rule.scope)) if rule.scope != USER_SCOPE else ()
+def files_holding(home: Home, rule: Rule) -> list[Path]:
+    """In every known clone of its project."""
+    folders = Projects(home).places(rule.scope) if rule.scope != USER_SCOPE else []
+    holders = {file for folder in folders for file in _holders(Path(folder))}
     return sorted(file for file in holders if any(rule.id in entry.ids for entry in _entries_in(file)))
 
 

@@ -21,7 +21,7 @@ from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event, Reading
 from moodloop_hook.delivery import LIMIT_BYTES
-from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
+from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources, read_prepared
 from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 
@@ -49,6 +49,10 @@ def prepare(home: Home) -> None:
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
+
+
+def is_outdated(home: Home) -> bool:
+    return bool(read_prepared(str(home.root))["sources"] != describe_sources(str(home.root)))
 
 
 def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
@@ -92,8 +96,11 @@ def paused_sessions(home: Home) -> list[str]:
 
 def _compile(home: Home) -> bytes:
     # The sources are described before they are read, so that an edit in between leaves the result stale, not wrong.
-    sources = describe_sources(str(home.root))
-    rules, problem = _compile_rules(home)
+    for _ in range(2):  # reading the rules may itself add to what is known of their projects
+        sources = describe_sources(str(home.root))
+        rules, problem = _compile_rules(home)
+        if sources == describe_sources(str(home.root)):
+            break
     try:
         config = load_config(home)
     except MoodloopError:  # the person may have opted out in it

@@ -9,7 +9,7 @@ import msgspec
 
 from moodloop.base.config import Config
 from moodloop.base.home import Home
-from moodloop.deliver.prepared import drop_session, prepare, publish_session
+from moodloop.deliver.prepared import drop_session, is_outdated, prepare, publish_session
 from moodloop.run.catchup import Caught, Occasion, catch_up
 from moodloop.run.inbox import request_chores, waiting_nudges
 from moodloop.store.health import describe, report_outcome
@@ -79,6 +79,8 @@ def _take_alike(home: Home, config: Config, entries: list[_Waiting]) -> bool:
         if "start" in events:
             prepare(home)
         finished = _take(home, config, max(entries, key=lambda entry: (entry.nudge.event == "end", entry.deadline)))
+        if finished and is_outdated(home):  # its project may be new, and the next prompt should not wait for this
+            prepare(home)
     except Exception as error:
         # If it stayed, it would fail again ahead of every later nudge. The sweep tries once more instead.
         report_outcome(home, "capture", describe(error))  # on a full disk this fails too, and the nudge does stay

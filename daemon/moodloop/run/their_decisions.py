@@ -1,9 +1,10 @@
 """Takes in what a person decided on another machine. What they decided on this one stands."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from moodloop.base.home import Home
 from moodloop.decide.approval import MAKES_A_RULE
 from moodloop.decide.rulebook import put_away, write_rule
 from moodloop.store import index
+from moodloop.store.documents import with_fields
 from moodloop.store.event_files import add_events, event_files, read_events
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import STATUSES, Proposal, load_proposals, move_proposal
@@ -21,6 +23,8 @@ from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules, retired_folder
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import IMPORTED, recorded_tombstones
+
+D = TypeVar("D", Rule, Proposal)
 
 
 @dataclass
@@ -82,12 +86,24 @@ def bring_decisions(home: Home, other: Home, brought: Brought) -> None:
     projects = Projects(home)
     rules, proposals = load_rules(other, projects), load_proposals(other, *STATUSES[1:], projects=projects)
     brought.problems += [*rules.broken.values(), *proposals.broken.values()]
+    clashes = projects.clashes_with(other)
     for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
         try:
-            brought.rules += _bring_rule(home, rule, is_retired=rule in rules.retired)
+            brought.rules += _bring_rule(home, _kept_apart(rule, clashes), is_retired=rule in rules.retired)
         except MoodloopError as error:
             brought.problems.append(f"{rule.path} was not taken in: {error}")
-    brought.decisions += sum(_bring_proposals(home, proposals.all, brought.problems))
+    decided = [_kept_apart(proposal, clashes) for proposal in proposals.all]
+    brought.decisions += sum(_bring_proposals(home, decided, brought.problems))
+
+
+def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -> D:
+    """An id derives from a path, and two machines may have different repositories at one path, such as /workspace."""
+    if not (clash := clashes.get((theirs.id, theirs.meta.scope))):
+        return theirs
+    fields = {"id": clash[0], "scope": clash[1]}
+    path = theirs.path.with_name(clash[0] + theirs.path.name.removeprefix(theirs.id))
+    meta = theirs.meta.model_copy(update=fields)
+    return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1])
 
 
 def _bring_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
@@ -108,10 +124,14 @@ def _bring_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
     if is_retired:
         write_atomically(retired_folder(home) / theirs.path.name, theirs.text)
         return True
-    if any(proposal.id == theirs.id for proposal in load_proposals(home, "rejected", "deferred").all):
-        raise MoodloopError(f"you put {theirs.id} aside here; `moodloop approve {theirs.id}` changes that")
-    if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in rules.active):
+    # Where the project lies in another folder, the same rule or proposal has another id.
+    retired_since = (rule for rule in rules.retired if rule.meta.retired and rule.meta.retired > theirs.meta.approved)
+    if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in (*rules.active, *retired_since)):
         return False
+    for aside in load_proposals(home, "rejected", "deferred").all:
+        is_twin = (aside.meta.pattern, aside.scope) == (theirs.meta.pattern, theirs.scope) and not theirs.meta.replaces
+        if aside.id == theirs.id or is_twin:
+            raise MoodloopError(f"you put {aside.id} aside here; `moodloop approve {aside.id}` changes that")
     write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule)
     return True
 

@@ -46,6 +46,11 @@ class Projects:
         there = [*self._known.at(name), *self._known.at(name.rpartition("@")[0])]
         return next((self._known.by_id[project.id] for project in there if self.name(project) == name), None)
 
+    def is_subfolder(self, name: str) -> bool:
+        """Whether this is the scope of a rule that is limited to a part of its project."""
+        parts = (scope for scope in self._known.scopes.values() if scope.subfolder)
+        return any(self.name(self._known.by_id[part.project]) + part.subfolder == name for part in parts)
+
     def places(self, name: str) -> list[str]:
         """Every folder that the project of this name has been seen in."""
         return project.folders if (project := self.named(name)) else [name]
@@ -80,10 +85,18 @@ class Projects:
         own = self.name(self.at(projects_of(folder)[0]))
         return list(dict.fromkeys([own, *scopes_at(folder, self._table(self.all()), self._home)]))
 
-    def scope_of(self, document_id: str, written: str) -> str:
-        """The present name of what a rule's or a proposal's `scope` meant when moodloop first saw it."""
+    def scope_of(self, document_id: str, written: str, *, as_stored: bool = False) -> str:
+        """The present name of what a rule's or a proposal's `scope` meant when moodloop first saw it.
+
+        `as_stored` is for one that an earlier release may have written. Like that release's signals, it belongs to the
+        first project that was seen in its folder.
+        """
         if (document_id, written) not in self._known.scopes:
-            self.settle(document_id, written)
+            earlier = self._known.at(written) if as_stored else []
+            if earlier and all(known != document_id for known, _ in self._known.scopes):
+                self._known.add(Scope(project=earlier[0].id, id=document_id, scope=written))
+            else:
+                self.settle(document_id, written)
         scope = self._known.scopes.get((document_id, written))
         return self.name(self._known.by_id[scope.project]) + scope.subfolder if scope else written
 
@@ -117,6 +130,15 @@ class Projects:
             if not (is_settled or line in self._known.lines):
                 self._known.add(line)
 
+    def clashes_with(self, other: Home) -> dict[tuple[str, str], tuple[str, str]]:
+        """Each id and `scope` that means another project on that machine -> a free id, and that project's name here."""
+        clashes = {}
+        for key, theirs in Sightings(other.root, keep=False).scopes.items():
+            ours, project = self._known.scopes.get(key), self._known.by_id.get(theirs.project)
+            if ours and project and self._known.by_id[ours.project] is not project:
+                clashes[key] = signal_id(theirs.id, theirs.project)[:8], self.name(project) + theirs.subfolder
+        return clashes
+
     def keep_only(self, names: Iterable[str]) -> None:
         """Forget every project that holds none of these names."""
         kept = {self.named(folder) for name in names for folder in lineage(name)}
@@ -129,7 +151,7 @@ class Projects:
     def _on_disk(self, folder: str) -> Project:
         if folder not in self._looked_at:
             remote = remote_of(folder)
-            commit = "" if remote else first_commit(folder, self._home)
+            commit = "" if remote else first_commit(folder, self._home, recheck=True)
             seen = Seen(project="", folder=folder, remote=remote, commit=commit, mark=mark_of(folder))
             self._looked_at[folder] = self._see(projects_at(folder, self._known.table, self._home), seen).id
         return self._known.by_id[self._looked_at[folder]]

@@ -97,7 +97,8 @@ class Proposals:
 
 def load_proposal(path: Path, projects: Projects) -> Proposal:
     document = load_document(path, ProposalMeta)
-    proposal = Proposal(**vars(document), scope=projects.scope_of(document.meta.id, document.meta.scope))
+    scope = projects.scope_of(document.meta.id, document.meta.scope, as_stored=True)
+    proposal = Proposal(**vars(document), scope=scope)
     if not proposal.rule:
         raise MoodloopError(f"{path}: no rule text; it belongs under a line `## {RULE_HEADING}`")
     return proposal

@@ -64,6 +64,8 @@ def _homeless(rules: list[Rule], projects: Projects) -> Iterator[Check]:
         ids = [rule.id for rule in rules if rule.scope == scope]
         detail = f"{count(len(ids), 'rule')} ({', '.join(ids)}) can reach no known project: {scope} is gone"
         merge = f"if it has moved, run `moodloop projects merge {shlex.quote(scope)}` in its new folder"
+        if projects.is_subfolder(scope):
+            merge = f"if that part of the project has moved, correct `scope` with `moodloop edit {ids[0]}`"
         project = projects.named(scope)
         clone = f"any clone of {project.remotes[0]} will get them; otherwise, " if project and project.remotes else ""
         yield Check("rules", "warning", detail, clone + merge)
