@@ -67,6 +67,11 @@ def mark_of(repository: str) -> str:
     return ""
 
 
+def born_ns(repository: str) -> int:
+    """When this `.git` was made, or 0."""
+    return int(mark_of(repository).partition("-")[2] or 0)
+
+
 def first_commit(repository: str, home: str, *, recheck: bool = False) -> str:
     """The hash of its oldest commit, or "".
 

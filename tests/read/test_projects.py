@@ -22,7 +22,7 @@ def assign(*places, known=()):
         projects = Projects(Home.from_environment(), keep=False)
         for folder in known:
             projects.at(folder)
-        return assign_projects(origins, projects)
+        return assign_projects(dict.fromkeys(origins, 0), projects)
 
     projects = assigned(origins)
     assert projects == assigned(origins[::-1])

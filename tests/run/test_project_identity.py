@@ -95,6 +95,32 @@ def test_a_clone_of_the_folder_gets_the_rule(box, remote):
     assert gets(box, box.home / "copy")
 
 
+@pytest.mark.parametrize("stranger", [{"remote": OTHER}, {}])
+def test_a_repository_that_takes_a_plain_folders_place_is_another_project(box, stranger):
+    notes = box.home / "notes"
+    notes.mkdir()
+    box.run("rules", "add", RULE, cwd=notes)
+    notes.rename(box.home / "old notes")
+    assert not gets(box, repository(notes, **stranger))
+    assert [check["status"] for check in rule_checks(box)] == ["warning"]
+
+
+def test_unread_sessions_stay_with_the_repository_that_was_in_their_folder(box):
+    shop = ruled(box)
+    boasts(box, shop, "before")
+    moved = shop.rename(box.home / "storefront")
+    session(box, "moved", boast(), cwd=moved)
+    session(box, "stranger", boast(), cwd=repository(shop, OTHER))
+    box.run("learn")
+    assert {each["project"]: each["sessions"] for each in box.json("projects")} == {str(moved): 3, str(shop): 1}
+
+
+def test_a_folder_whose_name_no_rule_can_hold_is_refused(box):
+    folder = repository(box.home / "caf\udce9", SHOP)
+    assert "not UTF-8" in box.run("rules", "add", RULE, cwd=folder, expect=1).stderr
+    assert list(box.state.glob("rules/*")) == []
+
+
 def test_a_fork_is_another_project_even_at_the_old_path(box):
     shop = ruled(box)
     git(box.home, "clone", "-q", shop, "fork")

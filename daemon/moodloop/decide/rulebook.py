@@ -56,6 +56,8 @@ def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
         raise MoodloopError(
             f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"
         )
+    if meta.scope != meta.scope.encode(errors="replace").decode():
+        raise MoodloopError(f"{meta.scope}: a rule cannot name this folder, since its name is not UTF-8")
     if line := conflict_line(text):
         raise MoodloopError(f"line {line} of the rule would be taken for a merge conflict; indent it")
     if meta.trigger:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from moodloop.read.transcripts import Origin
 from moodloop.store.projects import Projects
@@ -17,12 +17,12 @@ UNKNOWN_PROJECT = "/unknown"
 _BRANCH_SUFFIX = re.compile(r"[-_.]{1,2}(?:(?:fix|bugfix|hotfix|feat|feature|wt|worktree)(?![a-z])|(?:pr|issue)-?\d)")
 
 
-def assign_projects(origins: Iterable[Origin], projects: Projects) -> dict[Origin, str]:
-    """The name of each origin's project."""
+def assign_projects(origins: Mapping[Origin, int], projects: Projects) -> dict[Origin, str]:
+    """The name of each origin's project, given when its transcript was last written, in nanoseconds."""
     tops = top_folders(origins, projects.folders())
     # A recorded remote speaks for the other sessions in its folder, and a main checkout gives the better name.
     order = sorted(tops, key=lambda origin: (not origin.remote, _is_family(tops[origin]), len(tops[origin])))
-    found = {origin: projects.at(tops[origin], origin.remote) for origin in order}
+    found = {origin: projects.at(tops[origin], origin.remote, origins[origin]) for origin in order}
     return {origin: projects.name(project) for origin, project in found.items()}
 
 

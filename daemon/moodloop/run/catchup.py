@@ -127,7 +127,8 @@ def _plan(
     origins = _inspect_all(sorted(changed, key=lambda path: (files[path].st_mtime_ns, path)), caught)
     if not origins:
         return []
-    projects = assign_projects(origins.values(), Projects(store.home, keep=keep))
+    written = {origin: files[path].st_mtime_ns for path, origin in origins.items()}
+    projects = assign_projects(written, Projects(store.home, keep=keep))
 
     from moodloop.run.sensing import Job
 

@@ -125,7 +125,8 @@ def _bring_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
         write_atomically(retired_folder(home) / theirs.path.name, theirs.text)
         return True
     # Where the project lies in another folder, the same rule or proposal has another id.
-    retired_since = (rule for rule in rules.retired if rule.meta.retired and rule.meta.retired > theirs.meta.approved)
+    approved = theirs.meta.approved.replace(microsecond=0)  # a retirement is dated to the second
+    retired_since = (rule for rule in rules.retired if rule.meta.retired and rule.meta.retired >= approved)
     if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in (*rules.active, *retired_since)):
         return False
     for aside in load_proposals(home, "rejected", "deferred").all:

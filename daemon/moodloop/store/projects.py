@@ -12,9 +12,9 @@ import msgspec
 from moodloop.base.home import Home
 from moodloop.store.records import signal_id
 from moodloop.store.sightings import Merged, Project, Scope, Seen, Sightings, read_lines
-from moodloop_hook.identity import BY_FOLDER, Table, projects_at, scopes_at
+from moodloop_hook.identity import BY_PATH, Table, plain_mark, projects_at, scopes_at
 from moodloop_hook.project import checkout_of, lineage, projects_of, repository_of
-from moodloop_hook.repository import first_commit, mark_of, normal_remote, remote_of, remote_urls
+from moodloop_hook.repository import born_ns, first_commit, mark_of, normal_remote, remote_of, remote_urls
 
 
 class Projects:
@@ -68,11 +68,14 @@ class Projects:
             project = self._on_disk(folder)
         return self.name(project) if project else folder
 
-    def at(self, folder: str, recorded_url: str = "") -> Project:
-        """The project whose top this folder is or was. A session may have recorded that it had another remote then."""
+    def at(self, folder: str, recorded_url: str = "", ended_ns: int = 0) -> Project:
+        """The project whose top this folder is, or was for a session that recorded this remote and ended then."""
         remote = normal_remote(recorded_url)
         if os.path.isdir(folder):
             project = self._on_disk(folder)
+            earlier = [other for other in self._known.at(folder) if other is not project]
+            if not remote and earlier and 0 < ended_ns < born_ns(folder):
+                return earlier[-1]
             if not (remote and project.remotes) or remote in map(normal_remote, remote_urls(folder)):
                 return project
         elif not remote and (earlier := self._known.at(folder)):
@@ -118,7 +121,7 @@ class Projects:
     def table_for(self, document_id: str, written: str) -> Table:
         """What the hook needs to recognise a rule's project."""
         scope = self._known.scopes.get((document_id, written))
-        return self._table([self._known.by_id[scope.project]]) if scope else {written: (written, BY_FOLDER)}
+        return self._table([self._known.by_id[scope.project]]) if scope else {written: (written, BY_PATH)}
 
     def merge(self, old: Project, into: Project) -> None:
         self._known.add(Merged(project=old.id, into=into.id))
@@ -152,7 +155,8 @@ class Projects:
         if folder not in self._looked_at:
             remote = remote_of(folder)
             commit = "" if remote else first_commit(folder, self._home, recheck=True)
-            seen = Seen(project="", folder=folder, remote=remote, commit=commit, mark=mark_of(folder))
+            mark = mark_of(folder) or plain_mark(folder)
+            seen = Seen(project="", folder=folder, remote=remote, commit=commit, mark=mark)
             self._looked_at[folder] = self._see(projects_at(folder, self._known.table, self._home), seen).id
         return self._known.by_id[self._looked_at[folder]]
 

@@ -10,7 +10,7 @@ import msgspec
 from moodloop.store import jsonl
 from moodloop.store.records import FORMAT_VERSION
 from moodloop_hook.append import append_lines
-from moodloop_hook.identity import BY_COMMIT, BY_FOLDER, BY_REMOTE, Table
+from moodloop_hook.identity import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, Table
 from moodloop_hook.repository import mark_of
 
 
@@ -61,7 +61,10 @@ class Project:
 
     @property
     def known_by(self) -> int:
-        return BY_REMOTE if self.remotes else BY_COMMIT if any(seen.commit for seen in self.seen) else BY_FOLDER
+        return max(
+            BY_REMOTE if seen.remote else BY_COMMIT if seen.commit else BY_FOLDER if seen.mark else BY_PATH
+            for seen in self.seen
+        )
 
 
 class Sightings:
@@ -127,6 +130,7 @@ class Sightings:
                 self.table[seen.key] = entry
         # A project follows its first checkout to a new remote. A further clone that gets one is a new project.
         marked = [seen for seen in project.seen if seen.mark]
+        marked = [seen for seen in marked if not seen.mark.endswith(seen.folder)] or marked  # of a `.git`, if any
         living = [seen for seen in marked if len(marked) > 1 and mark_of(seen.folder) == seen.mark]
         self.table |= {seen.mark: entry for seen in living[:1] or marked}
 
