@@ -38,10 +38,13 @@ def triggers() -> Iterator[dict[str, str]]:
     yield from ({"event": event} for event in ("repeated_failure", "test_edit_after_failure"))
 
 
-def fill_state(home: Home, turns: int) -> None:
+def fill_state(home: Home, project: Path, turns: int) -> None:
+    """The rules are the project's, so that the hook has to find out which repository it is in."""
+    subprocess.run(["git", "init", "-q", project], check=True)
+    subprocess.run(["git", "-C", project, "remote", "add", "origin", "https://git.example/acme/shop"], check=True)
     home.rules.mkdir(parents=True)
     for number, trigger in enumerate(triggers()):
-        meta = f"id: r{number}\nscope: user\napproved: 2026-01-01T00:00:00Z\ntrigger: {json.dumps(trigger)}"
+        meta = f"id: r{number}\nscope: {project}\napproved: 2026-01-01T00:00:00Z\ntrigger: {json.dumps(trigger)}"
         (home.rules / f"r{number}.md").write_text(
             f"---\n{meta}\n---\nAsk before step {number}, and say why. " + "x" * 70
         )
@@ -109,8 +112,7 @@ def main() -> int:
         root = Path(folder)
         home, python = Home(root / "state"), str(clean_python(root / "venv"))
         env = {"HOME": folder, "MOODLOOP_HOME": str(home.root), "PATH": os.defpath}
-        fill_state(home, options.turns)
-        (root / "shop/.git").mkdir(parents=True)
+        fill_state(home, root / "shop", options.turns)
         ask = "from moodloop_hook.wiring import hook_command; print(hook_command('claude-code'))"
         installed = ["/bin/sh", "-c", subprocess.check_output([python, "-I", "-c", ask], env=env, text=True)]
         # What pip writes for `moodloop-hook`, which in most of its versions imports `re`.
