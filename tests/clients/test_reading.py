@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.clients import running
+from support.hooks import wait_for_turn_end
 from support.model_server import Reply
 from support.sandbox import BIN, wait_until
 
@@ -45,6 +46,7 @@ def test_each_prompt_has_one_reading_after_gemini_compresses(box):
         client.server.script(f"{filler} Reply {number}.\n\n<mood>{tag}</mood>")
         client.say(terminal, f"{COMPLAINT} ({number})")
         wait_until(lambda: number / 10 in outcome()[1], terminal.screen)
+        wait_for_turn_end(client, terminal, f"Reply {number}.")
 
     with running("gemini-cli", box) as client:
         box.run("install", "gemini-cli", "--yes")
