@@ -9,26 +9,12 @@ from typing import Any
 import msgspec
 
 from moodloop.base.home import chosen_folder
+from moodloop.read.hosts.claude_prompts import is_a_plugins, is_headless, is_prompt, is_typed_mid_turn, typed_part
+from moodloop.read.hosts.claude_records import Attachment, Block, Body, Details, Record
 from moodloop.read.reader import HistoryNeeded, Reader
 from moodloop.read.turns import Step
-from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of, unwrapped
+from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of
 
-# Older versions mark these by nothing but their first words.
-_NOT_A_PROMPT = re.compile(
-    r"""<(?: task-notification | teammate-message | agent-notification | bash-notification | cross-session-message
-           | command-name | local-command-\w+ | bash-(?:input|stdout|stderr) | user-prompt-submit-hook
-           | user-memory-input | tick | agent-message | coordinator-relay | <autonomous-loop )\b
-      | (?: Another\ Claude\ session | A\ peer\ session | The\ coordinator | The\ \S{1,80}\ plugin )
-        \ sent\ a\ message (?:\ while\ you\ were\ working)? :
-      | Activity\ was\ observed\ in\ the\ bound\ conversation | Your\ background\ observer\ \(
-      | \[SYSTEM\ NOTIFICATION\ -\ NOT\ USER\ INPUT\]
-      | This\ session\ is\ being\ continued\ from\ a\ previous\ conversation
-      | Caveat:\ The\ messages\ below | Stop\ hook\ feedback: | Base\ directory\ for\ this\ skill:
-      | Unknown\ (?:skill|command|slash\ command):\ \S+$ | Operation\ stopped\ by\ hook | Tool\ loaded\.$
-      | \{"task_id":""",
-    re.VERBOSE,
-)
-_PLAN_HANDOVER = "Implement the following plan:"
 _INTERRUPT = "[Request interrupted by user"
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
 _FEEDBACK = re.compile(r"(?:the user said|following reason for the rejection):\s(?!The user wants to clarify)")
@@ -40,88 +26,9 @@ _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _MOST_SCHEDULED = 50  # the client's own limit for a session
 _SAVED_PROMPTS = ("<scheduled-task", "[SCHEDULED TASK - ")  # the app and the cloud start a run with one
 
-_HEADLESS_ENTRYPOINTS = ("sdk-cli", "sdk-py", "claude-code-github-action")
-_CHAT_ENTRYPOINTS = ("claude-desktop", "claude-vscode")
-_CHAT_WORKSPACES = "/conductor/workspaces/"  # a chat front end that is built on the SDK
-
-# People chat through the TypeScript SDK too, so a plugin's background session is known by its folder or its prompt.
-_OBSERVER_FOLDER = "/observer-sessions"  # it may inherit the entrypoint of the session that it watches
-_PLUGIN_FOLDER = re.compile(r"/\.claude(?:-mem|/(?!worktrees/)[^/]+)(?:/|$)")
-_PLUGIN_PROMPT = re.compile(
-    r"You are a Claude-Mem|Hello memory agent|<observed_from_primary_session>|Context: This summary will be shown in"
-)
-
 # Older versions write no stop reason, so only silence shows that a text was the last.
 _SILENCE = timedelta(minutes=1)
-
-
-class Block(msgspec.Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Any = None
-    tool_use_id: str | None = None
-    content: Any = None
-    is_error: bool | None = None
-
-
-class Body(msgspec.Struct, gc=False):
-    content: str | list[Block] | None = None
-    id: str | None = None
-    model: str | None = None
-    stop_reason: str | None = None
-
-
-class Source(msgspec.Struct, gc=False):
-    kind: str = "human"
-
-
-class Attachment(msgspec.Struct, gc=False, rename="camel"):
-    type: str = ""
-    prompt: Any = None
-    command_mode: Any = "prompt"
-    origin: Source | None = None
-    is_meta: Any = None
-
-
-class Details(msgspec.Struct, gc=False, rename="camel"):
-    """The few parts of `toolUseResult` that the result's text lacks. Any tool may put anything in them."""
-
-    original_file: Any = None
-    questions: Any = None
-    answers: Any = None
-
-
 _NO_DETAILS = Details()
-
-
-class Record(msgspec.Struct, gc=False, rename="camel"):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    session_id: str | None = None
-    cwd: str | None = None
-    timestamp: Any = None
-    message: Body | None = None
-    attachment: Attachment | None = None
-    tool_use_result: Details | str | list[Any] | float | bool | None = None
-    origin: Source | None = None
-    prompt_source: str | None = None
-    row_source: str | None = None
-    turn_origin: Any = None
-    scheduled_task_id: Any = None
-    prompt: Any = None
-    entrypoint: str | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
-    tool_denial_kind: str | None = None
-    tool_denial_by_person: bool | None = None
-    operation: str | None = None
-    content: Any = None
 
 
 class ClaudeCode(Reader[Record]):
@@ -253,10 +160,10 @@ class ClaudeCode(Reader[Record]):
         elif record.is_meta:
             return
         elif beside_result:  # a comment that came with an approval
-            self.aside(_typed(text), _is_pictured(record), text)
+            self.aside(typed_part(text), _is_pictured(record), text)
         elif text.startswith("<task-notification>"):
             self.notified(text)
-        elif _is_prompt(record, text):
+        elif is_prompt(record, text):
             self.prompt(record, text)
         else:
             self.disowned.add(record.uuid or "")
@@ -264,8 +171,8 @@ class ClaudeCode(Reader[Record]):
     def prompt(self, record: Record, text: str) -> None:
         # `claude -p` run from an agent's shell inherits the entrypoint "cli", but its first prompt is still queued.
         piped = self.context.headless and not self.context.parent_id and record.entrypoint == "cli"
-        observing = self.context.automation or (not self.context.parent_id and _is_a_plugins(record, text))
-        typed = "" if text.startswith(_SAVED_PROMPTS) else _typed(text)
+        observing = self.context.automation or (not self.context.parent_id and is_a_plugins(record, text))
+        typed = "" if text.startswith(_SAVED_PROMPTS) else typed_part(text)
         if text.startswith("<command-message>"):
             name, arguments = inside(text, "command-name"), inside(text, "command-args")
             # The name stays, or the 3 of "/review 3" would pass for a rating.
@@ -275,7 +182,7 @@ class ClaudeCode(Reader[Record]):
             self.wake(record, text)
             return
         self.context.automation = observing and not record.origin
-        self.context.headless = _is_headless(record) or ((piped or observing) and not record.origin)
+        self.context.headless = is_headless(record) or ((piped or observing) and not record.origin)
         turn_id = record.uuid or digest(self.context.session_id, self.offset)
         self.begin(turn_id, text, typed, _is_pictured(record))
 
@@ -290,7 +197,7 @@ class ClaudeCode(Reader[Record]):
             for refused in steps:
                 refused.rejected = not self.context.headless
             if feedback := _FEEDBACK.search(output, 0, 500):
-                self.aside(_typed(output[feedback.end() :].partition("\n\nNote: The user's next message")[0]))
+                self.aside(typed_part(output[feedback.end() :].partition("\n\nNote: The user's next message")[0]))
         elif step.tool == "shell" and (started := _STARTED_IN_BACKGROUND.match(output)):
             step.ok = None
             self.background[started[1]] = step
@@ -314,11 +221,13 @@ class ClaudeCode(Reader[Record]):
         text = text_of(attachment.prompt)
         if text.startswith("<task-notification>"):
             self.notified(text)
-        elif _is_typed_mid_turn(attachment) and (attachment.origin or not self.is_scheduled(text)):
-            self.aside(_typed(text), has_image(attachment.prompt), text)
+        elif is_typed_mid_turn(attachment) and (attachment.origin or not self.is_scheduled(text)):
+            self.aside(typed_part(text), has_image(attachment.prompt), text)
         elif self.turn:  # the queue's log, which does not name the sender, may have passed it for a person's
             self.aside("", whole=text)
-            self.turn.messages = [kept for kept in self.turn.messages if kept.id != digest(self.turn.id, _typed(text))]
+            self.turn.messages = [
+                kept for kept in self.turn.messages if kept.id != digest(self.turn.id, typed_part(text))
+            ]
 
     def queue_changed(self, record: Record) -> None:
         """In older versions, the queue's log is the only trace of text typed mid-turn.
@@ -331,14 +240,14 @@ class ClaudeCode(Reader[Record]):
         elif record.operation == "enqueue":
             if text.startswith("<task-notification>"):
                 self.notified(text)
-            elif (typed := _typed(text)) and not typed.startswith("/"):
+            elif (typed := typed_part(text)) and not typed.startswith("/"):
                 self.queue.append(typed)
             else:
                 self.aside("", whole=text)
         elif record.operation == "popAll":
             self.queue.clear()
-        elif self.queue and (not text or _typed(text) in self.queue):
-            typed = _typed(text) or self.queue[0]
+        elif self.queue and (not text or typed_part(text) in self.queue):
+            typed = typed_part(text) or self.queue[0]
             self.queue.remove(typed)
             if record.operation == "remove":
                 self.now = record.timestamp
@@ -351,40 +260,6 @@ def _blocks(body: Body) -> list[Block]:
 
 def _is_pictured(record: Record) -> bool:
     return record.message is not None and any(block.type == "image" for block in _blocks(record.message))
-
-
-def _is_human(origin: Source | None) -> bool:
-    return origin is None or origin.kind == "human"
-
-
-def _is_typed_mid_turn(attachment: Attachment) -> bool:
-    return attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin)
-
-
-def _is_prompt(record: Record, text: str) -> bool:
-    if not _is_human(record.origin) or record.prompt_source == "system":
-        return False
-    was_sent = record.prompt_source in ("typed", "sdk") or text.startswith("<command-message>")
-    if record.row_source in ("local", "harness", "hook") and not was_sent:
-        return False
-    return not _NOT_A_PROMPT.match(text) and not (text.startswith("<system-reminder>") and not unwrapped(text))
-
-
-def _typed(text: str) -> str:
-    words = "" if _NOT_A_PROMPT.match(text) else unwrapped(text)
-    return "" if words.startswith(_PLAN_HANDOVER) or _NOT_A_PROMPT.match(words) else words
-
-
-def _is_headless(record: Record) -> bool:
-    if record.origin or record.entrypoint in _CHAT_ENTRYPOINTS or _CHAT_WORKSPACES in (record.cwd or ""):
-        return False
-    return record.prompt_source == "sdk" or record.entrypoint in _HEADLESS_ENTRYPOINTS
-
-
-def _is_a_plugins(record: Record, text: str) -> bool:
-    cwd = (record.cwd or "").replace("\\", "/")
-    in_its_folder = cwd.endswith(_OBSERVER_FOLDER) or (record.entrypoint == "sdk-ts" and _PLUGIN_FOLDER.search(cwd))
-    return bool(in_its_folder or _PLUGIN_PROMPT.match(text))
 
 
 def _is_refusal(record: Record, output: str) -> bool:
