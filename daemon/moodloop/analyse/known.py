@@ -49,19 +49,21 @@ class Broken(NamedTuple):
 
 class Known:
     def __init__(self, home: Home, history: History) -> None:
-        proposals = load_proposals(home)
+        projects = Projects(home)
+        proposals = load_proposals(home, projects=projects)
         self.home = home
         self.matches = Matches(history)
         self.catalogue = catalogue.load_catalogue(home)
         self.proposals = {proposal.id: proposal for proposal in proposals.all}
-        self.rules = load_rules(home)
+        self.rules = load_rules(home, projects)
         self.problems = [*self.catalogue.problems, *proposals.broken.values()]
         self._broken = [Broken.of(path) for path in (*proposals.broken, *self.rules.broken)]
         self._withdrawn = {rating.id: rating for rating in history.withdrawn}
         self._ideas: dict[tuple[str, str], Idea] = {}
         self._lines: dict[str, list[Line]] = {}
         self._subjects: dict[str, set[str]] = {}
-        self._first_name = cache(Projects(home).first_name)
+        self._first_name = cache(projects.first_name)
+        self._blame = cache(written_at)
 
     def proposal_id(self, pattern: str, scope: str) -> str:
         """The id of the pattern's proposal in this scope, whether or not it has one yet."""
@@ -125,7 +127,7 @@ class Known:
         said = self._line_saying(draft)
         if said and draft.action == "add":
             draft = as_ignored(draft, f"{_place(said)} already says so", said.text)
-            if not _written_at(said, draft):
+            if not self._written_at(said, draft):
                 doubt = "Git does not show when that line was added. If it came after all this, reject the proposal."
                 draft = replace(draft, what=f"{draft.what}\n\n{doubt}")
         rules = (rule for rule in self.rules.active if overlapping(draft.scope, rule.scope))
@@ -139,7 +141,7 @@ class Known:
     def since_written(self, draft: Draft) -> Draft:
         """The draft without the evidence from before an instruction file said it: that ignored nothing."""
         said = draft.action == "add" and self._line_saying(draft)
-        if not (said and (when := _written_at(said, draft))):
+        if not (said and (when := self._written_at(said, draft))):
             return draft
         return replace(draft, evidence=[signal for signal in draft.evidence if signal.timestamp > when])
 
@@ -152,6 +154,9 @@ class Known:
         if (pattern, text) not in self._ideas:
             self._ideas[pattern, text] = idea_of(self.catalogue, pattern, text)
         return self._ideas[pattern, text]
+
+    def _written_at(self, line: Line, draft: Draft) -> datetime | None:
+        return self._blame(line, next(iter(draft.projects), draft.scope))
 
     def _line_saying(self, draft: Draft) -> Line | None:
         return next((line for line in self._standing(draft) if self._says(line.pattern, line.text, draft)), None)
@@ -226,10 +231,6 @@ def as_ignored(draft: Draft, source: str, text: str) -> Draft:
 def overlapping(a: str, b: str) -> bool:
     """Whether some project is in both scopes."""
     return a == b or USER_SCOPE in (a, b)
-
-
-def _written_at(line: Line, draft: Draft) -> datetime | None:
-    return written_at(line, next(iter(draft.projects), draft.scope))
 
 
 def _place(line: Line) -> str:

@@ -7,7 +7,7 @@ from moodloop.base.redact import MARK
 from moodloop.run.sensing import Sensed
 from moodloop.sense.person import judge
 from moodloop.sense.person.cues import says
-from moodloop.store.cursors import load_cursors, save_cursor
+from moodloop.store.cursors import remove_keeping_cursors
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store
 
@@ -25,10 +25,7 @@ def remove_disowned(store: Store, batch: list[Sensed]) -> None:
     for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
         if proposal.status == "pending" and is_untouched(proposal) and doomed & set(proposal.meta.signals):
             proposal.path.unlink(missing_ok=True)
-    cursors = load_cursors(store)
-    store.remove(lambda record: isinstance(record, Signal) and record.id in doomed)
-    for path, cursor in cursors.items():  # a rewritten signal file drops them all
-        save_cursor(store, path, cursor)
+    remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in doomed)
 
 
 def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:

@@ -17,7 +17,7 @@ from moodloop.base.text import count
 from moodloop.deliver.prepared import drop_session, prepare
 from moodloop.read.transcripts import read_turns
 from moodloop.run.copies import Copies, compact_index, histories
-from moodloop.store.cursors import drop_cursor, load_cursors, save_cursor
+from moodloop.store.cursors import load_cursors, remove_keeping_cursors
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.lock import state_lock
 from moodloop.store.projects import Projects
@@ -96,14 +96,7 @@ def finish_erasing(store: Store, stones: Tombstones, refused: Sequence[Signal] =
     if not doomed and len(tombstones) == store.note(*_NOTE, int):
         return erased
 
-    cursors = load_cursors(store)
-    erased.signals = store.remove(is_doomed)
-    # A rewritten signal file drops every cursor, but the other sessions have lost nothing that may come back.
-    for path, cursor in cursors.items():
-        if cursor.session_id in stones.sessions:
-            drop_cursor(store, path)
-        else:
-            save_cursor(store, path, cursor)
+    erased.signals = remove_keeping_cursors(store, is_doomed, stones.sessions)
     store.drop_note("analysis", "latest")  # its problems name proposals' files
     if doomed:
         compact_index(store.home)

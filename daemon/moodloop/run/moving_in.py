@@ -14,7 +14,7 @@ from moodloop.base.redact import MARK, clip
 from moodloop.decide.guard import refuse_agent_shell
 from moodloop.store import jsonl
 from moodloop.store.documents import AnyCase, Moment
-from moodloop.store.event_files import add_events, follow_files
+from moodloop.store.event_files import add_events
 from moodloop.store.index import SIGNAL_FILES, is_newer, path_of, rank
 from moodloop.store.lock import state_lock
 from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Kind, Rating, Signal, signal_id
@@ -79,7 +79,7 @@ def drop_doubled_ratings(store: Store) -> None:
     if doubled := {rating.id for rating in store.signals(Rating) if _is_doubled(store, rating)}:
         path = path_of(store.home, SIGNAL_FILES[Rating])
         jsonl.keep_lines(path, lambda line: not ((rating := parse_signal(line)) and rating.id in doubled))
-        follow_files(store)
+        store.follow_files()
 
 
 def _parse(line: bytes) -> Signal | None:

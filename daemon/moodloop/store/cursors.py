@@ -1,10 +1,12 @@
 """How far each transcript has been read."""
 
+from collections.abc import Callable, Collection
 from typing import Any
 
 import msgspec
 
 from moodloop.store.index import CURSORS
+from moodloop.store.records import Event, Signal
 from moodloop.store.signals import Store
 
 
@@ -49,6 +51,21 @@ def save_cursor(store: Store, path: str, cursor: Cursor) -> None:
 
 def drop_cursor(store: Store, path: str) -> None:
     store.drop_note(CURSORS, path)
+
+
+def remove_keeping_cursors(store: Store, doomed: Callable[[Signal | Event], bool], gone: Collection[str] = ()) -> int:
+    """Returns how many signals went. Only the sessions that are `gone` lose their place in their transcripts.
+
+    A rewritten signal file drops every cursor, but the other sessions have lost nothing that may come back.
+    """
+    cursors = load_cursors(store)
+    removed = store.remove(doomed)
+    for path, cursor in cursors.items():
+        if cursor.session_id in gone:
+            drop_cursor(store, path)
+        else:
+            save_cursor(store, path, cursor)
+    return removed
 
 
 def known_projects(store: Store) -> list[str]:

@@ -14,7 +14,7 @@ from moodloop.store import jsonl
 from moodloop.store.clock import DAWN, horizon, is_ahead, put_right
 from moodloop.store.lock import holding
 from moodloop.store.records import FORMAT_VERSION, Event, EventType, Reading
-from moodloop.store.signals import Store, open_store
+from moodloop.store.signals import Store
 
 _SWITCHES: tuple[EventType, ...] = ("off", "on")
 
@@ -48,10 +48,8 @@ def add_events(store: Store, events: Iterable[Event]) -> None:
         outdated = event.type in _SWITCHES and event.timestamp < switched.get(event.session_id, DAWN)
         if not outdated and _identity(event) not in known:
             known.add(_identity(event))
-            news.append(msgspec.json.encode(event))
-    if news:
-        jsonl.append(store.home.events, news)
-        follow_files(store)
+            news.append(event)
+    store.record(*news)
 
 
 def put_our_times_right(store: Store) -> None:
@@ -66,7 +64,7 @@ def put_our_times_right(store: Store) -> None:
             event = parse_event(line)
             lines.append(msgspec.json.encode(right) if event and (right := next(righted)) != event else line)
         write_atomically(path.resolve(), b"".join(line + b"\n" for line in lines))
-    follow_files(store)
+    store.follow_files()
 
 
 def take_in_conflict_copies(store: Store) -> None:
@@ -76,12 +74,6 @@ def take_in_conflict_copies(store: Store) -> None:
             if path != store.home.events and store.note("copy", path.name, str) != (stamp := str(modified(path))):
                 add_events(store, (e for e in read_events(store, path) if e.type in ("forget", "clear", *_SWITCHES)))
                 store.set_note("copy", path.name, stamp)
-
-
-def follow_files(store: Store) -> None:
-    """Opening the index brings it up to date, for every connection."""
-    with open_store(store.home):
-        pass
 
 
 def _identity(event: Event) -> tuple[object, ...]:

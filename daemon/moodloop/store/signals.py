@@ -28,12 +28,9 @@ from moodloop.store.records import (
     Signal,
 )
 from moodloop.store.redacted import redacted
-from moodloop_hook.append import append_lines
 
 S = TypeVar("S", bound=Signal)
 T = TypeVar("T")
-
-_PATIENCE_SECONDS = 30
 
 
 @dataclass
@@ -88,12 +85,16 @@ class Store:
             if not signal.project_id and (project := self._project_named(signal.project)):
                 signal.project_id = project.id
             batch[name, signal.id] = signal
-            lines.setdefault(name, []).append(msgspec.json.encode(signal) + b"\n")
+            lines.setdefault(name, []).append(msgspec.json.encode(signal))
         self._append(lines)
         return added
 
-    def record(self, event: Event) -> None:
-        self._append({index.EVENTS: [msgspec.json.encode(event) + b"\n"]})
+    def record(self, *events: Event) -> None:
+        self._append({index.EVENTS: [msgspec.json.encode(event) for event in events]} if events else {})
+
+    def follow_files(self) -> None:
+        """Bring the index up to date, after a file has been changed."""
+        index.follow_files(self.home, self._database)
 
     def remove(self, doomed: Callable[[Signal | Event], bool]) -> int:
         """Delete records for good. Damaged lines of signals go too, since nobody can say whose words they hold."""
@@ -110,7 +111,7 @@ class Store:
         for kind, name in SIGNAL_FILES.items():
             removed += jsonl.keep_lines(index.path_of(self.home, name), partial(keep, kind=kind))
         jsonl.keep_lines(self.home.events, partial(keep, kind=Event))
-        index.follow_files(self.home, self._database)
+        self.follow_files()
         return removed
 
     def signals(self, kind: type[S], session_id: str | None = None) -> list[S]:
@@ -239,9 +240,9 @@ class Store:
 
     def _append(self, lines: dict[str, list[bytes]]) -> None:
         for name, records in lines.items():
-            append_lines(str(index.path_of(self.home, name)), b"".join(records), _PATIENCE_SECONDS)
+            jsonl.append(index.path_of(self.home, name), records)
         if lines:
-            index.follow_files(self.home, self._database)
+            self.follow_files()
 
 
 def _supersedes(new: Signal, known: Signal) -> bool:
