@@ -125,6 +125,7 @@ class Codex(Client):
             "check_for_update_on_startup = false",
             "analytics.enabled = false",
             "feedback.enabled = false",
+            "tui.show_tooltips = false",  # a tip is picked at random, and stays on the screen that tests read
             "features = { daemon_auto_start = false, daemon_updates = false }",
             f'projects."{self.box.project}".trust_level = "trusted"',
             "[model_providers.scripted]",

@@ -8,6 +8,8 @@ from moodloop_hook.paths import DAEMON_LOCK
 from support.sandbox import wait_until
 
 HOSTS = ("claude-code", "codex", "pi", "gemini-cli")
+# The clients' spinners, as they are drawn: ordinary prose on the screen must not pass for one.
+BUSY = re.compile(r"esc to (interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook")
 _USUAL = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
 _NAMES = {
     "claude-code": _USUAL,
@@ -106,8 +108,7 @@ def wait_for_turn_end(client, terminal, reply):
     def is_idle():
         above, shown, below = terminal.screen().rpartition(reply)
         turn = above.rpartition("›")[2] + below  # Codex sums a turn up above the reply if it ran tools
-        busy = re.search(r"esc to (interrupt|cancel)|Working|Executing Hook|running \w+ hook", below, re.IGNORECASE)
-        return shown and not busy and (client.host != "codex" or "Worked for" in turn)
+        return shown and not BUSY.search(below) and (client.host != "codex" or "Worked for" in turn)
 
     wait_until(is_idle, lambda: f"the turn to end on this screen:\n{terminal.screen()}")
 
