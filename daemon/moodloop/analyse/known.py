@@ -11,7 +11,7 @@ from moodloop.analyse.drafts import Draft
 from moodloop.analyse.evidence import moment_of
 from moodloop.analyse.ideas import Idea, idea_of
 from moodloop.analyse.matches import IGNORED, MODEL, Matches, pattern_of, subject_of
-from moodloop.analyse.page import SIGNAL_ID, is_untouched
+from moodloop.analyse.page import SIGNAL_ID, may_be_withdrawn
 from moodloop.analyse.standing import Line, standing_lines, written_at
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import read_text
@@ -81,7 +81,7 @@ class Known:
     def is_open_to_a_model(self, proposal: Proposal) -> bool:
         """Whether it was worded without one, and still waits untouched."""
         by_phrases = proposal.meta.pattern.startswith(_BY_PHRASES)
-        return by_phrases and proposal.status == "pending" and is_untouched(proposal)
+        return by_phrases and may_be_withdrawn(proposal)
 
     def is_guess(self, proposal: Proposal) -> bool:
         """Whether it also rests on bundled phrases, so that a model is left to find it for itself."""

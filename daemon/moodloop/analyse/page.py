@@ -48,6 +48,11 @@ def is_untouched(proposal: Proposal) -> bool:
     return not edited_parts(proposal) and not has_additions(proposal)
 
 
+def may_be_withdrawn(proposal: Proposal) -> bool:
+    """Whether the person has neither decided nor changed it, so that deleting it loses nothing of theirs."""
+    return proposal.status == "pending" and is_untouched(proposal)
+
+
 def has_additions(proposal: Proposal) -> bool:
     """Whether the person has added a section, a key or a comment."""
     title = TITLE.search(proposal.body)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.known import UPKEEP, Known, as_ignored
 from moodloop.analyse.matches import IGNORED
-from moodloop.analyse.page import is_untouched
+from moodloop.analyse.page import may_be_withdrawn
 from moodloop.analyse.thresholds import enough
 from moodloop.base.config import Thresholds
 from moodloop.store.rules import Rule
@@ -42,7 +42,7 @@ def _is_settled_locally(draft: Draft, known: Known) -> bool:
     if USER_SCOPE in {proposal.scope for proposal in proposals} | {rule.scope for rule in rules}:
         return False
     broken = any(known.is_broken(replace(draft, scope=project)) for project in draft.projects)
-    open_still = all(proposal.status == "pending" and is_untouched(proposal) for proposal in proposals)
+    open_still = all(map(may_be_withdrawn, proposals))
     return broken or bool(rules) or not open_still
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from moodloop.analyse.drafts import Draft
 from moodloop.analyse.known import UPKEEP, Known
 from moodloop.analyse.matches import subject_of
-from moodloop.analyse.page import cited, is_untouched, update_proposal, write_proposal
+from moodloop.analyse.page import cited, may_be_withdrawn, update_proposal, write_proposal
 from moodloop.analyse.placing import placed
 from moodloop.analyse.thresholds import enough, sessions_of
 from moodloop.base.config import Config
@@ -73,8 +73,7 @@ def file_drafts(
 def _withdraw_leaky(known: Known) -> None:
     """An older release worded some proposals with a secret. Without it they say nothing, so they do not return."""
     for proposal in list(known.proposals.values()):
-        is_open = proposal.status == "pending" and proposal.meta.action not in UPKEEP
-        if is_open and holds_secret(proposal.rule) and is_untouched(proposal):
+        if proposal.meta.action not in UPKEEP and may_be_withdrawn(proposal) and holds_secret(proposal.rule):
             known.withdraw(proposal)
 
 
@@ -84,7 +83,7 @@ def _withdraw_twins(known: Known) -> None:
     for proposal in (proposal for proposal in known.proposals.values() if proposal.meta.action not in UPKEEP):
         twins.setdefault((proposal.meta.pattern, proposal.scope), []).append(proposal)
     for same in (same for same in twins.values() if len(same) > 1):
-        spare = [proposal for proposal in same if proposal.status == "pending" and is_untouched(proposal)]
+        spare = list(filter(may_be_withdrawn, same))
         for proposal in spare[1:] if spare == same else spare:
             known.withdraw(proposal)
 
@@ -97,7 +96,7 @@ def _since_written(drafts: Sequence[Draft], known: Known, config: Config) -> Ite
             yield later
             continue
         filed = known.proposals.get(known.proposal_id(draft.pattern, draft.scope))
-        if filed and filed.status == "pending" and is_untouched(filed):
+        if filed and may_be_withdrawn(filed):
             known.withdraw(filed)
 
 
@@ -117,7 +116,7 @@ def _withdraw_covered(drafts: Sequence[Draft], known: Known) -> None:
     for draft in drafts:
         scopes = {rule.scope for rule in known.rules_like(draft)}
         for proposal in known.proposals_like(draft) if scopes else ():
-            is_open = proposal.status == "pending" and proposal.meta.action == "add" and is_untouched(proposal)
+            is_open = proposal.meta.action == "add" and may_be_withdrawn(proposal)
             if is_open and not scopes.isdisjoint({USER_SCOPE, proposal.scope}):
                 known.withdraw(proposal)
 
@@ -142,7 +141,7 @@ class _Queue:
             scopes = (USER_SCOPE, draft.scope, *draft.projects)
             same = [p for p in self.known.proposals_like(draft) if p.scope in scopes or p.status != "pending"]
         narrower = [proposal for proposal in same if draft.scope == USER_SCOPE != proposal.scope]
-        widens = all(p.status == "pending" and p.id not in self.backing and is_untouched(p) for p in narrower)
+        widens = all(p.id not in self.backing and may_be_withdrawn(p) for p in narrower)
         if same and not (narrower == same and widens):
             self._add_to(same[0], draft)
         elif self._pending_in(draft.scope) < self.max_pending:
@@ -155,9 +154,9 @@ class _Queue:
     def _clearly_weaker(self, draft: Draft) -> Proposal | None:
         """The weakest untouched proposal, if it should make room. It has a draft, and so returns when there is some."""
         limit = _score(draft, self.latest) - _CLEARLY
-        rivals = (p for p in self.known.proposals.values() if p.scope == draft.scope and p.status == "pending")
+        rivals = (p for p in self.known.proposals.values() if p.scope == draft.scope)
         weaker = (p for p in rivals if self.scores.get(p.id, limit) < limit and p.id not in self.backing)
-        return min(filter(is_untouched, weaker), key=lambda p: (self.scores[p.id], p.id), default=None)
+        return min(filter(may_be_withdrawn, weaker), key=lambda p: (self.scores[p.id], p.id), default=None)
 
     def _pending_in(self, scope: str) -> int:
         return sum(

@@ -19,11 +19,11 @@ def remove_disowned(store: Store, batch: list[Sensed]) -> None:
     doomed = {signal.id for sensed in batch if not sensed.job.known for signal in _wrongly_stored(store, sensed)}
     if not doomed:
         return
-    from moodloop.analyse.page import is_untouched
+    from moodloop.analyse.page import may_be_withdrawn
     from moodloop.store.proposals import load_proposals
 
     for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
-        if proposal.status == "pending" and is_untouched(proposal) and doomed & set(proposal.meta.signals):
+        if doomed & set(proposal.meta.signals) and may_be_withdrawn(proposal):
             proposal.path.unlink(missing_ok=True)
     remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in doomed)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from moodloop.analyse.page import is_untouched
+from moodloop.analyse.page import may_be_withdrawn
 from moodloop.base.errors import MoodloopError
 from moodloop.base.files import write_atomically
 from moodloop.base.home import Home
@@ -157,7 +157,7 @@ def _bring_proposals(home: Home, decided: list[Proposal], problems: list[str]) -
         else:
             write_atomically(home.proposals / theirs.status / theirs.path.name, theirs.text)
         ours[theirs.id] = theirs
-        for alike in proposals.having("pending"):  # the next analysis makes it again if the decision leaves room
-            if alike.meta.pattern == meta.pattern and is_untouched(alike):
+        for alike in proposals.all:  # the next analysis makes it again if the decision leaves room
+            if alike.meta.pattern == meta.pattern and may_be_withdrawn(alike):
                 alike.path.unlink(missing_ok=True)
         yield not made_a_rule
