@@ -140,13 +140,12 @@ def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int,
 def _idle_exclusions(home: Home, config: "Config") -> list[str]:
     """A slip in one would let a project through unnoticed."""
     from moodloop.base.config import names_project
-    from moodloop.store.cursors import known_projects
     from moodloop.store.signals import open_store
 
     if not config.excluded:
         return []
     with open_store(home) as store:
-        projects = known_projects(store)
+        projects = store.projects.folders()
     idle = (entry for entry in config.excluded if not any(names_project(entry, project) for project in projects))
     return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in idle]
 

@@ -9,7 +9,6 @@ from moodloop.base.config import Config
 from moodloop.base.files import modified
 from moodloop.base.home import Home
 from moodloop.base.resources import bundled
-from moodloop.store.cursors import known_projects
 from moodloop.store.health import report_outcome
 from moodloop.store.lock import state_lock
 from moodloop.store.records import signal_id
@@ -54,6 +53,6 @@ def _inputs(store: Store, config: Config) -> str:
     folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     stamps = [f"{path} {modified(path)}" for path in files]
-    stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *known_projects(store))]
+    stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
     erased = len(store.events("forget", "clear"))
     return signal_id(store.revision(), str(erased), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

@@ -66,7 +66,3 @@ def remove_keeping_cursors(store: Store, doomed: Callable[[Signal | Event], bool
         else:
             save_cursor(store, path, cursor)
     return removed
-
-
-def known_projects(store: Store) -> list[str]:
-    return store.projects.folders()

@@ -13,10 +13,11 @@ from moodloop.base.files import modified, write_atomically
 from moodloop.store import jsonl
 from moodloop.store.clock import DAWN, horizon, is_ahead, put_right
 from moodloop.store.lock import holding
-from moodloop.store.records import FORMAT_VERSION, Event, EventType, Reading
+from moodloop.store.records import Event, EventType, Reading
 from moodloop.store.signals import Store
 
 _SWITCHES: tuple[EventType, ...] = ("off", "on")
+_DECODER = msgspec.json.Decoder(Event)
 
 
 def event_files(folder: Path) -> list[Path]:
@@ -25,11 +26,7 @@ def event_files(folder: Path) -> list[Path]:
 
 
 def parse_event(line: bytes) -> Event | None:
-    try:
-        event = msgspec.json.decode(line, type=Event)
-    except (ValueError, RecursionError):
-        return None
-    return event if event.v <= FORMAT_VERSION else None
+    return jsonl.parse(_DECODER, line)
 
 
 def read_events(store: Store, path: Path) -> list[Event]:

@@ -150,11 +150,7 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         _drop(database, name)
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
     for line, end in jsonl.lines_from(path, offset, unterminated=True) if path.exists() else ():
-        try:
-            record = decoder.decode(line)
-        except (ValueError, RecursionError):
-            record = None
-        if record and record.v <= FORMAT_VERSION:
+        if record := jsonl.parse(decoder, line):
             _insert(database, name, record, line)
         elif _byte_before(path, end) != b"\n":
             break  # it may still be being written

@@ -3,16 +3,27 @@
 import codecs
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol, TypeVar
+
+import msgspec
 
 from moodloop.base.files import decode, read_text, write_atomically
 from moodloop.store.lock import holding
+from moodloop.store.records import FORMAT_VERSION
 from moodloop_hook.append import append_lines
 
 MAX_RECORD_BYTES = 1024 * 1024
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
 
 _PATIENCE_SECONDS = 30
+
+
+class _Versioned(Protocol):
+    @property
+    def v(self) -> int: ...
+
+
+R = TypeVar("R", bound=_Versioned)
 
 
 def lines_from(path: Path, offset: int = 0, *, unterminated: bool = False) -> Iterator[tuple[bytes, int]]:
@@ -35,6 +46,15 @@ def all_lines(path: Path) -> Iterator[bytes]:
     if is_utf16(path):
         return (line.encode() for line in read_text(path, MAX_UTF16_BYTES).split("\n") if line.strip())
     return (line for line, _ in lines_from(path, unterminated=True))
+
+
+def parse(decoder: msgspec.json.Decoder[R], line: bytes) -> R | None:
+    """The line's record. None if it is damaged, of another kind, or of a newer format."""
+    try:
+        record = decoder.decode(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if record.v <= FORMAT_VERSION else None
 
 
 def append(path: Path, lines: list[bytes]) -> None:

@@ -43,7 +43,7 @@ class Scope(_Line, kw_only=True, frozen=True):
 
 
 Line = Seen | Merged | Scope
-_DECODER = msgspec.json.Decoder(Line)
+_DECODER: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
 
 
 @dataclass(eq=False)
@@ -95,7 +95,7 @@ class Sightings:
         """Delete the lines about some projects from the file."""
 
         def keep(text: bytes) -> bool:
-            line = _parse(text)
+            line = jsonl.parse(_DECODER, text)
             return not (line and line.project in self.by_id and doomed(self.by_id[line.project]))
 
         for path in _files(self._root):
@@ -140,17 +140,9 @@ def read_lines(root: Path) -> Iterator[Line]:
     for path in _files(root):
         if jsonl.is_utf16(path):
             jsonl.convert_to_utf8(path)
-        yield from filter(None, (_parse(text) for text, _ in jsonl.lines_from(path, unterminated=True)))
+        yield from filter(None, (jsonl.parse(_DECODER, text) for text, _ in jsonl.lines_from(path, unterminated=True)))
 
 
 def _files(root: Path) -> list[Path]:
     """A sync tool's conflict copies hold the other machine's lines."""
     return sorted((path for path in root.glob("projects*.jsonl") if path.is_file()), key=lambda path: len(path.name))
-
-
-def _parse(text: bytes) -> Line | None:
-    try:
-        line: Line = _DECODER.decode(text)
-    except (ValueError, RecursionError):
-        return None
-    return line if line.v <= FORMAT_VERSION else None
