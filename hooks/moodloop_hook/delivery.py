@@ -17,6 +17,11 @@ _MORE = "The user has approved further rules for your work here:"
 _WITHDRAWN = "The user has withdrawn these rules, so they no longer apply:"
 
 
+def would_be_cut(rule: str) -> bool:
+    """Such a rule is held back, since half of one can mislead."""
+    return len(rule.encode(errors="replace")) > LIMIT_BYTES
+
+
 def rules_in_scope(rules: list[Object], cwd: str) -> list[Object]:
     scopes = [USER_SCOPE]
     if table := {key: project for rule in rules for key, project in rule["projects"].items()}:

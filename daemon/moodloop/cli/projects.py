@@ -39,9 +39,10 @@ def projects_command(ctx: click.Context, as_json: bool) -> None:
         rows.append({"project": name, **places, "sessions": sessions[name], "rules": rules[name]})
     if as_json:
         print_json(rows)
-    elif not rows:
+        return
+    if not rows:
         say("No projects yet. `moodloop learn` finds them in your history.")
-    for row in () if as_json else rows:
+    for row in rows:
         say(short_path(row["project"]) + ("" if os.path.isdir(row["project"]) else " (gone)"), bold=True)
         facts = [*row["remotes"], count(row["sessions"], "session"), count(row["rules"], "rule")]
         facts += [f"also seen in {short_path(folder)}" for folder in row["folders"] if folder != row["project"]]

@@ -18,7 +18,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
-from moodloop_hook.delivery import LIMIT_BYTES
+from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
 from moodloop_hook.exported.entries import CONFLICT_START, Entry, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE
 
@@ -40,7 +40,7 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
     known = load_rules(home)
     rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
     own_ids = {rule.id for rule in known.active + known.retired}
-    if large := next((rule for rule in rules if len(rule.rule.encode(errors="replace")) > LIMIT_BYTES), None):
+    if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
     remove_leftovers(home, {file for host in HOSTS.values() for file in _loaded(host, checkout)})

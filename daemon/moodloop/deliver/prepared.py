@@ -20,7 +20,7 @@ from moodloop.base.text import count
 from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event, Reading
-from moodloop_hook.delivery import LIMIT_BYTES
+from moodloop_hook.delivery import would_be_cut
 from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources, read_prepared
 from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.sessions import SESSIONS, file_stem, published_file
@@ -119,7 +119,7 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
     compiled: list[dict[str, object]] = []
     faulty = len(rules.broken)
     for rule in rules.active:
-        if len(rule.rule.encode(errors="replace")) > LIMIT_BYTES:  # a host would cut it, and half a rule can mislead
+        if would_be_cut(rule.rule):
             faulty += 1
             continue
         try:

@@ -10,6 +10,7 @@ from moodloop_hook.client import client_process
 from moodloop_hook.events import Event
 from moodloop_hook.exported import gemini_settings, project_folders, read
 from moodloop_hook.exported.entries import parse
+from moodloop_hook.hosts.claude_code import config_folder
 from moodloop_hook.project import checkout_of, lineage
 from moodloop_hook.trace import HookError
 
@@ -40,7 +41,7 @@ def instructions(event: Event) -> list[str]:
 
 def _claude_code(cwd: str) -> list[str]:
     start = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)  # `cwd` follows the agent's shell
-    own = os.path.realpath(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"))
+    own = os.path.realpath(config_folder())
     folders = project_folders(start)
     places = [own, *(f"{folder}/.claude" for folder in folders), *_CLAUDE_MANAGED]
     places += [f"{folder}/managed-settings.d" for folder in _CLAUDE_MANAGED]

@@ -34,12 +34,12 @@ _SHELLS = ("Bash", "PowerShell")
 
 def is_ours(sign: str, command: str, cwd: str) -> bool:
     """Not if the person or the project has a command or a skill of that name."""
-    folders = (_folder(), os.path.join(cwd, ".claude"))
+    folders = (config_folder(), os.path.join(cwd, ".claude"))
     names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
     return sign == "/" and not any(_is_foreign(os.path.join(folder, name)) for folder in folders for name in names)
 
 
-def _folder() -> str:
+def config_folder() -> str:
     return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
@@ -60,7 +60,7 @@ def sender(event: Event) -> str:
     if event.kind == "prompt" and (words := command_in(event.text)):
         from moodloop_hook.hosts.claude_schedule import doubt_about
 
-        if doubt := doubt_about(event, words, _folder(), attended):
+        if doubt := doubt_about(event, words, config_folder(), attended):
             return doubt
     return PERSON if attended else PROGRAM
 
