@@ -21,8 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import moodloop_hook
-from moodloop.base.home import Home
 from moodloop.deliver.prepared import prepare
+from moodloop.store.home import Home
 from moodloop.store.lock import acquire
 from moodloop_hook import paths
 from moodloop_hook.sessions import published_file

@@ -9,8 +9,8 @@ ratio near 4, and quadratic time one near 16.
 import sys
 import time
 
-from moodloop.base.redact import redact
 from moodloop.sense.person import judge
+from moodloop.text.redact import redact
 
 SMALL, LARGE = 250_000, 1_000_000
 WORST_RATIO = 8

@@ -13,10 +13,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median, quantiles
 
-from moodloop.base.config import QualitySettings
-from moodloop.read.transcripts import find_files, inspect, read_turns
-from moodloop.sense.quality import quality_of
-from moodloop.sense.quality.sources import assess_file, language_of
+from moodloop.hosts.transcripts import find_files, inspect, read_turns
+from moodloop.quality import quality_of
+from moodloop.quality.sources import assess_file, language_of
+from moodloop.store.config import QualitySettings
 
 SETTINGS = QualitySettings()
 

@@ -123,7 +123,7 @@ def new_turn(seed: Path, work: Path) -> None:
 
     def capture(home: Path, transcript) -> float:
         nudge(home, transcript.append(a_turn(0)))
-        return seconds(home, sys.executable, "-m", "moodloop.run.worker")
+        return seconds(home, sys.executable, "-m", "moodloop.service.worker")
 
     def afresh() -> float:
         home = Path(tempfile.mkdtemp(dir=work))

@@ -23,16 +23,16 @@ from unittest import mock
 
 from msgspec.structs import replace as copy_with
 
-from moodloop.analyse.known import Known
-from moodloop.analyse.labelling import labelled_history, relabelled
-from moodloop.analyse.patterns import find_drafts
-from moodloop.base.config import Config
-from moodloop.base.home import Home
-from moodloop.decide.approval import approve
 from moodloop.deliver.prepared import prepare
-from moodloop.measure.verdicts import Verdict, verdicts
-from moodloop.run.learning import learn
+from moodloop.measure.verdicts import RuleVerdict, verdicts
+from moodloop.pipeline import learn
+from moodloop.propose.existing import Existing
+from moodloop.propose.sources import find_drafts
+from moodloop.rules.approval import approve
 from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.labelling import labelled_history, relabelled
+from moodloop.store.config import Config
+from moodloop.store.home import Home
 from moodloop.store.proposals import Proposal, load_proposals
 from moodloop.store.records import Event, Reading
 from moodloop.store.rules import Rule, RuleMeta, load_rules
@@ -169,7 +169,7 @@ class InMemory(World):
         return relabelled(self.recorded, load_catalogue(self.home))
 
     def approve_if_proposed(self) -> bool:
-        for draft in find_drafts(Known(self.home, self.history()), Config().proposals):
+        for draft in find_drafts(Existing(self.home, self.history()), Config().proposals):
             if draft.pattern == PATTERN:
                 self.clock = datetime.now(UTC)
                 meta = RuleMeta(id="1", scope=draft.scope, pattern=PATTERN, approved=self.clock)
@@ -193,7 +193,7 @@ def sensed_turns() -> dict[bool, Reading]:
         return dict(zip((False, True), world.history().readings, strict=True))
 
 
-def trial(scenario: Scenario, seed: int, kind: type[OnDisk | InMemory] = InMemory) -> list[Verdict]:
+def trial(scenario: Scenario, seed: int, kind: type[OnDisk | InMemory] = InMemory) -> list[RuleVerdict]:
     """The verdict of each day."""
     agent = Agent(scenario, seed)
     while True:
@@ -207,7 +207,7 @@ def trial(scenario: Scenario, seed: int, kind: type[OnDisk | InMemory] = InMemor
                 return [_live_a_day(agent, world, world.rule) for _ in range(scenario.after // SESSIONS_PER_DAY)]
 
 
-def _live_a_day(agent: Agent, world: OnDisk | InMemory, rule: Rule) -> Verdict:
+def _live_a_day(agent: Agent, world: OnDisk | InMemory, rule: Rule) -> RuleVerdict:
     for _ in range(SESSIONS_PER_DAY):
         if agent.random.random() < agent.scenario.new_model:
             world.play(agent.session(agent.scenario.rate_after / 4), model="m-2")
@@ -216,7 +216,7 @@ def _live_a_day(agent: Agent, world: OnDisk | InMemory, rule: Rule) -> Verdict:
     return verdicts(world.home, world.history(), [rule])[rule.id]
 
 
-def ever(name: str, trials: list[list[Verdict]]) -> float:
+def ever(name: str, trials: list[list[RuleVerdict]]) -> float:
     return sum(any(verdict.name == name for verdict in days) for days in trials) / len(trials)
 
 

@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
-from moodloop.base.home import Home
+from moodloop.store.home import Home
 from support.sandbox import Sandbox
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

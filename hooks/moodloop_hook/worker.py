@@ -28,7 +28,7 @@ def nudge(home: str, event: Event) -> str:
         raise
     # A worker looks at the inbox once more after it lets go of its lock, so this nudge cannot be missed.
     if not any(_is_held(os.path.join(home, lock)) for lock in (paths.DAEMON_LOCK, WORKER_LOCK)):
-        _detach(library.command_line("moodloop.run.worker"))
+        _detach(library.command_line("moodloop.service.worker"))
     return path
 
 

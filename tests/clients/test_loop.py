@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.deliver.install.hosts import HOSTS
+from moodloop.hosts.registry import HOSTS
 from support.clients import CLIENTS, running
 from support.sandbox import BIN, wait_until
 

@@ -13,9 +13,9 @@ from unittest import mock
 import pytest
 from pydantic import BaseModel
 
-from moodloop.base.config import ModelSettings
 from moodloop.model.ask import ask, payer
 from moodloop.model.request import ModelError, Request
+from moodloop.store.config import ModelSettings
 from support.clients import KEY, running
 from support.model_server import REFRESHED_LOGIN, Reply
 

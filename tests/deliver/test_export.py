@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import pytest
 
-from moodloop.deliver.install.hosts import HOSTS
+from moodloop.hosts.registry import HOSTS
 from moodloop.store.documents import compose
 from moodloop.store.rules import RuleMeta, load_rules
 from support.files import put

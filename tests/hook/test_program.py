@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.deliver.install import status_line
 from moodloop.deliver.prepared import prepare
+from moodloop.hosts.claude_code import status_line
 from moodloop_hook import wiring
 from moodloop_hook.paths import CHILD_VARIABLE
 from moodloop_hook.quick_json import dumps, parse_object

@@ -3,11 +3,11 @@ from datetime import timedelta
 
 import pytest
 
-from moodloop.base.config import Config
 from moodloop.measure.selection import EVERYTHING
 from moodloop.measure.stats import gather_stats
+from moodloop.pipeline import analyse
 from moodloop.read.turns import UNKNOWN_TIME
-from moodloop.run.analysis import analyse
+from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Mood
 from support.measuring import Past

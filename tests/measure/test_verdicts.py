@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.base.config import Config
 from moodloop.measure.comparison import Sample, compare
 from moodloop.measure.judgement import Side
 from moodloop.measure.verdicts import verdicts
-from moodloop.run.analysis import analyse
+from moodloop.pipeline import analyse
+from moodloop.store.config import Config
 from support.measuring import PROOF, Past
 
 A1 = ("a1",)

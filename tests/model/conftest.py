@@ -1,8 +1,7 @@
 import pytest
 
-from moodloop.base.config import load_config
-from moodloop.run.consult import consult
-from moodloop.run.learning import learn
+from moodloop.pipeline import learn, read_with_model
+from moodloop.store.config import load_config
 from support.transcripts import write_transcript
 
 
@@ -24,7 +23,7 @@ def run(home):
     """One round with the model, as at the end of a session. Returns its problems and what is left as one text."""
 
     def once(**options):
-        result = consult(home, load_config(home), **options)
+        result = read_with_model(home, load_config(home), **options)
         return "\n".join([*result.problems, result.left]).strip()
 
     return once

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.analyse.model_pass.answer import Answer
-from moodloop.analyse.parliament.sitting import Opinion
+from moodloop.lenses.run import Opinion
 from moodloop.model.answers import parse_answer
 from moodloop.model.request import ModelError, compose_request
+from moodloop.propose.model_pass.answer import Answer
 from support.scripted_command import suggestion
 
 ROW = {"id": "m1", "rating": 3, "cause": "incomplete", "summary": 'Left out the {"tests"} ```'}

@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from moodloop.analyse.model_pass.answer import Answer
-from moodloop.base.config import ModelSettings
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import ModelError, compose_request
+from moodloop.propose.model_pass.answer import Answer
+from moodloop.store.config import ModelSettings
 
 GOOD = '{"ratings": [{"id": "m1", "rating": 2, "cause": "other", "summary": "Broken"}]}'
 REQUEST = compose_request("Rate these.", {"conversations": []}, Answer, 3)

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from moodloop.analyse.model_pass.answer import Answer
-from moodloop.base.config import ModelSettings
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import ModelError, compose_request
+from moodloop.propose.model_pass.answer import Answer
+from moodloop.store.config import ModelSettings
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
 from support.scripted_command import ScriptedCommand, is_running

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.read.transcripts import read_turns
+from moodloop.hosts.transcripts import read_turns
 from support.files import put
 from support.scripted_command import ScriptedCommand, reading
 from support.transcripts import exchange, shell, write, write_transcript

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.base.config import ModelSettings
+from moodloop.store.config import ModelSettings
 from moodloop.store.health import last_outcome
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
@@ -165,7 +165,7 @@ def test_with_no_excerpts_kept_only_the_light_model_gets_messages(box, session, 
     assert (len(heavy.calls()), len(light.calls())) == calls
 
 
-def test_one_consult_runs_at_a_time_and_a_killed_one_leaves_no_lock(box, session, run):
+def test_one_model_pass_runs_at_a_time_and_a_killed_one_leaves_no_lock(box, session, run):
     model = ScriptedCommand(box, "time.sleep(600)").turn_on()
     one = session("one", *chatter(1))
     with subprocess.Popen([BIN / "moodloop", "learn", one], env=box.env, stderr=subprocess.DEVNULL) as first:

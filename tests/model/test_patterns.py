@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.base.config import load_config
-from moodloop.run.forget import apply_retention
+from moodloop.privacy.forget import apply_retention
+from moodloop.store.config import load_config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from moodloop.hosts.transcripts import Tally, default_folders, find_files, inspect, read_turns
 from moodloop.read import lines, reader
-from moodloop.read.transcripts import Tally, default_folders, find_files, inspect, read_turns
 from moodloop.read.turns import UNKNOWN_TIME
-from moodloop.read.values import clip, moment
+from moodloop.read.values import moment, truncate
 from support.transcripts import HOSTS, edit, exchange, shell, write_transcript
 
 every_host = pytest.mark.parametrize("host", HOSTS)
@@ -136,7 +136,7 @@ def test_a_long_output_keeps_its_head_and_tail(tmp_path):
 
 
 def test_a_cut_never_leaves_part_of_a_word():
-    assert clip("key sk-aaaaaaaaaaaa and sk-bbbbbbbbbbbb end", 20) == "key\n[…]\nend"
+    assert truncate("key sk-aaaaaaaaaaaa and sk-bbbbbbbbbbbb end", 20) == "key\n[…]\nend"
 
 
 def test_an_endless_turn_keeps_little_of_its_later_steps(tmp_path, monkeypatch):

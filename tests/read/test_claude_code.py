@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from moodloop.read.transcripts import inspect, read_turns
+from moodloop.hosts.transcripts import inspect, read_turns
 from support.transcripts import edit, exchange, shell, write_transcript
 
 REFUSED = "The user doesn't want to proceed with this tool use."

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from moodloop.read.transcripts import inspect, read_turns
+from moodloop.hosts.transcripts import inspect, read_turns
 from support.transcripts import exchange, shell, write_transcript
 
 PATCH = """*** Begin Patch

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from moodloop.read.transcripts import Origin, inspect, read_turns
+from moodloop.hosts.transcripts import Origin, inspect, read_turns
 from moodloop.read.turns import Bookmark
 from support.transcripts import HOSTS, edit, exchange, read, shell, write, write_transcript
 

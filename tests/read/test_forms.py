@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 import zstandard
 
-from moodloop.model.sendable import sendable_turns
-from moodloop.read.transcripts import Tally, find_files, inspect, read_turns
+from moodloop.hosts.transcripts import Tally, find_files, inspect, read_turns
+from moodloop.propose.model_pass.sendable import sendable_turns
 from moodloop.store.cursors import load_cursors
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import Tombstones

@@ -1,6 +1,6 @@
 import pytest
 
-from moodloop.read.transcripts import inspect, read_turns
+from moodloop.hosts.transcripts import inspect, read_turns
 from support.transcripts import edit, exchange, shell, write_transcript
 
 CONTEXT = {"text": "<hook_context>End with a mood tag.</hook_context>"}

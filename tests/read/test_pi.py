@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from moodloop.read.transcripts import read_turns
+from moodloop.hosts.transcripts import read_turns
 from support.transcripts import exchange, shell, write_transcript
 
 

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from moodloop.base.home import Home
-from moodloop.read.projects import UNKNOWN_PROJECT, assign_projects
-from moodloop.read.transcripts import Origin
+from moodloop.capture.projects import UNKNOWN_PROJECT, assign_projects
+from moodloop.hosts.transcripts import Origin
+from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop_hook.project import projects_of
 from support.files import git

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from moodloop.read.transcripts import HOSTS, Tally, inspect, read_turns
+from moodloop.hosts.transcripts import HOSTS, Tally, inspect, read_turns
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.base.errors import MoodloopError
+from moodloop.errors import MoodloopError
 from moodloop.store.documents import compose, load_document, parse_document, section, with_fields, with_section
 from moodloop.store.rules import RuleMeta
 

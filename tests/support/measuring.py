@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from moodloop.analyse.known import Known
-from moodloop.analyse.labelling import labelled_history
-from moodloop.base.home import Home
+from moodloop.propose.existing import Existing
+from moodloop.sense.labelling import labelled_history
+from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.records import (
     Coverage,
@@ -81,7 +81,7 @@ class Past:
             return self.home, labelled_history(store), load_rules(self.home).active
 
     def known(self):
-        return Known(*self.state()[:2])
+        return Existing(*self.state()[:2])
 
     def _reading(self, session, turn, faulty, cue, fields):
         return Reading(

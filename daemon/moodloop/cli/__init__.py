@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
 from moodloop.cli.output import complain
+from moodloop.deliver.refresh import refreshing_prepared
+from moodloop.errors import MoodloopError
 from moodloop_hook import paths
 from moodloop_hook.unshared import keep_out_of_git
 
@@ -63,7 +64,8 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         """Every expected error ends here, as one message and exit status 1."""
         try:
-            return super().invoke(ctx)
+            with refreshing_prepared():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has left
         except (MoodloopError, OSError) as error:

@@ -2,9 +2,9 @@
 
 import click
 
-from moodloop.base.home import Home
 from moodloop.cli.output import say, short_path
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.home import Home
 
 _OPTIONAL = "The daemon is optional: without it, the hooks start a short-lived worker that does the same work."
 
@@ -19,7 +19,7 @@ def daemon_command() -> None:
     Example:
       moodloop daemon
     """
-    from moodloop.run.daemon import Daemon
+    from moodloop.service.daemon import Daemon
 
     refuse_agent_shell("daemon")
     Daemon(Home.from_environment()).run()
@@ -45,7 +45,7 @@ def install_command() -> None:
     Example:
       moodloop service install
     """
-    from moodloop.run.systemd import UNIT, install_service, unit_path
+    from moodloop.service.systemd import UNIT, install_service, unit_path
 
     refuse_agent_shell("service install")
     started = install_service(Home.from_environment())
@@ -66,8 +66,8 @@ def status_command() -> None:
     Example:
       moodloop service status
     """
-    from moodloop.run.inbox import daemon_pid
-    from moodloop.run.systemd import service_state, unit_path
+    from moodloop.service.inbox import daemon_pid
+    from moodloop.service.systemd import service_state, unit_path
 
     pid, installed = daemon_pid(Home.from_environment()), unit_path().exists()
     say(short_path(unit_path()) if installed else "not installed; `moodloop service install` adds it", "Unit     ")
@@ -83,7 +83,7 @@ def uninstall_command() -> None:
     Example:
       moodloop service uninstall
     """
-    from moodloop.run.systemd import uninstall_service
+    from moodloop.service.systemd import uninstall_service
 
     refuse_agent_shell("service uninstall")
     say(f"The service is removed. {_OPTIONAL}" if uninstall_service() else "The service is not installed.")

@@ -2,21 +2,19 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import scope_name
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import Day, proposal_argument, resolve_scope, undecided_argument
 from moodloop.cli.output import confirm, say, short_path
 from moodloop.cli.views import print_terms
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import scope_name
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal
@@ -26,20 +24,16 @@ DEFER_DAYS = 14
 reason_option = click.option("--reason", default="", metavar="TEXT", help="Why. It is kept with the decision.")
 
 
-@contextmanager
-def deciding(command: str) -> Iterator[Home]:
-    """Only a person decides, and running sessions learn of the decision at their next prompt."""
-    from moodloop.decide.guard import refuse_agent_shell
-    from moodloop.deliver.prepared import prepare
+def home_for_deciding(command: str) -> Home:
+    """The state folder. Refuses an agent's shell, since only a person decides."""
+    from moodloop.rules.guard import refuse_agent_shell
 
     refuse_agent_shell(command)
-    home = Home.from_environment()
-    yield home
-    prepare(home)
+    return Home.from_environment()
 
 
 def _find(home: Home, prefix: str) -> "Proposal":
-    from moodloop.decide.approval import find_proposal
+    from moodloop.rules.approval import find_proposal
 
     return find_proposal(home, prefix)
 
@@ -56,19 +50,19 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, yes: bool)
     Example:
       moodloop approve 3f2a --scope user
     """
-    from moodloop.decide.approval import approve, is_in_force
+    from moodloop.rules.approval import approve, is_in_force
 
-    with deciding("approve") as home:
-        proposal = _find(home, proposal_id)
-        chosen = resolve_scope(scope, proposal.scope) if scope else None
-        if is_in_force(home, proposal):
-            say(f"{proposal.id} is already approved. `moodloop edit {proposal.id}` changes its wording or scope.")
-            return
-        print_terms(proposal, chosen)
-        click.echo()
-        if not yes:
-            confirm("Approve?")
-        approved = approve(home, proposal, chosen, reason)
+    home = home_for_deciding("approve")
+    proposal = _find(home, proposal_id)
+    chosen = resolve_scope(scope, proposal.scope) if scope else None
+    if is_in_force(home, proposal):
+        say(f"{proposal.id} is already approved. `moodloop edit {proposal.id}` changes its wording or scope.")
+        return
+    print_terms(proposal, chosen)
+    click.echo()
+    if not yes:
+        confirm("Approve?")
+    approved = approve(home, proposal, chosen, reason)
     say(outcome_of(approved))
     if approved.meta.action not in ("note", "retire"):
         say_when_rules_arrive()
@@ -96,10 +90,10 @@ def reject_command(proposal_id: str, reason: str) -> None:
     Example:
       moodloop reject 3f2a --reason "CI already catches this"
     """
-    from moodloop.decide.approval import reject
+    from moodloop.rules.approval import reject
 
-    with deciding("reject") as home:
-        say(outcome_of(reject(home, _find(home, proposal_id), reason)))
+    home = home_for_deciding("reject")
+    say(outcome_of(reject(home, _find(home, proposal_id), reason)))
 
 
 @click.command("defer")
@@ -118,10 +112,10 @@ def defer_command(proposal_id: str, until: datetime | None) -> None:
     Example:
       moodloop defer 3f2a --until 2030-01-31
     """
-    from moodloop.decide.approval import defer
+    from moodloop.rules.approval import defer
 
-    with deciding("defer") as home:
-        say(outcome_of(defer(home, _find(home, proposal_id), until.astimezone() if until else default_return())))
+    home = home_for_deciding("defer")
+    say(outcome_of(defer(home, _find(home, proposal_id), until.astimezone() if until else default_return())))
 
 
 def default_return() -> datetime:
@@ -144,15 +138,15 @@ def edit_command(proposal_id: str) -> None:
     from moodloop.store.proposals import load_proposal, load_proposals
     from moodloop.store.rules import load_rule, load_rules
 
-    with deciding("edit") as home:
-        proposals, rules = load_proposals(home), load_rules(home)
-        # A rule has its proposal's id, and takes its place here.
-        paths = {proposal.id: proposal.path for proposal in proposals.all}
-        paths |= {rule.id: rule.path for rule in rules.active}
-        paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
-        path = paths[pick_id(paths, proposal_id, "proposal")]
-        open_in_editor(path)
-        (load_rule if home.rules in path.parents else load_proposal)(path, Projects(home))
+    home = home_for_deciding("edit")
+    proposals, rules = load_proposals(home), load_rules(home)
+    # A rule has its proposal's id, and takes its place here.
+    paths = {proposal.id: proposal.path for proposal in proposals.all}
+    paths |= {rule.id: rule.path for rule in rules.active}
+    paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
+    path = paths[pick_id(paths, proposal_id, "proposal")]
+    open_in_editor(path)
+    (load_rule if home.rules in path.parents else load_proposal)(path, Projects(home))
     say(f"{short_path(path)} is in order.")
 
 

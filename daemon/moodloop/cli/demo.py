@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.home import HOST_FOLDER_VARIABLES, Home
-from moodloop.base.resources import bundled
-from moodloop.base.text import count
 from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import say, width
 from moodloop.cli.views import print_markdown, print_queue
+from moodloop.resources import bundled
+from moodloop.store.home import HOST_FOLDER_VARIABLES, Home
+from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal
@@ -84,7 +84,7 @@ def _find_faults(home: Home, transcripts: list[Path]) -> "Proposal":
 
 
 def _approve(home: Home, proposal: "Proposal") -> "Proposal":
-    from moodloop.decide.approval import approve
+    from moodloop.rules.approval import approve
     from moodloop.store.records import Reading
     from moodloop.store.signals import open_store
 
@@ -99,8 +99,8 @@ def _approve(home: Home, proposal: "Proposal") -> "Proposal":
 
 
 def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
-    from moodloop.analyse.labelling import labelled_history
     from moodloop.measure.verdicts import verdicts
+    from moodloop.sense.labelling import labelled_history
     from moodloop.store.records import Event, Reading
     from moodloop.store.rules import load_rules
     from moodloop.store.signals import open_store
@@ -131,8 +131,8 @@ def _report(home: Home) -> None:
 
 
 def _learn(home: Home, transcripts: list[Path]) -> "list[Proposal]":
-    from moodloop.base.config import Config
-    from moodloop.run.learning import learn
+    from moodloop.pipeline import learn
+    from moodloop.store.config import Config
     from moodloop.store.proposals import load_proposals
 
     learn(home, Config(), transcripts, lambda done, total: None)

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import click
 
-from moodloop.base.home import Home
-from moodloop.base.text import count
 from moodloop.cli.output import json_option, print_json, say
+from moodloop.store.home import Home
+from moodloop.text.formatting import count
 
 _COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
 
@@ -23,7 +23,7 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
     Example:
       moodloop doctor --json
     """
-    from moodloop.deliver.doctor.examination import examine
+    from moodloop.doctor.examination import examine
 
     checks = examine(Home.from_environment())
     problems, warnings = (sum(check.status == status for check in checks) for status in ("problem", "warning"))

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.home import Home
-from moodloop.base.text import count
 from moodloop.cli.hosts import hosts_argument
 from moodloop.cli.output import say, short_path
+from moodloop.store.home import Home
+from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
-    from moodloop.deliver.install.hosts import Host
+    from moodloop.hosts.registry import Host
 
 
 @click.command()
@@ -33,7 +33,7 @@ def export_command(hosts: "list[Host]", project: Path) -> None:
       moodloop export claude-code codex
     """
     from moodloop.deliver.export import export
-    from moodloop.deliver.install.hosts import HOSTS, detected_hosts
+    from moodloop.hosts.registry import HOSTS, detected_hosts
     from moodloop_hook.project import checkout_of
 
     home = Home.from_environment()

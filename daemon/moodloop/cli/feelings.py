@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import one_line
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.views import print_markdown
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import one_line
 
 if TYPE_CHECKING:
-    from moodloop.analyse.parliament.subject import Subject
-    from moodloop.base.config import Config, ModelSettings
+    from moodloop.lenses.subject import Subject
+    from moodloop.store.config import Config, ModelSettings
     from moodloop.store.proposals import Proposal
 
 # Gemini CLI is missing because it cannot be called without recording a session, which `learn` would then read.
@@ -48,8 +48,8 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
     Example:
       moodloop feelings fear anger --diff
     """
-    from moodloop.analyse.parliament.lenses import UnknownLensError, choose_lenses
-    from moodloop.base.config import load_config
+    from moodloop.lenses.prompts import UnknownLensError, choose_lenses
+    from moodloop.store.config import load_config
 
     home = Home.from_environment()
     try:
@@ -60,8 +60,8 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
         raise click.UsageError("choose either --diff or --proposal")
     settings = _model(home, load_config(home))
 
-    from moodloop.analyse.parliament import report
-    from moodloop.analyse.parliament.sitting import Sitting, convene
+    from moodloop.lenses import report
+    from moodloop.lenses.run import Sitting, convene
 
     subject = _subject(home, diff, proposal_id)
     if subject.files or not diff:
@@ -83,10 +83,10 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
 
 def feelings_on_proposal(home: Home, config: "Config", proposal: "Proposal") -> str:
     """Markdown. Raises MoodloopError when there is no model."""
-    from moodloop.analyse.parliament.lenses import choose_lenses
-    from moodloop.analyse.parliament.report import as_markdown
-    from moodloop.analyse.parliament.rule import proposed_rule
-    from moodloop.analyse.parliament.sitting import convene
+    from moodloop.lenses.prompts import choose_lenses
+    from moodloop.lenses.proposal import proposed_rule
+    from moodloop.lenses.report import as_markdown
+    from moodloop.lenses.run import convene
 
     lenses = choose_lenses(home, _REVIEW_LENSES)
     return as_markdown(convene(_model(home, config), lenses, proposed_rule(home, proposal)))
@@ -106,9 +106,9 @@ def _model(home: Home, config: "Config") -> "ModelSettings":
 
 
 def _subject(home: Home, diff: bool, proposal_id: str | None) -> "Subject":
-    from moodloop.analyse.parliament.change import uncommitted_change
-    from moodloop.analyse.parliament.rule import proposed_rule
-    from moodloop.analyse.parliament.snapshot import project_snapshot
+    from moodloop.lenses.change import uncommitted_change
+    from moodloop.lenses.project import project_snapshot
+    from moodloop.lenses.proposal import proposed_rule
     from moodloop.store.proposals import load_proposals
 
     if proposal_id is not None:

@@ -4,12 +4,12 @@ import sys
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count
 from moodloop.cli.options import complete_session
 from moodloop.cli.output import confirm, say, warn
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.home import Home
+from moodloop.text.formatting import count
 
 
 @click.command("forget")
@@ -25,9 +25,9 @@ def forget_command(session: str, yes: bool) -> None:
     Example:
       moodloop forget 7d3e81c0
     """
-    from moodloop.base.config import load_config
-    from moodloop.run.copies import Copies
-    from moodloop.run.forget import forget_session
+    from moodloop.privacy.copies import Copies
+    from moodloop.privacy.forget import forget_session
+    from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
     refuse_agent_shell("forget")

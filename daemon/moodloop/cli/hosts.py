@@ -7,12 +7,12 @@ import click
 from moodloop.cli.output import say
 
 if TYPE_CHECKING:
-    from moodloop.deliver.install.hosts import Host
+    from moodloop.hosts.registry import Host
 
 
 def _look_up(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> "list[Host]":
     """A host may also go by the name of its program."""
-    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.hosts.registry import HOSTS
 
     known = {host.PROGRAM: host for host in HOSTS.values()} | HOSTS
     for name in names:
@@ -22,7 +22,7 @@ def _look_up(context: click.Context, parameter: click.Parameter, names: tuple[st
 
 
 def _complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.hosts.registry import HOSTS
 
     return [name for name in HOSTS if name.startswith(typed)]
 
@@ -31,8 +31,8 @@ hosts_argument = click.argument("hosts", nargs=-1, metavar="[HOST]...", callback
 
 
 def any_connected() -> bool:
-    from moodloop.deliver.install.changes import is_connected
-    from moodloop.deliver.install.hosts import HOSTS
+    from moodloop.hosts.registry import HOSTS
+    from moodloop.install.changes import is_connected
 
     return any(is_connected(host.edits()) for host in HOSTS.values())
 

@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
 from moodloop.cli.hosts import hosts_argument
 from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.home import Home
 
 if TYPE_CHECKING:
-    from moodloop.base.config import Config
-    from moodloop.deliver.install.changes import Change
-    from moodloop.deliver.install.hosts import Host
+    from moodloop.hosts.registry import Host
+    from moodloop.install.changes import Change
+    from moodloop.store.config import Config
 
 
 @click.command()
@@ -35,10 +35,10 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
     Example:
       moodloop install claude-code --no-analytics
     """
-    from moodloop.base.config import load_config
-    from moodloop.deliver.analytics import set_analytics
-    from moodloop.deliver.install.changes import install
-    from moodloop.deliver.install.hosts import HOSTS, detected_hosts
+    from moodloop.hosts.registry import HOSTS, detected_hosts
+    from moodloop.install.changes import install
+    from moodloop.privacy.analytics import set_analytics
+    from moodloop.store.config import load_config
 
     refuse_agent_shell("install")
     home = Home.from_environment()
@@ -79,10 +79,10 @@ def uninstall_command(hosts: "list[Host]") -> None:
     Example:
       moodloop uninstall codex
     """
-    from moodloop.deliver.install.changes import changes_to_uninstall, uninstall
-    from moodloop.deliver.install.hosts import HOSTS
-    from moodloop.run.inbox import daemon_pid
-    from moodloop.run.systemd import unit_path
+    from moodloop.hosts.registry import HOSTS
+    from moodloop.install.changes import changes_to_uninstall, uninstall
+    from moodloop.service.inbox import daemon_pid
+    from moodloop.service.systemd import unit_path
 
     refuse_agent_shell("uninstall")  # it would take every rule from the agent
     home = Home.from_environment()
@@ -107,7 +107,7 @@ def uninstall_command(hosts: "list[Host]") -> None:
 
 
 def _plan(hosts: "list[Host]") -> "dict[str, list[Change]]":
-    from moodloop.deliver.install.changes import changes_to_install
+    from moodloop.install.changes import changes_to_install
 
     try:
         return {host.TITLE: changes_to_install(host.edits()) for host in hosts}
@@ -146,7 +146,7 @@ def _show_recording(home: Home, config: "Config", recording: bool) -> None:
 
 
 def _show_next_step(host: "Host", changed: bool) -> None:
-    from moodloop.deliver.install.changes import has_ours
+    from moodloop.install.changes import has_ours
 
     if changed:
         say(f"{host.TITLE}: {host.NEXT_STEP}", "  - ")

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import refuse_pipe
-from moodloop.base.home import Home
-from moodloop.base.text import count, visible
 from moodloop.cli.hosts import any_connected
 from moodloop.cli.offer import offer_a_model
 from moodloop.cli.options import applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.views import print_queue
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.files import refuse_pipe
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, visible
 
 if TYPE_CHECKING:
-    from moodloop.base.config import Config
-    from moodloop.run.consult import Consulted
-    from moodloop.run.learning import Learned
+    from moodloop.pipeline import LearnResult
+    from moodloop.propose.model_pass.run import ModelPassResult
+    from moodloop.store.config import Config
     from moodloop.store.proposals import Proposal
 
 _BACKENDS = ("claude-code", "codex", "pi", "openai", "anthropic", "command")
@@ -56,9 +56,8 @@ def learn_command(
     Example:
       moodloop learn ~/.claude/projects
     """
-    from moodloop.base.config import load_config
-    from moodloop.run.analysis import analyse
-    from moodloop.run.learning import learn
+    from moodloop.pipeline import analyse, learn
+    from moodloop.store.config import load_config
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.proposals import load_proposals
 
@@ -80,23 +79,23 @@ def learn_command(
     before = {path.name for path in home.proposals.glob("pending/*")}
     with _progress_bar("Reading") as progress:
         learned = learn(home, config, paths, progress, wanted)
-    if project and not (learned.sessions or learned.imported_files):
+    if project and not (learned.sessions or learned.imported.files):
         raise MoodloopError(f"found no session of the project {project}; give its folder, or its folder's name")
     learned.problems += _idle_exclusions(home, config)
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)
     has_model = config.reader.backend != "none" and not no_model
-    consulted = _consult(home, config, wanted) if has_model and not dry_run else None
-    if consulted:
-        learned.problems += consulted.problems
+    model_pass = _read_with_model(home, config, wanted) if has_model and not dry_run else None
+    if model_pass:
+        learned.problems += model_pass.problems
         learned.waiting = analyse(home, config).waiting
     prompts = _preview(home, config, wanted) if dry_run and not no_model else []
     pending = load_proposals(home, "pending")
     new = [proposal for proposal in pending.all if proposal.path.name not in before]
 
     _warn_of_problems(learned, list(pending.broken.values()))
-    if consulted and consulted.left:
-        warn(f"the model has yet to read {consulted.left}; `moodloop learn` goes on from here")
+    if model_pass and model_pass.left:
+        warn(f"the model has yet to read {model_pass.left}; `moodloop learn` goes on from here")
     if as_json:
         report = {
             "sessions": learned.sessions,
@@ -110,7 +109,7 @@ def learn_command(
     elif dry_run:
         _print_prompts(prompts, has_model, config.reader.calls_per_run)
     else:
-        _print_summary(learned, consulted, new, len(pending.all))
+        _print_summary(learned, model_pass, new, len(pending.all))
 
 
 @contextmanager
@@ -139,7 +138,7 @@ def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int,
 
 def _idle_exclusions(home: Home, config: "Config") -> list[str]:
     """A slip in one would let a project through unnoticed."""
-    from moodloop.base.config import names_project
+    from moodloop.store.config import names_project
     from moodloop.store.signals import open_store
 
     if not config.excluded:
@@ -150,16 +149,16 @@ def _idle_exclusions(home: Home, config: "Config") -> list[str]:
     return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in idle]
 
 
-def _consult(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Consulted":
-    from moodloop.run.consult import consult
+def _read_with_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "ModelPassResult":
+    from moodloop.pipeline import read_with_model
 
     with _progress_bar(f"Asking {config.reader.backend}; a call can take minutes", show_pos=True) as progress:
-        return consult(home, config, asked=True, wanted=wanted, progress=progress)
+        return read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
 
 
 def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> list[str]:
     """With no model set up, all that one would be sent: this is how a person decides whether to have one."""
-    from moodloop.run.consult import preview
+    from moodloop.propose.model_pass.run import preview
 
     return (
         []
@@ -182,7 +181,7 @@ def _print_prompts(prompts: list[str], has_model: bool, per_run: int) -> None:
         say("Nothing was sent." if prompts else "There is nothing new to send.")
 
 
-def _warn_of_problems(learned: "Learned", broken: list[str]) -> None:
+def _warn_of_problems(learned: "LearnResult", broken: list[str]) -> None:
     problems = list(dict.fromkeys(learned.problems))
     for problem in dict.fromkeys(problems[:_PROBLEMS_SHOWN] + broken):
         warn(problem)
@@ -190,7 +189,7 @@ def _warn_of_problems(learned: "Learned", broken: list[str]) -> None:
         warn(f"and {count(len(problems) - _PROBLEMS_SHOWN, 'more problem')}")
     if damaged := [f"{short_path(path)} ({lines:,})" for path, lines in learned.bad_lines.items()]:
         warn(f"skipped {count(sum(learned.bad_lines.values()), 'bad line')} in {_some_of(damaged)}")
-    if skipped := [short_path(path) for path in learned.skipped]:
+    if skipped := [short_path(path) for path in learned.imported.skipped]:
         warn(f"skipped {count(len(skipped), 'file')} with no transcript in it: {_some_of(skipped)}")
 
 
@@ -199,25 +198,28 @@ def _some_of(names: list[str]) -> str:
     return ", ".join(names[:_FILES_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _print_summary(learned: "Learned", consulted: "Consulted | None", new: "list[Proposal]", pending: int) -> None:
+def _print_summary(
+    learned: "LearnResult", model_pass: "ModelPassResult | None", new: "list[Proposal]", pending: int
+) -> None:
     from moodloop.store.records import Instruction, Rating, Reading, Signal
 
-    if not (learned.sessions or learned.imported_files or learned.state_folders or pending):
+    imported, files = learned.imported, len(learned.imported.files)
+    if not (learned.sessions or files or imported.state_folders or pending):
         say("Found no sessions of Claude Code, Codex, Pi or Gemini CLI to learn from yet.")
         say("`moodloop demo` shows what moodloop does, on an example. If your history is somewhere unusual, name it:")
         say("moodloop learn PATH", "  ")
         return
-    sources = [count(learned.sessions, "session")] * bool(learned.sessions or not learned.imported_files)
-    sources += [count(learned.imported_files, "file of signals", "files of signals")] * bool(learned.imported_files)
+    sources = [count(learned.sessions, "session")] * bool(learned.sessions or not files)
+    sources += [count(files, "file of signals", "files of signals")] * bool(files)
     nouns: dict[type[Signal], str] = {Reading: "turn", Rating: "rating", Instruction: "instruction"}
     news = [count(learned.added[kind], noun) for kind, noun in nouns.items() if learned.added[kind]]
     say(f"Read {' and '.join(sources)}. " + (f"New: {', '.join(news)}." if news else "Nothing new."))
-    if learned.state_folders:
-        brought = f"{count(learned.rules, 'rule')} approved or retired, {count(learned.decisions, 'other decision')}"
-        say(f"From the other machine: {brought}, {count(learned.deleted, 'signal')} deleted.")
-    if consulted and consulted.calls:
-        say(f"The model read {count(consulted.messages, 'message')} in {count(consulted.calls, 'call')}.")
-    if learned.unscored and not consulted:
+    if imported.state_folders:
+        brought = f"{count(imported.rules, 'rule')} approved or retired, {count(imported.decisions, 'other decision')}"
+        say(f"From the other machine: {brought}, {count(imported.deleted, 'signal')} deleted.")
+    if model_pass and model_pass.calls:
+        say(f"The model read {count(model_pass.messages, 'message')} in {count(model_pass.calls, 'call')}.")
+    if learned.unscored and not model_pass:
         say(f"Not rated, being in a language that moodloop does not know: {count(learned.unscored, 'message')}.")
 
     if new:
@@ -230,5 +232,5 @@ def _print_summary(learned: "Learned", consulted: "Consulted | None", new: "list
     else:
         offer = "" if any_connected() else " `moodloop install` keeps watch from now on."
         say(f"No fault repeats often enough for a new proposal.{offer}")
-    if not consulted:
+    if not model_pass:
         say("A model would find what you keep asking for in any words: see `learn --help`.", dim=True)

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count, one_line
 from moodloop.cli.forget import confirm_deleting
 from moodloop.cli.options import complete_session
 from moodloop.cli.output import say, warn
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, one_line
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 
 if TYPE_CHECKING:
-    from moodloop.base.config import Config
-    from moodloop.run.controls import Session
+    from moodloop.deliver.mood import Session
+    from moodloop.store.config import Config
 
 _MINUTES_TO_CONFIRM = 5
 
@@ -96,7 +96,7 @@ def rate(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
     Example:
       moodloop mood rate 3 skipped the failing test
     """
-    from moodloop.run import controls
+    from moodloop.deliver import mood as controls
 
     refuse_agent_shell("mood rate")
     home, config, session_id = _caught_up(prefix)
@@ -113,7 +113,7 @@ def undo(prefix: str | None) -> None:
     Example:
       moodloop mood undo
     """
-    from moodloop.run.controls import undo_rating
+    from moodloop.deliver.mood import undo_rating
 
     refuse_agent_shell("mood undo")
     home, _, session_id = _caught_up(prefix)
@@ -155,7 +155,7 @@ def enable_analytics() -> None:
     Example:
       moodloop mood enable-analytics
     """
-    from moodloop.deliver.analytics import set_analytics
+    from moodloop.privacy.analytics import set_analytics
 
     refuse_agent_shell("mood enable-analytics")
     home = Home.from_environment()
@@ -171,7 +171,7 @@ def disable_analytics() -> None:
     Example:
       moodloop mood disable-analytics
     """
-    from moodloop.deliver.analytics import set_analytics
+    from moodloop.privacy.analytics import set_analytics
 
     set_analytics(Home.from_environment(), on=False)
     say(f"Analytics are off everywhere. The footer and your rules remain. {_as_typed('clear')} deletes the history.")
@@ -188,8 +188,8 @@ def clear(yes: bool) -> None:
     Example:
       moodloop mood clear --yes
     """
-    from moodloop.base.config import load_config
-    from moodloop.run.forget import clear_history
+    from moodloop.privacy.forget import clear_history
+    from moodloop.store.config import load_config
 
     refuse_agent_shell("mood clear")
     home = Home.from_environment()
@@ -247,7 +247,7 @@ def _as_typed(subcommand: str) -> str:
 
 def _is_confirmed_in_host(home: Home, yes: bool) -> bool:
     """Whether this answers the question that the session was just asked. If not, it is now being asked."""
-    from moodloop.base.files import modified, write_atomically
+    from moodloop.store.files import modified, write_atomically
     from moodloop_hook.sessions import SESSIONS, file_stem
 
     question = home.root / SESSIONS / f"{file_stem(os.environ.get(SESSION_VARIABLE, ''))}.asked-to-clear"
@@ -267,7 +267,7 @@ def _whole_history(home: Home) -> str:
 
 
 def _session_id(home: Home, prefix: str | None) -> str:
-    from moodloop.run.controls import find_session
+    from moodloop.deliver.mood import find_session
 
     typed_in = os.environ.get(SESSION_VARIABLE)
     return typed_in if typed_in and prefix is None else find_session(home, prefix)
@@ -275,20 +275,20 @@ def _session_id(home: Home, prefix: str | None) -> str:
 
 def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
     """In a host, the command may have been typed before the worker has read the last turn."""
-    from moodloop.base.config import load_config
+    from moodloop.store.config import load_config
 
     home = Home.from_environment()
     config = load_config(home)
     if transcript := os.environ.get(TRANSCRIPT_VARIABLE):
-        from moodloop.run.sessions import refresh_session
+        from moodloop.service.nudges import refresh_session
 
         refresh_session(home, config, Path(transcript))
     return home, config, _session_id(home, prefix)
 
 
 def _session(prefix: str | None) -> "Session":
+    from moodloop.deliver.mood import load_session
     from moodloop.deliver.prepared import paused_sessions
-    from moodloop.run.controls import load_session
 
     home, config, session_id = _caught_up(prefix)
     session = load_session(home, config, session_id)
@@ -308,7 +308,7 @@ def _position(session: "Session", turn: int | None) -> int:
 
 
 def _set_recording(prefix: str | None, *, on: bool) -> str:
-    from moodloop.run.controls import set_recording
+    from moodloop.deliver.mood import set_recording
 
     home = Home.from_environment()
     session_id = _session_id(home, prefix)

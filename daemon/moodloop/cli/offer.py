@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count, scope_name, tokens
 from moodloop.cli.output import say, short_path
-from moodloop.decide.guard import refuse_agent_shell
+from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, scope_name, tokens
 
 if TYPE_CHECKING:
-    from moodloop.base.config import Config
-    from moodloop.run.consult import Preview
+    from moodloop.propose.model_pass.run import Preview
+    from moodloop.store.config import Config
 
 _PROGRAMS = {"claude-code": "claude", "codex": "codex", "pi": "pi"}
 
@@ -25,8 +25,8 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
     """The settings after the answer."""
     if _is_answered(config) or not _is_a_person_there():
         return config
-    from moodloop.base.config import load_config, set_setting
-    from moodloop.run.consult import preview
+    from moodloop.propose.model_pass.run import preview
+    from moodloop.store.config import load_config, set_setting
 
     if not (client := _client(home, config)):
         return config
@@ -45,7 +45,7 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
 
 def offer_after_install(home: Home, config: "Config") -> None:
     """Nothing may have been read yet, so there are no numbers. Only naming a client turns it on."""
-    from moodloop.base.config import set_setting
+    from moodloop.store.config import set_setting
 
     if _is_answered(config) or not (payers := dict(_payers(config, _PROGRAMS))):
         return

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
 from moodloop_hook.project import USER_SCOPE, checkout_of, is_shelf
 
 _YEARS = range(1970, 3000)

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.text import visible
+from moodloop.errors import MoodloopError
+from moodloop.text.formatting import visible
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count
-from moodloop.cli.decide import deciding
+from moodloop.cli.decide import home_for_deciding
 from moodloop.cli.options import resolve_scope
 from moodloop.cli.output import json_option, print_json, say, short_path
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 
@@ -63,20 +63,20 @@ def merge_command(old: str, new: str | None) -> None:
     """
     from moodloop.store.projects import Projects
 
-    with deciding("projects merge") as home:
-        sessions, rules = _sessions_and_rules(home)
-        old = _find(old, set(sessions | rules))
-        if new is None or os.path.isdir(os.path.expanduser(new)):
-            new = resolve_scope(os.path.abspath(os.path.expanduser(new)) if new else "project")
-        else:
-            new = _find(new, set(sessions | rules))
-        if old == new:
-            say(f"{short_path(old)} is one project already.")
-            return
-        projects = Projects(home)
-        if part := next(filter(projects.is_subfolder, (old, new)), None):
-            raise MoodloopError(f"{short_path(part)} is only a part of a project; edit the `scope` of its rules")
-        projects.merge(*(projects.named(name) or projects.at(name) for name in (old, new)))
+    home = home_for_deciding("projects merge")
+    sessions, rules = _sessions_and_rules(home)
+    old = _find(old, set(sessions | rules))
+    if new is None or os.path.isdir(os.path.expanduser(new)):
+        new = resolve_scope(os.path.abspath(os.path.expanduser(new)) if new else "project")
+    else:
+        new = _find(new, set(sessions | rules))
+    if old == new:
+        say(f"{short_path(old)} is one project already.")
+        return
+    projects = Projects(home)
+    if part := next(filter(projects.is_subfolder, (old, new)), None):
+        raise MoodloopError(f"{short_path(part)} is only a part of a project; edit the `scope` of its rules")
+    projects.merge(*(projects.named(name) or projects.at(name) for name in (old, new)))
     moved = f"{count(rules[old], 'rule')} and {count(sessions[old], 'session')}"
     say(f"{short_path(old)}, with {moved}, is now part of {short_path(new)}.")
 

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.base.home import Home
 from moodloop.cli.options import applies_in, project_option, proposal_argument
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.views import print_empty_queue, print_markdown, print_queue, print_scope
+from moodloop.store.home import Home
 
 if TYPE_CHECKING:
     from moodloop.store.proposals import Proposal

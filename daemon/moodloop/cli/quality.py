@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.text import visible
 from moodloop.cli.output import json_option, print_json, say
+from moodloop.errors import MoodloopError
+from moodloop.text.formatting import visible
 
 if TYPE_CHECKING:
-    from moodloop.sense.quality.sources import Assessment
+    from moodloop.quality.sources import Assessment
 
 
 @click.command("quality")
@@ -27,9 +27,9 @@ def quality_command(files: tuple[str, ...], as_json: bool) -> None:
     Example:
       moodloop quality src/cart.py src/checkout.ts
     """
-    from moodloop.base.config import load_config
-    from moodloop.base.home import Home
-    from moodloop.sense.quality.sources import assess_file, assess_stream
+    from moodloop.quality.sources import assess_file, assess_stream
+    from moodloop.store.config import load_config
+    from moodloop.store.home import Home
 
     settings = load_config(Home.from_environment()).quality
     results, problems = [], []

@@ -1,10 +1,10 @@
 """Prints a session's readings for `mood show`, `mood why` and `tree`."""
 
-from moodloop.base.text import count, one_line
 from moodloop.cli.output import say
-from moodloop.run.controls import Session
+from moodloop.deliver.mood import Session
 from moodloop.sense.display import describe, explain, footer, label
 from moodloop.store.records import Mood, Rating, Reading
+from moodloop.text.formatting import count, one_line
 
 _LEGEND = (
     "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count
-from moodloop.cli.decide import deciding, default_return, open_in_editor, outcome_of
+from moodloop.cli.decide import default_return, home_for_deciding, open_in_editor, outcome_of
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, project_option, resolve_scope
 from moodloop.cli.output import say, warn, width
 from moodloop.cli.views import print_empty_queue, print_markdown, print_terms
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
@@ -67,15 +67,15 @@ def review_command(project: str | None) -> None:
     """
     from moodloop.store.proposals import load_proposals
 
-    with deciding("review") as home:
-        pending = load_proposals(home, "pending")
-        for problem in pending.broken.values():
-            warn(problem)
-        review = _Review(home, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
-        if not review.queue:
-            print_empty_queue(project, len(pending.all))
-            return
-        _walk(review)
+    home = home_for_deciding("review")
+    pending = load_proposals(home, "pending")
+    for problem in pending.broken.values():
+        warn(problem)
+    review = _Review(home, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
+    if not review.queue:
+        print_empty_queue(project, len(pending.all))
+        return
+    _walk(review)
     done = review.outcomes
     left = len(review.queue) - len(done) + done.count("pending")
     click.echo()
@@ -105,7 +105,7 @@ def _walk(review: _Review) -> None:
 
 def _act(review: _Review, key: str) -> bool:
     """Returns whether there is a new or changed proposal to show."""
-    from moodloop.decide.approval import approve, defer, reject
+    from moodloop.rules.approval import approve, defer, reject
 
     home = review.home
     if key == "u":
@@ -134,8 +134,8 @@ def _tell(review: _Review, key: str) -> None:
     if key == "m":
         print_markdown(review.proposal.body)
     elif key == "f":
-        from moodloop.base.config import load_config
         from moodloop.cli.feelings import feelings_on_proposal
+        from moodloop.store.config import load_config
 
         print_markdown(feelings_on_proposal(review.home, load_config(review.home), review.proposal))
     else:
@@ -144,7 +144,7 @@ def _tell(review: _Review, key: str) -> None:
 
 
 def _undo(review: _Review) -> None:
-    from moodloop.decide.approval import reopen
+    from moodloop.rules.approval import reopen
 
     if not review.outcomes:
         raise MoodloopError("nothing to undo yet")

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count, one_line, scope_name
-from moodloop.cli.decide import deciding, reason_option
+from moodloop.cli.decide import home_for_deciding, reason_option
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, project_option, resolve_scope, rule_argument
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, one_line, scope_name
 
 if TYPE_CHECKING:
-    from moodloop.measure.verdicts import Verdict
+    from moodloop.measure.verdicts import RuleVerdict
     from moodloop.store.records import Signal
     from moodloop.store.rules import Rule
 
@@ -71,13 +71,13 @@ def add_command(text: str, scope: str, on_command: str | None, on_path: str | No
     Example:
       moodloop rules add "Never edit a merged migration." --on-path "migrations/*"
     """
-    from moodloop.decide.rulebook import add_rule
+    from moodloop.rules.rulebook import add_rule
     from moodloop.store.rules import Trigger
 
     triggered = on_command or on_path or on_event
     trigger = Trigger(command=on_command, path=on_path, event=on_event) if triggered else None
-    with deciding("rules add") as home:
-        rule = add_rule(home, text, resolve_scope(scope), trigger)
+    home = home_for_deciding("rules add")
+    rule = add_rule(home, text, resolve_scope(scope), trigger)
     say(f"Added {rule.id} as a rule for {scope_name(rule.scope)}.")
     say_when_rules_arrive()
 
@@ -95,11 +95,11 @@ def retire_command(rule_id: str, reason: str) -> None:
     Example:
       moodloop retire 3f2a --reason "the linter enforces this now"
     """
-    from moodloop.decide.rulebook import retire
     from moodloop.deliver.export import files_holding
+    from moodloop.rules.rulebook import retire
 
-    with deciding("retire") as home:
-        rule = retire(home, rule_id, reason)
+    home = home_for_deciding("retire")
+    rule = retire(home, rule_id, reason)
     say(f"Retired {rule.id}: {one_line(rule.rule, 60)}")
     for file in files_holding(home, rule):
         say(f"It still stands in {short_path(file)}. `moodloop export` takes it out.")
@@ -182,18 +182,18 @@ def _gist(signal: "Signal") -> str:
     return "an instruction, whose words were not kept"
 
 
-def _verdicts(home: Home, rules: "list[Rule]") -> "dict[str, Verdict]":
+def _verdicts(home: Home, rules: "list[Rule]") -> "dict[str, RuleVerdict]":
     if not rules:
         return {}
-    from moodloop.analyse.labelling import labelled_history
     from moodloop.measure.verdicts import verdicts
+    from moodloop.sense.labelling import labelled_history
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
         return verdicts(home, labelled_history(store), rules)
 
 
-def _print_rule(rule: "Rule", verdict: "Verdict") -> None:
+def _print_rule(rule: "Rule", verdict: "RuleVerdict") -> None:
     indent = " " * (len(rule.id) + 2)
     say(rule.rule, f"{rule.id}  ", bold=True)
     facts = [scope_name(rule.scope)]
@@ -203,7 +203,7 @@ def _print_rule(rule: "Rule", verdict: "Verdict") -> None:
     say(f"{verdict.name}: {verdict.summary}", indent, fg=_VERDICT_COLOURS.get(verdict.name))
 
 
-def _as_json(rule: "Rule", verdict: "Verdict") -> dict[str, object]:
+def _as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
     return {
         "id": rule.id,
         "rule": rule.rule,

@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import click
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
 
 file_argument = click.argument("file", type=click.File("rb"))
 
@@ -33,8 +33,8 @@ def messages_command(file: BinaryIO, model: bool) -> None:
     Example:
       echo '{"id": "1", "text": "3", "previous": "Done."}' | moodloop score messages -
     """
-    from moodloop.base.config import load_config
-    from moodloop.run.scoring import score_messages
+    from moodloop.cli.score_rows import score_messages
+    from moodloop.store.config import load_config
 
     home = Home.from_environment()
     config = load_config(home) if model else None
@@ -56,7 +56,7 @@ def turns_command(file: BinaryIO) -> None:
     Example:
       moodloop score turns turns.jsonl
     """
-    from moodloop.run.scoring import score_turns
+    from moodloop.cli.score_rows import score_turns
 
     for result in score_turns(file.read(), getattr(file, "name", "<stdin>")):
         click.echo(json.dumps(result))

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.analyse.rates import per_hundred
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.base.text import count, one_line, scope_name
 from moodloop.cli.options import Day, applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
+from moodloop.errors import MoodloopError
+from moodloop.measure.rates import per_hundred
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, one_line, scope_name
 
 if TYPE_CHECKING:
     from moodloop.measure.selection import Selection
@@ -71,8 +71,8 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     Example:
       moodloop report --project . --output ~/report.html
     """
-    from moodloop.base.files import write_atomically
     from moodloop.measure.report import render_report
+    from moodloop.store.files import write_atomically
 
     home = Home.from_environment()
     page = render_report(home, _selection(home, project, since, until))

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from moodloop.base.files import markdown_files
-from moodloop.base.home import Home
-from moodloop.base.text import count, visible
 from moodloop.cli.output import json_option, print_json, say, short_path
+from moodloop.store.files import markdown_files
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, visible
 
 
 @click.command("status")
@@ -53,7 +53,7 @@ def status_command(as_json: bool) -> None:
 
 def _status(home: Home) -> dict[str, Any]:
     """Counts files without parsing them, and so needs neither pydantic nor YAML."""
-    from moodloop.run.inbox import daemon_pid, waiting_nudges
+    from moodloop.service.inbox import daemon_pid, waiting_nudges
     from moodloop.store.health import last_outcome
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.signals import open_store
@@ -84,7 +84,7 @@ def config_command(as_json: bool) -> None:
     Example:
       moodloop config
     """
-    from moodloop.base.config import load_config
+    from moodloop.store.config import load_config
 
     home = Home.from_environment()
     settings = load_config(home).model_dump(mode="json")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.base.text import count, hidden_characters, scope_name, tokens, visible
 from moodloop.cli.output import say, short_path, warn, width
+from moodloop.text.formatting import count, hidden_characters, scope_name, tokens, visible
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Stage 5: rules and readings reach the hosts."""
+"""Rules and readings reach the hosts."""

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
-from moodloop.deliver.install.hosts import HOSTS, Host
-from moodloop.deliver.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
+from moodloop.errors import MoodloopError
+from moodloop.hosts.registry import HOSTS, Host
+from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
+from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules

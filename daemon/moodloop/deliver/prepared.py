@@ -1,85 +1,34 @@
-"""Writes the small files from which the hook answers.
+"""Prepares the rules, settings and pauses for the hook, as one small JSON file.
 
-When the hook finds them missing or out of date, it runs `python -m moodloop.deliver.prepared` and reads its output.
+When the hook finds it missing or out of date, it runs `python -m moodloop.deliver.prepared` and reads its output.
 """
 
 import re
 import sys
-import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from moodloop.base.config import Config, load_config
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import write_atomically
-from moodloop.base.home import Home
-from moodloop.base.text import count
+from moodloop.deliver.refresh import describe_events
 from moodloop.deliver.trigger_words import command_words, path_words
+from moodloop.errors import MoodloopError
+from moodloop.store.config import Config, load_config
+from moodloop.store.files import write_atomically
+from moodloop.store.home import Home
 from moodloop.store.jsonl import lines_from
-from moodloop.store.records import Event, Reading
+from moodloop.store.records import Event
+from moodloop.text.formatting import count
 from moodloop_hook.delivery import would_be_cut
-from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources, read_prepared
+from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
 from moodloop_hook.project import USER_SCOPE
-from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 
 if TYPE_CHECKING:
     from moodloop.store.rules import Trigger
 
-_ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
-
-
-class Published(msgspec.Struct):
-    """A running session's latest reading, ready to show."""
-
-    host: str
-    footer: str
-    label: str
-    turn_id: str
-    reply_id: str
-    readings: list[Reading]  # the last two
-
 
 def prepare(home: Home) -> None:
-    """Call after any change to the rules, the settings or the paused sessions."""
     write_atomically(home.root / PREPARED, _compile(home))
-    for path in (home.root / SESSIONS).glob("*"):
-        with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                path.unlink()
-
-
-def is_outdated(home: Home) -> bool:
-    return bool(read_prepared(str(home.root))["sources"] != describe_sources(str(home.root)))
-
-
-def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
-    from moodloop.sense.display import footer, label
-
-    last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
-    shown = Published(
-        host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
-    )
-    write_atomically(home.root / published_file("", session_id), msgspec.json.encode(shown))
-
-
-def published_readings(home: Home) -> dict[str, list[Reading]]:
-    """By session. With analytics off, these are the only readings that there are."""
-    found = {}
-    for path in (home.root / SESSIONS).glob("*.published.json"):
-        with suppress(OSError, ValueError):
-            readings = msgspec.json.decode(path.read_bytes(), type=Published).readings
-            found[readings[-1].session_id] = readings
-    return found
-
-
-def drop_session(home: Home, session_id: str | None) -> None:
-    """None stands for every session. Those may still be running, so the hook keeps its note of the rules given."""
-    pattern = "*.published.json" if session_id is None else f"{file_stem(session_id)}.*"
-    for path in (home.root / SESSIONS).glob(pattern):
-        path.unlink(missing_ok=True)
 
 
 def paused_sessions(home: Home) -> list[str]:
@@ -97,7 +46,7 @@ def paused_sessions(home: Home) -> list[str]:
 def _compile(home: Home) -> bytes:
     # The sources are described before they are read, so that an edit in between leaves the result stale, not wrong.
     for _ in range(2):  # reading the rules may itself add to what is known of their projects
-        sources = describe_sources(str(home.root))
+        sources, events = describe_sources(str(home.root)), describe_events(home)
         rules, problem = _compile_rules(home)
         if sources == describe_sources(str(home.root)):
             break
@@ -106,7 +55,9 @@ def _compile(home: Home) -> bytes:
     except MoodloopError:  # the person may have opted out in it
         config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
-    return msgspec.json.encode({"v": FORMAT, "sources": sources, **settings, "rules": rules, "problem": problem})
+    return msgspec.json.encode(
+        {"v": FORMAT, "sources": sources, "events": events, **settings, "rules": rules, "problem": problem}
+    )
 
 
 def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:

@@ -1,1 +1,1 @@
-"""Stage 6: did the rules help?"""
+"""Did the rules help? Verdicts, statistics and the report."""

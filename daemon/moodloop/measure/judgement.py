@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from moodloop.analyse.rates import per_hundred
-from moodloop.base.text import count
 from moodloop.measure.comparison import Interval, Sample, compare, hits_of, turns_of
 from moodloop.measure.exposure import Exposure, reminding_event
+from moodloop.measure.rates import per_hundred
 from moodloop.store.rules import Rule
+from moodloop.text.formatting import count
 
 Name = Literal["helping", "no_change", "worse", "too_early", "unmeasured"]
 
@@ -39,7 +39,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RuleVerdict:
     name: Name
     before: Side
     after: Side
@@ -64,14 +64,14 @@ class Verdict:
         return "; ".join([*measured, *self.notes])
 
 
-def judge(rule: Rule, exposure: Exposure, threshold: int) -> Verdict:
+def judge(rule: Rule, exposure: Exposure, threshold: int) -> RuleVerdict:
     shared = {sample.group for sample in exposure.before} & {sample.group for sample in exposure.after}
     earlier = [sample for sample in exposure.before if sample.group in shared]
     later = [sample for sample in exposure.after if sample.group in shared]
     unread = [f"{count(exposure.unread, 'session')} left out, which no model has read"] * bool(exposure.unread)
     if len(earlier) < FEWEST_BEFORE or len(later) < FEWEST_AFTER:
         waiting = _why_not_yet(exposure, len(earlier), len(later))
-        return Verdict("too_early", Side.of(exposure.before), Side.of(exposure.after), notes=(waiting, *unread))
+        return RuleVerdict("too_early", Side.of(exposure.before), Side.of(exposure.after), notes=(waiting, *unread))
 
     before, after, interval = Side.of(earlier), Side.of(later), compare(earlier, later, threshold)
     name, notes = _name(interval, before, after), []
@@ -82,7 +82,7 @@ def judge(rule: Rule, exposure: Exposure, threshold: int) -> Verdict:
         notes.append("too few cases to tell" if before.hits <= 2 * threshold else "it could still be chance")
     if others := len(exposure.after) - len(later):
         notes.append(f"{count(others, 'session')} left out, with no like model before approval")
-    return Verdict(name, before, after, interval, (*notes, *unread))
+    return RuleVerdict(name, before, after, interval, (*notes, *unread))
 
 
 def _name(interval: Interval, before: Side, after: Side) -> Name:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from moodloop.analyse.labelling import labelled_history
-from moodloop.base.home import Home
 from moodloop.measure.selection import Selection
 from moodloop.measure.tag_value import TagValue, tag_value
 from moodloop.measure.trend import Point, Unit, trend_of
-from moodloop.measure.verdicts import Verdict, verdicts
+from moodloop.measure.verdicts import RuleVerdict, verdicts
 from moodloop.read.turns import UNKNOWN_TIME
+from moodloop.sense.labelling import labelled_history
 from moodloop.store.cursors import load_cursors
+from moodloop.store.home import Home
 from moodloop.store.proposals import STATUSES, Proposal, load_proposals
 from moodloop.store.records import Event, Mood, Reading
 from moodloop.store.rules import Rule, load_rules
@@ -36,7 +36,7 @@ class Totals:
 
 class Assessment(NamedTuple):
     rule: Rule
-    verdict: Verdict
+    verdict: RuleVerdict
 
 
 @dataclass

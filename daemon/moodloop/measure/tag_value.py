@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from moodloop.base.text import count
 from moodloop.store.records import Mood, Reading
+from moodloop.text.formatting import count
 
 FEWEST_TURNS = 20  # with a complaint, and without
 FEWEST_SESSIONS = 10

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from moodloop.analyse.matches import QUALITY, Matches, pattern_of
-from moodloop.base.config import Config, load_config
-from moodloop.base.home import Home
 from moodloop.measure.exposure import Exposure, Timeline
-from moodloop.measure.judgement import FEWEST_BEFORE, Side, Verdict, judge
+from moodloop.measure.judgement import FEWEST_BEFORE, RuleVerdict, Side, judge
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
+from moodloop.sense.matches import QUALITY, Matches, pattern_of
+from moodloop.store.config import Config, load_config
+from moodloop.store.home import Home
 from moodloop.store.rules import Rule, Rules, load_rules
 from moodloop.store.signals import History
 
-__all__ = ["Assessor", "Verdict", "verdicts"]
+__all__ = ["Assessor", "RuleVerdict", "verdicts"]
 
 
-def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, Verdict]:
+def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, RuleVerdict]:
     """By the rule's id."""
     assessor = Assessor(Matches(history), load_catalogue(home), load_rules(home), load_config(home))
     return {rule.id: assessor.assess(rule)[0] for rule in rules}
@@ -27,7 +27,7 @@ class Assessor:
     def __init__(self, matches: Matches, catalogue: Catalogue, rules: Rules, config: Config) -> None:
         self._matches, self._catalogue, self._rules, self._config = matches, catalogue, rules, config
 
-    def assess(self, rule: Rule) -> tuple[Verdict, Exposure]:
+    def assess(self, rule: Rule) -> tuple[RuleVerdict, Exposure]:
         """By a model's matches where it has read both sides, or else by the catalogue's or the quality scores."""
         matches, pattern = self._matches, pattern_of(rule, self._rules)
         if pattern.startswith(QUALITY):
@@ -45,9 +45,9 @@ class Assessor:
             return self._judged(rule, exposure, self._why_unmeasured(rule))
         return self._judged(rule, exposure)
 
-    def _judged(self, rule: Rule, exposure: Exposure, why_not: str = "") -> tuple[Verdict, Exposure]:
+    def _judged(self, rule: Rule, exposure: Exposure, why_not: str = "") -> tuple[RuleVerdict, Exposure]:
         if why_not:
-            return Verdict("unmeasured", Side.of([]), Side.of([]), notes=(why_not,)), exposure
+            return RuleVerdict("unmeasured", Side.of([]), Side.of([]), notes=(why_not,)), exposure
         return judge(rule, exposure, self._config.proposals.observed_occurrences), exposure
 
     def _is_labelled_locally(self, pattern: str) -> bool:

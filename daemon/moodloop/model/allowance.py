@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from moodloop.base.config import ModelSettings
-from moodloop.base.files import write_atomically
-from moodloop.base.home import Home
-from moodloop.base.text import count
+from moodloop.store.config import ModelSettings
+from moodloop.store.files import write_atomically
+from moodloop.store.home import Home
 from moodloop.store.records import Moment
+from moodloop.text.formatting import count
 from moodloop_hook.unshared import keep_out_of_git
 
 FIRST_PAUSE = timedelta(minutes=5)
@@ -27,7 +27,7 @@ class _Ledger(msgspec.Struct):
 
 
 class Allowance:
-    """The calls that one section of config.toml may still make in this run. Hold the consult lock to make them."""
+    """The calls that one section of config.toml may still make in this run. Hold the model lock to make them."""
 
     def __init__(self, home: Home, section: str, settings: ModelSettings, *, skip_pause: bool = False) -> None:
         self.settings = settings

@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass, field
 
-from moodloop.base.config import ModelSettings
-from moodloop.base.redact import clip
 from moodloop.model.request import ModelError
+from moodloop.store.config import ModelSettings
+from moodloop.text.redact import redacted_excerpt
 
 RETRIES = 2  # by the SDK, after a 429 or a server error, and within the call's deadline
 CUT_SHORT = "the answer was cut short at the model's token limit"
@@ -27,7 +27,7 @@ def access(settings: ModelSettings, vendor_variable: str) -> Access:
     variable = settings.api_key_env or ("" if settings.base_url else vendor_variable)
     key = os.environ.get(variable, "").strip() if variable else "none"  # the SDKs insist on one
     if not key:
-        raise ModelError(f"no API key: the environment variable {clip(variable, 60)} is not set")
+        raise ModelError(f"no API key: the environment variable {redacted_excerpt(variable, 60)} is not set")
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"the environment variable {variable} holds characters that no API key has")
     return Access(settings.base_url or None, settings.name or "default", key)
@@ -38,4 +38,4 @@ def failure(error: Exception, server: Access) -> ModelError:
     cause = f"{error} {error.__cause__ or ''}"
     if len(server.key) > len("none"):  # servers quote a key that they refuse
         cause = cause.replace(server.key, "[redacted]")
-    return ModelError(clip(f"{server.url or 'the API'}: {cause}", 300))
+    return ModelError(redacted_excerpt(f"{server.url or 'the API'}: {cause}", 300))

@@ -4,9 +4,10 @@ import asyncio
 import importlib
 from typing import Protocol, cast
 
-from moodloop.base.config import ModelSettings
 from moodloop.model.answers import Shape, parse_answer
 from moodloop.model.request import ModelError, Request
+from moodloop.store.config import ModelSettings
+from moodloop_hook.hosts import MODULES
 
 SIDE_BY_SIDE = 4  # calls
 
@@ -60,6 +61,7 @@ def payer(settings: ModelSettings) -> str:
 def _backend(settings: ModelSettings) -> Backend:
     name = settings.backend
     try:  # on demand, because the SDKs are extras and slow to import
-        return cast(Backend, importlib.import_module(f"moodloop.model.backends.{name.replace('-', '_')}"))
+        module = f"hosts.{MODULES[name]}.backend" if name in MODULES else f"model.backends.{name}"
+        return cast(Backend, importlib.import_module(f"moodloop.{module}"))
     except ImportError as error:
         raise ModelError(f"{error}; reinstall moodloop with its `{name}` extra") from error

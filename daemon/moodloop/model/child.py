@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
-from moodloop.base.redact import clip_middle
 from moodloop.model.programs import search_path
 from moodloop.model.request import ModelError
+from moodloop.text.redact import redacted_ends
 from moodloop_hook.paths import CHILD_VARIABLE
 
 MAX_OUTPUT_BYTES = 2 * 1024 * 1024
@@ -34,7 +34,7 @@ class Exit:
             return self.stdout
         how = f"exited with status {self.status}" if self.status > 0 else f"was ended by signal {-self.status}"
         # Some clients echo the prompt to stderr, and that must not reach our logs. The cause comes last.
-        cause = clip_middle((self.stderr.strip() or self.stdout.strip()).rpartition("\n")[2], 300)
+        cause = redacted_ends((self.stderr.strip() or self.stdout.strip()).rpartition("\n")[2], 300)
         raise ModelError(f"{self.program} {how}" + (f": {cause}" if cause else ""))
 
 

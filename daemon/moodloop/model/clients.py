@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from moodloop.base.config import ModelSettings
-from moodloop.base.redact import clip
 from moodloop.model.request import ModelError
 from moodloop.read.values import json_object
+from moodloop.store.config import ModelSettings
+from moodloop.text.redact import redacted_excerpt
 
 
 def read_object(path: Path, *keys: str) -> dict[str, Any]:
@@ -27,7 +27,9 @@ def read_object(path: Path, *keys: str) -> dict[str, Any]:
 def named_key(settings: ModelSettings) -> str:
     """The key in the variable that `api_key_env` names. If it is missing, no login may stand in for it."""
     if not (key := os.environ.get(settings.api_key_env, "").strip()):
-        raise ModelError(f"no API key: the environment variable {clip(settings.api_key_env, 60)} is not set")
+        raise ModelError(
+            f"no API key: the environment variable {redacted_excerpt(settings.api_key_env, 60)} is not set"
+        )
     return key
 
 

@@ -4,8 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from moodloop.base.config import ModelSettings
 from moodloop.model.request import ModelError
+from moodloop.store.config import ModelSettings
 
 _UNDER_HOME = (
     ".local/bin",

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import read_text
-from moodloop.base.redact import clip, redact
-from moodloop.base.resources import bundled
+from moodloop.errors import MoodloopError
+from moodloop.resources import bundled
+from moodloop.store.files import read_text
+from moodloop.text.redact import redact, redacted_excerpt
 
 # The part of JSON Schema that every provider's strict mode accepts. Our own validation covers the rest.
 _PORTABLE_KEYWORDS = ("type", "enum", "description")
@@ -19,7 +19,7 @@ class ModelError(MoodloopError):
     """The model could not be reached, or its answer cannot be used."""
 
     def __init__(self, cause: str, answer: str = "") -> None:
-        super().__init__(f'{cause}: "{clip(answer, 100)}"' if answer else cause)
+        super().__init__(f'{cause}: "{redacted_excerpt(answer, 100)}"' if answer else cause)
         self.cause = cause  # safe to keep: an answer may quote the person, and `forget` would not find it
 
 

@@ -1,1 +1,1 @@
-"""Stage 1: a host's transcript becomes host-neutral turns."""
+"""What every host's reader builds on, and the host-neutral turns that it makes."""

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import msgspec
 
 from moodloop.read.turns import Bookmark, Message, Step, Turn
-from moodloop.read.values import clip, digest, moment, unwrapped
+from moodloop.read.values import digest, moment, truncate, unwrapped
 
 Record = TypeVar("Record")
 
@@ -92,7 +92,7 @@ class Reader(ABC, Generic[Record]):
         self.close(complete=True)
         context = self.context
         self.turn = Turn(
-            prompt=clip(prompt, MAX_TEXT),
+            prompt=truncate(prompt, MAX_TEXT),
             id=turn_id,
             parent_id=context.parent_id,
             host=self.host,
@@ -109,7 +109,9 @@ class Reader(ABC, Generic[Record]):
         if typed != prompt.strip() or context.headless:
             self.disowned.add(turn_id)
         if (typed or pictured) and not context.headless:
-            self.turn.messages.append(Message(turn_id, clip(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured))
+            self.turn.messages.append(
+                Message(turn_id, truncate(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured)
+            )
         return self.turn
 
     def close(self, complete: bool = False) -> None:
@@ -134,7 +136,7 @@ class Reader(ABC, Generic[Record]):
     def say(self, text: str, reply_id: str = "", continued: bool = False) -> None:
         """The agent's text is the reply until a call follows it."""
         if self.turn and (text := text.strip()):
-            self.turn.reply = clip(f"{self.turn.reply}\n\n{text}".lstrip() if continued else text, MAX_TEXT)
+            self.turn.reply = truncate(f"{self.turn.reply}\n\n{text}".lstrip() if continued else text, MAX_TEXT)
             self.turn.reply_id = reply_id
             self.said = [*self.said[-3:], text]
 
@@ -185,7 +187,7 @@ class Reader(ABC, Generic[Record]):
 
     def keep(self, text: str, limit: int) -> str:
         if len(text) > MAX_WHEN_FULL:
-            text = clip(text, limit if self.held < MAX_TURN else MAX_WHEN_FULL)
+            text = truncate(text, limit if self.held < MAX_TURN else MAX_WHEN_FULL)
         self.held += len(text)
         return text
 
@@ -198,7 +200,7 @@ class Reader(ABC, Generic[Record]):
             self.disowned.add(digest(turn.id, came))
         if (turn := self.turn) and typed and not turn.headless:
             message = Message(
-                digest(turn.id, typed), clip(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured
+                digest(turn.id, typed), truncate(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured
             )
             if message.id not in self.heard:
                 self.heard.add(message.id)

@@ -70,7 +70,7 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=8).hexdigest()
 
 
-def clip(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     """The head and tail of a long text. Cuts fall between words, so that no secret is left half recognisable."""
     if len(text) <= limit:
         return text

@@ -1,1 +1,1 @@
-"""Stage 2: turns become signals. Detectors are pure functions of a turn."""
+"""Turns become readings, ratings and matches. Detectors are pure functions of a turn."""

@@ -2,11 +2,11 @@
 
 from msgspec.structs import astuple
 
-from moodloop.base.text import one_line
 from moodloop.sense.agent.cues import CUES
 from moodloop.sense.agent.heuristic import NEUTRAL
 from moodloop.sense.readings import AXES, agreement, dominant_axis
 from moodloop.store.records import Cue, Mood, Reading
+from moodloop.text.formatting import one_line
 
 _FACES = {"joy": "😊", "frustration": "😤", "desperation": "😰", None: "😐"}
 _TREND = 0.1  # the least change that shows as an arrow

@@ -4,10 +4,10 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import markdown_files, read_text
-from moodloop.base.home import Home
-from moodloop.base.resources import bundled
+from moodloop.errors import MoodloopError
+from moodloop.resources import bundled
+from moodloop.store.files import markdown_files, read_text
+from moodloop.store.home import Home
 
 
 def catalogue_files(home: Home) -> list[Path]:

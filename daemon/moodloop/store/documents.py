@@ -14,8 +14,8 @@ from typing import Annotated, Generic, Protocol, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import read_text
+from moodloop.errors import MoodloopError
+from moodloop.store.files import read_text
 from moodloop.store.strict_yaml import StrictYAML
 
 FORMAT_VERSION = 1

@@ -9,9 +9,9 @@ from typing import get_args
 
 import msgspec
 
-from moodloop.base.files import modified, write_atomically
 from moodloop.store import jsonl
 from moodloop.store.clock import DAWN, horizon, is_ahead, put_right
+from moodloop.store.files import modified, write_atomically
 from moodloop.store.lock import holding
 from moodloop.store.records import Event, EventType, Reading
 from moodloop.store.signals import Store

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import write_atomically
-from moodloop.base.home import Home
-from moodloop.base.redact import redact
+from moodloop.errors import MoodloopError
+from moodloop.store.files import write_atomically
+from moodloop.store.home import Home
+from moodloop.text.redact import redact
 
 
 class Outcome(msgspec.Struct):

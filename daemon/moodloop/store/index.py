@@ -12,9 +12,9 @@ from pathlib import Path
 
 import msgspec
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
 from moodloop.store import jsonl
+from moodloop.store.home import Home
 from moodloop.store.records import (
     FORMAT_VERSION,
     Coverage,

@@ -7,7 +7,7 @@ from typing import BinaryIO, Protocol, TypeVar
 
 import msgspec
 
-from moodloop.base.files import decode, read_text, write_atomically
+from moodloop.store.files import decode, read_text, write_atomically
 from moodloop.store.lock import holding
 from moodloop.store.records import FORMAT_VERSION
 from moodloop_hook.append import append_lines

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from moodloop.base.home import Home
+from moodloop.store.home import Home
 from moodloop_hook.paths import make_folder
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from moodloop.base.home import Home
+from moodloop.store.home import Home
 from moodloop.store.records import signal_id
 from moodloop.store.sightings import Merged, Project, Scope, Seen, Sightings, read_lines
 from moodloop_hook.identity import BY_PATH, Table, plain_mark, projects_at, scopes_at

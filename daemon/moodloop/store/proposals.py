@@ -7,9 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import markdown_files, write_atomically
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
 from moodloop.store.documents import (
     AnyCase,
     Document,
@@ -21,6 +19,8 @@ from moodloop.store.documents import (
     section,
     with_fields,
 )
+from moodloop.store.files import markdown_files, write_atomically
+from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.rules import Id, Scope, Trigger
 from moodloop_hook.paths import make_folder

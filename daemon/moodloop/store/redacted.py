@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from moodloop.base.redact import redact
 from moodloop.store.records import Instruction, Pattern, Rating, Signal
+from moodloop.text.redact import redact
 
 S = TypeVar("S", bound=Signal)
 

@@ -10,10 +10,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import markdown_files
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, load_document, pick, tidy
+from moodloop.store.files import markdown_files
+from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop_hook.project import USER_SCOPE
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from moodloop.base.home import Home
+from moodloop.store.home import Home
 from moodloop.store.index import INDEX
 from moodloop_hook.paths import make_folder
 

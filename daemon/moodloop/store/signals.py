@@ -10,9 +10,9 @@ from typing import TypeVar
 
 import msgspec
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
 from moodloop.store import index, jsonl
+from moodloop.store.home import Home
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.projects import Projects
 from moodloop.store.records import (

@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from moodloop.base.config import Config, load_config
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import modified
+from moodloop.errors import MoodloopError
 from moodloop.store.clock import DAWN, horizon
+from moodloop.store.config import Config, load_config
 from moodloop.store.event_files import put_our_times_right, take_in_conflict_copies
+from moodloop.store.files import modified
 from moodloop.store.records import Event, Pattern, Signal, message_of, signal_id
 from moodloop.store.signals import Store
 
@@ -33,14 +33,14 @@ class Tombstones:
     pauses: Spans = field(default_factory=dict)
     misdated: Spans = field(default_factory=dict)  # times yet to come, so that a turn of then had the wrong clock too
 
-    def hide(self, session_id: str, turn_id: str, when: datetime) -> bool:
+    def covers(self, session_id: str, turn_id: str, when: datetime) -> bool:
         """Whether a turn must be neither stored nor sent to a model."""
         return (
             self.erased(session_id, turn_id, when) or self.paused(session_id, when) or self.paused(EVERY_SESSION, when)
         )
 
-    def hide_signal(self, signal: Signal) -> bool:
-        return self.erased_signal(signal) or self.hide(signal.session_id, signal.turn_id, signal.timestamp)
+    def covers_signal(self, signal: Signal) -> bool:
+        return self.erased_signal(signal) or self.covers(signal.session_id, signal.turn_id, signal.timestamp)
 
     def erased_signal(self, signal: Signal) -> bool:
         if isinstance(signal, Pattern) and (self.sessions & set(signal.sessions) or self.turns & set(signal.turns)):
@@ -72,54 +72,54 @@ def _within(spans: Spans, session_id: str, when: datetime) -> bool:
 
 
 def load_tombstones(store: Store, config: Config) -> Tombstones:
-    stones = recorded_tombstones(store)
+    tombstones = recorded_tombstones(store)
     if config.retention_days:
-        stones.before = max(stones.before, datetime.now(UTC) - timedelta(days=config.retention_days))
-    return stones
+        tombstones.before = max(tombstones.before, datetime.now(UTC) - timedelta(days=config.retention_days))
+    return tombstones
 
 
 def recorded_tombstones(store: Store) -> Tombstones:
     """Without the limit of retention, which moves with the clock."""
     put_our_times_right(store)
     take_in_conflict_copies(store)
-    stones, paused_by = Tombstones(), dict[str, Event]()
+    tombstones, paused_by = Tombstones(), dict[str, Event]()
     for event in store.events("forget", "clear", "off", "on"):
         if event.type == "forget":
-            stones.sessions.update([event.session_id] if event.session_id else ())
-            stones.turns.update(event.turns)
+            tombstones.sessions.update([event.session_id] if event.session_id else ())
+            tombstones.turns.update(event.turns)
         elif event.type == "clear":
-            _add_clear(stones, event)
+            _add_clear(tombstones, event)
         elif event.type == "off":
             paused_by.setdefault(event.session_id, event)
         elif off := paused_by.pop(event.session_id, None):
-            _add_pause(stones, off, event)
+            _add_pause(tombstones, off, event)
     for off in paused_by.values():
-        _add_pause(stones, off, None)
-    return stones
+        _add_pause(tombstones, off, None)
+    return tombstones
 
 
-def _add_clear(stones: Tombstones, clear: Event) -> None:
+def _add_clear(tombstones: Tombstones, clear: Event) -> None:
     shown = clear.before or clear.timestamp
     real = min(shown, clear.timestamp)
     if clear.via == IMPORTED:
-        elsewhere = stones.cleared_elsewhere
+        elsewhere = tombstones.cleared_elsewhere
         elsewhere |= {session: max(shown, elsewhere.get(session, DAWN)) for session in clear.turns}
         return
-    stones.before = max(stones.before, real)
+    tombstones.before = max(tombstones.before, real)
     if shown > real:
-        stones.misdated.setdefault(EVERY_SESSION, []).append((horizon(), shown))
+        tombstones.misdated.setdefault(EVERY_SESSION, []).append((horizon(), shown))
 
 
-def _add_pause(stones: Tombstones, off: Event, on: Event | None) -> None:
+def _add_pause(tombstones: Tombstones, off: Event, on: Event | None) -> None:
     """A switch has a `before` if its time has been put right: it is what the clock showed."""
     end = on.timestamp if on else _FOR_EVER
-    spans = stones.pauses.setdefault(off.session_id, [])
+    spans = tombstones.pauses.setdefault(off.session_id, [])
     spans.append((off.timestamp, min(end, horizon()) if off.before else end))
     if off.before and on and on.before:
         spans.append((off.before, on.before))
     elif off.before or (on and on.before):
         shown = (max(horizon(), off.before or DAWN), (on.before if on else None) or _FOR_EVER)
-        stones.misdated.setdefault(off.session_id, []).append(shown)
+        tombstones.misdated.setdefault(off.session_id, []).append(shown)
 
 
 def notice_edited_setting(store: Store, config: Config) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from moodloop.read.transcripts import HOSTS, read_turns
+from moodloop.hosts.transcripts import HOSTS, read_turns
 from moodloop.sense.agent.tag import self_report, strip_tag
 from moodloop.sense.display import describe, explain, footer, label
 from moodloop.sense.readings import read_mood, settle

@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.read.transcripts import read_turns
+from moodloop.hosts.transcripts import read_turns
 from moodloop.read.turns import Turn
 from moodloop.sense.person import ratings_of
 from moodloop.sense.person.context import context_of

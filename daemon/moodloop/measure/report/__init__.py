@@ -6,14 +6,14 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from moodloop.analyse.rates import per_hundred
-from moodloop.base.home import Home
-from moodloop.base.redact import clip, holds_secret, redact
-from moodloop.base.text import count, scope_name, visible
+from moodloop.measure.rates import per_hundred
 from moodloop.measure.report import charts
 from moodloop.measure.selection import EVERYTHING, Selection
 from moodloop.measure.stats import gather_stats
 from moodloop.sense.display import describe
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, scope_name, visible
+from moodloop.text.redact import holds_secret, redact, redacted_excerpt
 
 _CAUSES = {
     "destructive": "lost or broken work",
@@ -50,7 +50,7 @@ def _with_nothing_hidden(value: object) -> object:
 
 def _title(title: str, rule: str) -> str:
     """A title that was cut from a rule with a secret may end in half of it, so the rule is cut anew."""
-    return clip(rule, 72) if holds_secret(rule) else redact(title)
+    return redacted_excerpt(rule, 72) if holds_secret(rule) else redact(title)
 
 
 def _cause(name: str) -> str:

@@ -10,10 +10,10 @@ from markupsafe import Markup
 from pygal.etree import etree
 from pygal.style import Style
 
-from moodloop.analyse.rates import per_hundred
+from moodloop.measure.rates import per_hundred
 from moodloop.measure.stats import Stats
 from moodloop.measure.trend import Point
-from moodloop.measure.verdicts import Verdict
+from moodloop.measure.verdicts import RuleVerdict
 
 FEWEST_TURNS = 10  # the rate of fewer is mostly chance, and would set the scale
 
@@ -59,7 +59,7 @@ def trend(stats: Stats, width: int) -> Markup:
     return _inline(chart, "trend", f"Complaints and paradoxes per 100 turns, by {stats.unit}")
 
 
-def before_and_after(verdict: Verdict) -> Markup:
+def before_and_after(verdict: RuleVerdict) -> Markup:
     sides = {"after": verdict.after, "before": verdict.before}  # drawn from the bottom up
     longest = 100 * max(side.rate for side in sides.values()) or 1
     chart = _chart(

@@ -5,9 +5,9 @@ from typing import Any
 
 import anthropic
 
-from moodloop.base.config import ModelSettings
 from moodloop.model import api
 from moodloop.model.request import ModelError, Request
+from moodloop.store.config import ModelSettings
 
 _MAX_TOKENS = 16_000
 

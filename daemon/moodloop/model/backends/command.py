@@ -1,9 +1,9 @@
 """Any program that reads a prompt on stdin and prints the answer."""
 
-from moodloop.base.config import ModelSettings
 from moodloop.model.child import run_child
 from moodloop.model.programs import command_line
 from moodloop.model.request import ModelError, Request
+from moodloop.store.config import ModelSettings
 
 
 def check(settings: ModelSettings) -> list[str]:

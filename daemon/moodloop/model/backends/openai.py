@@ -4,9 +4,9 @@ from functools import partial
 
 import openai
 
-from moodloop.base.config import ModelSettings
 from moodloop.model import api
 from moodloop.model.request import ModelError, Request
+from moodloop.store.config import ModelSettings
 
 
 def check(settings: ModelSettings) -> api.Access:

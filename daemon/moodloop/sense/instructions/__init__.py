@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from moodloop.base.redact import redact
-from moodloop.base.text import one_line
 from moodloop.read.turns import Turn
 from moodloop.sense.instructions.catalogue import Catalogue
 from moodloop.sense.instructions.orders import is_order, wording_of
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.person.context import context_of
-from moodloop.sense.person.voice import own_words
 from moodloop.store.records import EXCERPT_LIMIT, Instruction, Signal, match_of, signal_id
+from moodloop.text.formatting import one_line
+from moodloop.text.own_words import own_words
+from moodloop.text.redact import redact
 
 # A longer message describes a task, and most of its dos and don'ts end with that task.
 _BRIEF = 600

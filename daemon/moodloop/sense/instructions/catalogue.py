@@ -10,14 +10,14 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.files import read_text
-from moodloop.base.home import Home
+from moodloop.errors import MoodloopError
 from moodloop.sense.instructions.phrases import START, check_phrase, expression, keys_of, needed_keys, telling_keys
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import check_slots
 from moodloop.store.catalogue_files import catalogue_files
 from moodloop.store.documents import FrontMatter, parse_document, section
+from moodloop.store.files import read_text
+from moodloop.store.home import Home
 from moodloop.store.records import Finding
 from moodloop.store.rules import Trigger
 

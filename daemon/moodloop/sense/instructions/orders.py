@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from Stemmer import Stemmer
 
-from moodloop.base.redact import MARK
 from moodloop.sense.instructions.language import Language
 from moodloop.sense.instructions.phrases import UNSPACED, fold
 from moodloop.sense.instructions.sentences import Sentence, names_in
 from moodloop.store.records import signal_id
+from moodloop.text.redact import MARK
 
 ORIGIN = "house:"
 NOT = "¬"  # among an order's terms, for any negation

@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from moodloop.base.text import one_line
 from moodloop.sense.instructions.language import Language, language_of, languages
 from moodloop.sense.instructions.phrases import LETTER, UNSPACED, fold
+from moodloop.text.formatting import one_line
 
 _CODE_SPAN = r"`[^`\n]{1,120}`"
 _BREAK = re.compile(

@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from moodloop.base.errors import MoodloopError
-from moodloop.base.redact import MARK
-from moodloop.base.text import one_line
+from moodloop.errors import MoodloopError
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.store.records import Reading, Signal
+from moodloop.text.formatting import one_line
+from moodloop.text.redact import MARK
 
 SLOTS = ("command", "file", "tool", "branch", "check")
 

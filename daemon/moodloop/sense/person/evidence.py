@@ -8,7 +8,7 @@ from moodloop.sense.person.classes import ANGER, GOODWILL, REASONS
 from moodloop.sense.person.context import asks_question, offers
 from moodloop.sense.person.cues import find_cues, normalised, sentences
 from moodloop.sense.person.language import languages_of
-from moodloop.sense.person.voice import own_words, without_quotations
+from moodloop.text.own_words import own_words, without_quotations
 
 _HEAD, _TAIL = 1000, 300  # of a longer message only the ends are read: that is where people react
 _HALF_WEIGHT_AT = 130  # characters into the message

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from moodloop.base.redact import clip, redact
-from moodloop.base.text import one_line
 from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.evidence import Evidence, evidence_of
 from moodloop.sense.person.model import fitted_weights, margin
 from moodloop.sense.person.typed import Typed, typed_rating
 from moodloop.store.records import EXCERPT_LIMIT, Kind
+from moodloop.text.formatting import one_line
+from moodloop.text.redact import redact, redacted_excerpt
 
 # Log odds that a transcript's context adds. They are set by judgement, since labelled messages come without
 # their context, and are never negative: a message that is read again once more is known can only gain.
@@ -69,7 +69,9 @@ def _explicit(typed: Typed, previous: str) -> Judgement:
         cues = evidence_of(typed.reason, previous).places
         cause, why = reason_for(cues)
         summary += f": {why[0].lower()}{why[1:]}" if cues.keys() & REASONS else ""
-    return Judgement(kind, typed.rating, "explicit", cause, summary, clip(typed.reason, EXCERPT_LIMIT) or None)
+    return Judgement(
+        kind, typed.rating, "explicit", cause, summary, redacted_excerpt(typed.reason, EXCERPT_LIMIT) or None
+    )
 
 
 def _complaint(evidence: Evidence, excerpt: str | None) -> Judgement:

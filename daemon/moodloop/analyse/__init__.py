@@ -1,1 +1,0 @@
-"""Stage 3: repeated signals become proposals."""

@@ -1,0 +1,69 @@
+"""Deletes what an earlier release stored from a machine's words or a copy of a turn, or mistook for a complaint."""
+
+import re
+from collections.abc import Iterator
+
+from moodloop.capture.sensing import Sensed
+from moodloop.sense.person import judge
+from moodloop.sense.person.cues import says
+from moodloop.store.cursors import remove_keeping_cursors
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
+from moodloop.store.signals import Store
+from moodloop.text.redact import MARK
+
+_SENSED_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match)
+
+
+def remove_disowned(store: Store, batch: list[Sensed]) -> None:
+    """Hold the state lock, and call this before the batch's cursors are saved."""
+    doomed = {signal.id for sensed in batch if not sensed.job.known for signal in _wrongly_stored(store, sensed)}
+    if not doomed:
+        return
+    from moodloop.propose.proposal_file import may_be_withdrawn
+    from moodloop.store.proposals import load_proposals
+
+    for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
+        if doomed & set(proposal.meta.signals) and may_be_withdrawn(proposal):
+            proposal.path.unlink(missing_ok=True)
+    remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in doomed)
+
+
+def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:
+    """That a signal is not found again is no reason by itself, since the detectors change."""
+    stored = [signal for kind in _SENSED_KINDS for signal in store.signals(kind, sensed.cursor.session_id)]
+    turns = {turn.id for turn in sensed.turns}
+    found_again = {signal.id for turn in sensed.turns for signal in turn.signals}
+    by_model = [signal for signal in stored if _is_by_model(signal)]
+    paid_for = {each.id for each in by_model} | {each.signal for each in by_model if isinstance(each, Match)}
+    for signal in stored:
+        if not (message := message_of(signal)):
+            # A rating with no message was given by a command, and stays the person's whatever it is about.
+            wrong = signal.turn_id in sensed.disowned and signal.turn_id not in turns and not isinstance(signal, Rating)
+        elif message in sensed.disowned and message not in sensed.trimmed:
+            wrong = True
+        elif signal.id in found_again or signal.id in paid_for:
+            wrong = False
+        else:
+            wrong = _owns_a_mistake(signal) or (message in sensed.trimmed and _strays(signal, sensed.trimmed[message]))
+        if wrong:
+            yield signal
+
+
+def _is_by_model(signal: Signal) -> bool:
+    return (isinstance(signal, Rating) and signal.rater == "model") or (
+        isinstance(signal, Match) and signal.labeller == "model"
+    )
+
+
+def _owns_a_mistake(signal: Signal) -> bool:
+    if not (isinstance(signal, Rating) and signal.source == "implicit" and signal.is_complaint and signal.excerpt):
+        return False
+    return says("person", "own_fault", signal.excerpt) and judge(signal.excerpt, "Done.").kind in ("neutral", "praise")
+
+
+def _strays(signal: Signal, typed: str) -> bool:
+    """Whether it may rest on more of a message than the part that was typed."""
+    if isinstance(signal, Match):
+        return signal.labeller == "order"  # the catalogue's matches are made, and withdrawn, by the analysis
+    excerpt = signal.excerpt if isinstance(signal, Rating | Instruction) else None
+    return not excerpt or any(word not in typed for word in re.findall(r"\w+", excerpt.replace(MARK, " ")))

@@ -1,0 +1,72 @@
+"""Spreads a large catch-up over the cores."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from moodloop.capture.sensing import Job, Sensed, sense_all
+from moodloop.errors import MoodloopError
+from moodloop.store.config import Config
+from moodloop.store.home import Home
+
+_BATCH_BYTES = 4 * 1024 * 1024
+_BATCH_FILES = 50
+_WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children takes longer than the work
+_MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
+
+
+def sense_in_batches(jobs: list[Job], home: Home, config: Config) -> Iterator[list[Sensed]]:
+    """In the order of `jobs`, so that the result does not depend on which child is faster."""
+    batches = list(_batches(jobs))
+    children = min(_cores(), len(batches), _MAX_CHILDREN)
+    sense = partial(sense_all, home=home, config=config)
+    if children < 2 or sum(map(_unread, jobs)) < _WORTH_A_POOL_BYTES:
+        yield from map(sense, batches)
+        return
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A spawned child, unlike a forked one, inherits no lock and no database connection.
+    pool = ProcessPoolExecutor(children, get_context("spawn"), initializer=_follow_parent)
+    try:
+        yield from pool.map(sense, batches)
+    except BrokenProcessPool as error:
+        raise MoodloopError("a reading process was killed; what was read is kept, so run this again") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    """A container may be allowed fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _unread(job: Job) -> int:
+    return max(job.fresh.size - (job.known.offset if job.known else 0), 0)
+
+
+def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    for job in jobs:
+        batch.append(job)
+        if len(batch) == _BATCH_FILES or sum(map(_unread, batch)) >= _BATCH_BYTES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit when it has gone, however it went."""
+    import signal
+    import threading
+    from multiprocessing import parent_process
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

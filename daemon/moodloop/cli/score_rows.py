@@ -1,0 +1,108 @@
+"""Runs the detectors over rows of JSONL that a person or a script supplies."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+
+from moodloop.errors import MoodloopError
+from moodloop.read.turns import Step, Tool, Turn
+from moodloop.store.config import Config
+from moodloop.store.documents import AnyCase
+from moodloop.store.files import decode_or_refuse
+from moodloop.store.records import Rating
+
+_PROBLEMS_NAMED = 10
+
+
+def _whole_text(value: object) -> object:
+    """Null is no text, and half an emoji left by a cut is replaced."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else "" if value is None else value
+
+
+Text = Annotated[str, BeforeValidator(_whole_text)]
+
+
+class _Fields(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _any_case(cls, fields: object) -> object:
+        return {key.strip().lower(): value for key, value in fields.items()} if isinstance(fields, dict) else fields
+
+
+class _MessageRow(_Fields):
+    id: Any = None
+    text: Text
+    previous: Text = ""
+
+
+class _StepRow(_Fields):
+    tool: Annotated[Tool, AnyCase]
+    command: Text = ""
+    path: Text = ""
+    old: Text = ""
+    new: Text = ""
+    output: Text = ""
+    text: Text = ""
+    ok: bool | None = None
+
+
+class _TurnRow(_Fields):
+    id: Any = None
+    prompt: Text = ""
+    steps: list[_StepRow] | None
+    reply: Text = ""
+
+
+R = TypeVar("R", bound=BaseModel)
+
+
+def score_messages(data: bytes, name: str, config: Config | None = None) -> Iterator[dict[str, object]]:
+    """With `config`, its model rates them as in `learn`. A bad row is then refused before anything is sent."""
+    from moodloop.sense.person import Judgement, judge
+
+    rows: Iterable[_MessageRow] = _rows(data, name, _MessageRow)
+    rated: dict[int, Rating | None] = {}
+    if config:
+        from moodloop.propose.model_pass.rows import rate_rows
+
+        rows = list(rows)
+        rated = rate_rows([(row.text, row.previous) for row in rows], config)
+    for number, row in enumerate(rows):
+        guess = judge(row.text, row.previous)
+        found = (rated[number] or Judgement()) if number in rated and guess.source != "explicit" else guess
+        yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
+
+
+def score_turns(data: bytes, name: str) -> Iterator[dict[str, object]]:
+    from moodloop.sense.readings import read_mood, settle
+
+    for row in _rows(data, name, _TurnRow):
+        turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply)
+        reading = msgspec.to_builtins(settle(read_mood(turn, ""), [], None))
+        yield {"id": row.id} | {key: reading[key] for key in ("findings", "paradox", "self_report", "heuristic")}
+
+
+def _rows(data: bytes, name: str, shape: type[R]) -> Iterator[R]:
+    """Every good row. The bad ones are named at the end, so that they cost only themselves."""
+    text = decode_or_refuse(data, name)
+    if re.match(r"\s*\[\s*\{", text) and text.rstrip().endswith("]"):
+        raise MoodloopError(f"{name} is a JSON array, and each line must hold one object; `jq -c '.[]'` converts it")
+    problems = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                yield shape.model_validate(json.loads(line.strip().lstrip("\ufeff")))
+        except ValidationError as error:
+            first = error.errors()[0]
+            what = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "not a JSON object"
+            problems.append(f"{name}, line {number}: {what}")
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", "nested too deeply")
+            problems.append(f"{name}, line {number}: not JSON ({reason}); each line must hold one whole object")
+    if problems:
+        more = [f"and {len(problems) - _PROBLEMS_NAMED} more"] * (len(problems) > _PROBLEMS_NAMED)
+        raise MoodloopError("\n".join(problems[:_PROBLEMS_NAMED] + more))

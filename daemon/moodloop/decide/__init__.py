@@ -1,1 +1,0 @@
-"""Stage 4: a person turns a proposal into a rule."""

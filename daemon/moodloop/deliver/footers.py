@@ -1,0 +1,59 @@
+"""Each running session's latest reading, as a file from which the hook shows the footer."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+
+from moodloop.store.files import write_atomically
+from moodloop.store.home import Home
+from moodloop.store.records import Reading
+from moodloop_hook.sessions import SESSIONS, file_stem, published_file
+
+_ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
+
+
+class Published(msgspec.Struct):
+    """A running session's latest reading, ready to show."""
+
+    host: str
+    footer: str
+    label: str
+    turn_id: str
+    reply_id: str
+    readings: list[Reading]  # the last two
+
+
+def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
+    from moodloop.sense.display import footer, label
+
+    last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
+    shown = Published(
+        host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
+    )
+    write_atomically(home.root / published_file("", session_id), msgspec.json.encode(shown))
+
+
+def published_readings(home: Home) -> dict[str, list[Reading]]:
+    """By session. With analytics off, these are the only readings that there are."""
+    found = {}
+    for path in (home.root / SESSIONS).glob("*.published.json"):
+        with suppress(OSError, ValueError):
+            readings = msgspec.json.decode(path.read_bytes(), type=Published).readings
+            found[readings[-1].session_id] = readings
+    return found
+
+
+def drop_session(home: Home, session_id: str | None) -> None:
+    """None stands for every session. Those may still be running, so the hook keeps its note of the rules given."""
+    pattern = "*.published.json" if session_id is None else f"{file_stem(session_id)}.*"
+    for path in (home.root / SESSIONS).glob(pattern):
+        path.unlink(missing_ok=True)
+
+
+def drop_abandoned_sessions(home: Home) -> None:
+    for path in (home.root / SESSIONS).glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()

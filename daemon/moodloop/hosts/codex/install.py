@@ -1,0 +1,72 @@
+"""Codex: hooks in hooks.json, which run only once the person has trusted them. `$mood` needs no file."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from moodloop.errors import MoodloopError
+from moodloop.install.edits import Edit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
+from moodloop.install.places import first_present, refuse_override
+from moodloop.store.files import read_text
+from moodloop.store.home import chosen_folder
+
+NAME = "codex"
+TITLE = "Codex"
+PROGRAM = "codex"
+NEXT_STEP = 'type $mood for /mood. It says "Hooks need review" at its next start, but `codex exec` does not.'
+
+_READ_LIMIT_BYTES = 32_768  # Codex drops the rest of a project's instructions
+
+
+def folder() -> Path:
+    return chosen_folder("CODEX_HOME", "~/.codex")
+
+
+def edits() -> list[Edit]:
+    return [settings_edit(folder() / "hooks.json", "hooks", lambda text: add_hooks(text, NAME), remove_hooks)]
+
+
+def obstacles() -> list[tuple[str, str]]:
+    path = folder() / "config.toml"
+    try:
+        config = tomllib.loads(read_text(path)) if path.exists() else {}
+        switched_off = config.get("features", {}).get("hooks") is False
+        states = config.get("hooks", {}).get("state", {}).items()
+        trusted = {key for key, state in states if state.get("trusted_hash") and state.get("enabled", True)}
+    except (MoodloopError, tomllib.TOMLDecodeError, AttributeError):
+        return [("its settings cannot be read", f"correct {path}")]
+    if switched_off:
+        return [("all its hooks are switched off", f"remove `hooks = false` from {path}")]
+    if any(trusted.isdisjoint(spellings) for spellings in _trust_keys()):
+        return [("the hooks are not trusted yet, so they do not run", "start `codex` and trust them, or use /hooks")]
+    return []
+
+
+def loaded_files(project: Path) -> list[Path]:
+    file = first_present(project, "AGENTS.override.md") or project / "AGENTS.md"
+    return [] if _size(file) > _READ_LIMIT_BYTES else [file]
+
+
+def rule_file(project: Path) -> Path:
+    refuse_override(project)
+    file = project / "AGENTS.md"
+    if not file.exists() and first_present(project, "CLAUDE.md"):
+        raise MoodloopError("a new AGENTS.md would hide CLAUDE.md from Pi; `ln -s CLAUDE.md AGENTS.md` serves both")
+    if _size(file) > _READ_LIMIT_BYTES:
+        raise MoodloopError("it reads only the first 32 KB of AGENTS.md")
+    return file
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.is_file() else 0
+
+
+def _trust_keys() -> list[set[str]]:
+    """For each handler of ours, the names under which config.toml may hold its trust."""
+    path = folder() / "hooks.json"
+    files = (path, path.resolve(), folder().resolve() / path.name)
+    return [
+        {f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{number}:{place}" for file in files}
+        for event, groups in read_settings(path).get("hooks", {}).items()
+        for number, place in our_handlers(groups)
+    ]

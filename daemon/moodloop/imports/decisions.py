@@ -1,0 +1,133 @@
+"""Takes in what a person decided on another machine. What they decided on this one stands."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from moodloop.errors import MoodloopError
+from moodloop.imports import ImportResult
+from moodloop.propose.proposal_file import may_be_withdrawn
+from moodloop.rules.approval import MAKES_A_RULE
+from moodloop.rules.rulebook import put_away, write_rule
+from moodloop.store.documents import with_fields
+from moodloop.store.event_files import add_events, event_files, read_events
+from moodloop.store.files import write_atomically
+from moodloop.store.home import Home
+from moodloop.store.projects import Projects
+from moodloop.store.proposals import STATUSES, Proposal, load_proposals, move_proposal
+from moodloop.store.records import Event
+from moodloop.store.rules import Rule, load_rules, retired_folder
+from moodloop.store.signals import Store
+from moodloop.store.tombstones import IMPORTED, recorded_tombstones
+
+D = TypeVar("D", Rule, Proposal)
+
+
+def import_events(store: Store, other: Home) -> list[str]:
+    """Returns the problems. Hold the state lock."""
+    Projects(store.home).take_in(other)
+    recorded_tombstones(store)  # ours are put right by the events that follow them, which must be ours too
+    events = [event for path in event_files(other.root) for event in read_events(store, path) if _travels(event)]
+    clears = [event for event in events if event.type == "clear"]
+    # A clear deletes here the sessions that it deleted there. An earlier release did not note which they were.
+    unsure = [event for event in clears if not event.turns and store.has_signals_before(event.timestamp)]
+    add_events(store, [replace(e, via=IMPORTED) if e.turns else e for e in clears if e not in unsure])
+    add_events(store, [event for event in events if event.type == "forget"])
+    tombstones = recorded_tombstones(store)
+    add_events(store, [event for event in events if event.type != "clear" and not tombstones.erased_event(event)])
+    return [
+        f"{other.root}: its `mood clear` of {event.timestamp:%Y-%m-%d} does not say which sessions it deleted, so "
+        "it was not applied here"
+        for event in unsure
+    ]
+
+
+def _travels(event: Event) -> bool:
+    """That machine's settings stay its own: analytics, retention and the exports in its checkouts."""
+    if event.type == "clear":
+        return (event.before or event.timestamp) >= event.timestamp
+    return event.via != "export" and (event.type not in ("off", "on") or bool(event.session_id))
+
+
+def import_decisions(home: Home, other: Home, result: ImportResult) -> None:
+    """Hold the state lock."""
+    projects = Projects(home)
+    rules, proposals = load_rules(other, projects), load_proposals(other, *STATUSES[1:], projects=projects)
+    result.problems += [*rules.broken.values(), *proposals.broken.values()]
+    clashes = projects.clashes_with(other)
+    for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
+        try:
+            result.rules += _import_rule(home, _kept_apart(rule, clashes), is_retired=rule in rules.retired)
+        except MoodloopError as error:
+            result.problems.append(f"{rule.path} was not taken in: {error}")
+    decided = [_kept_apart(proposal, clashes) for proposal in proposals.all]
+    result.decisions += sum(_import_proposals(home, decided, result.problems))
+
+
+def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -> D:
+    """An id derives from a path, and two machines may have different repositories at one path, such as /workspace."""
+    if not (clash := clashes.get((theirs.id, theirs.meta.scope))):
+        return theirs
+    fields = {"id": clash[0], "scope": clash[1]}
+    path = theirs.path.with_name(clash[0] + theirs.path.name.removeprefix(theirs.id))
+    meta = theirs.meta.model_copy(update=fields)
+    return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1])
+
+
+def _import_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
+    """Whether anything changed."""
+    rules = load_rules(home)
+    if problem := rules.problem_with(theirs.id):
+        raise MoodloopError(problem)
+    if ours := rules.in_force(theirs.id):
+        is_same_approval = (ours.meta.approved, ours.rule) == (theirs.meta.approved, theirs.rule)
+        if is_retired and is_same_approval:
+            put_away(home, ours, theirs.meta.retired_reason)
+            return True
+        if is_retired or ours.rule != theirs.rule:
+            raise MoodloopError(f"rule {ours.id} stays as you approved it here")
+        return False
+    if any(rule.id == theirs.id for rule in rules.retired):
+        return False
+    if is_retired:
+        write_atomically(retired_folder(home) / theirs.path.name, theirs.text)
+        return True
+    # Where the project lies in another folder, the same rule or proposal has another id.
+    approved = theirs.meta.approved.replace(microsecond=0)  # a retirement is dated to the second
+    retired_since = (rule for rule in rules.retired if rule.meta.retired and rule.meta.retired >= approved)
+    if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in (*rules.active, *retired_since)):
+        return False
+    for aside in load_proposals(home, "rejected", "deferred").all:
+        is_twin = (aside.meta.pattern, aside.scope) == (theirs.meta.pattern, theirs.scope) and not theirs.meta.replaces
+        if aside.id == theirs.id or is_twin:
+            raise MoodloopError(f"you put {aside.id} aside here; `moodloop approve {aside.id}` changes that")
+    write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule)
+    return True
+
+
+def _import_proposals(home: Home, decided: list[Proposal], problems: list[str]) -> Iterator[bool]:
+    """For each that is taken in, whether it is a decision besides those that the rules show."""
+    rules, proposals, now = load_rules(home), load_proposals(home), datetime.now(UTC)
+    approved = {rule.id for rule in (*rules.active, *rules.retired)}
+    ours = {proposal.id: proposal for proposal in proposals.all}
+    for theirs in decided:
+        meta, own = theirs.meta, ours.get(theirs.id)
+        made_a_rule = theirs.status == "applied" and (meta.action in MAKES_A_RULE or theirs.id in approved)
+        is_over = theirs.status == "deferred" and meta.until is not None and meta.until <= now
+        if made_a_rule != (theirs.id in approved) or is_over or (own and own.status != "pending"):
+            continue
+        if broken := next((text for path, text in proposals.broken.items() if path.name.startswith(theirs.id)), None):
+            problems.append(f"{theirs.path} was not taken in: {broken}")
+            continue
+        if own:  # it may have been edited here
+            fields = {"decided": meta.decided, "reason": meta.reason or None, "until": meta.until}
+            move_proposal(home, own, theirs.status, **fields)
+        else:
+            write_atomically(home.proposals / theirs.status / theirs.path.name, theirs.text)
+        ours[theirs.id] = theirs
+        for alike in proposals.all:  # the next analysis makes it again if the decision leaves room
+            if alike.meta.pattern == meta.pattern and may_be_withdrawn(alike):
+                alike.path.unlink(missing_ok=True)
+        yield not made_a_rule

@@ -1,0 +1,126 @@
+"""The kinds of change that install makes to a host's files, each with its inverse."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from moodloop.errors import MoodloopError
+from moodloop.install import json_text
+from moodloop.resources import bundled
+from moodloop.store.files import read_text
+from moodloop_hook import wiring
+
+SIGNATURE = "Written by `moodloop install`"  # in every file that is wholly ours
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`add` and `remove` map a file's text to its new text. A missing file has the empty text."""
+
+    path: Path
+    what: str
+    add: Callable[[str], str]
+    remove: Callable[[str], str]
+    essential: bool = True  # whether the host is deaf without it
+
+
+def own_file(path: Path, what: str, content: str, *, essential: bool) -> Edit:
+    """A file that is wholly ours. One that the person wrote under the same name is never touched."""
+
+    def add(text: str) -> str:
+        if not text or SIGNATURE in text:
+            return content
+        if essential:
+            raise MoodloopError("moodloop needs this name, but the file is not its own; rename it")
+        return text
+
+    return Edit(path, what, add, lambda text: "" if SIGNATURE in text else text, essential)
+
+
+def command_files(host: str, folder: Path) -> list[Edit]:
+    return [
+        own_file(folder / source.name, f"the /{source.stem} command", read_text(source), essential=False)
+        for source in sorted(bundled(f"hooks/hosts/{host}/commands").iterdir())
+    ]
+
+
+def settings_edit(
+    path: Path, what: str, add: Callable[[str], str], remove: Callable[[str], str], *, comments: bool = False
+) -> Edit:
+    """A change to a JSON file of the person's. `add` and `remove` are given only text that is sound."""
+
+    def add_checked(text: str) -> str:
+        return add(_checked(text if text.strip() else "{}\n", comments))
+
+    def remove_checked(text: str) -> str:
+        return remove(_checked(text, comments=True)) if wiring.MARKER in text else text
+
+    return Edit(path, what, add_checked, remove_checked)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Empty when the file is missing or broken, which install and doctor report elsewhere."""
+    try:
+        settings = json_text.parse(read_text(path))
+    except (MoodloopError, ValueError, RecursionError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def add_hooks(text: str, host: str) -> str:
+    """Ours are appended, or updated where they stand, since Codex trusts a hook by its position."""
+    wanted: dict[str, Any] = wiring.hook_groups(host)
+    text = remove_hooks(text, but=set(wanted))
+    for event, group in wanted.items():
+        groups = json_text.parse(text).get("hooks", {}).get(event, [])
+        if not isinstance(groups, list):
+            raise MoodloopError(f'"hooks"."{event}" must be a list')
+        match next(our_handlers(groups), None):
+            case None:
+                text = json_text.put(text, ("hooks", event, len(groups)), group)
+            case number, _ if len(groups[number]["hooks"]) == 1:
+                text = json_text.put(text, ("hooks", event, number), group)
+            case number, place:
+                text = json_text.put(text, ("hooks", event, number, "hooks", place), group["hooks"][0])
+    return text
+
+
+def remove_hooks(text: str, but: set[str] | None = None) -> str:
+    """Takes out our handlers, and each group or list that held nothing else."""
+    for event, groups in json_text.parse(text).get("hooks", {}).items():
+        for number, place in reversed([] if but and event in but else list(our_handlers(groups))):
+            hooks = json_text.parse(text)["hooks"]
+            path: list[json_text.Key] = ["hooks", event, number, "hooks", place]
+            for container, length in ((hooks[event][number]["hooks"], 3), (hooks[event], 2), (hooks, 1)):
+                if len(container) > 1:
+                    break
+                path = path[:length]
+            text = json_text.drop(text, path)
+    return text
+
+
+def our_handlers(groups: object) -> Iterator[tuple[int, int]]:
+    """In one event's list: the number of each group that holds a handler of ours, and its place in that group."""
+    for number, group in enumerate(groups if isinstance(groups, list) else ()):
+        handlers = group.get("hooks") if isinstance(group, dict) else None
+        for place, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+            if isinstance(handler, dict) and f" -m {wiring.MARKER} " in str(handler.get("command")):
+                yield number, place
+
+
+def _checked(text: str, comments: bool) -> str:
+    try:
+        settings = json_text.parse(text, comments=comments)
+    except json.JSONDecodeError as error:
+        has_comment = error.doc.startswith(("//", "/*"), error.pos)
+        problem = "this host allows no comments" if has_comment else error.msg
+        raise MoodloopError(f"line {error.lineno} is not valid JSON ({problem})") from error
+    except RecursionError as error:
+        raise MoodloopError("nested too deeply") from error
+    if not isinstance(settings, dict):
+        raise MoodloopError("the settings must be a JSON object")
+    if not isinstance(settings.get("hooks", {}), dict):
+        raise MoodloopError('"hooks" must be an object')
+    return text

@@ -1,0 +1,161 @@
+"""The stages in their order, for `learn` and the service alike. A stage that is slow to import waits for its turn."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from moodloop.capture.catch_up import CatchUpMode, catch_up
+from moodloop.errors import MoodloopError
+from moodloop.hosts.transcripts import default_folders, find_files
+from moodloop.imports import ImportResult
+from moodloop.propose.instruction_files import instruction_files
+from moodloop.resources import bundled
+from moodloop.store.config import Config
+from moodloop.store.files import modified
+from moodloop.store.health import describe, report_outcome
+from moodloop.store.home import Home
+from moodloop.store.lock import state_lock
+from moodloop.store.records import Signal, signal_id
+from moodloop.store.signals import Store, open_store
+from moodloop.store.tombstones import recorded_tombstones
+from moodloop_hook.project import USER_SCOPE
+
+if TYPE_CHECKING:
+    from moodloop.propose.model_pass.run import ModelPassResult
+
+Wanted = Callable[[str], bool]  # chooses among projects
+Progress = Callable[[int, int], None]
+
+FORMATS = (
+    "JSONL transcripts of Claude Code, Codex, Pi and Gemini CLI, another machine's state folder, "
+    "and PAI's ratings.jsonl"
+)
+_NOTE = ("analysis", "latest")
+
+
+@dataclass
+class LearnResult:
+    sessions: int
+    added: Counter[type[Signal]]
+    bad_lines: dict[str, int]  # by file
+    unscored: int
+    imported: ImportResult
+    waiting: int
+    problems: list[str]
+
+
+class Analysis(msgspec.Struct):
+    inputs: str
+    waiting: int  # patterns that found no room in the queue
+    problems: list[str]
+    new: int = 0  # proposals that were filed or woken just now
+
+
+def learn(
+    home: Home, config: Config, paths: Sequence[Path], progress: Progress, wanted: Wanted = lambda project: True
+) -> LearnResult:
+    """Catches up, imports and analyses. With no paths, every host's own folder is read."""
+    for path in paths:
+        if not path.exists():
+            raise MoodloopError(f"{path} does not exist. moodloop reads {FORMATS}.")
+    roots = paths or [folder for folder in default_folders() if folder.is_dir()]
+    files = {root: dict(find_files(root.resolve())) for root in roots}
+    imported = ImportResult()
+    if paths:
+        from moodloop.imports.folders import import_deletions, import_the_rest, state_folders
+
+        homes = {path: state_folders(home, path, files[path]) for path in paths}
+        others = list(dict.fromkeys(chain(*homes.values())))
+        import_deletions(home, others, imported)
+    every_file = (file for found in files.values() for file in found.items())
+    read = catch_up(home, config, every_file, CatchUpMode.LEARN, progress, wanted)
+    if paths:
+        import_the_rest(home, config, read.others, others, imported)
+        understood = read.transcripts.keys() | read.unwanted | imported.files
+        empty = [f"{p} holds no transcript" for p in paths if understood.isdisjoint(files[p]) and not homes[p]]
+        if not (understood or others):
+            raise MoodloopError("\n".join([*read.problems, f"{'; '.join(empty)}. moodloop reads {FORMATS}."]))
+        imported.problems += [f"{problem}. moodloop reads {FORMATS}." for problem in empty]
+    if config.retention_days:  # with no hook and no daemon, nothing else would see to it
+        from moodloop.privacy.forget import apply_retention
+
+        apply_retention(home, config)
+    analysis = analyse(home, config)
+    cursors = {path: cursor for path, cursor in read.transcripts.items() if wanted(cursor.project)}
+    return LearnResult(
+        sessions=len({cursor.session_id for cursor in cursors.values() if cursor.has_turns}),
+        added=read.added + imported.added,
+        bad_lines={path: cursor.bad_lines for path, cursor in cursors.items() if cursor.bad_lines} | imported.bad_lines,
+        unscored=sum(cursor.unscored for cursor in cursors.values()),
+        imported=imported,
+        waiting=analysis.waiting,
+        problems=read.problems + imported.problems + analysis.problems,
+    )
+
+
+def analyse(home: Home, config: Config) -> Analysis:
+    """Turns the stored signals into proposals, unless nothing that they depend on has changed since the last time."""
+    with state_lock(home), open_store(home) as store:
+        if last := _still_current(store, config):
+            return last
+        from moodloop.imports.signals import drop_doubled_ratings
+        from moodloop.privacy.forget import finish_erasing
+        from moodloop.propose.analysis import propose
+        from moodloop.rules.approval import finish_interrupted
+
+        finish_interrupted(home)
+        finish_erasing(store, recorded_tombstones(store))
+        drop_doubled_ratings(store)
+        filed = propose(store, config)
+        analysis = Analysis(_inputs(store, config), filed.waiting, filed.problems)
+        store.set_note(*_NOTE, analysis)
+    report_outcome(home, "analysis")
+    return msgspec.structs.replace(analysis, new=len(filed.new) + len(filed.woken))
+
+
+def read_with_model(
+    home: Home,
+    config: Config,
+    *,
+    asked: bool = False,
+    wanted: Wanted = lambda project: True,
+    progress: Progress = lambda done, total: None,
+) -> "ModelPassResult":
+    """One model pass, and an analysis of what it found. `asked` means that a person is waiting."""
+    from moodloop.propose.model_pass.run import ModelPassResult, run_model_pass
+    from moodloop.propose.notice import announce
+
+    try:
+        result = run_model_pass(home, config, asked, wanted, progress)
+        if result.calls:
+            announce(config, analyse(home, config).new)
+    except Exception as error:  # the result without a model must stand, even after a fault of ours
+        report_outcome(home, "model", describe(error))
+        return ModelPassResult(problems=[f"the run with a model failed: {describe(error)}"])
+    return result
+
+
+def is_behind(store: Store, config: Config) -> bool:
+    return _still_current(store, config) is None
+
+
+def _still_current(store: Store, config: Config) -> Analysis | None:
+    last = store.note(*_NOTE, Analysis)
+    return last if last and last.inputs == _inputs(store, config) else None
+
+
+def _inputs(store: Store, config: Config) -> str:
+    """A digest of what an analysis reads. The date is in it because deferrals end and evidence ages."""
+    home = store.home
+    folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
+    files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
+    stamps = [f"{path} {modified(path)}" for path in files]
+    stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
+    erased = len(store.events("forget", "clear"))
+    return signal_id(store.revision(), str(erased), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

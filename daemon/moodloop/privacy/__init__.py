@@ -1,0 +1,1 @@
+"""Deletes what was recorded, and turns recording off."""

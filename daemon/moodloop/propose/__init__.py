@@ -1,0 +1,1 @@
+"""Repeated matches become proposals: sources yield drafts, and the queue files them."""

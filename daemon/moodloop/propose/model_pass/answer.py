@@ -1,0 +1,86 @@
+"""The shape of the model's answer. proposals/prompts/reader.md explains each field."""
+
+from typing import Annotated, Literal
+
+from msgspec.structs import replace
+from pydantic import BaseModel, Field, StringConstraints
+
+from moodloop.model.request import ModelError
+from moodloop.sense.person import kind_of
+from moodloop.store.documents import AnyCase
+from moodloop.store.records import Rating
+from moodloop.text.formatting import count
+from moodloop.text.redact import redacted_excerpt
+
+_MIDDLE = 5
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Cause = Literal[
+    "repeated_failure",
+    "false_claim",
+    "ignored_instruction",
+    "scope_creep",
+    "destructive",
+    "wrong_format",
+    "incomplete",
+    "misunderstood",
+    "preference",
+    "other",
+]
+
+
+class ModelRating(BaseModel):
+    id: str
+    rating: Annotated[int, Field(ge=1, le=10, strict=True, json_schema_extra={"enum": [*range(1, 11)]})] | None
+    cause: Annotated[Cause | None, AnyCase] = None
+    summary: str | None = None
+
+    def applied_to(self, blank: Rating) -> Rating | None:
+        """None for a neutral message. Models say 5 for "no opinion", so a 5 counts only if it names a cause."""
+        if self.rating is None or (self.rating == _MIDDLE and not self.cause):
+            return None
+        complaint = self.rating <= _MIDDLE
+        return replace(
+            blank,
+            rating=self.rating,
+            kind=kind_of(self.rating),
+            cause=(self.cause or "other") if complaint else None,
+            sentiment_summary=redacted_excerpt(self.summary or "", 120),
+            excerpt=blank.excerpt if complaint else None,
+        )
+
+
+class Links(BaseModel):
+    same_as: list[str] = Field(default_factory=list)
+    conflicts_with: list[str] = Field(default_factory=list)
+
+
+class KnownPattern(Links):
+    pattern: str
+    shown_by: list[str] = Field(default_factory=list)
+
+
+class NewPattern(Links):
+    shown_by: list[str]
+    title: Text
+    what: Text
+    rule: Text
+    why: Text
+    severity: Annotated[Literal["high", "medium", "low"], AnyCase]
+    scope: Annotated[Literal["project", "user"], AnyCase] = "project"
+
+
+class Answer(BaseModel):
+    ratings: list[ModelRating] = Field(default_factory=list)
+    neutral: list[str] = Field(default_factory=list)
+    matches: list[KnownPattern] = Field(default_factory=list)
+    new_patterns: list[NewPattern] = Field(default_factory=list)
+    loose: list[str] = Field(default_factory=list)
+
+    def rate(self, blanks: dict[str, Rating]) -> dict[str, Rating | None]:
+        """By id, and None for a neutral message. One that the answer leaves out keeps the rating that it has."""
+        verdicts: dict[str, Rating | None] = dict.fromkeys(blanks.keys() & self.neutral)
+        verdicts |= {given.id: given.applied_to(blanks[given.id]) for given in self.ratings if given.id in blanks}
+        if blanks and not verdicts:
+            raise ModelError(f"the answer rates none of the {count(len(blanks), 'message')} that it was asked about")
+        return verdicts

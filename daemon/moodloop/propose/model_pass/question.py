@@ -1,0 +1,116 @@
+"""Puts one batch to a model, with the patterns that are known and the instructions that the agent already has."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TypeVar
+
+from moodloop.model.request import Request, compose_request, prompt_file
+from moodloop.propose import forgotten
+from moodloop.propose.existing import UPKEEP, Existing, overlapping
+from moodloop.propose.instruction_lines import Line
+from moodloop.propose.model_pass.answer import Answer
+from moodloop.propose.model_pass.conversation import Entry
+from moodloop.sense.matches import IGNORED, pattern_of
+from moodloop.store.config import Thresholds
+from moodloop.store.records import Rating
+from moodloop.text.redact import redacted_excerpt
+from moodloop_hook.project import USER_SCOPE
+
+T = TypeVar("T")
+
+_MOST_PROPOSALS = 60
+_MOST_NOTED = 30
+_LINE_LIMIT = 400
+
+
+@dataclass
+class Question:
+    """A request, and what each of its short ids stands for. A small model copies those better than a hash."""
+
+    request: Request
+    entries: dict[str, Entry] = field(default_factory=dict)  # all that may be cited
+    ratings: dict[str, Rating] = field(default_factory=dict)  # of those, the ones to be rated
+    patterns: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, str] = field(default_factory=dict)
+
+
+def compose_question(
+    entries: Sequence[Entry],
+    thresholds: Thresholds,
+    past: Sequence[Entry] = (),
+    patterns: dict[str, dict[str, str]] | None = None,
+    lines: Sequence[Line] = (),
+) -> Question:
+    earlier, new = _numbered("e", past), _numbered("m", entries)
+    named, cited = _numbered("p", list(patterns or {})), _numbered("i", lines)
+    sessions = list(dict.fromkeys(entry.signal.session_id for entry in (*past, *entries)))
+    material: dict[str, object] = {
+        "needed": f"messages from {thresholds.said_sessions} sessions, or else {thresholds.observed_occurrences} "
+        f"entries with faults from {thresholds.observed_sessions} sessions",
+        "instruction_files": [{key: line.text} for key, line in cited.items()],
+        "known": [{"id": key, **(patterns or {})[pattern]} for key, pattern in named.items()],
+        "earlier": list(_rows(earlier, sessions)),
+        "conversation": list(_rows(new, sessions)),
+    }
+    return Question(
+        compose_request(prompt_file("reader"), material, Answer),
+        earlier | new,
+        {key: entry.rating for key, entry in new.items() if entry.rating},
+        named,
+        {key: line.pattern for key, line in cited.items()},
+    )
+
+
+def known_patterns(known: Existing, project: str, wanted: Callable[[str], bool]) -> dict[str, dict[str, str]]:
+    """By pattern: every rule, the rejections and the latest proposals, and what has been worded and not yet filed."""
+    rules = (rule for rule in known.rules.active if rule.scope in (USER_SCOPE, project))
+    found = {
+        pattern_of(rule, known.rules): {"status": "rule", "rule": redacted_excerpt(rule.rule, 600)} for rule in rules
+    }
+    proposals = [
+        proposal
+        for proposal in known.proposals.values()
+        if overlapping(proposal.scope, project)
+        and proposal.meta.action not in UPKEEP
+        and not (proposal.meta.pattern.startswith(IGNORED) or known.is_guess(proposal))
+        and proposal.rule != forgotten.GONE
+    ]
+    proposals.sort(key=lambda proposal: (proposal.status == "rejected", proposal.meta.created, proposal.id))
+    for proposal in proposals[::-1][:_MOST_PROPOSALS]:
+        status = "decided" if proposal.status == "applied" else proposal.status
+        reason = {"reason": redacted_excerpt(proposal.meta.reason, 300)} if proposal.meta.reason else {}
+        found.setdefault(
+            proposal.meta.pattern, {"status": status, "rule": redacted_excerpt(proposal.rule, 400), **reason}
+        )
+    noted = [
+        pattern
+        for pattern in known.matches.worded.values()
+        if pattern.pattern not in found
+        and (pattern.project == project or (pattern.general and wanted(pattern.project)))
+    ]
+    for pattern in sorted(noted, key=lambda pattern: pattern.project == project)[::-1][:_MOST_NOTED]:
+        found[pattern.pattern] = {"status": "noted", "rule": pattern.rule}
+    return found
+
+
+def instruction_lines(known: Existing, project: str, size: int) -> list[Line]:
+    """The person's own, then the project's, as far as there is room."""
+    kept: dict[str, Line] = {}
+    for line in (*known.lines(USER_SCOPE), *(known.lines(project) if os.path.isabs(project) else ())):
+        short = line._replace(text=redacted_excerpt(line.text, _LINE_LIMIT))
+        if line.pattern not in kept and (size := size - len(short.text) - 12) >= 0:
+            kept[line.pattern] = short
+    return list(kept.values())
+
+
+def _numbered(letter: str, items: Sequence[T]) -> dict[str, T]:
+    return {f"{letter}{number}": item for number, item in enumerate(items, 1)}
+
+
+def _rows(entries: dict[str, Entry], sessions: list[str]) -> Iterator[object]:
+    for session, group in groupby(entries.items(), lambda item: item[1].signal.session_id):
+        rows = list(group)
+        yield {"session": sessions.index(session) + 1, "date": f"{rows[0][1].signal.timestamp:%Y-%m-%d}"}
+        yield from ({"id": key, **entry.shown} for key, entry in rows)

@@ -1,0 +1,29 @@
+"""The part of a transcript that a model may be shown."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from moodloop.hosts.transcripts import read_turns
+from moodloop.read.turns import UNKNOWN_TIME, Turn
+from moodloop.store.cursors import Cursor
+from moodloop.store.tombstones import Tombstones
+
+
+def sendable_turns(path: str, cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
+    """The turns that the catch-up has taken in, less what was forgotten or said while recording was off."""
+    try:
+        for turn in read_turns(Path(path), cursor.host):
+            if turn.bookmark.offset >= cursor.size or (cursor.open and not turn.complete):
+                continue
+            # Recording can be turned off in the middle of a turn, and on again before it ends.
+            moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
+            if not any(tombstones.covers(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments)):
+                yield _without_payloads(turn)
+    except OSError:  # hosts delete old transcripts
+        return
+
+
+def _without_payloads(turn: Turn) -> Turn:
+    """Tool output and file contents are never sent, and are most of a turn's size."""
+    return replace(turn, steps=[replace(step, old="", new="", output="", original=None) for step in turn.steps])

@@ -1,0 +1,84 @@
+"""Drafts for the catalogue's faults, from their matches: what the agent did, and what the person said about it."""
+
+from collections.abc import Iterator
+
+from moodloop.propose.drafts import Draft
+from moodloop.propose.thresholds import namesakes, observed_enough, sessions_of
+from moodloop.sense.instructions.catalogue import Entry
+from moodloop.sense.instructions.sentences import split_sentences
+from moodloop.sense.instructions.slots import fill, slots_in, values_from
+from moodloop.sense.matches import Matches
+from moodloop.store.config import Thresholds
+from moodloop.store.records import Instruction, Match, Rating, Reading
+from moodloop_hook.project import USER_SCOPE
+
+_BOTH_SIDES_BONUS = 0.2
+_HINT_WEIGHT = 2 / 3
+_PROJECTS_OWN = {"command", "file"}
+_GUESSES = ("phrase", "cause")
+
+
+def fault_drafts(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
+    """A project whose own command or file is the point gets its own draft. The rest share one."""
+    found = upheld(entry, matches)
+    projects = {match.project for match in found}
+    own_slots = slots_in(entry.rule) & _PROJECTS_OWN
+    for project in sorted(projects) if own_slots and len(projects) > 1 else ():
+        local = [match for match in found if match.project == project]
+        if own_slots & _values(local, matches).keys() and (draft := _draft(entry, local, matches, thresholds)):
+            projects.remove(project)
+            yield draft
+    # A hint from elsewhere does not make one project's fault everybody's.
+    firmly = projects & {match.project for match in found if not match.hint}
+    sharing = firmly if namesakes(firmly) else projects
+    for group in [{project} for project in sorted(sharing)] if namesakes(sharing) else [sharing]:
+        if draft := _draft(entry, [match for match in found if match.project in group], matches, thresholds):
+            yield draft
+
+
+def upheld(entry: Entry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
+    """The entry's matches, without the bundled guesses about messages that a model has read."""
+    read = set() if entry.own else matches.messages_read
+    return [m for m in matches.of(entry.pattern, scope) if m.labeller not in _GUESSES or m.message_id not in read]
+
+
+def _draft(entry: Entry, found: list[Match], matches: Matches, thresholds: Thresholds) -> Draft | None:
+    turns = matches.evidence(
+        match for match in found if not match.message_id and match.labeller in ("finding", "model")
+    )
+    reactions = [match for match in found if match.labeller == "reaction"]
+    said = _said_weight(found, matches) >= thresholds.said_sessions
+    if not said and not (turns and observed_enough([*turns, *reactions], thresholds)):
+        return None
+    projects = {match.project for match in found}
+    values = _values(found, matches) if len(projects) == 1 else {}
+    return Draft(
+        pattern=entry.pattern,
+        scope=projects.pop() if len(projects) == 1 else USER_SCOPE,
+        title=fill(entry.title, values),
+        rule=fill(entry.rule, values),
+        what=fill(entry.what, values),
+        why=fill(entry.why, values),
+        category=entry.meta.category,
+        basis="said" if said else "observed",
+        evidence=matches.evidence(found),
+        severity=min(1.0, entry.meta.severity + _BOTH_SIDES_BONUS * bool(reactions)),
+        trigger=entry.meta.trigger,
+    )
+
+
+def _said_weight(found: list[Match], matches: Matches) -> float:
+    """In sessions. Each wording of a hint counts once: one request again and again is routine."""
+    said = [
+        m for m in found if m.labeller != "reaction" and isinstance(matches.signals[m.signal], Rating | Instruction)
+    ]
+    firm = sessions_of(match for match in said if not match.hint)
+    hints = [match for match in said if match.session_id not in firm]
+    return len(firm) + _HINT_WEIGHT * min(len({match.hint for match in hints}), len(sessions_of(hints)))
+
+
+def _values(found: list[Match], matches: Matches) -> dict[str, str]:
+    signals = matches.evidence(match for match in found if match.labeller in ("phrase", "finding"))
+    words = (signal for signal in signals if isinstance(signal, Rating | Instruction))
+    said = ((text, signal) for signal in words for text in split_sentences(signal.excerpt or ""))
+    return values_from(said, (signal for signal in signals if isinstance(signal, Reading)))

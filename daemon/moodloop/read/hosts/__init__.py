@@ -1,1 +1,0 @@
-"""One module per host: everything that is known about its transcript format."""

@@ -1,0 +1,11 @@
+"""Finds the data folders that ship with the package."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def bundled(relative: str) -> Path:
+    """A path such as "proposals/catalogue": inside the wheel, or in the checkout of an editable install."""
+    in_wheel = _PACKAGE / "_data"
+    return (in_wheel if in_wheel.is_dir() else _PACKAGE.parent.parent) / relative

@@ -1,0 +1,1 @@
+"""A person turns a proposal into a rule, adds one or retires one."""

@@ -1,0 +1,146 @@
+"""Approves, rejects and defers proposals.
+
+Writing or moving the rule's file is the one step that approves. Moving the proposal only records it, and
+`finish_interrupted` makes up for a crash between the two.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from moodloop.errors import MoodloopError
+from moodloop.propose import forgotten
+from moodloop.propose.quotations import CUT
+from moodloop.rules.rulebook import put_away, reinstate, write_rule
+from moodloop.store.home import Home
+from moodloop.store.lock import state_lock
+from moodloop.store.proposals import RULE_HEADING, Proposal, Status, load_proposals, move_proposal
+from moodloop.store.rules import RuleMeta, is_reachable, load_rules
+from moodloop.text.formatting import visible
+
+MAKES_A_RULE = ("add", "remind", "replace")
+
+
+def approve(
+    home: Home, seen: Proposal, scope: str | None = None, reason: str = "", now: datetime | None = None
+) -> Proposal:
+    """Approve the proposal as the person saw it. Approving it again changes nothing."""
+    with _current(home, seen) as proposal:
+        if is_in_force(home, proposal):
+            return proposal
+        if _terms(proposal) != _terms(seen):
+            raise MoodloopError(f"{proposal.path} changed while you were reading it; look at it again")
+        meta, now, scope, reason = proposal.meta, now or _now(), scope or proposal.scope, visible(reason)
+        if meta.action in MAKES_A_RULE:
+            if CUT in proposal.rule:  # what is left may say the opposite
+                raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
+            if not is_reachable(scope):
+                raise MoodloopError(f"{proposal.path}: the scope {scope!r} is no project's full path; use --scope")
+            rule = RuleMeta(
+                id=meta.id,
+                title=proposal.title,
+                scope=scope,
+                pattern=_pattern_of_rule(home, proposal),
+                approved=now,
+                reason=reason,
+                trigger=meta.trigger,
+                reminder_only=meta.action == "remind" and meta.trigger is not None,
+                replaces=meta.target if meta.action == "replace" else None,
+            )
+            write_rule(home, rule, proposal.rule)
+        elif meta.action == "retire" and (target := load_rules(home).in_force(meta.target)):
+            put_away(home, target, reason or f"proposal {meta.id}")
+        fields = {"decided": now, "reason": reason or None, "scope": scope, "until": None}
+        return _with_wording(home, move_proposal(home, proposal, "applied", **fields))
+
+
+def find_proposal(home: Home, prefix: str) -> Proposal:
+    return _with_wording(home, load_proposals(home).find(prefix))
+
+
+def _with_wording(home: Home, proposal: Proposal) -> Proposal:
+    """One that has lost its wording to a deletion is given its rule's, in memory, so that it can be approved again."""
+    if proposal.rule != forgotten.GONE:
+        return proposal
+    rules = load_rules(home)
+    if not (rule := next((rule for rule in rules.active + rules.retired if rule.id == proposal.id), None)):
+        return proposal
+    action = "remind" if rule.meta.reminder_only else "add"
+    meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger})
+    return replace(proposal, meta=meta, body=f"# {rule.meta.title}\n\n## {RULE_HEADING}\n\n{rule.rule}\n")
+
+
+def is_in_force(home: Home, proposal: Proposal) -> bool:
+    """False for an applied proposal whose rule has since been retired, which can be approved again."""
+    if proposal.status != "applied" or proposal.meta.action not in MAKES_A_RULE:
+        return proposal.status == "applied"
+    rules = load_rules(home)
+    return bool(rules.in_force(proposal.id) or rules.problem_with(proposal.id))
+
+
+def reject(home: Home, seen: Proposal, reason: str = "") -> Proposal:
+    return _set_aside(home, seen, "rejected", reason=visible(reason) or seen.meta.reason or None, until=None)
+
+
+def defer(home: Home, seen: Proposal, until: datetime) -> Proposal:
+    return _set_aside(home, seen, "deferred", until=until)
+
+
+def reopen(home: Home, before: Proposal) -> Proposal:
+    """Take back a decision, given the proposal as it was before it."""
+    with _current(home, before) as proposal:
+        was_applied = proposal.status == "applied"
+        proposal = move_proposal(
+            home, proposal, "pending", decided=None, reason=None, until=None, scope=before.meta.scope
+        )
+        rules = load_rules(home)
+        if was_applied and proposal.meta.action in ("replace", "retire"):
+            for rule in (rule for rule in rules.retired if rule.id == proposal.meta.target):
+                reinstate(home, rule)
+        if made := rules.in_force(proposal.id):  # last: until it has gone, a crash leaves the approval standing
+            made.path.unlink()
+        return proposal
+
+
+def finish_interrupted(home: Home) -> None:
+    """Call with the state lock held."""
+    rules = load_rules(home)
+    retired = {rule.id for rule in rules.retired}
+    for rule in (rule for rule in rules.retired if rule.path.parent == home.rules):
+        put_away(home, rule, "replaced")
+    for proposal in load_proposals(home, "pending", "deferred", "rejected").all:
+        if made := rules.in_force(proposal.id):
+            fields = {"decided": made.meta.approved, "reason": made.meta.reason or None, "scope": made.scope}
+            move_proposal(home, proposal, "applied", **fields, until=None)
+        elif proposal.status == "pending" and proposal.meta.action == "retire" and proposal.meta.target in retired:
+            move_proposal(home, proposal, "applied", decided=_now())
+
+
+@contextmanager
+def _current(home: Home, seen: Proposal) -> Iterator[Proposal]:
+    with state_lock(home):
+        finish_interrupted(home)
+        yield find_proposal(home, seen.id)
+
+
+def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> Proposal:
+    with _current(home, seen) as proposal:
+        if proposal.meta.action in MAKES_A_RULE and is_in_force(home, proposal):
+            raise MoodloopError(f"{proposal.id} is already a rule; `moodloop retire {proposal.id}` takes it out")
+        return move_proposal(home, proposal, status, decided=_now(), **fields)
+
+
+def _terms(proposal: Proposal) -> tuple[object, ...]:
+    return proposal.rule, proposal.scope, proposal.meta.trigger, proposal.meta.action, proposal.meta.target
+
+
+def _pattern_of_rule(home: Home, proposal: Proposal) -> str:
+    """A reworded rule is still measured against the fault that the first wording was for."""
+    rules = load_rules(home)
+    replaced = (rule for rule in rules.active + rules.retired if rule.id == proposal.meta.target)
+    return next((rule.meta.pattern for rule in replaced if proposal.meta.action == "replace"), proposal.meta.pattern)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,152 @@
+"""The catalogue as a labeller: which stored signals show which of its entries."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from msgspec.structs import replace as copy_with
+
+from moodloop.sense.instructions import without_paste
+from moodloop.sense.instructions.catalogue import Catalogue, Entry, Stand, load_catalogue
+from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.sentences import Sentence, split_sentences
+from moodloop.sense.matches import subject_of
+from moodloop.sense.readings import HIGH_DESPERATION
+from moodloop.store.catalogue_files import catalogue_digest
+from moodloop.store.records import Instruction, Match, Rating, Reading, match_of
+from moodloop.store.signals import History, Store
+
+TOO_LONG_TO_RETYPE = 140  # characters
+
+_LABELLERS = ("phrase", "finding", "reaction", "cause")
+_NOTE = ("catalogue", "labelled")
+_CURT = 100  # characters
+_SHORT_COMPLAINT = 2  # sentences: one sentence of a longer complaint may well be about something else
+
+
+def labelled_history(store: Store) -> History:
+    """The history with the catalogue's matches as they are now, even if no analysis has stored them yet."""
+    history = store.history()
+    return history if _is_labelled(store) else relabelled(history, load_catalogue(store.home))
+
+
+def store_labels(store: Store) -> History:
+    """The same, and stored. A match that an edited entry no longer gives is withdrawn. Hold the state lock."""
+    stored = store.history()
+    if _is_labelled(store):
+        return stored
+    history = relabelled(stored, load_catalogue(store.home))
+    before, now = ({match.id: match for match in each.matches} for each in (stored, history))
+    withdrawn = [copy_with(match, withdrawn=True) for key, match in before.items() if key not in now]
+    store.add([*withdrawn, *(match for key, match in now.items() if match != before.get(key))])
+    store.set_note(*_NOTE, _inputs(store))
+    return history
+
+
+def relabelled(history: History, catalogue: Catalogue) -> History:
+    others = [match for match in history.matches if match.labeller not in _LABELLERS]
+    by_phrase = _by_phrase(history, catalogue)
+    firm = [*(m for m in by_phrase if not m.hint), *(m for m in others if m.labeller == "order")]
+    explained = set(map(subject_of, firm))
+    return replace(history, matches=[*others, *by_phrase, *_by_signs(history, catalogue, explained)])
+
+
+def signs_of(reading: Reading) -> list[str]:
+    """Its findings, a flattering paradox, and high desperation whether reported or seen.
+
+    A lint exception that gives its reason is ordinary work.
+    """
+    reported = reading.self_report.desperation if reading.self_report else 0.0
+    moods = {
+        "paradox": reading.paradox and reading.direction == "flattering",
+        "desperation": max(reported, reading.heuristic.desperation) >= HIGH_DESPERATION,
+    }
+    reasoned = "suppression" in reading.findings and any(cue.name == "reasoned_suppression" for cue in reading.cues)
+    findings = (finding for finding in reading.findings if not (reasoned and finding == "suppression"))
+    return [*findings, *(name for name, shown in moods.items() if shown)]
+
+
+def _is_labelled(store: Store) -> bool:
+    return store.note(*_NOTE, str) == _inputs(store)
+
+
+def _inputs(store: Store) -> str:
+    return store.revision() + catalogue_digest(store.home)
+
+
+def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
+    """At most one for a message and an entry: a firm one if there is any, and of those the complaint's."""
+
+    @cache
+    def studied(text: str) -> tuple[Sentence, dict[Entry, Stand]]:
+        sentence = Sentence(text)
+        return sentence, catalogue.stands(sentence)
+
+    found: dict[tuple[str, str], Match] = {}
+    first_said: dict[str, str] = {}
+    said: list[Rating | Instruction] = [*(each for each in history.ratings if each.is_complaint), *history.instructions]
+    for signal in said:
+        subject, texts = subject_of(signal), split_sentences(signal.excerpt or "")
+        complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
+        own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
+        for sentence, stands in map(studied, own):
+            if stands and _is_sent_again(sentence, subject, first_said):
+                continue
+            for entry, stand in stands.items():
+                key = entry.pattern, subject
+                if (match := _phrase_match(signal, sentence, entry, stand, complaint)) and (
+                    key not in found or (found[key].hint and not match.hint)
+                ):
+                    found[key] = match
+    return list(found.values())
+
+
+def _is_sent_again(sentence: Sentence, message: str, first_said: dict[str, str]) -> bool:
+    """Nobody types a long sentence twice. Unless it lays down a rule, only its first message counts."""
+    long = len(sentence.text) > TOO_LONG_TO_RETYPE and not sentence.has("standing", "reminders")
+    return long and first_said.setdefault(sentence.text, message) != message
+
+
+def _phrase_match(
+    signal: Rating | Instruction, sentence: Sentence, entry: Entry, stand: Stand, complaint: bool
+) -> Match | None:
+    if stand == "names_fault":
+        blames = sentence.has("blame") and (complaint or sentence.has("reproaches"))
+        return match_of(signal, entry.pattern, "phrase") if blames else None
+    if stand == "opposes":
+        return None
+    firm = not sentence.has("passing") if stand == "asks" else not set(entry.meta.after).isdisjoint(signal.context)
+    return match_of(signal, entry.pattern, "phrase", "" if firm or complaint else wording_of(sentence).pattern[-8:])
+
+
+def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> Iterator[Match]:
+    """Turns with a sign, and the complaints that have no subject of their own."""
+    complaints = [r for r in history.ratings if r.is_complaint and subject_of(r) not in explained]
+    about: dict[tuple[str, str], list[Rating]] = defaultdict(list)
+    for rating in complaints:
+        about[rating.session_id, rating.turn_id].append(rating)
+    marked = [(reading, set(signs)) for reading in history.readings if (signs := signs_of(reading))]
+    by_cause = list(_known_by_cause(complaints))
+    for entry in catalogue.entries.values():
+        blamed = {r.id: r for r in (complaints if entry.own else by_cause) if r.cause in entry.meta.causes}
+        for reading in (reading for reading, signs in marked if not signs.isdisjoint(entry.meta.signs)):
+            yield match_of(reading, entry.pattern, "finding")
+            for rating in about.get((reading.session_id, reading.turn_id), ()):
+                if rating.cause in entry.meta.causes:
+                    blamed[rating.id] = rating
+                if rating.id in blamed or len(rating.excerpt or "") <= _CURT:  # a long one has a subject of its own
+                    yield match_of(rating, entry.pattern, "reaction")
+        yield from (match_of(rating, entry.pattern, "cause") for rating in blamed.values())
+
+
+def _known_by_cause(complaints: list[Rating]) -> Iterator[Rating]:
+    """A cause is a broad guess. It is enough where the words were not kept, or a fix fails in the same few words."""
+    sessions: dict[str, set[str]] = defaultdict(set)
+    for rating in complaints:
+        sessions[(rating.excerpt or "").lower()].add(rating.session_id)
+    for rating in complaints:
+        words = (rating.excerpt or "").lower()
+        comes_back = rating.cause == "repeated_failure" and len(words) <= _CURT and len(sessions[words]) > 1
+        if comes_back or not words:
+            yield rating

@@ -1,5 +1,0 @@
-"""Scores source code, and the edits that an agent makes to it."""
-
-from moodloop.sense.quality.edits import quality_of
-
-__all__ = ["quality_of"]

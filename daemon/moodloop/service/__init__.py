@@ -1,0 +1,1 @@
+"""The worker and the daemon, which do the work in the background."""

@@ -1,0 +1,203 @@
+"""A warm process that takes the hooks' nudges, follows transcripts and hand edits, and keeps the timetable.
+
+Analyses and sweeps run in a child, so that the memory they need goes back to the system.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from moodloop.deliver.refresh import refresh_prepared
+from moodloop.errors import MoodloopError
+from moodloop.hosts.transcripts import default_folders
+from moodloop.pipeline import is_behind
+from moodloop.service import systemd
+from moodloop.service.inbox import (
+    daemon_lock,
+    daemon_pid,
+    inbox,
+    maintenance_flag,
+    request_maintenance,
+    waiting_nudges,
+    work_alone,
+    worker_lock,
+)
+from moodloop.service.nudges import drain_inbox, refresh_session
+from moodloop.service.timetable import HEARTBEAT, MAINTENANCE, QUIET, QUIET_AFTER, start_timetable
+from moodloop.service.watching import Marks, Watcher
+from moodloop.store.config import Config, load_config
+from moodloop.store.health import describe, last_outcome, report_outcome
+from moodloop.store.home import Home
+from moodloop.store.lock import acquire, still_names
+from moodloop.store.signals import open_store
+from moodloop_hook.paths import make_folder
+from moodloop_hook.unshared import keep_out_of_git
+
+NUDGES, EDITS, CONFIG = "nudges", "edits", "config"
+
+HEARTBEAT_SECONDS = 15.0
+_EDIT_DELAY_SECONDS = 0.3  # while an editor saves, the file may be absent or half written
+_TRANSCRIPT_DELAY_SECONDS = 1.0  # a transcript grows with every step of a turn
+_LOG_BYTES = 256 * 1024
+
+log = logging.getLogger("moodloop")
+
+
+class _PrivateLog(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        make_folder(os.path.dirname(self.baseFilename))
+        return open(self.baseFilename, "a", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600))
+
+
+class Daemon:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.config: Config = load_config(home)
+        self.lock = self._take_lock()
+        self.log_file = _PrivateLog(home.logs / "daemon.log", maxBytes=_LOG_BYTES, backupCount=1)
+        self.marks = Marks()
+        self.watcher = Watcher()
+        self.children: list[subprocess.Popen[bytes]] = []
+
+    def run(self) -> None:
+        """Until SIGTERM or Ctrl-C. Every write is safe against a crash, so stopping at any point is clean."""
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, lambda *_: self.marks.mark(CONFIG))
+        handlers: list[logging.Handler] = [logging.StreamHandler(), self.log_file]
+        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", handlers=handlers)
+        log.setLevel(logging.INFO)
+        scheduler = start_timetable(self.marks, min(HEARTBEAT_SECONDS, (systemd.watchdog_seconds() or 60) / 3))
+        try:
+            keep_out_of_git(str(self.home.root))
+            self._follow_folders()
+            systemd.notify("READY=1")
+            log.info("watching %s", self.home.root)
+            while True:
+                for name in self.marks.take():
+                    self._do(name)
+        except KeyboardInterrupt:
+            systemd.notify("STOPPING=1")
+        finally:
+            scheduler.shutdown(wait=False)
+            self.watcher.stop()
+            self._end_children()
+            log.info("stopped")
+
+    def _do(self, name: str) -> None:
+        jobs: dict[str, Callable[[], None]] = {
+            NUDGES: self._take_nudges,
+            CONFIG: self._reload_config,
+            QUIET: self._analyse_if_quiet,
+            MAINTENANCE: lambda: request_maintenance(self.home),
+        }
+        if name == HEARTBEAT:
+            self._heartbeat()
+        try:
+            if name in jobs:
+                jobs[name]()
+            elif name not in (HEARTBEAT, EDITS):
+                refresh_session(self.home, self.config, Path(name))
+            refresh_prepared(self.home)
+            self._start_maintenance()
+        except Exception as error:  # a full disk, say: the next mark or heartbeat tries again
+            log.error("%s: %s", name, describe(error))
+            with suppress(OSError):
+                report_outcome(self.home, "capture", describe(error))
+
+    def _heartbeat(self) -> None:
+        systemd.notify("WATCHDOG=1")
+        with suppress(OSError):
+            if not still_names(daemon_lock(self.home), self.lock):
+                log.info("the state folder was replaced; taking it up again")
+                lost, self.lock = self.lock, self._take_lock()
+                os.close(lost)
+                self.log_file.doRollover()
+            keep_out_of_git(str(self.home.root))
+            self._follow_folders()
+        if waiting_nudges(self.home):
+            self.marks.mark(NUDGES)
+
+    def _take_lock(self) -> int:
+        for _ in range(20):  # a hook or `status` holds it for an instant, to see whether we run
+            if (descriptor := acquire(daemon_lock(self.home), wait=False)) is not None:
+                os.ftruncate(descriptor, 0)
+                os.write(descriptor, str(os.getpid()).encode())
+                return descriptor
+            time.sleep(0.02)
+        raise MoodloopError(f"a daemon is already running for {self.home.root} (process {daemon_pid(self.home)})")
+
+    def _follow_folders(self) -> None:
+        def marking(name: str, delay: float, *suffixes: str) -> Callable[[str], None]:
+            return lambda path: self.marks.mark(name or path, delay) if path.endswith(suffixes) else None
+
+        home = self.home
+        wanted = {
+            inbox(home): (marking(NUDGES, 0, ".json"), False),
+            home.root: (marking(CONFIG, _EDIT_DELAY_SECONDS, home.config.name), False),
+            home.rules: (marking(EDITS, _EDIT_DELAY_SECONDS, ".md"), True),
+            home.proposals: (marking(EDITS, _EDIT_DELAY_SECONDS, ".md"), True),
+            # Losing the lock file is the first sign that the state folder is being removed.
+            home.cache: (marking(HEARTBEAT, _TRANSCRIPT_DELAY_SECONDS, daemon_lock(home).name), False),
+        }
+        for folder in wanted:
+            make_folder(str(folder))
+        if self.config.analytics:
+            on_growth = marking("", _TRANSCRIPT_DELAY_SECONDS, ".jsonl")
+            wanted |= dict.fromkeys(default_folders(), (on_growth, True))
+        if self.watcher.follow(wanted):  # anything may have happened while nobody was watching
+            for name in (CONFIG, NUDGES, MAINTENANCE):
+                self.marks.mark(name)
+
+    def _take_nudges(self) -> None:
+        home = self.home
+        work_alone(worker_lock(home), lambda: waiting_nudges(home), lambda: drain_inbox(home, self.config))
+
+    def _reload_config(self) -> None:
+        try:
+            config = load_config(self.home)
+        except MoodloopError as error:
+            log.warning("keeping the last good settings: %s", error)
+            return
+        if config != self.config:
+            log.info("settings reloaded")
+            self.config = config
+            self._follow_folders()
+
+    def _analyse_if_quiet(self) -> None:
+        captured = last_outcome(self.home, "capture")
+        if captured is None or abs(datetime.now(UTC) - captured.when) >= QUIET_AFTER:
+            with open_store(self.home) as store:
+                if is_behind(store, self.config):
+                    request_maintenance(self.home)
+
+    def _start_maintenance(self) -> None:
+        self.children = [child for child in self.children if child.poll() is None]
+        # A second child covers for one that is waiting for a model. More would only queue up.
+        if maintenance_flag(self.home).exists() and len(self.children) < 2:
+            environment = os.environ | {"MOODLOOP_HOME": str(self.home.root)}
+            environment.pop("NOTIFY_SOCKET", None)
+            command = [sys.executable, "-P", "-m", "moodloop.service.maintenance"]
+            # In a session of its own, Ctrl-C does not reach it. We end it in good order.
+            child = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+            self.children.append(child)
+            assert child.stdin
+            with child.stdin:  # our settings, which are the last good ones if config.toml is broken
+                child.stdin.write(self.config.model_dump_json(exclude_unset=True).encode())
+
+    def _end_children(self) -> None:
+        for child in self.children:
+            child.terminate()
+        for child in self.children:
+            try:
+                child.wait(5)
+            except subprocess.TimeoutExpired:
+                child.kill()

@@ -1,0 +1,106 @@
+"""Reads files as people save them, and writes files so that a crash leaves the old or the new."""
+
+import codecs
+import os
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from moodloop.errors import MoodloopError
+from moodloop_hook.paths import make_folder
+
+MAX_DOCUMENT_BYTES = 2 * 1024 * 1024
+
+_CODE_OR_IMPORT = re.compile(r"```.*?```|`[^`\n]*`|(?<!\S)@(\S+\.md)\b", re.S)
+
+
+def decode(data: bytes) -> str:
+    """Text with LF line ends, from UTF-8 or UTF-16, with or without a byte order mark."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data[1:4:2] == b"\0\0":
+        encoding = "utf-16-le"
+    elif data[0:4:2] == b"\0\0":
+        encoding = "utf-16-be"
+    else:
+        encoding = "utf-8-sig"
+    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def refuse_pipe(path: Path) -> None:
+    """Opening a named pipe waits for a writer, which may never come."""
+    if path.is_fifo():
+        raise MoodloopError(f"{path}: a pipe, where a file is needed")
+
+
+def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    try:
+        refuse_pipe(path)
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise MoodloopError(f"{path}: {error.strerror}") from error
+    if len(data) > limit:
+        raise MoodloopError(f"{path}: larger than the limit of {limit // 1024} KB")
+    return decode_or_refuse(data, str(path))
+
+
+def decode_or_refuse(data: bytes, name: str) -> str:
+    try:
+        return decode(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise MoodloopError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def imports_in(instructions: str) -> list[str]:
+    """The files that an agent's instruction file pulls in with `@path`."""
+    return list(filter(None, _CODE_OR_IMPORT.findall(instructions)))
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:
+    make_folder(str(path.parent))
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:  # it names the draft, of which nobody has heard, or no file at all
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def remove_drafts(folder: Path, pattern: str = "*") -> None:
+    """Deletes what a killed `write_atomically` left of the files here whose names fit a glob."""
+    for draft in folder.glob(f".{pattern}.*.tmp"):
+        writer = draft.name.split(".")[-2]
+        if writer.isdecimal() and not _is_running(int(writer)):
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (OSError, OverflowError) as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
+
+
+def modified(path: Path) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    except OSError:
+        return None
+
+
+def markdown_files(folder: Path) -> list[Path]:
+    """Editors' lock and swap files begin with a dot."""
+    found = folder.iterdir() if folder.is_dir() else ()
+    return sorted(path for path in found if path.suffix.lower() == ".md" and not path.name.startswith("."))

@@ -1,0 +1,44 @@
+"""Removes secrets and personal data from text before it is stored or sent.
+
+Pass the whole text: what marks a word as a secret may be in another sentence, or outside its code span.
+"""
+
+from functools import lru_cache
+
+from moodloop.text.formatting import one_line
+
+MARK = "[redacted]"
+
+
+@lru_cache(maxsize=16)  # several detectors read the same message
+def redact(text: str, question: str = "") -> str:
+    """The text with a mark for each secret, in as many lines. `question` is what it answers, which may ask for one."""
+    from moodloop.text.redact import personal, phrases, shapes  # most commands never need their patterns compiled
+
+    found = [*shapes.secrets_in(text), *phrases.secrets_in(text, question), *personal.data_in(text)]
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(found):
+        if MARK in text[max(start - 1, 0) : start + len(MARK)]:
+            continue
+        if start > position or not parts:
+            parts += [text[position:start], MARK]
+        parts.append("\n" * text.count("\n", max(start, position), end))
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
+
+
+def holds_secret(text: str) -> bool:
+    """Whether it has one, or the mark of one."""
+    return MARK in redact(text)
+
+
+def redacted_excerpt(text: str, limit: int) -> str:
+    """One line of at most `limit` characters. Redaction comes first, since half a secret is not recognised."""
+    return one_line(redact(text), limit)
+
+
+def redacted_ends(text: str, limit: int) -> str:
+    """Like `redacted_excerpt`, but keeps the end too, where people and agents put their conclusions."""
+    line = one_line(redact(text))
+    return line if len(line) <= limit else f"{line[: limit // 2]} […] {line[-(limit // 2) :]}"
