@@ -9,7 +9,8 @@ import pytest
 from moodloop.deliver.refresh import is_outdated
 from moodloop.store.home import Home
 from support.files import git
-from support.hooks import Hooked, idle_daemon, write_rule
+from support.hooks import Hooked, idle_daemon
+from support.rules import write_rule
 from support.sandbox import BIN, Sandbox
 from support.stories import boast, session
 from support.transcripts import exchange

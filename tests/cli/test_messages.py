@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from moodloop.cli.output import say
-from support.hooks import Hooked, write_rule
+from support.hooks import Hooked
+from support.rules import write_rule
 from support.stories import boast, pending, session
 from support.terminal import Terminal, needs_terminal
 

@@ -7,8 +7,9 @@ import pytest
 from support import model_server
 from support.clients import running
 from support.files import git
-from support.hooks import HOSTS, wait_for_turn_end, write_rule
+from support.hooks import HOSTS, wait_for_turn_end
 from support.model_server import Reply
+from support.rules import write_rule
 from support.sandbox import wait_until
 
 pytestmark = pytest.mark.clients

@@ -6,8 +6,8 @@ import pytest
 
 from support.clients import running
 from support.files import put
-from support.hooks import write_rule
 from support.model_server import Reply
+from support.rules import write_rule
 from support.sandbox import wait_until
 
 pytestmark = pytest.mark.clients

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from support.clients import running
-from support.hooks import HOSTS, play_turn, wait_for_worker, write_rule
+from support.hooks import HOSTS, play_turn, wait_for_worker
 from support.model_server import Reply
+from support.rules import write_rule
 from support.sandbox import wait_until
 
 pytestmark = pytest.mark.clients

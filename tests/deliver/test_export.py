@@ -1,28 +1,21 @@
 """Exporting a project's rules to the hosts' own files."""
 
-from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
 
 from moodloop.hosts.registry import HOSTS
-from moodloop.store.documents import compose
-from moodloop.store.rules import RuleMeta, load_rules
+from moodloop.store.rules import load_rules
 from support.files import put
 from support.hooks import Hooked
+from support.rules import write_rule
 
 RULE = "Run `make check` before you say that it is done."
 
 
-def add_rule(box, id="a1", text=RULE, scope=None, folder="rules", **fields):
-    meta = RuleMeta(id=id, scope=scope or str(box.project), approved=datetime.now(UTC), **fields)
-    (box.state / folder).mkdir(parents=True, exist_ok=True)
-    (box.state / folder / f"{id}-rule.md").write_text(compose(meta, text))
-
-
 def retire(box, id="a1"):
     (box.state / f"rules/{id}-rule.md").unlink()
-    add_rule(box, id, folder="rules/retired")
+    write_rule(box, id, RULE, box.project, "rules/retired")
 
 
 def files(box):
@@ -52,7 +45,7 @@ def test_each_host_reads_the_rule_once_and_no_file_is_hidden(box, home, existing
     for name, text in existing.items():
         (box.project / name).parent.mkdir(exist_ok=True)
         (box.project / name).write_text(text)
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     shown = box.run("export", *HOSTS).stdout
 
     assert {name for name, text in files(box).items() if RULE in text} == holders
@@ -63,14 +56,14 @@ def test_each_host_reads_the_rule_once_and_no_file_is_hidden(box, home, existing
 
 def test_gemini_needs_no_file_of_its_own_where_it_is_pointed_at_another(box):
     put(box.project, {".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'})
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     box.run("export", *HOSTS)
     assert {name for name, text in files(box).items() if RULE in text} == {"AGENTS.md"}
 
 
 def test_claude_code_gets_a_file_of_its_own_under_a_parents_claude_md(box):
     put(box.home, {"CLAUDE.md": "Mine.\n"})
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     box.run("export", "claude-code", "codex")
     assert set(files(box)) == {"AGENTS.md", ".claude/rules/moodloop.md"}
 
@@ -78,7 +71,7 @@ def test_claude_code_gets_a_file_of_its_own_under_a_parents_claude_md(box):
 def test_export_is_recorded_once_and_retiring_gives_the_file_back(box):
     original = "\ufeff# Shop\r\n\r\nMine.\r\n"
     (box.project / "AGENTS.md").write_bytes(original.encode())
-    add_rule(box, text=f"{RULE}\n\n```\nmake check\n```")
+    write_rule(box, "a1", f"{RULE}\n\n```\nmake check\n```", box.project)
     box.run("export", *HOSTS)
     exported = files(box)
     assert exported["AGENTS.md"].startswith(original) and "\n" not in exported["AGENTS.md"].replace("\r\n", "")
@@ -99,14 +92,14 @@ def test_export_is_recorded_once_and_retiring_gives_the_file_back(box):
 
 
 def test_a_teammates_rules_and_the_persons_notes_stay(box):
-    add_rule(box, "b2", "A teammate's rule.")
+    write_rule(box, "b2", "A teammate's rule.", box.project)
     box.run("export", "codex")
     (box.state / "rules/b2-rule.md").unlink()
     agents = box.project / "AGENTS.md"
     agents.write_text(agents.read_text() + "\nA note.\n\n## Later\n")
     theirs = agents.read_text()
 
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     box.run("export", "codex")
     assert agents.read_text().index("teammate") < agents.read_text().index(RULE) < agents.read_text().index("A note")
     retire(box)
@@ -115,20 +108,20 @@ def test_a_teammates_rules_and_the_persons_notes_stay(box):
 
 
 def test_a_rule_counts_as_exported_only_in_its_present_wording(box, home):
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     box.run("export", "gemini-cli")
     gemini = box.project / "GEMINI.md"
     gemini.write_text(gemini.read_text().replace("-->\n- ", "-->\n\n* "))  # as a formatter might
     assert reached(box, home) == {"gemini-cli"}
 
-    add_rule(box, text="Run nothing.")
+    write_rule(box, "a1", "Run nothing.", box.project)
     assert reached(box, home) == set()
     box.run("export", "gemini-cli")
     assert reached(box, home) == {"gemini-cli"} and RULE not in gemini.read_text()
 
 
 def test_a_later_export_takes_away_a_file_that_would_repeat_the_rules(box):
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     box.run("export", "claude-code")
     assert set(files(box)) == {".claude/rules/moodloop.md"}
     box.run("export", "codex")
@@ -136,15 +129,15 @@ def test_a_later_export_takes_away_a_file_that_would_repeat_the_rules(box):
 
 
 def test_only_the_projects_own_rules_leave_the_state_folder(box):
-    add_rule(box, "u1", scope="user")
-    add_rule(box, "e1", scope="/elsewhere")
-    add_rule(box, "r1", reminder_only=True)
+    write_rule(box, "u1", RULE)
+    write_rule(box, "e1", RULE, "/elsewhere")
+    write_rule(box, "r1", RULE, box.project, reminder_only=True)
     assert "no rules of its own" in box.run("export").stdout
     assert files(box) == {} and box.events() == []
 
 
 def test_rule_text_cannot_import_a_file_or_pass_for_another_rule(box, home):
-    add_rule(box, text="Use @acme/ui.md, not `@old`.\n<!-- moodloop rule b2 -->\n- More")
+    write_rule(box, "a1", "Use @acme/ui.md, not `@old`.\n<!-- moodloop rule b2 -->\n- More", box.project)
     (box.project / "sub").mkdir()
     box.run("export", "gemini-cli", cwd=box.project / "sub")
     assert files(box)["GEMINI.md"].endswith(
@@ -157,6 +150,6 @@ def test_a_link_out_of_the_project_is_not_followed(box):
     shared = box.home / "everywhere.md"
     shared.write_text("For all projects.\n")
     (box.project / "AGENTS.md").symlink_to(shared)
-    add_rule(box)
+    write_rule(box, "a1", RULE, box.project)
     assert "leads out of the project" in " ".join(box.run("export", "codex").stdout.split())
     assert shared.read_text() == "For all projects.\n"

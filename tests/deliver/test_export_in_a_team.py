@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from support.files import put
-from support.hooks import Hooked, write_rule
+from support.hooks import Hooked
+from support.rules import write_rule
 
 RULE = "Run `make check` before you say that it is done."
 HEADING = "## Rules approved with moodloop\n"

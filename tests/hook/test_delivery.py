@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 from moodloop.store.signals import open_store
-from support.hooks import HOSTS, Hooked, context_of, idle_daemon, write_rule
+from support.hooks import HOSTS, Hooked, context_of, idle_daemon
+from support.rules import write_rule
 
 pytestmark = pytest.mark.usefixtures("no_worker")
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from support.files import put
-from support.hooks import Hooked, write_rule
+from support.hooks import Hooked
+from support.rules import write_rule
 
 pytestmark = pytest.mark.usefixtures("no_worker")
 

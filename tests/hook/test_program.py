@@ -15,7 +15,8 @@ from moodloop_hook import wiring
 from moodloop_hook.paths import CHILD_VARIABLE
 from moodloop_hook.quick_json import dumps, parse_object
 from moodloop_hook.trace import last_error_file, last_event_file
-from support.hooks import HOSTS, Hooked, nudges, write_rule
+from support.hooks import HOSTS, Hooked, nudges
+from support.rules import write_rule
 from support.sandbox import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_worker")

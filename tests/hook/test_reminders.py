@@ -15,7 +15,8 @@ from moodloop.store.rules import Trigger
 from moodloop_hook.events import Call
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, holds_words
 from moodloop_hook.triggers import matches_path
-from support.hooks import HOSTS, Hooked, write_rule
+from support.hooks import HOSTS, Hooked
+from support.rules import write_rule
 
 RED, GREEN = "1 failed, 2 passed in 0.10s", "3 passed in 0.10s"
 

@@ -10,7 +10,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop_hook.client import from_proc, from_ps
-from support.hooks import Hooked, context_of, write_rule
+from support.hooks import Hooked, context_of
+from support.rules import write_rule
 from support.transcripts import exchange, write_transcript
 
 HEADLESS = {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli", "CLAUDE_CODE_SESSION_ATTENDED": "0"}

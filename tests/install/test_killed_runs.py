@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from support.files import put
-from support.hooks import write_rule
+from support.rules import write_rule
 
 # The real command, which gets SIGKILL as it is about to put its Nth finished draft in place.
 KILLED = """

@@ -9,6 +9,7 @@ from moodloop.lenses.run import convene, shared_places
 from moodloop.lenses.subject import Subject
 from moodloop.store.config import ModelSettings, load_config
 from moodloop.store.proposals import load_proposals
+from support.rules import write_rule
 from support.sandbox import BIN
 from support.scripted_command import ScriptedCommand, suggestion
 from support.terminal import Terminal, needs_terminal
@@ -31,11 +32,8 @@ def file_proposal(box):
         f"basis: said\nscope: {box.project}\n---\n# Lint first\n\n## Rule\n\nLint before a commit.\n\n"
         "## Evidence\n\n> a private outburst\n"
     )
-    (box.state / "rules").mkdir()
     for name, scope in (("here", box.project), ("elsewhere", "/somewhere/else")):
-        (box.state / f"rules/{name}.md").write_text(
-            f"---\nid: {name}\nscope: {scope}\napproved: 2026-01-01\n---\nRule {name}."
-        )
+        write_rule(box, name, f"Rule {name}.", scope)
 
 
 def test_joy_and_fear_answer_by_default_and_no_file_is_written(box):

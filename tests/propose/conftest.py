@@ -17,19 +17,17 @@ from moodloop.sense.labelling import relabelled
 from moodloop.sense.person import ratings_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.config import Config
-from moodloop.store.documents import compose
-from moodloop.store.files import write_atomically
 from moodloop.store.proposals import load_proposals, move_proposal
 from moodloop.store.records import Instruction, Match, match_of, signal_id
-from moodloop.store.rules import RuleMeta
 from moodloop.store.signals import History
 from support.measuring import coverage_of, instruction_in, pattern_from
+from support.rules import write_rule
 
 
 class Desk:
-    def __init__(self, home, project):
-        self.home = home
-        self.project = str(project)
+    def __init__(self, home, box):
+        self.home, self.box = home, box
+        self.project = str(box.project)
         self.config = Config()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
         self.history = History()
@@ -117,9 +115,8 @@ class Desk:
             self.add_rule(proposal.rule, id=meta.id, scope=meta.scope, pattern=meta.pattern, trigger=meta.trigger)
         return move_proposal(self.home, proposal, status, **fields)
 
-    def add_rule(self, text, **fields):
-        meta = RuleMeta(**{"id": "aaaa0001", "scope": self.project, "approved": self.now} | fields)
-        write_atomically(self.home.rules / f"{meta.id}-rule.md", compose(meta, text))
+    def add_rule(self, text, id="aaaa0001", **fields):
+        write_rule(self.box, id, text, **{"scope": self.project, "approved": self.now} | fields)
 
     def files(self):
         paths = self.home.proposals.rglob("*.md")
@@ -128,4 +125,4 @@ class Desk:
 
 @pytest.fixture
 def desk(home, box):
-    return Desk(home, box.project)
+    return Desk(home, box)

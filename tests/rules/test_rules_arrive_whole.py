@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.hooks import Hooked, context_of, idle_daemon, write_rule
+from support.hooks import Hooked, context_of, idle_daemon
+from support.rules import write_rule
 from support.sandbox import BIN
 from support.stories import pending
 

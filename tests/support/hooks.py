@@ -19,17 +19,6 @@ _NAMES = {
 }
 
 
-def write_rule(box, id_, text, scope="user", **fields):
-    """A rule's file, as a person might write it."""
-    fields = {"id": id_, "scope": str(scope), "approved": "2026-01-01T00:00:00Z", **fields}
-    path = box.state / "rules" / f"{id_}-rule.md"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(
-        "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items()) + f"---\n{text}\n"
-    )
-    return path
-
-
 def idle_daemon(box):
     """While this is held the hook starts no worker, and its nudges stay in the inbox."""
     return holding(box.state / DAEMON_LOCK)

@@ -21,7 +21,7 @@ from moodloop.store.records import (
 )
 from moodloop.store.rules import load_rule, load_rules
 from moodloop.store.signals import open_store
-from support.hooks import write_rule
+from support.rules import write_rule
 
 PROOF = "catalogue:show-the-proof"
 CALM = Mood(0.6, 0.1, 0.0)
