@@ -39,7 +39,7 @@ def test_no_part_imports_a_later_one():
         for name in imports(path)
         if name.startswith("moodloop.") and name.split(".")[1] in ORDER[ORDER.index(part) + 1 :]
     ]
-    assert backwards == [("capture/corrections.py", "moodloop.propose.proposal_file.may_be_withdrawn")]
+    assert backwards in ([], [("capture/corrections.py", "moodloop.propose.proposal_file.may_be_withdrawn")])
 
 
 def test_the_hook_imports_only_itself_and_the_standard_library():

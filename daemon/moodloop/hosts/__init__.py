@@ -1,1 +1,75 @@
-"""One folder for each coding agent's client, with all that the library knows of it."""
+"""The hosts: one folder each, with all that the library knows of that coding agent's client.
+
+To add one, write its folder here, its adapter in `hooks/moodloop_hook/hosts/`, and its line in `MODULES` beside the
+adapters. `tests/hosts/test_contract.py` then tests it. The folder holds:
+
+    __init__.py    `HOST`, a `Host`. Every command loads this file, so it imports nothing but `Host`.
+    transcript.py  `READER`, which finds its transcripts and reads them as turns: see `moodloop.read.reader`.
+    install.py     What `Installer` lists, for `install`, `uninstall`, `doctor` and `export`.
+    backend.py     Only if its client can serve as a model: what `moodloop.backends.ClientBackend` lists.
+
+Any code may look at `HOSTS`. The other three files are loaded on demand, by code that comes later in the import order.
+"""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
+
+from moodloop_hook.hosts import MODULES
+
+if TYPE_CHECKING:
+    from moodloop.install.edits import Edit
+
+
+class Host(NamedTuple):
+    name: str  # as in `MODULES`, on the command line and in signals
+    title: str  # as in messages
+    program: str
+    folder_variables: tuple[str, ...]  # the first stands in for `usual_folder`; any others move only a part of it
+    usual_folder: str
+    project_files: tuple[str, ...]  # globs for the instruction files in a project, the main one first
+    user_files: tuple[str, ...]  # the same in `folder()`
+    subfolder: str = ""  # where the settings are, if the variable names the folder above them
+    has_footer: bool = False  # whether it can keep the reading on the screen
+    has_backend: bool = False
+    program_folders: tuple[str, ...] = ()  # under the home folder, where only its own installer puts the program
+    session_variables: tuple[str, ...] = ()  # would make a client that we start take itself for a part of a session
+
+    def folder(self) -> Path:
+        """Where the host keeps the person's settings."""
+        return chosen_folder(self.folder_variables[0], self.usual_folder) / self.subfolder
+
+
+class Installer(Protocol):
+    NEXT_STEP: str  # what the person does after install
+
+    def edits(self) -> "list[Edit]":
+        """The changes to the host's files that connect it. One of them is essential."""
+
+    def obstacles(self) -> list[tuple[str, str]]:
+        """Whatever keeps the installed hooks from running, each with its fix."""
+
+    def loaded_files(self, project: Path) -> list[Path]:
+        """The project's instruction files that the host reads, or would read if they existed."""
+
+    def rule_file(self, project: Path) -> Path:
+        """Where exported rules go. Raises MoodloopError if they would not be read, or would hide another file."""
+
+
+def chosen_folder(variable: str, default: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
+
+
+def load_part(host: Host, part: Literal["transcript", "install", "backend"]) -> Any:
+    """That module of the host's folder."""
+    return import_module(f"{__name__}.{MODULES[host.name]}.{part}")
+
+
+def installer(host: Host) -> Installer:
+    return cast(Installer, load_part(host, "install"))
+
+
+HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{folder}").HOST for name, folder in MODULES.items()}
+INSTALL_ORDER = sorted(HOSTS.values(), key=lambda host: not host.has_footer)  # also that of doctor and export
+FOLDER_VARIABLES = [variable for host in HOSTS.values() for variable in host.folder_variables]
