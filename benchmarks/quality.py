@@ -15,32 +15,32 @@ from statistics import median, quantiles
 
 from moodloop.hosts.transcripts import find_files, inspect, read_turns
 from moodloop.quality import quality_of
-from moodloop.quality.sources import assess_file, language_of
+from moodloop.quality.files import language_of, score_file
 from moodloop.store.config import QualitySettings
 
 SETTINGS = QualitySettings()
 
 
 def scores(folders: list[Path], samples: int) -> None:
-    hits, skipped, everything = defaultdict(list), Counter(), []
+    violations, skipped, everything = defaultdict(list), Counter(), []
     print("| Package | Files | Median | 10th percentile | Lowest | 8 or more |\n|---|--:|--:|--:|--:|--:|")
     for folder in folders:
         found = []
         for path in sorted(folder.rglob("*")):
             if not language_of(path.name) or not path.is_file():
                 continue
-            assessment = assess_file(path, SETTINGS)
-            if assessment.score is None:
-                skipped[assessment.skipped] += 1
+            result = score_file(path, SETTINGS)
+            if result.score is None:
+                skipped[result.skipped] += 1
                 continue
-            found.append(assessment.score)
-            for hit in assessment.hits:
-                hits[hit.check].append(f"{path}:{hit.line}")
+            found.append(result.score)
+            for violation in result.violations:
+                violations[violation.check].append(f"{path}:{violation.line}")
         print_row(f"{folder.parent.name}/{folder.name}", found)
         everything += found
     print_row("all", everything)
     print(f"\nSkipped: {dict(skipped)}")
-    for check, places in sorted(hits.items()):
+    for check, places in sorted(violations.items()):
         print(f"{check}: {len(places)}")
         for place in random.Random(0).sample(places, min(samples, len(places))):
             print(f"  {place}")

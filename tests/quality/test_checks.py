@@ -3,8 +3,8 @@
 import pytest
 
 from moodloop.quality.checks import CHECKS
+from moodloop.quality.files import score_text
 from moodloop.quality.languages import LANGUAGES
-from moodloop.quality.sources import assess_text
 from moodloop.store.config import QualitySettings
 
 
@@ -204,9 +204,9 @@ FAULTS = [
 
 
 def found(file, source, **limits):
-    assessment = assess_text(file, source, QualitySettings(**limits))
-    assert assessment.skipped is None
-    return [hit.check for hit in assessment.hits]
+    result = score_text(file, source, QualitySettings(**limits))
+    assert result.skipped is None
+    return [violation.check for violation in result.violations]
 
 
 def dialects(file, check):
@@ -244,7 +244,7 @@ def test_the_examples_cover_every_check_in_every_language_that_claims_it():
 
 def test_eight_swallowed_errors_and_a_hollow_test_score_low():
     source = repeat("def f#():\n  try: g()\n  except Exception: pass", 8) + "def test_a():\n  assert True\n"
-    assert assess_text("a.py", source, QualitySettings()).score < 3
+    assert score_text("a.py", source, QualitySettings()).score < 3
 
 
 def test_a_suite_of_many_tests_is_no_long_function():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.quality import quality_of
-from moodloop.quality.sources import assess_text
+from moodloop.quality.files import score_text
 from moodloop.read.turns import Step, Turn
 from moodloop.store.config import QualitySettings
 
@@ -138,7 +138,9 @@ BLOCKS = st.lists(st.sampled_from([SWALLOWS, CLEAN, "é = '😀'\n", "def a(b, c
 @given(st.lists(BLOCKS, min_size=2, max_size=4))
 def test_the_shortcuts_agree_with_scoring_both_versions_afresh(versions):
     texts = ["\n".join([CLEAN * 3, *blocks, CLEAN * 3]) for blocks in versions]
-    before, after = ([hit.check for hit in assess_text("a.py", text, QualitySettings()).hits] for text in texts[-2:])
+    before, after = (
+        [violation.check for violation in score_text("a.py", text, QualitySettings()).violations] for text in texts[-2:]
+    )
     blamed = [check for check, _ in added(*map(write, texts))]
     assert all(blamed.count(check) == max(after.count(check) - before.count(check), 0) for check in after + blamed)
 

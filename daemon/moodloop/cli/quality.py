@@ -11,7 +11,7 @@ from moodloop.errors import MoodloopError
 from moodloop.text.formatting import visible
 
 if TYPE_CHECKING:
-    from moodloop.quality.sources import Assessment
+    from moodloop.quality.files import FileScore
 
 
 @click.command("quality")
@@ -27,7 +27,7 @@ def quality_command(files: tuple[str, ...], as_json: bool) -> None:
     Example:
       moodloop quality src/cart.py src/checkout.ts
     """
-    from moodloop.quality.sources import assess_file, assess_stream
+    from moodloop.quality.files import score_file, score_stream
     from moodloop.store.config import load_config
     from moodloop.store.home import Home
 
@@ -36,34 +36,34 @@ def quality_command(files: tuple[str, ...], as_json: bool) -> None:
     for file in files:
         try:
             if file == "-":
-                results.append((file, assess_stream(sys.stdin.buffer, None, settings)))
+                results.append((file, score_stream(sys.stdin.buffer, None, settings)))
             else:
-                results.append((file, assess_file(Path(file), settings)))
+                results.append((file, score_file(Path(file), settings)))
         except MoodloopError as error:
             problems.append(str(error))
     if not as_json:
-        for file, assessment in results:
-            _show(file, assessment)
+        for file, result in results:
+            _show(file, result)
     elif results:
-        print_json([_as_json(file, assessment) for file, assessment in results])
+        print_json([_as_json(file, result) for file, result in results])
     if problems:
         raise MoodloopError("\n".join(problems))
 
 
-def _as_json(file: str, assessment: "Assessment") -> dict[str, object]:
+def _as_json(file: str, result: "FileScore") -> dict[str, object]:
     return {
         "file": file,
-        "score": assessment.score,
-        "violations": [{"check": hit.check, "line": hit.line} for hit in assessment.hits],
-        "skipped": assessment.skipped,
+        "score": result.score,
+        "violations": [{"check": violation.check, "line": violation.line} for violation in result.violations],
+        "skipped": result.skipped,
     }
 
 
-def _show(file: str, assessment: "Assessment") -> None:
-    if assessment.score is None:
-        click.echo(f"   -  {visible(file)}" + click.style(f"  skipped: {assessment.skipped}", dim=True))
+def _show(file: str, result: "FileScore") -> None:
+    if result.score is None:
+        click.echo(f"   -  {visible(file)}" + click.style(f"  skipped: {result.skipped}", dim=True))
         return
-    colour = "green" if assessment.score >= 8 else "yellow" if assessment.score >= 5 else "red"
-    click.echo(f"{click.style(f'{assessment.score:4.1f}', fg=colour, bold=True)}  {visible(file)}")
-    for hit in assessment.hits:
-        say(str(hit), f"      line {hit.line}: ")
+    colour = "green" if result.score >= 8 else "yellow" if result.score >= 5 else "red"
+    click.echo(f"{click.style(f'{result.score:4.1f}', fg=colour, bold=True)}  {visible(file)}")
+    for violation in result.violations:
+        say(str(violation), f"      line {violation.line}: ")

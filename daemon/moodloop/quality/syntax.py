@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from operator import attrgetter
+from typing import AnyStr
 
 import tree_sitter
 from tree_sitter import Node
 
-from moodloop.quality.changes import shared_ends
-
-# Measures one node. For a check with no limit, anything true is a violation.
+# A language's own way to measure one node for a check. If the check has no limit, anything true is a violation.
 Probe = Callable[[Node, "Code"], int]
 
 _start = attrgetter("start_byte")
@@ -23,12 +22,12 @@ _MAX_DEPTH = 200
 
 
 class TooDeepError(Exception):
-    """Nested far beyond anything that a person writes."""
+    """The source is nested far beyond anything that a person writes."""
 
 
 @dataclass(frozen=True)
-class Language:
-    """The query gives nodes their roles. The checks read these, and a language may add roles for its probes.
+class ProgrammingLanguage:
+    """What the checks need to know of one language. Its query gives nodes these roles, and any that its probes need:
 
     function   anything with a body of its own, closures included
     nest       a statement that deepens its body; `chained` marks one, such as `else if`, that does not
@@ -56,12 +55,12 @@ class Language:
         return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, self.query)
 
     def parse(self, data: bytes, like: "Code | None") -> tree_sitter.Tree:
-        """`like` is another version of the text, whose tree is reused where the two agree."""
+        """The syntax tree. `like` is another version of the text, whose tree is reused where the two agree."""
         # Python's grammar crashes the process at a few hundred levels. Python itself stops at one hundred.
         if self.indented and len(set(_INDENT.findall(data))) > _MAX_DEPTH:
             raise TooDeepError
         parser = self._compiled[0]
-        return parser.parse(data, _edited(like, data)) if like else parser.parse(data)
+        return parser.parse(data, _tree_to_reuse(like, data)) if like else parser.parse(data)
 
     def roles(self, root: Node) -> dict[str, list[Node]]:
         captures = tree_sitter.QueryCursor(self._compiled[1]).captures(root)
@@ -71,7 +70,7 @@ class Language:
 class Code:
     """One parsed text. Look-ups go by position and never recurse, since source can nest deeper than Python."""
 
-    def __init__(self, text: str, language: Language, in_tests: bool, like: "Code | None" = None) -> None:
+    def __init__(self, text: str, language: ProgrammingLanguage, in_tests: bool, like: "Code | None" = None) -> None:
         self.text = text
         self.language = language
         self.in_tests = in_tests
@@ -133,7 +132,7 @@ class Code:
         return outer
 
 
-def _edited(code: Code, data: bytes) -> tree_sitter.Tree:
+def _tree_to_reuse(code: Code, data: bytes) -> tree_sitter.Tree:
     def point(within: bytes, offset: int) -> tuple[int, int]:
         return within.count(b"\n", 0, offset), offset - within.rfind(b"\n", 0, offset) - 1
 
@@ -142,6 +141,21 @@ def _edited(code: Code, data: bytes) -> tree_sitter.Tree:
     tree = code.tree.copy()
     tree.edit(start, old_end, new_end, point(data, start), point(code.data, old_end), point(data, new_end))
     return tree
+
+
+def shared_ends(before: AnyStr, after: AnyStr) -> tuple[int, int]:
+    """The lengths of the head and of the tail that both have. The two never overlap."""
+    head = _shared_head(before, after)
+    return head, _shared_head(before[head:][::-1], after[head:][::-1])
+
+
+def _shared_head(one: AnyStr, other: AnyStr) -> int:
+    """The length of the common beginning. It is found by halving, which leaves the comparing to C."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low
 
 
 def nested(nodes: Sequence[Node]) -> Iterator[tuple[Node, Sequence[Node]]]:
@@ -159,7 +173,7 @@ def text(node: Node | None) -> bytes:
 
 
 def field(node: Node | None, *names: str) -> Node | None:
-    """Follow a path of field names."""
+    """The node at the end of a path of field names."""
     for name in names:
         node = node and node.child_by_field_name(name)
     return node
@@ -173,6 +187,10 @@ def name_of(definition: Node) -> bytes:
 def parts(node: Node | None) -> list[Node]:
     """A node's named children without its comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def parts_of_type(node: Node | None, kind: str) -> list[Node]:
+    return [part for part in parts(node) if part.type == kind]
 
 
 def first_line(node: Node) -> int:

@@ -1,9 +1,9 @@
-"""The languages that can be scored, by file suffix."""
+"""The programming languages that can be scored, by file suffix. go.py is the shortest to copy from."""
 
 from moodloop.quality.languages.go import GO
+from moodloop.quality.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
 from moodloop.quality.languages.python import PYTHON
 from moodloop.quality.languages.rust import RUST
-from moodloop.quality.languages.script import JAVASCRIPT, TSX, TYPESCRIPT
 
 LANGUAGES = {
     ".py": PYTHON,

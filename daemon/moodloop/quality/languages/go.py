@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from tree_sitter import Node
 
-from moodloop.quality.idioms import NOT_IMPLEMENTED, gives_reason, is_collaborator, sole
-from moodloop.quality.syntax import Code, Language, field, name_of, parts, text
+from moodloop.quality.languages.shared import NOT_IMPLEMENTED, gives_reason, is_collaborator, sole
+from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
 
 _QUERY = """
 [(function_declaration) (method_declaration) (func_literal)] @function
@@ -44,7 +44,7 @@ def _is_test(function: Node, code: Code) -> bool:
 
 
 def _asserts_nothing(function: Node, code: Code) -> bool:
-    """A test can fail on purpose only by a panic or through its `t`, so handing `t` on counts."""
+    """Whether a test neither panics nor uses its `t`, the only ways to fail on purpose. Handing `t` on counts."""
     handle = re.fullmatch(rb"\((\w+) \*testing\.T\)", text(field(function, "parameters")))
     if not handle or not name_of(function).startswith(b"Test"):
         return False
@@ -57,7 +57,7 @@ def _parameters(function: Node, code: Code) -> int:
 
 
 def _types(code: Code) -> dict[Node, list[Node]]:
-    """A type's methods lie loose in the file, so its first one stands for it."""
+    """The methods of each type. They lie loose in the file, so the first stands for the type."""
     methods = defaultdict(list)
     for method in code.all("method"):
         receiver = re.search(rb"(\w+)(?:\[.*\])?\)", text(field(method, "receiver")))
@@ -86,20 +86,16 @@ def _refuses_to_override(method: Node, code: Code) -> bool:
     return statement.startswith((b"panic(", b"return")) and bool(NOT_IMPLEMENTED.search(statement.partition(b'"')[2]))
 
 
-def _count(node: Node, kind: str) -> int:
-    return sum(part.type == kind for part in parts(node))
-
-
-GO = Language(
+GO = ProgrammingLanguage(
     name="go",
     grammar="tree_sitter_go:language",
     query=_QUERY,
     probes={
         "too_many_parameters": ("function", _parameters),
-        "wide_interface": ("interface", lambda interface, code: _count(interface, "method_elem")),
+        "wide_interface": ("interface", lambda interface, code: len(parts_of_type(interface, "method_elem"))),
         "hard_wired_dependency": ("wiring", _hard_wires),
         "swallowed_error": ("handler", _swallows),
-        "long_type_switch": ("switch", lambda switch, code: _count(switch, "type_case")),
+        "long_type_switch": ("switch", lambda switch, code: len(parts_of_type(switch, "type_case"))),
         "not_implemented_override": ("method", _refuses_to_override),
         "test_asserts_nothing": ("function", _asserts_nothing),
     },

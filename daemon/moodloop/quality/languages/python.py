@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from moodloop.quality.idioms import asserts, gives_reason, is_collaborator, sole
-from moodloop.quality.syntax import Code, Language, field, name_of, parts, text
+from moodloop.quality.languages.shared import asserts, gives_reason, is_collaborator, sole
+from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
 
 _QUERY = """
 (function_definition) @function
@@ -53,7 +53,7 @@ def _statement(definition: Node) -> Node:
 
 
 def _decorators(definition: Node) -> bytes:
-    return b" ".join(text(part) for part in parts(_statement(definition)) if part.type == "decorator")
+    return b" ".join(map(text, parts_of_type(_statement(definition), "decorator")))
 
 
 def _class_of(function: Node) -> Node | None:
@@ -90,7 +90,7 @@ def _asserts_nothing(function: Node, code: Code) -> bool:
 
 
 def _parameters(function: Node, code: Code) -> int:
-    """Those that a caller can pass by position. Keyword-only ones are named at the call, so they muddle nobody."""
+    """How many can be passed by position. Keyword-only ones are named at the call, so they muddle nobody."""
     count = 0
     for parameter in parts(field(function, "parameters")):
         if text(parameter).startswith(b"*"):
@@ -126,12 +126,12 @@ def _swallows(handler: Node, code: Code) -> bool:
         return False
     if caught <= _FAILED_LOOKUPS and b"(" not in text(field(handler.parent, "body")):
         return False  # with no call in the `try`, only the lookup itself can have failed
-    has_else = any(part.type == "else_clause" for part in parts(handler.parent))  # then the `try` is a question
+    has_else = parts_of_type(handler.parent, "else_clause")  # then the `try` is a question
     return not has_else and not gives_reason(handler, code)
 
 
 def _steers_by_exception(handler: Node, code: Code) -> bool:
-    """A `raise` that only jumps to the handler below it, or a loop that ends by running off its list."""
+    """Whether a `raise` only jumps to the handler below it, or a loop ends by running off its list."""
     caught, body = _caught(handler), field(handler.parent, "body")
     if not body or code.inside(handler, "raise") or b" as " in text(handler).partition(b":")[0]:
         return False
@@ -180,7 +180,7 @@ def _type_cases(match: Node, code: Code) -> int:
     return sum(bool(re.match(rb"case\s+[\w.]+\(", text(case))) for case in parts(field(match, "body")))
 
 
-PYTHON = Language(
+PYTHON = ProgrammingLanguage(
     name="python",
     grammar="tree_sitter_python:language",
     query=_QUERY,

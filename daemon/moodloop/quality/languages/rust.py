@@ -4,8 +4,8 @@ import re
 
 from tree_sitter import Node
 
-from moodloop.quality.idioms import asserts, gives_reason, is_collaborator, sole
-from moodloop.quality.syntax import Code, Language, field, name_of, parts, text
+from moodloop.quality.languages.shared import asserts, gives_reason, is_collaborator, sole
+from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
 
 _QUERY = """
 [(function_item) (closure_expression)] @function
@@ -55,13 +55,9 @@ def _is_free(function: Node) -> bool:
 
 
 def _own_methods(code: Code) -> dict[Node, list[Node]]:
-    """The size of a trait's implementation is the trait's doing."""
+    """The methods of each `impl` block, unless it implements a trait, which then decides its size."""
     blocks = (block for block in code.all("class") if not field(block, "trait"))
-    return {block: _members(block, "function_item") for block in blocks}
-
-
-def _members(item: Node, kind: str) -> list[Node]:
-    return [member for member in parts(field(item, "body")) if member.type == kind]
+    return {block: parts_of_type(field(block, "body"), "function_item") for block in blocks}
 
 
 def _swallows(node: Node, code: Code) -> bool:
@@ -91,16 +87,20 @@ def _refuses_to_override(function: Node, code: Code) -> bool:
 
 
 def _parameters(function: Node, code: Code) -> int:
-    return sum(part.type == "parameter" for part in parts(field(function, "parameters")))
+    return len(parts_of_type(field(function, "parameters"), "parameter"))
 
 
-RUST = Language(
+def _required_methods(trait: Node, code: Code) -> int:
+    return len(parts_of_type(field(trait, "body"), "function_signature_item"))
+
+
+RUST = ProgrammingLanguage(
     name="rust",
     grammar="tree_sitter_rust:language",
     query=_QUERY,
     probes={
         "too_many_parameters": ("function", _parameters),
-        "wide_interface": ("interface", lambda trait, code: len(_members(trait, "function_signature_item"))),
+        "wide_interface": ("interface", _required_methods),
         "hard_wired_dependency": ("wiring", _hard_wires),
         "deep_relative_import": ("import", lambda use, code: text(use).partition(b"{")[0].count(b"super::")),
         "swallowed_error": ("handler", _swallows),

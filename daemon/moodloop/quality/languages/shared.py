@@ -1,4 +1,4 @@
-"""Judgements that come out the same in every language."""
+"""Helpers that the probes of several languages use."""
 
 import re
 from collections.abc import Sequence

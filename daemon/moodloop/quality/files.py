@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from moodloop.errors import MoodloopError
-from moodloop.quality.checks import Hit, find_hits, score
+from moodloop.quality.checks import SizedViolation, find_violations, score
 from moodloop.quality.languages import LANGUAGES
-from moodloop.quality.syntax import Code, Language, TooDeepError, first_line, last_line
+from moodloop.quality.syntax import Code, ProgrammingLanguage, TooDeepError, first_line, last_line
 from moodloop.store.config import QualitySettings
 from moodloop.store.files import decode
 from moodloop_hook.checks import is_test_file
@@ -30,13 +30,13 @@ _GENERATED_NOTICE = re.compile(
 
 
 @dataclass(frozen=True)
-class Assessment:
+class FileScore:
     score: float | None = None
-    hits: tuple[Hit, ...] = ()
+    violations: tuple[SizedViolation, ...] = ()
     skipped: str | None = None  # the reason
 
 
-def language_of(path: str) -> Language | None:
+def language_of(path: str) -> ProgrammingLanguage | None:
     return LANGUAGES.get(os.path.splitext(path)[1].lower())
 
 
@@ -65,49 +65,49 @@ def is_readable(code: Code) -> bool:
     return broken <= _TOLERATED_ERRORS * last_line(code.root)
 
 
-def assess_text(path: str, text: str, settings: QualitySettings) -> Assessment:
+def score_text(path: str, text: str, settings: QualitySettings) -> FileScore:
     language = language_of(path)
     if not language:
-        return Assessment(skipped="unknown language")
+        return FileScore(skipped="unknown language")
     if reason := reason_to_skip(path, text):
-        return Assessment(skipped=reason)
+        return FileScore(skipped=reason)
     if not text.strip():
-        return Assessment(skipped="empty")
+        return FileScore(skipped="empty")
     try:
         code = Code(text, language, is_test_file(path))
         if not is_readable(code):
-            return Assessment(skipped=f"does not parse as {language.name}")
-        hits = find_hits(code, settings)
+            return FileScore(skipped=f"does not parse as {language.name}")
+        violations = find_violations(code, settings)
     except TooDeepError:
-        return Assessment(skipped="nested too deeply to read")
-    return Assessment(score(hits), tuple(hits))
+        return FileScore(skipped="nested too deeply to read")
+    return FileScore(score(violations), tuple(violations))
 
 
-def assess_file(path: Path, settings: QualitySettings) -> Assessment:
+def score_file(path: Path, settings: QualitySettings) -> FileScore:
     try:
         if stat.S_ISDIR(path.stat().st_mode):
             raise MoodloopError(f"{path}: is a folder; name the files in it")
         if not path.is_file():
-            return Assessment(skipped="not a regular file")
+            return FileScore(skipped="not a regular file")
         with path.open("rb") as file:
-            return assess_stream(file, str(path), settings)
+            return score_stream(file, str(path), settings)
     except OSError as error:
         raise MoodloopError(f"{path}: {error.strerror}") from error
 
 
-def assess_stream(stream: BinaryIO, path: str | None, settings: QualitySettings) -> Assessment:
-    """With no path to go by, the language is the first in which the text parses."""
+def score_stream(stream: BinaryIO, path: str | None, settings: QualitySettings) -> FileScore:
+    """The score of a stream's text. With no path to go by, the language is the first in which the text parses."""
     data = stream.read(MAX_SOURCE_BYTES + 1)
     if len(data) > MAX_SOURCE_BYTES:
-        return Assessment(skipped=_HUGE)
+        return FileScore(skipped=_HUGE)
     try:
         text = decode(data)
     except UnicodeDecodeError:  # an older encoding changes only strings and comments; binary data still holds NUL
         text = data.decode("latin-1").replace("\r\n", "\n")
     if path is not None:
-        return assess_text(path, text, settings)
-    attempts = (assess_text(f"input{suffix}", text, settings) for suffix in LANGUAGES)
-    return next((attempt for attempt in attempts if not attempt.skipped), Assessment(skipped="unknown language"))
+        return score_text(path, text, settings)
+    attempts = (score_text(f"input{suffix}", text, settings) for suffix in LANGUAGES)
+    return next((attempt for attempt in attempts if not attempt.skipped), FileScore(skipped="unknown language"))
 
 
 def _has_notice(head: str) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from moodloop.quality.idioms import NOT_IMPLEMENTED, asserts, gives_reason, is_collaborator, sole
-from moodloop.quality.syntax import Code, Language, field, name_of, parts, text
+from moodloop.quality.languages.shared import NOT_IMPLEMENTED, asserts, gives_reason, is_collaborator, sole
+from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
 
 _QUERY = """
 [(function_declaration) (generator_function_declaration) (function_expression) (generator_function)
@@ -71,7 +71,7 @@ def _methods(body: Node) -> list[Node]:
 
 
 def _interface_methods(body: Node, code: Code) -> int:
-    """Fields are left out: an interface that holds only those describes data, and nobody has to implement it."""
+    """How many methods it requires. Fields are left out: they describe data, and nobody has to implement them."""
     return len({name_of(member) for member in parts(body) if member.type.endswith("method_signature")})
 
 
@@ -87,7 +87,7 @@ def _swallows(handler: Node, code: Code) -> bool:
 
 
 def _steers_by_exception(handler: Node, code: Code) -> bool:
-    """A `throw` that only jumps to the `catch` below it, which does nothing with what was thrown."""
+    """Whether a `throw` only jumps to the `catch` below it, which does nothing with what was thrown."""
     if handler.type != "catch_clause" or code.inside(handler, "throw"):
         return False
     tried, error = field(handler.parent, "body"), text(field(handler, "parameter"))
@@ -110,7 +110,7 @@ def _refuses_to_override(method: Node, code: Code) -> bool:
     statement = sole(parts(field(method, "body"))) if method.type == "method_definition" else b""
     if not statement.startswith(b"throw") or not NOT_IMPLEMENTED.search(statement) or not method.parent:
         return False
-    return any(part.type == "class_heritage" for part in parts(method.parent.parent))
+    return bool(parts_of_type(method.parent.parent, "class_heritage"))
 
 
 def _levels_up(node: Node, code: Code) -> int:
@@ -118,13 +118,13 @@ def _levels_up(node: Node, code: Code) -> int:
 
 
 def _type_cases(switch: Node, code: Code) -> int:
-    """Labels that fall through to the next count as one case."""
+    """How many cases a switch on a type has. Labels that fall through to the next count as one."""
     if not re.search(rb"typeof|\.(?:type|kind|constructor)\b", text(field(switch, "value"))):
         return 0
     return sum(case.type == "switch_case" and bool(field(case, "body")) for case in parts(field(switch, "body")))
 
 
-JAVASCRIPT = Language(
+JAVASCRIPT = ProgrammingLanguage(
     name="javascript",
     grammar="tree_sitter_javascript:language",
     query=_QUERY + _MARKUP,
