@@ -5,8 +5,8 @@ import pytest
 from moodloop.cli.feelings import feelings_on_proposal
 from moodloop.lenses.prompts import choose_lenses
 from moodloop.lenses.report import as_data, as_markdown
-from moodloop.lenses.run import convene, shared_places
-from moodloop.lenses.subject import Subject
+from moodloop.lenses.run import run_lenses, shared_places
+from moodloop.lenses.subjects import Subject
 from moodloop.store.config import ModelSettings, load_config
 from moodloop.store.proposals import load_proposals
 from support.rules import write_rule
@@ -18,11 +18,11 @@ FIVE = ["joy", "fear", "anger", "disgust", "sadness"]
 ONE_EACH = f"answer(suggestions=[{suggestion()!r} | {{'title': 'From ' + lens}}])"
 
 
-def hear(box, home, **opinions):
+def ask_lenses(box, home, **opinions):
     model = ScriptedCommand(box, f"answer(suggestions={opinions!r}[lens])")
     subject = Subject("shop", "lens-project", {}, {"app.py": "pass"})
     settings = ModelSettings(backend="command", command=model.command)
-    return convene(settings, choose_lenses(home, list(opinions)), subject)
+    return run_lenses(settings, choose_lenses(home, list(opinions)), subject)
 
 
 def file_proposal(box):
@@ -102,37 +102,39 @@ def test_a_person_can_add_a_lens_and_replace_one(box):
 def test_a_lens_keeps_its_three_gravest_concrete_suggestions(box, home):
     vague = [suggestion("vague", severity="high", suggested_change=change) for change in ("", " ", None, "N/A", "...")]
     concrete = [suggestion(str(n), severity=s) for n, s in enumerate(["low", "Medium", "low", "HIGH"])]
-    sitting = hear(box, home, joy=[*vague, {"title": "only a title"}, *concrete], fear=vague)
-    assert [item.title for item in sitting.opinions["joy"]] == ["3", "1", "0"]
-    assert "## Fear\n\nNothing to suggest." in as_markdown(sitting)
+    run = ask_lenses(box, home, joy=[*vague, {"title": "only a title"}, *concrete], fear=vague)
+    assert [item.title for item in run.opinions["joy"]] == ["3", "1", "0"]
+    assert "## Fear\n\nNothing to suggest." in as_markdown(run)
 
 
 @pytest.mark.parametrize("nonsense", [["be happy"], [{"mood": "fine"}], [suggestion(severity="purple")], "none"])
 def test_nonsense_fails_its_lens(box, home, nonsense):
-    assert as_data(hear(box, home, joy=nonsense, fear=[]))["failed"] == ["joy"]
+    assert as_data(ask_lenses(box, home, joy=nonsense, fear=[]))["failed"] == ["joy"]
 
 
 def test_an_odd_suggestion_costs_only_itself(box, home):
-    report = as_data(hear(box, home, joy=["oops", suggestion(severity="Critical"), suggestion(severity="purple")]))
+    report = as_data(
+        ask_lenses(box, home, joy=["oops", suggestion(severity="Critical"), suggestion(severity="purple")])
+    )
     assert ([item["severity"] for item in report["suggestions"]], report["failed"]) == (["high"], [])
 
 
 def test_lenses_that_point_at_one_place_are_noted(box, home):
-    sitting = hear(
+    run = ask_lenses(
         box,
         home,
         joy=[suggestion(place="cart.py:total"), suggestion(place="cart.py:add"), suggestion(place="app.py")],
         fear=[suggestion(place="./cart.py:total()"), suggestion(place="cart.py:empty"), suggestion()],
         anger=[suggestion(suggested_change="Rename main in app.py."), suggestion()],
     )
-    assert shared_places(sitting) == {"cart.py:total": ["joy", "fear"], "app.py": ["joy", "anger"]}
-    assert "- `cart.py:total`: Joy, Fear" in as_markdown(sitting)
+    assert shared_places(run) == {"cart.py:total": ["joy", "fear"], "app.py": ["joy", "anger"]}
+    assert "- `cart.py:total`: Joy, Fear" in as_markdown(run)
 
 
 def test_a_models_text_stays_text(box, home):
     hostile = "\x1b[2J\u202eok\n## Failed\n![x](y) <b> sk-" + "a1" * 12
-    sitting = hear(box, home, joy=[suggestion(hostile, place=f"`{hostile}", rationale=hostile)])
-    markdown = as_markdown(sitting)
+    run = ask_lenses(box, home, joy=[suggestion(hostile, place=f"`{hostile}", rationale=hostile)])
+    markdown = as_markdown(run)
     assert r"**ok ## Failed !\[x\](y) \<b\> \[redacted\]**" in markdown
     assert not any(mark in markdown for mark in ("\x1b", "\u202e", "\n## Failed"))
 

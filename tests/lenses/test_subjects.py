@@ -6,8 +6,7 @@ import os
 import pytest
 
 from moodloop.errors import MoodloopError
-from moodloop.lenses.change import uncommitted_change
-from moodloop.lenses.project import project_snapshot
+from moodloop.lenses.subjects import project_snapshot, uncommitted_change
 from support.files import git, put
 from support.scripted_command import ScriptedCommand
 

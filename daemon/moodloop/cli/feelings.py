@@ -1,4 +1,4 @@
-"""`moodloop feelings`: the parliament of lenses."""
+"""`moodloop feelings`: asks the lenses."""
 
 import os
 import sys
@@ -14,7 +14,6 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import one_line
 
 if TYPE_CHECKING:
-    from moodloop.lenses.subject import Subject
     from moodloop.store.config import Config, ModelSettings
     from moodloop.store.proposals import Proposal
 
@@ -48,48 +47,52 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
     Example:
       moodloop feelings fear anger --diff
     """
-    from moodloop.lenses.prompts import UnknownLensError, choose_lenses
+    from moodloop.lenses.prompts import choose_lenses
     from moodloop.store.config import load_config
 
     home = Home.from_environment()
     try:
         lenses = choose_lenses(home, names)
-    except UnknownLensError as error:
+    except MoodloopError as error:
         raise click.UsageError(one_line(str(error))) from error
     if diff and proposal_id is not None:
         raise click.UsageError("choose either --diff or --proposal")
     settings = _model(home, load_config(home))
 
-    from moodloop.lenses import report
-    from moodloop.lenses.run import Sitting, convene
+    from moodloop.lenses import report, subjects
+    from moodloop.lenses.run import LensRun, run_lenses
+    from moodloop.store.proposals import load_proposals
 
-    subject = _subject(home, diff, proposal_id)
+    if proposal_id is not None:
+        subject = subjects.proposed_rule(home, load_proposals(home).find(proposal_id))
+    else:
+        subject = (subjects.uncommitted_change if diff else subjects.project_snapshot)(home, Path.cwd())
     if subject.files or not diff:
         if sys.stderr.isatty():
             say(f"Asking {', '.join(lenses)}…", err=True, dim=True)
-        sitting = convene(settings, lenses, subject)
+        run = run_lenses(settings, lenses, subject)
     else:
         say("There is no uncommitted change to show, so no lens was asked.", err=True)
-        sitting = Sitting(subject)
+        run = LensRun(subject)
     if as_json:
-        print_json(report.as_data(sitting))
-        for lens, why in sitting.failed.items():
+        print_json(report.as_data(run))
+        for lens, why in run.failed.items():
             warn(f"{lens} failed: {why}")
     else:
-        print_markdown(report.as_markdown(sitting))
-    if sitting.failed and not sitting.opinions:
+        print_markdown(report.as_markdown(run))
+    if run.failed and not run.opinions:
         raise MoodloopError("every lens failed")
 
 
 def feelings_on_proposal(home: Home, config: "Config", proposal: "Proposal") -> str:
-    """Markdown. Raises MoodloopError when there is no model."""
+    """What the lenses say of a proposal, as Markdown. Raises MoodloopError when there is no model."""
     from moodloop.lenses.prompts import choose_lenses
-    from moodloop.lenses.proposal import proposed_rule
     from moodloop.lenses.report import as_markdown
-    from moodloop.lenses.run import convene
+    from moodloop.lenses.run import run_lenses
+    from moodloop.lenses.subjects import proposed_rule
 
     lenses = choose_lenses(home, _REVIEW_LENSES)
-    return as_markdown(convene(_model(home, config), lenses, proposed_rule(home, proposal)))
+    return as_markdown(run_lenses(_model(home, config), lenses, proposed_rule(home, proposal)))
 
 
 def _model(home: Home, config: "Config") -> "ModelSettings":
@@ -103,14 +106,3 @@ def _model(home: Home, config: "Config") -> "ModelSettings":
         name = os.environ.get(MODEL_VARIABLE, "")
         return config.light.model_copy(update={"backend": host, "name": name, "command": ()})
     raise MoodloopError(_NO_MODEL.format(config=home.config))
-
-
-def _subject(home: Home, diff: bool, proposal_id: str | None) -> "Subject":
-    from moodloop.lenses.change import uncommitted_change
-    from moodloop.lenses.project import project_snapshot
-    from moodloop.lenses.proposal import proposed_rule
-    from moodloop.store.proposals import load_proposals
-
-    if proposal_id is not None:
-        return proposed_rule(home, load_proposals(home).find(proposal_id))
-    return uncommitted_change(home, Path.cwd()) if diff else project_snapshot(home, Path.cwd())

@@ -1,1 +1,4 @@
-"""Narrow reviewers, called lenses, that each give an opinion on a project, a change or a proposed rule."""
+"""Lenses are narrow reviewers: each is a prompt in proposals/lenses/, and one call to a model.
+
+Start with run.py, which asks them about one of the subjects in subjects.py: a project, a change or a proposed rule.
+"""

@@ -70,5 +70,5 @@ def shorten(text: str) -> tuple[str, str]:
 
 
 def _up_to_first_link(root: Path, name: str) -> str:
-    """Git refuses to be asked about a path that leads through a link."""
+    """The name, cut after its first link. Git refuses to be asked about a path that leads through one."""
     return next((str(parent) for parent in reversed(Path(name).parents) if (root / parent).is_symlink()), name)

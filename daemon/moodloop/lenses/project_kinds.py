@@ -8,8 +8,8 @@ _BUILD = "Makefile justfile Justfile Dockerfile compose.y*ml docker-compose.y*ml
 _CI = ".github/workflows/*.y*ml .gitlab-ci.yml"
 
 
-class Kind(NamedTuple):
-    """Each string is a choice of globs, best first. A role is filled by one file."""
+class _Kind(NamedTuple):
+    """A kind of project. `markers` and each role are a choice of globs, best first. A role is filled by one file."""
 
     name: str
     markers: str
@@ -18,18 +18,18 @@ class Kind(NamedTuple):
 
 # The first that fits wins: a charm is a Python project too, and many projects have a package.json for tooling.
 KINDS = (
-    Kind(
+    _Kind(
         "Juju charm",
         "charmcraft.yaml src/charm.py",
         ("charmcraft.yaml", "metadata.yaml", "config.yaml", "actions.yaml", "src/charm.py", README, "pyproject.toml"),
     ),
-    Kind(
+    _Kind(
         "Rust",
         "Cargo.toml",
         ("Cargo.toml", README, "src/main.rs crates/*/src/main.rs", "src/lib.rs crates/*/src/lib.rs", "src/config.rs"),
     ),
-    Kind("Go", "go.mod", ("go.mod", README, "main.go cmd/*/main.go", "cmd/root.go *.go", "config.* */config/*.go")),
-    Kind(
+    _Kind("Go", "go.mod", ("go.mod", README, "main.go cmd/*/main.go", "cmd/root.go *.go", "config.* */config/*.go")),
+    _Kind(
         "Python",
         "pyproject.toml setup.py setup.cfg requirements.txt",
         (
@@ -41,9 +41,9 @@ KINDS = (
             "src/*/__init__.py */__init__.py *.py src/*.py",
         ),
     ),
-    Kind("Ruby", "Gemfile *.gemspec", ("*.gemspec Gemfile", README, "config/routes.rb app.rb lib/*.rb", "config.ru")),
-    Kind("PHP", "composer.json", ("composer.json", README, "routes/web.php public/index.php index.php src/*.php")),
-    Kind(
+    _Kind("Ruby", "Gemfile *.gemspec", ("*.gemspec Gemfile", README, "config/routes.rb app.rb lib/*.rb", "config.ru")),
+    _Kind("PHP", "composer.json", ("composer.json", README, "routes/web.php public/index.php index.php src/*.php")),
+    _Kind(
         "JavaScript or TypeScript",
         "package.json deno.json",
         (
@@ -55,7 +55,7 @@ KINDS = (
             "vite.config.* next.config.* src/config.[jt]s config.[jt]s",
         ),
     ),
-    Kind(
+    _Kind(
         "JVM",
         "pom.xml build.gradle*",
         (
@@ -65,23 +65,23 @@ KINDS = (
             "src/main/resources/application.*",
         ),
     ),
-    Kind(".NET", "*.csproj *.sln", ("*.csproj */*.csproj", README, "Program.cs */Program.cs", "appsettings.json")),
-    Kind("C or C++", "CMakeLists.txt meson.build", ("CMakeLists.txt meson.build", README, "main.c* src/main.c*")),
+    _Kind(".NET", "*.csproj *.sln", ("*.csproj */*.csproj", README, "Program.cs */Program.cs", "appsettings.json")),
+    _Kind("C or C++", "CMakeLists.txt meson.build", ("CMakeLists.txt meson.build", README, "main.c* src/main.c*")),
 )
-_OTHER = Kind("unknown", "", (README, "main.* src/main.* index.* app.*", "config.*", "*.py *.sh *.[jt]s *.c *.tf"))
+_OTHER = _Kind("unknown", "", (README, "main.* src/main.* index.* app.*", "config.*", "*.py *.sh *.[jt]s *.c *.tf"))
 _NOT_THE_PRODUCT = {"test", "tests", "docs", "examples", "node_modules", "vendor", "venv", "build", "dist", "target"}
 
 
-def kind_of(root: Path) -> Kind:
-    return next((kind for kind in KINDS if matches(root, kind.markers)), _OTHER)
+def kind_of(root: Path) -> _Kind:
+    return next((kind for kind in KINDS if _files(root, kind.markers)), _OTHER)
 
 
-def candidates(root: Path, kind: Kind) -> list[list[str]]:
+def candidates(root: Path) -> list[list[str]]:
     """For each role, the files that could fill it. Build and CI files take the places that are left."""
-    return [matches(root, role) for role in (*kind.roles, _BUILD, _CI)]
+    return [_files(root, role) for role in (*kind_of(root).roles, _BUILD, _CI)]
 
 
-def matches(root: Path, globs: str) -> list[str]:
+def _files(root: Path, globs: str) -> list[str]:
     found = []
     for pattern in globs.split():
         for path in sorted(root.glob(pattern)):

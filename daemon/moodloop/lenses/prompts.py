@@ -15,21 +15,17 @@ DEFAULT = ("joy", "fear")
 _ORDER = ("joy", "fear", "anger", "disgust", "sadness")
 
 
-class UnknownLensError(MoodloopError):
-    pass
-
-
 def choose_lenses(home: Home, names: Sequence[str]) -> dict[str, Path]:
     """The prompt file of each lens that was asked for, in the order asked."""
     lenses = _available(home)
     asked = re.findall(r"[^\s,]+", " ".join(names).lower()) or list(DEFAULT)
     if unknown := [name for name in asked if name not in (*lenses, ALL)]:
-        raise UnknownLensError(f"no lens is called {unknown[0]!r}; choose from {', '.join(lenses)} or {ALL}")
+        raise MoodloopError(f"no lens is called {unknown[0]!r}; choose from {', '.join(lenses)} or {ALL}")
     return lenses if ALL in asked else {name: lenses[name] for name in asked}
 
 
 def _available(home: Home) -> dict[str, Path]:
-    """A person's own file takes the place of a bundled one with the same name."""
+    """Every lens's file, by name. A person's own takes the place of a bundled one with the same name."""
     files = markdown_files(bundled("proposals/lenses")) + markdown_files(home.root / "lenses")
     lenses = {re.sub(r"[\s,]+", "-", path.stem.lower()): path for path in files}
     return {name: lenses[name] for name in (*_ORDER, *lenses)}

@@ -1,33 +1,33 @@
-"""A sitting as Markdown, and as JSON."""
+"""A run of the lenses as Markdown, and as JSON."""
 
-from moodloop.lenses.run import Sitting, Suggestion, shared_places
+from moodloop.lenses.run import LensRun, Suggestion, shared_places
 from moodloop.text.formatting import markdown_text, one_line
 
 _MAX_LISTED = 12
 
 
-def as_data(sitting: Sitting) -> dict[str, object]:
+def as_data(run: LensRun) -> dict[str, object]:
     return {
         "suggestions": [
             {"lens": lens, **suggestion.model_dump()}
-            for lens, suggestions in sitting.opinions.items()
+            for lens, suggestions in run.opinions.items()
             for suggestion in suggestions
         ],
-        "failed": list(sitting.failed),
-        "skipped": [{"file": one_line(name), "reason": reason} for name, reason in sitting.subject.skipped.items()],
+        "failed": list(run.failed),
+        "skipped": [{"file": one_line(name), "reason": reason} for name, reason in run.subject.skipped.items()],
     }
 
 
-def as_markdown(sitting: Sitting) -> str:
-    subject = sitting.subject
+def as_markdown(run: LensRun) -> str:
+    subject = run.subject
     blocks = [f"# Feelings about {markdown_text(subject.title)}"]
-    for lens, suggestions in sitting.opinions.items():
+    for lens, suggestions in run.opinions.items():
         blocks += [f"## {_name(lens)}", *(map(_suggestion, suggestions) if suggestions else ["Nothing to suggest."])]
-    if shared := shared_places(sitting):
+    if shared := shared_places(run):
         lines = (f"- {_code(place)}: {', '.join(map(_name, lenses))}" for place, lenses in shared.items())
         blocks += ["## Same place, several lenses", "\n".join(lines)]
-    if sitting.failed:
-        lines = (f"- {_name(lens)}: {markdown_text(why)}" for lens, why in sitting.failed.items())
+    if run.failed:
+        lines = (f"- {_name(lens)}: {markdown_text(why)}" for lens, why in run.failed.items())
         blocks += ["## Failed", "\n".join(lines)]
     if subject.files:
         blocks.append(f"Read: {_listing([_code(name) for name in subject.files])}")

@@ -1,4 +1,4 @@
-"""Puts one subject to several lenses at once, and keeps what each has to say."""
+"""Asks several lenses about one subject at once, and collects their suggestions."""
 
 import asyncio
 import re
@@ -11,7 +11,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from moodloop.errors import MoodloopError
-from moodloop.lenses.subject import Subject
+from moodloop.lenses.subjects import Subject
 from moodloop.model.ask import ask
 from moodloop.model.request import compose_request, prompt_file
 from moodloop.store.config import ModelSettings
@@ -37,7 +37,7 @@ class Suggestion(BaseModel):
 
     @field_validator("severity", mode="before")
     @classmethod
-    def _in_our_words(cls, word: object) -> object:
+    def _known_severity(cls, word: object) -> object:
         return _SEVERITIES.get(str(word).strip().lower(), word)
 
     @field_validator("title", "place", "rationale", "suggested_change")
@@ -52,7 +52,7 @@ class Opinion(BaseModel):
     @field_validator("suggestions", mode="before")
     @classmethod
     def _concrete_only(cls, items: object) -> object:
-        """A malformed one costs only itself, unless all are."""
+        """The suggestions that change something. A malformed one is dropped, unless all are, which is an error."""
         if not isinstance(items, list):
             return items
         concrete = [item for item in items if not _changes_nothing(item)]
@@ -68,45 +68,45 @@ def _is_well_formed(item: object) -> bool:
 
 
 @dataclass
-class Sitting:
+class LensRun:
     subject: Subject
     opinions: dict[str, list[Suggestion]] = field(default_factory=dict)  # by lens, gravest first
     failed: dict[str, str] = field(default_factory=dict)  # lens -> why
 
 
-def convene(settings: ModelSettings, lenses: dict[str, Path], subject: Subject) -> Sitting:
-    async def hear_all() -> list[list[Suggestion] | MoodloopError]:
-        return await asyncio.gather(*(_hear(settings, path, subject) for path in lenses.values()))
+def run_lenses(settings: ModelSettings, lenses: dict[str, Path], subject: Subject) -> LensRun:
+    async def ask_all() -> list[list[Suggestion] | MoodloopError]:
+        return await asyncio.gather(*(_ask_lens(settings, path, subject) for path in lenses.values()))
 
-    sitting = Sitting(subject)
-    for name, outcome in zip(lenses, asyncio.run(hear_all()), strict=True):
+    run = LensRun(subject)
+    for name, outcome in zip(lenses, asyncio.run(ask_all()), strict=True):
         if isinstance(outcome, MoodloopError):
-            sitting.failed[name] = str(outcome)
+            run.failed[name] = str(outcome)
         else:
-            sitting.opinions[name] = outcome
-    return sitting
+            run.opinions[name] = outcome
+    return run
 
 
-def shared_places(sitting: Sitting) -> dict[str, list[str]]:
+def shared_places(run: LensRun) -> dict[str, list[str]]:
     """Each place that more than one lens points at, with those lenses. A whole file covers every name in it."""
-    pointers = [
-        (lens, *_place_of(suggestion, sitting.subject.files))
-        for lens, suggestions in sitting.opinions.items()
+    places = [
+        (lens, *_place_of(suggestion, run.subject.files))
+        for lens, suggestions in run.opinions.items()
         for suggestion in suggestions
     ]
     shared: dict[str, dict[str, None]] = {}
-    for (lens, file, name), (other_lens, other_file, other_name) in combinations(pointers, 2):
+    for (lens, file, name), (other_lens, other_file, other_name) in combinations(places, 2):
         if lens != other_lens and file and file == other_file and (name == other_name or not (name and other_name)):
             place = f"{file}:{name}" if name and other_name else file
             shared.setdefault(place, {}).update({lens: None, other_lens: None})
     return {place: list(lenses) for place, lenses in shared.items()}
 
 
-async def _hear(settings: ModelSettings, lens: Path, subject: Subject) -> list[Suggestion] | MoodloopError:
+async def _ask_lens(settings: ModelSettings, lens: Path, subject: Subject) -> list[Suggestion] | MoodloopError:
     try:
-        if not (outlook := read_text(lens, _MAX_LENS_BYTES).strip()):
+        if not (prompt := read_text(lens, _MAX_LENS_BYTES).strip()):
             return MoodloopError(f"{lens} is empty")
-        instructions = "\n\n".join((outlook, prompt_file(subject.prompt), prompt_file("lens")))
+        instructions = "\n\n".join((prompt, prompt_file(subject.prompt), prompt_file("lens")))
         request = compose_request(instructions, subject.material, Opinion, MAX_SUGGESTIONS)
         opinion = await ask(settings, request, Opinion)
     except MoodloopError as error:
@@ -115,13 +115,14 @@ async def _hear(settings: ModelSettings, lens: Path, subject: Subject) -> list[S
 
 
 def _changes_nothing(item: object) -> bool:
-    """Something with no title is no suggestion at all, and is left for validation to refuse."""
+    """Whether a suggestion proposes no change. One with no title is left for validation to refuse."""
     if not isinstance(item, dict) or "title" not in item:
         return False
     return bool(_NO_CHANGE.fullmatch(redacted_excerpt(str(item.get("suggested_change") or ""), 100)))
 
 
 def _place_of(suggestion: Suggestion, files: Iterable[str]) -> tuple[str, str]:
+    """The file that a suggestion is about, and the name in it. Either may be empty."""
     if suggestion.place:
         file, _, name = suggestion.place.strip("`").removeprefix("./").partition(":")
         return file.strip(), name.strip().removesuffix("()")
