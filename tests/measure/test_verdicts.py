@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.measure.comparison import Sample, compare
+from moodloop.measure.interval import Sample, ratio_interval
 from moodloop.measure.judgement import Side
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import analyse
@@ -150,14 +150,14 @@ samples = st.lists(
 
 @given(samples, samples, st.integers(1, 10))
 def test_any_sessions_give_an_interval(before, after, threshold):
-    low, high = compare(before, after, threshold)
+    low, high = ratio_interval(before, after, threshold)
     assert 0 <= low < high
     assert math.isfinite(low)
 
 
 @given(samples)
 def test_the_same_sessions_again_are_no_change(sessions):
-    low, high = compare(sessions, sessions, 3)
+    low, high = ratio_interval(sessions, sessions, 3)
     assert low < 1 < high
 
 

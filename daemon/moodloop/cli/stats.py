@@ -17,8 +17,9 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, scope_name
 
 if TYPE_CHECKING:
-    from moodloop.measure.selection import Selection
-    from moodloop.measure.stats import Assessment, Stats
+    from moodloop.measure.stats import Stats, StatsFilter
+    from moodloop.measure.verdicts import RuleVerdict
+    from moodloop.store.rules import Rule
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
@@ -43,7 +44,7 @@ def stats_command(project: str | None, since: datetime | None, until: datetime |
     from moodloop.measure.stats import gather_stats
 
     home = Home.from_environment()
-    stats = gather_stats(home, _selection(home, project, since, until))
+    stats = gather_stats(home, _filter(home, project, since, until))
     if as_json:
         print_json(_as_json(stats))
     elif stats.overall.turns:
@@ -75,7 +76,7 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     from moodloop.store.files import write_atomically
 
     home = Home.from_environment()
-    page = render_report(home, _selection(home, project, since, until))
+    page = render_report(home, _filter(home, project, since, until))
     if output == Path("-"):
         click.echo(page.encode())
         return
@@ -86,25 +87,25 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     say(f"Wrote {short_path(output)}")
 
 
-def _selection(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "Selection":
-    from moodloop.measure.selection import Selection
+def _filter(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "StatsFilter":
+    from moodloop.measure.stats import StatsFilter
 
     if since and until and since > until:
         raise click.UsageError("--since is later than --until")
     if project and not os.path.isdir(os.path.expanduser(project)):
-        _check_is_known(home, project)
+        _check_is_recorded(home, project)
     covers = (lambda scope: applies_in(scope, project)) if project else None
-    return Selection(covers, since.date() if since else None, until.date() if until else None)
+    return StatsFilter(covers, since.date() if since else None, until.date() if until else None)
 
 
-def _check_is_known(home: Home, project: str) -> None:
+def _check_is_recorded(home: Home, project: str) -> None:
     from moodloop.store.records import Reading
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
-        known = {reading.project for reading in store.signals(Reading)}
-    if not any(applies_in(each, project) for each in known):
-        names = one_line(", ".join(sorted(set(map(scope_name, known)))), 200) or "none"
+        recorded = {reading.project for reading in store.signals(Reading)}
+    if not any(applies_in(each, project) for each in recorded):
+        names = one_line(", ".join(sorted(set(map(scope_name, recorded)))), 200) or "none"
         raise MoodloopError(f"{project!r} is neither a folder nor a recorded project (recorded: {names})")
 
 
@@ -182,14 +183,13 @@ def _as_json(stats: "Stats") -> Any:
             "models": stats.models,
             "projects": stats.projects,
             "proposals": stats.funnel,
-            "rules": [_rule_as_json(each) for each in stats.rules],
+            "rules": [_rule_as_json(rule, verdict) for rule, verdict in stats.rules],
             "tag": stats.tag,
         }
     )
 
 
-def _rule_as_json(assessment: "Assessment") -> dict[str, object]:
-    rule, verdict = assessment
+def _rule_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
     bounds = verdict.interval and [round(bound, 3) if math.isfinite(bound) else None for bound in verdict.interval]
     return {
         "id": rule.id,

@@ -1,1 +1,4 @@
-"""Did the rules help? Verdicts, statistics and the report."""
+"""Did the rules help? Start with verdicts.py, which judges a rule by its sessions before and after approval.
+
+exposure.py picks those sessions and interval.py does the arithmetic. stats.py gathers what `stats` and report/ show.
+"""

@@ -2,13 +2,13 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 
-from moodloop.measure.comparison import Sample
-from moodloop.measure.sessions import Session, sessions_in
-from moodloop.store.records import Signal
+from moodloop.measure.interval import Sample
+from moodloop.store.records import Reading, Signal
 from moodloop.store.rules import Rule
 from moodloop.store.signals import History
 from moodloop_hook.project import USER_SCOPE
@@ -19,8 +19,33 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass
+class SessionTurns:
+    id: str
+    project: str
+    agent: tuple[str, bool]  # the model that took most of its turns, and whether it ran with nobody there to complain
+    turns: list[Reading]  # oldest first
+    times: list[datetime]
+
+    @cached_property
+    def cues(self) -> set[str]:
+        return {cue.name for turn in self.turns for cue in turn.cues}
+
+    def within(self, turn_ids: set[str]) -> "SessionTurns | None":
+        """As much of it as lies in these turns, if any does."""
+        if self._turn_ids.isdisjoint(turn_ids):
+            return None
+        if self._turn_ids <= turn_ids:
+            return self
+        return _sessions_in(turn for turn in self.turns if turn.turn_id in turn_ids)[0]
+
+    @cached_property
+    def _turn_ids(self) -> set[str]:
+        return {turn.turn_id for turn in self.turns}
+
+
+@dataclass
 class Exposure:
-    sessions: list[Session]  # all those in the rule's scope that were looked at
+    sessions: list[SessionTurns]  # all those in the rule's scope that were looked at
     last_needed: datetime  # the latest of its approval, its pattern's occurrences and its reminders
     before: list[Sample] = field(default_factory=list)
     after: list[Sample] = field(default_factory=list)
@@ -31,12 +56,14 @@ class Exposure:
 
 @dataclass
 class _Reach:
+    """Where one rule has been delivered."""
+
     sessions: set[str] = field(default_factory=set)
     exports: dict[str, datetime] = field(default_factory=dict)  # by project, the first
     reminded: list[datetime] = field(default_factory=list)
 
-    def covers(self, session: Session) -> bool:
-        """A host reads its instruction files when a session starts."""
+    def covers(self, session: SessionTurns) -> bool:
+        """Whether the rule reached a session. An export counts only if it came first: hosts read files at the start."""
         return session.id in self.sessions or self.exports.get(session.project, _NEVER) <= session.times[0]
 
 
@@ -44,7 +71,7 @@ class Timeline:
     """A history's sessions and deliveries, arranged once for all rules."""
 
     def __init__(self, history: History) -> None:
-        self._sessions = sessions_in(history.readings)
+        self._sessions = _sessions_in(history.readings)
         self._reach: dict[str, _Reach] = defaultdict(_Reach)
         for event in history.deliveries:
             for rule_id in event.rules:
@@ -57,7 +84,7 @@ class Timeline:
                     reach.reminded.append(event.timestamp)
 
     def exposure(self, rule: Rule, signals: Sequence[Signal], read: set[str] | None = None) -> Exposure:
-        """`read` has the turns that were looked at, if not all were. The others count neither way."""
+        """The rule's sessions, with `signals` as hits. If only the turns in `read` were looked at, no other counts."""
         approved, retired, reach = rule.meta.approved, rule.meta.retired, self._reach[rule.id]
         earlier: dict[str, set[str]] = defaultdict(set)
         later: dict[str, dict[str, Signal]] = defaultdict(dict)
@@ -93,8 +120,23 @@ class Timeline:
         return found
 
 
-def _eligible(rule: Rule, sessions: list[Session]) -> list[Session]:
-    """A reminder about failure reaches only sessions with a failure, so the earlier ones must have had one too."""
+def _sessions_in(readings: Iterable[Reading]) -> list[SessionTurns]:
+    """The sessions in the order in which they began, given readings that are oldest first."""
+    grouped: dict[str, list[Reading]] = defaultdict(list)
+    for reading in readings:
+        grouped[reading.session_id].append(reading)
+    sessions = []
+    for session_id, turns in grouped.items():
+        agents = [(turn.model, turn.headless) for turn in turns]
+        commonest = max(dict.fromkeys(agents), key=agents.count)
+        sessions.append(
+            SessionTurns(session_id, turns[0].project, commonest, turns, [turn.timestamp for turn in turns])
+        )
+    return sessions
+
+
+def _eligible(rule: Rule, sessions: list[SessionTurns]) -> list[SessionTurns]:
+    """The sessions that the rule could have reached: for a reminder about failure, only those with a failure."""
     event = reminding_event(rule)
     return [session for session in sessions if event in session.cues] if event else sessions
 

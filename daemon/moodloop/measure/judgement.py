@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from moodloop.measure.comparison import Interval, Sample, compare, hits_of, turns_of
 from moodloop.measure.exposure import Exposure, reminding_event
+from moodloop.measure.interval import Interval, Sample, hits_of, ratio_interval, turns_of
 from moodloop.measure.rates import per_hundred
 from moodloop.store.rules import Rule
 from moodloop.text.formatting import count
@@ -73,7 +73,7 @@ def judge(rule: Rule, exposure: Exposure, threshold: int) -> RuleVerdict:
         waiting = _why_not_yet(exposure, len(earlier), len(later))
         return RuleVerdict("too_early", Side.of(exposure.before), Side.of(exposure.after), notes=(waiting, *unread))
 
-    before, after, interval = Side.of(earlier), Side.of(later), compare(earlier, later, threshold)
+    before, after, interval = Side.of(earlier), Side.of(later), ratio_interval(earlier, later, threshold)
     name, notes = _name(interval, before, after), []
     if name == "worse" and rule.meta.reminder_only and not reminding_event(rule):
         name = "no_change"

@@ -1,28 +1,84 @@
 """The figures that `stats` prints and the report draws."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from itertools import pairwise
+from operator import attrgetter
+from typing import Literal, NamedTuple, TypeVar
 
-from moodloop.measure.selection import Selection
 from moodloop.measure.tag_value import TagValue, tag_value
-from moodloop.measure.trend import Point, Unit, trend_of
 from moodloop.measure.verdicts import RuleVerdict, verdicts
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.proposals import STATUSES, Proposal, load_proposals
-from moodloop.store.records import Event, Mood, Reading
+from moodloop.store.records import Event, Mood, Reading, Signal
 from moodloop.store.rules import Rule, load_rules
-from moodloop.store.signals import Store, open_store
+from moodloop.store.signals import History, open_store
+
+R = TypeVar("R", bound=Signal | Event)
+Unit = Literal["day", "week", "month"]
+
+_MOST_POINTS = 45
+_TURNS_PER_POINT = 25  # with fewer on an average day, a line of days shows only noise
+_FEWEST_WEEKS = 3
+
+
+@dataclass(frozen=True)
+class StatsFilter:
+    """The projects and the period that the statistics are about. Days are local, and both ends count."""
+
+    covers: Callable[[str], bool] | None = None  # whether a project or a scope is meant; None for all
+    since: date | None = None
+    until: date | None = None
+
+    def includes(self, scope: str) -> bool:
+        return self.covers is None or self.covers(scope)
+
+    def is_before(self, moment: datetime) -> bool:
+        return self.since is not None and moment.astimezone().date() < self.since
+
+    def is_after(self, moment: datetime) -> bool:
+        return self.until is not None and moment.astimezone().date() > self.until
+
+    def select(self, records: list[R]) -> list[R]:
+        """The records that pass, of a list that is oldest first."""
+        start = _position_of(records, self.since) if self.since else 0
+        end = _position_of(records, self.until + timedelta(days=1)) if self.until else len(records)
+        if self.covers is None:
+            return records[start:end]
+        covers = cache(self.covers)
+        return [record for record in records[start:end] if covers(record.project)]
+
+    def up_to_its_end(self, history: History) -> History:
+        """The history without what came after the period. A verdict needs every project, and the time before it."""
+        if self.until is None:
+            return history
+        cut = StatsFilter(until=self.until).select
+        signals = {name: cut(getattr(history, name)) for name in ("readings", "ratings", "instructions", "quality")}
+        deliveries = [event for event in history.deliveries if not self.is_after(event.timestamp)]
+        return replace(history, **signals, deliveries=deliveries)
+
+
+EVERYTHING = StatsFilter()
+
+
+@dataclass
+class TrendPoint:
+    start: date
+    turns: int
+    complaints: int
+    paradoxes: int
 
 
 @dataclass
 class Totals:
-    """Of some turns. A turn counts once, however many complaints it drew."""
+    """The figures of one model, one project or everything. A turn counts once, however many complaints it drew."""
 
     name: str
     sessions: int
@@ -34,60 +90,61 @@ class Totals:
     tag_accuracy: float | None
 
 
-class Assessment(NamedTuple):
+class RuleWithVerdict(NamedTuple):
     rule: Rule
     verdict: RuleVerdict
 
 
 @dataclass
 class Stats:
-    selection: Selection
+    filter: StatsFilter
     first: date | None  # the days of the first and the last turn
     last: date | None
     overall: Totals
     praised: int
     unscored: int  # messages in a language that moodloop cannot rate
     unit: Unit
-    trend: list[Point]
+    trend: list[TrendPoint]
     causes: dict[str, int]  # of complaints; the commonest first
     findings: dict[str, int]
     models: list[Totals]  # the most used first
     projects: list[Totals]
-    rules: list[Assessment]  # those in force at some time in the period, in order of approval
+    rules: list[RuleWithVerdict]  # those in force at some time in the period, in order of approval
     proposals: list[Proposal]  # those made in the period, best first
     funnel: dict[str, int]
     tag: TagValue
     problems: list[str]
 
 
-def gather_stats(home: Home, selection: Selection) -> Stats:
+def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
     with open_store(home) as store:
         history = labelled_history(store)
-        readings, ratings = selection.of(history.readings), selection.of(history.ratings)
-        unscored = _unscored(store, readings)
+        readings, ratings = wanted.select(history.readings), wanted.select(history.ratings)
+        sessions = {turn.session_id for turn in readings}
+        unscored = sum(cursor.unscored for cursor in load_cursors(store).values() if cursor.session_id in sessions)
     complaints = {rating.turn_id: rating for rating in ratings if rating.is_complaint}
     complained = set(complaints)
     rules, proposals = load_rules(home), load_proposals(home)
     in_force = [
         rule
         for rule in sorted(rules.active + rules.retired, key=lambda rule: rule.meta.approved)
-        if selection.includes(rule.scope)
-        and not selection.is_after(rule.meta.approved)
-        and not (rule.meta.retired and selection.is_before(rule.meta.retired))
+        if wanted.includes(rule.scope)
+        and not wanted.is_after(rule.meta.approved)
+        and not (rule.meta.retired and wanted.is_before(rule.meta.retired))
     ]
     made = [
         proposal
         for proposal in proposals.all
-        if selection.includes(proposal.scope)
-        and not (selection.is_before(proposal.meta.created) or selection.is_after(proposal.meta.created))
+        if wanted.includes(proposal.scope)
+        and not (wanted.is_before(proposal.meta.created) or wanted.is_after(proposal.meta.created))
     ]
-    so_far = selection.up_to_its_end(history)
-    judged = verdicts(home, so_far, in_force)
-    assessed = [Assessment(rule, judged[rule.id]) for rule in in_force]
+    so_far = wanted.up_to_its_end(history)
+    verdict_of = verdicts(home, so_far, in_force)
+    judged = [RuleWithVerdict(rule, verdict_of[rule.id]) for rule in in_force]
     dated = [turn for turn in readings if turn.timestamp > UNKNOWN_TIME] or readings
-    unit, trend = trend_of(dated, complained)
+    unit, trend = _trend(dated, complained)
     return Stats(
-        selection=selection,
+        filter=wanted,
         first=dated[0].timestamp.astimezone().date() if readings else None,
         last=readings[-1].timestamp.astimezone().date() if readings else None,
         overall=_totals("", readings, complained),
@@ -99,17 +156,46 @@ def gather_stats(home: Home, selection: Selection) -> Stats:
         findings=dict(Counter(finding for turn in readings for finding in turn.findings).most_common()),
         models=_totals_by(lambda turn: turn.model or "unknown", readings, complained),
         projects=_totals_by(lambda turn: turn.project, readings, complained),
-        rules=assessed,
+        rules=judged,
         proposals=made,
-        funnel=_funnel(made, assessed, so_far.deliveries),
+        funnel=_funnel(made, judged, so_far.deliveries),
         tag=tag_value(readings, complained),
         problems=[*rules.broken.values(), *proposals.broken.values()],
     )
 
 
-def _unscored(store: Store, readings: Sequence[Reading]) -> int:
-    sessions = {turn.session_id for turn in readings}
-    return sum(cursor.unscored for cursor in load_cursors(store).values() if cursor.session_id in sessions)
+def _trend(readings: Sequence[Reading], complained: set[str]) -> tuple[Unit, list[TrendPoint]]:
+    """A point for each day, week or month that has a turn. `complained` holds the ids of turns."""
+    if not readings:
+        return "day", []
+    first, last = (reading.timestamp.astimezone().date() for reading in (readings[0], readings[-1]))
+    unit = _unit((last - first).days + 1, len(readings))
+    points = []
+    for start, end in pairwise(_boundaries(unit, first, last)):
+        if turns := readings[_position_of(readings, start) : _position_of(readings, end)]:
+            complaints = sum([turn.turn_id in complained for turn in turns])
+            points.append(TrendPoint(start, len(turns), complaints, sum([turn.paradox for turn in turns])))
+    return unit, points
+
+
+def _unit(days: int, turns: int) -> Unit:
+    if days < 7 * _FEWEST_WEEKS or (days <= _MOST_POINTS and turns >= days * _TURNS_PER_POINT):
+        return "day"
+    return "week" if days <= 7 * _MOST_POINTS else "month"
+
+
+def _boundaries(unit: Unit, first: date, last: date) -> Iterator[date]:
+    day = {"day": first, "week": first - timedelta(days=first.weekday()), "month": first.replace(day=1)}[unit]
+    while day <= last:
+        yield day
+        day += timedelta(days={"day": 1, "week": 7, "month": 31}[unit])
+        day = day.replace(day=1) if unit == "month" else day
+    yield day
+
+
+def _position_of(records: Sequence[Signal | Event], day: date) -> int:
+    """How many of the records, which are oldest first, came before the day."""
+    return bisect_left(records, datetime.combine(day, time()).astimezone(), key=attrgetter("timestamp"))
 
 
 def _totals_by(name_of: Callable[[Reading], str], readings: Sequence[Reading], complained: set[str]) -> list[Totals]:
@@ -139,13 +225,16 @@ def _mean(values: list[float]) -> float:
     return round(sum(values) / len(values), 2)
 
 
-def _funnel(proposals: Sequence[Proposal], rules: Sequence[Assessment], deliveries: Sequence[Event]) -> dict[str, int]:
+def _funnel(
+    proposals: Sequence[Proposal], rules: Sequence[RuleWithVerdict], deliveries: Sequence[Event]
+) -> dict[str, int]:
+    """How many of the proposals got how far."""
     ids = {proposal.id for proposal in proposals}
-    made = [each for each in rules if each.rule.id in ids]
+    approved = [each for each in rules if each.rule.id in ids]
     sent = {rule_id for event in deliveries for rule_id in event.rules}
     return {
         "proposed": len(proposals),
         **{status: sum(proposal.status == status for proposal in proposals) for status in STATUSES},
-        "delivered": sum(rule.id in sent for rule, _ in made),
-        "helping": sum(each.verdict.name == "helping" for each in made),
+        "delivered": sum(rule.id in sent for rule, _ in approved),
+        "helping": sum(each.verdict.name == "helping" for each in approved),
     }

@@ -79,7 +79,7 @@ def tag_value(readings: Sequence[Reading], complained: set[str]) -> TagValue:
 
 
 def _trouble(mood: Mood) -> int:
-    """In whole thousandths, so that equal moods tie."""
+    """How troubled a mood is, in whole thousandths so that equal moods tie."""
     return round(1000 * (mood.frustration + mood.desperation - mood.joy))
 
 

@@ -8,8 +8,7 @@ from markupsafe import Markup
 
 from moodloop.measure.rates import per_hundred
 from moodloop.measure.report import charts
-from moodloop.measure.selection import EVERYTHING, Selection
-from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats import EVERYTHING, StatsFilter, gather_stats
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, scope_name, visible
@@ -29,8 +28,8 @@ _CAUSES = {
 }
 
 
-def render_report(home: Home, selection: Selection = EVERYTHING) -> str:
-    """The page names projects without their paths and lists no evidence, so that it can be passed on."""
+def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
+    """The page as HTML. It names projects without their paths and lists no evidence, so that it can be passed on."""
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -41,7 +40,7 @@ def render_report(home: Home, selection: Selection = EVERYTHING) -> str:
     )
     pages.filters.update(cause=_cause, day=_day, place=scope_name, redact=redact, title_of=_title)
     pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
-    return pages.get_template("report.html").render(stats=gather_stats(home, selection), charts=charts)
+    return pages.get_template("report.html").render(stats=gather_stats(home, wanted), charts=charts)
 
 
 def _with_nothing_hidden(value: object) -> object:
@@ -49,7 +48,7 @@ def _with_nothing_hidden(value: object) -> object:
 
 
 def _title(title: str, rule: str) -> str:
-    """A title that was cut from a rule with a secret may end in half of it, so the rule is cut anew."""
+    """The title, redacted. One that was cut from a rule with a secret may end in half of it, so it is cut anew."""
     return redacted_excerpt(rule, 72) if holds_secret(rule) else redact(title)
 
 

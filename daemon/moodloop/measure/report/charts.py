@@ -11,8 +11,7 @@ from pygal.etree import etree
 from pygal.style import Style
 
 from moodloop.measure.rates import per_hundred
-from moodloop.measure.stats import Stats
-from moodloop.measure.trend import Point
+from moodloop.measure.stats import Stats, TrendPoint
 from moodloop.measure.verdicts import RuleVerdict
 
 FEWEST_TURNS = 10  # the rate of fewer is mostly chance, and would set the scale
@@ -23,7 +22,7 @@ _PIXELS_PER_DATE = 90
 _PIXELS_PER_MARK = 56
 
 
-def drawn_points(stats: Stats) -> list[Point]:
+def drawn_points(stats: Stats) -> list[TrendPoint]:
     solid = [point for point in stats.trend if point.turns >= FEWEST_TURNS]
     return solid if 2 * len(solid) > len(stats.trend) else stats.trend
 
@@ -31,11 +30,11 @@ def drawn_points(stats: Stats) -> list[Point]:
 def approvals(stats: Stats) -> list[tuple[int, datetime]]:
     """The number of each rule that was approved in the period, and when."""
     numbered = enumerate((each.rule.meta.approved.astimezone() for each in stats.rules), 1)
-    return [(number, moment) for number, moment in numbered if not stats.selection.is_before(moment)]
+    return [(number, moment) for number, moment in numbered if not stats.filter.is_before(moment)]
 
 
 def trend(stats: Stats, width: int) -> Markup:
-    """Text in an SVG shrinks with it, so the page asks for a wide chart and a narrow one."""
+    """Complaints and paradoxes over time. Text in an SVG shrinks with it, so the page asks for two widths."""
     points, marks = drawn_points(stats), [(number, moment.timestamp()) for number, moment in approvals(stats)]
     middle = {"day": 0.5, "week": 3.5, "month": 15}[stats.unit] * _DAY_SECONDS
     places = [_midnight(point.start) + middle for point in points]
@@ -51,8 +50,8 @@ def trend(stats: Stats, width: int) -> Markup:
     chart.config.margin_right = 26
     chart.y_labels = [{"value": level, "label": f"{level:g}"} for level in levels]
     chart.x_labels = _dates(left, right, width // _PIXELS_PER_DATE)
-    for hits in lines:
-        chart.add("", [(x, 100 * hit / point.turns) for x, hit, point in zip(places, hits, points, strict=True)])
+    for line in lines:
+        chart.add("", [(x, 100 * y / point.turns) for x, y, point in zip(places, line, points, strict=True)])
     labels = _mark_labels(marks, (right - left) * _PIXELS_PER_MARK / width)
     for number, when in marks:
         chart.add("", [(when, 0), {"value": (when, levels[-1]), "label": labels.get(number, "")}], dots_size=0)
@@ -85,7 +84,7 @@ def _chart(kind: Any, width: int, height: int, **options: object) -> Any:
 
 
 def _inline(chart: Any, name: str, description: str) -> Markup:
-    """Without pygal's script, styles and tooltips, and without the addresses in its comments and namespace."""
+    """The SVG without pygal's script, styles and tooltips, or the addresses in its comments and namespace."""
     root = chart.render_tree()
     for parent in list(root.iter()):
         for child in list(parent):
@@ -114,7 +113,7 @@ def _dates(left: float, right: float, most: int) -> list[dict[str, object]]:
 
 
 def _mark_labels(marks: Sequence[tuple[int, float]], room: float) -> dict[int, str]:
-    """Approvals that are too close for a label each share one, such as "2–4"."""
+    """The label of each approval, by its number. Those that lie too close share one, such as "2–4"."""
     labels: dict[int, str] = {}
     first, since = 0, -math.inf
     for number, when in marks:

@@ -19,7 +19,7 @@ _Mix = dict[Hashable, float]  # turns by group
 
 
 class Sample(Struct, gc=False):
-    """One session."""
+    """One session. A hit is a turn that showed the pattern."""
 
     group: Hashable  # sessions are compared only within their group
     turns: float
@@ -41,8 +41,8 @@ def hits_of(samples: Sequence[Sample]) -> float:
     return sum([sample.hits for sample in samples])
 
 
-def compare(before: Sequence[Sample], after: Sequence[Sample], threshold: int) -> Interval:
-    """Both sides hold the same groups, oldest first. `threshold` is how many hits it takes to be proposed."""
+def ratio_interval(before: Sequence[Sample], after: Sequence[Sample], threshold: int) -> Interval:
+    """Bounds on the change in rate. Both sides hold the same groups, oldest first. `threshold` hits got it proposed."""
     before, after = _capped(before), _capped(after)
     mix_before, mix_after = _turns_by_group(before), _turns_by_group(after)
     before, after = _balanced(before, mix_before, mix_after), _balanced(after, mix_after, mix_before)
@@ -76,7 +76,7 @@ def _capped(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def _balanced(side: Sequence[Sample], here: _Mix, there: _Mix) -> Sequence[Sample]:
-    """Mantel-Haenszel weights, which give both sides one mix of groups, scaled to the side's effective size."""
+    """The side with Mantel-Haenszel weights, which give both one mix of groups, scaled to its effective size."""
     if len(here) == 1:
         return side
     weights = {group: there[group] / (here[group] + there[group]) for group in here}
