@@ -145,3 +145,19 @@ def test_a_hosts_own_rules_folder_is_not_taken_for_ours(box):
     (box.home / ".claude/rules").mkdir()
     (box.home / ".claude/rules/style.md").write_text("Use tabs.\n")
     assert box.run("learn", box.home / ".claude", env={"AI_AGENT": "1"}).stderr == ""
+
+
+def test_its_files_are_only_read_however_they_were_saved(box, laptop):
+    approved, rejected, _ = three_proposals(box, laptop)
+    laptop.run("approve", approved, "--yes")
+    laptop.run("reject", rejected)
+    laptop.run("forget", "s5", "--yes")
+    for path in lasting_files(laptop.state):
+        path.write_text(path.read_text(), "utf-16")
+    before = lasting_files(laptop.state)
+
+    box.run("learn", laptop.state)
+
+    assert {"projects.jsonl", "events.jsonl", "mood.jsonl"} <= {path.name for path in before}
+    assert lasting_files(laptop.state) == before
+    assert (sessions(box), decided(box)[1]) == ({f"s{number}" for number in range(5)}, [approved])

@@ -12,8 +12,8 @@ from moodloop.errors import MoodloopError
 from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.config import Config
 from moodloop.store.documents import AnyCase
-from moodloop.store.files import decode_or_refuse
 from moodloop.store.records import Rating
+from moodloop.text.decoding import decode, decode_or_refuse
 
 _PROBLEMS_NAMED = 10
 
@@ -95,7 +95,7 @@ def _rows(data: bytes, name: str, shape: type[R]) -> Iterator[R]:
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                yield shape.model_validate(json.loads(line.strip().lstrip("\ufeff")))
+                yield shape.model_validate(json.loads(decode(line.strip().encode(), "replace")))  # files may be joined
         except ValidationError as error:
             first = error.errors()[0]
             what = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "not a JSON object"

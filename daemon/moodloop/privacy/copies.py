@@ -19,6 +19,7 @@ from moodloop.store.files import modified
 from moodloop.store.home import Home
 from moodloop.store.records import Event, Signal
 from moodloop.store.signal_lines import parse_signal
+from moodloop.text.decoding import decode
 
 _VERSION_CONTROL = (".git", ".hg", ".jj", ".svn")
 _ARCHIVES = (".gz", ".tgz", ".zip", ".zst", ".xz", ".bz2", ".7z")
@@ -74,11 +75,9 @@ class Copies:
 
         if not (traces.ids or any(map(doomed, self.records[path]))):
             return ""
-        if jsonl.is_utf16(path):
-            jsonl.convert_to_utf8(path)
         jsonl.keep_lines(path, keep)
         rest = b"\n".join(line for line in jsonl.all_lines(path) if not _record(line))
-        return _left(path) if traces.quotations.are_in(rest.decode(errors="replace")) else ""
+        return _left(path) if traces.quotations.are_in(decode(rest, "replace")) else ""
 
     def _scrub(self, path: Path, traces: Traces, since: datetime) -> str:
         if self._is_in("proposals", path) and not path.name.endswith(_ARCHIVES):
@@ -127,7 +126,7 @@ def _left(path: Path) -> str:
 
 def _text(path: Path) -> str:
     with path.open("rb") as file:
-        return file.read(_LARGEST).decode(errors="replace")
+        return decode(file.read(_LARGEST), "replace")
 
 
 def _record(line: bytes) -> Signal | Event | None:

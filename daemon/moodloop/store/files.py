@@ -1,6 +1,5 @@
 """Reads files as people save them, and writes files so that a crash leaves the old or the new."""
 
-import codecs
 import os
 import re
 from contextlib import suppress
@@ -8,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
+from moodloop.text.decoding import decode as decode
+from moodloop.text.decoding import decode_or_refuse
 from moodloop_hook.paths import make_folder
 
 MAX_DOCUMENT_BYTES = 2 * 1024 * 1024
@@ -15,26 +16,17 @@ MAX_DOCUMENT_BYTES = 2 * 1024 * 1024
 _CODE_OR_IMPORT = re.compile(r"```.*?```|`[^`\n]*`|(?<!\S)@(\S+\.md)\b", re.S)
 
 
-def decode(data: bytes) -> str:
-    """Text with LF line ends, from UTF-8 or UTF-16, with or without a byte order mark."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif data[1:4:2] == b"\0\0":
-        encoding = "utf-16-le"
-    elif data[0:4:2] == b"\0\0":
-        encoding = "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def refuse_pipe(path: Path) -> None:
-    """Opening a named pipe waits for a writer, which may never come."""
+    """Raises MoodloopError for a named pipe: opening one waits for a writer, which may never come."""
     if path.is_fifo():
         raise MoodloopError(f"{path}: a pipe, where a file is needed")
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    return decode_or_refuse(read_bytes(path, limit), str(path))
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         refuse_pipe(path)
         with path.open("rb") as file:
@@ -43,15 +35,7 @@ def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
         raise MoodloopError(f"{path}: {error.strerror}") from error
     if len(data) > limit:
         raise MoodloopError(f"{path}: larger than the limit of {limit // 1024} KB")
-    return decode_or_refuse(data, str(path))
-
-
-def decode_or_refuse(data: bytes, name: str) -> str:
-    try:
-        return decode(data)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise MoodloopError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    return data
 
 
 def imports_in(instructions: str) -> list[str]:
@@ -101,6 +85,6 @@ def modified(path: Path) -> datetime | None:
 
 
 def markdown_files(folder: Path) -> list[Path]:
-    """Editors' lock and swap files begin with a dot."""
+    """The folder's Markdown files, without editors' lock and swap files, which begin with a dot."""
     found = folder.iterdir() if folder.is_dir() else ()
     return sorted(path for path in found if path.suffix.lower() == ".md" and not path.name.startswith("."))

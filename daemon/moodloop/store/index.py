@@ -140,8 +140,7 @@ def follow_files(home: Home, database: sqlite3.Connection) -> None:
 def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Signal] | type[Event]) -> None:
     if path.exists() and not path.is_file():  # opening a pipe would wait for ever
         raise MoodloopError(f"{path} is not a regular file; move it away")
-    if path.exists() and jsonl.is_utf16(path):
-        jsonl.convert_to_utf8(path)
+    jsonl.convert_to_utf8(path)
     known = database.execute("SELECT offset, mark, modified, bad, newer FROM files WHERE name = ?", (name,)).fetchone()
     offset, mark, modified, bad, newer = known or (0, 0, 0, 0, 0)
     size, modified_now = _size_and_time(path)
@@ -149,10 +148,10 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         offset = bad = newer = 0
         _drop(database, name)
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
-    for line, end in jsonl.lines_from(path, offset, unterminated=True) if path.exists() else ():
+    for line, end in jsonl.lines_from(path, offset) if path.exists() else ():
         if record := jsonl.parse(decoder, line):
-            _insert(database, name, record, line)
-        elif _byte_before(path, end) != b"\n":
+            _insert(database, name, record, line.strip())
+        elif not line.endswith(b"\n"):
             break  # it may still be being written
         elif is_newer(line):
             newer += 1
@@ -186,11 +185,6 @@ def _size_and_time(path: Path) -> tuple[int, int]:
     except FileNotFoundError:
         return 0, 0
     return status.st_size, status.st_mtime_ns
-
-
-def _byte_before(path: Path, offset: int) -> bytes:
-    with path.open("rb") as file:
-        return os.pread(file.fileno(), 1, offset - 1)
 
 
 def _mark(path: Path, offset: int) -> int:

@@ -1,15 +1,17 @@
 """Reads and rewrites our JSONL files, whatever state a crash or an editor has left them in."""
 
 import codecs
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 
-from moodloop.store.files import decode, read_text, write_atomically
+from moodloop.store.files import read_bytes, write_atomically
 from moodloop.store.lock import holding
 from moodloop.store.records import FORMAT_VERSION
+from moodloop.text.decoding import decode, is_utf8, utf8_lines
 from moodloop_hook.append import append_lines
 
 MAX_RECORD_BYTES = 1024 * 1024
@@ -26,26 +28,15 @@ class _Versioned(Protocol):
 R = TypeVar("R", bound=_Versioned)
 
 
-def lines_from(path: Path, offset: int = 0, *, unterminated: bool = False) -> Iterator[tuple[bytes, int]]:
-    """Each line that is not blank, with the offset after it.
-
-    A last line with no newline may still be being written, so it is left out unless `unterminated` is set.
-    A line over the limit comes back cut, and so does not parse.
-    """
-    with path.open("rb") as file:
-        file.seek(offset)
-        while line := file.readline(MAX_RECORD_BYTES):
-            if not (line.endswith(b"\n") or _skip_rest_of_line(file) or unterminated):
-                return
-            if record := line.removeprefix(codecs.BOM_UTF8).strip():
-                yield record, file.tell()
+def lines_from(path: Path, offset: int = 0) -> Iterator[tuple[bytes, int]]:
+    """Each line that is not blank, as UTF-8, with the offset after it. One over the limit is cut short."""
+    with io.BufferedReader(io.FileIO(path) if _is_utf8(path) else io.BytesIO(_as_utf8(path))) as file:
+        yield from ((line, end) for _, end, line in utf8_lines(file, MAX_RECORD_BYTES, offset))
 
 
 def all_lines(path: Path) -> Iterator[bytes]:
-    """Each line that is not blank, as UTF-8, of a file that nobody is writing."""
-    if is_utf16(path):
-        return (line.encode() for line in read_text(path, MAX_UTF16_BYTES).split("\n") if line.strip())
-    return (line for line, _ in lines_from(path, unterminated=True))
+    """Each line that is not blank, as UTF-8 and without its line end."""
+    return (line.strip() for line, _ in lines_from(path))
 
 
 def parse(decoder: msgspec.json.Decoder[R], line: bytes) -> R | None:
@@ -61,36 +52,34 @@ def append(path: Path, lines: list[bytes]) -> None:
     append_lines(str(path), b"".join(line + b"\n" for line in lines), _PATIENCE_SECONDS)
 
 
-def _skip_rest_of_line(file: BinaryIO) -> bool:
-    while rest := file.readline(MAX_RECORD_BYTES):
-        if rest.endswith(b"\n"):
-            return True
-    return False
-
-
-def is_utf16(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\0", b"\0{")
-
-
 def convert_to_utf8(path: Path) -> None:
-    """Appending UTF-8 to a file that an editor saved as UTF-16 would spoil both halves."""
-    with holding(path):
-        data = path.read_bytes()
-        try:
-            text = decode(data)
-        except UnicodeDecodeError:
-            return
-        write_atomically(path.resolve(), text)
+    """Rewrites one of our own files that an editor saved as UTF-16, so that it can be appended to."""
+    if path.exists() and not _is_utf8(path):
+        with holding(path):
+            write_atomically(path.resolve(), _as_utf8(path))
 
 
 def keep_lines(path: Path, keep: Callable[[bytes], bool]) -> int:
-    """Rewrite the file with only the lines to keep, byte for byte. Returns how many went."""
+    """Rewrites the file with only the lines to keep, and returns how many went. With none to go, it is untouched."""
     if not path.exists():
         return 0
     with holding(path):  # the lock that appenders take
-        lines = [line for line in path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n") if line.strip()]
+        lines = [line for line in _as_utf8(path).split(b"\n") if line.strip()]
         kept = [line for line in lines if keep(line)]
         if len(kept) < len(lines):
             write_atomically(path.resolve(), b"".join(line + b"\n" for line in kept))
     return len(lines) - len(kept)
+
+
+def _is_utf8(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_utf8(file.read(4))
+
+
+def _as_utf8(path: Path) -> bytes:
+    """The whole file as UTF-8. What already is UTF-8 stays byte for byte."""
+    if _is_utf8(path):
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    # The hook appends UTF-8 without looking at how an editor has saved the file.
+    saved, *appended = read_bytes(path, MAX_UTF16_BYTES).partition(b'{"v":')
+    return decode(saved, "ignore").removesuffix("\n").encode() + b"\n" + b"".join(appended)

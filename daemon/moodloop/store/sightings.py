@@ -89,7 +89,8 @@ class Sightings:
         # A state folder that is read-only, or a name that is not UTF-8, must not hold up the rules.
         with suppress(OSError, UnicodeError):
             if self._keep and self._root.is_dir():
-                append_lines(str(self._root / "projects.jsonl"), msgspec.json.encode(line) + b"\n")
+                jsonl.convert_to_utf8(path := self._root / "projects.jsonl")
+                append_lines(str(path), msgspec.json.encode(line) + b"\n")
 
     def remove(self, doomed: Callable[[Project], bool]) -> None:
         """Delete the lines about some projects from the file."""
@@ -138,9 +139,7 @@ class Sightings:
 def read_lines(root: Path) -> Iterator[Line]:
     """Those of a state folder that can be read."""
     for path in _files(root):
-        if jsonl.is_utf16(path):
-            jsonl.convert_to_utf8(path)
-        yield from filter(None, (jsonl.parse(_DECODER, text) for text, _ in jsonl.lines_from(path, unterminated=True)))
+        yield from filter(None, (jsonl.parse(_DECODER, text) for text in jsonl.all_lines(path)))
 
 
 def _files(root: Path) -> list[Path]:

@@ -199,7 +199,7 @@ class Store:
         found = {}
         for name, offset, bad, newer in self._database.execute("SELECT name, offset, bad, newer FROM files").fetchall():
             path = index.path_of(self.home, name)
-            cut = path.exists() and any(jsonl.lines_from(path, offset, unterminated=True))
+            cut = path.exists() and any(jsonl.lines_from(path, offset))
             if bad or newer or cut:
                 found[str(path)] = (bad + cut, newer)
         return found
