@@ -101,6 +101,28 @@ def test_changing_a_key_leaves_the_rest_as_the_person_wrote_it():
     assert with_fields(mine, {"trigger": None}) == mine.replace("trigger:\n  path: db/*\n", "")
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("reason: old  # mine", "reason: new  # mine"),
+        ("reason:  # mine", "reason: new  # mine"),
+        ("'Reason': \"one\n\n  two\" # mine", "reason: new # mine"),
+        ("reason: |\n  one\n  # two", "reason: new"),
+        ("reason:\n- one\n# between\n- [two,\n\t2]  # mine\n  # below", "reason: new  # mine\n  # below"),
+        ("note: 'a\nreason: b'\nreason: old", "note: 'a\nreason: b'\nreason: new"),
+        ("note: 'é😀\u2028b'\nreason: é😀 # mine", "note: 'é😀\u2028b'\nreason: new # mine"),
+    ],
+)
+def test_changing_a_key_keeps_the_comments_and_the_keys_around_it(before, after):
+    frame = "---\nid: 00e5\n# above\n{}\n# next\ntags:\n    - no\ndue: 2026-13-45\n---\nText.\n"
+    assert with_fields(frame.format(before), {"reason": "new"}) == frame.format(after)
+
+
+def test_indented_front_matter_keeps_its_comments():
+    mine = "---\n  id: a1\n  # why\n  reason: old\n---\n"
+    assert with_fields(mine, {"reason": None, "title": "T"}) == mine.replace("reason: old", "title: T")
+
+
 def test_a_section_ends_at_the_next_heading_outside_a_code_fence():
     body = "# T\n\n## RULE \n\n    indented\n```sh\n## comment\n```\n\n## Why\n\nBecause.\n"
     assert section(body, "Rule") == "    indented\n```sh\n## comment\n```"

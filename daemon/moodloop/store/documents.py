@@ -15,15 +15,12 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from moodloop.errors import MoodloopError
+from moodloop.store import front_matter
 from moodloop.store.files import read_text
-from moodloop.store.strict_yaml import StrictYAML
 
 FORMAT_VERSION = 1
 
-_YAML = StrictYAML()
 _FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$\n?(.*)", re.S | re.M)
-# The first key is indented or stands in braces, so that no line can be replaced or added by itself.
-_UNUSUAL_LAYOUT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?:\{|[ \t]+[^\s#])")
 # A fence that is never closed is mere text, or it would draw the later sections into the rule.
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,9}+|~{3,9}+).*\n(?:.*\n)*?\1[`~]*[ \t]*|##[^\S\n]+(?P<heading>.*))$", re.M)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.M)
@@ -87,7 +84,7 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
     opening, front, body = fenced.groups()
     first_line = opening.count("\n") + 1
     try:
-        fields = _YAML.load(front)
+        fields = front_matter.load(front)
     except yaml.YAMLError as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
@@ -97,9 +94,7 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
         raise MoodloopError(f"{path}: written by a newer moodloop (format {fields['v']}); upgrade to use it")
 
     def refusal(key: str, problem: str) -> MoodloopError:
-        found = _key_block(key).search(front)
-        line = first_line + (front.count("\n", 0, found.start()) if found else 0)
-        return MoodloopError(f"{path}, line {line}: {key}: {problem}")
+        return MoodloopError(f"{path}, line {first_line + front_matter.line_of(front, key)}: {key}: {problem}")
 
     # People may add keys of their own. One that nearly spells a missing key of ours is a slip.
     for key in sorted(fields.keys() - model.model_fields.keys() - {"v"}):
@@ -121,30 +116,22 @@ def conflict_line(text: str) -> int | None:
 
 def compose(meta: BaseModel, body: str) -> str:
     fields = {"v": FORMAT_VERSION} | meta.model_dump(mode="json", exclude_defaults=True)
-    return f"---\n{_YAML.export(fields)}\n---\n\n{tidy(body)}\n"
+    return f"---\n{front_matter.dump(fields)}---\n\n{tidy(body)}\n"
 
 
 def with_fields(text: str, fields: Mapping[str, object]) -> str:
-    """Set keys of the front matter. None removes one."""
+    """The file's text with these keys of its front matter set. None removes one."""
     fenced = _FENCED.match(text)
     assert fenced
     opening, front, body = fenced.groups()
-    if _UNUSUAL_LAYOUT.match(front):
-        front = _YAML.export(_YAML.load(front)) + "\n"
     for key, value in fields.items():
         plain = value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
-        block = "" if value is None else _YAML.export({key: plain}) + "\n"
-        found = _key_block(key).search(front)
-        front = front[: found.start()] + block + front[found.end() :] if found else front + block
+        front = front_matter.with_key(front, key, plain)
     return f"{opening}{front}---\n{body}"
 
 
-def _key_block(key: str) -> re.Pattern[str]:
-    return re.compile(rf"""^["']?{re.escape(key)}["']?[ \t]*:.*\n(?:\n*[ \t\]}}-].*\n)*""", re.M | re.I)
-
-
 def _section_span(text: str, heading: str) -> tuple[int, int] | None:
-    """From after the line `## heading` to the next section."""
+    """The start and end of the text between the line `## heading` and the next section."""
     start = None
     for name, line in _sections(text):
         if start is not None:
@@ -183,15 +170,12 @@ def with_section(text: str, heading: str, content: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Without the blank lines around it and the trailing spaces that editors add or strip."""
+    """The text without the blank lines around it and the trailing spaces that editors add or strip."""
     return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
 def pick(candidates: Iterable[D], prefix: str, noun: str, broken: Mapping[Path, str]) -> D:
-    """The one candidate whose id begins with `prefix`. If that is a broken file's, what is wrong with it.
-
-    Of candidates with one id, the last counts.
-    """
+    """The last candidate with the id that begins with `prefix`. If that is a broken file's, raises its problem."""
     by_id = {candidate.id: candidate for candidate in candidates}
     problems = {id_in_name(path): problem for path, problem in broken.items()}
     chosen = pick_id(by_id.keys() | problems, prefix, noun)

@@ -27,7 +27,7 @@ def _plain_scope(scope: str) -> str:
 
 
 def is_reachable(scope: str) -> bool:
-    """A rule with any other scope would never be delivered."""
+    """Whether a rule with this scope can ever be delivered."""
     return scope == USER_SCOPE or os.path.isabs(scope)
 
 
@@ -127,7 +127,7 @@ def load_rule(path: Path, projects: Projects) -> Rule:
 
 
 def load_rules(home: Home, projects: Projects | None = None) -> Rules:
-    """The folder decides whether a rule is retired, since its file may have been moved by hand."""
+    """All rules. The folder decides whether one is retired, since its file may have been moved by hand."""
     rules, projects = Rules(), projects or Projects(home)
     retired: dict[str, Rule] = {}
     for rule in _load_folder(retired_folder(home), projects, rules.broken):
