@@ -1,4 +1,4 @@
-"""Imports follow the flow and never go back up."""
+"""Imports follow the flow and never go back up, and each host is known in one place."""
 
 import ast
 import sys
@@ -7,9 +7,13 @@ from support.sandbox import ROOT
 
 # Each imports only from those before it.
 ORDER = [
-    *("errors", "resources", "text", "store", "read", "model", "install", "hosts", "quality", "sense", "capture"),
-    *("measure", "propose", "rules", "deliver", "lenses", "privacy", "imports", "doctor", "pipeline", "service", "cli"),
+    *("errors", "resources", "registry", "text", "store", "read", "backends", "install", "hosts", "model", "quality"),
+    *("sense", "capture", "measure", "propose", "rules", "deliver", "lenses", "privacy", "imports", "doctor"),
+    *("pipeline", "service", "cli"),
 ]
+# The "registry" is each __init__.py of these, which only says what hosts and backends there are. The functions that
+# load the rest of a host's folder count as an import of it.
+REGISTERED, LOADERS = ("hosts", "backends"), ("load_part", "installer")
 LIBRARY = ROOT / "daemon/moodloop"
 
 
@@ -23,9 +27,17 @@ def imports(path):
 
 
 def modules():
-    """Each module of the library, with the folder or the top-level file that it belongs to."""
-    paths = (path for path in LIBRARY.rglob("*.py") if path.parent != LIBRARY or not path.name.startswith("__"))
-    return [(path, path.relative_to(LIBRARY).parts[0].removesuffix(".py")) for path in paths]
+    """Each module of the library, with its place in the order."""
+    for path in LIBRARY.rglob("*.py"):
+        part = path.relative_to(LIBRARY).parts[0].removesuffix(".py")
+        if not part.startswith("__"):
+            yield path, "registry" if part in REGISTERED and path.name == "__init__.py" else part
+
+
+def place_of(imported):
+    _, part, name, *_ = *imported.split("."), ""
+    is_module = (LIBRARY / part / name).is_dir() or (LIBRARY / part / f"{name}.py").exists()
+    return "registry" if part in REGISTERED and not is_module and name not in LOADERS else part
 
 
 def test_every_part_has_its_place_in_the_order():
@@ -37,7 +49,7 @@ def test_no_part_imports_a_later_one():
         (str(path.relative_to(LIBRARY)), name)
         for path, part in modules()
         for name in imports(path)
-        if name.startswith("moodloop.") and name.split(".")[1] in ORDER[ORDER.index(part) + 1 :]
+        if name.startswith("moodloop.") and place_of(name) in ORDER[ORDER.index(part) + 1 :]
     ]
     assert backwards in ([], [("capture/corrections.py", "moodloop.propose.proposal_file.may_be_withdrawn")])
 

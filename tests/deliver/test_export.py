@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from moodloop.hosts.registry import HOSTS
+from moodloop.hosts import HOSTS
 from moodloop.store.rules import load_rules
 from support.files import put
 from support.hooks import Hooked

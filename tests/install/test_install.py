@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from moodloop.hosts.registry import HOSTS
+from moodloop.hosts import HOSTS, installer
 from moodloop.install import json_text
 from moodloop_hook.trace import last_event_file
 from support.sandbox import ROOT
@@ -29,7 +29,7 @@ hosts_with_settings = pytest.mark.parametrize("host", ["claude-code", "codex", "
 
 
 def main_file(host):
-    return HOSTS[host].edits()[0].path
+    return installer(HOSTS[host]).edits()[0].path
 
 
 def place(path, content):

@@ -11,8 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from moodloop.backends.contract import ModelError
 from moodloop.model.ask import ask, check_settings
-from moodloop.model.request import ModelError, compose_request
+from moodloop.model.request import compose_request
 from moodloop.propose.model_pass.answer import Answer
 from moodloop.store.config import ModelSettings
 
@@ -138,7 +139,7 @@ def test_what_is_missing_is_said_without_a_call(api, monkeypatch):
     with pytest.raises(ModelError, match="must begin with http"):
         check_settings(ModelSettings(backend=api.backend, base_url="127.0.0.1/v1"))
     monkeypatch.setitem(sys.modules, api.backend, None)
-    monkeypatch.delitem(sys.modules, f"moodloop.model.backends.{api.backend}")
+    monkeypatch.delitem(sys.modules, f"moodloop.backends.{api.backend}")
     with pytest.raises(ModelError, match=f"`{api.backend}` extra"):
         check_settings(api.settings())
     assert api.bodies == []

@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
+from moodloop.backends.contract import ModelError
 from moodloop.model.ask import ask, check_settings
-from moodloop.model.request import ModelError, compose_request
+from moodloop.model.request import compose_request
 from moodloop.propose.model_pass.answer import Answer
 from moodloop.store.config import ModelSettings
 from support.interrupts import heed_ctrl_c

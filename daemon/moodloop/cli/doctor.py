@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from moodloop.cli.output import json_option, print_json, say
+from moodloop.doctor import Diagnosis
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
 
@@ -23,9 +24,7 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
     Example:
       moodloop doctor --json
     """
-    from moodloop.doctor.examination import examine
-
-    checks = examine(Home.from_environment())
+    checks = _run_checks(Home.from_environment())
     problems, warnings = (sum(check.status == status for check in checks) for status in ("problem", "warning"))
     if as_json:
         print_json([asdict(check) for check in checks])
@@ -36,9 +35,24 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
             say(check.detail, lead, fg=_COLOURS[check.status])
             if check.fix:
                 say(check.fix, "fix: ".rjust(len(lead)), bold=True)
-        say(
-            f"\n{count(problems, 'problem')}, {count(warnings, 'warning')}."
-            if problems or warnings
-            else "\nAll is well."
-        )
+        totals = f"{count(problems, 'problem')}, {count(warnings, 'warning')}."
+        say(f"\n{totals if problems or warnings else 'All is well.'}")
     context.exit(1 if problems else 0)
+
+
+def _run_checks(home: Home) -> list[Diagnosis]:
+    """The rows of the report. A fault in one part never hides the others."""
+    from moodloop.doctor import connections, documents, state
+
+    config, config_check = state.check_config(home)
+    readings, line_checks = state.check_store(home)
+    return [
+        *connections.check_hosts(home, readings if config.mood_tag else []),
+        state.check_folder(home),
+        config_check,
+        *line_checks,
+        *documents.check_rules(home),
+        *documents.check_proposals(home),
+        *state.check_jobs(home),
+        *([state.check_model(home, config)] if config_check.status == "ok" else []),
+    ]

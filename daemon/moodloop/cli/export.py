@@ -1,17 +1,14 @@
 """`moodloop export`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from moodloop.cli.hosts import hosts_argument
 from moodloop.cli.output import say, short_path
+from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
-
-if TYPE_CHECKING:
-    from moodloop.hosts.registry import Host
 
 
 @click.command()
@@ -22,7 +19,7 @@ if TYPE_CHECKING:
     default=".",
     help="A folder of the project. By default, the current one.",
 )
-def export_command(hosts: "list[Host]", project: Path) -> None:
+def export_command(hosts: list[Host], project: Path) -> None:
     """Write a project's rules to files that a team can commit.
 
     The rules go into the instruction files of each HOST; by default, of each one found on this machine. The hook
@@ -33,12 +30,11 @@ def export_command(hosts: "list[Host]", project: Path) -> None:
       moodloop export claude-code codex
     """
     from moodloop.deliver.export import export
-    from moodloop.hosts.registry import HOSTS, detected_hosts
     from moodloop_hook.project import checkout_of
 
     home = Home.from_environment()
     checkout = Path(checkout_of(str(project)) or project)
-    exported = export(home, checkout, hosts or detected_hosts() or list(HOSTS.values()))
+    exported = export(home, checkout, hosts or detected_hosts() or INSTALL_ORDER)
 
     for file in exported.written:
         say(f"{'Wrote' if file.exists() else 'Removed'} {file.relative_to(checkout)}")

@@ -1,40 +1,42 @@
 """The HOST argument of install, uninstall and export, and what other commands need to know of the hosts."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import click
 
 from moodloop.cli.output import say
+from moodloop.hosts import CLIENT_BACKENDS, HOSTS, INSTALL_ORDER, Host, installer, listed, titles
 
-if TYPE_CHECKING:
-    from moodloop.hosts.registry import Host
+HOST_NAMES = [host.name for host in INSTALL_ORDER]
 
 
-def _look_up(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> "list[Host]":
-    """A host may also go by the name of its program."""
-    from moodloop.hosts.registry import HOSTS
-
-    known = {host.PROGRAM: host for host in HOSTS.values()} | HOSTS
+def _look_up(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> list[Host]:
+    """The hosts that go by these names, or whose programs do."""
+    by_name = {host.program: host for host in HOSTS.values()} | HOSTS
     for name in names:
-        if name.lower() not in known:
-            raise click.BadParameter(f"{name!r} is not one of {', '.join(HOSTS)}")
-    return list(dict.fromkeys(known[name.lower()] for name in names))
+        if name.lower() not in by_name:
+            raise click.BadParameter(f"{name!r} is not one of {', '.join(HOST_NAMES)}")
+    return list(dict.fromkeys(by_name[name.lower()] for name in names))
 
 
 def _complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from moodloop.hosts.registry import HOSTS
-
-    return [name for name in HOSTS if name.startswith(typed)]
+    return [name for name in HOST_NAMES if name.startswith(typed)]
 
 
 hosts_argument = click.argument("hosts", nargs=-1, metavar="[HOST]...", callback=_look_up, shell_complete=_complete)
 
 
+def with_hosts_in_help(command: Callable[..., None]) -> Callable[..., None]:
+    """Fills in {names}, {titles} and {clients} in a command's docstring."""
+    clients = listed([HOSTS[name].program for name in CLIENT_BACKENDS], "or")
+    command.__doc__ = str(command.__doc__).format(names=listed(HOST_NAMES, "or"), titles=titles("and"), clients=clients)
+    return command
+
+
 def any_connected() -> bool:
-    from moodloop.hosts.registry import HOSTS
     from moodloop.install.changes import is_connected
 
-    return any(is_connected(host.edits()) for host in HOSTS.values())
+    return any(is_connected(installer(host).edits()) for host in INSTALL_ORDER)
 
 
 def say_when_rules_arrive() -> None:

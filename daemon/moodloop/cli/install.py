@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.hosts import hosts_argument
+from moodloop.cli.hosts import HOST_NAMES, hosts_argument, with_hosts_in_help
 from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
 from moodloop.errors import MoodloopError
+from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
 
 if TYPE_CHECKING:
-    from moodloop.hosts.registry import Host
     from moodloop.install.changes import Change
     from moodloop.store.config import Config
 
@@ -25,17 +25,17 @@ if TYPE_CHECKING:
     default=None,
     help="Keep a history (the default), or show the footer alone. The choice is remembered.",
 )
-def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> None:
+@with_hosts_in_help
+def install_command(hosts: list[Host], yes: bool, analytics: bool | None) -> None:
     """Connect moodloop to your coding agents.
 
-    HOST is claude-code, pi, codex or gemini-cli; by default, each one found on this machine. Says what will change
-    and what will be recorded, and asks first.
+    HOST is {names}; by default, each one found on this machine. Says what will change and what will be recorded, and
+    asks first.
 
     \b
     Example:
       moodloop install claude-code --no-analytics
     """
-    from moodloop.hosts.registry import HOSTS, detected_hosts
     from moodloop.install.changes import install
     from moodloop.privacy.analytics import set_analytics
     from moodloop.store.config import load_config
@@ -44,10 +44,10 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
     home = Home.from_environment()
     config = load_config(home)
     if not (hosts := hosts or detected_hosts()):
-        raise MoodloopError(f"found no coding agent on this machine; name one of {', '.join(HOSTS)}")
+        raise MoodloopError(f"found no coding agent on this machine; name one of {', '.join(HOST_NAMES)}")
     recording = config.analytics is not False if analytics is None else analytics
 
-    plan = _plan(hosts)
+    plan = _plan(home, hosts)
     if not any(plan.values()) and config.analytics is recording:
         say(f"Already connected to {', '.join(plan)}. Nothing was changed.")
         return
@@ -55,13 +55,13 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
     _show_recording(home, config, recording)
     if not yes:
         confirm("\nGo ahead?", default=True)
-        plan = _plan(hosts)  # a running host may have saved its settings meanwhile
+        plan = _plan(home, hosts)  # a running host may have saved its settings meanwhile
 
     install(home, [change for changes in plan.values() for change in changes])
     set_analytics(home, on=recording)
     say("\nConnected.", bold=True)
     for host in hosts:
-        _show_next_step(host, changed=bool(plan[host.TITLE]))
+        _show_next_step(host, changed=bool(plan[host.title]))
     say("`moodloop doctor` checks the connection, and `moodloop uninstall` undoes it.")
     if recording and not yes:
         offer_after_install(home, config)
@@ -70,7 +70,7 @@ def install_command(hosts: "list[Host]", yes: bool, analytics: bool | None) -> N
 @click.command()
 @hosts_argument
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # never asks, but scripts pass it as a pair
-def uninstall_command(hosts: "list[Host]") -> None:
+def uninstall_command(hosts: list[Host]) -> None:
     """Disconnect moodloop, and keep what it has learned.
 
     Takes out only what install put in, from each HOST or from all of them.
@@ -79,24 +79,25 @@ def uninstall_command(hosts: "list[Host]") -> None:
     Example:
       moodloop uninstall codex
     """
-    from moodloop.hosts.registry import HOSTS
-    from moodloop.install.changes import changes_to_uninstall, uninstall
+    from moodloop.install.changes import changes_to_uninstall, clear_up_killed_run, uninstall
     from moodloop.service.inbox import daemon_pid
     from moodloop.service.systemd import unit_path
 
     refuse_agent_shell("uninstall")  # it would take every rule from the agent
     home = Home.from_environment()
     removed, problems = False, []
-    for host in hosts or HOSTS.values():
+    for host in hosts or INSTALL_ORDER:
         try:
-            changes = changes_to_uninstall(host.edits())
+            edits = installer(host).edits()
+            clear_up_killed_run(home, edits)
+            changes = changes_to_uninstall(edits)
             uninstall(home, changes)
         except MoodloopError as error:  # one host's broken file is no reason to stay in the others
-            problems.append(f"{host.TITLE} is still connected: {error}")
+            problems.append(f"{host.title} is still connected: {error}")
             continue
         if changes:
             removed = True
-            say(f"Disconnected from {host.TITLE}.")
+            say(f"Disconnected from {host.title}.")
     if problems:
         raise MoodloopError("\n".join(problems))
     say(f"Your signals and rules are still in {short_path(home.root)}." if removed else "Nothing was connected.")
@@ -106,11 +107,13 @@ def uninstall_command(hosts: "list[Host]") -> None:
         say(f"The daemon (process {pid}) still reads your agents' transcripts, until you stop it.")
 
 
-def _plan(hosts: "list[Host]") -> "dict[str, list[Change]]":
-    from moodloop.install.changes import changes_to_install
+def _plan(home: Home, hosts: list[Host]) -> "dict[str, list[Change]]":
+    """The changes that each host needs, by its title."""
+    from moodloop.install.changes import changes_to_install, clear_up_killed_run
 
     try:
-        return {host.TITLE: changes_to_install(host.edits()) for host in hosts}
+        clear_up_killed_run(home, [edit for host in hosts for edit in installer(host).edits()])
+        return {host.title: changes_to_install(installer(host).edits()) for host in hosts}
     except MoodloopError as error:
         raise MoodloopError(f"{error}. Nothing was changed.") from error
 
@@ -145,13 +148,13 @@ def _show_recording(home: Home, config: "Config", recording: bool) -> None:
         say(line, "  - ")
 
 
-def _show_next_step(host: "Host", changed: bool) -> None:
+def _show_next_step(host: Host, changed: bool) -> None:
     from moodloop.install.changes import has_ours
 
     if changed:
-        say(f"{host.TITLE}: {host.NEXT_STEP}", "  - ")
-    for problem, fix in host.obstacles():
-        say(f"{host.TITLE}: {problem}; {fix}.", "  - ")
-    for edit in host.edits():
+        say(f"{host.title}: {installer(host).NEXT_STEP}", "  - ")
+    for problem, fix in installer(host).obstacles():
+        say(f"{host.title}: {problem}; {fix}.", "  - ")
+    for edit in installer(host).edits():
         if not has_ours(edit):
-            say(f"{host.TITLE}: {short_path(edit.path)} is your own, and was left as it is.", "  - ")
+            say(f"{host.title}: {short_path(edit.path)} is your own, and was left as it is.", "  - ")

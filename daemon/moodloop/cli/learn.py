@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.hosts import any_connected
+from moodloop.backends import BACKENDS
+from moodloop.cli.hosts import any_connected, with_hosts_in_help
 from moodloop.cli.offer import offer_a_model
 from moodloop.cli.options import applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.views import print_queue
 from moodloop.errors import MoodloopError
+from moodloop.hosts import titles
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
@@ -26,8 +28,7 @@ if TYPE_CHECKING:
     from moodloop.store.config import Config
     from moodloop.store.proposals import Proposal
 
-_BACKENDS = ("claude-code", "codex", "pi", "openai", "anthropic", "command")
-_SENSED = ("mood", "ratings", "instructions", "quality")
+_REPORTED_SIGNALS = ("mood", "ratings", "instructions", "quality")
 _PROPOSALS_SHOWN = 5
 _FILES_NAMED = 3
 _PROBLEMS_SHOWN = 10
@@ -35,22 +36,23 @@ _PROBLEMS_SHOWN = 10
 
 @click.command("learn")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
-@click.option("--model", "backend", type=click.Choice(_BACKENDS), help="Have this model read it, for this run.")
+@click.option("--model", "backend", type=click.Choice(BACKENDS), help="Have this model read it, for this run.")
 @click.option("--no-model", is_flag=True, help="Call no model, and do not offer one.")
 @project_option
 @click.option("--dry-run", is_flag=True, help="Store nothing and call no model; print what it would be sent.")
 @json_option
+@with_hosts_in_help
 def learn_command(
     paths: tuple[Path, ...], backend: str | None, no_model: bool, project: str | None, dry_run: bool, as_json: bool
 ) -> None:
     """Read your agents' history and propose rules.
 
-    With no PATH, reads the history of Claude Code, Codex, Pi and Gemini CLI. A PATH is a transcript, a folder of
+    With no PATH, reads the history of {titles}. A PATH is a transcript, a folder of
     them, PAI's ratings.jsonl, or another machine's state folder, which brings its rules, decisions and deletions
     too. Reading something twice adds nothing.
 
     Most rules take a model, which is sent your messages, redacted. In a terminal, the first run offers your own
-    claude, codex or pi. --model uses one for this run, and `backend` under [model] in config.toml for good.
+    {clients}. --model uses one for this run, and `backend` under [model] in config.toml for good.
 
     \b
     Example:
@@ -81,7 +83,7 @@ def learn_command(
         learned = learn(home, config, paths, progress, wanted)
     if project and not (learned.sessions or learned.imported.files):
         raise MoodloopError(f"found no session of the project {project}; give its folder, or its folder's name")
-    learned.problems += _idle_exclusions(home, config)
+    learned.problems += _unmatched_exclusions(home, config)
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)
     has_model = config.reader.backend != "none" and not no_model
@@ -99,7 +101,7 @@ def learn_command(
     if as_json:
         report = {
             "sessions": learned.sessions,
-            "added": {name: learned.added[kind] for kind, name in SIGNAL_FILES.items() if name in _SENSED},
+            "added": {name: learned.added[kind] for kind, name in SIGNAL_FILES.items() if name in _REPORTED_SIGNALS},
             "bad_lines": sum(learned.bad_lines.values()),
             "unscored": learned.unscored,
             "new_proposals": [proposal.id for proposal in new],
@@ -114,7 +116,7 @@ def learn_command(
 
 @contextmanager
 def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int, int], None]]:
-    """Drawn only on a terminal, and only once there is something to read."""
+    """A function that moves a bar, which is drawn only on a terminal and once there is something to read."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
@@ -136,8 +138,8 @@ def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int,
         yield progress
 
 
-def _idle_exclusions(home: Home, config: "Config") -> list[str]:
-    """A slip in one would let a project through unnoticed."""
+def _unmatched_exclusions(home: Home, config: "Config") -> list[str]:
+    """A warning for each of `exclude_projects` that names no project. A slip would let one through unnoticed."""
     from moodloop.store.config import names_project
     from moodloop.store.signals import open_store
 
@@ -145,8 +147,8 @@ def _idle_exclusions(home: Home, config: "Config") -> list[str]:
         return []
     with open_store(home) as store:
         projects = store.projects.folders()
-    idle = (entry for entry in config.excluded if not any(names_project(entry, project) for project in projects))
-    return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in idle]
+    unmatched = (entry for entry in config.excluded if not any(names_project(entry, project) for project in projects))
+    return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in unmatched]
 
 
 def _read_with_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "ModelPassResult":
@@ -157,14 +159,12 @@ def _read_with_model(home: Home, config: "Config", wanted: Callable[[str], bool]
 
 
 def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> list[str]:
-    """With no model set up, all that one would be sent: this is how a person decides whether to have one."""
+    """The prompts that would be sent, also with no model set up: a person decides by them whether to have one."""
     from moodloop.propose.model_pass.run import preview
 
-    return (
-        []
-        if config.uses_a_model and config.reader.backend == "none"
-        else preview(home, config, wanted, whole=True).prompts
-    )
+    if config.uses_a_model and config.reader.backend == "none":
+        return []
+    return preview(home, config, wanted, whole=True).prompts
 
 
 def _print_prompts(prompts: list[str], has_model: bool, per_run: int) -> None:
@@ -205,7 +205,7 @@ def _print_summary(
 
     imported, files = learned.imported, len(learned.imported.files)
     if not (learned.sessions or files or imported.state_folders or pending):
-        say("Found no sessions of Claude Code, Codex, Pi or Gemini CLI to learn from yet.")
+        say(f"Found no sessions of {titles('or')} to learn from yet.")
         say("`moodloop demo` shows what moodloop does, on an example. If your history is somewhere unusual, name it:")
         say("moodloop learn PATH", "  ")
         return
@@ -215,8 +215,8 @@ def _print_summary(
     news = [count(learned.added[kind], noun) for kind, noun in nouns.items() if learned.added[kind]]
     say(f"Read {' and '.join(sources)}. " + (f"New: {', '.join(news)}." if news else "Nothing new."))
     if imported.state_folders:
-        brought = f"{count(imported.rules, 'rule')} approved or retired, {count(imported.decisions, 'other decision')}"
-        say(f"From the other machine: {brought}, {count(imported.deleted, 'signal')} deleted.")
+        arrived = f"{count(imported.rules, 'rule')} approved or retired, {count(imported.decisions, 'other decision')}"
+        say(f"From the other machine: {arrived}, {count(imported.deleted, 'signal')} deleted.")
     if model_pass and model_pass.calls:
         say(f"The model read {count(model_pass.messages, 'message')} in {count(model_pass.calls, 'call')}.")
     if learned.unscored and not model_pass:

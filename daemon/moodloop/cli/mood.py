@@ -15,6 +15,7 @@ from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
+from moodloop_hook.hosts import MODULES, load_host
 
 if TYPE_CHECKING:
     from moodloop.deliver.mood import Session
@@ -241,8 +242,9 @@ def tree_command(prefix: str | None) -> None:
 
 def _as_typed(subcommand: str) -> str:
     """The way to give a mood command in the place where this one was given."""
-    host = os.environ.get(HOST_VARIABLE)
-    return f"`{'$mood' if host == 'codex' else '/mood' if host else 'moodloop mood'} {subcommand}`"
+    host = os.environ.get(HOST_VARIABLE, "")
+    sign = load_host(host).SIGN if host in MODULES else "/"
+    return f"`{sign if host else 'moodloop '}mood {subcommand}`"
 
 
 def _is_confirmed_in_host(home: Home, yes: bool) -> bool:
@@ -274,7 +276,7 @@ def _session_id(home: Home, prefix: str | None) -> str:
 
 
 def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
-    """In a host, the command may have been typed before the worker has read the last turn."""
+    """The home, settings and session's id, after reading its transcript, which the worker may not have done yet."""
     from moodloop.store.config import load_config
 
     home = Home.from_environment()

@@ -10,6 +10,7 @@ import click
 
 from moodloop.cli.output import say, short_path
 from moodloop.errors import MoodloopError
+from moodloop.hosts import CLIENT_BACKENDS, HOSTS
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, scope_name, tokens
@@ -18,11 +19,9 @@ if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import Preview
     from moodloop.store.config import Config
 
-_PROGRAMS = {"claude-code": "claude", "codex": "codex", "pi": "pi"}
-
 
 def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Config":
-    """The settings after the answer."""
+    """Asks once whether a client may read the history, and returns the settings after the answer."""
     if _is_answered(config) or not _is_a_person_there():
         return config
     from moodloop.propose.model_pass.run import preview
@@ -35,7 +34,7 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
     if not (planned := preview(home, offered, wanted)).prompts:
         return config
     _explain(home, offered, planned, payer)
-    agreed = click.confirm(f"Have {_PROGRAMS[backend]} read your history?", default=None)
+    agreed = click.confirm(f"Have {HOSTS[backend].program} read your history?", default=None)
     set_setting(home, "model.backend", backend if agreed else "none")
     if not agreed:
         say(f"You will not be asked again. `moodloop learn --model {backend}` uses it for one run.")
@@ -44,10 +43,10 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
 
 
 def offer_after_install(home: Home, config: "Config") -> None:
-    """Nothing may have been read yet, so there are no numbers. Only naming a client turns it on."""
+    """Asks the same with no figures, since nothing may have been read yet. Only naming a client turns it on."""
     from moodloop.store.config import set_setting
 
-    if _is_answered(config) or not (payers := dict(_payers(config, _PROGRAMS))):
+    if _is_answered(config) or not (payers := dict(_payers(config, CLIENT_BACKENDS))):
         return
     say("\nOptional: let a model read your history and word proposals", bold=True)
     say(
@@ -68,7 +67,7 @@ def offer_after_install(home: Home, config: "Config") -> None:
 
 
 def _is_answered(config: "Config") -> bool:
-    """A `backend` in config.toml, even "none", is an earlier answer."""
+    """Whether config.toml names a `backend`, if only "none"."""
     return config.light_model is not None or "backend" in config.model.model_fields_set
 
 
@@ -86,7 +85,7 @@ def _client(home: Home, config: "Config") -> tuple[str, str] | None:
 
     with open_store(home) as store:
         sessions = Counter(cursor.host for cursor in load_cursors(store).values() if cursor.has_turns)
-    return next(_payers(config, sorted(_PROGRAMS, key=lambda host: -sessions[host])), None)
+    return next(_payers(config, sorted(CLIENT_BACKENDS, key=lambda host: -sessions[host])), None)
 
 
 def _payers(config: "Config", backends: Iterable[str]) -> Iterator[tuple[str, str]]:
@@ -103,7 +102,7 @@ def _explain(home: Home, config: "Config", planned: "Preview", payer: str) -> No
     size = round(sum(map(tokens, planned.prompts)), -3)
     left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""
     rows = {
-        "Client": f"your own `{_PROGRAMS[settings.backend]}`, with no tools",
+        "Client": f"your own `{HOSTS[settings.backend].program}`, with no tools",
         "Projects": ", ".join(map(scope_name, plan.projects)),
         "Sent": f"{count(planned.messages, 'message')} of yours, redacted, each with a little of the reply before it; "
         "your instruction files and rules",

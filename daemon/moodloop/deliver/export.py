@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.hosts.registry import HOSTS, Host
+from moodloop.hosts import HOSTS, Host, installer
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -28,18 +28,18 @@ _CODE_OR_DIRECTIVE = re.compile(r"((`{3,}|~{3,}).*?\2|`[^`\n]+`)|(?<!\S)(@[\w./~
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportResult:
     rules: list[Rule]
     written: list[Path]
     left_out: dict[str, str]  # a host's title -> why it has no file that could take the rules
 
 
-def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
-    """`checkout` has its symlinks resolved."""
+def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
+    """Brings the project's files up to date with its rules. `checkout` has its symlinks resolved."""
     scopes = Projects(home).scopes_at(str(checkout))  # first, since a project that has moved here takes a new name
-    known = load_rules(home)
-    rules = [rule for rule in known.active if rule.scope in scopes and not rule.meta.reminder_only]
-    own_ids = {rule.id for rule in known.active + known.retired}
+    stored = load_rules(home)
+    rules = [rule for rule in stored.active if rule.scope in scopes and not rule.meta.reminder_only]
+    own_ids = {rule.id for rule in stored.active + stored.retired}
     if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
@@ -62,18 +62,18 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> Exported:
             write_in_place(file, texts[file])
         else:
             file.unlink()
-    return Exported(rules, changed, left_out)
+    return ExportResult(rules, changed, left_out)
 
 
 def files_holding(home: Home, rule: Rule) -> list[Path]:
-    """In every known clone of its project."""
+    """The files to which the rule was exported, in every known clone of its project."""
     folders = Projects(home).places(rule.scope) if rule.scope != USER_SCOPE else []
     holders = {file for folder in folders for file in _holders(Path(folder))}
     return sorted(file for file in holders if any(rule.id in entry.ids for entry in _entries_in(file)))
 
 
 def list_item(rule: Rule) -> str:
-    """Hosts would take a bare @name for a file to import, and <!-- for the start of something to leave out."""
+    """The rule as a Markdown list item, escaped: hosts take a bare @name for an import, and <!-- for a comment."""
     text = _CODE_OR_DIRECTIVE.sub(lambda found: found[1] or (f"`{found[3]}`" if found[3] else r"\<!--"), rule.rule)
     return "- " + re.sub(r"\n(?=.)", "\n  ", text)
 
@@ -82,21 +82,21 @@ def _rule_files(checkout: Path, hosts: Sequence[Host]) -> tuple[set[Path], dict[
     files, left_out = set(), {}
     for host in hosts:
         try:
-            file = host.rule_file(checkout)
+            file = installer(host).rule_file(checkout)
             if not file.resolve().is_relative_to(checkout):
                 raise MoodloopError(f"{file.name} leads out of the project, where the rules would reach other projects")
             files.add(file.resolve())
         except MoodloopError as error:
-            left_out[host.TITLE] = str(error)
+            left_out[host.title] = str(error)
     return files, left_out
 
 
 def _without_repeats(checkout: Path, holders: set[Path], wanted: set[Path]) -> set[Path]:
     """Leaves out each file whose readers all get the rules from another, new files first."""
     chosen = holders | wanted
-    readings = [_loaded(host, checkout) for host in HOSTS.values()]
+    by_host = [_loaded(host, checkout) for host in HOSTS.values()]
     for file in sorted(chosen, key=lambda file: (file in holders, file)):
-        if all(loaded & (chosen - {file}) for loaded in readings if file in loaded):
+        if all(loaded & (chosen - {file}) for loaded in by_host if file in loaded):
             chosen.remove(file)
     return chosen
 
@@ -108,7 +108,7 @@ def _holders(checkout: Path) -> set[Path]:
 
 
 def _loaded(host: Host, checkout: Path) -> set[Path]:
-    return {file.resolve() for file in host.loaded_files(checkout)}
+    return {file.resolve() for file in installer(host).loaded_files(checkout)}
 
 
 def _updated(file: Path, text: str, rules: Sequence[Rule], own_ids: Collection[str]) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from moodloop.doctor.checks import Check, ago, read_trace
+from moodloop.doctor import Diagnosis, ago, read_trace
 from moodloop.errors import MoodloopError
-from moodloop.hosts import transcripts
-from moodloop.hosts.registry import HOSTS, Host, detected_hosts
-from moodloop.install.changes import changes_to_install, has_ours
+from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer, transcripts
+from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
 from moodloop.install.receipts import receipt_file
 from moodloop.store.files import modified
 from moodloop.store.home import Home
@@ -21,64 +20,65 @@ _QUIET_AFTER_INSTALL = timedelta(minutes=1)
 _ENOUGH_REPLIES = 5
 
 
-def check_hosts(home: Home, tagged: Sequence[Reading]) -> Iterator[Check]:
-    """`tagged` holds the recent readings of which a tag is expected."""
+def check_hosts(home: Home, tagged: Sequence[Reading]) -> Iterator[Diagnosis]:
+    """The rows for each host. `tagged` holds the recent readings of which a tag is expected."""
     present = detected_hosts()
     if not present:
         fix = "install one, then run `moodloop install`; if its folder is unusual, set its variable first"
-        yield Check("hosts", "warning", "no coding agent was found, so nothing is being recorded", fix)
-    for host in HOSTS.values():
+        yield Diagnosis("hosts", "warning", "no coding agent was found, so nothing is being recorded", fix)
+    for host in INSTALL_ORDER:
         if host not in present:
-            yield Check(host.NAME, "ok", "not found on this machine")
+            yield Diagnosis(host.name, "ok", "not found on this machine")
             continue
         try:
-            yield from _check_host(home, host, [reading for reading in tagged if reading.host == host.NAME])
+            yield from _check_host(home, host, [reading for reading in tagged if reading.host == host.name])
         except MoodloopError as error:
-            yield Check(host.NAME, "problem", str(error), "correct that file")
+            yield Diagnosis(host.name, "problem", str(error), "correct that file")
 
 
-def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Check]:
-    install = f"moodloop install {host.NAME}"
-    edits = host.edits()
+def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Diagnosis]:
+    install = f"moodloop install {host.name}"
+    edits = installer(host).edits()
+    clear_up_killed_run(home, edits)
     missing = changes_to_install(edits)
     hooks = next(edit for edit in edits if edit.essential)
     if not has_ours(hooks):
-        yield Check(host.NAME, "warning", "not connected", install)
+        yield Diagnosis(host.name, "warning", "not connected", install)
         return
-    obstacles = host.obstacles()
+    obstacles = installer(host).obstacles()
     for detail, fix in obstacles:
-        yield Check(host.NAME, "warning", f"connected, but {detail}", fix)
+        yield Diagnosis(host.name, "warning", f"connected, but {detail}", fix)
     if missing:
         detail = f"connected, but {missing[0].edit.path} is not as this copy of moodloop would write it"
-        yield Check(host.NAME, "warning", detail, install)
+        yield Diagnosis(host.name, "warning", detail, install)
     elif not obstacles:
-        yield Check(host.NAME, "ok", "connected")
+        yield Diagnosis(host.name, "ok", "connected")
 
     since = modified(receipt_file(home, hooks.path.resolve())) or modified(hooks.path) or datetime.now(UTC)
-    fix = obstacles[0][1] if obstacles else f"run `{install}`, then restart {host.TITLE}"
+    fix = obstacles[0][1] if obstacles else f"run `{install}`, then restart {host.title}"
     yield _check_events(home, host, since, fix)
     if replies := [reading for reading in readings if reading.timestamp >= since and not reading.headless]:
         yield _check_tags(host, replies)
 
 
-def _check_events(home: Home, host: Host, connected: datetime, fix: str) -> Check:
-    name = f"{host.NAME} events"
-    last = read_trace(last_event_file(str(home.root), host.NAME))
+def _check_events(home: Home, host: Host, connected: datetime, fix: str) -> Diagnosis:
+    name = f"{host.name} events"
+    last = read_trace(last_event_file(str(home.root), host.name))
     heard = f"last event {ago(last[0])} ({last[1]})" if last else "no event yet"
     quiet_until = max(connected + _QUIET_AFTER_INSTALL, last[0] + _QUIET_AFTER_EVENT if last else connected)
-    folders = transcripts.HOSTS[host.NAME].folders()
+    folders = transcripts.HOSTS[host.name].folders()
     newest = max((status.st_mtime for folder in folders for _, status in transcripts.find_files(folder)), default=0)
     if newest > quiet_until.timestamp():
         used = ago(datetime.fromtimestamp(newest, UTC))
-        return Check(name, "problem", f"{heard}, though {host.TITLE} was last used {used}", fix)
-    return Check(name, "ok", heard if last else f"{heard}, and no session either")
+        return Diagnosis(name, "problem", f"{heard}, though {host.title} was last used {used}", fix)
+    return Diagnosis(name, "ok", heard if last else f"{heard}, and no session either")
 
 
-def _check_tags(host: Host, replies: list[Reading]) -> Check:
-    name = f"{host.NAME} tags"
+def _check_tags(host: Host, replies: list[Reading]) -> Diagnosis:
+    name = f"{host.name} tags"
     share = sum(reading.self_report is not None for reading in replies) / len(replies)
     detail = f"{share:.0%} of the last {count(len(replies), 'reply', 'replies')} had a mood tag"
     if share < 0.5 and len(replies) >= _ENOUGH_REPLIES:
         fix = "this model ignores the request; readings work without it, and `mood_tag = false` saves the tokens"
-        return Check(name, "warning", detail, fix)
-    return Check(name, "ok", detail)
+        return Diagnosis(name, "warning", detail, fix)
+    return Diagnosis(name, "ok", detail)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from moodloop.doctor.checks import Check
+from moodloop.doctor import Diagnosis
 from moodloop.errors import MoodloopError
 from moodloop.rules.budget import RULE_BUDGET, check_size, fullest, used
 from moodloop.rules.triggers import check_trigger
@@ -16,25 +16,25 @@ from moodloop.store.rules import Rule, load_rules
 from moodloop.text.formatting import count, hidden_characters, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, repository_of
 
-_MEND = "correct or delete that file"
+_CORRECT_IT = "correct or delete that file"
 
 
-def check_rules(home: Home) -> list[Check]:
+def check_rules(home: Home) -> list[Diagnosis]:
     projects = Projects(home)
     with suppress(OSError):  # this may be the first that moodloop sees of a project that has moved
         if checkout := checkout_of(os.getcwd()):
             projects.at(repository_of(checkout))
     rules = load_rules(home, projects)
     faults = [*rules.broken.values(), *(f"{rule.path}: {fault}" for rule in rules.active for fault in _faults(rule))]
-    found = [Check("rules", "problem", fault, _MEND) for fault in faults]
-    found += [*_over_budget(rules.active), *_homeless(rules.active, projects)]
-    return found or [Check("rules", "ok", f"{len(rules.active)} in force")]
+    found = [Diagnosis("rules", "problem", fault, _CORRECT_IT) for fault in faults]
+    found += [*_over_budget(rules.active), *_without_a_project(rules.active, projects)]
+    return found or [Diagnosis("rules", "ok", f"{len(rules.active)} in force")]
 
 
-def check_proposals(home: Home) -> list[Check]:
+def check_proposals(home: Home) -> list[Diagnosis]:
     proposals = load_proposals(home)
-    broken = [Check("proposals", "problem", problem, _MEND) for problem in proposals.broken.values()]
-    return broken or [Check("proposals", "ok", f"{len(proposals.having('pending'))} pending")]
+    broken = [Diagnosis("proposals", "problem", problem, _CORRECT_IT) for problem in proposals.broken.values()]
+    return broken or [Diagnosis("proposals", "ok", f"{len(proposals.having('pending'))} pending")]
 
 
 def _faults(rule: Rule) -> Iterator[str]:
@@ -49,15 +49,15 @@ def _faults(rule: Rule) -> Iterator[str]:
         yield str(error)
 
 
-def _over_budget(rules: list[Rule]) -> Iterator[Check]:
+def _over_budget(rules: list[Rule]) -> Iterator[Diagnosis]:
     sent = fullest(rules, USER_SCOPE)
     if len(sent) > 1 and used(sent) > RULE_BUDGET:
         scope = next((rule.scope for rule in sent if rule.scope != USER_SCOPE), USER_SCOPE)
         detail = f"those for {scope_name(scope)} take {used(sent):,} bytes, and the budget is {RULE_BUDGET:,}"
-        yield Check("rules", "warning", detail, "shorten or retire some; a host takes only so much at once")
+        yield Diagnosis("rules", "warning", detail, "shorten or retire some; a host takes only so much at once")
 
 
-def _homeless(rules: list[Rule], projects: Projects) -> Iterator[Check]:
+def _without_a_project(rules: list[Rule], projects: Projects) -> Iterator[Diagnosis]:
     for scope in sorted({rule.scope for rule in rules} - {USER_SCOPE}):
         if os.path.isdir(scope):
             continue
@@ -68,4 +68,4 @@ def _homeless(rules: list[Rule], projects: Projects) -> Iterator[Check]:
             merge = f"if that part of the project has moved, correct `scope` with `moodloop edit {ids[0]}`"
         project = projects.named(scope)
         clone = f"any clone of {project.remotes[0]} will get them; otherwise, " if project and project.remotes else ""
-        yield Check("rules", "warning", detail, clone + merge)
+        yield Diagnosis("rules", "warning", detail, clone + merge)

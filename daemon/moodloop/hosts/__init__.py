@@ -6,20 +6,19 @@ adapters. `tests/hosts/test_contract.py` then tests it. The folder holds:
     __init__.py    `HOST`, a `Host`. Every command loads this file, so it imports nothing but `Host`.
     transcript.py  `READER`, which finds its transcripts and reads them as turns: see `moodloop.read.reader`.
     install.py     What `Installer` lists, for `install`, `uninstall`, `doctor` and `export`.
-    backend.py     Only if its client can serve as a model: what `moodloop.backends.ClientBackend` lists.
+    backend.py     Only if its client can serve as a model: what `moodloop.backends.contract.ClientBackend` lists.
 
 Any code may look at `HOSTS`. The other three files are loaded on demand, by code that comes later in the import order.
 """
 
 import os
+import shutil
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from moodloop_hook.hosts import MODULES
-
-if TYPE_CHECKING:
-    from moodloop.install.edits import Edit
 
 
 class Host(NamedTuple):
@@ -44,8 +43,8 @@ class Host(NamedTuple):
 class Installer(Protocol):
     NEXT_STEP: str  # what the person does after install
 
-    def edits(self) -> "list[Edit]":
-        """The changes to the host's files that connect it. One of them is essential."""
+    def edits(self) -> list[Any]:
+        """The changes to the host's files that connect it: each an `InstallEdit`, and one of them essential."""
 
     def obstacles(self) -> list[tuple[str, str]]:
         """Whatever keeps the installed hooks from running, each with its fix."""
@@ -70,6 +69,20 @@ def installer(host: Host) -> Installer:
     return cast(Installer, load_part(host, "install"))
 
 
+def detected_hosts() -> list[Host]:
+    return [host for host in INSTALL_ORDER if host.folder().is_dir() or shutil.which(host.program)]
+
+
+def listed(words: Sequence[str], conjunction: str) -> str:
+    """Two or more words, as in "a, b or c"."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def titles(conjunction: str) -> str:
+    return listed([host.title for host in HOSTS.values()], conjunction)
+
+
 HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{folder}").HOST for name, folder in MODULES.items()}
 INSTALL_ORDER = sorted(HOSTS.values(), key=lambda host: not host.has_footer)  # also that of doctor and export
+CLIENT_BACKENDS = [name for name, host in HOSTS.items() if host.has_backend]
 FOLDER_VARIABLES = [variable for host in HOSTS.values() for variable in host.folder_variables]

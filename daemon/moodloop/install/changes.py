@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.install.edits import Edit
+from moodloop.install.edits import InstallEdit
 from moodloop.install.receipts import Receipt, discard_receipt, load_receipt, make_receipt, save_receipt
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 from moodloop.store.home import Home
@@ -15,7 +15,7 @@ from moodloop.store.home import Home
 
 @dataclass(frozen=True)
 class Change:
-    edit: Edit
+    edit: InstallEdit
     before: str
     after: str
 
@@ -25,21 +25,19 @@ class Change:
         return self.edit.remove(self.before) != self.before
 
 
-def changes_to_install(edits: Sequence[Edit]) -> list[Change]:
-    _clear_up(edits)
+def changes_to_install(edits: Sequence[InstallEdit]) -> list[Change]:
     return [change for edit in edits if (change := _change(edit, edit.add))]
 
 
-def changes_to_uninstall(edits: Sequence[Edit]) -> list[Change]:
-    _clear_up(edits)
+def changes_to_uninstall(edits: Sequence[InstallEdit]) -> list[Change]:
     return [change for edit in edits if (change := _change(edit, edit.remove))]
 
 
-def has_ours(edit: Edit) -> bool:
+def has_ours(edit: InstallEdit) -> bool:
     return _change(edit, edit.remove) is not None
 
 
-def is_connected(edits: Iterable[Edit]) -> bool:
+def is_connected(edits: Iterable[InstallEdit]) -> bool:
     """Whether a host's hooks are in place. Settings that do not parse run none."""
     try:
         return any(has_ours(edit) for edit in edits if edit.essential)
@@ -76,22 +74,21 @@ def uninstall(home: Home, changes: list[Change]) -> None:
         discard_receipt(home, target)
 
 
-def _change(edit: Edit, apply: Callable[[str], str]) -> Change | None:
+def clear_up_killed_run(home: Home, edits: Sequence[InstallEdit]) -> None:
+    """Deletes the drafts and the empty folders that a killed install or uninstall has left."""
+    remove_leftovers(home, [edit.path for edit in edits])
+    for target in (Path(os.path.realpath(edit.path)) for edit in edits):
+        if not os.path.lexists(target) and (receipt := load_receipt(home, target)):
+            _remove_made_folders(target, receipt)
+
+
+def _change(edit: InstallEdit, apply: Callable[[str], str]) -> Change | None:
     before = read_exactly(edit.path)
     try:
         after = apply(before)
     except MoodloopError as error:
         raise MoodloopError(f"{edit.path}: {error}") from error
     return None if after == before else Change(edit, before, after)
-
-
-def _clear_up(edits: Sequence[Edit]) -> None:
-    """After a killed run, even if nothing is left to change: its drafts, and the empty folders that it made."""
-    home = Home.from_environment()
-    remove_leftovers(home, [edit.path for edit in edits])
-    for target in (Path(os.path.realpath(edit.path)) for edit in edits):
-        if not os.path.lexists(target) and (receipt := load_receipt(home, target)):
-            _remove_made_folders(target, receipt)
 
 
 def _remove_made_folders(path: Path, receipt: Receipt) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from moodloop.errors import MoodloopError
 from moodloop.install import json_text
-from moodloop.resources import bundled
 from moodloop.store.files import read_text
 from moodloop_hook import wiring
 
@@ -16,18 +15,18 @@ SIGNATURE = "Written by `moodloop install`"  # in every file that is wholly ours
 
 
 @dataclass(frozen=True)
-class Edit:
-    """`add` and `remove` map a file's text to its new text. A missing file has the empty text."""
+class InstallEdit:
+    """A change to one file. `add` and `remove` map its text to the new text, and a missing file's is empty."""
 
     path: Path
     what: str
     add: Callable[[str], str]
     remove: Callable[[str], str]
-    essential: bool = True  # whether the host is deaf without it
+    essential: bool = True  # whether the host sends no events without it
 
 
-def own_file(path: Path, what: str, content: str, *, essential: bool) -> Edit:
-    """A file that is wholly ours. One that the person wrote under the same name is never touched."""
+def own_file(path: Path, what: str, content: str, *, essential: bool) -> InstallEdit:
+    """An edit that makes a file of our own. One that the person wrote under the same name is never touched."""
 
     def add(text: str) -> str:
         if not text or SIGNATURE in text:
@@ -36,20 +35,21 @@ def own_file(path: Path, what: str, content: str, *, essential: bool) -> Edit:
             raise MoodloopError("moodloop needs this name, but the file is not its own; rename it")
         return text
 
-    return Edit(path, what, add, lambda text: "" if SIGNATURE in text else text, essential)
+    return InstallEdit(path, what, add, lambda text: "" if SIGNATURE in text else text, essential)
 
 
-def command_files(host: str, folder: Path) -> list[Edit]:
+def command_files(templates: Path, folder: Path) -> list[InstallEdit]:
+    """An edit for each file in `templates`, which copies it to `folder`."""
     return [
         own_file(folder / source.name, f"the /{source.stem} command", read_text(source), essential=False)
-        for source in sorted(bundled(f"hooks/hosts/{host}/commands").iterdir())
+        for source in sorted(templates.iterdir())
     ]
 
 
 def settings_edit(
     path: Path, what: str, add: Callable[[str], str], remove: Callable[[str], str], *, comments: bool = False
-) -> Edit:
-    """A change to a JSON file of the person's. `add` and `remove` are given only text that is sound."""
+) -> InstallEdit:
+    """An edit to a JSON file of the person's. `add` and `remove` are given only text that is sound."""
 
     def add_checked(text: str) -> str:
         return add(_checked(text if text.strip() else "{}\n", comments))
@@ -57,11 +57,11 @@ def settings_edit(
     def remove_checked(text: str) -> str:
         return remove(_checked(text, comments=True)) if wiring.MARKER in text else text
 
-    return Edit(path, what, add_checked, remove_checked)
+    return InstallEdit(path, what, add_checked, remove_checked)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Empty when the file is missing or broken, which install and doctor report elsewhere."""
+    """The settings in a JSON file. Empty if it is missing or broken, which install and doctor report elsewhere."""
     try:
         settings = json_text.parse(read_text(path))
     except (MoodloopError, ValueError, RecursionError):
@@ -70,7 +70,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def add_hooks(text: str, host: str) -> str:
-    """Ours are appended, or updated where they stand, since Codex trusts a hook by its position."""
+    """The settings with our hooks appended, or updated where they stand: a host may trust a hook by its position."""
     wanted: dict[str, Any] = wiring.hook_groups(host)
     text = remove_hooks(text, but=set(wanted))
     for event, group in wanted.items():

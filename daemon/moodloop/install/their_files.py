@@ -1,4 +1,4 @@
-"""Reads and writes files that belong to the person, keeping what makes them theirs."""
+"""Finds, reads and writes the person's own files, keeping their encoding, links and permissions."""
 
 import glob
 import os
@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.store.files import refuse_pipe, remove_drafts, write_atomically
+from moodloop.store.files import imports_in, read_text, refuse_pipe, remove_drafts, write_atomically
 from moodloop.store.home import Home
 
 
 def read_exactly(path: Path) -> str:
-    """With its byte order mark and line ends. Empty if the file is missing."""
+    """The file's text with its byte order mark and line ends. Empty if the file is missing."""
     try:
         refuse_pipe(path)
         data = path.read_bytes()
@@ -33,7 +33,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_in_place(path: Path, text: str) -> None:
-    """All or nothing, through any symlink, and with the permissions that the file had."""
+    """Replaces the file atomically, through any symlink, and with the permissions that the file had."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
@@ -49,3 +49,24 @@ def remove_leftovers(home: Home, paths: Iterable[Path]) -> None:
     for folder, inner, _ in os.walk(home.root):
         inner[:] = [name for name in inner if not name.startswith(".")]  # such as .git
         remove_drafts(Path(folder))
+
+
+def first_present(project: Path, *names: str) -> Path | None:
+    return next((project / name for name in names if (project / name).is_file()), None)
+
+
+def refuse_override(project: Path) -> None:
+    if first_present(project, "AGENTS.override.md"):
+        raise MoodloopError("it reads AGENTS.override.md here, which is not meant to be committed")
+
+
+def with_imports(files: Iterable[Path]) -> list[Path]:
+    """These files, and those that they pull in with `@path`."""
+    found = [file.resolve() for file in files]
+    for file in found:
+        try:
+            names = imports_in(read_text(file))
+        except MoodloopError:
+            continue
+        found += {(file.parent / name).resolve() for name in names} - set(found)
+    return found

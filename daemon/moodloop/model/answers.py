@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from moodloop.model.request import ModelError
+from moodloop.backends.contract import ModelError
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -1,42 +1,22 @@
-"""What is put to a model, whichever backend carries it."""
+"""Composes what is put to a model, whichever backend carries it."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
 
-from moodloop.errors import MoodloopError
+from moodloop.backends.contract import ModelError as ModelError
+from moodloop.backends.contract import Request as Request
 from moodloop.resources import bundled
 from moodloop.store.files import read_text
-from moodloop.text.redact import redact, redacted_excerpt
+from moodloop.text.redact import redact
 
 # The part of JSON Schema that every provider's strict mode accepts. Our own validation covers the rest.
 _PORTABLE_KEYWORDS = ("type", "enum", "description")
 
 
-class ModelError(MoodloopError):
-    """The model could not be reached, or its answer cannot be used."""
-
-    def __init__(self, cause: str, answer: str = "") -> None:
-        super().__init__(f'{cause}: "{redacted_excerpt(answer, 100)}"' if answer else cause)
-        self.cause = cause  # safe to keep: an answer may quote the person, and `forget` would not find it
-
-
-@dataclass(frozen=True)
-class Request:
-    instructions: str
-    material: str
-    schema: dict[str, Any]
-
-    @property
-    def text(self) -> str:
-        """For a backend that has no separate place for instructions."""
-        return f"{self.instructions}\n\n{self.material}\n"
-
-
 def compose_request(instructions: str, material: dict[str, object], shape: type[BaseModel], most: int = 0) -> Request:
-    """Every request is made here, so none goes out unredacted. `shape` holds lists, of at most `most` items."""
+    """A redacted request for an answer in `shape`, whose lists hold at most `most` items. All are made here."""
     full = shape.model_json_schema()
     schema = _portable(full, full.get("$defs", {}))
     for listing in schema["properties"].values() if most else ():

@@ -6,18 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
+from moodloop.hosts import HOSTS
 from moodloop.store.files import imports_in, read_text
-from moodloop.store.home import chosen_folder
 from moodloop_hook.project import USER_SCOPE
 
-_PROJECT_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
-_USER_FILES = (
-    ("CLAUDE_CONFIG_DIR", "~/.claude", "CLAUDE.md"),
-    ("CLAUDE_CONFIG_DIR", "~/.claude", "rules/*.md"),
-    ("CODEX_HOME", "~/.codex", "AGENTS.md"),
-    ("PI_CODING_AGENT_DIR", "~/.pi/agent", "AGENTS.md"),
-    ("GEMINI_CLI_HOME", "~", ".gemini/GEMINI.md"),
-)
+MAIN_FILES = list(dict.fromkeys(host.project_files[0] for host in HOSTS.values()))
+_PROJECT_FILES = [*MAIN_FILES, *(name for host in HOSTS.values() for name in host.project_files[1:])]
 _SIZE_LIMIT = 256 * 1024
 # Lines of these files are quoted and sent, so an import is followed only from the file's folder down.
 _BELOW = re.compile(r"(?:\./)?(?:\.?\w[\w.-]*/){0,9}\w[\w.-]*\.md")
@@ -27,7 +21,7 @@ def instruction_files(scope: str) -> dict[str, str]:
     """The text of each, by the name to show. A project's own, or for the user scope those in the hosts' folders."""
     if scope == USER_SCOPE:
         folder, prefix = Path.home(), "~/"
-        places = [(chosen_folder(variable, default), name) for variable, default, name in _USER_FILES]
+        places = [(host.folder(), name) for host in HOSTS.values() for name in host.user_files]
     else:
         folder, prefix = Path(scope), ""
         places = [(folder, name) for name in _PROJECT_FILES if folder.is_absolute()]
@@ -41,7 +35,7 @@ def instruction_files(scope: str) -> dict[str, str]:
 
 
 def _read(folder: Path, glob: str) -> Iterator[tuple[Path, str]]:
-    """A file that cannot be read says nothing. Nor does a link to some other kind of file, such as a key."""
+    """Each readable Markdown file that matches, with its text. A link to another kind, such as a key, is skipped."""
     with suppress(OSError, ValueError):
         for path in sorted(folder.glob(glob)):
             with suppress(MoodloopError, OSError):

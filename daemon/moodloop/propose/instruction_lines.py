@@ -12,6 +12,7 @@ from moodloop.read.git import GitError, git
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.files import modified
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import signal_id
 from moodloop.text.redact import redact
 
@@ -32,7 +33,7 @@ class Line(NamedTuple):
 
 def standing_lines(scope: str) -> list[Line]:
     return [
-        Line(file, number, text, f"line:{signal_id(text)}")
+        Line(file, number, text, PatternKind.LINE.pattern(signal_id(text)))
         for file, content in instruction_files(scope).items()
         for number, text in _blocks(redact(content))
     ]
@@ -53,7 +54,7 @@ def written_at(line: Line, scope: str) -> datetime | None:
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Wrapped lines are joined. Code blocks give no orders, and few headings do."""
+    """Each paragraph, list item and order in a heading, unwrapped, with its line number. Code is skipped."""
     start, block, fenced, forbidding, lead_in = 0, "", False, False, ""
     for number, line in enumerate([*text.split("\n"), ""], 1):
         fence = line.lstrip().startswith(("```", "~~~"))

@@ -10,15 +10,16 @@ from pathlib import Path
 from string import Template
 
 from moodloop.errors import MoodloopError
+from moodloop.hosts import FOLDER_VARIABLES
 from moodloop.resources import bundled
 from moodloop.store.files import write_atomically
-from moodloop.store.home import HOST_FOLDER_VARIABLES, Home
+from moodloop.store.home import Home
 
 UNIT = "moodloop.service"
 
 # A service starts with none of the shell's variables. These say where model CLIs and transcripts are. Keys are
 # never copied into a unit.
-_CARRIED = ("PATH", *HOST_FOLDER_VARIABLES)
+_CARRIED = ("PATH", *FOLDER_VARIABLES)
 
 
 def notify(message: str) -> None:

@@ -6,25 +6,29 @@ import re
 import tomllib
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from moodloop.backends import BACKENDS
 from moodloop.errors import MoodloopError
 from moodloop.store.files import read_text, write_atomically
 from moodloop.store.home import Home
 from moodloop_hook.project import is_shelf
 
 
-def _no_switch(value: object) -> object:
-    """pydantic reads true as 1, so `retention_days = true` would delete all but a day of history."""
+def _not_boolean(value: object) -> object:
+    """Refuses a boolean. pydantic reads true as 1, so `retention_days = true` would delete nearly all history."""
     if isinstance(value, bool):
         raise ValueError("Input should be a number")
     return value
 
 
-Positive = Annotated[int, BeforeValidator(_no_switch), Field(ge=1)]
-Backend = Literal["none", "claude-code", "codex", "pi", "openai", "anthropic", "command"]
+Positive = Annotated[int, BeforeValidator(_not_boolean), Field(ge=1)]
+if TYPE_CHECKING:
+    BackendName = str
+else:
+    BackendName = Literal["none", *BACKENDS]
 
 # Where pydantic speaks of Python's types, and not of what to write.
 _ADVICE = {
@@ -47,24 +51,24 @@ class Thresholds(Section):
 
 
 class ModelSettings(Section):
-    backend: Backend = "none"
+    backend: BackendName = "none"
     name: str = ""
     command: tuple[str, ...] = ()
     base_url: str = ""
     api_key_env: str = ""
-    timeout_seconds: Annotated[float, BeforeValidator(_no_switch), Field(gt=0, le=86_400)] = 120
+    timeout_seconds: Annotated[float, BeforeValidator(_not_boolean), Field(gt=0, le=86_400)] = 120
     calls_per_run: Positive = 10
     calls_per_day: Positive = 50
     batch_characters: Annotated[Positive, Field(ge=1000, le=1_000_000)] = 80_000
     exclude_projects: tuple[str, ...] = ()
 
     def deadline(self, characters: int) -> float:
-        """In seconds. Unless the person has set one, a longer prompt gets more."""
+        """The seconds that a call may take. Unless the person has set them, a longer prompt gets more."""
         return self.timeout_seconds + (0 if "timeout_seconds" in self.model_fields_set else characters // 125)
 
 
 class QualitySettings(Section):
-    """Each limit is the most that passes."""
+    """The limits of the quality score. Each is the most that passes."""
 
     enabled: bool = True
     max_functions: Positive = 20
@@ -101,7 +105,7 @@ class Config(Section):
         return self.model if self.model.backend != "none" and self.keep_excerpts else self.light
 
     def excludes(self, project: str) -> bool:
-        """Whether no model may read it."""
+        """Whether no model may read the project."""
         return any(names_project(entry, project) for entry in self.excluded)
 
     def using(self, backend: str) -> "Config":
@@ -152,7 +156,7 @@ def load_config(home: Home) -> Config:
 
 
 def set_setting(home: Home, key: str, value: object) -> None:
-    """Change one dotted key, such as "model.backend", keeping the rest of the file and its comments."""
+    """Changes one dotted key, such as "model.backend", keeping the rest of the file and its comments."""
     import tomlkit
 
     load_config(home)  # never rewrite a file that is not understood
@@ -170,13 +174,13 @@ def _describe(text: str, problem: dict[str, Any]) -> str:
         return f"{place}{'.'.join(keys)} = {problem['input']!r}: {advice}"
     if homes := [name for name, section in _SECTIONS.items() if keys[-1] in section.model_fields]:
         return f"{place}{'.'.join(keys)} is in the wrong place; it belongs {homes[0]}"
-    known = [name for section in _SECTIONS.values() for name in section.model_fields]
-    close = difflib.get_close_matches(keys[-1].lower(), known, n=1)
+    valid = [name for section in _SECTIONS.values() for name in section.model_fields]
+    close = difflib.get_close_matches(keys[-1].lower(), valid, n=1)
     return f"{place}unknown key {'.'.join(keys)}" + (f"; did you mean {close[0]}?" if close else "")
 
 
 def _line_of(text: str, keys: list[str]) -> int:
-    """tomllib keeps no positions, so look for each key in turn, from where the one before it stands."""
+    """The line of a dotted key. tomllib keeps no positions, so each part is looked for after the one before it."""
     position = 0
     for key in keys:
         if match := re.compile(rf"""^[^#\n]*?(?<![\w-]){re.escape(key)}["']?\s*[=\].]""", re.M).search(text, position):

@@ -8,13 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from moodloop.model.child import Exit, run_child
-from moodloop.model.clients import named_key, private_folder, read_object
-from moodloop.model.programs import command_line
-from moodloop.model.request import ModelError, Request
+from moodloop.backends.contract import ModelError, Request, key_in
+from moodloop.backends.programs import ProgramResult, command_line, private_folder, read_object, run_child
+from moodloop.hosts import chosen_folder
+from moodloop.hosts.claude_code import HOST
 from moodloop.read.values import json_object
 from moodloop.store.config import ModelSettings
-from moodloop.store.home import chosen_folder
 from moodloop.text.redact import redacted_excerpt
 
 _KEY = "ANTHROPIC_API_KEY"
@@ -38,7 +37,7 @@ class _Result(BaseModel):
 
 
 def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, "claude")
+    return command_line(settings, HOST.program)
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
@@ -74,8 +73,8 @@ async def payer(settings: ModelSettings) -> str:
 async def _credentials(settings: ModelSettings) -> dict[str, str]:
     """The variables that make the right account pay. `-p` takes any key, where the terminal asks first."""
     if settings.api_key_env:
-        return {_KEY: named_key(settings), "ANTHROPIC_AUTH_TOKEN": ""}
-    own_variables = read_object(chosen_folder("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json", "env")
+        return {_KEY: key_in(settings.api_key_env), "ANTHROPIC_AUTH_TOKEN": ""}
+    own_variables = read_object(HOST.folder() / "settings.json", "env")
     own_variables |= _given_settings(settings).get("env") or {}
     key = str(own_variables.get(_KEY, os.environ.get(_KEY, ""))).strip()
     answers = read_object(chosen_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json", "customApiKeyResponses")
@@ -90,7 +89,7 @@ async def _status(settings: ModelSettings, credentials: dict[str, str]) -> dict[
     return json_object((await _run(settings, credentials, ["auth", "status"], "")).stdout)
 
 
-async def _run(settings: ModelSettings, credentials: dict[str, str], arguments: list[str], stdin: str) -> Exit:
+async def _run(settings: ModelSettings, credentials: dict[str, str], arguments: list[str], stdin: str) -> ProgramResult:
     """Variables go in as settings, because the `env` of the person's settings outranks the environment."""
     given = _given_settings(settings)
     variables = (given.get("env") or {}) | _SWITCHES | credentials

@@ -1,7 +1,14 @@
-"""The command behind Claude Code's status line."""
+"""Puts the footer into Claude Code's status line, beside the person's own, and takes it out again."""
 
 import shlex
+from pathlib import Path
 
+from moodloop.errors import MoodloopError
+from moodloop.hosts.claude_code import HOST
+from moodloop.install import json_text
+from moodloop.install.edits import read_settings
+from moodloop.install.receipts import load_receipt
+from moodloop.store.home import Home
 from moodloop_hook.wiring import MARKER, hook_command
 
 STATUS_REFRESH_SECONDS = 2  # for a line that holds only the footer
@@ -10,12 +17,81 @@ STATUS_REFRESH_SECONDS = 2  # for a line that holds only the footer
 OWN, OWN_ON_TIMER = "own_line", "own_status"
 
 
+def settings_file() -> Path:
+    return HOST.folder() / "settings.json"
+
+
+def add(text: str) -> str:
+    line = json_text.parse(text).get("statusLine", {})
+    if not (isinstance(line, dict) and isinstance(line.get("command", ""), str)):
+        raise MoodloopError('"statusLine" must be an object with a "command"')
+    if _is_reworked(command := line.get("command", "")):
+        return text
+    own, variable = own_status_command(command), variable_in(command)
+    if has_our_timer(line):
+        text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), OWN
+    ours: dict[str, object] = {"type": "command", "command": status_command(own, variable)}
+    if not command:  # afterwards the interval is the person's to change
+        ours["refreshInterval"] = line.get("refreshInterval", STATUS_REFRESH_SECONDS)
+    for key, value in ours.items():
+        text = json_text.put(text, ("statusLine", key), value)
+    return text
+
+
+def remove(text: str) -> str:
+    line = json_text.parse(text).get("statusLine")
+    if not (isinstance(line, dict) and MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
+        return text
+    own = own_status_command(line["command"])
+    if not own:
+        return json_text.drop(text, ("statusLine",))
+    if has_our_timer(line):
+        text = json_text.drop(text, ("statusLine", "refreshInterval"))
+    return json_text.put(text, ("statusLine", "command"), own)
+
+
+def describe_change() -> str:
+    line = read_settings(settings_file()).get("statusLine", {})
+    if has_our_timer(line):
+        return "your own status line is taken off the 2-second timer that an earlier install gave it"
+    if isinstance(line, dict) and not line.get("command") and "refreshInterval" not in line:
+        return f"a status line that is redrawn every {STATUS_REFRESH_SECONDS} seconds"
+    return "a row in the status line"
+
+
+def has_our_timer(line: object) -> bool:
+    """Whether an install put the person's command on a timer. One that they had set before is in its receipt."""
+    if not (isinstance(line, dict) and line.get("refreshInterval") == STATUS_REFRESH_SECONDS):
+        return False
+    command = str(line.get("command"))
+    if variable_in(command) != OWN_ON_TIMER or _is_reworked(command):
+        return False
+    receipt = load_receipt(Home.from_environment(), settings_file().resolve())
+    return not (receipt and any('"refreshInterval"' in original for *_, original in receipt.repairs))
+
+
+def _is_reworked(command: str) -> bool:
+    """Whether the person has built on our command, so that replacing it would lose their part."""
+    try:
+        own = own_status_command(command)
+        as_installed = status_command(own, variable_in(command))
+        return MARKER in command and _outline(command) != _outline(as_installed)
+    except ValueError:  # quotes that do not pair up
+        return MARKER in command
+
+
+def _outline(command: str) -> list[str]:
+    """Its words, apart from the places that differ between installations."""
+    words = (word for word in shlex.split(command) if not word.startswith(("export", "MOODLOOP_HOME=")))
+    return ["/" if "/" in word else word for word in words]
+
+
 def status_command(own: str = "", variable: str = OWN) -> str:
     """Claude Code's status line: the person's `own` command, if they have one, and then the footer.
 
     Their command is kept inside ours, so it goes on working whatever becomes of moodloop and its folder.
     """
-    footer = hook_command("claude-code")
+    footer = hook_command(HOST.name)
     if not own:
         return footer
     return (

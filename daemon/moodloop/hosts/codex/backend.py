@@ -4,11 +4,9 @@ import json
 import os
 import re
 
-from moodloop.hosts.codex import backend_home
-from moodloop.model.child import run_child
-from moodloop.model.clients import named_key, private_folder
-from moodloop.model.programs import command_line
-from moodloop.model.request import ModelError, Request
+from moodloop.backends.contract import ModelError, Request, key_in
+from moodloop.backends.programs import command_line, private_folder, run_child
+from moodloop.hosts.codex import HOST, backend_home
 from moodloop.store.config import ModelSettings
 from moodloop.text.redact import redacted_excerpt
 
@@ -47,7 +45,7 @@ _SKILL_MENTION = re.compile(r"\$(?=[\w:-])")
 
 
 def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, "codex")
+    return command_line(settings, HOST.program)
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
@@ -58,7 +56,7 @@ async def complete(settings: ModelSettings, request: Request) -> str:
     material = _SKILL_MENTION.sub(r"\\u0024", request.material)
     with private_folder() as folder:
         if not key and backend_home.needs_keyring(config):
-            home, flags = backend_home.own_folder(), backend_home.flags_in_place(settings, config)
+            home, flags = HOST.folder(), backend_home.flags_in_place(settings, config)
         else:
             home, flags = folder, backend_home.fill_stand_in(folder)
         flags += backend_home.as_flags(_SETTINGS | {"developer_instructions": request.instructions})
@@ -79,7 +77,7 @@ async def payer(settings: ModelSettings) -> str:
         return unknown  # the command can choose another provider
     if not backend_home.uses_login(config):
         needed = backend_home.provider(config).get("env_key")
-        if needed and not os.environ.get(needed) and not (backend_home.own_folder() / ".env").exists():
+        if needed and not os.environ.get(needed) and not (HOST.folder() / ".env").exists():
             raise ModelError(f"codex has no key for its provider: the environment variable {needed} is not set")
         return f"your provider `{redacted_excerpt(config['model_provider'], 60)}` in Codex"
     if variable:
@@ -92,10 +90,10 @@ async def payer(settings: ModelSettings) -> str:
     return "the API key that `codex` is logged in with" if _STORED_KEY.search(status) else unknown
 
 
-async def _key_variable(settings: ModelSettings, config: backend_home.Config) -> str:
+async def _key_variable(settings: ModelSettings, config: backend_home.CodexConfig) -> str:
     """The variable whose key the call gets, if any. `exec` prefers a key to the login, unlike the terminal."""
     if settings.api_key_env and backend_home.uses_login(config):
-        named_key(settings)
+        key_in(settings.api_key_env)
         return settings.api_key_env
     if not os.environ.get(_KEY, "").strip():
         return ""
@@ -105,7 +103,7 @@ async def _key_variable(settings: ModelSettings, config: backend_home.Config) ->
 
 async def _login_status(settings: ModelSettings) -> str:
     """What `codex login status` prints. Never show it: it quotes a part of the key."""
-    if not (home := backend_home.own_folder()).is_dir():
+    if not (home := HOST.folder()).is_dir():
         return _LOGGED_OUT
     done = await run_child([*check(settings), "login", "status"], "", {"CODEX_HOME": str(home), _KEY: ""})
     return done.stdout + done.stderr

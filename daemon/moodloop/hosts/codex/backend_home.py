@@ -10,11 +10,11 @@ from typing import Any
 
 import tomlkit
 
-from moodloop.model.request import ModelError
+from moodloop.backends.contract import ModelError
+from moodloop.hosts.codex import HOST
 from moodloop.store.config import ModelSettings
-from moodloop.store.home import chosen_folder
 
-Config = dict[str, Any]
+CodexConfig = dict[str, Any]
 
 _STORE = "cli_auth_credentials_store"
 _KEPT_SETTINGS = (
@@ -36,13 +36,9 @@ _LINKED_FILES = ("auth.json", "auth.lock", ".env", "installation_id", "managed_c
 _PROFILES = "*.config.toml"
 
 
-def own_folder() -> Path:
-    return chosen_folder("CODEX_HOME", "~/.codex")
-
-
-def read_config(name: str = "config.toml") -> Config:
+def read_config(name: str = "config.toml") -> CodexConfig:
     """The settings in the file that say which model is called, where, and on whose account."""
-    path = own_folder() / name
+    path = HOST.folder() / name
     try:
         config = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
         config |= config.get("profiles", {}).get(config.get("profile"), {})  # as older versions keep a profile
@@ -54,11 +50,11 @@ def read_config(name: str = "config.toml") -> Config:
     return kept
 
 
-def provider(config: Config) -> Config:
+def provider(config: CodexConfig) -> CodexConfig:
     return dict(config.get("model_providers", {}).get(config.get("model_provider"), {}))
 
 
-def uses_login(config: Config) -> bool:
+def uses_login(config: CodexConfig) -> bool:
     """Whether the provider is paid through `codex login`."""
     table = provider(config)
     if table.keys() & {"env_key", "experimental_bearer_token", "auth"}:
@@ -66,18 +62,18 @@ def uses_login(config: Config) -> bool:
     return bool(config.get("model_provider", "openai") == "openai" or table.get("requires_openai_auth"))
 
 
-def needs_keyring(config: Config) -> bool:
+def needs_keyring(config: CodexConfig) -> bool:
     """Whether the login may be in the keyring, where it is filed under the folder's path."""
     return uses_login(config) and config.get(_STORE) in ("keyring", "auto")
 
 
 def may_use_profile(settings: ModelSettings) -> bool:
-    return bool(settings.command) and any(own_folder().glob(_PROFILES))
+    return bool(settings.command) and any(HOST.folder().glob(_PROFILES))
 
 
 def fill_stand_in(folder: Path) -> list[str]:
     """Makes `folder` fit to be CODEX_HOME, and returns the flags to go with it."""
-    own = own_folder()
+    own = HOST.folder()
     for name in ("config.toml", *(profile.name for profile in own.glob(_PROFILES))):
         (folder / name).write_text(tomlkit.dumps(read_config(name)), "utf-8")
     for name in _LINKED_FILES:
@@ -86,10 +82,10 @@ def fill_stand_in(folder: Path) -> list[str]:
     return as_flags({_STORE: "file"})  # a refreshed login that went to the keyring from here would be lost
 
 
-def flags_in_place(settings: ModelSettings, config: Config) -> list[str]:
+def flags_in_place(settings: ModelSettings, config: CodexConfig) -> list[str]:
     """The flags for a call from the person's own folder. Raises ModelError if flags are not enough."""
     fix = f'set `{_STORE} = "file"` in Codex\'s config.toml and run `codex login`'
-    for path in (own_folder() / "AGENTS.md", own_folder() / "AGENTS.override.md"):
+    for path in (HOST.folder() / "AGENTS.md", HOST.folder() / "AGENTS.override.md"):
         if path.is_file() and path.stat().st_size:
             raise ModelError(f"with its login in the keyring, Codex would also send {path}; {fix}")
     if may_use_profile(settings):
@@ -108,10 +104,10 @@ def _inline(value: Any) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def _anchor_paths(config: Config) -> None:
+def _anchor_paths(config: CodexConfig) -> None:
     """Codex takes a relative path from the folder of its settings, which is about to change."""
     if catalog := config.get("model_catalog_json"):
-        config["model_catalog_json"] = str(own_folder() / Path(catalog).expanduser())
+        config["model_catalog_json"] = str(HOST.folder() / Path(catalog).expanduser())
     for table in config.get("model_providers", {}).values():
         if helper := table.get("auth"):
-            helper["cwd"] = str(own_folder() / Path(helper.get("cwd", ".")).expanduser())
+            helper["cwd"] = str(HOST.folder() / Path(helper.get("cwd", ".")).expanduser())

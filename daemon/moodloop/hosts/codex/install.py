@@ -5,29 +5,22 @@ import tomllib
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.install.edits import Edit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
-from moodloop.install.places import first_present, refuse_override
+from moodloop.hosts.codex import HOST
+from moodloop.install.edits import InstallEdit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
+from moodloop.install.their_files import first_present, refuse_override
 from moodloop.store.files import read_text
-from moodloop.store.home import chosen_folder
 
-NAME = "codex"
-TITLE = "Codex"
-PROGRAM = "codex"
 NEXT_STEP = 'type $mood for /mood. It says "Hooks need review" at its next start, but `codex exec` does not.'
 
 _READ_LIMIT_BYTES = 32_768  # Codex drops the rest of a project's instructions
 
 
-def folder() -> Path:
-    return chosen_folder("CODEX_HOME", "~/.codex")
-
-
-def edits() -> list[Edit]:
-    return [settings_edit(folder() / "hooks.json", "hooks", lambda text: add_hooks(text, NAME), remove_hooks)]
+def edits() -> list[InstallEdit]:
+    return [settings_edit(HOST.folder() / "hooks.json", "hooks", lambda text: add_hooks(text, HOST.name), remove_hooks)]
 
 
 def obstacles() -> list[tuple[str, str]]:
-    path = folder() / "config.toml"
+    path = HOST.folder() / "config.toml"
     try:
         config = tomllib.loads(read_text(path)) if path.exists() else {}
         switched_off = config.get("features", {}).get("hooks") is False
@@ -63,8 +56,8 @@ def _size(file: Path) -> int:
 
 def _trust_keys() -> list[set[str]]:
     """For each handler of ours, the names under which config.toml may hold its trust."""
-    path = folder() / "hooks.json"
-    files = (path, path.resolve(), folder().resolve() / path.name)
+    path = HOST.folder() / "hooks.json"
+    files = (path, path.resolve(), HOST.folder().resolve() / path.name)
     return [
         {f"{file}:{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{number}:{place}" for file in files}
         for event, groups in read_settings(path).get("hooks", {}).items()

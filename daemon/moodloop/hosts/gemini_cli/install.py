@@ -3,23 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from moodloop.install.edits import Edit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
-from moodloop.install.places import with_imports
-from moodloop.store.home import chosen_folder
+from moodloop.hosts.gemini_cli import HOST
+from moodloop.install.edits import InstallEdit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
+from moodloop.install.their_files import with_imports
 
-NAME = "gemini-cli"
-TITLE = "Gemini CLI"
-PROGRAM = "gemini"
 NEXT_STEP = "start a session. Hooks run only in folders that you have trusted."
 
 
-def folder() -> Path:
-    return chosen_folder("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
-def edits() -> list[Edit]:
-    hooks = settings_edit(_settings(), "hooks", lambda text: add_hooks(text, NAME), remove_hooks, comments=True)
-    return [hooks, *command_files(NAME, folder() / "commands")]
+def edits() -> list[InstallEdit]:
+    hooks = settings_edit(_settings(), "hooks", lambda text: add_hooks(text, HOST.name), remove_hooks, comments=True)
+    return [hooks, *command_files(Path(__file__).with_name("commands"), HOST.folder() / "commands")]
 
 
 def obstacles() -> list[tuple[str, str]]:
@@ -38,13 +31,13 @@ def rule_file(project: Path) -> Path:
 
 
 def _context_names(project: Path) -> list[str]:
-    """Many people point Gemini CLI at AGENTS.md."""
+    """The names of the instruction files that it is set to read. Many people point it at AGENTS.md."""
     chosen = (_section(file, "context").get("fileName") for file in (project / ".gemini/settings.json", _settings()))
     return next(filter(None, map(_names, chosen)), ["GEMINI.md"])
 
 
 def _settings() -> Path:
-    return folder() / "settings.json"
+    return HOST.folder() / "settings.json"
 
 
 def _section(file: Path, name: str) -> dict[str, Any]:

@@ -3,13 +3,11 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from moodloop.model.child import run_child
-from moodloop.model.clients import read_object
-from moodloop.model.programs import command_line
-from moodloop.model.request import ModelError, Request
+from moodloop.backends.contract import ModelError, Request
+from moodloop.backends.programs import command_line, read_object, run_child
+from moodloop.hosts.pi import HOST
 from moodloop.read.values import json_object
 from moodloop.store.config import ModelSettings
-from moodloop.store.home import chosen_folder
 
 _BARE = tuple(f"--no-{part}" for part in ("tools", "skills", "prompt-templates", "context-files", "session"))
 # The empty addition keeps the person's APPEND_SYSTEM.md out.
@@ -17,14 +15,14 @@ _ONE_SHOT = ("-p", "--no-extensions", "--append-system-prompt", "")
 _QUESTIONS = '{"type": "get_state"}\n{"type": "get_available_models"}\n'
 
 
-class _State(NamedTuple):
+class _StartUp(NamedTuple):
     provider: str
     route: list[object]  # an extension can also give a known provider another address
     logged_in: set[str]  # the providers that have a key or a login
 
 
 def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, "pi")
+    return command_line(settings, HOST.program)
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
@@ -42,7 +40,7 @@ async def _provider(settings: ModelSettings) -> str:
     usual = await _start(settings, "--no-mcp")
     if usual.provider not in usual.logged_in:
         raise ModelError("pi is not logged in to a provider for its model; run `pi`, and then /login")
-    own = read_object(chosen_folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "settings.json")
+    own = read_object(HOST.folder() / "settings.json")
     default = str(own.get("defaultProvider") or usual.provider)
     if not settings.name and default not in usual.logged_in:
         raise ModelError(
@@ -58,7 +56,7 @@ async def _provider(settings: ModelSettings) -> str:
     )
 
 
-async def _start(settings: ModelSettings, *flags: str) -> _State:
+async def _start(settings: ModelSettings, *flags: str) -> _StartUp:
     """What Pi starts with. It is given no prompt, so an extension sees nothing and no model is called."""
     done = await run_child([*_command(settings), "--mode", "rpc", *flags], _QUESTIONS)
     if "--no-mcp" in flags and "Unknown option: --no-mcp" in done.stderr:  # before Pi 1.0.4
@@ -69,7 +67,7 @@ async def _start(settings: ModelSettings, *flags: str) -> _State:
         logged_in = {entry["provider"] for entry in data["get_available_models"]["models"]}
     except KeyError:
         raise ModelError(f"{done.program} did not say which model it uses; try `pi --mode rpc`") from None
-    return _State(model.get("provider", ""), [model.get(key) for key in ("provider", "id", "baseUrl")], logged_in)
+    return _StartUp(model.get("provider", ""), [model.get(key) for key in ("provider", "id", "baseUrl")], logged_in)
 
 
 def _command(settings: ModelSettings) -> list[str]:

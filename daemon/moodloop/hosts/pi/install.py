@@ -1,29 +1,24 @@
 """Pi: one small file in its extensions folder, which loads the extension from the installed package."""
 
+import json
 from pathlib import Path
 
-from moodloop.install.edits import Edit, own_file
-from moodloop.install.places import first_present, refuse_override
-from moodloop.store.home import chosen_folder
-from moodloop_hook import wiring
+from moodloop.hosts.pi import HOST
+from moodloop.install.edits import InstallEdit, own_file
+from moodloop.install.their_files import first_present, refuse_override
+from moodloop_hook.wiring import hook_command
 
-NAME = "pi"
-TITLE = "Pi"
-PROGRAM = "pi"
 NEXT_STEP = "start a session, or type /reload in a running one."
 
 
-def folder() -> Path:
-    return chosen_folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
-
-
-def edits() -> list[Edit]:
-    return [own_file(folder() / "extensions/moodloop.js", "the extension", wiring.pi_loader(), essential=True)]
+def edits() -> list[InstallEdit]:
+    template = Path(__file__).with_name("loader.js").read_text("utf-8")
+    loader = template.replace('"HOOK_COMMAND"', json.dumps(hook_command(HOST.name)))
+    return [own_file(HOST.folder() / "extensions/moodloop.js", "the extension", loader, essential=True)]
 
 
 def obstacles() -> list[tuple[str, str]]:
-    """Pi loads every file in that folder, with no step of trust."""
-    return []
+    return []  # Pi loads every file in that folder, with no step of trust
 
 
 def loaded_files(project: Path) -> list[Path]:
@@ -31,6 +26,6 @@ def loaded_files(project: Path) -> list[Path]:
 
 
 def rule_file(project: Path) -> Path:
-    """Pi reads one file in a folder, so the rules join the one that is there."""
+    """The instruction file that is there already, since Pi reads only one in a folder."""
     refuse_override(project)
     return loaded_files(project)[0]

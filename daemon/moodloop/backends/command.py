@@ -1,8 +1,7 @@
 """Any program that reads a prompt on stdin and prints the answer."""
 
-from moodloop.model.child import run_child
-from moodloop.model.programs import command_line
-from moodloop.model.request import ModelError, Request
+from moodloop.backends.contract import ModelError, Request
+from moodloop.backends.programs import command_line, run_child
 from moodloop.store.config import ModelSettings
 
 

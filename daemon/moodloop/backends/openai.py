@@ -4,27 +4,25 @@ from functools import partial
 
 import openai
 
-from moodloop.model import api
-from moodloop.model.request import ModelError, Request
+from moodloop.backends import api
+from moodloop.backends.contract import ModelError, Request
 from moodloop.store.config import ModelSettings
 
 
-def check(settings: ModelSettings) -> api.Access:
-    return api.access(settings, "OPENAI_API_KEY")
+def check(settings: ModelSettings) -> api.Endpoint:
+    return api.endpoint(settings, "OPENAI_API_KEY")
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
     server = check(settings)
-    try:
+    with api.as_model_error(server):
         answer, finish_reason = await _call(server, request)
-    except Exception as error:
-        raise api.failure(error, server) from error
     if finish_reason == "length":
         raise ModelError(api.CUT_SHORT)
     return answer
 
 
-async def _call(server: api.Access, request: Request) -> tuple[str, str]:
+async def _call(server: api.Endpoint, request: Request) -> tuple[str, str]:
     client = openai.AsyncOpenAI(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
     async with client:
         create = partial(

@@ -5,29 +5,27 @@ from typing import Any
 
 import anthropic
 
-from moodloop.model import api
-from moodloop.model.request import ModelError, Request
+from moodloop.backends import api
+from moodloop.backends.contract import ModelError, Request
 from moodloop.store.config import ModelSettings
 
 _MAX_TOKENS = 16_000
 
 
-def check(settings: ModelSettings) -> api.Access:
-    return api.access(settings, "ANTHROPIC_API_KEY")
+def check(settings: ModelSettings) -> api.Endpoint:
+    return api.endpoint(settings, "ANTHROPIC_API_KEY")
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:
     server = check(settings)
-    try:
+    with api.as_model_error(server):
         answer, stop_reason = await _call(server, request)
-    except Exception as error:
-        raise api.failure(error, server) from error
     if stop_reason in ("max_tokens", "model_context_window_exceeded"):
         raise ModelError(api.CUT_SHORT)
     return answer
 
 
-async def _call(server: api.Access, request: Request) -> tuple[str, str | None]:
+async def _call(server: api.Endpoint, request: Request) -> tuple[str, str | None]:
     client = anthropic.AsyncAnthropic(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
     async with client:
         create = partial(
