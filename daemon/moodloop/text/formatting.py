@@ -49,6 +49,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def per_hundred(part: float, whole: float) -> str:
+    """A rate with no more digits than mean something, and never "0" for one that is not."""
+    rate = 100 * part / whole if whole else 0
+    return f"{rate:.0f}" if rate >= 9.95 or not rate else f"{rate:.1f}" if rate >= 0.1 else f"{rate:.1g}"
+
+
 def scope_name(scope: str) -> str:
     return "every project" if scope == USER_SCOPE else os.path.basename(scope) or scope
 

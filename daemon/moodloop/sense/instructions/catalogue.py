@@ -18,6 +18,7 @@ from moodloop.store.catalogue_files import catalogue_files
 from moodloop.store.documents import FrontMatter, parse_document, section
 from moodloop.store.files import read_text
 from moodloop.store.home import Home
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Finding
 from moodloop.store.rules import Trigger
 
@@ -64,7 +65,7 @@ class Entry:
 
     @property
     def pattern(self) -> str:
-        return ORIGIN + self.name
+        return PatternKind.CATALOGUE.pattern(self.name)
 
 
 class _Phrasing(NamedTuple):

@@ -10,6 +10,7 @@ from Stemmer import Stemmer
 from moodloop.sense.instructions.language import Language
 from moodloop.sense.instructions.phrases import UNSPACED, fold
 from moodloop.sense.instructions.sentences import Sentence, names_in
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import signal_id
 from moodloop.text.redact import MARK
 
@@ -51,7 +52,7 @@ def wording_from(terms: Sequence[str]) -> Wording:
         opposite = [*terms[turn + 1 :], NOT, *terms[:turn]]
     else:
         opposite = terms[1:] if NOT in terms else [NOT, *terms]
-    return Wording(ORIGIN + signal_id(*terms), ORIGIN + signal_id(*opposite))
+    return Wording(*(PatternKind.STANDING_ORDER.pattern(signal_id(*each)) for each in (terms, opposite)))
 
 
 def as_rule(sentence: Sentence) -> str:
