@@ -1,4 +1,7 @@
-"""The `moodloop` program. A command's module is imported only when it runs, to keep start-up short."""
+"""The `moodloop` program. A command is a function `NAME_command` in a file here, and an entry in `COMMANDS`.
+
+Its file is imported only when it runs, to keep start-up short.
+"""
 
 import importlib
 import os
@@ -14,7 +17,7 @@ from moodloop.errors import MoodloopError
 from moodloop_hook import paths
 from moodloop_hook.unshared import keep_out_of_git
 
-# Heading in --help -> command -> the module that defines it, as a function named after the command.
+# Heading in --help -> command -> the module that defines it.
 COMMANDS = {
     "Find what keeps going wrong": {"demo": "demo", "learn": "learn", "list": "proposals", "show": "proposals"},
     "Decide": {"review": "review", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
@@ -62,7 +65,7 @@ class LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Every expected error ends here, as one message and exit status 1."""
+        """Run the command. Every expected error ends here, as one message and exit status 1."""
         try:
             with refreshing_prepared():
                 return super().invoke(ctx)

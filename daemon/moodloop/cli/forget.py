@@ -46,7 +46,7 @@ def forget_command(session: str, yes: bool) -> None:
 
 
 def confirm_deleting(question: str) -> None:
-    """Returns only if a person at a terminal says yes."""
+    """Ask, and raise MoodloopError unless a person at a terminal says yes."""
     if not sys.stdin.isatty():
         raise MoodloopError("there is no terminal to ask on, so nothing was deleted; pass --yes to go ahead")
     confirm(question)

@@ -51,15 +51,18 @@ undecided_argument = click.argument(
 rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
 
 
-def _look_at(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:
-    """A project that has moved to this folder takes its name before anything is loaded under the old one."""
+def _look_up_project(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:
+    """Look up the project in the folder at once, so that one which has moved is never loaded under its old name."""
     if project and not ctx.resilient_parsing:
         scopes_in(Home.from_environment(), os.path.abspath(os.path.expanduser(project)))
     return project
 
 
 project_option = click.option(
-    "--project", metavar="PATH", callback=_look_at, help="Only what applies in this project: its folder, or its name."
+    "--project",
+    metavar="PATH",
+    callback=_look_up_project,
+    help="Only what applies in this project: its folder, or its name.",
 )
 
 
@@ -72,14 +75,14 @@ def applies_in(scope: str, project: str | None) -> bool:
 
 @cache
 def scopes_in(home: Home, folder: str) -> list[str]:
-    """The folder's own project first. A repository is noted as lying there; a plain folder may be any folder."""
+    """The scopes that apply in a folder, its own project first. Only a repository is recorded as lying there."""
     from moodloop.store.projects import Projects
 
     return Projects(home, keep=bool(checkout_of(folder))).scopes_at(folder)
 
 
 def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
-    """From "user", "project" or a folder to a scope. "project" keeps a scope that already is one."""
+    """The scope that "user", "project" or a folder means. "project" keeps a `current` scope that is a project."""
     if wanted.lower() == USER_SCOPE:
         return USER_SCOPE
     if wanted.lower() == "project":
@@ -91,7 +94,7 @@ def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
 
 
 def _current_project() -> str:
-    """A rule for ~ or ~/code would reach none of the projects in it."""
+    """The project of the current folder. ~ or ~/code is refused: a rule for it would reach none of its projects."""
     folder = os.getcwd()
     if is_shelf(folder) and not checkout_of(folder):
         raise MoodloopError(f"{folder} is not a project; run this in the project's folder, or use --scope")

@@ -44,7 +44,7 @@ def _wrapped(text: str, room: int) -> Iterator[str]:
 
 
 def complain(text: str, lead: str, colour: str) -> None:
-    """Wrapped for a person. In a log each message keeps to its line, so that it can be searched for."""
+    """Print to stderr: wrapped on a terminal, and otherwise on one line, so that a log can be searched."""
     if sys.stderr.isatty():
         say(text, lead, err=True, fg=colour)
     else:
@@ -56,7 +56,7 @@ def warn(text: str) -> None:
 
 
 def confirm(question: str, *, default: bool = False) -> None:
-    """Returns only if the answer is yes."""
+    """Ask, and raise MoodloopError unless the answer is yes."""
     try:
         agreed = click.confirm(question, default=default)
     except click.Abort:

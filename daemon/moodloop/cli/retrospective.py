@@ -19,7 +19,7 @@ def print_reading(session: Session, position: int) -> None:
     if findings := _findings(reading):
         say(findings, "  Findings     ")
     for rating in _ratings_of(session, reading):
-        say(_verdict(rating), "  Rating       ")
+        say(_rating_text(rating), "  Rating       ")
 
 
 def print_reasons(session: Session, position: int) -> None:
@@ -42,7 +42,7 @@ def print_tree(session: Session) -> None:
         if remark := "  ".join(filter(None, (label(reading, previous), _findings(reading)))):
             say(remark, indent, fg="yellow")
         for rating in _ratings_of(session, reading):
-            say(f"You: {_verdict(rating)}", indent)
+            say(f"You: {_rating_text(rating)}", indent)
     say(f"\n{_LEGEND}", dim=True)
 
 
@@ -69,6 +69,6 @@ def _findings(reading: Reading) -> str:
     return "; ".join(map(describe, reading.findings))
 
 
-def _verdict(rating: Rating) -> str:
+def _rating_text(rating: Rating) -> str:
     words = f' "{one_line(rating.excerpt, 120)}"' if rating.excerpt else ""
     return f"{rating.rating}/10{'' if rating.source == 'explicit' else ' (inferred)'}{words}"

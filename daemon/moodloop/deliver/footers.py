@@ -14,7 +14,7 @@ from moodloop_hook.sessions import SESSIONS, file_stem, published_file
 _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
 
 
-class Published(msgspec.Struct):
+class _FooterFile(msgspec.Struct):
     """A running session's latest reading, ready to show."""
 
     host: str
@@ -29,24 +29,24 @@ def publish_session(home: Home, host: str, session_id: str, readings: Sequence[R
     from moodloop.sense.display import footer, label
 
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
-    shown = Published(
+    shown = _FooterFile(
         host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
     )
     write_atomically(home.root / published_file("", session_id), msgspec.json.encode(shown))
 
 
 def published_readings(home: Home) -> dict[str, list[Reading]]:
-    """By session. With analytics off, these are the only readings that there are."""
+    """Each running session's last two readings. With analytics off, these are the only readings that there are."""
     found = {}
     for path in (home.root / SESSIONS).glob("*.published.json"):
         with suppress(OSError, ValueError):
-            readings = msgspec.json.decode(path.read_bytes(), type=Published).readings
+            readings = msgspec.json.decode(path.read_bytes(), type=_FooterFile).readings
             found[readings[-1].session_id] = readings
     return found
 
 
 def drop_session(home: Home, session_id: str | None) -> None:
-    """None stands for every session. Those may still be running, so the hook keeps its note of the rules given."""
+    """Delete a session's files. With None, delete only each session's footer: the hook still needs the rest."""
     pattern = "*.published.json" if session_id is None else f"{file_stem(session_id)}.*"
     for path in (home.root / SESSIONS).glob(pattern):
         path.unlink(missing_ok=True)

@@ -50,7 +50,7 @@ def rate(home: Home, config: Config, session_id: str, number: int, reason: str) 
     if session_id in paused_sessions(home):
         raise MoodloopError("this session is not being recorded; `mood on` starts again")
     # Judged as if it had been typed after a reply, so that both ways of rating name the same cause.
-    judgement = judge(f"{number}/10 - {redacted_excerpt(reason, EXCERPT_LIMIT)}", previous="Done.")
+    typed = judge(f"{number}/10 - {redacted_excerpt(reason, EXCERPT_LIMIT)}", previous="Done.")
     now = datetime.now(UTC)
     with state_lock(home), open_store(home) as store:
         readings = store.signals(Reading, session_id)
@@ -66,10 +66,10 @@ def rate(home: Home, config: Config, session_id: str, number: int, reason: str) 
             project=turn.project,
             rating=number,
             source="explicit",
-            kind=judgement.kind,
-            cause=judgement.cause,
-            sentiment_summary=judgement.summary,
-            excerpt=judgement.excerpt if config.keep_excerpts else None,
+            kind=typed.kind,
+            cause=typed.cause,
+            sentiment_summary=typed.summary,
+            excerpt=typed.excerpt if config.keep_excerpts else None,
             rater="person",
         )
         store.add([rating])
@@ -87,7 +87,7 @@ def undo_rating(home: Home, session_id: str) -> Rating:
 
 
 def set_recording(home: Home, session_id: str, *, on: bool) -> None:
-    """The event is what keeps the turns in between from a later `learn`."""
+    """Pause or resume a session. The event keeps the turns in between from a later `learn`."""
     with open_store(home) as store:
         store.record(Event(type="on" if on else "off", timestamp=datetime.now(UTC), session_id=session_id))
 

@@ -20,7 +20,7 @@ def refresh_prepared(home: Home) -> None:
 
 @contextmanager
 def refreshing_prepared() -> Iterator[None]:
-    """Refreshes it only if the block changed something, so that a command which only reads writes nothing."""
+    """Refresh the file if the block changed one of its inputs, so that a command which only reads writes nothing."""
     before = _inputs_here()
     try:
         yield
@@ -35,7 +35,7 @@ def is_outdated(home: Home) -> bool:
 
 
 def describe_events(home: Home) -> str:
-    """Changes whenever a pause may have begun or ended."""
+    """A stamp of the events file, which changes whenever a pause may have begun or ended."""
     with suppress(OSError):
         status = home.events.stat()
         return f"{status.st_size}:{status.st_ctime_ns}"

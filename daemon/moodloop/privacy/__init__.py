@@ -1,1 +1,1 @@
-"""Deletes what was recorded, and turns recording off."""
+"""Deletes what was recorded (start with forget.py), and turns recording on and off (analytics.py)."""

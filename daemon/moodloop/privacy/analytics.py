@@ -10,7 +10,7 @@ from moodloop.store.tombstones import notice_edited_setting
 
 
 def set_analytics(home: Home, *, on: bool) -> None:
-    """The events mark the time in between, so that no later catch-up records what was said in it."""
+    """Change the setting, and record the switch, so that no later catch-up reads what was said while it was off."""
     config = load_config(home)
     with open_store(home) as store:
         notice_edited_setting(store, config)

@@ -62,7 +62,7 @@ def ignored(root: Path, names: Iterable[str]) -> set[str]:
         if not (root / ".gitignore").exists():
             return set()
         # A .gitignore speaks for the person before `git init` too, but git reads it only for a repository.
-        with tempfile.TemporaryDirectory(prefix="moodloop-") as scratch:
-            git(Path(scratch), "init", "--bare", "--quiet", "--template=")
-            found = git(root, f"--git-dir={scratch}", "--work-tree=.", *check, stdin=listing, accept=(0, 1))
+        with tempfile.TemporaryDirectory(prefix="moodloop-") as empty:
+            git(Path(empty), "init", "--bare", "--quiet", "--template=")
+            found = git(root, f"--git-dir={empty}", "--work-tree=.", *check, stdin=listing, accept=(0, 1))
     return {name.removeprefix("./") for name in found.split("\0") if name}

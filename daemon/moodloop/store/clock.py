@@ -1,4 +1,4 @@
-"""Puts right the deletions and pauses that were made while the clock was ahead.
+"""Corrects the times of deletions and pauses that were made while the clock was ahead.
 
 Such an event would stop recording until its date comes. Its `timestamp` becomes what can be known of the real
 time, always erring towards keeping less, and `before` keeps the time that the clock showed.
@@ -14,24 +14,24 @@ from moodloop.store.records import Event
 DAWN = datetime.min.replace(tzinfo=UTC)
 
 _DRIFT = timedelta(minutes=1)  # between machines whose clocks are right
-_OLDER_THAN_MOODLOOP = datetime(2026, 1, 1, tzinfo=UTC)
+_OLDER_THAN_MOODLOOP = datetime(2026, 1, 1, tzinfo=UTC)  # a clock that shows less was reset, as by a dead battery
 
 
 def horizon() -> datetime:
-    """Nothing has happened later than this."""
+    """The latest time at which anything can have happened."""
     return datetime.now(UTC) + _DRIFT
 
 
 def is_ahead(event: Event) -> bool:
-    """Never while it is our own clock that is plainly wrong, as after a dead battery."""
+    """Whether a deletion or a pause is dated in the future. Never if our own clock is plainly behind."""
     limit = horizon()
     dated_ahead = event.timestamp > limit and (event.before or event.timestamp) > limit
     return event.type in ("clear", "off", "on") and dated_ahead and limit > _OLDER_THAN_MOODLOOP
 
 
 def put_right(events: Sequence[Event], written: datetime | None, last_turn: Callable[[str], datetime]) -> list[Event]:
-    """One file's events in their order, given when it was last written and when each session was last recorded."""
-    now, earlier, righted = datetime.now(UTC), DAWN, []
+    """One file's events with corrected times, given when it was written and when each session was last recorded."""
+    now, earlier, corrected = datetime.now(UTC), DAWN, []
     for place, event in enumerate(events):
         if is_ahead(event):
             if event.type == "off":  # the earliest that it can have been; for the others, the latest
@@ -42,5 +42,5 @@ def put_right(events: Sequence[Event], written: datetime | None, last_turn: Call
             event = replace(event, timestamp=real, before=event.before or event.timestamp)
         elif event.timestamp <= now:
             earlier = max(earlier, event.timestamp)
-        righted.append(event)
-    return righted
+        corrected.append(event)
+    return corrected

@@ -18,7 +18,7 @@ class Outcome(msgspec.Struct):
 
 
 def report_outcome(home: Home, job: str, error: str = "") -> None:
-    """`job` is "capture", "analysis", "model" or the name of a timed job."""
+    """Record how a job ended. `job` is "capture", "analysis", "model" or the name of a timed job."""
     outcome = Outcome(datetime.now(UTC), redact(error)[:500])
     write_atomically(home.cache / "outcomes" / f"{job}.json", msgspec.json.encode(outcome))
 
@@ -31,7 +31,7 @@ def last_outcome(home: Home, job: str) -> Outcome | None:
 
 
 def describe(error: Exception) -> str:
-    """The message of an unexpected error may quote a transcript, so only its kind and place are kept."""
+    """The error's message, or only its kind and place if it is unexpected, since it may quote a transcript."""
     if isinstance(error, MoodloopError | OSError):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]

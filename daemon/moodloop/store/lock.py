@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from moodloop.store.home import Home
@@ -26,7 +26,7 @@ def acquire(path: Path, *, wait: bool = True) -> int | None:
 
 
 def still_names(path: Path, descriptor: int) -> bool:
-    """A lock on a file that has since been removed or replaced keeps nobody out."""
+    """Whether the path still leads to the open file. A lock on one that was removed or replaced keeps nobody out."""
     try:
         return os.path.samestat(os.fstat(descriptor), path.stat())
     except FileNotFoundError:
@@ -43,8 +43,6 @@ def holding(path: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-@contextmanager
-def state_lock(home: Home) -> Iterator[None]:
+def state_lock(home: Home) -> AbstractContextManager[None]:
     """The one lock for changing signals, proposals and rules. It is not re-entrant."""
-    with holding(home.root / ".lock"):
-        yield
+    return holding(home.root / ".lock")

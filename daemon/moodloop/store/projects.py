@@ -18,38 +18,38 @@ from moodloop_hook.repository import born_ns, first_commit, mark_of, normal_remo
 
 
 class Projects:
-    """Whatever it learns from the disk is recorded, unless `keep` is false. It looks at each folder once."""
+    """Looks projects up by folder or name. It looks at each folder once, and with `keep` records what it learns."""
 
     def __init__(self, home: Home, *, keep: bool = True) -> None:
         self._home = str(home.root)
-        self._known = Sightings(home.root, keep=keep)
+        self._sightings = Sightings(home.root, keep=keep)
         self._looked_at: dict[str, str] = {}
 
     def all(self) -> list[Project]:
-        return list(dict.fromkeys(self._known.by_id.values()))
+        return list(dict.fromkeys(self._sightings.by_id.values()))
 
     def folders(self) -> list[str]:
         """Every folder in which a project has been seen."""
-        return list(self._known.by_folder)
+        return list(self._sightings.by_folder)
 
     def name(self, project: Project) -> str:
         """Its first folder that still holds it, else one that is gone. If others have taken both, `FOLDER@1a2b`."""
-        folders = self._known.by_id[project.id].folders
+        folders = self._sightings.by_id[project.id].folders
         for folder in folders:
-            if os.path.isdir(folder) and self._on_disk(folder) is self._known.by_id[project.id]:
+            if os.path.isdir(folder) and self._on_disk(folder) is self._sightings.by_id[project.id]:
                 return folder
-        project = self._known.by_id[project.id]
-        gone = (each for each in folders if not os.path.isdir(each) and self._known.at(each)[-1] is project)
+        project = self._sightings.by_id[project.id]
+        gone = (each for each in folders if not os.path.isdir(each) and self._sightings.at(each)[-1] is project)
         return next(gone, f"{folders[0]}@{signal_id(project.id)[:4]}")
 
     def named(self, name: str) -> Project | None:
-        there = [*self._known.at(name), *self._known.at(name.rpartition("@")[0])]
-        return next((self._known.by_id[project.id] for project in there if self.name(project) == name), None)
+        there = [*self._sightings.at(name), *self._sightings.at(name.rpartition("@")[0])]
+        return next((self._sightings.by_id[project.id] for project in there if self.name(project) == name), None)
 
     def is_subfolder(self, name: str) -> bool:
         """Whether this is the scope of a rule that is limited to a part of its project."""
-        parts = (scope for scope in self._known.scopes.values() if scope.subfolder)
-        return any(self.name(self._known.by_id[part.project]) + part.subfolder == name for part in parts)
+        parts = (scope for scope in self._sightings.scopes.values() if scope.subfolder)
+        return any(self.name(self._sightings.by_id[part.project]) + part.subfolder == name for part in parts)
 
     def places(self, name: str) -> list[str]:
         """Every folder that the project of this name has been seen in."""
@@ -59,11 +59,11 @@ class Projects:
         """A name that a rename does not change, and that no other project has had."""
         if not (project := self.named(name)):
             return name
-        return project.folders[0] if self._known.at(project.folders[0])[0] is project else project.id
+        return project.folders[0] if self._sightings.at(project.folders[0])[0] is project else project.id
 
     def name_of_stored(self, folder: str, project_id: str = "") -> str:
         """The present name of a record's project. With no id, that is the first one that was seen in its folder."""
-        project = self._known.by_id.get(project_id) or next(iter(self._known.at(folder)), None)
+        project = self._sightings.by_id.get(project_id) or next(iter(self._sightings.at(folder)), None)
         if not project and os.path.isabs(folder) and mark_of(folder):
             project = self._on_disk(folder)
         return self.name(project) if project else folder
@@ -73,14 +73,14 @@ class Projects:
         remote = normal_remote(recorded_url)
         if os.path.isdir(folder):
             project = self._on_disk(folder)
-            earlier = [other for other in self._known.at(folder) if other is not project]
+            earlier = [other for other in self._sightings.at(folder) if other is not project]
             if not remote and earlier and 0 < ended_ns < born_ns(folder):
                 return earlier[-1]
             if not (remote and project.remotes) or remote in map(normal_remote, remote_urls(folder)):
                 return project
-        elif not remote and (earlier := self._known.at(folder)):
+        elif not remote and (earlier := self._sightings.at(folder)):
             return earlier[-1]
-        found = [self._known.table[key][0] for key in (remote, folder) if key in self._known.table]
+        found = [self._sightings.table[key][0] for key in (remote, folder) if key in self._sightings.table]
         return self._see(found, Seen(project="", folder=folder, remote=remote))
 
     def scopes_at(self, folder: str) -> list[str]:
@@ -94,14 +94,14 @@ class Projects:
         `as_stored` is for one that an earlier release may have written. Like that release's signals, it belongs to the
         first project that was seen in its folder.
         """
-        if (document_id, written) not in self._known.scopes:
-            earlier = self._known.at(written) if as_stored else []
-            if earlier and all(known != document_id for known, _ in self._known.scopes):
-                self._known.add(Scope(project=earlier[0].id, id=document_id, scope=written))
+        if (document_id, written) not in self._sightings.scopes:
+            earlier = self._sightings.at(written) if as_stored else []
+            if earlier and all(id_ != document_id for id_, _ in self._sightings.scopes):
+                self._sightings.add(Scope(project=earlier[0].id, id=document_id, scope=written))
             else:
                 self.settle(document_id, written)
-        scope = self._known.scopes.get((document_id, written))
-        return self.name(self._known.by_id[scope.project]) + scope.subfolder if scope else written
+        scope = self._sightings.scopes.get((document_id, written))
+        return self.name(self._sightings.by_id[scope.project]) + scope.subfolder if scope else written
 
     def settle(self, document_id: str, written: str) -> None:
         """Record that this `scope` means the project that is there now, if anything is known of the place."""
@@ -111,45 +111,45 @@ class Projects:
         if not project:
             repository = (checkout := checkout_of(written)) and repository_of(checkout)
             top = next((folder for folder in lineage(written) if os.path.realpath(folder) == repository), written)
-            if not (os.path.isdir(top) or self._known.at(top)):
+            if not (os.path.isdir(top) or self._sightings.at(top)):
                 return
             project = self.at(os.path.realpath(top) if os.path.isdir(top) else top)
         scope = Scope(project=project.id, id=document_id, scope=written, subfolder=written[len(top) :])
-        if self._known.scopes.get((document_id, written)) != scope:
-            self._known.add(scope)
+        if self._sightings.scopes.get((document_id, written)) != scope:
+            self._sightings.add(scope)
 
     def table_for(self, document_id: str, written: str) -> Table:
         """What the hook needs to recognise a rule's project."""
-        scope = self._known.scopes.get((document_id, written))
-        return self._table([self._known.by_id[scope.project]]) if scope else {written: (written, BY_PATH)}
+        scope = self._sightings.scopes.get((document_id, written))
+        return self._table([self._sightings.by_id[scope.project]]) if scope else {written: (written, BY_PATH)}
 
     def merge(self, old: Project, into: Project) -> None:
-        self._known.add(Merged(project=old.id, into=into.id))
+        self._sightings.add(Merged(project=old.id, into=into.id))
 
     def take_in(self, other: Home) -> None:
         """Add what another machine knows. What a scope means here stays."""
         for line in read_lines(other.root):
-            is_settled = isinstance(line, Scope) and (line.id, line.scope) in self._known.scopes
-            if not (is_settled or line in self._known.lines):
-                self._known.add(line)
+            is_settled = isinstance(line, Scope) and (line.id, line.scope) in self._sightings.scopes
+            if not (is_settled or line in self._sightings.lines):
+                self._sightings.add(line)
 
     def clashes_with(self, other: Home) -> dict[tuple[str, str], tuple[str, str]]:
-        """Each id and `scope` that means another project on that machine -> a free id, and that project's name here."""
+        """For each id and `scope` that means another project on that machine: a free id, and the project's name."""
         clashes = {}
         for key, theirs in Sightings(other.root, keep=False).scopes.items():
-            ours, project = self._known.scopes.get(key), self._known.by_id.get(theirs.project)
-            if ours and project and self._known.by_id[ours.project] is not project:
+            ours, project = self._sightings.scopes.get(key), self._sightings.by_id.get(theirs.project)
+            if ours and project and self._sightings.by_id[ours.project] is not project:
                 clashes[key] = signal_id(theirs.id, theirs.project)[:8], self.name(project) + theirs.subfolder
         return clashes
 
     def keep_only(self, names: Iterable[str]) -> None:
         """Forget every project that holds none of these names."""
         kept = {self.named(folder) for name in names for folder in lineage(name)}
-        self._known.remove(lambda project: project not in kept)
+        self._sightings.remove(lambda project: project not in kept)
 
     def _table(self, projects: Iterable[Project]) -> Table:
-        names = {self._known.by_id[each.id].id: name for each in projects if (name := self.name(each))}
-        return {key: (names[id_], known_by) for key, (id_, known_by) in self._known.table.items() if id_ in names}
+        names = {self._sightings.by_id[each.id].id: name for each in projects if (name := self.name(each))}
+        return {key: (names[id_], known_by) for key, (id_, known_by) in self._sightings.table.items() if id_ in names}
 
     def _on_disk(self, folder: str) -> Project:
         if folder not in self._looked_at:
@@ -157,18 +157,18 @@ class Projects:
             commit = "" if remote else first_commit(folder, self._home, recheck=True)
             mark = mark_of(folder) or plain_mark(folder)
             seen = Seen(project="", folder=folder, remote=remote, commit=commit, mark=mark)
-            self._looked_at[folder] = self._see(projects_at(folder, self._known.table, self._home), seen).id
-        return self._known.by_id[self._looked_at[folder]]
+            self._looked_at[folder] = self._see(projects_at(folder, self._sightings.table, self._home), seen).id
+        return self._sightings.by_id[self._looked_at[folder]]
 
     def _see(self, found: list[str], seen: Seen) -> Project:
         """Record a sighting of the projects that were `found`, which are thereby one, or of a new project."""
-        known, project_id = self._known, found[0] if found else seen.key
-        while not found and project_id in known.by_id:  # a plain folder, where another project began as one
+        sightings, project_id = self._sightings, found[0] if found else seen.key
+        while not found and project_id in sightings.by_id:  # a plain folder, where another project began as one
             project_id += "+"
         for other in found[1:]:
-            if known.by_id[other] is not known.by_id[project_id]:
-                self.merge(known.by_id[other], known.by_id[project_id])
-        there = known.by_folder.get(seen.folder, ()) if seen.key in known.table else ()
+            if sightings.by_id[other] is not sightings.by_id[project_id]:
+                self.merge(sightings.by_id[other], sightings.by_id[project_id])
+        there = sightings.by_folder.get(seen.folder, ()) if seen.key in sightings.table else ()
         if not any(old.key == seen.key and seen.mark in ("", old.mark) for old in there):
-            known.add(msgspec.structs.replace(seen, project=project_id))
-        return known.by_id[project_id]
+            sightings.add(msgspec.structs.replace(seen, project=project_id))
+        return sightings.by_id[project_id]

@@ -17,7 +17,7 @@ _TEXTS: dict[type[Signal], tuple[str, ...]] = {
 
 
 def redacted(signal: S) -> S:
-    """The very same object if it holds no secret."""
+    """The signal without its secrets: the very same object if it holds none."""
     texts = ((name, getattr(signal, name)) for name in _TEXTS.get(type(signal), ()))
     changes = {name: clean for name, text in texts if text and (clean := redact(text)) != text}
     return replace(signal, **changes) if changes else signal

@@ -14,7 +14,7 @@ from moodloop_hook.paths import make_folder
 
 @contextmanager
 def scratch_copy(home: Home) -> Iterator[Home]:
-    """Hooks and workers may go on writing while it is made."""
+    """Yield the copy, and delete it afterwards. Hooks and workers may go on writing while it is made."""
     with tempfile.TemporaryDirectory(prefix="moodloop-") as folder:
         copy = Home(Path(folder))
         if home.root.is_dir():
@@ -30,7 +30,7 @@ def _copy_if_there(source: str, target: str) -> None:
 
 
 def _copy_index(home: Home, copy: Home) -> None:
-    """Through SQLite, since the file itself may be half written. Without it, the copy builds its own."""
+    """Copy the index through SQLite, since its file may be half written. If that fails, the copy builds its own."""
     make_folder(str(copy.cache))
     with (
         suppress(sqlite3.DatabaseError),

@@ -1,4 +1,4 @@
-"""What the person has asked moodloop not to know."""
+"""Tombstones: the record of what the person has deleted or paused, which keeps it from being read again."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ Spans = dict[str, list[tuple[datetime, datetime]]]  # by session
 
 
 def session_digest(session_id: str) -> str:
-    """How a clear lists, under `turns`, the sessions that it deleted without naming them."""
+    """A digest of a session's id. A clear lists these under `turns`, so as not to name the sessions that it deleted."""
     return signal_id("session", session_id)
 
 
@@ -49,7 +49,7 @@ class Tombstones:
         return message_of(signal) in self.turns or self.erased(signal.session_id, signal.turn_id, signal.timestamp)
 
     def erased_event(self, event: Event) -> bool:
-        """Tombstones and pauses stay. So does an export, which is still in force in the project's files."""
+        """Whether an event is deleted. Tombstones and pauses never are, nor is an export, which is still in force."""
         is_history = event.type in ("delivery", "rate", "undo") and event.via != "export"
         return is_history and self.erased(event.session_id, "", event.timestamp)
 
@@ -60,7 +60,7 @@ class Tombstones:
         return gone or self._is_misdated(session_id, when)
 
     def paused(self, session_id: str, when: datetime) -> bool:
-        """A misdated turn counts, so that it gets a tombstone of its own before its date comes."""
+        """Whether recording was paused. A misdated turn counts, so that it gets a tombstone before its date comes."""
         return _within(self.pauses, session_id, when) or self._is_misdated(session_id, when)
 
     def _is_misdated(self, session_id: str, when: datetime) -> bool:
@@ -79,7 +79,7 @@ def load_tombstones(store: Store, config: Config) -> Tombstones:
 
 
 def recorded_tombstones(store: Store) -> Tombstones:
-    """Without the limit of retention, which moves with the clock."""
+    """The tombstones in the events, without the limit of retention, which moves with the clock."""
     put_our_times_right(store)
     take_in_conflict_copies(store)
     tombstones, paused_by = Tombstones(), dict[str, Event]()
@@ -111,7 +111,7 @@ def _add_clear(tombstones: Tombstones, clear: Event) -> None:
 
 
 def _add_pause(tombstones: Tombstones, off: Event, on: Event | None) -> None:
-    """A switch has a `before` if its time has been put right: it is what the clock showed."""
+    """Add the time between two switches. One whose time was corrected has what the clock showed in `before`."""
     end = on.timestamp if on else _FOR_EVER
     spans = tombstones.pauses.setdefault(off.session_id, [])
     spans.append((off.timestamp, min(end, horizon()) if off.before else end))
@@ -123,7 +123,7 @@ def _add_pause(tombstones: Tombstones, off: Event, on: Event | None) -> None:
 
 
 def notice_edited_setting(store: Store, config: Config) -> None:
-    """`analytics` changed by hand in config.toml starts or ends a pause, as the commands that change it do."""
+    """Start or end a pause if `analytics` was changed by hand in config.toml, as the commands that change it do."""
     put_our_times_right(store)
     take_in_conflict_copies(store)
     switches = store.events("off", "on", session_id=EVERY_SESSION)[-1:]
