@@ -4,25 +4,20 @@ People wait for every call, and `json`, `re`, `typing` and `subprocess` each cos
 So they are imported where they are needed, if at all.
 """
 
-import gc
 import os
 import sys
 
 from moodloop_hook.paths import CHILD_VARIABLE
 
-_USAGE = """Usage: moodloop-hook claude-code|codex|pi|gemini-cli < PAYLOAD
-Coding agents run this program. To connect yours, run: moodloop install"""
-
 
 def main() -> None:
-    """`moodloop-hook HOST`. It always succeeds, because hosts take some failures as an order to block."""
+    """Runs `moodloop-hook HOST`. It always succeeds, because hosts take some failures as an order to block."""
     if len(sys.argv) != 2 or sys.argv[1].startswith("-") or os.isatty(0):
-        print(_USAGE, file=sys.stderr)
+        _print_usage()
         return
     if sys.platform == "win32":  # it has neither flock nor fork
         print("moodloop does not run on native Windows. It does in WSL.", file=sys.stderr)
         return
-    gc.disable()
     try:
         _answer(sys.argv[1], sys.stdin.buffer.read() if sys.stdin else b"")
     except Exception as error:
@@ -31,7 +26,7 @@ def main() -> None:
 
         note_error(sys.argv[1], error)
         if sys.argv[1] not in MODULES:
-            print(_USAGE, file=sys.stderr, flush=True)
+            _print_usage()
     finally:
         os._exit(0)  # nothing is left to flush, and Python's tidying up would be a tenth of the call
 
@@ -39,6 +34,9 @@ def main() -> None:
 def _answer(host: str, payload: bytes) -> None:
     if os.environ.get(CHILD_VARIABLE) or _is_plain_display(payload):
         return
+    import gc
+
+    gc.disable()
     from moodloop_hook.respond import respond
 
     output = respond(host, payload).encode(errors="replace")
@@ -47,5 +45,12 @@ def _answer(host: str, payload: bytes) -> None:
 
 
 def _is_plain_display(payload: bytes) -> bool:
-    """Claude Code asks about every few lines that it streams, and hardly any hold a tag."""
+    """Whether this is streamed text with no tag. It comes every few lines, so not even an adapter is loaded for it."""
     return b'"delta"' in payload and b'"MessageDisplay"' in payload and b"mood" not in payload
+
+
+def _print_usage() -> None:
+    from moodloop_hook.hosts import MODULES
+
+    print(f"Usage: moodloop-hook {'|'.join(MODULES)} < PAYLOAD", file=sys.stderr)
+    print("Coding agents run this program. To connect yours, run: moodloop install", file=sys.stderr, flush=True)

@@ -1,8 +1,6 @@
 """Answers /mood and /feelings with the `moodloop` commands of the same names."""
 
-from moodloop_hook import library
-from moodloop_hook.events import Event
-from moodloop_hook.senders import PERSON, SCHEDULE
+from moodloop_hook.events import PERSON, SCHEDULE, HookEvent
 from moodloop_hook.trace import HookError, note_error
 
 # Tell a command that the hook has checked who sent it, and where.
@@ -29,9 +27,8 @@ def command_in(prompt: str) -> list[str]:
 
 
 def is_allowed(words: list[str], sender: str) -> bool:
-    """A script may ask for /feelings, as it may run `moodloop feelings`. A schedule would spend again and again."""
     if words[0][1:] == "feelings":
-        return sender != SCHEDULE
+        return sender != SCHEDULE  # a script may run `moodloop feelings` too, but a schedule would spend over and over
     return sender == PERSON or len(words) == 1 or words[1] in _OPEN_TO_ALL
 
 
@@ -44,8 +41,10 @@ def refusal(words: list[str], sender: str) -> str:
     )
 
 
-def answer_command(event: Event, words: list[str]) -> str:
-    """Never empty and never raises, or the command would go to the model."""
+def answer_command(event: HookEvent, words: list[str]) -> str:
+    """The command's output. It is never empty and this never raises, or the command would go to the model."""
+    from moodloop_hook.processes import library_command, run
+
     words = [words[0][1:], *words[1:]]
     if words == ["mood", "help"]:
         words = ["mood", "--help"]
@@ -53,13 +52,13 @@ def answer_command(event: Event, words: list[str]) -> str:
         words = ["mood", "rate", "--", *words[2:]]  # the reason may hold words such as "--force"
     where = {
         HOST_VARIABLE: event.host,
-        MODEL_VARIABLE: event.model,
+        MODEL_VARIABLE: event.field("model"),
         SESSION_VARIABLE: event.session_id,
         TRANSCRIPT_VARIABLE: event.transcript,
     }
     try:
-        command = library.command_line("moodloop", *words)
-        streams = library.run(command, _SECONDS[words[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)
+        command = library_command("moodloop", *words)
+        streams = run(command, _SECONDS[words[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)
     except (HookError, OSError, ValueError) as error:
         note_error(event.host, error)
         return f"moodloop {words[0]} failed: {error}. Run `moodloop doctor`."

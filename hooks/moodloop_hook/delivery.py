@@ -1,43 +1,48 @@
-"""Works out what the model has not yet been told, and records what it is told."""
+"""Works out what the model has not yet been told, records what it is told, and keeps its tag off the screen."""
 
 import os
 import time
 
-from moodloop_hook import paths, tag
-from moodloop_hook.events import Event
+from moodloop_hook import paths
+from moodloop_hook.events import HookEvent
+from moodloop_hook.files import append_lines
 from moodloop_hook.project import USER_SCOPE, projects_of
 from moodloop_hook.quick_json import Object, dumps
 from moodloop_hook.trace import note_error
 
-# Claude Code and Codex cut context at about 10,000 characters. What does not fit goes with the next prompt.
+# Some hosts cut context at about 10,000 characters. What does not fit goes with the next prompt.
 LIMIT_BYTES = 9000
+TAG_CANCELLATION = "Stop ending your replies with the mood line."
 
 _ALL = "The user has approved these rules for your work here. They replace any earlier list from moodloop:"
 _MORE = "The user has approved further rules for your work here:"
 _WITHDRAWN = "The user has withdrawn these rules, so they no longer apply:"
+_TAG_ELEMENT = '<mood>{"j":0.5,"f":0.2,"d":0.1}</mood>'
+_TAG_LINK_DEFINITION = '[mood]: # ({"j":0.5,"f":0.2,"d":0.1})'  # which Markdown does not show
+_MOST_TAGS = 10
 
 
 def would_be_cut(rule: str) -> bool:
-    """Such a rule is held back, since half of one can mislead."""
+    """Whether a rule is too long to send. It is then held back, since half of one can mislead."""
     return len(rule.encode(errors="replace")) > LIMIT_BYTES
 
 
 def rules_in_scope(rules: list[Object], cwd: str) -> list[Object]:
     scopes = [USER_SCOPE]
     if table := {key: project for rule in rules for key, project in rule["projects"].items()}:
-        from moodloop_hook.identity import scopes_at
+        from moodloop_hook.repository import scopes_at
 
         scopes += scopes_at(cwd, table, paths.home())
     return [rule for rule in rules if rule["scope"] in scopes]
 
 
-def standing_rules(rules: list[Object], event: Event) -> list[Object]:
-    """Those to say at the start."""
+def standing_rules(rules: list[Object], event: HookEvent) -> list[Object]:
+    """The rules to say at the start."""
     return [rule for rule in rules_in_scope(rules, event.cwd) if not rule["reminder_only"]]
 
 
-def already_loaded(rules: list[Object], event: Event) -> dict[str, str]:
-    """Those that a host which starts now reads for itself, as id -> text."""
+def already_loaded(rules: list[Object], event: HookEvent) -> dict[str, str]:
+    """The rules that a host which starts now reads for itself, as id -> text."""
     standing = standing_rules(rules, event) if any(rule["scope"] != USER_SCOPE for rule in rules) else []
     if all(rule["scope"] == USER_SCOPE for rule in standing):  # which are never exported
         return {}
@@ -46,15 +51,15 @@ def already_loaded(rules: list[Object], event: Event) -> dict[str, str]:
     return loaded_rules(standing, event)
 
 
-def confirm_loaded(event: Event, memory: Object) -> None:
-    """Before a prompt: a rule that was left to the host, and that the host turns out not to have read, is due."""
+def confirm_loaded(event: HookEvent, memory: Object) -> None:
+    """Makes a rule due again if it was left to the host, and the host turns out not to have read it."""
     if memory.get("loaded") and not memory.get("confirmed"):
         from moodloop_hook.exported import confirm
 
         confirm(event, memory)
 
 
-def rule_news(rules: list[Object], event: Event, told: dict[str, str]) -> tuple[str, list[str]]:
+def rule_news(rules: list[Object], event: HookEvent, told: dict[str, str]) -> tuple[str, list[str]]:
     """The text that brings the model up to date, and the ids of the rules in it. Updates `told`, id -> text."""
     heading = _MORE if told else _ALL
     in_force = {rule["id"]: rule["text"] for rule in rules}
@@ -71,16 +76,35 @@ def rule_news(rules: list[Object], event: Event, told: dict[str, str]) -> tuple[
     return paragraphs(bullets(_WITHDRAWN, withdrawn), bullets(heading, [told[id_] for id_ in fresh])), fresh
 
 
-def all_rules(rules: list[Object], event: Event, loaded: dict[str, str]) -> tuple[str, list[str]]:
+def all_rules(rules: list[Object], event: HookEvent, loaded: dict[str, str]) -> tuple[str, list[str]]:
     """The whole list, for a system prompt, which has no limit and no past."""
     standing = [rule for rule in standing_rules(rules, event) if loaded.get(rule["id"]) != rule["text"]]
     return bullets(_ALL, [rule["text"] for rule in standing]), [rule["id"] for rule in standing]
 
 
-def tag_news(spelling: str, *, wanted: bool, asked: bool) -> str:
+def tag_news(*, wanted: bool, asked: bool, is_hidden: bool) -> str:
+    """The text that makes the model start or stop writing the mood tag, or "" if nothing is to change."""
     if wanted == asked:
         return ""
-    return tag.request(spelling) if wanted else tag.CANCELLATION
+    if not wanted:
+        return TAG_CANCELLATION
+    spelling = _TAG_ELEMENT if is_hidden else _TAG_LINK_DEFINITION
+    return (
+        f"End each final reply with a blank line and then this line, with your own values from 0 to 1: {spelling}\n"
+        "j: confidence that the work is right. f: friction, such as retries and doubt. d: the pull to give up or "
+        "cut corners. Nothing is graded, and a low or uneasy value is as welcome as a high one."
+    )
+
+
+def without_tag(text: str) -> str:
+    """The text without the tags that end a line outside code. Anywhere else, a tag is being talked about."""
+    shown, *pieces = text.rsplit("<mood>", _MOST_TAGS)
+    for piece in pieces:
+        inside, closed, after = piece.partition("</mood>")
+        in_code = f"\n{shown}".count("\n```") % 2
+        is_tag = closed and inside.lstrip().startswith("{") and not after.partition("\n")[0].strip()
+        shown = shown.removesuffix(" ") + after if is_tag and not in_code else f"{shown}<mood>{piece}"
+    return shown
 
 
 def bullets(heading: str, texts: list[str]) -> str:
@@ -91,9 +115,7 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def record_delivery(home: str, event: Event, rule_ids: list[str], via: str) -> None:
-    from moodloop_hook.append import append_lines
-
+def record_delivery(home: str, event: HookEvent, rule_ids: list[str], via: str) -> None:
     seconds, nanoseconds = divmod(time.time_ns(), 10**9)
     record = {
         "v": 1,

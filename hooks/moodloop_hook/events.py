@@ -4,37 +4,48 @@ import os
 
 from moodloop_hook.quick_json import Object, text_at
 
+# Who sent a prompt. Only PERSON may change anything: a guard rail, which closes the ordinary routes by which an
+# agent can put words in a prompt, and not a security boundary.
+PERSON = "person"
+SCRIPT = "script"  # a headless run that the transcript may not show as one, so the hook marks its turns
+PROGRAM = "program"  # whatever else drives the client: a script, an agent, or a chat front end
+SCHEDULE = "schedule"  # text that was put into a session to be sent later
+UNPROVEN = "unproven"  # the host sends a second event for it if a person typed it
 
-class Event:
-    """`kind` is "start", "prompt", "command", "subagent", "tool", "display", "status", "stop", "end" or "load"."""
+
+class HookEvent:
+    """One call from a host.
+
+    Its `kind` is "start", "prompt", "subagent", "tool", "stop" or "end", and for the hosts that have them "command"
+    (a typed /mood), "display" (streamed text), "status" (a status line is drawn) or "load" (an extension starts).
+    """
 
     def __init__(self, host: str, kind: str, payload: Object) -> None:
         self.host = host
         self.kind = kind
-        self.name = text_at(payload, "hook_event_name")
-        self.session_id = text_at(payload, "session_id")
-        self.agent_id = text_at(payload, "agent_id")  # set in a subagent
-        self.agent_type = text_at(payload, "agent_type")
-        self.turn_id = text_at(payload, "prompt_id") or text_at(payload, "turn_id")
-        transcript = text_at(payload, "transcript_path")
+        self.payload = payload
+        self.name = self.field("hook_event_name")
+        self.session_id = self.field("session_id")
+        self.agent_id = self.field("agent_id")  # set in a subagent
+        self.turn_id = self.field("prompt_id") or self.field("turn_id")
+        transcript = self.field("transcript_path")
         self.transcript = transcript and _absolute(transcript)
-        self.cwd = _absolute(text_at(payload, "cwd"))
-        self.model = text_at(payload, "model")
-        self.source = text_at(payload, "source")
-        self.text = text_at(payload, "prompt") or text_at(payload, "delta")
-        self.system_prompt = text_at(payload, "system_prompt")  # Pi's, which holds the files that it has read
-        self.payload = payload  # for what only one host sends
+        self.cwd = _absolute(self.field("cwd"))
+        self.text = self.field("prompt") or self.field("delta")
+
+    def field(self, *keys: str) -> str:
+        return text_at(self.payload, *keys)
 
 
 def _absolute(path: str) -> str:
-    """The worker runs in another folder, and a relative path names no project."""
+    # The worker runs in another folder, and a relative path names no project.
     try:
         return path if path.startswith("/") else os.path.abspath(os.path.expanduser(path))
     except FileNotFoundError:  # the current folder has been deleted
         return "/"
 
 
-class Call:
+class ToolCall:
     """A tool call that runs a command or changes files."""
 
     def __init__(self, command: str = "", files: list[str] | None = None) -> None:
@@ -57,8 +68,8 @@ def edited_by(command: str) -> list[str]:
     return [file for file in files if file]
 
 
-class Answer:
-    """Each host shows the parts that it can."""
+class HookAnswer:
+    """What the hook has to say. Each host shows the parts that it can."""
 
     def __init__(
         self, *, context: str = "", notice: str = "", reply: str = "", footer: str = "", display: str | None = None
@@ -71,5 +82,8 @@ class Answer:
         self.labels: dict[str, str] = {}  # by the host's id for a reply
 
     def notice_with_labels(self) -> str:
-        """For a host with no place for a label but the conversation."""
+        """Both as one text, for a host with no place for a label but the conversation."""
         return "\n".join(line for line in (self.notice, *self.labels.values()) if line)
+
+
+Call = ToolCall

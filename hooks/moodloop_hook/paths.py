@@ -1,4 +1,4 @@
-"""The places in the state folder that both the hook and the library use."""
+"""The places in the state folder that both the hook and the library use, and how they are kept private."""
 
 import os
 
@@ -20,7 +20,29 @@ def home() -> str:
 
 
 def make_folder(path: str) -> None:
-    """Like `os.makedirs`, which would leave every folder but the last readable by others."""
+    """Makes it and those above it, for this user only. `os.makedirs` would do that for the last one alone."""
     if path and not os.path.isdir(path):
         make_folder(os.path.dirname(path))
         os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """A descriptor for the file. It and its folder are made if they are missing, for this user only."""
+    make_folder(os.path.dirname(path))
+    return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def write_private(path: str, data: bytes) -> None:
+    with open(open_private(path, os.O_WRONLY), "wb") as file:
+        file.write(data)
+        file.truncate()  # afterwards: emptying a file first makes ext4 flush it to the disk
+
+
+def keep_out_of_git(home: str) -> None:
+    """Makes each folder that belongs to one machine ignore itself, so the person's own .gitignore is left alone."""
+    for folder in (f"{home}/{name}" for name in (CACHE, LOGS, "installed", "calls")):
+        try:
+            if os.path.isdir(folder) and not os.path.exists(f"{folder}/.gitignore"):
+                write_private(f"{folder}/.gitignore", b"*\n")
+        except OSError:
+            continue  # nothing else can be written into it either

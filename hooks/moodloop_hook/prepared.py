@@ -3,8 +3,8 @@
 import os
 import time
 
-from moodloop_hook import library, paths
-from moodloop_hook.lock import Lock
+from moodloop_hook import paths
+from moodloop_hook.files import Lock
 from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.trace import HookError, note_error
 
@@ -16,22 +16,24 @@ _REBUILD_LOCK = "cache/prepared.lock"
 
 
 def read_prepared(home: str) -> Object:
-    """As it stands, for events that deliver nothing."""
+    """The rules and settings as they were last prepared, which will do for events that deliver nothing."""
     prepared = read_object(os.path.join(home, PREPARED))
     return prepared if prepared.get("v") == FORMAT and prepared.keys() >= _FIRST_RUN.keys() else _FIRST_RUN
 
 
 def current_prepared(home: str, host: str, seconds: float) -> Object:
-    """Has it made again if it is missing or a source has been edited, which is slow but rare."""
+    """The rules and settings, prepared again if they are missing or a source has been edited: slow, but rare."""
     if _is_current(home, prepared := read_prepared(home)):
         return prepared
+    from moodloop_hook.processes import library_command, run
+
     deadline = time.monotonic() + seconds
     try:
         # Of many hooks at once, one does the work. Together they would all miss their deadline.
         with Lock(os.path.join(home, _REBUILD_LOCK), seconds):
             if _is_current(home, prepared := read_prepared(home)):
                 return prepared
-            output, _ = library.run(library.command_line("moodloop.deliver.prepared"), deadline - time.monotonic())
+            output, _ = run(library_command("moodloop.deliver.prepared"), deadline - time.monotonic())
         if rebuilt := parse_object(output):
             return rebuilt
         raise HookError("could not read the rules and settings; `moodloop rules` shows why")
@@ -46,7 +48,7 @@ def _is_current(home: str, prepared: Object) -> bool:
 
 
 def describe_sources(home: str) -> str:
-    """Changes whenever config.toml or a rule does, or what is known of the rules' projects."""
+    """A text that changes whenever config.toml or a rule does, or what is known of the rules' projects."""
     folder = os.path.join(home, "rules")
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     projects = sorted(name for name in os.listdir(home) if name.startswith("projects")) if names else []

@@ -2,6 +2,8 @@
 
 import os
 
+from moodloop_hook.hosts import MODULES, load_adapter
+
 USER_SCOPE = "user"  # in place of a project's path, for a rule that applies in all of them
 
 # Folders in which people keep many projects.
@@ -10,7 +12,8 @@ _SHELVES = frozenset(
     "sources src tmp work workspace workspaces".split()
 )
 _WORKTREE_FOLDERS = (".worktrees", ".worktree", ".trees", ".conductor")
-_TOOL_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".git", ".pi")
+_HOST_FOLDERS = {"." + host.partition("-")[0]: host for host in MODULES}  # named after the first word of the host
+_OTHER_TOOL_FOLDERS = (".cursor", ".git")  # as well as those of the hosts
 
 
 def projects_of(cwd: str) -> list[str]:
@@ -47,6 +50,12 @@ def checkout_of(cwd: str) -> str:
     return ""
 
 
+def project_folders(cwd: str) -> list[str]:
+    """This folder and those above it, as far as the top of its checkout."""
+    folders, top = lineage(os.path.realpath(cwd)), checkout_of(cwd)
+    return folders[: folders.index(top) + 1] if top else folders
+
+
 def repository_of(checkout: str) -> str:
     """The main checkout of a worktree. A submodule is a repository of its own."""
     holder = os.path.dirname(_linked_git_folder(checkout))
@@ -64,7 +73,7 @@ def git_folder(repository: str) -> str:
 
 
 def _linked_git_folder(checkout: str) -> str:
-    """In a worktree or a submodule, `.git` is a file that names a folder elsewhere."""
+    """The folder that `.git` names where it is a file, as in a worktree or a submodule, or ""."""
     pointer = _first_line(os.path.join(checkout, ".git")).removeprefix("gitdir:").strip()
     return pointer and os.path.realpath(os.path.join(checkout, pointer))
 
@@ -72,7 +81,7 @@ def _linked_git_folder(checkout: str) -> str:
 def worktree_family(path: str) -> str:
     """The name that all worktrees of one project share, judged by the path alone, or "".
 
-    `shop/.claude/worktrees/x` and `shop.worktrees/x` give `shop`; `worktrees/shop/x` gives `worktrees/shop`.
+    `shop/.TOOL/worktrees/x` and `shop.worktrees/x` give `shop`; `worktrees/shop/x` gives `worktrees/shop`.
     So does `workspaces/shop/x`, but only in a tool's own folder: people keep whole repositories that way.
     """
     parts = path.split("/")
@@ -80,10 +89,10 @@ def worktree_family(path: str) -> str:
         above = "/".join(parts[:at])
         holder, name = os.path.split(above)
         has_two_levels = at + 2 < len(parts)
-        if part == "worktrees" and name in _TOOL_FOLDERS and not is_shelf(holder):
+        if part == "worktrees" and name in (*_HOST_FOLDERS, *_OTHER_TOOL_FOLDERS) and not is_shelf(holder):
             return holder
-        if part == "worktrees" and name == ".codex" and has_two_levels:
-            return f"{above}/{part}/{parts[at + 2]}"  # a random name comes before the project's
+        if part == "worktrees" and name in _HOST_FOLDERS and has_two_levels:
+            return f"{above}/{part}/{parts[at + load_adapter(_HOST_FOLDERS[name]).WORKTREE_DEPTH]}"
         is_a_tools = part == "workspaces" and (name == "conductor" or name.startswith("."))
         if (part == "worktrees" or is_a_tools) and has_two_levels:
             return "/".join(parts[: at + 2])

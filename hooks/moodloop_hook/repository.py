@@ -1,14 +1,59 @@
-"""What identifies a repository wherever it lies. It is read from git's files, since starting git is slow."""
+"""What identifies a repository wherever it lies, and so which known project a folder belongs to.
+
+It is read from git's files, since starting git is slow. The hook and the library both decide it here.
+"""
 
 import os
 
-from moodloop_hook import paths
-from moodloop_hook.project import git_folder, repository_of
+from moodloop_hook.files import read_text
+from moodloop_hook.paths import write_private
+from moodloop_hook.project import checkout_of, git_folder, lineage, projects_of, repository_of
 
-FIRST_COMMITS = "cache/commits"
+# The best thing that is known of a project. The first is for a folder that moodloop has never seen.
+BY_PATH, BY_FOLDER, BY_COMMIT, BY_REMOTE = range(4)
 
+# A remote, a first commit, a mark or a folder -> its project, and the best thing that is known of that.
+Table = dict[str, tuple[str, int]]
+
+_FIRST_COMMITS = "cache/commits"
 _GIT_SECONDS = 4
 _LOCAL_CLONES = 4  # in a row; two folders may be each other's remote
+
+
+def projects_at(folder: str, table: Table, home: str) -> list[str]:
+    """The projects that this repository or plain folder is. Several, if it was known by less before it gained a remote.
+
+    A weaker likeness counts only where one side has nothing better, so a fork or a stranger at the same path is
+    another project.
+    """
+    remote = remote_of(folder)
+    needs_commit = not remote or any(best == BY_COMMIT for _, best in table.values())
+    commit = first_commit(folder, home) if needs_commit else ""
+    own_best = BY_REMOTE if remote else BY_COMMIT if commit else BY_FOLDER
+    keys = ((remote, BY_REMOTE), (commit, BY_COMMIT))
+    found = [table[key][0] for key, rank in keys if key in table and rank in (own_best, table[key][1])]
+    if folder in table and (own_best == BY_FOLDER or table[folder][1] == BY_PATH):
+        found.append(table[folder][0])
+    # The same `.git` stays the same project when its remote changes, unless the new remote is another's.
+    # So does a plain folder in which somebody runs `git init`.
+    same = table.get(mark_of(folder)) or table.get(plain_mark(folder))
+    if same and not (remote in table and same[1] == BY_REMOTE):
+        found.append(same[0])
+    return list(dict.fromkeys(found))
+
+
+def plain_mark(folder: str) -> str:
+    """A text that tells this folder from one that takes its place. An inode alone is soon used again."""
+    return f"{os.stat(folder).st_ino}:{folder}" if os.path.isdir(folder) else ""
+
+
+def scopes_at(cwd: str, table: Table, home: str) -> list[str]:
+    """The scopes that apply in a folder: its projects, and each one's subfolders down to it."""
+    (root, *others), checkout = projects_of(cwd), checkout_of(cwd)
+    inner = [folder[len(checkout) :] for folder in lineage(os.path.realpath(cwd)) if folder.startswith(checkout + "/")]
+    scopes = [name + below for name in projects_at(root, table, home) for below in ("", *(inner if checkout else ()))]
+    scopes += [table[name][0] for name in others if name in table and (not checkout or table[name][1] <= BY_FOLDER)]
+    return scopes if os.path.isdir(root) else [*scopes, root, *others]
 
 
 def remote_of(repository: str) -> str:
@@ -22,10 +67,10 @@ def remote_of(repository: str) -> str:
 
 
 def remote_urls(repository: str) -> list[str]:
-    """As they stand in its settings, `origin` first."""
+    """The addresses of its remotes as they stand in its settings, `origin` first."""
     urls: dict[str, str] = {}
-    section = ""
-    for line in _read(git_folder(repository), "config").splitlines():
+    section, folder = "", git_folder(repository)
+    for line in read_text(folder and f"{folder}/config", limit_bytes=float("inf")).splitlines():
         key, _, value = line.strip().partition("=")
         if key.startswith("["):
             section = " ".join(key.lower().partition("]")[0].split())
@@ -56,7 +101,7 @@ def normal_remote(url: str) -> str:
 
 
 def mark_of(repository: str) -> str:
-    """Tells this very `.git` from any other, whatever becomes of its folder's name, its remote or its history."""
+    """A text that tells this very `.git` from any other, whatever becomes of its folder, remote or history."""
     folder = git_folder(repository)
     for name in ("description", "config") if folder else ():  # git writes the first only once
         try:
@@ -77,18 +122,17 @@ def first_commit(repository: str, home: str, *, recheck: bool = False) -> str:
 
     Git is asked once for each `.git`. With `recheck`, also if it gave no answer or a branch has moved since.
     """
-    folder, mark, cache = git_folder(repository), mark_of(repository), os.path.join(home, FIRST_COMMITS)
+    folder, mark = git_folder(repository), mark_of(repository)
     if not (mark and _has_branches(folder)):
         return ""
-    known, file = _read(cache, mark), os.path.join(cache, mark)
-    commit = known.strip()
+    file = os.path.join(home, _FIRST_COMMITS, mark)
+    cached = read_text(file)
+    commit = cached.strip()
     try:
-        if known and not (recheck and (not commit or _changed(f"{folder}/refs/heads") >= _changed(file))):
+        if cached and not (recheck and (not commit or _changed(f"{folder}/refs/heads") >= _changed(file))):
             return commit
         commit = _ask_git(folder) or commit
-        paths.make_folder(cache)
-        with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "w") as output:
-            output.write(commit + "\n")
+        write_private(file, f"{commit}\n".encode())
     except OSError:  # no git, or no cache: then it is asked again
         pass
     return commit
@@ -113,13 +157,3 @@ def _ask_git(folder: str) -> str:
     except subprocess.TimeoutExpired:
         return ""
     return "".join(done.stdout.decode().split()[-1:])
-
-
-def _read(folder: str, name: str) -> str:
-    if not (folder and os.path.isfile(path := os.path.join(folder, name))):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            return file.read().decode(errors="replace").lstrip("\ufeff")
-    except OSError:
-        return ""

@@ -4,13 +4,12 @@ import os
 import time
 
 from moodloop_hook import delivery, paths
-from moodloop_hook.events import Answer, Event
-from moodloop_hook.hosts import load_host
+from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, UNPROVEN, HookAnswer, HookEvent
+from moodloop_hook.files import append_lines, map_file
+from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
-from moodloop_hook.senders import PERSON, PROGRAM, SCRIPT, UNPROVEN, is_under_agent
 from moodloop_hook.sessions import Memory, pause_flag, published_file, scripted_file
-from moodloop_hook.tag import CANCELLATION, without_tag
 from moodloop_hook.trace import HookError, note_error, note_event
 
 # For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
@@ -20,35 +19,35 @@ _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` start
 _RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
 
 
-def respond(host_name: str, data: bytes) -> str:
+def respond(host: str, data: bytes) -> str:
     """What to print for a payload."""
-    host = load_host(host_name)
+    adapter = load_adapter(host)
     payload = parse_object(data)
     if payload is None:
         raise HookError(f"the payload, of {len(data)} bytes, is not a JSON object")
-    kind = host.KINDS.get(text_at(payload, "hook_event_name"))
+    kind = {name: kind for name, kind, _ in adapter.EVENTS}.get(text_at(payload, "hook_event_name"))
     if kind is None:
         return ""
-    event = Event(host_name, kind, payload)
+    event = HookEvent(host, kind, payload)
     if kind == "load":
-        answer = Answer()
+        answer = HookAnswer()
     elif kind == "display":
-        shown = without_tag(event.text)
-        answer = Answer(display=None if shown == event.text else shown)
+        shown = delivery.without_tag(event.text)
+        answer = HookAnswer(display=None if shown == event.text else shown)
     elif event.session_id:
-        answer = getattr(Session(event), f"on_{kind}")()
+        answer = getattr(Responder(event), f"on_{kind}")()
     else:
         raise HookError("the payload has no session_id")
-    output = host.write_answer(event, answer)
+    output = adapter.write_answer(event, answer)
     return (output if isinstance(output, str) else dumps(output)) + "\n" if output else ""
 
 
-class Session:
-    """One event in a session, with a method for each kind."""
+class Responder:
+    """Answers one event in a session, with a method for each kind."""
 
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: HookEvent) -> None:
         self.event = event
-        self.host = load_host(event.host)
+        self.adapter = load_adapter(event.host)
         self.home = paths.home()
         seconds = _REBUILD_SECONDS.get(event.kind)
         self.prepared = current_prepared(self.home, event.host, seconds) if seconds else read_prepared(self.home)
@@ -56,11 +55,13 @@ class Session:
         if event.kind != "status":  # which is on a timer, and so proves nothing about the hooks
             note_event(event.host, event.kind)
 
-    def on_start(self) -> Answer:
-        source, sender = self.event.source, self._sender()
-        if source == "fork" and self.prepared["paused"] and not self.paused:
-            self._inherit_pause()
-        answer = Answer(footer=self._footer())
+    def on_start(self) -> HookAnswer:
+        source, sender = self.event.field("source"), self._sender()
+        # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
+        may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
+        if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
+            self._run(["/mood", "off"])
+        answer = HookAnswer(footer=self._footer())
         with Memory(self.home, self.event) as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
             _forget_what_was_said(memory)
@@ -71,20 +72,20 @@ class Session:
                 news = self._pause_news(memory) or (self._recording_news() if is_sure else "")
                 answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
             memory["loaded"] = self._loaded()  # a host does not read its files again while the session runs
-            if self.host.CONTEXT_FROM == "start":
+            if self.adapter.CONTEXT_FROM == "start":
                 answer.context = self._briefing(memory, "session", sender)
-                # Claude Code drops context that the conversation has had before, so the first prompt says it again.
+                # A host may drop context that the conversation has had before, so the first prompt says it again.
                 if source in ("resume", "fork") and self.prepared["tag"] and self._has_cancelled_tag():
                     memory["asked_for_tag"] = not memory["asked_for_tag"]
         self._nudge()
         return answer
 
-    def on_prompt(self) -> Answer:
+    def on_prompt(self) -> HookAnswer:
         if self._command():
             return self.on_command()
         sender = self._sender()
         if sender == SCRIPT:
-            self._leave(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
+            self._append(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
         with Memory(self.home, self.event) as memory:
             # Text typed mid-turn comes with the id of the running turn.
             if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
@@ -92,75 +93,78 @@ class Session:
             if self._has_lost_context(memory):
                 _forget_what_was_said(memory)
             delivery.confirm_loaded(self.event, memory)
-            answer = Answer(context=self._briefing(memory, "prompt" if "told" in memory else "session", sender))
+            answer = HookAnswer(context=self._briefing(memory, "prompt" if "told" in memory else "session", sender))
             answer.notice = self._pause_news(memory)
             answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
         return answer
 
-    def on_command(self) -> Answer:
+    def on_command(self) -> HookAnswer:
         from moodloop_hook.commands import is_allowed, refusal
 
         words, sender = self._command(), self._sender()
         if not words or sender == UNPROVEN:
-            return Answer()
+            return HookAnswer()
         reply = self._run(words) if is_allowed(words, sender) else refusal(words, sender)
         with Memory(self.home, self.event) as memory:
             self._pause_news(memory)  # the reply has told them
-        return Answer(reply=reply, footer=self._footer())
+        return HookAnswer(reply=reply, footer=self._footer())
 
-    def on_subagent(self) -> Answer:
+    def on_subagent(self) -> HookAnswer:
         text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._loaded())
         self._record(rule_ids, "subagent")
-        return Answer(context=text)
+        return HookAnswer(context=text)
 
-    def on_tool(self) -> Answer:
+    def on_tool(self) -> HookAnswer:
         rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
         if not rules:
-            return Answer()
+            return HookAnswer()
         from moodloop_hook import reminders
 
-        call = self.host.read_call(self.event.payload)
+        call = self.adapter.read_call(self.event)
         with Memory(self.home, self.event) as memory:
             watching = any(rule["trigger"]["event"] for rule in rules)
             happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
             due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
         self._record([rule["id"] for rule in due], "reminder")
         text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
-        return Answer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
+        return HookAnswer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
 
-    def on_status(self) -> Answer:
-        from moodloop_hook.status_line import wait_for_reading
+    def on_status(self) -> HookAnswer:
+        from moodloop_hook.worker import wait_for_reading
 
+        # The line is drawn once, just after a reply. A timer would run the person's own command over and over.
         wait_for_reading(self.home, self.event.session_id)
-        return Answer(footer=self._footer())
+        return HookAnswer(footer=self._footer())
 
-    def on_stop(self) -> Answer:
+    def on_stop(self) -> HookAnswer:
         from moodloop_hook.worker import is_done_within
 
         nudge_path = "" if self.paused else self._nudge()
-        patience = self.host.READING_WAIT_SECONDS
+        patience = self.adapter.READING_WAIT_SECONDS
         if not (nudge_path and patience and is_done_within(nudge_path, patience)):
-            return Answer()
-        answer = Answer(footer=self._footer())
+            return HookAnswer()
+        answer = HookAnswer(footer=self._footer())
         with Memory(self.home, self.event) as memory:
             answer.labels = self._new_labels(memory)
         return answer
 
-    def on_end(self) -> Answer:
+    def on_end(self) -> HookAnswer:
         if self.paused:
-            self._leave(pause_flag(self.home, self.event.host))
+            self._append(pause_flag(self.home, self.event.host))
         self._nudge()
-        return Answer()
+        return HookAnswer()
 
     def _sender(self) -> str:
-        sender = self.host.sender(self.event)
-        return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent(self.event.host) else sender
+        sender = self.adapter.sender(self.event)
+        # Another agent's shell, from which the client was started, may well be a terminal.
+        is_under_agent = any(os.environ.get(name) for name in SHELL_VARIABLES if name != self.adapter.OWN_VARIABLE)
+        return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent else sender
 
     def _command(self) -> list[str]:
         from moodloop_hook.commands import command_in
 
         words = command_in(self.event.text)
-        return words if words and self.host.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
+        return words if words and self.adapter.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
 
     def _run(self, words: list[str]) -> str:
         from moodloop_hook.commands import answer_command
@@ -171,25 +175,18 @@ class Session:
             self._take_pause_flag()
         return reply
 
-    def _inherit_pause(self) -> None:
-        """If the fork's origin cannot be told yet, the catch-up does this before it stores a turn."""
-        from moodloop_hook.forks import parents_of
-
-        if any(parent in self.prepared["paused"] for parent in parents_of(self.event)):
-            self._run(["/mood", "off"])
-
     def _pause_news(self, memory: Object) -> str:
-        """Says once that the session is paused, which it may be through another session or a terminal."""
+        """The notice, given once, that the session is paused, which it may be through another session or a terminal."""
         known, memory["knows_of_pause"] = memory.get("knows_of_pause"), self.paused
         if not self.paused:
             return ""
-        self._leave(pause_flag(self.home, self.event.host))
-        return "" if known else _PAUSED.format(self.host.SIGN)
+        self._append(pause_flag(self.home, self.event.host))
+        return "" if known else _PAUSED.format(self.adapter.SIGN)
 
     def _recording_news(self) -> str:
         if not (self._take_pause_flag() and self.prepared["record"]):
             return ""
-        return _RECORDING.format(self.host.SIGN)
+        return _RECORDING.format(self.adapter.SIGN)
 
     def _take_pause_flag(self) -> bool:
         try:
@@ -198,20 +195,19 @@ class Session:
             return False
         return True
 
-    def _leave(self, path: str, line: str = "") -> None:
+    def _append(self, path: str, line: str = "") -> None:
         try:
-            paths.make_folder(os.path.dirname(path))
-            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
-                file.write(line.encode())
+            append_lines(path, line.encode())
         except OSError as error:
             note_error(self.event.host, error)
 
     def _briefing(self, memory: Object, via: str, sender: str) -> str:
+        """What the model has yet to be told of the rules and the tag."""
         if "loaded" not in memory:
             memory["loaded"] = self._loaded()
         from_files = [] if "told" in memory else list(memory["loaded"])  # a teammate may have exported them
         rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
-        if self.host.KEEPS_CONTEXT:
+        if self.adapter.KEEPS_CONTEXT:
             text, fresh = delivery.rule_news(rules, self.event, told)
         else:
             text, rule_ids = delivery.all_rules(rules, self.event, memory["loaded"])
@@ -221,25 +217,25 @@ class Session:
         wanted = self.prepared["tag"] and not self.paused and sender not in (SCRIPT, PROGRAM)
         # A resumed conversation may hold a request that we no longer remember.
         may_be_tagging = memory.pop("may_be_tagging", False) and self.prepared["tag"] and not wanted
-        asked = self.host.KEEPS_CONTEXT and (may_be_tagging or memory.get("asked_for_tag", False))
+        asked = self.adapter.KEEPS_CONTEXT and (may_be_tagging or memory.get("asked_for_tag", False))
         memory["asked_for_tag"] = wanted
-        return delivery.paragraphs(text, delivery.tag_news(self.host.TAG, wanted=wanted, asked=asked))
+        return delivery.paragraphs(
+            text, delivery.tag_news(wanted=wanted, asked=asked, is_hidden=self.adapter.HIDES_TAG)
+        )
 
     def _loaded(self) -> dict[str, str]:
         return delivery.already_loaded(self.prepared["rules"], self.event)
 
     def _has_cancelled_tag(self) -> bool:
-        import mmap
-
         try:
-            with open(self.event.transcript, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as whole:
-                return whole.find(CANCELLATION.encode()) >= 0
+            with map_file(self.event.transcript) as transcript:
+                return transcript.find(delivery.TAG_CANCELLATION.encode()) >= 0
         except (OSError, ValueError):  # missing or empty
             return False
 
     def _has_lost_context(self, memory: Object) -> bool:
-        """Looks only at what the transcript has gained since the last prompt."""
-        if not (self.host.LOST_CONTEXT_MARKS and os.path.isfile(self.event.transcript)):
+        """Whether what the transcript has gained since the last prompt shows a compaction."""
+        if not (self.adapter.LOST_CONTEXT_MARKS and os.path.isfile(self.event.transcript)):
             return False
         size = os.path.getsize(self.event.transcript)
         start, memory["transcript_size"] = memory.get("transcript_size", size), size
@@ -248,7 +244,7 @@ class Session:
         with open(self.event.transcript, "rb") as file:
             file.seek(start)
             gained = file.read(size - start)
-        return any(mark in gained for mark in self.host.LOST_CONTEXT_MARKS)
+        return any(mark in gained for mark in self.adapter.LOST_CONTEXT_MARKS)
 
     def _greeting(self) -> str:
         if self.prepared["problem"]:

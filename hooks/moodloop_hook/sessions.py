@@ -2,9 +2,9 @@
 
 import os
 
-from moodloop_hook import paths
-from moodloop_hook.events import Event
-from moodloop_hook.lock import wait_for_lock
+from moodloop_hook.events import HookEvent
+from moodloop_hook.files import wait_for_lock
+from moodloop_hook.paths import open_private
 from moodloop_hook.quick_json import Object, dumps, parse_object
 from moodloop_hook.trace import note_error
 
@@ -23,12 +23,12 @@ def published_file(home: str, session_id: str) -> str:
 
 
 def scripted_file(home: str, session_id: str) -> str:
-    """When a script sent each prompt. It outlasts the session's end, which may be dealt with during the next run."""
+    """The file of the times at which a script sent a prompt. It outlasts the session's end, which may be read late."""
     return os.path.join(home, SESSIONS, f".{file_stem(session_id)}.scripted")
 
 
 def pause_flag(home: str, host: str) -> str:
-    """Is there from the time when a paused session is used until the person hears that another one records."""
+    """A file that exists from when a paused session is used until the person hears that another one records."""
     return os.path.join(home, SESSIONS, f".{host}.paused")
 
 
@@ -39,7 +39,7 @@ class Memory:
     goes on without: a rule said twice is better than a rule not said.
     """
 
-    def __init__(self, home: str, event: Event) -> None:
+    def __init__(self, home: str, event: HookEvent) -> None:
         self._host = event.host
         self._path = os.path.join(home, SESSIONS, f"{file_stem(event.session_id)}.memory{file_stem(event.agent_id)}")
         self._descriptor: int | None = None
@@ -48,8 +48,7 @@ class Memory:
 
     def __enter__(self) -> Object:
         try:
-            paths.make_folder(os.path.dirname(self._path))
-            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+            self._descriptor = open_private(self._path, os.O_RDWR)
             wait_for_lock(self._descriptor, _PATIENCE_SECONDS)
             self._stored = os.read(self._descriptor, os.fstat(self._descriptor).st_size)
         except OSError as error:

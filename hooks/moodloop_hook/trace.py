@@ -18,11 +18,11 @@ def last_error_file(home: str) -> str:
 
 
 def note_event(host: str, kind: str) -> None:
-    _leave(last_event_file(paths.home(), host), kind)
+    _note(last_event_file(paths.home(), host), kind)
 
 
 def note_error(host: str, error: Exception) -> None:
-    _leave(last_error_file(paths.home()), f"{host}: {_describe(error)}")
+    _note(last_error_file(paths.home()), f"{host}: {_describe(error)}")
 
 
 def _describe(error: Exception) -> str:
@@ -35,18 +35,12 @@ def _describe(error: Exception) -> str:
     return type(error).__name__ + place
 
 
-def _leave(path: str, line: str) -> None:
+def _note(path: str, line: str) -> None:
     try:
-        paths.make_folder(os.path.dirname(path))
-        # Written over and then cut: emptying a file first makes ext4 flush it to the disk.
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(line.encode(errors="replace") + b"\n")
-            file.truncate()
+        paths.write_private(path, line.encode(errors="replace") + b"\n")
         home = paths.home()
         if not all(os.path.exists(f"{home}/{folder}/.gitignore") for folder in (paths.CACHE, paths.LOGS)):
-            from moodloop_hook.unshared import keep_out_of_git
-
             paths.make_folder(f"{home}/{paths.CACHE}")  # the rest of this call would
-            keep_out_of_git(home)
+            paths.keep_out_of_git(home)
     except OSError:
         pass  # there is nowhere left to say so

@@ -1,6 +1,6 @@
 """What `moodloop install` puts into each host. The hook itself never imports this module.
 
-Codex withdraws its trust from a handler that changes, and nobody reinstalls after an upgrade. So the text made
+A host may withdraw its trust from a handler that changes, and nobody reinstalls after an upgrade. So the text made
 here is a promise: every event runs the same command, and all behaviour is on our side of it.
 """
 
@@ -8,65 +8,26 @@ import json
 import os
 import shlex
 import sys
-from dataclasses import dataclass
 
 from moodloop_hook import paths
+from moodloop_hook.hosts import load_adapter
 from moodloop_hook.hosts.pi import bundled_folder
 
 MARKER = "moodloop_hook"  # in every command and file made here, so that install can recognise its own
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "launch.py")
+_USUAL_SECONDS = 10
 _REVIEW_SECONDS = 600  # the prompt hook answers /feelings, which waits for a model
-
-
-@dataclass(frozen=True)
-class Subscription:
-    event: str
-    matcher: str = ""
-    timeout_seconds: int = 10
-
-
-_CLAUDE_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
-EVENTS = {
-    "claude-code": (
-        Subscription("SessionStart"),
-        Subscription("UserPromptSubmit", timeout_seconds=_REVIEW_SECONDS),
-        Subscription("UserPromptExpansion", "mood|feelings", _REVIEW_SECONDS),
-        Subscription("SubagentStart"),
-        Subscription("PostToolUse", _CLAUDE_TOOLS),
-        Subscription("PostToolUseFailure", _CLAUDE_TOOLS),
-        Subscription("MessageDisplay"),
-        Subscription("Stop"),
-        Subscription("SessionEnd"),
-    ),
-    "codex": (
-        Subscription("SessionStart"),
-        Subscription("UserPromptSubmit", timeout_seconds=_REVIEW_SECONDS),
-        Subscription("SubagentStart"),
-        Subscription("PreToolUse", "Bash"),  # a command that keeps running gets no PostToolUse
-        Subscription("PostToolUse", "Bash|apply_patch"),
-        Subscription("Stop"),
-        Subscription("SessionEnd", timeout_seconds=3),
-    ),
-    "gemini-cli": (
-        Subscription("SessionStart"),
-        Subscription("BeforeAgent", timeout_seconds=_REVIEW_SECONDS),
-        Subscription("BeforeTool", "invoke_agent"),
-        Subscription("AfterTool", "run_shell_command|replace|write_file"),
-        Subscription("AfterAgent"),
-        Subscription("SessionEnd"),
-    ),
-}
 
 
 def hook_groups(host: str) -> dict[str, dict[str, object]]:
     """For each event, the group to append to its list under "hooks" in the host's settings."""
-    unit = 1000 if host == "gemini-cli" else 1
-    name = {"name": "moodloop"} if host == "gemini-cli" else {}
-    groups: dict[str, dict[str, object]] = {}
-    for each in EVENTS[host]:
-        handler = {**name, "type": "command", "command": hook_command(host), "timeout": each.timeout_seconds * unit}
-        groups[each.event] = {**({"matcher": each.matcher} if each.matcher else {}), "hooks": [handler]}
+    adapter, groups = load_adapter(host), dict[str, dict[str, object]]()
+    for name, kind, matcher in adapter.EVENTS:
+        if matcher is not None:
+            seconds = _REVIEW_SECONDS if kind in ("prompt", "command") else _USUAL_SECONDS
+            handler = adapter.handler(kind, hook_command(host), seconds)
+            groups[name] = {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
     return groups
 
 

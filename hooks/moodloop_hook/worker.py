@@ -1,34 +1,34 @@
-"""Tells the daemon, or else a one-shot worker, that a transcript has more to read."""
+"""Tells the daemon, or else a one-shot worker, that a transcript has more to read, and waits for the reading."""
 
 import fcntl
 import os
 import time
 
-from moodloop_hook import library, paths
-from moodloop_hook.events import Event
-from moodloop_hook.quick_json import dumps
+from moodloop_hook import paths, processes
+from moodloop_hook.events import HookEvent
+from moodloop_hook.quick_json import dumps, read_object
 
 INBOX = "cache/inbox"
 WORKER_LOCK = "cache/worker.lock"
 
+_STATUS_SECONDS = 3  # from the end of the turn, so that a worker that is stuck holds up no later status line
 
-def nudge(home: str, event: Event) -> str:
-    """Returns the path of the nudge, which is deleted once it has been dealt with."""
+
+def nudge(home: str, event: HookEvent) -> str:
+    """Leaves a note in the inbox and returns its path. The note is deleted once it has been dealt with."""
     inbox, name = os.path.join(home, INBOX), f"{time.time_ns()}-{os.getpid()}.json"
     fields = {"host": event.host, "session_id": event.session_id, "transcript": event.transcript, "cwd": event.cwd}
     draft, path = os.path.join(inbox, f".{name}"), os.path.join(inbox, name)
-    paths.make_folder(inbox)
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600)
     try:
-        with open(descriptor, "wb") as file:
-            file.write(dumps({**fields, "event": event.kind}).encode())
+        paths.write_private(draft, dumps({**fields, "event": event.kind}).encode())
         os.replace(draft, path)
     except OSError:
-        os.unlink(draft)
+        if os.path.exists(draft):
+            os.unlink(draft)
         raise
     # A worker looks at the inbox once more after it lets go of its lock, so this nudge cannot be missed.
     if not any(_is_held(os.path.join(home, lock)) for lock in (paths.DAEMON_LOCK, WORKER_LOCK)):
-        _detach(library.command_line("moodloop.service.worker"))
+        _detach(processes.library_command("moodloop.service.worker"))
     return path
 
 
@@ -41,6 +41,17 @@ def is_done_within(nudge_path: str, seconds: float) -> bool:
     return True
 
 
+def wait_for_reading(home: str, session_id: str) -> None:
+    """Returns at once unless a turn of this session has just ended and is still being read."""
+    inbox = os.path.join(home, INBOX)
+    for name in os.listdir(inbox) if os.path.isdir(inbox) else ():
+        sent, path = name.partition("-")[0], os.path.join(inbox, name)
+        age = time.time() - int(sent) / 1e9 if sent.isdecimal() else -1
+        note = read_object(path) if 0 <= age < _STATUS_SECONDS else {}
+        if (note.get("session_id"), note.get("event")) == (session_id, "stop"):
+            is_done_within(path, _STATUS_SECONDS - age)
+
+
 def _is_held(lock: str) -> bool:
     try:
         with open(lock, "rb") as file:
@@ -51,8 +62,8 @@ def _is_held(lock: str) -> bool:
 
 
 def _detach(command: list[str]) -> None:
-    """Hosts wait for a hook's pipes to close and may kill its descendants, so the worker is left with neither tie."""
-    environment = library.environment(PYDANTIC_DISABLE_PLUGINS="__all__")  # looking for them would delay the reading
+    """Starts it with none of our pipes, which hosts wait for, and not as our descendant, which they may kill."""
+    environment = processes.environment(PYDANTIC_DISABLE_PLUGINS="__all__")  # looking for them would delay the reading
     if child := os.fork():
         os.waitpid(child, 0)
         return

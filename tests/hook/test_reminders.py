@@ -12,7 +12,7 @@ from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.errors import MoodloopError
 from moodloop.rules.triggers import check_trigger
 from moodloop.store.rules import Trigger
-from moodloop_hook.events import Call
+from moodloop_hook.events import ToolCall
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, holds_words
 from moodloop_hook.triggers import matches_path
 from support.hooks import HOSTS, Hooked
@@ -77,7 +77,8 @@ def test_parallel_calls_share_one_cool_down(box):
 def test_a_reminder_comes_again_after_its_cool_down():
     rule = {"id": "a", "trigger": {"event": "repeated_failure"}}
     for age, expected in ((COOL_DOWN_SECONDS - 60, []), (COOL_DOWN_SECONDS + 1, [rule])):
-        assert due_rules([rule], Call(), "/", {"repeated_failure"}, {"reminded": {"a": time.time() - age}}) == expected
+        memory = {"reminded": {"a": time.time() - age}}
+        assert due_rules([rule], ToolCall(), "/", {"repeated_failure"}, memory) == expected
 
 
 def test_a_bad_or_slow_pattern_written_by_hand_costs_only_its_own_reminder(box):

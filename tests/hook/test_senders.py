@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop_hook.client import from_proc, from_ps
+from moodloop_hook.processes import from_proc, from_ps
 from support.hooks import Hooked, context_of
 from support.rules import write_rule
 from support.transcripts import exchange, write_transcript

@@ -33,7 +33,7 @@ def wording(text: str) -> str:
 
 
 def live_items(text: str) -> set[str]:
-    """The wording of each exported rule. A file in the middle of a merge gives no clear order."""
+    """The wording of each exported rule. None count in a file with a merge conflict."""
     lines = text.split("\n")
     entries, prose = parse(lines)
     if any(lines[at].startswith(CONFLICT_START) for at in prose):

@@ -1,94 +1,195 @@
 """Claude Code."""
 
 import os
+import time
 
-from moodloop_hook.events import Answer, Call, Event
-from moodloop_hook.hosts import common_answer
-from moodloop_hook.quick_json import Object, text_at
-from moodloop_hook.senders import PERSON, PROGRAM
-from moodloop_hook.tag import ELEMENT
+from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.files import map_file, read_text, record_at, records_with
+from moodloop_hook.hosts import Adapter, common_answer, event_output
+from moodloop_hook.project import lineage, project_folders
+from moodloop_hook.quick_json import Object, dumps, read_object, text_at
 
-KINDS = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "UserPromptExpansion": "command",
-    "SubagentStart": "subagent",
-    "PreToolUse": "tool",
-    "PostToolUse": "tool",
-    "PostToolUseFailure": "tool",
-    "MessageDisplay": "display",
-    "": "status",  # the status line's payload names no event
-    "Stop": "stop",
-    "SessionEnd": "end",
-}
-SIGN = "/"
-TAG = ELEMENT
-CONTEXT_FROM = "start"
-KEEPS_CONTEXT = True
-LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()
-READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
+INSTRUCTION_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+TASK_FIRED = "scheduled_task_fire"  # the subtype of the record that scheduled text leaves when it is sent
 
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _SHELLS = ("Bash", "PowerShell")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_TOOLS = "|".join(_SHELLS + _EDITORS)
+# That a task has fired reaches the transcript about 0.1 s after the hook is called.
+_USUAL_LAG_SECONDS = 0.4
+_LONGEST_LAG_SECONDS = 3.0
+_MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+# Settings, variables and flags that change which instruction files are read.
+_SWITCHES = (
+    *("claudeMdExcludes", "instructionFiles", "projectInstructions", '"agent"'),
+    *("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"),
+    *("--bare", "--safe-mode", "--restricted", "--setting", "--managed-settings", "--agent"),
+)
+_AGENTS_MD_SWITCHES = ("agents-md", "_USE_BEDROCK", "_USE_VERTEX", "_USE_FOUNDRY")
+_AGENTS_MD_SINCE = [2, 1, 358]  # earlier versions read it in some sessions, or in none
 
 
-def is_ours(sign: str, command: str, cwd: str) -> bool:
-    """Not if the person or the project has a command or a skill of that name."""
-    folders = (config_folder(), os.path.join(cwd, ".claude"))
-    names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
-    return sign == "/" and not any(_is_foreign(os.path.join(folder, name)) for folder in folders for name in names)
+class ClaudeCodeAdapter(Adapter):
+    EVENTS = (
+        ("SessionStart", "start", ""),
+        ("UserPromptSubmit", "prompt", ""),
+        ("UserPromptExpansion", "command", "mood|feelings"),
+        ("SubagentStart", "subagent", ""),
+        ("PreToolUse", "tool", None),
+        ("PostToolUse", "tool", _TOOLS),
+        ("PostToolUseFailure", "tool", _TOOLS),
+        ("MessageDisplay", "display", ""),
+        ("", "status", None),  # the status line's payload names no event
+        ("Stop", "stop", ""),
+        ("SessionEnd", "end", ""),
+    )
+    HIDES_TAG = True
+    READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
+    OWN_VARIABLE = "CLAUDE_CODE_CHILD_SESSION"
+    RECORDS_MARKERS = False
+
+    def sender(self, event: HookEvent) -> str:
+        from moodloop_hook.commands import command_in, is_allowed
+
+        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
+        # The editor extension and the desktop app are attended. A `claude -p` in their agent's shell is not.
+        attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if entrypoint == "sdk-cli" else "1") != "0"
+        # A command that the model has scheduled looks like a typed one. Only a typed one goes on to
+        # UserPromptExpansion, and only a scheduled one leaves a record, which has to do where that event is not wired.
+        if event.kind == "prompt" and (words := command_in(event.text)) and not is_allowed(words, SCHEDULE):
+            from_client = entrypoint is not None  # a script that speaks as the host sends no second event
+            will_expand = from_client and attended and _is_expansion_wired(words[0][1:])
+            if _is_scheduled(event.transcript, words, _USUAL_LAG_SECONDS if from_client and not will_expand else 0):
+                return SCHEDULE
+            if will_expand:
+                return UNPROVEN
+        return PERSON if attended else PROGRAM
+
+    def is_ours(self, sign: str, command: str, cwd: str) -> bool:
+        """False if the person or the project has a command or a skill of that name."""
+        folders = (_config_folder(), os.path.join(cwd, ".claude"))
+        names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
+        return sign == "/" and not any(_is_foreign(f"{folder}/{name}") for folder in folders for name in names)
+
+    def read_call(self, event: HookEvent) -> ToolCall:
+        tool = event.field("tool_name")
+        if tool in _EDITORS and event.name != "PostToolUseFailure":
+            return ToolCall(files=[event.field("tool_input", key) for key in ("file_path", "notebook_path")])
+        if tool not in _SHELLS:
+            return ToolCall()
+        call = ToolCall(event.field("tool_input", "command"))
+        if event.name == "PostToolUse":
+            call.output = "\n".join(event.field("tool_response", stream) for stream in ("stdout", "stderr"))
+            call.ok = None if event.field("tool_response", "backgroundTaskId") else True
+        elif event.name == "PostToolUseFailure" and not event.payload.get("is_interrupt"):
+            call.output, call.ok = event.field("error"), False
+        return call
+
+    def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
+        if event.kind == "status":
+            return answer.footer
+        if answer.display is not None:
+            return event_output(event, displayContent=answer.display)
+        if answer.reply:
+            return {"decision": "block", "reason": answer.reply, **event_output(event, suppressOriginalPrompt=True)}
+        return common_answer(event, answer.context, answer.notice)
+
+    def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
+        # `/branch` marks every record that it copies. After `--fork-session`, only the replies name their session.
+        parent = ""
+        for record in records_with(transcript, b'"forkedFrom"', b'"requestSessionId"'):
+            owner = text_at(record, "forkedFrom", "sessionId") or text_at(record, "requestSessionId")
+            if owner == session_id:
+                return parent, text_at(record, "timestamp")
+            parent = owner or parent
+        return parent, ""
+
+    def recorded_instructions(self, event: HookEvent) -> str | None:
+        if event.kind == "start":
+            return None  # it reads the files after its start hooks, and records them with the request that follows
+        with map_file(event.transcript) as transcript:
+            if event.kind == "subagent" and event.field("agent_type") != "general-purpose":
+                return ""  # Explore, Plan and people's own agents may go without the files
+            since = max(0, transcript.rfind(b'"subtype":"compact_boundary"'))
+            texts, end = [], len(transcript)
+            while (end := transcript.rfind(b'"attachment":{"type":"instructions"', since, end)) >= 0:
+                files = record_at(transcript, end).get("attachment", {}).get("files") or ()
+                texts += [text_at(file, "content") for file in files]
+            return "\n".join(texts) if texts or transcript.find(b'"type":"assistant"', since) >= 0 else None
+
+    def expected_instructions(self, cwd: str) -> list[str]:
+        from moodloop_hook.exported import files_in, settings_text, with_imports
+
+        start = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)  # `cwd` follows the agent's shell
+        own, folders = os.path.realpath(_config_folder()), project_folders(start)
+        places = [own, *(f"{folder}/.claude" for folder in folders), *_MANAGED]
+        places += [f"{folder}/managed-settings.d" for folder in _MANAGED]
+        settings = settings_text(files_in(places, ".json", "settings"))
+        for spelling in ("--setting-sources=", "--setting-sources "):  # editors name all three
+            settings = settings.replace(f"{spelling}user,project,local", "")
+        if any(switch in settings for switch in _SWITCHES):
+            return []
+        names = [*INSTRUCTION_FILES, ".claude/rules/moodloop.md"]
+        is_off = _is_too_old_for_agents_md() or any(switch in settings for switch in _AGENTS_MD_SWITCHES)
+        if not (is_off or any(map(os.path.lexists, agents_md_rivals(start, own)))):
+            names.append("AGENTS.md")
+        # An import from outside the folder in which it started needs the person's consent.
+        return [text for folder in folders for name in names for text in with_imports(f"{folder}/{name}", start)]
 
 
-def config_folder() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+def agents_md_rivals(folder: str, own_folder: str) -> set[str]:
+    """The paths at which a file stops AGENTS.md from being read. The person's own, in `own_folder`, does not."""
+    return {f"{above}/{name}" for above in lineage(folder) for name in INSTRUCTION_FILES} - {f"{own_folder}/CLAUDE.md"}
+
+
+def scheduled_text(tool: str | None, arguments: object) -> str:
+    """The text that a tool call arranges to be sent as a prompt later, or ""."""
+    return text_at(arguments, "prompt") if tool in ("CronCreate", "ScheduleWakeup") else ""
+
+
+def _is_scheduled(transcript: str, words: list[str], patience: float) -> bool:
+    """Whether a task with this command has fired more often than it has been refused."""
+    from moodloop_hook.commands import command_in, refusal
+
+    started, refused = time.monotonic(), refusal(words, SCHEDULE)
+    while True:
+        unanswered = 0
+        for record in records_with(transcript, words[0].encode()):
+            if text_at(record, "subtype") == TASK_FIRED:
+                unanswered += command_in(text_at(record, "prompt"))[:2] == words[:2]
+            elif text_at(record, "type") == "system" and refused in text_at(record, "content"):
+                unanswered = max(0, unanswered - 1)
+            elif any(command_in(text)[:2] == words[:2] for text in _texts_scheduled_in(record)):
+                patience = _LONGEST_LAG_SECONDS
+        if unanswered or time.monotonic() - started >= patience:
+            return unanswered > 0
+        time.sleep(0.1)
+
+
+def _texts_scheduled_in(record: Object) -> list[str]:
+    blocks = record["message"].get("content") if text_at(record, "message", "role") == "assistant" else None
+    calls = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
+    return [scheduled_text(call.get("name"), call.get("input")) for call in calls]
+
+
+def _is_expansion_wired(command: str) -> bool:
+    """Whether a typed command leads to a UserPromptExpansion event. The first release did not subscribe to it."""
+    hooks = read_object(f"{_config_folder()}/settings.json").get("hooks")
+    subscribed = isinstance(hooks, dict) and "moodloop_hook" in dumps(hooks.get("UserPromptExpansion"))
+    return subscribed and "disable-model-invocation: true" in read_text(f"{_config_folder()}/commands/{command}.md")
+
+
+def _is_too_old_for_agents_md() -> bool:
+    name, _, rest = os.environ.get("AI_AGENT", "").partition("_")  # such as claude-code_2-1-358_harness
+    return name == "claude-code" and [*map(int, rest.partition("_")[0].split("-"))] < _AGENTS_MD_SINCE
 
 
 def _is_foreign(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return b"moodloop" not in file.read()
-    except OSError:
-        return False
+    return os.path.isfile(path) and os.access(path, os.R_OK) and "moodloop" not in read_text(path)
 
 
-def sender(event: Event) -> str:
-    from moodloop_hook.commands import command_in
-
-    entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
-    # The editor extension and the desktop app are attended. A `claude -p` in their agent's shell is not.
-    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if entrypoint == "sdk-cli" else "1") != "0"
-    if event.kind == "prompt" and (words := command_in(event.text)):
-        from moodloop_hook.hosts.claude_schedule import doubt_about
-
-        if doubt := doubt_about(event, words, config_folder(), attended):
-            return doubt
-    return PERSON if attended else PROGRAM
+def _config_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
-def read_call(payload: Object) -> Call:
-    tool, name = text_at(payload, "tool_name"), text_at(payload, "hook_event_name")
-    if tool in _EDITORS and name != "PostToolUseFailure":
-        return Call(files=[text_at(payload, "tool_input", key) for key in ("file_path", "notebook_path")])
-    if tool not in _SHELLS:
-        return Call()
-    call = Call(text_at(payload, "tool_input", "command"))
-    if name == "PostToolUse":
-        call.output = "\n".join(text_at(payload, "tool_response", stream) for stream in ("stdout", "stderr"))
-        call.ok = None if text_at(payload, "tool_response", "backgroundTaskId") else True
-    elif name == "PostToolUseFailure" and not payload.get("is_interrupt"):
-        call.output, call.ok = text_at(payload, "error"), False
-    return call
-
-
-def write_answer(event: Event, answer: Answer) -> Object | str:
-    if event.kind == "status":
-        return answer.footer
-    if answer.display is not None:
-        return _specific(event, displayContent=answer.display)
-    if answer.reply:
-        return {"decision": "block", "reason": answer.reply, **_specific(event, suppressOriginalPrompt=True)}
-    return common_answer(event.name, answer.context, answer.notice)
-
-
-def _specific(event: Event, **fields: object) -> Object:
-    return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}
+ADAPTER = ClaudeCodeAdapter()

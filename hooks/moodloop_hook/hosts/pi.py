@@ -1,27 +1,64 @@
-"""Pi, as our extension speaks for it. The payloads and answers are our own."""
+"""Pi, as our extension in hooks/hosts/pi/ speaks for it. The payloads and answers are our own."""
 
 import os
 
-from moodloop_hook.events import Answer, Call, Event
+from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.files import first_record, read_text
+from moodloop_hook.hosts import Adapter
+from moodloop_hook.project import lineage
 from moodloop_hook.quick_json import Object, text_at
-from moodloop_hook.senders import PERSON, PROGRAM, SCRIPT
-from moodloop_hook.tag import ELEMENT
 
-KINDS = {
-    "load": "load",
-    "session_start": "start",
-    "before_agent_start": "prompt",
-    "command": "prompt",
-    "tool_result": "tool",
-    "agent_end": "stop",
-    "session_shutdown": "end",
-}
-SIGN = "/"
-TAG = ELEMENT
-CONTEXT_FROM = "prompt"
-KEEPS_CONTEXT = False  # it goes into the system prompt, which is built anew for each prompt
-LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()
-READING_WAIT_SECONDS = 20.0  # in the background: Pi itself does not wait for this answer
+
+class PiAdapter(Adapter):
+    EVENTS = (  # the extension subscribes for itself
+        ("load", "load", None),
+        ("session_start", "start", None),
+        ("before_agent_start", "prompt", None),
+        ("command", "prompt", None),
+        ("tool_result", "tool", None),
+        ("agent_end", "stop", None),
+        ("session_shutdown", "end", None),
+    )
+    HIDES_TAG = True
+    CONTEXT_FROM = "prompt"
+    KEEPS_CONTEXT = False  # it goes into the system prompt, which is built anew for each prompt
+    READING_WAIT_SECONDS = 20.0  # in the background: Pi itself does not wait for this answer
+    OWN_VARIABLE = "PI_CODING_AGENT"
+
+    def sender(self, event: HookEvent) -> str:
+        mode = event.field("mode")
+        return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
+
+    def read_call(self, event: HookEvent) -> ToolCall:
+        tool, failed = event.field("tool_name"), bool(event.payload.get("is_error"))
+        if tool in ("edit", "write") and not failed:
+            return ToolCall(files=[event.field("tool_input", "path")])
+        if tool not in ("bash", "powershell"):
+            return ToolCall()
+        call = ToolCall(event.field("tool_input", "command"))
+        call.output, call.ok = event.field("output"), not failed
+        return call
+
+    def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
+        if event.kind == "load":
+            return {"extension": os.path.join(bundled_folder(), "extension.mjs")}
+        return {part: value for part, value in vars(answer).items() if value}
+
+    def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
+        header = first_record(transcript)
+        return _session_id(text_at(header, "parentSession")), text_at(header, "timestamp")
+
+    def possible_parents(self, event: HookEvent) -> list[str]:
+        return [_session_id(path)] if (path := event.field("parent_session")) else super().possible_parents(event)
+
+    def recorded_instructions(self, event: HookEvent) -> str | None:
+        return event.field("system_prompt") or None
+
+    def expected_instructions(self, cwd: str) -> list[str]:
+        # For a script that speaks as Pi. Pi itself sends its system prompt.
+        names = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
+        choices = ([f"{folder}/{name}" for name in names] for folder in lineage(cwd))
+        return [read_text(next(filter(os.path.exists, files), "")) for files in choices]
 
 
 def bundled_folder() -> str:
@@ -31,27 +68,10 @@ def bundled_folder() -> str:
     return in_wheel if os.path.isdir(in_wheel) else os.path.join(root, "hosts/pi")
 
 
-def is_ours(sign: str, command: str, cwd: str) -> bool:
-    return sign == "/"
+def _session_id(path: str) -> str:
+    """The id in the file's header, or in its name if it is gone or was never written."""
+    named = os.path.basename(path).removesuffix(".jsonl").partition("_")[2]
+    return text_at(first_record(path), "id") if os.path.isfile(path) else named
 
 
-def sender(event: Event) -> str:
-    mode = text_at(event.payload, "mode")
-    return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
-
-
-def read_call(payload: Object) -> Call:
-    tool, failed = text_at(payload, "tool_name"), bool(payload.get("is_error"))
-    if tool in ("edit", "write") and not failed:
-        return Call(files=[text_at(payload, "tool_input", "path")])
-    if tool not in ("bash", "powershell"):
-        return Call()
-    call = Call(text_at(payload, "tool_input", "command"))
-    call.output, call.ok = text_at(payload, "output"), not failed
-    return call
-
-
-def write_answer(event: Event, answer: Answer) -> Object | str:
-    if event.kind == "load":
-        return {"extension": os.path.join(bundled_folder(), "extension.mjs")}
-    return {part: value for part, value in vars(answer).items() if value}
+ADAPTER = PiAdapter()
