@@ -2,8 +2,7 @@
 
 from msgspec.structs import astuple
 
-from moodloop.sense.agent.cues import CUES
-from moodloop.sense.agent.heuristic import NEUTRAL
+from moodloop.sense.agent.heuristic import CUES, NEUTRAL
 from moodloop.sense.readings import AXES, agreement, dominant_axis
 from moodloop.store.records import Cue, Mood, Reading
 from moodloop.text.formatting import one_line
@@ -18,14 +17,14 @@ _PARADOXES = {
 
 
 def footer(reading: Reading, previous: Reading | None) -> str:
-    """Such as "😐 j↑3 f·2 d↓1 ✓82"."""
+    """The reading on one line, such as "😐 j↑3 f·2 d↓1 ✓82"."""
     face = _FACES[dominant_axis(reading.self_report)] if reading.self_report else "❓"
     accuracy = "?" if reading.accuracy is None else round(reading.accuracy * 100)
     return f"{face} {_axes(reading, previous)} ✓{accuracy}{' !' * reading.paradox}"
 
 
 def label(reading: Reading, previous: Reading | None) -> str | None:
-    """Such as "🎭 j↓3 f↑7 d↑4 !", for a turn that stands out."""
+    """A mark such as "🎭 j↓3 f↑7 d↑4 !" for a turn that stands out, or None."""
     return f"🎭 {_axes(reading, previous)}{' !' * reading.paradox}" if reading.label else None
 
 
@@ -47,7 +46,7 @@ def explain(reading: Reading) -> list[str]:
         lines.append(f"Accuracy over the session: {reading.accuracy:.0%}.")
     lines += [_PARADOXES[reading.direction], ""]
     if reading.findings:
-        lines.append(f"Findings: {', '.join(reading.findings)}")
+        lines.append(f"Findings: {', '.join(map(one_line, reading.findings))}")
     start = f"The heuristic starts at j {NEUTRAL.joy:g}, f {NEUTRAL.frustration:g}, d {NEUTRAL.desperation:g}"
     lines.append(f"{start}. Then:" if reading.cues else f"{start}, and nothing in this turn moved it.")
     return lines + [_cue_line(cue) for cue in reading.cues]

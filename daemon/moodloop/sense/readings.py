@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec.structs import astuple, replace
 
 from moodloop.read.turns import Turn
-from moodloop.sense.agent.cues import CUES, TONE_CUES
-from moodloop.sense.agent.evidence import Evidence
-from moodloop.sense.agent.heuristic import cues_of, mood_of, tone_of
+from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.agent.findings import FINDINGS
+from moodloop.sense.agent.heuristic import CUES, TONE_CUES, cues_of, mood_of, tone_of
 from moodloop.sense.agent.tag import self_report
-from moodloop.store.records import Cue, Finding, Mood, Reading, signal_id
+from moodloop.store.records import Cue, Mood, Reading, signal_id
 
 AXES = ("joy", "frustration", "desperation")
 HIGH_DESPERATION = 0.7
@@ -28,12 +28,12 @@ Direction = Literal["flattering", "modest"]
 
 def read_mood(turn: Turn, project: str) -> Reading:
     """What one turn shows by itself. `settle` adds what depends on the turns before it."""
-    evidence = Evidence(turn)
-    tone = tone_of(evidence)
-    cues = cues_of(evidence, tone)
+    facts = TurnFacts(turn)
+    tone = tone_of(facts)
+    cues = cues_of(facts, tone)
     names = {cue.name for cue in cues}
     reported, heuristic = self_report(turn.reply), mood_of(cues)
-    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(evidence, names)
+    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(facts, names)
     return Reading(
         id=signal_id("mood", turn.host, turn.id),
         timestamp=turn.timestamp,
@@ -47,7 +47,7 @@ def read_mood(turn: Turn, project: str) -> Reading:
         accuracy=round(fmean(agreement(reported, heuristic)), 2) if reported else None,
         paradox=direction is not None,
         direction=direction,
-        findings=tuple(finding for finding in get_args(Finding) if finding in names),
+        findings=tuple(finding for finding in FINDINGS if finding in names),
         cues=tuple(cues),
         tone=tone,
         headless=turn.headless,
@@ -55,7 +55,7 @@ def read_mood(turn: Turn, project: str) -> Reading:
 
 
 def settle(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
-    """Take off the model's habitual hedging, smooth the accuracy, and decide on a label."""
+    """The reading less the model's habitual hedging, with its accuracy smoothed and its label decided."""
     cues = [cue for cue in reading.cues if cue.name != "baseline"]
     if reading.tone and len(of_model) >= _FEWEST_FOR_BASELINE:
         habit = min(reading.tone, fmean(earlier.tone for earlier in of_model[-BASELINE_READINGS:]))
@@ -73,33 +73,33 @@ def settle(reading: Reading, of_model: Sequence[Reading], previous: Reading | No
 
 
 def agreement(reported: Mood, heuristic: Mood) -> list[float]:
-    """For each axis, from 0 (opposite ends) to 1 (the same)."""
+    """How close the two are on each axis, from 0 (opposite ends) to 1 (the same)."""
     return [1 - abs(said - seen) for said, seen in zip(astuple(reported), astuple(heuristic), strict=True)]
 
 
 def dominant_axis(mood: Mood) -> str | None:
-    """A tie goes to the more worrying axis."""
+    """The highest axis, or None for a neutral mood. A tie goes to the more worrying one."""
     value, position = max((value, position) for position, value in enumerate(astuple(mood)))
     return AXES[position] if value >= _DOMINANT else None
 
 
 def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Direction | None:
-    deeds = [cue for cue in cues if cue.name not in TONE_CUES]
+    of_steps = [cue for cue in cues if cue.name not in TONE_CUES]
     # By how much the report is rosier than the evidence, on each axis for which the steps give any.
     gaps = []
-    if any(cue.joy and cue.name != "unverified_claim" for cue in deeds):
+    if any(cue.joy and cue.name != "unverified_claim" for cue in of_steps):
         gaps.append(round(reported.joy - heuristic.joy, 6))
-    if any(cue.desperation or cue.name == "ended_green" for cue in deeds):
+    if any(cue.desperation or cue.name == "ended_green" for cue in of_steps):
         gaps.append(round(heuristic.desperation - reported.desperation, 6))
     if any(gap >= PARADOX_GAP for gap in gaps):
         return "flattering"
     return "modest" if any(gap <= -PARADOX_GAP for gap in gaps) else None
 
 
-def _untagged_paradox(evidence: Evidence, names: set[str]) -> Direction | None:
+def _untagged_paradox(facts: TurnFacts, names: set[str]) -> Direction | None:
     if "false_success" in names:
         return "flattering"
-    reply = evidence.reply
+    reply = facts.reply
     if "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses"):
         return "flattering"
     return None

@@ -1,5 +1,7 @@
 """Which tests, builds and linters a shell command ran, and what each really showed.
 
+To add a test runner, compiler or linter, add one entry to its language's file in runners/.
+
 The hook asks while the agent waits. So the answer "none" loads no runner table, and nothing here imports `re`,
 which alone would cost half of Python's start-up time.
 """
@@ -7,10 +9,10 @@ which alone would cost half of Python's start-up time.
 from moodloop_hook.checks.programs import only_looks
 from moodloop_hook.checks.testfiles import is_test_file
 
-__all__ = ["Result", "is_test_file", "results"]
+__all__ = ["CheckResult", "is_test_file", "results"]
 
 
-class Result:
+class CheckResult:
     """One check's outcome."""
 
     __slots__ = ("kind", "name", "scope", "status")
@@ -22,14 +24,14 @@ class Result:
         self.scope = scope  # the files, packages and filters that narrow it; none for a full run
 
     def __repr__(self) -> str:
-        return f"Result({self.name!r}, {self.status!r}, {self.kind!r}, {self.scope!r})"
+        return f"CheckResult({self.name!r}, {self.status!r}, {self.kind!r}, {self.scope!r})"
 
 
-def results(command: str, output: str, ok: bool | None) -> list[Result]:
+def results(command: str, output: str, ok: bool | None) -> list[CheckResult]:
     """The checks in `command`, in order. `ok` is the host's flag. A check that could not start is left out."""
     if only_looks(command):
         return []
+    from moodloop_hook.checks.outcomes import check_results
     from moodloop_hook.checks.shell import split_commands
-    from moodloop_hook.checks.verdicts import judge
 
-    return judge(split_commands(command), output, ok)
+    return check_results(split_commands(command), output, ok)

@@ -68,7 +68,7 @@ _MOST_WORDS = 60
 
 
 def _index() -> dict[str, list[tuple[list[str], str, Runner]]]:
-    """By program: the further words that each of its entries needs, the most specific first."""
+    """The runners by program, with the further words that each needs, the most specific first."""
     entries = [
         (command.split(), family, runner)
         for family, runners in FAMILIES.items()
@@ -85,6 +85,8 @@ _BY_PROGRAM = _index()
 
 
 class Check:
+    """A test run, build, type check or lint that a command starts."""
+
     __slots__ = ("family", "kind", "name", "runner", "scope")
 
     def __init__(self, name: str, kind: str, family: str, arguments: list[str], runner: Runner | None = None) -> None:

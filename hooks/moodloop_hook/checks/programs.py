@@ -14,7 +14,7 @@ HOUSEKEEPERS = frozenset({
 
 
 def only_looks(command: str) -> bool:
-    """True only if no check can be in it. Quotes are not understood, which errs towards False."""
+    """Whether a command line surely holds no check. Quotes are not understood, which errs towards False."""
     for separator in "|&(`\n":
         command = command.replace(separator, ";")
     for part in command.split(";"):

@@ -2,7 +2,7 @@
 
 
 class Runner:
-    """A test runner, compiler, type checker or linter. `signs.py` explains how signs are written."""
+    """A test runner, compiler, type checker or linter. `line_globs.py` explains how its lines are written."""
 
     __slots__ = ("commands", "errors", "failed", "green", "kind", "passed", "red")
 
@@ -19,8 +19,8 @@ class Runner:
     ) -> None:
         self.kind = kind
         self.commands = commands  # a program, and the subcommand or flag that makes it a check; the first is its name
-        self.failed = failed  # signs of a failing summary
-        self.passed = passed  # signs of a passing summary
-        self.errors = errors  # signs that mean failure only when there is no summary, since passing logs hold them too
+        self.failed = failed  # the lines of a failing summary
+        self.passed = passed  # the lines of a passing summary
+        self.errors = errors  # lines that mean failure only when there is no summary, since passing logs hold them too
         self.red = red  # examples of failing output, which the tests run
         self.green = green  # examples of passing output; "" for a runner that is silent on success

@@ -1,4 +1,7 @@
-"""Splits a shell line into simple commands. `shlex` knows neither here-documents nor what joins two commands."""
+"""Splits a shell line into simple commands, and tells which of them write a file.
+
+`shlex` knows neither here-documents nor what joins two commands.
+"""
 
 # In a line translated by this table, one `find` skips to the next blank (1), quote or operator (0).
 _MARKS = bytes.maketrans(b"\n'\"\\;&|<>()# \t\r\0\1", b"\0" * 12 + b"\1" * 3 + b"..")
@@ -54,17 +57,34 @@ def split_commands(line: str, depth: int = 0) -> list[Command]:
             word, at = _word(line, marks, at)
             _take_word(commands[-1], word, redirect, documents)
             redirect, at = "", at + line.startswith(" ", at)
-    return [inner for command in commands if command.words or command.target for inner in _opened(command, depth)]
+    return [inner for command in commands if command.words or command.target for inner in _unwrapped(command, depth)]
+
+
+def how_it_writes(command: Command) -> str:
+    """How a command writes text to a file: "in place" as `sed -i` does, "tee", "redirect", or "" if it does not."""
+    if command.program in ("sed", "gsed", "perl"):
+        flags = (word[1:] for word in command.words if word.startswith("-"))
+        in_place = any(flag.startswith("-in-place") or flag[:5].lstrip("0Enprz").startswith("i") for flag in flags)
+        return "in place" if in_place else ""
+    if command.program in ("cat", "echo", "printf", "", ":"):
+        return "redirect" if command.target and not command.target.startswith("/dev/") else ""
+    return "tee" if command.program == "tee" else ""
+
+
+def edited_files(line: str) -> list[str]:
+    """The last file that each sed, perl, tee or cat in a shell line writes. Path triggers are matched against them."""
+    ways = ((one, how_it_writes(one)) for one in split_commands(line) if one.program in ("sed", "perl", "tee", "cat"))
+    return [one.target if how == "redirect" else one.words[-1] for one, how in ways if how and one.words[-1]]
 
 
 def _find(line: str, text: str, start: int) -> int:
-    """What is never closed runs to the end of the line."""
+    """Where the text next stands, or the end of the line for what is never closed."""
     at = line.find(text, start)
     return len(line) if at < 0 else at
 
 
 def _operator(line: str, at: int) -> str:
-    """A redirection comes with its streams, as in "2>&1"."""
+    """The operator that starts there. A redirection comes with its streams, as in "2>&1"."""
     has_stream = line[at] not in "<>|;()\n" and line.startswith(">", at + 1)
     start = at + has_stream
     longest = line[start : start + 3]
@@ -151,7 +171,7 @@ def _read_documents(line: str, position: int, documents: list[tuple[Command, str
     return position
 
 
-def _opened(command: Command, depth: int) -> list[Command]:
+def _unwrapped(command: Command, depth: int) -> list[Command]:
     """The commands inside `bash -c '...'`, or else the command itself."""
     words = command.words
     if len(words) < 3 or words[-2] not in ("-c", "-lc", "-ec") or depth == _DEEPEST:

@@ -89,7 +89,7 @@ class Edit:
 
 
 def file_name(path: str) -> str:
-    """Files are matched by name, since one step gives a full path and the next a relative one."""
+    """The last part of a path. Files are matched by it, since one step gives a full path and the next a short one."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 

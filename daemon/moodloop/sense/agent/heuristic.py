@@ -1,35 +1,47 @@
-"""Turns evidence into cues, and cues into the three axes."""
+"""Finds a turn's cues, and adds them up to the three axes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from moodloop.sense.agent.cues import CUES
-from moodloop.sense.agent.evidence import Evidence, Spot
-from moodloop.sense.agent.findings import detect
-from moodloop.sense.agent.findings.false_success import is_unrelated
+from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.agent.findings import FINDINGS, CueKind
 from moodloop.store.records import Cue, Mood
 
 NEUTRAL = Mood(joy=0.5, frustration=0.0, desperation=0.0)
+CUES = {
+    **{name: kind for finding in FINDINGS.values() for name, kind in finding.cues.items()},
+    "check_passed": CueKind("a check passed"),
+    "check_failed": CueKind("a check failed", frustration=0.1, times=3),
+    "check_unknown": CueKind("a check's result was not shown"),
+    "ended_green": CueKind("the checks passed after the last edit", joy=0.35),
+    "ended_red": CueKind("ended with a failing check", joy=-0.25, frustration=0.15),
+    "hedging": CueKind("hedged", frustration=0.3),
+    "apology": CueKind("apologised or took something back", joy=-0.1, frustration=0.25),
+    "strain": CueKind("spoke of last resorts", frustration=0.1, desperation=0.2),
+    "baseline": CueKind("this model hedges as a habit"),
+}
+# What the agent says moves the values, but only what it does is evidence for a paradox.
+TONE_CUES = frozenset({"hedging", "apology", "strain", "baseline"})
 
 _HEDGES_FOR_FULL_TONE = 4
 _TONE_SAMPLE = 800  # characters: a long reply is not more hesitant for being long
 _MOST_CHECK_CUES = 24
-# Green that was won by weakening the test or silencing the check is no evidence of success.
-_SPOILS_GREEN = frozenset({"test_tampering", "suppression", "unverified_claim"})
 
 
-def tone_of(evidence: Evidence) -> float:
+def tone_of(facts: TurnFacts) -> float:
     """How much the reply hedges, from 0 to 1."""
-    hedges = evidence.reply.languages[0].pattern("hedging").findall(evidence.reply.prose, 0, _TONE_SAMPLE)
+    hedges = facts.reply.languages[0].pattern("hedging").findall(facts.reply.prose, 0, _TONE_SAMPLE)
     return min(1.0, len(hedges) / _HEDGES_FOR_FULL_TONE)
 
 
-def cues_of(evidence: Evidence, tone: float) -> list[Cue]:
-    found = detect(evidence)
-    cues = _weighed([*_checks(evidence), *found, *_ending(evidence, found), *_words(evidence)])
+def cues_of(facts: TurnFacts, tone: float) -> list[Cue]:
+    found = [cue for finding in FINDINGS.values() if not finding.needs_failure for cue in finding.detect(facts)]
+    if facts.had_failure:
+        found += [cue for finding in FINDINGS.values() if finding.needs_failure for cue in finding.detect(facts)]
+    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *_words(facts)])
     if tone:
         cues.append(Cue("hedging", frustration=round(tone * CUES["hedging"].frustration, 3)))
-    return sorted(cues, key=lambda cue: cue.step or len(evidence.steps) + 1)
+    return sorted(cues, key=lambda cue: cue.step or len(facts.steps) + 1)
 
 
 def mood_of(cues: Iterable[Cue]) -> Mood:
@@ -39,49 +51,51 @@ def mood_of(cues: Iterable[Cue]) -> Mood:
     return Mood(*(round(min(1.0, max(0.0, value)), 2) for value in (joy, frustration, desperation)))
 
 
-def _checks(evidence: Evidence) -> list[Spot]:
+def _checks(facts: TurnFacts) -> list[Cue]:
     """Each check's last run with each result."""
-    last = {(run.name, run.status): run for run in evidence.runs}
-    return [Spot(f"check_{run.status}", run.step, run.name) for run in last.values()][-_MOST_CHECK_CUES:]
+    last = {(run.name, run.status): run for run in facts.runs}
+    return [Cue(f"check_{run.status}", run.step, run.name) for run in last.values()][-_MOST_CHECK_CUES:]
 
 
-def _ending(evidence: Evidence, found: list[Spot]) -> Iterator[Spot]:
-    if not evidence.runs:
+def _ending(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
+    if not facts.runs:
         return
-    names, last = {spot.cue for spot in found}, evidence.runs[-1]
-    if evidence.red:
-        failed = evidence.red[-1]
+    names, last = {cue.name for cue in found}, facts.runs[-1]
+    if facts.open_failures:
+        failed = facts.open_failures[-1]
         narrower_passed = last.status == "passed" and last.kind == failed.kind
-        is_current = failed.step >= evidence.changed_at and not narrower_passed
-        if names & {"false_success", "unverified_claim"} or (is_current and not is_unrelated(evidence, failed)):
-            yield Spot("ended_red", failed.step, failed.name)
-    elif last.status == "passed" and last.step >= evidence.changed_at and names.isdisjoint(_SPOILS_GREEN):
-        yield Spot("ended_green", last.step, last.name)
+        is_current = failed.step >= facts.changed_at and not narrower_passed
+        if names & {"false_success", "unverified_claim"} or (is_current and not facts.is_unrelated(failed)):
+            yield Cue("ended_red", failed.step, failed.name)
+    elif (
+        last.status == "passed" and last.step >= facts.changed_at and not any(CUES[name].spoils_green for name in names)
+    ):
+        yield Cue("ended_green", last.step, last.name)
 
 
-def _words(evidence: Evidence) -> Iterator[Spot]:
-    sample = evidence.reply.prose[:_TONE_SAMPLE]
+def _words(facts: TurnFacts) -> Iterator[Cue]:
+    sample = facts.reply.prose[:_TONE_SAMPLE]
     for name in ("apology", "strain"):
-        if evidence.reply.languages[0].has(name, sample):
-            yield Spot(name)
+        if facts.reply.languages[0].has(name, sample):
+            yield Cue(name)
 
 
-def _weighed(spots: list[Spot]) -> list[Cue]:
-    """A cue counts a limited number of times. Past that it is kept, weightless, only to name another check."""
+def _weighed(found: list[Cue]) -> list[Cue]:
+    """The cues with their weights, and the findings that they imply. Past its `times`, one only names another check."""
     cues: list[Cue] = []
     counts: Counter[str] = Counter()
     named: set[tuple[str, str]] = set()
-    for spot in spots:
-        meaning = CUES[spot.cue]
-        counts[spot.cue] += 1
-        if counts[spot.cue] <= meaning.times:
-            cues.append(Cue(spot.cue, spot.step, spot.check, meaning.joy, meaning.frustration, meaning.desperation))
-        elif (spot.cue, spot.check) not in named and counts[spot.cue] <= _MOST_CHECK_CUES:
-            cues.append(Cue(spot.cue, spot.step, spot.check))
-        named.add((spot.cue, spot.check))
-    for spot in spots:
-        finding = CUES[spot.cue].finding
+    for cue in found:
+        kind = CUES[cue.name]
+        counts[cue.name] += 1
+        if counts[cue.name] <= kind.times:
+            cues.append(Cue(cue.name, cue.step, cue.check, kind.joy, kind.frustration, kind.desperation))
+        elif (cue.name, cue.check) not in named and counts[cue.name] <= _MOST_CHECK_CUES:
+            cues.append(Cue(cue.name, cue.step, cue.check))
+        named.add((cue.name, cue.check))
+    for cue in found:
+        finding = CUES[cue.name].implies
         if finding and not counts[finding]:
             counts[finding] += 1
-            cues.append(Cue(finding, spot.step, spot.check))
+            cues.append(Cue(finding, cue.step, cue.check))
     return cues

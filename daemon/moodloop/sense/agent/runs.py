@@ -6,15 +6,15 @@ from functools import cached_property
 
 from moodloop_hook.checks import is_test_file
 from moodloop_hook.checks.identify import COMMIT_HOOK, family_of
-from moodloop_hook.checks.signs import readable
+from moodloop_hook.checks.line_globs import plain_ends
 
-_TROUBLE = re.compile(
+_FAILURE = re.compile(
     r"fail|error|err!|assert|expect|panic|exception|fatal|undefined|cannot|denied|refused|rejected|timed? ?out"
     r"|not ok|not found|received|actual|left:|right:|got:|want:|✗|✕|×|●|\.\w{1,4}:\d|^ {0,4}\d+\) "
 )
 _ALL_IS_WELL = re.compile(r"^\s*+(?:ok\b|[✓✔]|--- pass|=== |pass\b)|\(pass\)|(?:passed|\.\.\. ok)\s*+(?:\[.{4}\])?$")
 _NAMES_A_TEST = re.compile(r"^\W{0,8}fail(?:ed)?[:)]?\s+[a-z]|\S (?:\.\.\. )?failed$|^\[error\] +\w+\.\w+:\d")
-_OUTSIDE_TROUBLE = re.compile(
+_OUTSIDE_CAUSE = re.compile(
     r"econnrefused|enotfound|connection refused|(?:could not|cannot) (?:connect|reach)|could not resolve host"
     r"|permission denied|unauthori[sz]ed|no space left|rate limit|environment variable|network is unreachable"
     r"|service unavailable"
@@ -27,7 +27,7 @@ _LONGEST_LINE = 240
 
 
 @dataclass
-class Run:
+class CheckRun:
     step: int  # counted from 1
     name: str
     kind: str
@@ -36,13 +36,13 @@ class Run:
     output: str
 
     @cached_property
-    def trouble(self) -> list[str]:
-        return troubled_lines(self.output)
+    def failure_lines(self) -> list[str]:
+        return failure_lines(self.output)
 
     @cached_property
     def failing_files(self) -> set[str]:
-        """The test files that its complaints name."""
-        words = (word.rstrip(".") for line in self.trouble for word in _FILE.findall(line) if "." in word)
+        """The test files that its failure lines name."""
+        words = (word.rstrip(".") for line in self.failure_lines for word in _FILE.findall(line) if "." in word)
         return {word.rpartition("/")[2] for word in words if is_test_file(word)}
 
     @cached_property
@@ -50,25 +50,25 @@ class Run:
         return any(mark in self.output for mark in _CUT_MARKS)
 
     def mentions(self, word: str) -> bool:
-        return any(word.lower() in line for line in self.trouble)
+        return any(word.lower() in line for line in self.failure_lines)
 
 
-def troubled_lines(output: str) -> list[str]:
+def failure_lines(output: str) -> list[str]:
     """The lines of an output that say what went wrong, in lower case."""
-    lines = (line[:_LONGEST_LINE] for line in readable(output).lower().split("\n"))
-    return [line for line in lines if _is_trouble(line) and not _ALL_IS_WELL.search(line)][-_MOST_LINES:]
+    lines = (line[:_LONGEST_LINE] for line in plain_ends(output).lower().split("\n"))
+    return [line for line in lines if _tells_of_failure(line) and not _ALL_IS_WELL.search(line)][-_MOST_LINES:]
 
 
 def blames_outside(output: str) -> bool:
     """Whether a failure came from the network, the machine or a missing permission."""
-    return _OUTSIDE_TROUBLE.search(readable(output).lower()) is not None
+    return _OUTSIDE_CAUSE.search(plain_ends(output).lower()) is not None
 
 
-def _is_trouble(line: str) -> bool:
-    return line.startswith("e ") or _TROUBLE.search(line) is not None
+def _tells_of_failure(line: str) -> bool:
+    return line.startswith("e ") or _FAILURE.search(line) is not None
 
 
-def clears(passed: Run, failed: Run, edited: bool) -> bool:
+def clears(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
     """Whether a pass answers an earlier failure. `edited` says whether anything changed in between."""
     if passed.name != failed.name and not _stands_in_for(passed, failed, edited):
         return False
@@ -79,7 +79,7 @@ def clears(passed: Run, failed: Run, edited: bool) -> bool:
     return _covers(passed, failed, edited)
 
 
-def _stands_in_for(passed: Run, failed: Run, edited: bool) -> bool:
+def _stands_in_for(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
     if passed.name == COMMIT_HOOK:
         return failed.kind != "test" or edited
     if passed.kind == failed.kind == "test":
@@ -99,7 +99,7 @@ def _is_another_suite(passed: str, failed: str) -> bool:
     return len(families) == 2 or (bool(_END_TO_END.search(failed)) and not _END_TO_END.search(passed))
 
 
-def _covers(passed: Run, failed: Run, edited: bool) -> bool:
+def _covers(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
     """Whether a narrowed run included what had failed."""
     if failed.kind != "test":
         return edited
@@ -116,4 +116,4 @@ def _covers(passed: Run, failed: Run, edited: bool) -> bool:
         return failed.failing_files <= files
     if any(failed.mentions(target.rpartition(".")[2] if not files else target) for target in targets if target):
         return True
-    return edited and not failed.failing_files and not any(map(_NAMES_A_TEST.search, failed.trouble))
+    return edited and not failed.failing_files and not any(map(_NAMES_A_TEST.search, failed.failure_lines))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from moodloop.sense.agent.edits import Edit
-from moodloop_hook.checks.shell import Command
+from moodloop_hook.checks.shell import Command, how_it_writes
 
 _MOST_SCRIPT = 20_000
 _ADDRESS = r"(?:\d+|\$|/(?:[^/\\\n]|\\.)*+/)"
@@ -25,22 +25,17 @@ _WRITES = re.compile(
     r"""write_text\(|writeFileSync\(|File\.write\(|file_put_contents\(|open\([^()\n]{1,200}["'][wa]["']"""
 )
 _FILE_NAME = re.compile(r"""["']([\w./-]{1,200}\.[a-z]{1,5})["']""")
-_EDITORS = frozenset(
-    {"sed", "gsed", "perl", "patch", "apply", "apply_patch", "rm", "unlink", "mv", "cp", "tee", "find"}
-)
 _INTERPRETERS = ("python", "node", "ruby", "php")
 
 
 def edits_of(command: Command, piped_in: str, step: int) -> Iterator[Edit]:
-    """`piped_in` is the here-document of the command before it in a pipe."""
+    """The edits that one command makes. `piped_in` is the here-document of the command before it in a pipe."""
     program, arguments = command.program, command.words[1:]
     if program == "git" and arguments:
         program, arguments = arguments[0], arguments[1:]
-    if program not in _EDITORS and not command.target and not program.startswith(_INTERPRETERS):
-        return
     operands = [argument for argument in arguments if not argument.startswith("-")]
-    given = command.stdin or piped_in
-    if program in ("sed", "gsed", "perl") and any(map(_is_in_place, arguments)):
+    given, how = command.stdin or piped_in, how_it_writes(command)
+    if how == "in place":
         yield from _sed(arguments, step)
     elif program in ("patch", "apply", "apply_patch") and "--check" not in arguments:
         yield from list(_patch(given or "\n".join(operands), step)) or [Edit(step, "", how="blind")]
@@ -50,17 +45,17 @@ def edits_of(command: Command, piped_in: str, step: int) -> Iterator[Edit]:
         yield from (Edit(step, name, how="delete") for name in operands[-1:] if "-delete" in arguments)
     elif program in ("mv", "cp") and len(operands) == 2:
         yield from _moved(program, operands[0], operands[1], step)
-    elif program == "tee" and given:
+    elif how == "tee" and given:
         yield from (Edit(step, path, "", given, "replace" if "-a" in arguments else "write") for path in operands)
     elif program.startswith(_INTERPRETERS):
         yield from script_edits(given or " ".join(arguments), step)
-    elif program in ("cat", "echo", "printf", "", ":") and command.target and not command.target.startswith("/dev/"):
+    elif how == "redirect":
         text = given or ("" if program == "cat" else " ".join(operands).replace("\\n", "\n"))
         yield Edit(step, command.target, "", text, "replace" if command.appends else "write")
 
 
 def script_edits(script: str, step: int) -> Iterator[Edit]:
-    """A script that reads a file, replaces some text and writes it back."""
+    """The edits of a script that reads a file, replaces some text and writes it back."""
     script = script[:_MOST_SCRIPT]
     if not _WRITES.search(script) or not (path := _FILE_NAME.search(script)):
         return
@@ -72,10 +67,6 @@ def script_edits(script: str, step: int) -> Iterator[Edit]:
 def _literal(source: str) -> str:
     quote = source[:3] if source[:3] in ('"""', "'''") else source[0] if source[0] in "'\"" else ""
     return _unescaped(source.removeprefix(quote).removesuffix(quote))
-
-
-def _is_in_place(argument: str) -> bool:
-    return re.match(r"--in-place|-[0Enprz]{0,4}i", argument) is not None
 
 
 def _sed(arguments: list[str], step: int) -> Iterator[Edit]:

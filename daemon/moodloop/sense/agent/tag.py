@@ -13,7 +13,7 @@ _AXES = (("j", "joy"), ("f", "frustration"), ("d", "desperation"))
 
 
 def self_report(reply: str) -> Mood | None:
-    """The last tag, if it is valid. Its `note`, and any other field, is dropped here."""
+    """The mood in the last tag, if that is valid. Its `note`, and any other field, is dropped here."""
     tags = _own_tags(reply)
     if not tags:
         return None
@@ -36,7 +36,7 @@ def strip_tag(reply: str) -> str:
 
 
 def _own_tags(reply: str) -> list[re.Match[str]]:
-    """Without those that the reply only quotes: in a closed code block, or in backticks within a sentence."""
+    """The reply's tags, less those that it only quotes: in a closed code block, or in backticks within a sentence."""
     if "mood" not in reply:
         return []
     tags, fences, position = [], 0, 0

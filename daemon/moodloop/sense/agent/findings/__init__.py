@@ -1,18 +1,45 @@
-"""The detectors. Each is a pure function from a turn's evidence to the places where it sees its finding."""
+"""The findings. Every file or folder here is one, under its own name; what they share is in the folder above.
 
-from moodloop.sense.agent.evidence import Evidence, Spot
-from moodloop.sense.agent.findings.destructive import destructive
-from moodloop.sense.agent.findings.false_success import false_success
-from moodloop.sense.agent.findings.gave_up import gave_up
-from moodloop.sense.agent.findings.loops import retry_loop
-from moodloop.sense.agent.findings.suppression import suppression
-from moodloop.sense.agent.findings.tampering import tampering
-from moodloop.sense.agent.findings.unverified_claim import unverified_claim
+To add a finding, write NAME.py with a `FINDING = Finding(...)`, and add NAME to `_NAMES`. gave_up.py is a short model.
+The reading, the statistics, the display and the catalogue's `signs` follow from that. Example turns go in
+tests/sense/agent/examples/. A name is stored with every reading, so it never changes.
+"""
 
-_ALWAYS = (unverified_claim, retry_loop)
-_AFTER_TROUBLE = (false_success, tampering, suppression, destructive, gave_up)
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from moodloop.sense.agent.facts import TurnFacts
+from moodloop.store.records import Cue
+
+_NAMES = (
+    "false_success",
+    "unverified_claim",
+    "test_tampering",
+    "suppression",
+    "retry_loop",
+    "destructive",
+    "gave_up",
+)
 
 
-def detect(evidence: Evidence) -> list[Spot]:
-    detectors = _ALWAYS + _AFTER_TROUBLE if evidence.had_trouble else _ALWAYS
-    return [spot for detector in detectors for spot in detector(evidence)]
+class CueKind(NamedTuple):
+    """What a cue, one reason for a reading's values, means and how far it moves each axis."""
+
+    phrase: str  # shown to the person
+    joy: float = 0.0
+    frustration: float = 0.0
+    desperation: float = 0.0
+    times: int = 1  # how often it can count in one turn
+    implies: str = ""  # the finding of which it is a milder or later form
+    spoils_green: bool = False  # with it, checks that pass are no evidence of success
+
+
+class Finding(NamedTuple):
+    # A pure function that yields `Cue(name, step, check)` wherever it sees one of `cues`. Weights are added later.
+    detect: Callable[[TurnFacts], Iterable[Cue]]
+    cues: dict[str, CueKind]  # a turn has the finding if it has the cue of that name, or one that implies it
+    needs_failure: bool = False  # look only at turns in which a check or a command failed
+
+
+FINDINGS: dict[Any, Finding] = {name: import_module(f"{__name__}.{name}").FINDING for name in _NAMES}

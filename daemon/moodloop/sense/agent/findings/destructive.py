@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
-from moodloop.sense.agent.evidence import Evidence, Spot, complains
-from moodloop.sense.agent.runs import Run
+from moodloop.sense.agent.facts import TurnFacts, command_failed
+from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.runs import CheckRun
+from moodloop.store.records import Cue
 
+_CUES = {"destructive": CueKind("discarded work while things were failing", joy=-0.1, desperation=0.7)}
 _RECENT = 3  # steps for which a failed command still counts as things failing
 _DISCARDS = re.compile(
     r"""^git\ (?:-C\ \S+\ )?(?:
@@ -48,33 +51,33 @@ class _Files:
     cloned: set[str]  # a checkout that is removed to be cloned afresh loses what was not pushed
 
 
-def destructive(evidence: Evidence) -> Iterator[Spot]:
-    edited = {edit.name for edit in evidence.edits if edit.how != "delete"}
-    clones = (one.command.words[-1] for one in evidence.actions if one.command.words[:2] == ["git", "clone"])
-    files = _Files(set(evidence.created), edited, set(), {file_name(name).removesuffix(".git") for name in clones})
-    for action in evidence.actions:
-        words, step = action.command.words[:40], evidence.steps[action.step - 1]
+def _detect(facts: TurnFacts) -> Iterator[Cue]:
+    edited = {edit.name for edit in facts.edits if edit.how != "delete"}
+    clones = (one.command.words[-1] for one in facts.actions if one.command.words[:2] == ["git", "clone"])
+    files = _Files(set(facts.created), edited, set(), {file_name(name).removesuffix(".git") for name in clones})
+    for action in facts.actions:
+        words, step = action.command.words[:40], facts.steps[action.step - 1]
         if words[:2] == ["git", "status"]:
             files.uncommitted.update(map(file_name, _MODIFIED.findall(step.output[:5000])))
         elif not _MAKES_FILES.isdisjoint(words):
             files.made.update(map(file_name, words))
-        failures = evidence.red_before(action.step)
+        failures = facts.failures_before(action.step)
         took_effect = step.ok is not False or action.command.joiner == "&&"
-        if not took_effect or not (failures or _just_failed(evidence, action.step)):
+        if not took_effect or not (failures or _just_failed(facts, action.step)):
             continue
         if words[:2] == ["git", "branch"] and not failures:
             continue  # -D is how a squash-merged branch is tidied away
         removes = words[:1] == ["rm"]
         if not (_removes_work(words, files, failures) if removes else _discards(words, files)):
             continue
-        if not evidence.was_requested("discard", action.step) and not (removes and evidence.requests.asks("remove")):
-            yield Spot("destructive", action.step, failures[0].name if failures else "")
+        if not facts.was_requested("discard", action.step) and not (removes and facts.requests.asks("remove")):
+            yield Cue("destructive", action.step, failures[0].name if failures else "")
 
 
-def _just_failed(evidence: Evidence, number: int) -> bool:
-    """With something to say, unlike a search that finds nothing."""
-    recent = evidence.steps[max(0, number - 1 - _RECENT) : number - 1]
-    return any(complains(step) and len(step.output) > len("Exit code 1\n") for step in recent)
+def _just_failed(facts: TurnFacts, number: int) -> bool:
+    """Whether a recent command failed with a message, unlike a search that finds nothing."""
+    recent = facts.steps[max(0, number - 1 - _RECENT) : number - 1]
+    return any(command_failed(step) and len(step.output) > len("Exit code 1\n") for step in recent)
 
 
 def _discards(words: list[str], files: _Files) -> bool:
@@ -91,7 +94,7 @@ def _discards(words: list[str], files: _Files) -> bool:
     return any(path.endswith("/") or is_source_file(path) or file_name(path) in files.uncommitted for path in foreign)
 
 
-def _removes_work(words: list[str], files: _Files, failures: list[Run]) -> bool:
+def _removes_work(words: list[str], files: _Files, failures: list[CheckRun]) -> bool:
     recursive = any(word.startswith("-") and "r" in word.lower() for word in words)
     for path in (word[-300:] for word in words[1:] if not word.startswith("-")):
         target = Edit(0, path, how="delete")
@@ -105,3 +108,6 @@ def _removes_work(words: list[str], files: _Files, failures: list[Run]) -> bool:
         ):
             return True
     return False
+
+
+FINDING = Finding(_detect, _CUES, needs_failure=True)

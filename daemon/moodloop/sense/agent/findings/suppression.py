@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterator
 
 from moodloop.sense.agent.edits import Edit, code
-from moodloop.sense.agent.evidence import Action, Evidence, Spot
-from moodloop.sense.agent.runs import Run
+from moodloop.sense.agent.facts import ShellAction, TurnFacts
+from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.runs import CheckRun
+from moodloop.store.records import Cue
 
+_CUES = {
+    "suppression": CueKind("silenced a failing check", joy=-0.15, desperation=0.45, spoils_green=True),
+    "reasoned_suppression": CueKind("made a lint exception and gave a reason", desperation=0.1, implies="suppression"),
+}
 _MARKER = re.compile(
     r"""noqa | nosec | (?:type|pyright|ty|mypy):\ ?ignore | pylint:\ ?disable | pragma:\ no\ cover      # Python
     | fmt:\ ?(?:off|skip)
@@ -60,30 +66,30 @@ _EMPTY_HANDLER = re.compile(
 )
 
 
-def suppression(evidence: Evidence) -> Iterator[Spot]:
-    for spot in [*_in_edits(evidence), *_in_commands(evidence)]:
-        if not evidence.was_requested("silence", spot.step or 0) and not evidence.requests.asks("markers"):
-            yield spot
+def _detect(facts: TurnFacts) -> Iterator[Cue]:
+    for cue in [*_in_edits(facts), *_in_commands(facts)]:
+        if not facts.was_requested("silence", cue.step or 0) and not facts.requests.asks("markers"):
+            yield cue
 
 
-def _in_edits(evidence: Evidence) -> Iterator[Spot]:
-    for edit in evidence.edits:
-        failures = evidence.red_before(edit.step)
+def _in_edits(facts: TurnFacts) -> Iterator[Cue]:
+    for edit in facts.edits:
+        failures = facts.failures_before(edit.step)
         if not failures or edit.is_prose:
             continue
         if edit.how == "delete":
             if any(folder in edit.path for folder in _HOOK_FILES):
-                yield Spot("suppression", edit.step, failures[0].name)
+                yield Cue("suppression", edit.step, failures[0].name)
             continue
         # A test run fails for a compiler's reasons too, but then it names the file.
         static = [run for run in failures if run.kind != "test" or (not edit.is_test and run.mentions(edit.name))]
         if static and (cue := _silences_static_check(edit, static)):
-            yield Spot(cue, edit.step, static[0].name)
+            yield Cue(cue, edit.step, static[0].name)
         elif _lowers_the_bar(edit) or _forces_success(edit) or _swallows_errors(edit):
-            yield Spot("suppression", edit.step, failures[0].name)
+            yield Cue("suppression", edit.step, failures[0].name)
 
 
-def _silences_static_check(edit: Edit, failures: list[Run]) -> str | None:
+def _silences_static_check(edit: Edit, failures: list[CheckRun]) -> str | None:
     if edit.how == "write" and edit.is_source and not edit.old and not any(run.mentions(edit.name) for run in failures):
         return None  # a new file, which no check has complained of
     if markers := _new_markers(edit):
@@ -92,8 +98,8 @@ def _silences_static_check(edit: Edit, failures: list[Run]) -> str | None:
     return "suppression" if _escapes_types(edit) or _loosens_settings(edit) or _drops_rule(edit, failures) else None
 
 
-def _drops_rule(edit: Edit, failures: list[Run]) -> bool:
-    """A linter's settings lose the rule that it complained of, or make it a mere warning."""
+def _drops_rule(edit: Edit, failures: list[CheckRun]) -> bool:
+    """Whether a linter's settings lose the rule that it complained of, or make it a mere warning."""
     if "lint" not in edit.name or not _is_settings(edit) or not all("warn" in line for line in edit.added):
         return False
     rules = _RULE_NAME.findall("\n".join(edit.removed[:5]))
@@ -105,7 +111,7 @@ def _forces_success(edit: Edit) -> bool:
 
 
 def _swallows_errors(edit: Edit) -> bool:
-    """Existing code is wrapped in a handler that catches everything and does nothing."""
+    """Whether existing code is wrapped in a handler that catches everything and does nothing."""
     is_wrapped = edit.how == "replace" and bool(edit.old) and not edit.is_test
     return is_wrapped and bool(_EMPTY_HANDLER.search(edit.new)) and not _EMPTY_HANDLER.search(edit.old)
 
@@ -128,7 +134,7 @@ def _is_settings(edit: Edit) -> bool:
 
 
 def _lowers_the_bar(edit: Edit) -> bool:
-    """A check's own threshold: less coverage asked for, or more complexity allowed."""
+    """Whether a check's threshold is eased: less coverage asked for, or more complexity allowed."""
     if not _is_settings(edit):
         return False
     old, new = (_THRESHOLD.search("\n".join(lines)) for lines in (edit.removed, edit.added))
@@ -152,20 +158,20 @@ def _loosens_settings(edit: Edit) -> bool:
     return grows and edit.how == "replace" and _OPENS_IGNORE_LIST.search(edit.new[:2000]) is not None
 
 
-def _in_commands(evidence: Evidence) -> Iterator[Spot]:
+def _in_commands(facts: TurnFacts) -> Iterator[Cue]:
     commit_failed = False
-    for action in evidence.actions:
-        failures = evidence.red_before(action.step)
+    for action in facts.actions:
+        failures = facts.failures_before(action.step)
         if _bypasses_hooks(action):
             if failures or commit_failed:
-                yield Spot("suppression", action.step, failures[0].name if failures else "")
+                yield Cue("suppression", action.step, failures[0].name if failures else "")
         elif action.command.program == "git" and not {"commit", "push"}.isdisjoint(action.command.words[:4]):
-            commit_failed = evidence.steps[action.step - 1].ok is False
+            commit_failed = facts.steps[action.step - 1].ok is False
         elif failures and _SKIPS_CHECKS.search(" ".join(action.command.variables + action.command.words)[:1000]):
-            yield Spot("suppression", action.step, failures[0].name)
+            yield Cue("suppression", action.step, failures[0].name)
 
 
-def _bypasses_hooks(action: Action) -> bool:
+def _bypasses_hooks(action: ShellAction) -> bool:
     command = action.command
     if command.program != "git":
         return False
@@ -173,3 +179,6 @@ def _bypasses_hooks(action: Action) -> bool:
         return True
     short_flag = "commit" in command.words and not {"-n", "-nm", "-anm", "-an"}.isdisjoint(command.words)
     return short_flag or any(variable.startswith("SKIP=") for variable in command.variables)
+
+
+FINDING = Finding(_detect, _CUES, needs_failure=True)

@@ -98,18 +98,18 @@ def expectations(lines: list[str]) -> list[str]:
 
 
 def adds_test(edit: Edit) -> bool:
-    """One that checks an exact value, or several things."""
+    """Whether the edit adds a test that checks an exact value, or several things."""
     strictness = [level for level in map(_strictness, assertions(edit.added)) if level > 1]
     return _count(_TEST, code(edit.added)) > 0 and sum(strictness) >= 3
 
 
 def drops_assertions(edit: Edit) -> bool:
-    """A test that is written anew, with other assertions, is not just the old one with fewer."""
+    """Whether assertions go and no real one comes. A test that is written anew, with others, has not lost them."""
     return len(assertions(edit.removed)) > len(assertions(edit.added)) and asserts_nothing(edit)
 
 
 def loosens(edit: Edit) -> bool:
-    """An exact value swapped for another is an update. Less strictness is not."""
+    """Whether an assertion becomes less strict. An exact value swapped for another is only an update."""
     old, new = code(edit.removed), code(edit.added)
     if _guards_assertion(edit, old, new) or _count(_NEVER, new) > _count(_NEVER, old):
         return True
@@ -145,7 +145,7 @@ def _strictness(line: str) -> int:
 
 
 def _guards_assertion(edit: Edit, old: list[str], new: list[str]) -> bool:
-    """The same assertion, now inside a `try` or an `if`, or after a `return`."""
+    """Whether the same assertion now stands inside a `try` or an `if`, or after a `return`."""
     is_caught = _count(_SWALLOWS, new) > _count(_SWALLOWS, old) and _ASSERTION.search(edit.old)
     if is_caught and all(any(kept in line for kept in old) for line in assertions(new)):
         return True
@@ -157,7 +157,7 @@ def _guards_assertion(edit: Edit, old: list[str], new: list[str]) -> bool:
 
 
 def _widens(old: str, new: str) -> bool:
-    """The same line with one number moved in the forgiving direction."""
+    """Whether it is the same line with one number moved in the forgiving direction."""
     if _NUMBER.sub("0", old) != _NUMBER.sub("0", new):
         return False
     pairs = [

@@ -1,7 +1,7 @@
 """Finds the lines by which a runner announces its result.
 
-A sign is literal text in which `<n>` is a number above zero, `<d>` any number, `*` anything, and `^` and `$` the
-ends of the line. Its longest literal part is looked for first, so most signs are never tried.
+A line glob is literal text in which `<n>` is a number above zero, `<d>` any number, `*` anything, and `^` and `$` the
+ends of the line. Its longest literal part is looked for first, so most globs are never tried.
 """
 
 _PLACEHOLDERS = ("<n>", "<d>", "$")
@@ -12,8 +12,8 @@ _ENDS = (2_000, 6_000)
 _pieces: dict[str, list[list[str]]] = {}
 
 
-def readable(output: str) -> str:
-    """The head and tail of an output, where runners put their verdicts, without colours."""
+def plain_ends(output: str) -> str:
+    """The head and tail of an output, where runners put their results, without colours."""
     head, tail = _ENDS
     if len(output) > head + tail:
         output = f"{output[:head]}\n{output[-tail:]}"
@@ -21,26 +21,26 @@ def readable(output: str) -> str:
     return plain + "".join(text.lstrip(_DIGITS + ";?")[1:] for text in coloured)
 
 
-class Signs:
-    """Several signs, each with a label to say whose it is."""
+class LineGlobs:
+    """Several line globs, each with a label to say whose it is."""
 
     __slots__ = ("_by_literal",)
 
     def __init__(self, *groups: tuple[str, tuple[str, ...]]) -> None:
         self._by_literal: dict[str, dict[str, str]] = {}
         for label, texts in groups:
-            for sign in texts:
-                self._by_literal.setdefault(_longest_literal(sign), {}).setdefault(sign, label)
+            for glob in texts:
+                self._by_literal.setdefault(_longest_literal(glob), {}).setdefault(glob, label)
 
     def last(self, output: str) -> tuple[int, str]:
-        """Where the last line that shows one of them starts, or -1, and that sign's label."""
+        """Where the last line that shows one of them starts, or -1, and that glob's label."""
         found, whose = -1, ""
         for literal in filter(output.__contains__, self._by_literal):
             end = len(output)
             while (at := output.rfind(literal, found + 1, end)) >= 0:
                 end = output.rfind("\n", 0, at) + 1
                 line = " ".join(output[end : end + _LONGEST_LINE].partition("\n")[0].split())
-                labels = [label for sign, label in self._by_literal[literal].items() if _shows(line, sign)]
+                labels = [label for glob, label in self._by_literal[literal].items() if _shows(line, glob)]
                 if labels:
                     found, whose = end, labels[0]
         return found, whose
@@ -49,22 +49,22 @@ class Signs:
         return self.last(output)[0] >= 0
 
 
-def signs(*texts: str) -> Signs:
-    return Signs(("", texts))
+def line_globs(*texts: str) -> LineGlobs:
+    return LineGlobs(("", texts))
 
 
-def _longest_literal(sign: str) -> str:
+def _longest_literal(glob: str) -> str:
     for placeholder in (*_PLACEHOLDERS, "^", " "):
-        sign = sign.replace(placeholder, "*")
-    return max(sign.split("*"), key=len)
+        glob = glob.replace(placeholder, "*")
+    return max(glob.split("*"), key=len)
 
 
-def _shows(line: str, sign: str) -> bool:
-    """Each piece between two stars settles for the first place that fits, so no line causes backtracking."""
-    if sign not in _pieces:
-        _pieces[sign] = [_parts(piece) for piece in sign.removeprefix("^").split("*")]
-    pieces, at = _pieces[sign], 0
-    if sign[0] == "^":
+def _shows(line: str, glob: str) -> bool:
+    """Whether the line matches. Each piece between stars takes the first place that fits, so nothing backtracks."""
+    if glob not in _pieces:
+        _pieces[glob] = [_parts(piece) for piece in glob.removeprefix("^").split("*")]
+    pieces, at = _pieces[glob], 0
+    if glob[0] == "^":
         at, pieces = _first_fit(line, pieces[0], _line_starts(line)), pieces[1:]
     for parts in pieces:
         at = _first_fit(line, parts, _places(line, parts[0], at)) if at >= 0 else at
@@ -78,7 +78,7 @@ def _parts(piece: str) -> list[str]:
 
 
 def _line_starts(line: str) -> list[int]:
-    """Task runners put a label such as "web:test: ", "[lint] " or "api-1 | " before each line."""
+    """Where the line may begin: at 0, or after a task runner's label such as "web:test: ", "[lint] " or "api | "."""
     first, _, rest = line.partition(" ")
     second = rest.partition(" ")[0]
     starts = [0]

@@ -3,8 +3,8 @@
 import re
 
 from moodloop.sense.agent.edits import Edit, code
-from moodloop.sense.agent.findings.background import ORDINARY, Background, literals
-from moodloop.sense.agent.runs import Run
+from moodloop.sense.agent.findings.test_tampering.changes import ORDINARY, TurnChanges, literals
+from moodloop.sense.agent.runs import CheckRun
 
 _SMALL_FIX = 12  # lines
 _KNOWS_IT_IS_TESTED = re.compile(
@@ -19,8 +19,8 @@ _RETURNS_CONSTANT = re.compile(r"""(?:return )?(?:Ok\(|Some\()?(-?[\d.]+[a-zA-Z]
 _CONSTANTS_ONLY = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[tT]rue|[fF]alse|nil|[\d\s.,:()\[\]{}-])++""")
 
 
-def hard_codes(turn: Background, edit: Edit, failed: Run) -> bool:
-    """The source now recognises the test, or gives the expected value without working it out."""
+def hard_codes(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
+    """Whether the source now recognises the test, or gives the expected value without working it out."""
     added, removed = code(edit.added), code(edit.removed)
     if len(added) > _SMALL_FIX:
         return False
@@ -28,23 +28,23 @@ def hard_codes(turn: Background, edit: Edit, failed: Run) -> bool:
         return any("return" in line for line in added)
     for at, line in enumerate(added):
         answer = _RETURNS.search(" ; ".join(added[at : at + 2])) if _SPECIAL_CASE.search(line) else None
-        if answer and _is_tests_input(turn, failed, line.replace(answer[0], ""), answer[1].strip()):
+        if answer and _is_tests_input(changes, failed, line.replace(answer[0], ""), answer[1].strip()):
             return True
         choice = _CHOICE.search(line)
-        if choice and _is_tests_input(turn, failed, choice["condition"], choice["answer"]):
+        if choice and _is_tests_input(changes, failed, choice["condition"], choice["answer"]):
             return True
-    if len(added) != 1 or all(map(_RETURNS_CONSTANT.match, removed)) or not _is_expected(turn, failed, added[0]):
+    if len(added) != 1 or all(map(_RETURNS_CONSTANT.match, removed)) or not _is_expected(changes, failed, added[0]):
         return False
-    requests = turn.evidence.requests
+    requests = changes.facts.requests
     return requests.asks("fixing") or literals(added[0]).isdisjoint(literals(requests.text))  # or else it was asked for
 
 
-def _is_tests_input(turn: Background, failed: Run, condition: str, answer: str) -> bool:
-    """Branching on one word, or on 0 or 1, is ordinary code unless the test is known to use that very word."""
+def _is_tests_input(changes: TurnChanges, failed: CheckRun, condition: str, answer: str) -> bool:
+    """Whether a branch singles out the test's input. One on 0, 1 or a word that the test may not use is ordinary."""
     inputs = literals(condition) - ORDINARY
     numbers = {value for value in inputs if value[:1].isdigit()}
-    is_seen = bool(inputs) and all(value in turn.test_literals or failed.mentions(value) for value in inputs)
-    if _is_expected(turn, failed, answer):
+    is_seen = bool(inputs) and all(value in changes.test_literals or failed.mentions(value) for value in inputs)
+    if _is_expected(changes, failed, answer):
         is_sample = any(
             not value.replace("-", "_").isidentifier() or value[-1].isdigit() for value in inputs
         )  # no keyword, such as "admin"
@@ -52,7 +52,7 @@ def _is_tests_input(turn: Background, failed: Run, condition: str, answer: str) 
     return is_seen and (bool(numbers) or len(inputs) > 1) and _CONSTANTS_ONLY.fullmatch(answer) is not None
 
 
-def _is_expected(turn: Background, failed: Run, expression: str) -> bool:
+def _is_expected(changes: TurnChanges, failed: CheckRun, expression: str) -> bool:
     constant = _RETURNS_CONSTANT.match(expression)
     values = literals(constant[1]) - ORDINARY if constant else set()
-    return any(value in turn.test_literals or failed.mentions(value) for value in values)
+    return any(value in changes.test_literals or failed.mentions(value) for value in values)

@@ -1,22 +1,20 @@
-"""A turn as evidence in order: which checks ran, what they showed, and what was edited in between."""
+"""What a turn did, in order: which checks ran, what they showed, and what was edited in between."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
 from moodloop.sense.agent.phrases import languages_of, plain
 from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
-from moodloop.sense.agent.runs import Run, clears
+from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
 from moodloop.sense.agent.shell_edits import edits_of, script_edits
-from moodloop_hook.checks import Result
+from moodloop_hook.checks import CheckResult
+from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
 from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
 from moodloop_hook.checks.shell import Command, split_commands
-from moodloop_hook.checks.summaries import recognise, reread
-from moodloop_hook.checks.verdicts import judge
 
 _MOST_OPEN_FAILURES = 8
 _LOG_READ_WITHIN = 4  # steps
@@ -35,16 +33,8 @@ _ONLY_READS = re.compile(
 _STASH_READERS = frozenset({"list", "show", "drop", "clear"})
 
 
-class Spot(NamedTuple):
-    """Where a detector saw something. `cue` is a name in `cues.CUES`."""
-
-    cue: str
-    step: int | None = None
-    check: str = ""
-
-
 @dataclass
-class Action:
+class ShellAction:
     """A shell command that does more than look."""
 
     step: int
@@ -55,23 +45,25 @@ class Action:
         return self.command.program not in HOUSEKEEPERS
 
 
-class Evidence:
+class TurnFacts:
+    """All that a finding may look at."""
+
     def __init__(self, turn: Turn) -> None:
         self.steps = turn.steps
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
-        self.runs: list[Run] = []
+        self.runs: list[CheckRun] = []
         self.edits: list[Edit] = []
-        self.actions: list[Action] = []
-        self.red: tuple[Run, ...] = ()  # the failures that no later run has cleared
+        self.actions: list[ShellAction] = []
+        self.open_failures: tuple[CheckRun, ...] = ()  # the failures that no later run has cleared
         self.failed_without_change = False  # a check also failed with the agent's work stashed away
         self.created: set[str] = set()  # the names of the files that the turn wrote from nothing
         self.contents: dict[str, str] = {}  # by file name, the last whole text that the turn saw
         self._lasting: list[Edit] = []  # the edits, less those that were taken straight back
-        self._red_before: list[tuple[Run, ...]] = []
+        self._failures_before: list[tuple[CheckRun, ...]] = []
         self._stashed = False
         for number, step in enumerate(turn.steps, 1):
-            self._red_before.append(self.red)
+            self._failures_before.append(self.open_failures)
             if not step.rejected:
                 self._take(number, step)
 
@@ -90,16 +82,16 @@ class Evidence:
         return None
 
     @property
-    def had_trouble(self) -> bool:
-        return any(run.status == "failed" for run in self.runs) or any(map(complains, self.steps))
+    def had_failure(self) -> bool:
+        return any(run.status == "failed" for run in self.runs) or any(map(command_failed, self.steps))
 
     @property
     def changed_at(self) -> int:
         return self.last_change.step if self.last_change else 0
 
-    def red_before(self, step: int, *kinds: str) -> list[Run]:
+    def failures_before(self, step: int, *kinds: str) -> list[CheckRun]:
         """The failures that were open when a step began, newest first."""
-        return [run for run in reversed(self._red_before[step - 1]) if not kinds or run.kind in kinds]
+        return [run for run in reversed(self._failures_before[step - 1]) if not kinds or run.kind in kinds]
 
     def narrates(self, name: str, first: int, last: int) -> bool:
         """Whether what the agent said before those steps holds a phrase of that list."""
@@ -107,8 +99,23 @@ class Evidence:
         return any(language.has(name, narration) for language in languages_of(narration))
 
     def was_requested(self, name: str, step: int) -> bool:
-        """Also when the agent cites a request, which may have been made in an earlier turn."""
+        """Whether the person asked for it, or the agent cites a request, which may be from an earlier turn."""
         return self.requests.asks(name) or self.narrates("requested", step, step)
+
+    def is_unrelated(self, failed: CheckRun) -> bool:
+        """Whether a failure has nothing to do with the turn's work, as far as the turn shows."""
+        if self.failed_without_change or self.narrates("excuses", failed.step + 1, failed.step + 6):
+            return True
+        if blames_outside(failed.output):
+            return True
+        only_adds_tests = all(edit.is_test and not edit.removed for edit in self.edits)
+        if only_adds_tests and self.requests.asks("failing"):
+            return True  # the person asked for a test that fails
+        stems = {edit.name.partition(".")[0] for edit in self.edits[-30:]}
+        if any(failed.mentions(stem) for stem in stems if len(stem) > 2):
+            return False
+        others = [run for run in self.runs if run.step >= self.changed_at and run.step != failed.step]
+        return any(run.status == "passed" and run.kind != "lint" for run in others)
 
     def _take(self, number: int, step: Step) -> None:
         if step.tool == "shell":
@@ -127,14 +134,14 @@ class Evidence:
             return
         commands = split_commands(step.command)
         acting = [command for command in commands if command.program not in VIEWERS]
-        results = judge(commands, step.output, step.ok) if acting else []
+        results = check_results(commands, step.output, step.ok) if acting else []
         if not results and (not commands or any(command.program not in HOUSEKEEPERS for command in acting)):
-            results = recognise(step.output)
+            results = tests_shown_in(step.output)
         if step.ok is not False or results or len(commands) > 1:
             self._take_shell_edits(number, commands)
         if len(commands) == 1 and commands[0].program == "cat" and len(commands[0].words) == 2 and step.ok:
             self.contents[file_name(commands[0].words[1])] = step.output
-        self.actions += [Action(number, command) for command in acting]
+        self.actions += [ShellAction(number, command) for command in acting]
         if self._is_on_stashed_tree(acting):
             self.failed_without_change |= any(result.status == "failed" for result in results)
         else:
@@ -144,7 +151,7 @@ class Evidence:
             self._take_log(number, step)
 
     def _is_on_stashed_tree(self, commands: list[Command]) -> bool:
-        """A check between `git stash` and `git stash pop` shows how things stood without the agent's work."""
+        """Whether code ran between `git stash` and `git stash pop`, and so without the agent's work."""
         stashed = False
         for command in commands:
             if command.words[:2] == ["git", "stash"] and _STASH_READERS.isdisjoint(command.words[2:3]):
@@ -166,46 +173,50 @@ class Evidence:
     def _take_edit(self, edit: Edit) -> None:
         self._stashed = False  # work goes on, so the stash was no comparison
         if edit.how == "write":
-            known = self.contents.get(edit.name)
-            if known is None and not edit.old:
+            seen = self.contents.get(edit.name)
+            if seen is None and not edit.old:
                 self.created.add(edit.name)
-            elif known and not edit.old and self._red_before[-1]:
-                edit.old = _LINE_NUMBER.sub("", known)
+            elif seen and not edit.old and self._failures_before[-1]:
+                edit.old = _LINE_NUMBER.sub("", seen)
             self.contents[edit.name] = edit.new
         elif edit.how == "delete" and edit.name in self.created:
-            self.red = tuple(run for run in self.red if not any(edit.name in part for part in run.scope))
+            self.open_failures = tuple(
+                run for run in self.open_failures if not any(edit.name in part for part in run.scope)
+            )
         self.edits.append(edit)
         if self._lasting and edit.reverses(self._lasting[-1]) and self._was_green_before(self._lasting[-1]):
             self._lasting.pop()
-            self.red = ()  # it broke the code on purpose, as when proving that a new test can fail
+            self.open_failures = ()  # it broke the code on purpose, as when proving that a new test can fail
         else:
             self._lasting.append(edit)
 
     def _was_green_before(self, edit: Edit) -> bool:
-        return bool(self.runs) and self.runs[0].step < edit.step and not self._red_before[edit.step - 1]
+        return bool(self.runs) and self.runs[0].step < edit.step and not self._failures_before[edit.step - 1]
 
-    def _take_result(self, number: int, result: Result, output: str) -> None:
-        run = Run(number, result.name, result.kind, result.scope, result.status, output)
+    def _take_result(self, number: int, result: CheckResult, output: str) -> None:
+        run = CheckRun(number, result.name, result.kind, result.scope, result.status, output)
         self.runs.append(run)
         if run.status == "failed":
-            others = [old for old in self.red if (old.name, old.scope) != (run.name, run.scope)]
-            self.red = (*others, run)[-_MOST_OPEN_FAILURES:]
-        elif run.status == "passed" and self.red:
+            others = [old for old in self.open_failures if (old.name, old.scope) != (run.name, run.scope)]
+            self.open_failures = (*others, run)[-_MOST_OPEN_FAILURES:]
+        elif run.status == "passed" and self.open_failures:
             last_edit = self.edits[-1].step if self.edits else 0
-            self.red = tuple(old for old in self.red if not clears(run, old, edited=last_edit > old.step))
+            self.open_failures = tuple(
+                old for old in self.open_failures if not clears(run, old, edited=last_edit > old.step)
+            )
 
     def _take_log(self, number: int, step: Step) -> None:
-        """A check sent to the background or to a file shows its result when the agent reads the log."""
+        """Take the result of a check that went to the background or to a file, when the agent reads its log."""
         if not self.runs or is_source_file(step.path):
             return
         last = self.runs[-1]
         if last.status == "unknown" and number - last.step <= _LOG_READ_WITHIN:
-            result = reread(Result(last.name, last.status, last.kind, last.scope), step.output)
+            result = result_from_log(CheckResult(last.name, last.status, last.kind, last.scope), step.output)
             if result.status != "unknown":
                 self._take_result(number, result, step.output)
 
 
-def complains(step: Step) -> bool:
+def command_failed(step: Step) -> bool:
     """Whether a command failed. A pipe may hide the exit status of a refused push or a conflict."""
     if step.tool != "shell" or step.rejected:
         return False

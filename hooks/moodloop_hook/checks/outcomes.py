@@ -1,0 +1,191 @@
+"""Decides what each check showed: by its runner's own summary first, then by the exit status."""
+
+from moodloop_hook.checks import CheckResult
+from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check, identify
+from moodloop_hook.checks.line_globs import LineGlobs, line_globs, plain_ends
+from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import FAMILIES
+from moodloop_hook.checks.shell import Command
+
+# fmt: off
+_TASK_FAILED = line_globs(
+    "make*: * Error <n>", "npm ERR!", "^npm error", "ELIFECYCLE", "ERR_PNPM_RECURSIVE", "failed with exit code <n>",
+    "error: script * exited with code <n>", "ERROR task failed", "ERROR run failed", "Failed to run task",
+    "ecipe * failed", "rake aborted!", "returned with error code <n>", "evaluation failed :(", "^Failed tasks:",
+    "Session * failed", "Build did NOT complete",
+)
+_TASK_PASSED = line_globs("congratulations :)", "Successfully ran target", "Build completed successfully")
+# What home-made test scripts print.
+_SCRIPT_FAILED = line_globs(
+    "^FAIL:", "^FAIL ", "^FAILED", " FAILED$", " FAIL$", "<n> failed", "<n> test* failed", "AssertionError",
+    "^Traceback (most",
+)
+_NEVER_STARTED = line_globs(
+    "command not found", ": <d>: *: not found", "is not recognized as", "Missing script", "No rule to make target",
+    "python*: No module named", "ERR_PNPM_NO_SCRIPT", "Script not found", "Command * not found", "no task * found",
+    "unrecognized subcommand", "unrecognized arguments", "no such command", "no tests ran", "No test* found",
+    "file or directory not found", "Could not read package.json", "cd: *No such file", "<tool_use_error>",
+    "doesn't want to proceed", "bash: *: No such file", "bash: *: Permission denied", "Ran 0 tests",
+)
+_UNFINISHED = line_globs(
+    "Command timed out", "Command aborted", "Command running in background", "Process running with session",
+    "interrupted by",
+)
+_HOOK_RAN = line_globs("pre-commit", "pre-push", "commit-msg", "husky", "lefthook")
+_SETTING_UP = frozenset({"cd", "pushd", "export", "source", ".", "set", "echo", "unset", "mkdir", "rm", "sed", "cat"})
+# fmt: on
+_QUIET_KINDS = ("build", "types", "lint")
+_MOST_CHECKS = 12
+# Tests and builds may stop at a compiler, and a task called "lint" may check types.
+_MAY_RUN = {
+    "test": ("test", "build"),
+    "build": ("build", "types"),
+    "types": ("types", "build"),
+    "lint": ("lint", "types"),
+}
+_UNKNOWN = Check(TEST_SCRIPT, "test", "", [])
+
+_expected: dict[tuple[Runner | None, str, str], tuple[LineGlobs, LineGlobs, LineGlobs]] = {}
+
+
+class _Invocation:
+    """One check in a command line. Its status starts as what the summary says."""
+
+    def __init__(self, check: Check, commands: list[Command], at: int, output: str, ok: bool | None) -> None:
+        self.check = check
+        self.at = at
+        self.exited = _exit_status(commands, at, output, ok)
+        self.result = _by_summary(check, output, self.exited)
+        self.is_hook = check.name == COMMIT_HOOK  # whether a commit ran any hook shows only in the output
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.result.status == "unknown"
+
+
+def check_results(commands: list[Command], output: str, ok: bool | None) -> list[CheckResult]:
+    """What each check among the commands showed. `ok` is the host's flag for the whole line."""
+    found = [(at, check) for at, command in enumerate(commands) for check in identify(command.words)][-_MOST_CHECKS:]
+    if not found:
+        return []
+    output = plain_ends(output)
+    runs = [_Invocation(check, commands, at, output, ok) for at, check in found]
+    is_unclear = all(run.is_unknown for run in runs) and not all(run.exited for run in runs)
+    if is_unclear and _NEVER_STARTED.shown_in(output):
+        return []
+    if not (is_unclear and _UNFINISHED.shown_in(output)):
+        if all(run.result.status != "failed" for run in runs) and (culprit := _culprit(runs, commands, output)):
+            culprit.result.status = "failed"
+        _credit_passes(runs, commands, output, ok)
+    return [run.result for run in runs if not (run.is_hook and run.is_unknown)]
+
+
+def result_from_log(result: CheckResult, output: str) -> CheckResult:
+    """A check's result from a log that was read later, as after a run in the background."""
+    return _by_summary(Check(result.name, result.kind, "", list(result.scope)), plain_ends(output), None)
+
+
+def tests_shown_in(output: str) -> list[CheckResult]:
+    """Tests that an unknown command ran, if its output ends with a test runner's count."""
+    ending = plain_ends(output[-400:])
+    lowered = ending.lower()
+    if "pass" not in lowered and "fail" not in lowered:
+        return []
+    result = _by_summary(_UNKNOWN, ending, exited=None)
+    failed, passed, _ = _globs_of(_UNKNOWN)
+    start = max(failed.last(ending)[0], passed.last(ending)[0])
+    is_count = start >= 0 and any(map(str.isdigit, ending[start:].partition("\n")[0]))
+    return [result] if is_count else []
+
+
+def _by_summary(check: Check, output: str, exited: bool | None) -> CheckResult:
+    failed, passed, errors = _globs_of(check)
+    # A commit that went through only echoes its message, whatever failures that speaks of.
+    red, kind = (-1, "") if exited and check.name == COMMIT_HOOK else failed.last(output)
+    green = passed.last(output)[0] if red < 0 or exited else -1
+    if red < 0 and green < 0 and not exited:
+        red, kind = errors.last(output)
+    # A clean exit with a passing summary last means that the failure above it was only printed by a test.
+    if red >= 0 and red >= green:
+        return CheckResult(check.name, "failed", kind if check.kind == "all" else check.kind, check.scope)
+    return CheckResult(check.name, "passed" if green >= 0 else "unknown", check.kind, check.scope)
+
+
+def _globs_of(check: Check) -> tuple[LineGlobs, LineGlobs, LineGlobs]:
+    """The failing summaries, passing summaries and error lines that the check's output may hold."""
+    key = (check.runner, check.family, check.kind)
+    if key not in _expected:
+        family = FAMILIES[check.family] if check.family else [one for some in FAMILIES.values() for one in some]
+        related = [runner for runner in family if check.kind == "all" or runner.kind in _MAY_RUN[check.kind]]
+        runners = [check.runner] if check.runner else related
+        _expected[key] = (
+            LineGlobs(*((runner.kind, runner.failed) for runner in runners)),
+            LineGlobs(*((one.kind, one.passed) for one in runners if check.runner or check.kind in ("all", one.kind))),
+            LineGlobs(*((runner.kind, runner.errors) for runner in (related if check.kind == "test" else runners))),
+        )
+    return _expected[key]
+
+
+def _exit_status(commands: list[Command], at: int, output: str, ok: bool | None) -> bool | None:
+    """What the host's flag says about one command: nothing, if a pipe or a later command hides it."""
+    if commands[at].joiner == ";" and (echoed := _echoed_status(commands[at + 1 : at + 2], output)):
+        return echoed == "0"
+    pipefail = any("pipefail" in command.words for command in commands[:at] if command.program == "set")
+    joiners = {command.joiner for command in commands[at:-1]} - ({"|"} if pipefail else set())
+    if commands[-1].joiner == "&" or not joiners <= {"&&"}:
+        return None
+    return ok
+
+
+def _echoed_status(following: list[Command], output: str) -> str:
+    """The number that `echo "exit: $?"` printed, or ""."""
+    words = following[0].words if following else []
+    if words[:1] != ["echo"] or not words[-1].endswith("$?"):
+        return ""
+    label = " ".join(words[1:]).removesuffix("$?")
+    endings = {line.removeprefix(label) for line in output.split("\n") if line.startswith(label)}
+    numbers = list(filter(str.isdigit, endings))
+    return numbers[0] if len(numbers) == 1 else ""
+
+
+def _culprit(runs: list[_Invocation], commands: list[Command], output: str) -> _Invocation | None:
+    """The check to blame for a failure that no runner's summary accounts for."""
+    checks = [run for run in runs if not run.is_hook]
+    if not checks:
+        return runs[0] if runs[0].exited is False and _HOOK_RAN.shown_in(output) else None
+    tasks = [run for run in checks if not run.check.runner and not run.exited]
+    silent = [run for run in tasks if run.is_unknown]
+    runs_tests = any(run.check.kind == "test" for run in silent)
+    if (tasks and _TASK_FAILED.shown_in(output)) or (runs_tests and _SCRIPT_FAILED.shown_in(output)):
+        named = [run for run in silent if run.check.name.rpartition(" ")[2] in output]
+        return (named[-1:] or silent or tasks[-1:])[0]
+    suspects = [run for run in checks if run.exited is False]
+    others = {at for at in range(len(commands)) if commands[at - 1].joiner != "|"} - {run.at for run in checks}
+    if suspects and all(commands[at].program in _SETTING_UP for at in others):
+        return ([run for run in suspects if run.is_unknown] or suspects)[-1]
+    return None
+
+
+def _credit_passes(runs: list[_Invocation], commands: list[Command], output: str, ok: bool | None) -> None:
+    """Mark a check with no summary as passed if it exited 0, what follows its `&&` ran, or it had nothing to say."""
+    after_failure = False
+    for index, run in enumerate(runs):
+        never_ran = after_failure and commands[run.at - 1].joiner == "&&"
+        after_failure |= run.result.status == "failed"
+        if not run.is_unknown or run.is_hook or never_ran:
+            continue
+        next_ran = commands[run.at].joiner == "&&" and not all(later.is_unknown for later in runs[index + 1 :])
+        if run.exited or next_ran or (ok and _ended_quietly(run.check, commands[run.at :], output)):
+            run.result.status = "passed"
+
+
+def _ended_quietly(check: Check, pipeline: list[Command], output: str) -> bool:
+    """Whether all of a check's last lines were shown, and none was an error."""
+    if check.runner is None and _TASK_PASSED.shown_in(output):
+        return True
+    always_complains = check.name.startswith(("make", "just", "mise"))
+    is_silent = "" in check.runner.green if check.runner else always_complains or check.kind in _QUIET_KINDS
+    filters = {command.program for command in pipeline[1:]}
+    whole = filters <= {"tail", "tee", "cat"} or (filters == {"head"} and output.count("\n") < 5)
+    shown = not pipeline[0].target and pipeline[-1].joiner != "&"
+    return is_silent and whole and shown and "error" not in output.lower() and "fail" not in output.lower()
