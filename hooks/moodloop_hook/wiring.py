@@ -4,14 +4,12 @@ A host may withdraw its trust from a handler that changes, and nobody reinstalls
 here is a promise: every event runs the same command, and all behaviour is on our side of it.
 """
 
-import json
 import os
 import shlex
 import sys
 
 from moodloop_hook import paths
 from moodloop_hook.hosts import load_adapter
-from moodloop_hook.hosts.pi import bundled_folder
 
 MARKER = "moodloop_hook"  # in every command and file made here, so that install can recognise its own
 
@@ -43,9 +41,3 @@ def hook_command(host: str) -> str:
     if paths.home() == os.path.expanduser("~/.local/share/moodloop"):
         return command
     return f"export MOODLOOP_HOME={shlex.quote(paths.home())}; {command}"  # a host may not have this shell's variables
-
-
-def pi_loader() -> str:
-    """The text of extensions/moodloop.js in Pi's folder."""
-    with open(os.path.join(bundled_folder(), "loader.js"), encoding="utf-8") as file:
-        return file.read().replace('"HOOK_COMMAND"', json.dumps(hook_command("pi")))

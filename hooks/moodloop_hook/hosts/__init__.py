@@ -116,3 +116,6 @@ def common_answer(event: HookEvent, context: str, notice: str) -> Object:
 
 def event_output(event: HookEvent, **fields: object) -> Object:
     return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}
+
+
+load_host = load_adapter

@@ -41,7 +41,7 @@ class PiAdapter(Adapter):
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "load":
-            return {"extension": os.path.join(bundled_folder(), "extension.mjs")}
+            return {"extension": _extension_file()}
         return {part: value for part, value in vars(answer).items() if value}
 
     def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
@@ -61,11 +61,11 @@ class PiAdapter(Adapter):
         return [read_text(next(filter(os.path.exists, files), "")) for files in choices]
 
 
-def bundled_folder() -> str:
+def _extension_file() -> str:
     """Where the extension is: in the library's data in a wheel, or beside this package in a checkout."""
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    in_wheel = os.path.join(root, "moodloop/_data/hooks/hosts/pi")
-    return in_wheel if os.path.isdir(in_wheel) else os.path.join(root, "hosts/pi")
+    in_wheel = os.path.join(root, "moodloop/_data/hooks/hosts/pi/extension.mjs")
+    return in_wheel if os.path.isfile(in_wheel) else os.path.join(root, "hosts/pi/extension.mjs")
 
 
 def _session_id(path: str) -> str:
