@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moodloop.backends.contract import ModelError
 from moodloop.lenses.run import Opinion
 from moodloop.model.answers import parse_answer
-from moodloop.model.request import ModelError, compose_request
+from moodloop.model.request import compose_request
 from moodloop.propose.model_pass.answer import Answer
 from support.scripted_command import suggestion
 

@@ -15,7 +15,6 @@ from moodloop.cli.output import complain
 from moodloop.deliver.refresh import refreshing_prepared
 from moodloop.errors import MoodloopError
 from moodloop_hook import paths
-from moodloop_hook.unshared import keep_out_of_git
 
 # Heading in --help -> command -> the module that defines it.
 COMMANDS = {
@@ -76,7 +75,7 @@ class LazyGroup(click.Group):
             ctx.exit(1)
         finally:
             with suppress(OSError):  # a relative MOODLOOP_HOME in a deleted folder
-                keep_out_of_git(paths.home())
+                paths.keep_out_of_git(paths.home())
 
 
 def _explain(error: OSError) -> str:

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from moodloop.backends import BACKENDS
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.views import print_markdown
 from moodloop.errors import MoodloopError
+from moodloop.hosts import CLIENT_BACKENDS, listed
 from moodloop.store.home import Home
 from moodloop.text.formatting import one_line
 
@@ -17,18 +19,16 @@ if TYPE_CHECKING:
     from moodloop.store.config import Config, ModelSettings
     from moodloop.store.proposals import Proposal
 
-# Gemini CLI is missing because it cannot be called without recording a session, which `learn` would then read.
-_HOSTS_WITH_A_BACKEND = ("claude-code", "codex", "pi")
 # How could the rule backfire, whom will it annoy, and is it redundant?
 _REVIEW_LENSES = ("fear", "anger", "disgust")
 
-_NO_MODEL = """\
-the lenses need a model, and none is set up. Add this to {config}:
+_NO_MODEL = f"""\
+the lenses need a model, and none is set up. Add this to {{config}}:
 
   [model]
-  backend = "claude-code"  # or codex, pi, openai, anthropic, command
+  backend = "{BACKENDS[0]}"  # or {", ".join(BACKENDS[1:])}
 
-claude-code, codex and pi use that program's own login, and need no key.
+{listed(CLIENT_BACKENDS, "and")} use that program's own login, and need no key.
 [model] also reads all that you say to your agents, to rate it and to word proposals."""
 
 
@@ -102,7 +102,7 @@ def _model(home: Home, config: "Config") -> "ModelSettings":
     for settings in (config.light, config.model):
         if settings.backend != "none":
             return settings
-    if (host := os.environ.get(HOST_VARIABLE)) in _HOSTS_WITH_A_BACKEND:
+    if (host := os.environ.get(HOST_VARIABLE)) in CLIENT_BACKENDS:
         name = os.environ.get(MODEL_VARIABLE, "")
         return config.light.model_copy(update={"backend": host, "name": name, "command": ()})
     raise MoodloopError(_NO_MODEL.format(config=home.config))

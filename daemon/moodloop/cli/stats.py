@@ -12,9 +12,8 @@ import click
 from moodloop.cli.options import Day, applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
 from moodloop.errors import MoodloopError
-from moodloop.measure.rates import per_hundred
 from moodloop.store.home import Home
-from moodloop.text.formatting import count, one_line, scope_name
+from moodloop.text.formatting import count, one_line, per_hundred, scope_name
 
 if TYPE_CHECKING:
     from moodloop.measure.stats import Stats, StatsFilter

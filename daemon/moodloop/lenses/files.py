@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from moodloop.read.git import ignored
-from moodloop.store.files import decode
+from moodloop.text.decoding import decode
 from moodloop.text.redact import redact
 
 MAX_SHOWN_CHARACTERS = 12_000

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.hosts import HOSTS
 from moodloop.lenses.files import MAX_FILE_BYTES, NOT_TEXT, TOO_LARGE, SkippedError, off_limits, read_file, shorten
 from moodloop.lenses.project_kinds import candidates, kind_of
+from moodloop.propose.instruction_files import MAIN_FILES
 from moodloop.read.git import git, recent_commits, work_tree
 from moodloop.store.documents import section
 from moodloop.store.home import Home
@@ -107,8 +107,7 @@ def proposed_rule(home: Home, proposal: Proposal) -> Subject:
     subject = Subject(f"proposal {proposal.id}, {proposal.title}", "lens-rule", facts)
     if not everywhere and os.path.isdir(proposal.scope):
         root = Path(proposal.scope).resolve()
-        main_files = dict.fromkeys(host.project_files[0] for host in HOSTS.values())
-        names = [name for name in main_files if os.path.lexists(root / name)]
+        names = [name for name in MAIN_FILES if os.path.lexists(root / name)]
         refused = off_limits(root, names)
         for name in names:
             subject.show(root, name, refused)

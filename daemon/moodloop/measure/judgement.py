@@ -7,9 +7,8 @@ from typing import Literal
 
 from moodloop.measure.exposure import Exposure, reminding_event
 from moodloop.measure.interval import Interval, Sample, hits_of, ratio_interval, turns_of
-from moodloop.measure.rates import per_hundred
 from moodloop.store.rules import Rule
-from moodloop.text.formatting import count
+from moodloop.text.formatting import count, per_hundred
 
 Name = Literal["helping", "no_change", "worse", "too_early", "unmeasured"]
 

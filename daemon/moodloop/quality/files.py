@@ -12,7 +12,7 @@ from moodloop.quality.checks import SizedViolation, find_violations, score
 from moodloop.quality.languages import LANGUAGES
 from moodloop.quality.syntax import Code, ProgrammingLanguage, TooDeepError, first_line, last_line
 from moodloop.store.config import QualitySettings
-from moodloop.store.files import decode
+from moodloop.text.decoding import decode
 from moodloop_hook.checks import is_test_file
 
 MAX_SOURCE_BYTES = 500 * 1024

@@ -12,20 +12,20 @@ from moodloop.store.home import Home
 from moodloop.text.redact import redact
 
 
-class Outcome(msgspec.Struct):
+class JobOutcome(msgspec.Struct):
     when: datetime
     error: str = ""
 
 
 def report_outcome(home: Home, job: str, error: str = "") -> None:
     """Record how a job ended. `job` is "capture", "analysis", "model" or the name of a timed job."""
-    outcome = Outcome(datetime.now(UTC), redact(error)[:500])
+    outcome = JobOutcome(datetime.now(UTC), redact(error)[:500])
     write_atomically(home.cache / "outcomes" / f"{job}.json", msgspec.json.encode(outcome))
 
 
-def last_outcome(home: Home, job: str) -> Outcome | None:
+def last_outcome(home: Home, job: str) -> JobOutcome | None:
     try:
-        return msgspec.json.decode((home.cache / "outcomes" / f"{job}.json").read_bytes(), type=Outcome)
+        return msgspec.json.decode((home.cache / "outcomes" / f"{job}.json").read_bytes(), type=JobOutcome)
     except (OSError, ValueError):
         return None
 

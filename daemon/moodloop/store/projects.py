@@ -12,9 +12,20 @@ import msgspec
 from moodloop.store.home import Home
 from moodloop.store.records import signal_id
 from moodloop.store.sightings import Merged, Project, Scope, Seen, Sightings, read_lines
-from moodloop_hook.identity import BY_PATH, Table, plain_mark, projects_at, scopes_at
 from moodloop_hook.project import checkout_of, lineage, projects_of, repository_of
-from moodloop_hook.repository import born_ns, first_commit, mark_of, normal_remote, remote_of, remote_urls
+from moodloop_hook.repository import (
+    BY_PATH,
+    Table,
+    born_ns,
+    first_commit,
+    mark_of,
+    normal_remote,
+    plain_mark,
+    projects_at,
+    remote_of,
+    remote_urls,
+    scopes_at,
+)
 
 
 class Projects:

@@ -6,12 +6,11 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from moodloop.measure.rates import per_hundred
 from moodloop.measure.report import charts
 from moodloop.measure.stats import EVERYTHING, StatsFilter, gather_stats
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
-from moodloop.text.formatting import count, scope_name, visible
+from moodloop.text.formatting import count, per_hundred, scope_name, visible
 from moodloop.text.redact import holds_secret, redact, redacted_excerpt
 
 _CAUSES = {
