@@ -8,7 +8,7 @@ from moodloop.store.config import ModelSettings
 def check(settings: ModelSettings) -> list[str]:
     if not settings.command:
         raise ModelError('the command backend needs a program in config.toml, such as command = ["llm"]')
-    return command_line(settings, settings.command[0])
+    return command_line(settings)
 
 
 async def complete(settings: ModelSettings, request: Request) -> str:

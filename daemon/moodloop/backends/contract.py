@@ -37,8 +37,10 @@ class Backend(Protocol):
         """The model's answer. When cancelled, it leaves nothing running."""
 
 
-class ClientBackend(Backend, Protocol):
-    """A backend that runs a host's client, with the person's login."""
+class ClientBackend(Protocol):
+    """A backend that runs a host's client, as `programs.command_line` finds it, with the person's login."""
+
+    async def complete(self, settings: ModelSettings, request: Request) -> str: ...
 
     async def payer(self, settings: ModelSettings) -> str:
         """Who a call would bill, asked of the client alone. Raises ModelError if it is missing or not logged in."""

@@ -16,6 +16,7 @@ from moodloop.backends.contract import ModelError
 from moodloop.hosts import HOSTS
 from moodloop.read.values import json_object
 from moodloop.store.config import ModelSettings
+from moodloop.text.decoding import decode
 from moodloop.text.redact import redacted_ends
 from moodloop_hook.paths import CHILD_VARIABLE
 
@@ -57,9 +58,9 @@ class ProgramResult:
         raise ModelError(f"{self.program} {how}" + (f": {cause}" if cause else ""))
 
 
-def command_line(settings: ModelSettings, default: str) -> list[str]:
-    """The configured command, or else `default`, with the program's full path."""
-    program, *arguments = settings.command or (default,)
+def command_line(settings: ModelSettings) -> list[str]:
+    """The configured command, or else the backend's client, with the program's full path."""
+    program, *arguments = settings.command or (HOSTS[settings.backend].program,)
     expanded = os.path.expanduser(program)
     if not (path := shutil.which(expanded) or shutil.which(expanded, path=os.pathsep.join(_usual_folders()))):
         raise ModelError(f"cannot find a program `{program}` to run; give its full path as `command` in config.toml")
@@ -94,7 +95,7 @@ async def run_child(command: Sequence[str], stdin: str, variables: Mapping[str, 
 def read_object(path: Path, *keys: str) -> dict[str, Any]:
     """The object under `keys` in a client's JSON file. What is missing or broken is empty, as it is to the client."""
     try:
-        value = json_object(path.read_text("utf-8-sig", errors="replace"))
+        value = json_object(decode(path.read_bytes(), errors="replace"))
     except OSError:
         return {}
     for key in keys:
@@ -158,4 +159,4 @@ def _size(file: IO[bytes]) -> int:
 
 def _text(file: IO[bytes]) -> str:
     file.seek(0)
-    return file.read().decode("utf-8-sig", errors="replace")
+    return decode(file.read(), errors="replace")

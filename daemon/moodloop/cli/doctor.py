@@ -24,17 +24,17 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
     Example:
       moodloop doctor --json
     """
-    checks = _run_checks(Home.from_environment())
-    problems, warnings = (sum(check.status == status for check in checks) for status in ("problem", "warning"))
+    rows = _run_checks(Home.from_environment())
+    problems, warnings = (sum(row.status == status for row in rows) for status in ("problem", "warning"))
     if as_json:
-        print_json([asdict(check) for check in checks])
+        print_json([asdict(row) for row in rows])
     else:
-        widest = max(len(check.name) for check in checks)
-        for check in checks:
-            lead = f"{check.status:<9}{check.name:<{widest}}  "
-            say(check.detail, lead, fg=_COLOURS[check.status])
-            if check.fix:
-                say(check.fix, "fix: ".rjust(len(lead)), bold=True)
+        widest = max(len(row.name) for row in rows)
+        for row in rows:
+            lead = f"{row.status:<9}{row.name:<{widest}}  "
+            say(row.detail, lead, fg=_COLOURS[row.status])
+            if row.fix:
+                say(row.fix, "fix: ".rjust(len(lead)), bold=True)
         totals = f"{count(problems, 'problem')}, {count(warnings, 'warning')}."
         say(f"\n{totals if problems or warnings else 'All is well.'}")
     context.exit(1 if problems else 0)

@@ -15,7 +15,7 @@ from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
-from moodloop_hook.hosts import MODULES, load_host
+from moodloop_hook.hosts import MODULES, load_adapter
 
 if TYPE_CHECKING:
     from moodloop.deliver.mood import Session
@@ -243,7 +243,7 @@ def tree_command(prefix: str | None) -> None:
 def _as_typed(subcommand: str) -> str:
     """The way to give a mood command in the place where this one was given."""
     host = os.environ.get(HOST_VARIABLE, "")
-    sign = load_host(host).SIGN if host in MODULES else "/"
+    sign = load_adapter(host).SIGN if host in MODULES else "/"
     return f"`{sign if host else 'moodloop '}mood {subcommand}`"
 
 

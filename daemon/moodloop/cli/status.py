@@ -52,7 +52,7 @@ def status_command(as_json: bool) -> None:
 
 
 def _status(home: Home) -> dict[str, Any]:
-    """Counts files without parsing them, and so needs neither pydantic nor YAML."""
+    """What `status --json` prints. Files are counted, not parsed, so it needs neither pydantic nor YAML."""
     from moodloop.service.inbox import daemon_pid, waiting_nudges
     from moodloop.store.health import last_outcome
     from moodloop.store.index import SIGNAL_FILES
@@ -99,7 +99,7 @@ def config_command(as_json: bool) -> None:
 
 
 def _toml_lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """TOML has no null, so a key with no value is shown as a comment."""
+    """The table as lines of TOML. That has no null, so a key with no value is shown as a comment."""
     for key, value in table.items():
         if not isinstance(value, dict):
             yield (

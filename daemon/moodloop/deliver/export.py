@@ -92,7 +92,7 @@ def _rule_files(checkout: Path, hosts: Sequence[Host]) -> tuple[set[Path], dict[
 
 
 def _without_repeats(checkout: Path, holders: set[Path], wanted: set[Path]) -> set[Path]:
-    """Leaves out each file whose readers all get the rules from another, new files first."""
+    """The files that are to hold the rules: not one whose hosts all get them from another. New files go first."""
     chosen = holders | wanted
     by_host = [_loaded(host, checkout) for host in HOSTS.values()]
     for file in sorted(chosen, key=lambda file: (file in holders, file)):

@@ -38,7 +38,7 @@ def check_proposals(home: Home) -> list[Diagnosis]:
 
 
 def _faults(rule: Rule) -> Iterator[str]:
-    """What approval would have refused. The file may have been edited since."""
+    """Each thing in the rule that approval would have refused. The file may have been edited since."""
     if hidden := hidden_characters(rule.rule):
         yield f"it holds characters that you cannot see but a model can ({', '.join(hidden)})"
     try:

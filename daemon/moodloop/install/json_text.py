@@ -27,12 +27,12 @@ class _Member:
 
 
 def parse(text: str, *, comments: bool = True) -> Any:
-    """Raises json.JSONDecodeError, with the line in `text`."""
+    """The value. Raises json.JSONDecodeError, with the line in `text`."""
     return json.loads(_without_comments(text) if comments else text.removeprefix("\ufeff"))
 
 
 def put(text: str, path: Sequence[Key], value: object) -> str:
-    """Set the value at `path`, making what leads to it. An index one past the end of an array appends."""
+    """Sets the value at `path`, making what leads to it. An index one past the end of an array appends."""
     code = _without_comments(text)
     start, end = _root(code)
     for depth, key in enumerate(path):
@@ -49,7 +49,7 @@ def put(text: str, path: Sequence[Key], value: object) -> str:
 
 
 def drop(text: str, path: Sequence[Key]) -> str:
-    """Remove the member at `path`, which must exist, and keep the comments around it."""
+    """Removes the member at `path`, which must exist, and keeps the comments around it."""
     code = _without_comments(text)
     start, end = _root(code)
     for key in path:
@@ -70,7 +70,7 @@ def drop(text: str, path: Sequence[Key]) -> str:
 
 
 def _join(head: str, tail: str) -> str:
-    """Close the gap that a member has left, unless a line comment before it would swallow what follows."""
+    """Closes the gap that a member has left, unless a line comment before it would swallow what follows."""
     starts_new_line = tail.lstrip(" \t").startswith(("\r", "\n"))
     ends_in_comment = _without_comments(head).rstrip() != head.rstrip().replace("\ufeff", " ")
     return (head if ends_in_comment and not starts_new_line else head.rstrip()) + tail
@@ -95,7 +95,7 @@ def _render(text: str, value: object, indent: str) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """With spaces for comments and the byte order mark, so that positions and line numbers still hold."""
+    """The text with spaces for comments and the byte order mark, so that positions and line numbers still hold."""
     return _STRING_OR_COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
 
 
@@ -115,7 +115,7 @@ def _members(code: str, opening: int) -> list[_Member]:
 
 
 def _named(members: list[_Member], key: Key) -> _Member | None:
-    """Of a key that stands twice, the last one counts."""
+    """The member with that key. Of two, the last one counts."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 

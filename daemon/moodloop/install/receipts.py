@@ -26,7 +26,7 @@ class Receipt(msgspec.Struct):
     repairs: tuple[tuple[int, int, str], ...] = ()  # a range of tokens, and what stood there
 
     def restore(self, text: str) -> str:
-        """The original, if nothing but our entries has changed since."""
+        """The text as it was before install, if nothing but our entries has changed since. Otherwise `text`."""
         if _digest(text) != self.digest:
             return text
         tokens = _TOKEN.findall(text)

@@ -18,7 +18,7 @@ _OPENING = re.compile(r'\{\s*"|\[\s*\{|^\[\]\s*$', re.M)
 
 
 def parse_answer(text: str, shape: type[Shape]) -> Shape:
-    """Each field of `shape` is a list. The last value that fits counts, since models draft before they answer."""
+    """The last JSON value that fits `shape`, since models draft before they answer. Each of its fields is a list."""
     field, *others = shape.model_fields
     if text.lstrip().startswith("<think>"):
         text = text.partition(_REASONING_END)[2]

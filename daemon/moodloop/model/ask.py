@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import cast
 
 from moodloop.backends.contract import Backend, ClientBackend, ModelError, Request
+from moodloop.backends.programs import command_line
 from moodloop.hosts import HOSTS, load_part
 from moodloop.model.answers import Shape, parse_answer
 from moodloop.store.config import ModelSettings
@@ -25,7 +26,8 @@ async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> 
 
 def check_settings(settings: ModelSettings) -> None:
     """Raises ModelError if the backend's program, package or key is missing."""
-    _backend(settings).check(settings)
+    check = command_line if settings.backend in HOSTS else _backend(settings).check
+    check(settings)
 
 
 def payer(settings: ModelSettings) -> str:

@@ -1,4 +1,4 @@
-"""Every rule costs tokens in every session, and hosts cut long context, so the rules of a project have a limit."""
+"""The limit on the size of a project's rules. Each costs tokens in every session, and hosts cut long context."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _LIST_MARKER = len("- \n")
 
 
 def cost(text: str) -> int:
-    """In bytes, like the hook's limit on one delivery: a Japanese character takes three."""
+    """The bytes that a rule takes in a delivery, as the hook counts them: a Japanese character takes three."""
     return len(text.encode(errors="replace")) + _LIST_MARKER
 
 

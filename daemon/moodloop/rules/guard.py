@@ -4,7 +4,7 @@ import os
 
 from moodloop.errors import MoodloopError
 from moodloop_hook.commands import HOST_VARIABLE
-from moodloop_hook.senders import SHELL_VARIABLES
+from moodloop_hook.hosts import SHELL_VARIABLES
 
 SHELL_TOOL_VARIABLES = (*SHELL_VARIABLES, "AI_AGENT")  # the last does not say which agent
 # The hook starts these among the host's variables, and only once it has seen that a person typed them.
@@ -12,7 +12,7 @@ _TYPED_IN_A_HOST = ("mood", "feelings")
 
 
 def refuse_agent_shell(command: str) -> None:
-    """`command` is what follows `moodloop`, such as "approve" or "mood clear"."""
+    """Raises MoodloopError in an agent's shell. `command` is what follows `moodloop`, such as "mood clear"."""
     if command.partition(" ")[0] in _TYPED_IN_A_HOST and os.environ.get(HOST_VARIABLE):
         return
     for variable in SHELL_TOOL_VARIABLES:

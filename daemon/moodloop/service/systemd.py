@@ -23,7 +23,7 @@ _CARRIED = ("PATH", *FOLDER_VARIABLES)
 
 
 def notify(message: str) -> None:
-    """Tell the service manager, if there is one. The protocol is a single datagram."""
+    """Tells the service manager, if there is one. The protocol is a single datagram."""
     if address := os.environ.get("NOTIFY_SOCKET"):
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel, suppress(OSError):
             channel.settimeout(1)
@@ -48,10 +48,10 @@ def render_unit(home: Home) -> str:
 
 
 def install_service(home: Home) -> bool:
-    """Returns whether a user manager was there to start it."""
+    """Writes the unit and starts it. Returns whether a user manager was there to do so."""
     _require_systemd()
     write_atomically(unit_path(), render_unit(home), 0o644)
-    if not has_manager():
+    if not _has_manager():
         return False
     for arguments in (("daemon-reload",), ("enable", UNIT), ("restart", UNIT)):
         if (done := _systemctl(*arguments)).returncode:
@@ -60,10 +60,10 @@ def install_service(home: Home) -> bool:
 
 
 def uninstall_service() -> bool:
-    """Returns whether it was installed."""
+    """Stops the service and removes its unit. Returns whether it was installed."""
     if not unit_path().exists():
         return False
-    managed = has_manager()
+    managed = _has_manager()
     if managed:
         _systemctl("disable", "--now", UNIT)
     unit_path().unlink()
@@ -73,11 +73,11 @@ def uninstall_service() -> bool:
 
 
 def service_state() -> str | None:
-    """Such as "active" or "failed"; None where no user manager runs."""
-    return _systemctl("is-active", UNIT).stdout.strip() if has_manager() else None
+    """The unit's state, such as "active" or "failed". None where no user manager runs."""
+    return _systemctl("is-active", UNIT).stdout.strip() if _has_manager() else None
 
 
-def has_manager() -> bool:
+def _has_manager() -> bool:
     return bool(shutil.which("systemctl")) and _systemctl("show", "--property=Version").returncode == 0
 
 

@@ -54,7 +54,7 @@ class Home:
 
     @property
     def cache(self) -> Path:
-        """Deleting this folder loses nothing."""
+        """The folder of what can be made again. Deleting it loses nothing."""
         return self.root / paths.CACHE
 
     @property

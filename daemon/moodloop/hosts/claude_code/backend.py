@@ -36,10 +36,6 @@ class _Result(BaseModel):
     subtype: str = ""
 
 
-def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, HOST.program)
-
-
 async def complete(settings: ModelSettings, request: Request) -> str:
     model = [f"--model={settings.name}"] if settings.name else []
     arguments = [*_ONE_SHOT, _PERMISSIONS, *model, f"--system-prompt={request.instructions}"]
@@ -90,13 +86,13 @@ async def _status(settings: ModelSettings, credentials: dict[str, str]) -> dict[
 
 
 async def _run(settings: ModelSettings, credentials: dict[str, str], arguments: list[str], stdin: str) -> ProgramResult:
-    """Variables go in as settings, because the `env` of the person's settings outranks the environment."""
+    """Runs the client. Variables go in as settings, because the `env` of the person's outranks the environment."""
     given = _given_settings(settings)
     variables = (given.get("env") or {}) | _SWITCHES | credentials
     with private_folder() as folder:
         overrides = folder / "settings.json"
         overrides.write_text(json.dumps(given | _SETTINGS | {"env": variables}))
-        return await run_child([*check(settings), "--settings", str(overrides), *arguments], stdin)
+        return await run_child([*command_line(settings), "--settings", str(overrides), *arguments], stdin)
 
 
 def _given_settings(settings: ModelSettings) -> dict[str, Any]:

@@ -1,14 +1,14 @@
 """Claude Code: hooks and the status line in settings.json, and two command files."""
 
+import os
 from pathlib import Path
 
 from moodloop.hosts.claude_code import HOST, status_line
 from moodloop.install.edits import InstallEdit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
 from moodloop.install.their_files import with_imports
+from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
 NEXT_STEP = "start a session. The footer appears after the first reply."
-
-_INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def edits() -> list[InstallEdit]:
@@ -33,10 +33,8 @@ def obstacles() -> list[tuple[str, str]]:
 
 
 def loaded_files(project: Path) -> list[Path]:
-    """AGENTS.md is read only if there is no CLAUDE.md here or above, the person's own apart."""
-    rivals = {place / name for place in (project, *project.parents) for name in _INSTRUCTIONS}
-    has_rival = any(file.is_file() for file in rivals - {HOST.folder().resolve() / "CLAUDE.md"})
-    instructions = _INSTRUCTIONS if has_rival else ("AGENTS.md",)
+    has_rival = any(map(os.path.isfile, agents_md_rivals(str(project), str(HOST.folder().resolve()))))
+    instructions = INSTRUCTION_FILES if has_rival else ("AGENTS.md",)
     return with_imports([rule_file(project), *(project / name for name in instructions)])
 
 

@@ -11,10 +11,10 @@ from moodloop.install.receipts import load_receipt
 from moodloop.store.home import Home
 from moodloop_hook.wiring import MARKER, hook_command
 
-STATUS_REFRESH_SECONDS = 2  # for a line that holds only the footer
+_REFRESH_SECONDS = 2  # for a line that holds only the footer
 
 # The shell variable that holds the person's command. Its name tells whether that install also gave them the timer.
-OWN, OWN_ON_TIMER = "own_line", "own_status"
+_OWN, _OWN_ON_TIMER = "own_line", "own_status"
 
 
 def settings_file() -> Path:
@@ -27,12 +27,12 @@ def add(text: str) -> str:
         raise MoodloopError('"statusLine" must be an object with a "command"')
     if _is_reworked(command := line.get("command", "")):
         return text
-    own, variable = own_status_command(command), variable_in(command)
+    own, variable = _own_status_command(command), _variable_in(command)
     if has_our_timer(line):
-        text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), OWN
-    ours: dict[str, object] = {"type": "command", "command": status_command(own, variable)}
+        text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), _OWN
+    ours: dict[str, object] = {"type": "command", "command": _status_command(own, variable)}
     if not command:  # afterwards the interval is the person's to change
-        ours["refreshInterval"] = line.get("refreshInterval", STATUS_REFRESH_SECONDS)
+        ours["refreshInterval"] = line.get("refreshInterval", _REFRESH_SECONDS)
     for key, value in ours.items():
         text = json_text.put(text, ("statusLine", key), value)
     return text
@@ -42,7 +42,7 @@ def remove(text: str) -> str:
     line = json_text.parse(text).get("statusLine")
     if not (isinstance(line, dict) and MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
         return text
-    own = own_status_command(line["command"])
+    own = _own_status_command(line["command"])
     if not own:
         return json_text.drop(text, ("statusLine",))
     if has_our_timer(line):
@@ -55,16 +55,16 @@ def describe_change() -> str:
     if has_our_timer(line):
         return "your own status line is taken off the 2-second timer that an earlier install gave it"
     if isinstance(line, dict) and not line.get("command") and "refreshInterval" not in line:
-        return f"a status line that is redrawn every {STATUS_REFRESH_SECONDS} seconds"
+        return f"a status line that is redrawn every {_REFRESH_SECONDS} seconds"
     return "a row in the status line"
 
 
 def has_our_timer(line: object) -> bool:
     """Whether an install put the person's command on a timer. One that they had set before is in its receipt."""
-    if not (isinstance(line, dict) and line.get("refreshInterval") == STATUS_REFRESH_SECONDS):
+    if not (isinstance(line, dict) and line.get("refreshInterval") == _REFRESH_SECONDS):
         return False
     command = str(line.get("command"))
-    if variable_in(command) != OWN_ON_TIMER or _is_reworked(command):
+    if _variable_in(command) != _OWN_ON_TIMER or _is_reworked(command):
         return False
     receipt = load_receipt(Home.from_environment(), settings_file().resolve())
     return not (receipt and any('"refreshInterval"' in original for *_, original in receipt.repairs))
@@ -73,8 +73,8 @@ def has_our_timer(line: object) -> bool:
 def _is_reworked(command: str) -> bool:
     """Whether the person has built on our command, so that replacing it would lose their part."""
     try:
-        own = own_status_command(command)
-        as_installed = status_command(own, variable_in(command))
+        own = _own_status_command(command)
+        as_installed = _status_command(own, _variable_in(command))
         return MARKER in command and _outline(command) != _outline(as_installed)
     except ValueError:  # quotes that do not pair up
         return MARKER in command
@@ -86,7 +86,7 @@ def _outline(command: str) -> list[str]:
     return ["/" if "/" in word else word for word in words]
 
 
-def status_command(own: str = "", variable: str = OWN) -> str:
+def _status_command(own: str, variable: str) -> str:
     """Claude Code's status line: the person's `own` command, if they have one, and then the footer.
 
     Their command is kept inside ours, so it goes on working whatever becomes of moodloop and its folder.
@@ -101,12 +101,12 @@ def status_command(own: str = "", variable: str = OWN) -> str:
     )
 
 
-def own_status_command(command: str) -> str:
+def _own_status_command(command: str) -> str:
     """The person's part of a status-line command, whether or not it is one of ours."""
     if MARKER not in command:
         return command
-    return shlex.split(command)[0].partition("=")[2] if command.startswith(f"{variable_in(command)}=") else ""
+    return shlex.split(command)[0].partition("=")[2] if command.startswith(f"{_variable_in(command)}=") else ""
 
 
-def variable_in(command: str) -> str:
-    return OWN_ON_TIMER if command.startswith(f"{OWN_ON_TIMER}=") else OWN
+def _variable_in(command: str) -> str:
+    return _OWN_ON_TIMER if command.startswith(f"{_OWN_ON_TIMER}=") else _OWN

@@ -44,10 +44,6 @@ _SETTINGS = {
 _SKILL_MENTION = re.compile(r"\$(?=[\w:-])")
 
 
-def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, HOST.program)
-
-
 async def complete(settings: ModelSettings, request: Request) -> str:
     config = backend_home.read_config()
     key = os.environ[variable].strip() if (variable := await _key_variable(settings, config)) else ""
@@ -62,12 +58,12 @@ async def complete(settings: ModelSettings, request: Request) -> str:
         flags += backend_home.as_flags(_SETTINGS | {"developer_instructions": request.instructions})
         schema = folder / "schema.json"
         schema.write_text(json.dumps(request.schema))
-        command = [*check(settings), *_ONE_SHOT, *flags, *model, f"--output-schema={schema}", "-"]
+        command = [*command_line(settings), *_ONE_SHOT, *flags, *model, f"--output-schema={schema}", "-"]
         return (await run_child(command, material, {"CODEX_HOME": str(home), _KEY: key})).answer()
 
 
 async def payer(settings: ModelSettings) -> str:
-    check(settings)
+    command_line(settings)  # refuses if there is no client
     config = backend_home.read_config()
     variable = await _key_variable(settings, config)
     if not variable and backend_home.needs_keyring(config):
@@ -105,5 +101,5 @@ async def _login_status(settings: ModelSettings) -> str:
     """What `codex login status` prints. Never show it: it quotes a part of the key."""
     if not (home := HOST.folder()).is_dir():
         return _LOGGED_OUT
-    done = await run_child([*check(settings), "login", "status"], "", {"CODEX_HOME": str(home), _KEY: ""})
+    done = await run_child([*command_line(settings), "login", "status"], "", {"CODEX_HOME": str(home), _KEY: ""})
     return done.stdout + done.stderr

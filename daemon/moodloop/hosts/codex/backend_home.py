@@ -13,6 +13,7 @@ import tomlkit
 from moodloop.backends.contract import ModelError
 from moodloop.hosts.codex import HOST
 from moodloop.store.config import ModelSettings
+from moodloop.text.decoding import decode
 
 CodexConfig = dict[str, Any]
 
@@ -40,7 +41,7 @@ def read_config(name: str = "config.toml") -> CodexConfig:
     """The settings in the file that say which model is called, where, and on whose account."""
     path = HOST.folder() / name
     try:
-        config = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        config = tomllib.loads(decode(path.read_bytes())) if path.exists() else {}
         config |= config.get("profiles", {}).get(config.get("profile"), {})  # as older versions keep a profile
         kept = {key: config[key] for key in _KEPT_SETTINGS if key in config}
         kept["features"] = {key: on for key, on in config.get("features", {}).items() if key in _KEPT_FEATURES}

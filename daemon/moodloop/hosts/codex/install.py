@@ -9,10 +9,9 @@ from moodloop.hosts.codex import HOST
 from moodloop.install.edits import InstallEdit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
 from moodloop.install.their_files import first_present, refuse_override
 from moodloop.store.files import read_text
+from moodloop_hook.hosts.codex import INSTRUCTION_LIMIT_BYTES
 
 NEXT_STEP = 'type $mood for /mood. It says "Hooks need review" at its next start, but `codex exec` does not.'
-
-_READ_LIMIT_BYTES = 32_768  # Codex drops the rest of a project's instructions
 
 
 def edits() -> list[InstallEdit]:
@@ -37,7 +36,7 @@ def obstacles() -> list[tuple[str, str]]:
 
 def loaded_files(project: Path) -> list[Path]:
     file = first_present(project, "AGENTS.override.md") or project / "AGENTS.md"
-    return [] if _size(file) > _READ_LIMIT_BYTES else [file]
+    return [] if _size(file) > INSTRUCTION_LIMIT_BYTES else [file]
 
 
 def rule_file(project: Path) -> Path:
@@ -45,7 +44,7 @@ def rule_file(project: Path) -> Path:
     file = project / "AGENTS.md"
     if not file.exists() and first_present(project, "CLAUDE.md"):
         raise MoodloopError("a new AGENTS.md would hide CLAUDE.md from Pi; `ln -s CLAUDE.md AGENTS.md` serves both")
-    if _size(file) > _READ_LIMIT_BYTES:
+    if _size(file) > INSTRUCTION_LIMIT_BYTES:
         raise MoodloopError("it reads only the first 32 KB of AGENTS.md")
     return file
 

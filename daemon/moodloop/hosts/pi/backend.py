@@ -21,10 +21,6 @@ class _StartUp(NamedTuple):
     logged_in: set[str]  # the providers that have a key or a login
 
 
-def check(settings: ModelSettings) -> list[str]:
-    return command_line(settings, HOST.program)
-
-
 async def complete(settings: ModelSettings, request: Request) -> str:
     await _provider(settings)
     command = [*_command(settings), *_ONE_SHOT, "--system-prompt", request.instructions]
@@ -57,7 +53,7 @@ async def _provider(settings: ModelSettings) -> str:
 
 
 async def _start(settings: ModelSettings, *flags: str) -> _StartUp:
-    """What Pi starts with. It is given no prompt, so an extension sees nothing and no model is called."""
+    """The model and logins that Pi starts with. It is given no prompt, so nothing is sent."""
     done = await run_child([*_command(settings), "--mode", "rpc", *flags], _QUESTIONS)
     if "--no-mcp" in flags and "Unknown option: --no-mcp" in done.stderr:  # before Pi 1.0.4
         return await _start(settings)
@@ -71,4 +67,4 @@ async def _start(settings: ModelSettings, *flags: str) -> _StartUp:
 
 
 def _command(settings: ModelSettings) -> list[str]:
-    return [*check(settings), *_BARE, *(["--model", settings.name] if settings.name else [])]
+    return [*command_line(settings), *_BARE, *(["--model", settings.name] if settings.name else [])]
