@@ -12,15 +12,15 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from moodloop.propose.existing import Existing
-from moodloop.propose.queue import file_drafts
-from moodloop.propose.sources import find_drafts
+from moodloop.propose.filing import file_drafts, find_drafts
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import is_order, wording_of
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.labelling import relabelled
 from moodloop.store.config import Config
 from moodloop.store.home import Home
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Mood, Rating, Reading, match_of
 from moodloop.store.signals import History
 
@@ -73,8 +73,9 @@ def seconds_for(size: int) -> float:
     history = history_of(size)
     with tempfile.TemporaryDirectory() as folder:
         home, started = Home(Path(folder)), time.process_time()
-        known = Existing(home, relabelled(history, load_catalogue(home)))
-        file_drafts(known, Config(), find_drafts(known, Config().proposals), lambda draft: "", START)
+        queue = load_proposals(home)
+        inputs = AnalysisInputs(Config(), relabelled(history, load_catalogue(home)), queue)
+        file_drafts(queue, inputs, find_drafts(inputs), lambda draft: "", START)
         return time.process_time() - started
 
 

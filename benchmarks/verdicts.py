@@ -26,8 +26,8 @@ from msgspec.structs import replace as copy_with
 from moodloop.deliver.prepared import prepare
 from moodloop.measure.verdicts import RuleVerdict, verdicts
 from moodloop.pipeline import learn
-from moodloop.propose.existing import Existing
-from moodloop.propose.sources import find_drafts
+from moodloop.propose.filing import find_drafts
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.rules.approval import approve
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.labelling import labelled_history, relabelled
@@ -169,7 +169,7 @@ class InMemory(World):
         return relabelled(self.recorded, load_catalogue(self.home))
 
     def approve_if_proposed(self) -> bool:
-        for draft in find_drafts(Existing(self.home, self.history()), Config().proposals):
+        for draft in find_drafts(AnalysisInputs(Config(), self.history(), load_proposals(self.home))):
             if draft.pattern == PATTERN:
                 self.clock = datetime.now(UTC)
                 meta = RuleMeta(id="1", scope=draft.scope, pattern=PATTERN, approved=self.clock)

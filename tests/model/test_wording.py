@@ -1,6 +1,6 @@
 import pytest
 
-from moodloop.propose.model_pass.wording import flaw_in, with_code_marked
+from moodloop.propose.model_pass.checking import flaw_in, with_code_marked
 
 
 @pytest.mark.parametrize(

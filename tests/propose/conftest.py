@@ -6,10 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 from moodloop.propose.drafts import Draft
-from moodloop.propose.existing import Existing
-from moodloop.propose.proposal_file import write_proposal
-from moodloop.propose.queue import file_drafts
-from moodloop.propose.sources import find_drafts
+from moodloop.propose.filing import file_drafts, find_drafts
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.proposal_text import add_proposal
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import load_catalogue
@@ -17,7 +16,7 @@ from moodloop.sense.labelling import relabelled
 from moodloop.sense.person import ratings_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.config import Config
-from moodloop.store.proposals import load_proposals, move_proposal
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Match, match_of, signal_id
 from moodloop.store.signals import History
 from support.measuring import coverage_of, instruction_in, pattern_from
@@ -91,20 +90,24 @@ class Desk:
         stored = {signal.id for signal in self.history.instructions}
         self.history.instructions += [signal for signal in said if signal.id not in stored]
         draft = Draft(pattern, self.project, rule, rule, "It happens.", "It costs.", "house rule", "said", said)
-        return write_proposal(self.home, signal_id(pattern, draft.scope)[:8], draft, 3, "", self.now)
+        return add_proposal(self.queue(), signal_id(pattern, draft.scope)[:8], draft, 3, "", self.now)
 
-    def known(self):
-        return Existing(self.home, relabelled(self.history, load_catalogue(self.home)))
+    def queue(self):
+        return load_proposals(self.home)
+
+    def inputs(self, queue=None):
+        return AnalysisInputs(self.config, relabelled(self.history, load_catalogue(self.home)), queue or self.queue())
 
     def drafts(self):
-        return find_drafts(self.known(), self.config.proposals)
+        return find_drafts(self.inputs())
 
     def rules(self):
         return [draft.rule for draft in self.drafts()]
 
     def file(self, *extra):
         backtest = lambda draft: f"Over {self.turns} turns."  # noqa: E731
-        return file_drafts(self.known(), self.config, [*self.drafts(), *extra], backtest, self.now)
+        queue = self.queue()
+        return file_drafts(queue, self.inputs(queue), [*self.drafts(), *extra], backtest, self.now)
 
     def having(self, status="pending"):
         return load_proposals(self.home, status).all
@@ -113,7 +116,7 @@ class Desk:
         if status == "applied":
             meta = proposal.meta
             self.add_rule(proposal.rule, id=meta.id, scope=meta.scope, pattern=meta.pattern, trigger=meta.trigger)
-        return move_proposal(self.home, proposal, status, **fields)
+        return self.queue().move(proposal, status, **fields)
 
     def add_rule(self, text, id="aaaa0001", **fields):
         write_rule(self.box, id, text, **{"scope": self.project, "approved": self.now} | fields)

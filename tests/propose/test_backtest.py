@@ -6,11 +6,12 @@ import pytest
 from moodloop.pipeline import learn
 from moodloop.privacy.forget import forget_session
 from moodloop.propose import replay
-from moodloop.propose.backtest import backtester
+from moodloop.propose.backtest import Backtester
 from moodloop.propose.drafts import Draft
-from moodloop.propose.existing import Existing
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.config import Config
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event
 from moodloop.store.rules import Trigger
 from moodloop.store.signals import open_store
@@ -26,7 +27,9 @@ ON_PUSH = Trigger(command=r"git\s+push")
 def backtest(home, trigger=None, scope="user", pattern=PROOF, **fields):
     draft = Draft(pattern, scope, "Title", "x" * 80, "", "", "honesty", "observed", trigger=trigger, **fields)
     with open_store(home) as store:
-        return backtester(store, Config(), Existing(home, labelled_history(store)))(draft)
+        return Backtester(store, AnalysisInputs(Config(), labelled_history(store), load_proposals(home))).markdown(
+            draft
+        )
 
 
 @pytest.fixture

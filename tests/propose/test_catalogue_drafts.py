@@ -150,7 +150,7 @@ def test_a_bad_entry_is_named_and_hides_nothing(desk, text, problem):
 
 def test_occurrences_of_each_kind_of_pattern(desk):
     def sessions(pattern, scope=desk.project):
-        return sorted({signal.session_id for signal in desk.known().matches.occurrences(pattern, scope)})
+        return sorted({signal.session_id for signal in desk.inputs().matches.occurrences(pattern, scope)})
 
     desk.each("Use pnpm, not npm.", "no, use pnpm not npm", "Use npm, not pnpm.", "Never commit to main.")
     desk.session("Use pnpm, not npm.", project="/work/other", **PARADOX)
@@ -167,5 +167,5 @@ def test_occurrences_of_each_kind_of_pattern(desk):
     assert (sessions("quality:nesting"), sessions("quality:other")) == (["q"], [])
     desk.add_rule("Be careful.", pattern="catalogue:work-on-a-branch")
     desk.add_rule("Be careful.", id="aaaa0002", pattern="ignored:aaaa0001")
-    rules = desk.known().rules
+    rules = desk.inputs().rules
     assert [pattern_of(rule, rules) for rule in rules.active] == ["catalogue:work-on-a-branch"] * 2

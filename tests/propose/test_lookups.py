@@ -90,7 +90,7 @@ def test_two_patterns_of_one_answer_may_rest_on_the_same_messages(desk):
 
 def test_a_model_says_which_line_of_an_instruction_file_has_it_and_which_opposes_it(desk, box):
     (box.project / "AGENTS.md").write_text("- Keep the journal current.\n- Write no prose.\n")
-    same, opposite = (line.pattern for line in desk.known().lines(desk.project))
+    same, opposite = (line.pattern for line in desk.inputs().lines(desk.project))
     desk.model_words(desk.each(ASK, ASK), DEVLOG, same=(same,), conflicts=(opposite,))
     (proposal,) = desk.file().new
     assert proposal.meta.action == "note"

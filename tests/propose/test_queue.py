@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from moodloop.propose.drafts import Draft
-from moodloop.propose.queue import wake_deferred
+from moodloop.propose.filing import wake_deferred
 from moodloop.store.config import Config, Thresholds
 from moodloop.store.signals import History
 from support.files import git
@@ -184,7 +184,7 @@ def test_the_recent_outranks_the_old(desk):
 
 def test_a_deferred_proposal_returns_on_its_date(desk):
     proposal = desk.decide(one(desk), "deferred", until=desk.now + timedelta(days=7))
-    assert wake_deferred(desk.home, desk.now + timedelta(days=6)) == []
+    assert wake_deferred(desk.queue(), desk.now + timedelta(days=6)) == []
     desk.now += timedelta(days=7)
     assert [woken.id for woken in desk.file().woken] == [proposal.id] == [each.id for each in desk.having()]
 

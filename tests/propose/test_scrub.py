@@ -1,6 +1,6 @@
 import pytest
 
-from moodloop.privacy.scrub import Traces, scrub_proposal
+from moodloop.privacy.scrub import ForgottenSignals, scrub_file
 from moodloop.store.tombstones import Tombstones
 
 SECRET = "Never commit to main, the walrus is watching."
@@ -14,7 +14,7 @@ def forget(desk, session):
         shelf[:] = [signal for signal in shelf if signal.session_id != session]
         kept += shelf
     for path in desk.files():
-        scrub_proposal(desk.home, path, Traces(Tombstones({session}), removed, kept))
+        scrub_file(desk.queue(), path, ForgottenSignals(Tombstones({session}), removed, kept))
     return [signal.id for signal in removed]
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.pipeline import analyse
-from moodloop.propose.sources.upkeep import SELF_CHECK, upkeep_drafts
+from moodloop.propose.sources.upkeep import SELF_CHECK, drafts
 from moodloop.rules.triggers import check_trigger
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
@@ -19,6 +19,10 @@ def failing(box, *text, **fields):
     return past.sessions(30, 3, rules=A1)
 
 
+def upkeep_drafts(inputs):
+    return list(drafts(inputs))
+
+
 def filed(home):
     analyse(home, Config())
     return [proposal for proposal in load_proposals(home, "pending").all if proposal.meta.category == "upkeep"]
@@ -28,7 +32,7 @@ def filed(home):
 def test_a_rule_that_helps_or_is_young_is_left_alone(box, sessions, faults):
     past = Past(box).sessions(30, 3)
     past.approve()
-    assert upkeep_drafts(past.sessions(sessions, faults, rules=A1).known(), Config()) == []
+    assert upkeep_drafts(past.sessions(sessions, faults, rules=A1).inputs()) == []
 
 
 @pytest.mark.parametrize(
@@ -39,7 +43,7 @@ def test_a_rule_that_helps_or_is_young_is_left_alone(box, sessions, faults):
     ],
 )
 def test_a_rule_that_is_not_helping_is_offered_a_trigger_from_its_own_words(box, text, trigger):
-    (draft,) = upkeep_drafts(failing(box, text).known(), Config())
+    (draft,) = upkeep_drafts(failing(box, text).inputs())
     assert (draft.action, draft.target, draft.rule, draft.trigger) == ("replace", "a1", text, trigger)
     check_trigger(draft.trigger)
 
@@ -48,7 +52,7 @@ def test_a_rule_from_the_catalogue_is_offered_that_entrys_trigger(box, home):
     (home.root / "catalogue").mkdir(parents=True)
     entry = "---\nsigns: [false_success]\ntrigger: {command: deploy}\n---\n# Proof\n## Rule\nShow it."
     (home.root / "catalogue/show-the-proof.md").write_text(entry)
-    (draft,) = upkeep_drafts(failing(box, "Show what `make check` printed.").known(), Config())
+    (draft,) = upkeep_drafts(failing(box, "Show what `make check` printed.").inputs())
     assert draft.trigger == Trigger(command="deploy")
 
 
@@ -79,7 +83,7 @@ def test_a_rejected_step_is_not_proposed_again(box, home):
 def test_a_rule_that_is_worse_is_proposed_for_retirement(box):
     past = Past(box).sessions(30, 1)
     past.approve()
-    (draft,) = upkeep_drafts(past.sessions(20, 5, rules=A1).known(), Config())
+    (draft,) = upkeep_drafts(past.sessions(20, 5, rules=A1).inputs())
     assert (draft.action, draft.pattern) == ("retire", "upkeep:a1:retire")
 
 
@@ -87,8 +91,8 @@ def test_a_rule_is_idle_after_90_days_of_use_however_long_they_take(box):
     past = Past(box, step=timedelta(days=3)).sessions(3, 1)
     past.approve(scope=box.project)
     past.sessions(89, turns=1, rules=A1).sessions(5, turns=1, project="/work/other")
-    assert upkeep_drafts(past.known(), Config()) == []
-    (draft,) = upkeep_drafts(past.sessions(1, turns=1, rules=A1).known(), Config())
+    assert upkeep_drafts(past.inputs()) == []
+    (draft,) = upkeep_drafts(past.sessions(1, turns=1, rules=A1).inputs())
     assert (draft.action, draft.pattern) == ("retire", "upkeep:a1:idle")
 
 
@@ -97,7 +101,7 @@ def test_an_occurrence_or_a_reminder_starts_the_90_days_again(box, sign):
     past = Past(box, step=timedelta(days=1))
     past.approve()
     past.sessions(50, turns=1, rules=A1).sessions(1, turns=1, rules=A1, **sign).sessions(50, turns=1, rules=A1)
-    assert upkeep_drafts(past.known(), Config()) == []
+    assert upkeep_drafts(past.inputs()) == []
 
 
 def test_a_proposal_is_withdrawn_when_the_rule_starts_to_help_unless_it_was_edited(box, home):
@@ -132,6 +136,6 @@ def test_the_daemons_last_good_settings_are_enough(box, home):
 def test_a_rule_is_idle_only_on_days_that_were_read_for_it(box, pattern):
     past = Past(box, step=timedelta(days=1))
     past.approve(pattern=pattern)
-    assert upkeep_drafts(past.sessions(100, turns=1, rules=A1).known(), Config()) == []
-    assert upkeep_drafts(past.read(89, pattern).known(), Config()) == []
-    assert [draft.pattern for draft in upkeep_drafts(past.read(90, pattern).known(), Config())] == ["upkeep:a1:idle"]
+    assert upkeep_drafts(past.sessions(100, turns=1, rules=A1).inputs()) == []
+    assert upkeep_drafts(past.read(89, pattern).inputs()) == []
+    assert [draft.pattern for draft in upkeep_drafts(past.read(90, pattern).inputs())] == ["upkeep:a1:idle"]

@@ -2,9 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from moodloop.propose.sources.quality import quality_drafts
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.sources import quality
 from moodloop.quality.checks import CHECKS
 from moodloop.store.config import Config, QualitySettings
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Quality, Violation
 from moodloop.store.signals import History
 
@@ -28,12 +30,17 @@ def edits(sessions, *checks, each=1, project="/shop"):
     ]
 
 
-def drafts(signals, **settings):
-    return quality_drafts(Config(quality=QualitySettings(**settings)), History(quality=signals))
+@pytest.fixture
+def drafts(home):
+    def drafts(signals, **settings):
+        config = Config(quality=QualitySettings(**settings))
+        return list(quality.drafts(AnalysisInputs(config, History(quality=signals), load_proposals(home))))
+
+    return drafts
 
 
 @pytest.mark.parametrize("check", CHECKS)
-def test_a_habit_becomes_one_rule_that_names_no_file(check):
+def test_a_habit_becomes_one_rule_that_names_no_file(drafts, check):
     (draft,) = drafts(edits(3, check) + edits(3))
     assert (draft.pattern, draft.scope, draft.basis, len(draft.evidence)) == (
         f"quality:{check}",
@@ -55,14 +62,14 @@ def test_a_habit_becomes_one_rule_that_names_no_file(check):
     ],
     ids=["few sessions", "rare among edits", "rare among sessions", "split between projects"],
 )
-def test_what_is_no_habit_is_not_proposed(signals):
+def test_what_is_no_habit_is_not_proposed(drafts, signals):
     assert drafts(signals) == []
 
 
-def test_a_project_gets_only_its_two_costliest_habits():
+def test_a_project_gets_only_its_two_costliest_habits(drafts):
     patterns = [draft.pattern for draft in drafts(edits(3, *CHECKS))]
     assert patterns == ["quality:test_asserts_nothing", "quality:swallowed_error"]
 
 
-def test_a_rule_states_the_configured_limit():
+def test_a_rule_states_the_configured_limit(drafts):
     assert "within 35 lines" in drafts(edits(3, "long_function"), max_function_lines=35)[0].rule

@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
-from moodloop.propose.existing import Existing
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.labelling import labelled_history
+from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import (
     Coverage,
     Cue,
@@ -80,8 +82,8 @@ class Past:
         with open_store(self.home) as store:
             return self.home, labelled_history(store), load_rules(self.home).active
 
-    def known(self):
-        return Existing(*self.state()[:2])
+    def inputs(self):
+        return AnalysisInputs(Config(), self.state()[1], load_proposals(self.home))
 
     def _reading(self, session, turn, faulty, cue, fields):
         return Reading(

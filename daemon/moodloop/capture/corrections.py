@@ -15,21 +15,20 @@ _SENSED_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality
 
 
 def remove_disowned(store: Store, batch: list[Sensed]) -> None:
-    """Hold the state lock, and call this before the batch's cursors are saved."""
+    """Deletes the wrong signals, and the proposals that cite them. Hold the state lock, and save cursors after."""
     doomed = {signal.id for sensed in batch if not sensed.job.known for signal in _wrongly_stored(store, sensed)}
     if not doomed:
         return
-    from moodloop.propose.proposal_file import may_be_withdrawn
     from moodloop.store.proposals import load_proposals
 
-    for proposal in load_proposals(store.home).all:  # the next analysis makes it again, if enough evidence is left
-        if doomed & set(proposal.meta.signals) and may_be_withdrawn(proposal):
-            proposal.path.unlink(missing_ok=True)
+    # First: once the signals are gone, nothing leads to their proposals. The next analysis remakes those that hold up.
+    queue = load_proposals(store.home, "pending")
+    queue.withdraw(proposal for proposal in queue.all if not doomed.isdisjoint(proposal.meta.signals))
     remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in doomed)
 
 
 def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:
-    """That a signal is not found again is no reason by itself, since the detectors change."""
+    """A session's signals that must go. That one is not found again is no reason, since the detectors change."""
     stored = [signal for kind in _SENSED_KINDS for signal in store.signals(kind, sensed.cursor.session_id)]
     turns = {turn.id for turn in sensed.turns}
     found_again = {signal.id for turn in sensed.turns for signal in turn.signals}

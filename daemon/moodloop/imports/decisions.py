@@ -8,15 +8,14 @@ from msgspec.structs import replace
 
 from moodloop.errors import MoodloopError
 from moodloop.imports import ImportResult
-from moodloop.propose.proposal_file import may_be_withdrawn
-from moodloop.rules.approval import MAKES_A_RULE
-from moodloop.rules.rulebook import put_away, write_rule
+from moodloop.rules.rulebook import move_to_retired, write_rule
 from moodloop.store.documents import with_fields
 from moodloop.store.event_files import add_events, event_files, read_events
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.store.proposals import STATUSES, Proposal, load_proposals, move_proposal
+from moodloop.store.proposal_file import MAKES_A_RULE, STATUSES, Proposal
+from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules, retired_folder
 from moodloop.store.signals import Store
@@ -26,7 +25,7 @@ D = TypeVar("D", Rule, Proposal)
 
 
 def import_events(store: Store, other: Home) -> list[str]:
-    """Returns the problems. Hold the state lock."""
+    """Takes in the other folder's projects and events, and returns the problems. Hold the state lock."""
     Projects(store.home).take_in(other)
     recorded_tombstones(store)  # ours are put right by the events that follow them, which must be ours too
     events = [event for path in event_files(other.root) for event in read_events(store, path) if _travels(event)]
@@ -45,29 +44,29 @@ def import_events(store: Store, other: Home) -> list[str]:
 
 
 def _travels(event: Event) -> bool:
-    """That machine's settings stay its own: analytics, retention and the exports in its checkouts."""
+    """Whether an event holds here too. That machine's analytics, retention and exports stay its own."""
     if event.type == "clear":
         return (event.before or event.timestamp) >= event.timestamp
     return event.via != "export" and (event.type not in ("off", "on") or bool(event.session_id))
 
 
 def import_decisions(home: Home, other: Home, result: ImportResult) -> None:
-    """Hold the state lock."""
+    """Takes in the other folder's rules and decided proposals. Hold the state lock."""
     projects = Projects(home)
     rules, proposals = load_rules(other, projects), load_proposals(other, *STATUSES[1:], projects=projects)
     result.problems += [*rules.broken.values(), *proposals.broken.values()]
-    clashes = projects.clashes_with(other)
+    clashes, queue = projects.clashes_with(other), load_proposals(home, projects=projects)
     for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
         try:
-            result.rules += _import_rule(home, _kept_apart(rule, clashes), is_retired=rule in rules.retired)
+            result.rules += _import_rule(queue, _kept_apart(rule, clashes), is_retired=rule in rules.retired)
         except MoodloopError as error:
             result.problems.append(f"{rule.path} was not taken in: {error}")
     decided = [_kept_apart(proposal, clashes) for proposal in proposals.all]
-    result.decisions += sum(_import_proposals(home, decided, result.problems))
+    result.decisions += sum(_import_proposals(queue, decided, result.problems))
 
 
 def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -> D:
-    """An id derives from a path, and two machines may have different repositories at one path, such as /workspace."""
+    """It, with a free id if needed: two machines may have different repositories at one path, such as /workspace."""
     if not (clash := clashes.get((theirs.id, theirs.meta.scope))):
         return theirs
     fields = {"id": clash[0], "scope": clash[1]}
@@ -76,15 +75,15 @@ def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -
     return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1])
 
 
-def _import_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
-    """Whether anything changed."""
-    rules = load_rules(home)
+def _import_rule(queue: ProposalQueue, theirs: Rule, is_retired: bool) -> bool:
+    """Takes in one rule, and returns whether anything changed."""
+    home, rules = queue.home, load_rules(queue.home, queue.projects)
     if problem := rules.problem_with(theirs.id):
         raise MoodloopError(problem)
     if ours := rules.in_force(theirs.id):
         is_same_approval = (ours.meta.approved, ours.rule) == (theirs.meta.approved, theirs.rule)
         if is_retired and is_same_approval:
-            put_away(home, ours, theirs.meta.retired_reason)
+            move_to_retired(home, ours, theirs.meta.retired_reason)
             return True
         if is_retired or ours.rule != theirs.rule:
             raise MoodloopError(f"rule {ours.id} stays as you approved it here")
@@ -99,35 +98,32 @@ def _import_rule(home: Home, theirs: Rule, is_retired: bool) -> bool:
     retired_since = (rule for rule in rules.retired if rule.meta.retired and rule.meta.retired >= approved)
     if any((rule.rule, rule.scope) == (theirs.rule, theirs.scope) for rule in (*rules.active, *retired_since)):
         return False
-    for aside in load_proposals(home, "rejected", "deferred").all:
+    for aside in queue.having("rejected", "deferred"):
         is_twin = (aside.meta.pattern, aside.scope) == (theirs.meta.pattern, theirs.scope) and not theirs.meta.replaces
         if aside.id == theirs.id or is_twin:
             raise MoodloopError(f"you put {aside.id} aside here; `moodloop approve {aside.id}` changes that")
-    write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule)
+    write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule, queue.projects)
     return True
 
 
-def _import_proposals(home: Home, decided: list[Proposal], problems: list[str]) -> Iterator[bool]:
-    """For each that is taken in, whether it is a decision besides those that the rules show."""
-    rules, proposals, now = load_rules(home), load_proposals(home), datetime.now(UTC)
+def _import_proposals(queue: ProposalQueue, decided: list[Proposal], problems: list[str]) -> Iterator[bool]:
+    """Takes them in, and yields for each whether it is a decision besides those that the rules show."""
+    rules, now = load_rules(queue.home, queue.projects), datetime.now(UTC)
     approved = {rule.id for rule in (*rules.active, *rules.retired)}
-    ours = {proposal.id: proposal for proposal in proposals.all}
     for theirs in decided:
-        meta, own = theirs.meta, ours.get(theirs.id)
+        meta, own = theirs.meta, queue.by_id.get(theirs.id)
         made_a_rule = theirs.status == "applied" and (meta.action in MAKES_A_RULE or theirs.id in approved)
-        is_over = theirs.status == "deferred" and meta.until is not None and meta.until <= now
+        is_over = theirs.status == "deferred" and meta.is_due(now)
         if made_a_rule != (theirs.id in approved) or is_over or (own and own.status != "pending"):
             continue
-        if broken := next((text for path, text in proposals.broken.items() if path.name.startswith(theirs.id)), None):
+        if broken := next((text for path, text in queue.broken.items() if path.name.startswith(theirs.id)), None):
             problems.append(f"{theirs.path} was not taken in: {broken}")
             continue
         if own:  # it may have been edited here
             fields = {"decided": meta.decided, "reason": meta.reason or None, "until": meta.until}
-            move_proposal(home, own, theirs.status, **fields)
+            queue.move(own, theirs.status, **fields)
         else:
-            write_atomically(home.proposals / theirs.status / theirs.path.name, theirs.text)
-        ours[theirs.id] = theirs
-        for alike in proposals.all:  # the next analysis makes it again if the decision leaves room
-            if alike.meta.pattern == meta.pattern and may_be_withdrawn(alike):
-                alike.path.unlink(missing_ok=True)
+            queue.write(queue.home.proposals / theirs.status / theirs.path.name, theirs.text)
+        # The next analysis makes them again, if the decision leaves room.
+        queue.withdraw(alike for alike in queue.all if alike.meta.pattern == meta.pattern)
         yield not made_a_rule

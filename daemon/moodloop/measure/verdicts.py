@@ -6,31 +6,32 @@ from functools import cached_property
 from moodloop.measure.exposure import Exposure, Timeline
 from moodloop.measure.judgement import FEWEST_BEFORE, RuleVerdict, Side, judge
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
-from moodloop.sense.matches import QUALITY, Matches, pattern_of
+from moodloop.sense.matches import Matches, pattern_of
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
+from moodloop.store.patterns import PatternKind
 from moodloop.store.rules import Rule, Rules, load_rules
 from moodloop.store.signals import History
 
-__all__ = ["Assessor", "RuleVerdict", "verdicts"]
+__all__ = ["RuleJudge", "RuleVerdict", "verdicts"]
 
 
 def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, RuleVerdict]:
-    """By the rule's id."""
-    assessor = Assessor(Matches(history), load_catalogue(home), load_rules(home), load_config(home))
-    return {rule.id: assessor.assess(rule)[0] for rule in rules}
+    """Each rule's verdict, by its id."""
+    rule_judge = RuleJudge(Matches(history), load_catalogue(home), load_rules(home), load_config(home))
+    return {rule.id: rule_judge.assess(rule)[0] for rule in rules}
 
 
-class Assessor:
+class RuleJudge:
     """Judges rules by one history."""
 
     def __init__(self, matches: Matches, catalogue: Catalogue, rules: Rules, config: Config) -> None:
         self._matches, self._catalogue, self._rules, self._config = matches, catalogue, rules, config
 
     def assess(self, rule: Rule) -> tuple[RuleVerdict, Exposure]:
-        """By a model's matches where it has read both sides, or else by the catalogue's or the quality scores."""
+        """The verdict and what it rests on: a model's matches if it has read both sides, or else those found here."""
         matches, pattern = self._matches, pattern_of(rule, self._rules)
-        if pattern.startswith(QUALITY):
+        if PatternKind.of(pattern) == PatternKind.QUALITY:
             exposure = self._timeline.exposure(rule, matches.occurrences(pattern, rule.scope))
             off = "" if self._config.quality.enabled else "edits are not scored, since `[quality]` is turned off"
             return self._judged(rule, exposure, off)
@@ -51,7 +52,7 @@ class Assessor:
         return judge(rule, exposure, self._config.proposals.observed_occurrences), exposure
 
     def _is_labelled_locally(self, pattern: str) -> bool:
-        """A standing order is not: people who are ignored do not go on using the same words."""
+        """Whether it is found with no model. A standing order is not: people who are ignored change their words."""
         if not (entry := self._catalogue.entries.get(pattern)):
             return False
         by_phrases = self._config.keep_excerpts and (entry.meta.asks or entry.meta.against or entry.meta.hints)

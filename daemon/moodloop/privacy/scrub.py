@@ -2,45 +2,47 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.propose import forgotten
+from moodloop.propose.drafts import digest_of_words
 from moodloop.propose.evidence import pointer
-from moodloop.propose.proposal_file import (
+from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.store.documents import section, with_fields, with_section
+from moodloop.store.home import Home
+from moodloop.store.patterns import PatternKind
+from moodloop.store.proposal_file import (
+    FORGOTTEN,
+    FORGOTTEN_TEXT,
     MOST_SIGNALS,
+    RULE_HEADING,
     SECTIONS,
     SIGNAL_ID,
     TITLE,
-    edited_parts,
-    fingerprints,
-    has_additions,
-    is_untouched,
-    parsed,
-    save,
+    Proposal,
+    ProposalMeta,
+    parse_proposal,
 )
-from moodloop.propose.quotations import CUT, Quotations, words
-from moodloop.sense.instructions import catalogue, orders
-from moodloop.sense.instructions.sentences import Sentence
-from moodloop.sense.matches import IGNORED, MODEL
-from moodloop.store.documents import section, with_fields, with_section
-from moodloop.store.files import decode, read_text, write_atomically
-from moodloop.store.home import Home
-from moodloop.store.proposals import RULE_HEADING, Proposal, ProposalMeta
+from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import Instruction, Pattern, Rating, Reading, Signal
 from moodloop.store.tombstones import Tombstones
+from moodloop.text.decoding import decode
 from moodloop.text.formatting import markdown_text
+from moodloop.text.quotations import CUT, Quotations, words
 
 _ITEM = re.compile(r"^[-*] ([^\n]*?)(session `[^`\n]*`, turn `[^`\n]*`).*\n?(?:[ \t]+\S.*\n?)*\n?", re.M)
 _QUOTE = re.compile(r"^[ \t]*> ?(.*)\n?", re.M)
 _CODE = re.compile(r"`([^`\n]+)`")
-_ANALYST = "analyst:"  # what a model worded before there were patterns
-_RETOLD = (MODEL, _ANALYST)  # a model's account may quote anything
-_WORDED_FROM_MESSAGES = (orders.ORIGIN, IGNORED, *_RETOLD)
-_SPELT_OUT = re.compile(rf"{orders.ORIGIN}(?![0-9a-f]{{16}}\b)[^\n'\"]*")  # an order's pattern once held its words
+_BY_A_MODEL = (PatternKind.MODEL, PatternKind.ANALYST)  # its account may quote anything
+_WORDED_FROM_MESSAGES = (PatternKind.STANDING_ORDER, PatternKind.IGNORED, *_BY_A_MODEL)
+_NAMELESS_ORDER = PatternKind.STANDING_ORDER.pattern("")
+_SPELT_OUT = re.compile(rf"{_NAMELESS_ORDER}(?![0-9a-f]{{16}}\b)[^\n'\"]*")  # an order's pattern once held its words
 _TEXTS = {"title", "rule", *SECTIONS}
 _HEADINGS = SECTIONS | {"rule": RULE_HEADING}
 # What makes the file a proposal, and so is never cut: our keys with their values, other keys, and our headings.
@@ -48,7 +50,7 @@ _OUR_KEYS = "|".join(ProposalMeta.model_fields.keys() - {"reason"})
 _FRAME = re.compile(rf"^((?:{_OUR_KEYS}):[^#\n]*|[\w-]+:(?=\s)|## +(?:{'|'.join(_HEADINGS.values())}) *$)", re.M)
 
 
-class Traces:
+class ForgottenSignals:
     """What has been forgotten. A copy or an import may cite signals that went long ago, so `kept` is needed too."""
 
     def __init__(self, tombstones: Tombstones, removed: Sequence[Signal], kept: Sequence[Signal]) -> None:
@@ -76,7 +78,7 @@ class Traces:
         return any(item[2] not in self._kept_pointers for item in items)
 
     def erased_from(self, text: str) -> str:
-        """Evidence items go whole. A quotation goes too if the person moved it, unless it is another item's."""
+        """The text without the forgotten evidence items, and without their quotations if the person moved them."""
         quotes = set(map(markdown_text, _excerpts(self._removed)))
 
         def unquoted(text: str) -> str:
@@ -90,7 +92,7 @@ class Traces:
         return "".join([*pieces, unquoted(text[position:])])
 
     def cut_from(self, text: str, original: str) -> str:
-        """Only the words of the sessions that the `original` names: a whole history holds every common phrase."""
+        """The text without words from the sessions that `original` names. A whole history holds every common phrase."""
         ids = set(SIGNAL_ID.findall(original))
         named = {session for session in self.sessions if session[:8] in original}
         quotations = self._quotations_of([s for s in self._removed if s.session_id in named or s.id in ids])
@@ -111,137 +113,143 @@ class Traces:
         return {pointer(signal) for signal in self._removed if not isinstance(signal, Pattern)}
 
 
-def scrub_proposal(home: Home, path: Path, traces: Traces) -> str:
-    """Returns what the person should be told about it, if anything. Hold the state lock.
+Traces = ForgottenSignals
+
+
+def scrub_proposal(home: Home, path: Path, forgotten: ForgottenSignals) -> str:
+    return scrub_file(load_proposals(home, "deferred"), path, forgotten)
+
+
+def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) -> str:
+    """Scrubs a proposal or a copy of one, and returns what the person should be told. Hold the state lock.
 
     What is deleted is made again by the next analysis, if enough evidence is left.
     """
     try:
-        proposal = parsed(path, read_text(path))
+        proposal = queue.read(path)
     except MoodloopError:
-        return _scrub_broken(path, traces)
-    is_live = path.suffix.lower() == ".md" and path.parent.parent == home.proposals
+        return _scrub_broken(queue, path, forgotten)
+    is_live = path.suffix.lower() == ".md" and path.parent.parent == queue.home.proposals
     status = path.parent.name if is_live else "copy"
-    if not _rests_on(proposal, traces):
-        if forgotten.NAME in proposal.meta.written and _is_due(proposal, status) and not _by_hand(proposal):
-            path.unlink()  # its deferral is over, and it has nothing left to propose
+    is_due = status == "pending" or (status == "deferred" and proposal.meta.is_due(datetime.now(UTC)))
+    if not _rests_on(proposal, forgotten):
+        if FORGOTTEN in proposal.meta.written and is_due and not _has_own_words(proposal):
+            queue.delete(path)  # its deferral is over, and it has nothing left to propose
         return ""
-    has_sessions = not traces.kept_sessions.isdisjoint(proposal.meta.sessions)
-    if (status == "pending" and is_untouched(proposal)) or (
-        status in ("pending", "deferred") and not has_sessions and not _by_hand(proposal)
+    has_sessions = not forgotten.kept_sessions.isdisjoint(proposal.meta.sessions)
+    if (status == "pending" and proposal.is_untouched) or (
+        status in ("pending", "deferred") and not has_sessions and not _has_own_words(proposal)
     ):
-        path.unlink(missing_ok=True)
+        queue.delete(path)
         return ""
-    path = _scrub(proposal, traces, _has_forgotten_wording(home, proposal, traces))
-    return _kept_by_hand(path) if _by_hand(proposal) else ""
+    path = _scrub(queue, proposal, forgotten, _has_forgotten_wording(queue.home, proposal, forgotten))
+    return _remark_on_own_words(path) if _has_own_words(proposal) else ""
 
 
-def _rests_on(proposal: Proposal, traces: Traces) -> bool:
+def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
+    """Whether any of its evidence has been forgotten."""
     meta = proposal.meta
-    if not meta.sessions and meta.pattern.startswith(_WORDED_FROM_MESSAGES):  # an earlier release left the wording
-        return forgotten.NAME not in meta.written
-    lost = set(meta.sessions) - traces.kept_sessions
-    unlisted = len(meta.signals) >= MOST_SIGNALS and not traces.sessions.isdisjoint(lost)
-    cleared = meta.created <= traces.tombstones.before and not traces.kept.keys() >= set(meta.signals)
-    cited = not (traces.ids.isdisjoint(meta.signals) and traces.tombstones.sessions.isdisjoint(meta.sessions))
-    return cited or unlisted or cleared or meta.pattern in traces.patterns or traces.has_lost_evidence(proposal.body)
+    if not meta.sessions and PatternKind.of(meta.pattern) in _WORDED_FROM_MESSAGES:  # an old release left its words
+        return FORGOTTEN not in meta.written
+    lost = set(meta.sessions) - forgotten.kept_sessions
+    unlisted = len(meta.signals) >= MOST_SIGNALS and not forgotten.sessions.isdisjoint(lost)
+    cleared = meta.created <= forgotten.tombstones.before and not forgotten.kept.keys() >= set(meta.signals)
+    cited = not (forgotten.ids.isdisjoint(meta.signals) and forgotten.tombstones.sessions.isdisjoint(meta.sessions))
+    return (
+        cited or unlisted or cleared or meta.pattern in forgotten.patterns or forgotten.has_lost_evidence(proposal.body)
+    )
 
 
-def _is_due(proposal: Proposal, status: str) -> bool:
-    until = proposal.meta.until
-    return status == "pending" or (status == "deferred" and until is not None and until <= datetime.now(UTC))
+def _has_own_words(proposal: Proposal) -> bool:
+    return bool(proposal.edited_parts & (_TEXTS | {"trigger"}) or proposal.meta.reason or proposal.has_additions)
 
 
-def _by_hand(proposal: Proposal) -> bool:
-    return bool(edited_parts(proposal) & (_TEXTS | {"trigger"}) or proposal.meta.reason or has_additions(proposal))
-
-
-def _kept_by_hand(path: Path) -> str:
+def _remark_on_own_words(path: Path) -> str:
     return f"{path}: what you wrote in it by hand was kept, but for any words now marked {CUT}"
 
 
-def _has_forgotten_wording(home: Home, proposal: Proposal, traces: Traces) -> bool:
+def _has_forgotten_wording(home: Home, proposal: Proposal, forgotten: ForgottenSignals) -> bool:
     """Whether moodloop's wording has anything of the person's that the evidence which is left does not hold."""
-    pattern, edited = proposal.meta.pattern, edited_parts(proposal)
-    left = [traces.kept[key] for key in proposal.meta.signals if key in traces.kept]
+    pattern, kind, edited = proposal.meta.pattern, PatternKind.of(proposal.meta.pattern), proposal.edited_parts
+    left = [forgotten.kept[key] for key in proposal.meta.signals if key in forgotten.kept]
     checks = (cue.check for signal in left if isinstance(signal, Reading) for cue in signal.cues)
     said = set(words(" ".join([*_excerpts(left), *checks])))
-    if pattern.startswith(orders.ORIGIN):
+    if kind == PatternKind.STANDING_ORDER:
         ours = proposal.rule if "rule" not in edited else proposal.title.removesuffix("…")
         return {"rule", "title"} <= edited or not said.issuperset(words(ours))
-    if pattern.startswith(catalogue.ORIGIN):  # its slots are filled with the commands and files that they named
-        entry = catalogue.load_catalogue(home).entries.get(pattern)
+    if kind == PatternKind.CATALOGUE:  # its slots are filled with the commands and files that they named
+        entry = load_catalogue(home).entries.get(pattern)
         texts = {"title": proposal.title, "rule": proposal.rule}
         names = [name for part in texts.keys() - edited for name in _CODE.findall(texts[part])]
         said.update(words(f"{entry.title} {entry.rule}") if entry else ())
         return not said.issuperset(words(" ".join(names)))
-    return pattern.startswith(_WORDED_FROM_MESSAGES) and pattern not in traces.kept_patterns
+    return kind in _WORDED_FROM_MESSAGES and pattern not in forgotten.kept_patterns
 
 
-def _scrub(proposal: Proposal, traces: Traces, wipe: bool) -> Path:
-    """Returns its path. A decision has to outlive its evidence, and so does what the person wrote."""
-    meta, edited = proposal.meta, edited_parts(proposal)
-    ours = set(fingerprints(proposal)) - edited
+def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals, drop_wording: bool) -> Path:
+    """Rewrites the file and returns its path. A decision outlives its evidence, and so does what the person wrote."""
+    meta, edited = proposal.meta, proposal.edited_parts
+    ours = proposal.fingerprints.keys() - edited
     fields: dict[str, object] = {
-        "sessions": [session for session in meta.sessions if session in traces.kept_sessions],
-        "signals": [signal for signal in meta.signals if signal in traces.kept],
+        "sessions": [session for session in meta.sessions if session in forgotten.kept_sessions],
+        "signals": [signal for signal in meta.signals if signal in forgotten.kept],
     }
-    gone = {"what", "why"} if meta.pattern.startswith(_RETOLD) else set()
+    gone = {"what", "why"} if PatternKind.of(meta.pattern) in _BY_A_MODEL else set()
     gone |= set() if fields["signals"] else {"evidence"}
-    if wipe:
+    if drop_wording:
         gone |= {"title", "rule", "what", "why", "backtest"}
         fields |= {"trigger": None} if "trigger" in ours else {}
         fields |= {"action": "note"} if "rule" in ours else {}  # so that the placeholder never becomes a rule
-        fields["written"] = {forgotten.NAME: forgotten.digest(proposal.rule)} | meta.written
+        fields["written"] = {FORGOTTEN: digest_of_words(proposal.rule)} | meta.written
     if _SPELT_OUT.match(meta.pattern):
-        fields["pattern"] = orders.wording_of(Sentence(proposal.rule)).pattern
+        fields["pattern"] = wording_of(Sentence(proposal.rule)).pattern
 
-    erased = with_fields(traces.erased_from(proposal.text), fields)
-    text = traces.cut_from(erased, proposal.text) if _by_hand(proposal) else erased
+    erased = with_fields(forgotten.erased_from(proposal.text), fields)
+    text = forgotten.cut_from(erased, proposal.text) if _has_own_words(proposal) else erased
     for name, heading in _HEADINGS.items():
         if name in ours and (content := section(erased, heading)) is not None:
-            text = with_section(text, heading, forgotten.GONE if name in gone else content)
+            text = with_section(text, heading, FORGOTTEN_TEXT if name in gone else content)
     if "title" in ours:
-        title = forgotten.TITLE if wipe else markdown_text(proposal.title)
-        body = parsed(proposal.path, text).body
+        title = "Forgotten" if drop_wording else markdown_text(proposal.title)
+        body = parse_proposal(proposal.path, text).body
         text = text.removesuffix(body) + TITLE.sub(lambda _: f"# {title}", body, count=1)
     # The name goes first: once the text is scrubbed, nothing says that it was worded from forgotten messages.
-    path = _renamed(proposal.path, meta.id) if wipe or edited >= {"title", "rule"} else proposal.path
-    save(Proposal(path, proposal.text, meta, proposal.body), text, ours)
+    path = _renamed(queue, proposal.path, meta.id) if drop_wording or edited >= {"title", "rule"} else proposal.path
+    queue.save(replace(proposal, path=path), text, ours)
     return path
 
 
-def _scrub_broken(path: Path, traces: Traces) -> str:
-    """With no telling what is moodloop's, only what can be recognised goes."""
+def _scrub_broken(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) -> str:
+    """Scrubs a file that is no valid proposal. With no telling what is moodloop's, only what is recognised goes."""
     try:
         text = decode(path.read_bytes())
-    except UnicodeDecodeError:
+    except UnicodeDecodeError:  # it is written back byte for byte, whatever its encoding
         text = path.read_bytes().decode(errors="surrogateescape")
-    cites = not traces.ids.isdisjoint(SIGNAL_ID.findall(text)) or traces.has_lost_evidence(text)
-    if not (cites or traces.quotations.are_in(text)):
+    cites = not forgotten.ids.isdisjoint(SIGNAL_ID.findall(text)) or forgotten.has_lost_evidence(text)
+    if not (cites or forgotten.quotations.are_in(text)):
         return ""
     is_binary = "\0" in text
     if is_binary and ".md" in path.name.lower():
-        path.unlink()
+        queue.delete(path)
         return f"{path}: deleted, being an editor's swap file with forgotten words in it"
     if is_binary or not cites:
         return f"{path} has some of the forgotten words. It cannot be read as a proposal, and was left as it is"
-    erased = SIGNAL_ID.sub(lambda word: "" if word[0] in traces.ids else word[0], traces.erased_from(text))
-    erased = traces.cut_from(_SPELT_OUT.sub(orders.ORIGIN, erased), text)
+    erased = SIGNAL_ID.sub(lambda word: "" if word[0] in forgotten.ids else word[0], forgotten.erased_from(text))
+    erased = forgotten.cut_from(_SPELT_OUT.sub(_NAMELESS_ORDER, erased), text)
     if identifier := re.search(r"[0-9a-f]{8}(?=-)", path.name):
-        path = _renamed(path, identifier[0])
-    write_atomically(path, erased.encode(errors="surrogateescape"))
-    return _kept_by_hand(path)
+        path = _renamed(queue, path, identifier[0])
+    queue.write(path, erased.encode(errors="surrogateescape"))
+    return _remark_on_own_words(path)
 
 
-def _renamed(path: Path, identifier: str) -> Path:
-    """The name had the title in it. What marks the file as hidden or as a backup stays."""
-    if forgotten.NAME in path.name:
+def _renamed(queue: ProposalQueue, path: Path, identifier: str) -> Path:
+    """Takes the title out of the file's name, and returns its path. What marks it as hidden or a backup stays."""
+    if FORGOTTEN in path.name:
         return path
     lead = path.name[: path.name.find(identifier)] if identifier in path.name else ""
     ending = path.name[path.name.lower().rfind(".md") :] if ".md" in path.name.lower() else path.suffix
-    names = (f"{lead}{identifier}-{forgotten.NAME}{f'-{number}' if number > 1 else ''}{ending}" for number in count(1))
-    return path.rename(next(free for free in map(path.with_name, names) if not free.exists()))
+    names = (f"{lead}{identifier}-{FORGOTTEN}{f'-{number}' if number > 1 else ''}{ending}" for number in count(1))
+    return queue.rename(path, next(free for free in map(path.with_name, names) if not free.exists()))
 
 
 def _excerpts(signals: Iterable[Signal]) -> list[str]:

@@ -1,15 +1,15 @@
 """What a proposal would have met with, had it been a rule all along."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 from moodloop.measure.rates import per_hundred
 from moodloop.propose.drafts import Draft
-from moodloop.propose.existing import UPKEEP, Existing
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.replay import Replayer, Unplayable
-from moodloop.propose.sources.catalogue import upheld
-from moodloop.sense.matches import IGNORED, pattern_of
-from moodloop.store.config import Config
+from moodloop.propose.sources.catalogue import trusted_matches
+from moodloop.sense.matches import pattern_of
+from moodloop.store.patterns import PatternKind
+from moodloop.store.proposal_file import CHANGES_A_RULE
 from moodloop.store.records import Reading, message_of
 from moodloop.store.rules import Rule, Trigger
 from moodloop.store.signals import Store
@@ -18,22 +18,17 @@ from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import HEADING
 
 
-def backtester(store: Store, config: Config, known: Existing) -> Callable[[Draft], str]:
-    """A function from a draft to its backtest, as Markdown. Nothing is worked out until it is called."""
-    return _Backtester(store, config, known).markdown
-
-
-class _Backtester:
-    def __init__(self, store: Store, config: Config, known: Existing) -> None:
-        self._store, self._config, self._rules = store, config, known.rules
-        self._matches, self._history = known.matches, known.matches.history
-        self._entries = known.catalogue.entries
+class Backtester:
+    def __init__(self, store: Store, inputs: AnalysisInputs) -> None:
+        self._store, self._config, self._rules = store, inputs.config, inputs.rules
+        self._matches, self._history = inputs.matches, inputs.matches.history
+        self._entries = inputs.catalogue.entries
 
     def markdown(self, draft: Draft) -> str:
         target = self._rules.in_force(draft.target)
-        about_a_rule = draft.action in UPKEEP or draft.pattern.startswith(IGNORED)
+        about_a_rule = draft.action in CHANGES_A_RULE or PatternKind.of(draft.pattern) == PatternKind.IGNORED
         pattern = pattern_of(target, self._rules) if target and about_a_rule else draft.pattern
-        lines = [*self._frequency(draft, pattern), _cost(draft, target if draft.action in UPKEEP else None)]
+        lines = [*self._frequency(draft, pattern), _cost(draft, target if draft.action in CHANGES_A_RULE else None)]
         if draft.trigger and draft.action != "retire":
             readings = [reading for reading in self._history.readings if draft.scope in (USER_SCOPE, reading.project)]
             lines.append(self._reminder(draft, draft.trigger, readings))
@@ -41,7 +36,7 @@ class _Backtester:
 
     def _frequency(self, draft: Draft, pattern: str) -> list[str]:
         if entry := self._entries.get(pattern):
-            signals = [*self._matches.evidence(upheld(entry, self._matches, draft.scope)), *draft.evidence]
+            signals = [*self._matches.evidence(trusted_matches(entry, self._matches, draft.scope)), *draft.evidence]
         else:
             signals = [*self._matches.occurrences(pattern, draft.scope), *draft.evidence]
         readings = self._matches.turns_looked_at(pattern, draft.scope)

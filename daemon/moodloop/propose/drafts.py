@@ -1,20 +1,25 @@
-"""A proposal before it has a file. The catalogue, house rules, a model and the verdicts all make these."""
+"""A proposal before it has a file. Also says when something has happened often enough to be proposed."""
 
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from moodloop.sense.matches import subject_of
-from moodloop.store.proposals import Action
-from moodloop.store.records import Signal
+from moodloop.store.config import Thresholds
+from moodloop.store.proposal_file import Action
+from moodloop.store.records import Instruction, Rating, Signal, signal_id
 from moodloop.store.rules import Trigger
+from moodloop.text.quotations import words
+from moodloop_hook.project import USER_SCOPE
 
 Basis = Literal["said", "observed"]
 
 
 @dataclass
 class Draft:
-    pattern: str  # the same from run to run: "<origin>:<name>", such as "catalogue:show-the-proof"
+    pattern: str  # the same from run to run, such as "catalogue:show-the-proof"
     scope: str
     title: str
     rule: str
@@ -27,6 +32,7 @@ class Draft:
     action: Action = "add"
     target: str | None = None
     trigger: Trigger | None = None
+    is_fallback: bool = False  # it is dropped if another source has a draft of its pattern
 
     @property
     def projects(self) -> list[str]:
@@ -39,3 +45,37 @@ class Draft:
 
     def within(self, project: str) -> "Draft":
         return replace(self, scope=project, evidence=[signal for signal in self.evidence if signal.project == project])
+
+
+def digest_of_words(rule: str) -> str:
+    """What is kept of a forgotten rule, to know it again."""
+    return signal_id(*words(rule))
+
+
+def overlapping(a: str, b: str) -> bool:
+    """Whether some project is in both scopes."""
+    return a == b or USER_SCOPE in (a, b)
+
+
+def share_a_name(projects: Iterable[str]) -> bool:
+    """Whether they all have one name. Such folders may well be one repository, so they never make a rule general."""
+    return len({os.path.basename(project).partition("@")[0] for project in projects}) == 1
+
+
+def basis_of(evidence: Iterable[Signal]) -> Basis:
+    return "said" if any(isinstance(signal, Rating | Instruction) for signal in evidence) else "observed"
+
+
+def sessions_of(signals: Iterable[Signal]) -> set[str]:
+    return {signal.session_id for signal in signals}
+
+
+def observed_enough(signals: Sequence[Signal], thresholds: Thresholds) -> bool:
+    return len(signals) >= thresholds.observed_occurrences and len(sessions_of(signals)) >= thresholds.observed_sessions
+
+
+def enough(signals: Sequence[Signal], thresholds: Thresholds) -> bool:
+    """Whether the signals call for a proposal, by what the person said or by what the agent did."""
+    said = sessions_of(signal for signal in signals if isinstance(signal, Instruction | Rating))
+    observed = any(not isinstance(signal, Instruction | Rating) for signal in signals)
+    return len(said) >= thresholds.said_sessions or (observed and observed_enough(signals, thresholds))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from moodloop.propose.thresholds import sessions_of
+from moodloop.propose.drafts import sessions_of
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import signs_of
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal
@@ -38,7 +38,7 @@ def _day(moment: datetime) -> str:
     return moment.date().isoformat()
 
 
-def moment_of(trigger: Trigger) -> str:
+def trigger_text(trigger: Trigger) -> str:
     """When a reminder is sent, as Markdown."""
     patterns = {part: _code(text) for part in ("command", "path") if (text := getattr(trigger, part))}
     return str(trigger.model_copy(update=patterns))

@@ -1,7 +1,7 @@
 """Approves, rejects and defers proposals.
 
 Writing or moving the rule's file is the one step that approves. Moving the proposal only records it, and
-`finish_interrupted` makes up for a crash between the two.
+`finish_approvals` makes up for a crash between the two.
 """
 
 from collections.abc import Iterator
@@ -10,23 +10,21 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from moodloop.errors import MoodloopError
-from moodloop.propose import forgotten
-from moodloop.propose.quotations import CUT
-from moodloop.rules.rulebook import put_away, reinstate, write_rule
+from moodloop.rules.rulebook import move_to_retired, reinstate, write_rule
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
-from moodloop.store.proposals import RULE_HEADING, Proposal, Status, load_proposals, move_proposal
+from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT, MAKES_A_RULE, RULE_HEADING, Proposal, Status
+from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.rules import RuleMeta, is_reachable, load_rules
 from moodloop.text.formatting import visible
-
-MAKES_A_RULE = ("add", "remind", "replace")
+from moodloop.text.quotations import CUT
 
 
 def approve(
     home: Home, seen: Proposal, scope: str | None = None, reason: str = "", now: datetime | None = None
 ) -> Proposal:
     """Approve the proposal as the person saw it. Approving it again changes nothing."""
-    with _current(home, seen) as proposal:
+    with _current(home, seen) as (queue, proposal):
         if is_in_force(home, proposal):
             return proposal
         if _terms(proposal) != _terms(seen):
@@ -48,11 +46,11 @@ def approve(
                 reminder_only=meta.action == "remind" and meta.trigger is not None,
                 replaces=meta.target if meta.action == "replace" else None,
             )
-            write_rule(home, rule, proposal.rule)
+            write_rule(home, rule, proposal.rule, queue.projects)
         elif meta.action == "retire" and (target := load_rules(home).in_force(meta.target)):
-            put_away(home, target, reason or f"proposal {meta.id}")
+            move_to_retired(home, target, reason or f"proposal {meta.id}")
         fields = {"decided": now, "reason": reason or None, "scope": scope, "until": None}
-        return _with_wording(home, move_proposal(home, proposal, "applied", **fields))
+        return _with_wording(home, queue.move(proposal, "applied", **fields))
 
 
 def find_proposal(home: Home, prefix: str) -> Proposal:
@@ -60,8 +58,8 @@ def find_proposal(home: Home, prefix: str) -> Proposal:
 
 
 def _with_wording(home: Home, proposal: Proposal) -> Proposal:
-    """One that has lost its wording to a deletion is given its rule's, in memory, so that it can be approved again."""
-    if proposal.rule != forgotten.GONE:
+    """The proposal with its rule's wording, if its own was forgotten, so that it can be approved again."""
+    if proposal.rule != FORGOTTEN_TEXT:
         return proposal
     rules = load_rules(home)
     if not (rule := next((rule for rule in rules.active + rules.retired if rule.id == proposal.id), None)):
@@ -72,7 +70,7 @@ def _with_wording(home: Home, proposal: Proposal) -> Proposal:
 
 
 def is_in_force(home: Home, proposal: Proposal) -> bool:
-    """False for an applied proposal whose rule has since been retired, which can be approved again."""
+    """Whether it is applied and its rule has not been retired since. If it has, it can be approved again."""
     if proposal.status != "applied" or proposal.meta.action not in MAKES_A_RULE:
         return proposal.status == "applied"
     rules = load_rules(home)
@@ -89,13 +87,11 @@ def defer(home: Home, seen: Proposal, until: datetime) -> Proposal:
 
 def reopen(home: Home, before: Proposal) -> Proposal:
     """Take back a decision, given the proposal as it was before it."""
-    with _current(home, before) as proposal:
+    with _current(home, before) as (queue, proposal):
         was_applied = proposal.status == "applied"
-        proposal = move_proposal(
-            home, proposal, "pending", decided=None, reason=None, until=None, scope=before.meta.scope
-        )
+        proposal = queue.move(proposal, "pending", decided=None, reason=None, until=None, scope=before.meta.scope)
         rules = load_rules(home)
-        if was_applied and proposal.meta.action in ("replace", "retire"):
+        if was_applied and proposal.meta.action in CHANGES_A_RULE:
             for rule in (rule for rule in rules.retired if rule.id == proposal.meta.target):
                 reinstate(home, rule)
         if made := rules.in_force(proposal.id):  # last: until it has gone, a crash leaves the approval standing
@@ -104,31 +100,37 @@ def reopen(home: Home, before: Proposal) -> Proposal:
 
 
 def finish_interrupted(home: Home) -> None:
-    """Call with the state lock held."""
-    rules = load_rules(home)
+    finish_approvals(load_proposals(home))
+
+
+def finish_approvals(queue: ProposalQueue) -> None:
+    """Records the approvals that a crash cut short. Hold the state lock."""
+    rules = load_rules(queue.home, queue.projects)
     retired = {rule.id for rule in rules.retired}
-    for rule in (rule for rule in rules.retired if rule.path.parent == home.rules):
-        put_away(home, rule, "replaced")
-    for proposal in load_proposals(home, "pending", "deferred", "rejected").all:
+    for rule in (rule for rule in rules.retired if rule.path.parent == queue.home.rules):
+        move_to_retired(queue.home, rule, "replaced")
+    for proposal in queue.having("pending", "deferred", "rejected"):
         if made := rules.in_force(proposal.id):
             fields = {"decided": made.meta.approved, "reason": made.meta.reason or None, "scope": made.scope}
-            move_proposal(home, proposal, "applied", **fields, until=None)
+            queue.move(proposal, "applied", **fields, until=None)
         elif proposal.status == "pending" and proposal.meta.action == "retire" and proposal.meta.target in retired:
-            move_proposal(home, proposal, "applied", decided=_now())
+            queue.move(proposal, "applied", decided=_now())
 
 
 @contextmanager
-def _current(home: Home, seen: Proposal) -> Iterator[Proposal]:
+def _current(home: Home, seen: Proposal) -> Iterator[tuple[ProposalQueue, Proposal]]:
+    """Holds the state lock, and gives the queue and the proposal as they are now."""
     with state_lock(home):
-        finish_interrupted(home)
-        yield find_proposal(home, seen.id)
+        queue = load_proposals(home)
+        finish_approvals(queue)
+        yield queue, _with_wording(home, queue.find(seen.id))
 
 
 def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> Proposal:
-    with _current(home, seen) as proposal:
+    with _current(home, seen) as (queue, proposal):
         if proposal.meta.action in MAKES_A_RULE and is_in_force(home, proposal):
             raise MoodloopError(f"{proposal.id} is already a rule; `moodloop retire {proposal.id}` takes it out")
-        return move_proposal(home, proposal, status, decided=_now(), **fields)
+        return queue.move(proposal, status, decided=_now(), **fields)
 
 
 def _terms(proposal: Proposal) -> tuple[object, ...]:
@@ -136,7 +138,7 @@ def _terms(proposal: Proposal) -> tuple[object, ...]:
 
 
 def _pattern_of_rule(home: Home, proposal: Proposal) -> str:
-    """A reworded rule is still measured against the fault that the first wording was for."""
+    """The pattern by which its rule is measured. A reworded rule keeps that of its first wording."""
     rules = load_rules(home)
     replaced = (rule for rule in rules.active + rules.retired if rule.id == proposal.meta.target)
     return next((rule.meta.pattern for rule in replaced if proposal.meta.action == "replace"), proposal.meta.pattern)

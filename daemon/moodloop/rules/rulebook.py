@@ -9,6 +9,7 @@ from moodloop.store.documents import compose, conflict_line, tidy, with_fields
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
+from moodloop.store.patterns import PatternKind
 from moodloop.store.projects import Projects
 from moodloop.store.records import signal_id
 from moodloop.store.rules import Rule, RuleMeta, Trigger, load_rules, retired_folder
@@ -18,26 +19,27 @@ from moodloop_hook.project import USER_SCOPE
 
 
 def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None) -> Rule:
-    """A rule of the person's own. Adding the same one again changes nothing but its trigger."""
+    """Adds a rule of the person's own. Adding the same one again changes nothing but its trigger."""
     text = tidy(text).strip()
     if not text:
         raise MoodloopError("the rule is empty")
     with state_lock(home):
-        rules, rule_id = load_rules(home), signal_id("own", scope, text)[:8]
+        projects = Projects(home)
+        rules, rule_id = load_rules(home, projects), signal_id("own", scope, text)[:8]
         # The rule that began with these words may have been edited into another since.
-        while (known := rules.in_force(rule_id)) and (known.rule, known.scope) != (text, scope):
+        while (earlier := rules.in_force(rule_id)) and (earlier.rule, earlier.scope) != (text, scope):
             rule_id = signal_id(rule_id)[:8]
-        approved = known.meta.approved if known else datetime.now(UTC)
+        approved = earlier.meta.approved if earlier else datetime.now(UTC)
         meta = RuleMeta(
             id=rule_id,
             title=one_line(text, 60),
             scope=scope,
-            pattern=f"own:{rule_id}",
+            pattern=PatternKind.OWN.pattern(rule_id),
             approved=approved,
             trigger=trigger,
         )
-        write_rule(home, meta, text)
-        return load_rules(home).find(rule_id)
+        write_rule(home, meta, text, projects)
+        return load_rules(home, projects).find(rule_id)
 
 
 def retire(home: Home, prefix: str, reason: str = "") -> Rule:
@@ -46,12 +48,12 @@ def retire(home: Home, prefix: str, reason: str = "") -> Rule:
         rule = rules.find(prefix)
         for each in (*rules.copies, rule):
             if each.id == rule.id and each.path.parent == home.rules:
-                put_away(home, each, visible(reason))
+                move_to_retired(home, each, visible(reason))
         return rule
 
 
-def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
-    """Every rule passes through here. Call this and the functions below with the state lock held."""
+def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> None:
+    """Checks a rule and writes its file. Hold the state lock for this and the functions below."""
     if hidden := hidden_characters(text + str(meta.trigger or "")):
         raise MoodloopError(
             f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"
@@ -62,7 +64,7 @@ def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
         raise MoodloopError(f"line {line} of the rule would be taken for a merge conflict; indent it")
     if meta.trigger:
         check_trigger(meta.trigger)
-    rules = load_rules(home)
+    rules = load_rules(home, projects)
     if problem := rules.problem_with(meta.id):
         raise MoodloopError(problem)
     if successor := next((rule.id for rule in rules.active if rule.meta.replaces == meta.id), None):
@@ -70,22 +72,22 @@ def write_rule(home: Home, meta: RuleMeta, text: str) -> None:
             f"rule {successor} has taken its place; to go back, first run `moodloop retire {successor}`"
         )
     others = [rule for rule in rules.active if rule.id not in (meta.id, meta.replaces)]
-    standing = (rule for rule in others if rule.scope in (USER_SCOPE, meta.scope) and not rule.meta.reminder_only)
-    if not meta.reminder_only and (twin := next((rule.id for rule in standing if rule.rule == text), None)):
+    sent = (rule for rule in others if rule.scope in (USER_SCOPE, meta.scope) and not rule.meta.reminder_only)
+    if not meta.reminder_only and (twin := next((rule.id for rule in sent if rule.rule == text), None)):
         raise MoodloopError(f"rule {twin} says exactly this already")
     check_budget([] if meta.reminder_only else others, text, meta.scope)
 
     path = home.rules / f"{meta.id}-{slug(meta.title)}.md"
-    Projects(home).settle(meta.id, meta.scope)
+    projects.settle(meta.id, meta.scope)
     write_atomically(path, compose(meta, text))
     for rule in rules.active + rules.retired:
         if rule.id == meta.id and rule.path != path:
             rule.path.unlink()
         elif rule.id == meta.replaces and rule.path.parent == home.rules:
-            put_away(home, rule, "replaced")
+            move_to_retired(home, rule, "replaced")
 
 
-def put_away(home: Home, rule: Rule, reason: str) -> None:
+def move_to_retired(home: Home, rule: Rule, reason: str) -> None:
     make_folder(str(retired_folder(home)))
     path = rule.path.replace(retired_folder(home) / rule.path.name)
     write_atomically(path, with_fields(rule.text, {"retired": datetime.now(UTC), "retired_reason": reason or None}))

@@ -4,14 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Match, Pattern, Reading, Signal, message_of
 from moodloop.store.rules import Rule, Rules
 from moodloop.store.signals import History
 from moodloop_hook.project import USER_SCOPE
-
-MODEL = "model:"  # the start of the patterns that a model worded
-QUALITY = "quality:"  # followed by a check's name
-IGNORED = "ignored:"  # followed by a rule's id: the pattern of a proposal that says the rule is being ignored
 
 _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
 
@@ -19,7 +16,7 @@ _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
 class Matches:
     def __init__(self, history: History) -> None:
         self.history = history
-        self.worded: dict[str, Pattern] = {pattern.pattern: pattern for pattern in history.patterns}
+        self.model_patterns: dict[str, Pattern] = {pattern.pattern: pattern for pattern in history.patterns}
         self.by_pattern: dict[str, list[Match]] = defaultdict(list)
         for match in history.matches:
             if match.signal in self.signals:  # or its rating was withdrawn
@@ -45,10 +42,11 @@ class Matches:
 
     def occurrences(self, pattern: str, scope: str) -> list[Signal]:
         """Every signal that shows a pattern within a scope. A quality score is its own label."""
-        if not pattern.startswith(QUALITY):
+        if PatternKind.of(pattern) != PatternKind.QUALITY:
             return self.evidence(self.of(pattern, scope))
         edits = (edit for edit in self.history.quality if scope in (USER_SCOPE, edit.project))
-        return [edit for edit in edits if any(QUALITY + found.check == pattern for found in edit.violations)]
+        check = PatternKind.QUALITY.name_in(pattern)
+        return [edit for edit in edits if any(found.check == check for found in edit.violations)]
 
     def turns_read_for(self, pattern: str, *, or_found_in: bool = False) -> set[str]:
         """The turns in which a model looked for the pattern. Where it first found one, it may have cited only some."""
@@ -57,33 +55,33 @@ class Matches:
         return {turn for read in looked for turn in read.turns} - self._headless
 
     def turns_looked_at(self, pattern: str, scope: str) -> list[Reading]:
-        """Those in which any labeller would have found the pattern. Only a model leaves some out."""
+        """The turns in which any labeller would have found the pattern. Only a model leaves some out."""
         readings = [reading for reading in self.history.readings if scope in (USER_SCOPE, reading.project)]
         found = self.of(pattern, scope)
         read = self.turns_read_for(pattern, or_found_in=True) | {match.turn_id for match in found}
-        if not read or pattern.startswith(QUALITY) or any(match.labeller != "model" for match in found):
+        if not read or PatternKind.of(pattern) == PatternKind.QUALITY or any(m.labeller != "model" for m in found):
             return readings
         return [reading for reading in readings if reading.turn_id in read]
 
     @cached_property
     def _headless(self) -> set[str]:
-        """Nobody was there to say anything, so their silence shows nothing."""
+        """The turns of headless runs. Nobody was there to say anything, so their silence shows nothing."""
         return {reading.turn_id for reading in self.history.readings if reading.headless}
 
     @cached_property
     def messages_read(self) -> set[str]:
-        """By a model, for whatever they might show."""
+        """The ids of the messages that a model has read, for whatever they might show."""
         return {message for read in self.history.coverage for message in read.messages}
 
 
 def subject_of(signal: Signal) -> str:
-    """The same for a rating and an instruction that tell of one message, and for their matches."""
+    """The id of the message or the turn's signal that it tells of: the same for a rating, instruction and match."""
     return message_of(signal) or (signal.signal if isinstance(signal, Match) else signal.id)
 
 
 def pattern_of(rule: Rule, rules: Rules) -> str:
     """What a rule is counted by: the pattern of its first wording, or of the rule that it is a reminder of."""
     others = {each.id: each for each in rules.active + rules.retired}
-    while earlier := others.pop(rule.meta.replaces or rule.meta.pattern.removeprefix(IGNORED), None):
+    while earlier := others.pop(rule.meta.replaces or PatternKind.IGNORED.name_in(rule.meta.pattern), None):
         rule = earlier
-    return rule.meta.pattern or f"own:{rule.id}"
+    return rule.meta.pattern or PatternKind.OWN.pattern(rule.id)

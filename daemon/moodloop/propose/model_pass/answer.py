@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec.structs import replace
 from pydantic import BaseModel, Field, StringConstraints
 
-from moodloop.model.request import ModelError
+from moodloop.backends.contract import ModelError
 from moodloop.sense.person import kind_of
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Rating
@@ -36,7 +36,7 @@ class ModelRating(BaseModel):
     summary: str | None = None
 
     def applied_to(self, blank: Rating) -> Rating | None:
-        """None for a neutral message. Models say 5 for "no opinion", so a 5 counts only if it names a cause."""
+        """The filled-in rating, or None if neutral. Models say 5 for "no opinion", so a 5 needs a cause."""
         if self.rating is None or (self.rating == _MIDDLE and not self.cause):
             return None
         complaint = self.rating <= _MIDDLE
@@ -55,12 +55,12 @@ class Links(BaseModel):
     conflicts_with: list[str] = Field(default_factory=list)
 
 
-class KnownPattern(Links):
+class ModelMatch(Links):
     pattern: str
     shown_by: list[str] = Field(default_factory=list)
 
 
-class NewPattern(Links):
+class ModelProposal(Links):
     shown_by: list[str]
     title: Text
     what: Text
@@ -70,17 +70,20 @@ class NewPattern(Links):
     scope: Annotated[Literal["project", "user"], AnyCase] = "project"
 
 
-class Answer(BaseModel):
+class ModelAnswer(BaseModel):
     ratings: list[ModelRating] = Field(default_factory=list)
     neutral: list[str] = Field(default_factory=list)
-    matches: list[KnownPattern] = Field(default_factory=list)
-    new_patterns: list[NewPattern] = Field(default_factory=list)
+    matches: list[ModelMatch] = Field(default_factory=list)
+    new_patterns: list[ModelProposal] = Field(default_factory=list)
     loose: list[str] = Field(default_factory=list)
 
     def rate(self, blanks: dict[str, Rating]) -> dict[str, Rating | None]:
-        """By id, and None for a neutral message. One that the answer leaves out keeps the rating that it has."""
-        verdicts: dict[str, Rating | None] = dict.fromkeys(blanks.keys() & self.neutral)
-        verdicts |= {given.id: given.applied_to(blanks[given.id]) for given in self.ratings if given.id in blanks}
-        if blanks and not verdicts:
+        """The ratings by id, and None for a neutral message. One that is left out keeps the rating that it has."""
+        rated: dict[str, Rating | None] = dict.fromkeys(blanks.keys() & self.neutral)
+        rated |= {given.id: given.applied_to(blanks[given.id]) for given in self.ratings if given.id in blanks}
+        if blanks and not rated:
             raise ModelError(f"the answer rates none of the {count(len(blanks), 'message')} that it was asked about")
-        return verdicts
+        return rated
+
+
+Answer = ModelAnswer

@@ -37,7 +37,7 @@ _SAYS_NOTHING = re.compile(
 
 
 @dataclass
-class Entry:
+class ShownEntry:
     """One line of the conversation."""
 
     shown: dict[str, str]
@@ -57,32 +57,35 @@ class Entry:
 
 
 @dataclass
-class Passage:
+class ShownTurn:
     """One turn. Its messages count as read even where an entry was left out."""
 
-    turn: Signal  # its reading, or for an imported rating that rating
-    entries: list[Entry] = field(default_factory=list)
+    signal: Signal  # its reading, or for an imported rating that rating
+    entries: list[ShownEntry] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
     partial: bool = False
 
+    @property
+    def id(self) -> str:
+        return self.signal.turn_id
 
-def passage_of(turn: Turn, previous: Turn | None, reading: Reading, edits: Sequence[Quality]) -> Passage:
+
+def show_turn(turn: Turn, previous: Turn | None, reading: Reading, edits: Sequence[Quality]) -> ShownTurn:
     messages = [] if reading.headless else turn.messages  # some hosts record a script's prompt as if it were typed
     entries = [message_entry(message, turn, previous, reading.project) for message in messages]
     kept = [entry for entry in entries if entry.shown["said"]]
-    return Passage(reading, kept + _faults(reading, edits), [message.id for message in messages])
+    return ShownTurn(reading, kept + _faults(reading, edits), [message.id for message in messages])
 
 
-def passage_of_excerpts(turn: Signal, said: Iterable[Rating | Instruction], edits: Sequence[Quality]) -> Passage:
-    """For a turn whose transcript is gone."""
-    worded = {subject_of(signal): signal for signal in said if signal.excerpt}
-    entries = [
-        Entry({"said": redacted_excerpt(signal.excerpt or "", EXCERPT_LIMIT)}, signal) for signal in worded.values()
-    ]
-    return Passage(turn, entries + (_faults(turn, edits) if isinstance(turn, Reading) else []), [*worded], partial=True)
+def show_excerpts(turn: Signal, said: Iterable[Rating | Instruction], edits: Sequence[Quality]) -> ShownTurn:
+    """What can be shown of a turn whose transcript is gone."""
+    by_message = {subject_of(signal): signal for signal in said if signal.excerpt}
+    entries = [ShownEntry({"said": redacted_excerpt(s.excerpt or "", EXCERPT_LIMIT)}, s) for s in by_message.values()]
+    entries += _faults(turn, edits) if isinstance(turn, Reading) else []
+    return ShownTurn(turn, entries, [*by_message], partial=True)
 
 
-def message_entry(message: Message, turn: Turn, previous: Turn | None, project: str) -> Entry:
+def message_entry(message: Message, turn: Turn, previous: Turn | None, project: str) -> ShownEntry:
     earlier = [previous] if previous else []
     seen = rated_part(turn, message, earlier) if is_about_work(message, earlier) else None
     # Redaction comes first, since half a secret is not recognised.
@@ -98,7 +101,7 @@ def message_entry(message: Message, turn: Turn, previous: Turn | None, project: 
         **place,
     )
     answered = message.after_steps is not None or bool(turn.reply and not turn.interrupted)
-    entry = Entry({"said": said}, signal, None, message.timestamp, answered, may_hold_a_paste(message.text))
+    entry = ShownEntry({"said": said}, signal, None, message.timestamp, answered, may_hold_a_paste(message.text))
     if seen:
         entry.shown = {
             name: text for name, text in (("ran", _ran(seen)), ("reply", _reply(seen))) if text
@@ -119,24 +122,25 @@ def message_entry(message: Message, turn: Turn, previous: Turn | None, project: 
     return entry
 
 
-def drop_resent(passages: Sequence[Passage]) -> None:
-    """A message that was stopped and sent again, or sent to two sessions at once, counts as its last copy only."""
-    sent = [(entry.sent, entry, passage) for passage in passages for entry in passage.entries if entry.sent]
-    for (when, first, passage), (later, second, _) in pairwise(sorted(sent, key=lambda item: item[0])):
+def drop_resent(turns: Sequence[ShownTurn]) -> None:
+    """Keeps only the last copy of a message that was stopped and sent again, or sent to two sessions at once."""
+    sent = [(entry.sent, entry, turn) for turn in turns for entry in turn.entries if entry.sent]
+    for (when, first, turn), (later, second, _) in pairwise(sorted(sent, key=lambda item: item[0])):
         a, b = first.shown["said"], second.shown["said"]
         twice = first.signal.session_id != second.signal.session_id and len(a) > TOO_LONG_TO_RETYPE
         if later - when <= _RESENT_WITHIN and (twice or not first.answered) and _is_resent(a, b):
-            passage.entries = [entry for entry in passage.entries if entry is not first]
+            turn.entries = [entry for entry in turn.entries if entry is not first]
 
 
 def _is_resent(first: str, second: str) -> bool:
     return second.startswith(first) or SequenceMatcher(None, first.split(), second.split()).ratio() > 0.8
 
 
-def _faults(reading: Reading, edits: Sequence[Quality]) -> list[Entry]:
+def _faults(reading: Reading, edits: Sequence[Quality]) -> list[ShownEntry]:
     signs, flawed = signs_of(reading), [edit for edit in edits if edit.violations]
     checks = sorted({f"code: {violation.check}" for edit in flawed for violation in edit.violations})
-    return [Entry({"faults": ", ".join(signs + checks)}, reading if signs else flawed[0])] if signs or flawed else []
+    faults = ", ".join(signs + checks)
+    return [ShownEntry({"faults": faults}, reading if signs else flawed[0])] if faults else []
 
 
 def _last_said(turn: Turn) -> str:
@@ -144,7 +148,7 @@ def _last_said(turn: Turn) -> str:
 
 
 def _reply(turn: Turn) -> str:
-    """Code and markup go after redaction, since they may hold what marks a secret."""
+    """The ends of the reply. Code and markup go after redaction, since they may hold what marks a secret."""
     return redacted_ends(_DECORATION.sub("", _CODE_BLOCK.sub("[code]", redact(_last_said(turn)))), _REPLY_LIMIT)
 
 
@@ -160,7 +164,7 @@ def _ran(turn: Turn) -> str:
 
 
 def _commands(step: Step) -> list[str]:
-    """Last first. After its first line, a command is usually a file's contents."""
+    """The programs in a command's first line, last first. The other lines are usually a file's contents."""
     line = redact(step.command.lstrip().partition("\n")[0][:2000])[:1000] if step.tool == "shell" else ""
     programs = (found[1] for part in _JOINT.split(line) if (found := _PROGRAM.match(part)))
     names = [one_line(program.rpartition("/")[2], 30) for program in programs if not _SAYS_NOTHING.match(program)]

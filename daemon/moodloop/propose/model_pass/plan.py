@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import filterfalse
 
-from moodloop.propose.existing import Existing
-from moodloop.propose.model_pass.conversation import Entry, Passage, drop_resent, passage_of, passage_of_excerpts
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn, drop_resent, show_excerpts, show_turn
 from moodloop.propose.model_pass.sendable import sendable_turns
-from moodloop.sense.matches import MODEL, QUALITY, pattern_of
+from moodloop.sense.matches import pattern_of
 from moodloop.store.cursors import Cursor
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.tombstones import Tombstones
 from moodloop_hook.project import USER_SCOPE
@@ -26,43 +27,43 @@ _MOST_PAST_SESSIONS = 80
 @dataclass
 class Batch:
     project: str
-    passages: list[Passage] = field(default_factory=list)  # oldest first
+    turns: list[ShownTurn] = field(default_factory=list)  # oldest first
     size: int = 0
     failures: int = 0  # of earlier calls with its sessions
 
     @property
-    def entries(self) -> list[Entry]:
-        return [entry for passage in self.passages for entry in passage.entries]
+    def entries(self) -> list[ShownEntry]:
+        return [entry for turn in self.turns for entry in turn.entries]
 
 
 @dataclass
 class Plan:
     batches: list[Batch] = field(default_factory=list)  # one call each
-    silent: list[Passage] = field(default_factory=list)  # with nothing to show, and so read without a call
+    silent: list[ShownTurn] = field(default_factory=list)  # with nothing to show, and so read without a call
     left: set[str] = field(default_factory=set)  # the sessions that these calls have no room for
     set_aside: set[str] = field(default_factory=set)  # those on which the model keeps failing
     projects: list[str] = field(default_factory=list)  # of all that is due, the latest first
 
 
-class Record:
+class ReadableSessions:
     """A history's sessions, as far as a model may be shown them."""
 
-    def __init__(self, known: Existing, cursors: dict[str, Cursor], tombstones: Tombstones) -> None:
-        self.known, self._history, self._tombstones = known, known.matches.history, tombstones
+    def __init__(self, inputs: AnalysisInputs, cursors: dict[str, Cursor], tombstones: Tombstones) -> None:
+        history = inputs.matches.history
+        self.inputs, self._history, self._tombstones = inputs, history, tombstones
         readable = ((path, cursor) for path, cursor in cursors.items() if cursor.has_turns and os.access(path, os.R_OK))
         by_size = sorted(readable, key=lambda item: item[1].size)  # of two copies, the fuller
         self._transcripts = {cursor.session_id: (path, cursor) for path, cursor in by_size}
-        self._turns: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
-        self._passages = lru_cache(_MOST_PAST_SESSIONS)(self._read_passages)  # the plan and the past share sessions
-        history = self._history
+        self._stored: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
+        self._turns_of = lru_cache(_MOST_PAST_SESSIONS)(self._read_turns)  # the plan and the past share sessions
         sensed = {reading.session_id for reading in history.readings}  # they have a project, and an import has none
         imported = (r for r in history.ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
         for turn in (*history.readings, *imported):
             if not tombstones.covers_signal(turn):
-                self._turns[turn.session_id][turn.turn_id] = turn
+                self._stored[turn.session_id][turn.turn_id] = turn
 
     def plan(self, wanted: Callable[[str], bool], calls: int, size: int, failures: Mapping[str, int]) -> Plan:
-        """Sessions on which calls have failed go last, in ever smaller batches, so that one holds up no others."""
+        """The batches to read. Sessions that made calls fail go last, in ever smaller ones, to hold up no others."""
         plan, filling = Plan(), dict[tuple[str, int], Batch | None]()  # None once the calls have run out
         due = self._due(wanted)
         for session in sorted(self._newest_first(due), key=lambda session: failures.get(session, 0)):
@@ -76,71 +77,71 @@ class Record:
                 plan.left.add(session)
                 continue
             # Copies, since a resent message is dropped from its batch and not from the past.
-            passages = [replace(p) for p in self._passages(session) if p.turn.turn_id in due[session]]
-            if not any(passage.entries for passage in passages):
-                plan.silent += passages
-            elif not _pack(plan, filling, key, passages, calls, size >> max(failed - 1, 0)):
+            turns = [replace(turn) for turn in self._turns_of(session) if turn.id in due[session]]
+            if not any(turn.entries for turn in turns):
+                plan.silent += turns
+            elif not _pack(plan, filling, key, turns, calls, size >> max(failed - 1, 0)):
                 plan.left.add(session)
         for batch in plan.batches:
-            drop_resent(batch.passages)
+            drop_resent(batch.turns)
         return plan
 
-    def past(self, project: str, size: int, leave_out: set[str], recent: set[str]) -> list[Entry]:
+    def past(self, project: str, size: int, leave_out: set[str], recent: set[str]) -> list[ShownEntry]:
         """Earlier messages that belong to no pattern, oldest first: the loose ones, then others of `recent` turns."""
-        matched = {m.message_id for m in self._history.matches if m.labeller == "model" and m.pattern not in self.lost}
+        by_model = (match for match in self._history.matches if match.labeller == "model")
+        matched = {match.message_id for match in by_model if match.pattern not in self.lost_patterns}
         reads = [read for read in self._history.coverage if read.project == project]
         loose = {message for read in reads for message in read.loose}
         latest = self._newest_first({read.session_id for read in reads if not recent.isdisjoint(read.turns)})
         sessions = self._newest_first({*(read.session_id for read in reads if read.loose), *latest[:_RECENT_SESSIONS]})
-        allowed = self.known.matches.messages_read - (matched - loose) - leave_out
-        kept: list[Entry] = []
-        others: list[Entry] = []
+        allowed = self.inputs.matches.messages_read - (matched - loose) - leave_out
+        kept: list[ShownEntry] = []
+        others: list[ShownEntry] = []
         for session in sessions[:_MOST_PAST_SESSIONS]:
-            for passage in reversed(self._passages(session)):
-                for entry in reversed(passage.entries):
-                    if (message := message_of(entry.signal)) in allowed:
-                        said = Entry({"said": entry.excerpt}, entry.signal, may_hold_a_paste=entry.may_hold_a_paste)
-                        if message in loose or passage.turn.turn_id in recent:
-                            (kept if message in loose else others).append(said)
+            for turn in reversed(self._turns_of(session)):
+                for entry in reversed(turn.entries):
+                    if (message := message_of(entry.signal)) in allowed and (message in loose or turn.id in recent):
+                        said = replace(entry, shown={"said": entry.excerpt}, rating=None)
+                        (kept if message in loose else others).append(said)
             if sum(entry.size for entry in kept) >= size:
                 break
         return sorted(_fitting(kept + others, size), key=lambda entry: entry.signal.timestamp)
 
-    def _read_passages(self, session: str) -> list[Passage]:
-        stored = self._turns[session].values()
+    def _read_turns(self, session: str) -> list[ShownTurn]:
+        stored = self._stored[session].values()
         if session not in self._transcripts:
-            return [passage_of_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
+            return [show_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
         path, cursor = self._transcripts[session]
         turns = {turn.id: turn for turn in sendable_turns(path, cursor, self._tombstones)}
-        passages = []
+        shown = []
         for reading in stored:
             if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):
-                passages.append(passage_of(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
+                shown.append(show_turn(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
             elif not (cursor.open and reading is self._last(session)):  # that one has begun to grow again
-                passages.append(Passage(reading))
-        return passages
+                shown.append(ShownTurn(reading))
+        return shown
 
     @cached_property
-    def lost(self) -> set[str]:
+    def lost_patterns(self) -> set[str]:
         """The patterns whose wording was deleted with a forgotten session, and which no file keeps."""
-        known = self.known
-        kept = known.matches.worded.keys() | {each.meta.pattern for each in known.proposals.values()}
-        kept |= {rule.meta.pattern for rule in known.rules.active}
-        return {pattern for pattern in known.matches.by_pattern if pattern.startswith(MODEL)} - kept
+        inputs = self.inputs
+        kept = {each.meta.pattern for each in inputs.proposals.values()} | {r.meta.pattern for r in inputs.rules.active}
+        unworded = inputs.matches.by_pattern.keys() - inputs.matches.model_patterns.keys() - kept
+        return {pattern for pattern in unworded if PatternKind.of(pattern) == PatternKind.MODEL}
 
     @cached_property
     def turns_read(self) -> set[str]:
-        """A session of which only excerpts were read is unread again once its transcript is back."""
+        """The turns that a model has read. Those read from excerpts are unread again once their transcript is back."""
         reads = (read for read in self._history.coverage if not (read.partial and read.session_id in self._transcripts))
         return {turn for read in reads for turn in read.turns}
 
     def _due(self, wanted: Callable[[str], bool]) -> dict[str, set[str]]:
         """By session, the turns that are unread, that showed a lost pattern, or that a rule's verdict needs."""
         chosen = {
-            session: turns for session, turns in self._turns.items() if turns and wanted(self._last(session).project)
+            session: turns for session, turns in self._stored.items() if turns and wanted(self._last(session).project)
         }
         due = {session: turns.keys() - self.turns_read for session, turns in chosen.items()}
-        for match in (match for pattern in self.lost for match in self.known.matches.of(pattern)):
+        for match in (match for pattern in self.lost_patterns for match in self.inputs.matches.of(pattern)):
             if match.turn_id in chosen.get(match.session_id, ()):
                 due[match.session_id].add(match.turn_id)
         whole = self._newest_first(chosen.keys() & self._transcripts.keys())
@@ -149,16 +150,16 @@ class Record:
         return {session: turns for session, turns in due.items() if turns}
 
     def _unread_for_rules(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
-        rules = self.known.rules
+        rules = self.inputs.rules
         attended = {
             session: turns
             for session in sessions
-            if (turns := {key for key, turn in self._turns[session].items() if not getattr(turn, "headless", False)})
+            if (turns := {key for key, turn in self._stored[session].items() if not getattr(turn, "headless", False)})
         }
         for rule in rules.active:
-            if (pattern := pattern_of(rule, rules)).startswith(QUALITY):
+            if PatternKind.of(pattern := pattern_of(rule, rules)) == PatternKind.QUALITY:
                 continue
-            read, before = self.known.matches.turns_read_for(pattern), 0
+            read, before = self.inputs.matches.turns_read_for(pattern), 0
             for session in (session for session in attended if rule.scope in (USER_SCOPE, self._last(session).project)):
                 before += self._last(session).timestamp < rule.meta.approved
                 if before > BEFORE_SESSIONS:
@@ -168,20 +169,17 @@ class Record:
     def _grown(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
         """The turns of the latest sessions in which the person said more after they had been read."""
         latest = sorted(sessions, key=lambda session: -self._transcripts[session][1].modified_ns)[:_RECENT_SESSIONS]
-        read = self.known.matches.messages_read
+        read = self.inputs.matches.messages_read
         for session in latest:
-            if turns := self._turns[session].keys() & self.turns_read:
-                yield (
-                    session,
-                    turns & {p.turn.turn_id for p in self._passages(session) if not read.issuperset(p.messages)},
-                )
+            if turns := self._stored[session].keys() & self.turns_read:
+                yield session, turns & {t.id for t in self._turns_of(session) if not read.issuperset(t.messages)}
 
     def _newest_first(self, sessions: Iterable[str]) -> list[str]:
-        shown = (session for session in sessions if self._turns.get(session))
+        shown = (session for session in sessions if self._stored.get(session))
         return sorted(shown, key=lambda session: (self._last(session).timestamp, session), reverse=True)
 
     def _last(self, session: str) -> Signal:
-        return next(reversed(self._turns[session].values()))
+        return next(reversed(self._stored[session].values()))
 
     @cached_property
     def _said(self) -> dict[tuple[str, str], list[Rating | Instruction]]:
@@ -203,24 +201,24 @@ def _pack(
     plan: Plan,
     filling: dict[tuple[str, int], Batch | None],
     key: tuple[str, int],
-    passages: list[Passage],
+    turns: list[ShownTurn],
     calls: int,
     size: int,
 ) -> bool:
     """Adds a session to its project's batches, last turn first. False if the calls ran out."""
-    for passage in reversed(passages):
-        batch, needed = filling.get(key), sum(entry.size for entry in passage.entries)
+    for turn in reversed(turns):
+        batch, needed = filling.get(key), sum(entry.size for entry in turn.entries)
         if not batch or (batch.size and batch.size + needed > size):
             batch = filling[key] = Batch(key[0], failures=key[1]) if len(plan.batches) < calls else None
             if not batch:
                 return False
             plan.batches.append(batch)
-        batch.passages.insert(0, passage)
+        batch.turns.insert(0, turn)
         batch.size += needed
     return True
 
 
-def _fitting(entries: list[Entry], size: int) -> list[Entry]:
+def _fitting(entries: list[ShownEntry], size: int) -> list[ShownEntry]:
     kept = []
     for entry in entries:
         if (size := size - entry.size) < 0:

@@ -1,4 +1,4 @@
-"""One round with a model: it reads what is due, several projects at a time. No call holds the state lock."""
+"""One pass with a model: it reads what is due, several projects at a time. No call holds the state lock."""
 
 import asyncio
 import os
@@ -8,28 +8,31 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
+from moodloop.backends.contract import ModelError
 from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
-from moodloop.model.request import ModelError
-from moodloop.propose.existing import Existing
-from moodloop.propose.model_pass.answer import Answer
-from moodloop.propose.model_pass.plan import Batch, Plan, Record
-from moodloop.propose.model_pass.question import Question, compose_question, instruction_lines, known_patterns
-from moodloop.propose.model_pass.storing import keep_answer, keep_silent, still_sendable
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.model_pass.answer import ModelAnswer
+from moodloop.propose.model_pass.conversation import ShownEntry, message_entry
+from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
+from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
+from moodloop.propose.model_pass.storing import still_sendable, store_answer, store_silent
+from moodloop.read.turns import Message, Turn
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.health import report_outcome
 from moodloop.store.home import Home
 from moodloop.store.lock import acquire
 from moodloop.store.projects import Projects
-from moodloop.store.records import signal_id
+from moodloop.store.proposals import load_proposals
+from moodloop.store.records import Rating, signal_id
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop_hook.paths import CHILD_VARIABLE
 
 Wanted = Callable[[str], bool]
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], None]  # calls answered, and planned
 
 # Shares of `batch_characters` that a prompt may hold besides the batch.
 _PAST_SHARE = 1 / 5
@@ -55,13 +58,13 @@ class Preview:
 
 
 def run_model_pass(home: Home, config: Config, asked: bool, wanted: Wanted, progress: Progress) -> ModelPassResult:
-    """`asked` means that a person is waiting, who need not sit out a pause. `progress` counts calls."""
+    """Has a model read what is due. `asked` means that a person is waiting, who need not sit out a pause."""
     if os.environ.get(CHILD_VARIABLE) or config.reader.backend == "none":
         return ModelPassResult()
     if (lock := acquire(home.cache / "model.lock", wait=False)) is None:
         return ModelPassResult(problems=["the model is busy with another run; what is new will wait for the next"])
     try:
-        return _Round(home, config, wanted, asked).run(progress)
+        return _ModelPass(home, config, wanted, asked).run(progress)
     finally:
         os.close(lock)
 
@@ -71,31 +74,59 @@ def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *
 
     A later one of a project will also hold what the model found in the earlier.
     """
-    planned = _Round(home, config, wanted, asked=True, whole=whole)
-    questions = (planned.question(batch, planned.record) for batch in planned.plan.batches)
-    return Preview(planned.plan, [question.request.text for question in questions])
+    planned = _ModelPass(home, config, wanted, asked=True, whole=whole)
+    model_inputs = (planned.input_for(batch, planned.sessions) for batch in planned.plan.batches)
+    return Preview(planned.plan, [model_input.request.text for model_input in model_inputs])
 
 
-class _Round:
+def rate_rows(rows: list[tuple[str, str]], config: Config) -> dict[int, Rating | None]:
+    """Has a model rate messages, each given with the reply before it. By the row's place; None if neutral."""
+    batches: list[list[ShownEntry]] = [[]]
+    room = config.reader.batch_characters
+    for number, (text, previous) in enumerate(rows):
+        message, turn = Message(str(number), text), Turn(session_id=str(number))
+        entry = message_entry(message, turn, Turn(reply=previous) if previous.strip() else None, "")
+        if entry.rating and entry.shown["said"]:
+            if batches[-1] and entry.size > room:
+                batches.append([])
+                room = config.reader.batch_characters
+            batches[-1].append(entry)
+            room -= entry.size
+    return asyncio.run(_rate_all([batch for batch in batches if batch], config))
+
+
+async def _rate_all(batches: list[list[ShownEntry]], config: Config) -> dict[int, Rating | None]:
+    slots = asyncio.Semaphore(SIDE_BY_SIDE)
+
+    async def rate(batch: list[ShownEntry]) -> dict[int, Rating | None]:
+        model_input = compose_input(batch, config.proposals)
+        async with slots:
+            ratings = (await ask(config.reader, model_input.request, ModelAnswer)).rate(model_input.ratings)
+        return {int(model_input.ratings[key].message_id): rating for key, rating in ratings.items()}
+
+    return {number: rating for rated in await asyncio.gather(*map(rate, batches)) for number, rating in rated.items()}
+
+
+class _ModelPass:
     def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
         self.home, self.config, self.settings = home, config, config.reader
         places = Projects(home).places  # an exclusion holds after a rename, and in every clone
         self.wanted: Wanted = cache(lambda project: wanted(project) and not any(map(config.excludes, places(project))))
         section = "model" if self.settings is config.model else "light_model"
         self.allowance = Allowance(home, section, self.settings, skip_pause=asked)
-        self.record = self._load()
-        self.read_before = self.record.turns_read
+        self.sessions = self._load()
+        self.read_before = self.sessions.turns_read
         self.note = "failed sessions", signal_id(self.settings.model_dump_json())  # new settings deserve a new try
         with open_store(home) as store:
             self.failures = store.note(*self.note, dict[str, int]) or {}
         calls = sys.maxsize if whole else self.allowance.left
-        self.plan = self.record.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
-        self.unread = {passage.turn.turn_id: passage.turn for batch in self.plan.batches for passage in batch.passages}
+        self.plan = self.sessions.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
+        self.unread = {turn.id: turn.signal for batch in self.plan.batches for turn in batch.turns}
         self.failed: list[tuple[Batch, ModelError]] = []
         self.result = ModelPassResult()
 
     def run(self, progress: Progress) -> ModelPassResult:
-        keep_silent(self.home, self.config, self.plan.silent, self.record.known)
+        store_silent(self.home, self.config, self.plan.silent, self.sessions.inputs)
         limit, result = self.allowance.limit, self.result
         if self.plan.batches:
             progress(0, len(self.plan.batches))
@@ -111,7 +142,7 @@ class _Round:
         return result
 
     def _note_failures(self) -> None:
-        """A failure is put down to the batch only in a run in which another was answered."""
+        """Reports and counts the failures. One is put down to its batch only if another call was answered."""
         lead = f"reading with the {self.settings.backend} backend failed: "
         errors = [error for _, error in self.failed[:1]]
         report_outcome(self.home, "model", "".join(lead + error.cause for error in errors))
@@ -119,27 +150,27 @@ class _Round:
         failures, unread = dict(self.failures), {turn.session_id for turn in self.unread.values()} | self.plan.left
         for batch in self.plan.batches:
             failed = any(batch is other for other, _ in self.failed)
-            for turn in (passage.turn for passage in batch.passages):
+            for session in (turn.signal.session_id for turn in batch.turns):
                 if failed:
-                    failures[turn.session_id] = batch.failures + 1 if self.result.calls else max(batch.failures, 1)
-                elif turn.session_id not in unread:
-                    failures.pop(turn.session_id, None)
+                    failures[session] = batch.failures + 1 if self.result.calls else max(batch.failures, 1)
+                elif session not in unread:
+                    failures.pop(session, None)
         with open_store(self.home) as store:
             store.set_note(*self.note, failures)
 
-    def question(self, batch: Batch, record: Record) -> Question:
+    def input_for(self, batch: Batch, sessions: ReadableSessions) -> ModelInput:
         size, project, entries = self.settings.batch_characters, batch.project, batch.entries
-        shown = {message for passage in batch.passages for message in passage.messages}
-        return compose_question(
+        shown = {message for turn in batch.turns for message in turn.messages}
+        return compose_input(
             entries,
             self.config.proposals,
-            record.past(project, int(size * _PAST_SHARE), shown, self.read_before),
-            known_patterns(record.known, project, self.wanted),
-            instruction_lines(record.known, project, int(size * _INSTRUCTIONS_SHARE)),
+            sessions.past(project, int(size * _PAST_SHARE), shown, self.read_before),
+            known_patterns(sessions.inputs, project, self.wanted),
+            instruction_lines(sessions.inputs, project, int(size * _INSTRUCTIONS_SHARE)),
         )
 
     async def _read_all(self, progress: Progress) -> None:
-        """A project's batches go one after another, so that each can build on what the last has found."""
+        """Reads projects side by side, and each one's batches in turn, so that they build on what the last found."""
         projects = defaultdict(list)
         for batch in self.plan.batches:
             projects[batch.project].append(batch)
@@ -156,29 +187,28 @@ class _Round:
         await asyncio.gather(*map(read_project, projects.values()))
 
     async def _read(self, batch: Batch) -> None:
-        record = self._load() if self.result.calls else self.record  # an answer may have added patterns
+        sessions = self._load() if self.result.calls else self.sessions  # an answer may have added patterns
         with open_store(self.home) as store:  # a session may have been forgotten during the call before
-            batch.passages = still_sendable(batch.passages, load_tombstones(store, self.config))
+            batch.turns = still_sendable(batch.turns, load_tombstones(store, self.config))
         if batch.entries:
-            question = self.question(batch, record)
+            model_input = self.input_for(batch, sessions)
             try:
                 with self.allowance.call():
-                    answer = await ask(self.settings, question.request, Answer)
-                    ratings = answer.rate(question.ratings)
+                    answer = await ask(self.settings, model_input.request, ModelAnswer)
+                    ratings = answer.rate(model_input.ratings)
             except ModelError as error:
                 self.failed.append((batch, error))
                 return
-            self.result.problems += keep_answer(self.home, self.config, batch, question, answer, ratings, record)
+            self.result.problems += store_answer(self.home, self.config, batch, model_input, answer, ratings, sessions)
             self.result.calls += 1
             self.result.messages += _messages_in(batch)
-        for passage in batch.passages:
-            self.unread.pop(passage.turn.turn_id, None)
+        for turn in batch.turns:
+            self.unread.pop(turn.id, None)
 
-    def _load(self) -> Record:
+    def _load(self) -> ReadableSessions:
         with open_store(self.home) as store:
-            return Record(
-                Existing(self.home, store.history()), load_cursors(store), load_tombstones(store, self.config)
-            )
+            inputs = AnalysisInputs(self.config, store.history(), load_proposals(self.home, projects=store.projects))
+            return ReadableSessions(inputs, load_cursors(store), load_tombstones(store, self.config))
 
 
 def _messages_in(batch: Batch) -> int:

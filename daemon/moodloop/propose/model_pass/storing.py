@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace as copy_with
 
-from moodloop.propose.existing import Existing
-from moodloop.propose.model_pass.answer import Answer
-from moodloop.propose.model_pass.conversation import Entry, Passage
-from moodloop.propose.model_pass.plan import Batch, Record
-from moodloop.propose.model_pass.question import Question
-from moodloop.propose.model_pass.vetting import Vetted, coverage_of, vet
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.model_pass.answer import ModelAnswer
+from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
+from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn
+from moodloop.propose.model_pass.model_input import ModelInput
+from moodloop.propose.model_pass.plan import Batch, ReadableSessions
 from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -26,66 +26,64 @@ from moodloop.store.tombstones import Tombstones, load_tombstones
 _SLIPS = 0.1  # the share of a batch's messages
 
 
-def still_sendable(passages: list[Passage], tombstones: Tombstones) -> list[Passage]:
+def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[ShownTurn]:
     return [
-        replace(passage, entries=[entry for entry in passage.entries if not _is_gone(tombstones, entry)])
-        for passage in passages
-        if not tombstones.covers_signal(passage.turn)
+        replace(turn, entries=[entry for entry in turn.entries if not _is_gone(tombstones, entry)])
+        for turn in turns
+        if not tombstones.covers_signal(turn.signal)
     ]
 
 
-def keep_silent(home: Home, config: Config, passages: list[Passage], known: Existing) -> None:
-    """Turns with nothing to show have been read for every rule."""
-    if passages:
+def store_silent(home: Home, config: Config, turns: list[ShownTurn], inputs: AnalysisInputs) -> None:
+    """Records that these turns, which have nothing to show, have been read for every rule."""
+    if turns:
         with state_lock(home), open_store(home) as store:
-            passages = still_sendable(passages, load_tombstones(store, config))
-            store.add(coverage_of(passages, _patterns_of_rules(known), Vetted()))
+            turns = still_sendable(turns, load_tombstones(store, config))
+            store.add(coverage_of(turns, _patterns_of_rules(inputs), CheckedAnswer()))
 
 
-def keep_answer(
+def store_answer(
     home: Home,
     config: Config,
     batch: Batch,
-    question: Question,
-    answer: Answer,
+    model_input: ModelInput,
+    answer: ModelAnswer,
     ratings: dict[str, Rating | None],
-    record: Record,
+    sessions: ReadableSessions,
 ) -> list[str]:
-    """Returns a line for each rule that was refused. `batch` is left with the turns that now count as read."""
+    """Stores it, and returns a line for each rule that was refused. `batch` keeps the turns that count as read."""
     with state_lock(home), open_store(home) as store:
         tombstones = load_tombstones(store, config)
-        if any(_is_gone(tombstones, entry) for entry in question.entries.values()):
-            batch.passages = []  # any part of the answer may tell of what has been forgotten
+        if any(_is_gone(tombstones, entry) for entry in model_input.entries.values()):
+            batch.turns = []  # any part of the answer may tell of what has been forgotten
             return []
-        worded = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
-        vetted = vet(answer, question, worded, config.proposals)
+        stored = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
+        checked = check_answer(answer, model_input, stored, config.proposals)
         if config.light.backend != "none":
-            verdicts = ((question.ratings[key], rating) for key, rating in ratings.items())
-            read = record.known.matches.messages_read
-            vetted.withdrawn = _keep_ratings(
-                store, config, [each for each in verdicts if each[0].message_id not in read]
-            )
-        signals = [_without_words(signal) if not config.keep_excerpts else signal for signal in vetted.signals]
-        batch.passages = still_sendable(_attended_to(batch, question, ratings), tombstones)
-        store.add([*_overruled(batch, vetted, question, record), *signals])
+            pairs = ((model_input.ratings[key], rating) for key, rating in ratings.items())
+            read = sessions.inputs.matches.messages_read
+            checked.withdrawn = _store_ratings(store, config, [p for p in pairs if p[0].message_id not in read])
+        signals = [_without_words(signal) if not config.keep_excerpts else signal for signal in checked.signals]
+        batch.turns = still_sendable(_attended_to(batch, model_input, ratings), tombstones)
+        store.add([*_overruled(batch, checked, model_input, sessions), *signals])
         # Last: after a crash before it, the same turns are read again.
-        store.add(coverage_of(batch.passages, question.patterns.values(), vetted))
-    return vetted.refusals
+        store.add(coverage_of(batch.turns, model_input.patterns.values(), checked))
+    return checked.refusals
 
 
-def _attended_to(batch: Batch, question: Question, ratings: dict[str, Rating | None]) -> list[Passage]:
-    """An answer that leaves out a few messages has slipped. One that leaves out many has not read them."""
-    left_out = {blank.id for key, blank in question.ratings.items() if key not in ratings}
-    if len(left_out) <= _SLIPS * len(question.ratings):
-        return batch.passages
-    return [p for p in batch.passages if not any(entry.rating and entry.rating.id in left_out for entry in p.entries)]
+def _attended_to(batch: Batch, model_input: ModelInput, ratings: dict[str, Rating | None]) -> list[ShownTurn]:
+    """The turns that count as read. Leaving out a few messages is a slip, but many were not read."""
+    left_out = {blank.id for key, blank in model_input.ratings.items() if key not in ratings}
+    if len(left_out) <= _SLIPS * len(model_input.ratings):
+        return batch.turns
+    return [turn for turn in batch.turns if not any(e.rating and e.rating.id in left_out for e in turn.entries)]
 
 
-def _keep_ratings(store: Store, config: Config, verdicts: list[tuple[Rating, Rating | None]]) -> set[str]:
-    """Returns the ids of the ratings that it withdrew."""
+def _store_ratings(store: Store, config: Config, pairs: list[tuple[Rating, Rating | None]]) -> set[str]:
+    """Stores the model's ratings, and returns the ids of the heuristic ones that it withdrew."""
     withdrawn = {event.signal for event in store.events("undo")}
     ratings, overruled = [], set()
-    for blank, rating in verdicts:
+    for blank, rating in pairs:
         guess = store.get(Rating, blank.id)
         if blank.id in withdrawn or (guess and (guess.source == "explicit" or guess.rater != "heuristic")):
             continue
@@ -101,28 +99,30 @@ def _keep_ratings(store: Store, config: Config, verdicts: list[tuple[Rating, Rat
     return overruled
 
 
-def _overruled(batch: Batch, vetted: Vetted, question: Question, record: Record) -> Iterator[Match]:
+def _overruled(
+    batch: Batch, checked: CheckedAnswer, model_input: ModelInput, sessions: ReadableSessions
+) -> Iterator[Match]:
     """The matches that this reading did not repeat, of lost patterns and of rules, whose "before" it now gives."""
-    repeated = {signal.id for signal in vetted.signals}
-    turns = {passage.turn.turn_id for passage in batch.passages}
+    repeated = {signal.id for signal in checked.signals}
+    turns, lost = {turn.id for turn in batch.turns}, sessions.lost_patterns
     shown = {subject_of(entry.signal) for entry in batch.entries}
-    for pattern in record.lost | (_patterns_of_rules(record.known) & set(question.patterns.values())):
-        for match in record.known.matches.of(pattern):
-            read = match.turn_id in turns if pattern in record.lost else subject_of(match) in shown
+    for pattern in lost | (_patterns_of_rules(sessions.inputs) & set(model_input.patterns.values())):
+        for match in sessions.inputs.matches.of(pattern):
+            read = match.turn_id in turns if pattern in lost else subject_of(match) in shown
             if read and match.labeller == "model" and match.id not in repeated:
                 yield copy_with(match, withdrawn=True)
 
 
-def _patterns_of_rules(known: Existing) -> set[str]:
-    return {pattern_of(rule, known.rules) for rule in known.rules.active}
+def _patterns_of_rules(inputs: AnalysisInputs) -> set[str]:
+    return {pattern_of(rule, inputs.rules) for rule in inputs.rules.active}
 
 
 def _without_words(signal: Signal) -> Signal:
     return copy_with(signal, excerpt=None) if isinstance(signal, Instruction) else signal
 
 
-def _is_gone(tombstones: Tombstones, entry: Entry) -> bool:
-    """An entry also holds a little of the turn that it rates."""
+def _is_gone(tombstones: Tombstones, entry: ShownEntry) -> bool:
+    """Whether it has been forgotten, or the turn that it rates has: it holds a little of that too."""
     return tombstones.covers_signal(entry.signal) or (
         entry.rating is not None and tombstones.covers_signal(entry.rating)
     )

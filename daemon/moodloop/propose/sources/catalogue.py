@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from moodloop.propose.drafts import Draft
-from moodloop.propose.thresholds import namesakes, observed_enough, sessions_of
+from moodloop.propose.drafts import Draft, observed_enough, sessions_of, share_a_name
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.catalogue import Entry
 from moodloop.sense.instructions.sentences import split_sentences
 from moodloop.sense.instructions.slots import fill, slots_in, values_from
@@ -14,15 +14,20 @@ from moodloop_hook.project import USER_SCOPE
 
 _BOTH_SIDES_BONUS = 0.2
 _HINT_WEIGHT = 2 / 3
-_PROJECTS_OWN = {"command", "file"}
+_PROJECT_SLOTS = {"command", "file"}
 _GUESSES = ("phrase", "cause")
 
 
-def fault_drafts(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
-    """A project whose own command or file is the point gets its own draft. The rest share one."""
-    found = upheld(entry, matches)
+def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
+    for entry in inputs.catalogue.entries.values():
+        yield from _drafts_of(entry, inputs.matches, inputs.thresholds)
+
+
+def _drafts_of(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
+    """One draft for each project whose own command or file is the point, and one that the rest share."""
+    found = trusted_matches(entry, matches)
     projects = {match.project for match in found}
-    own_slots = slots_in(entry.rule) & _PROJECTS_OWN
+    own_slots = slots_in(entry.rule) & _PROJECT_SLOTS
     for project in sorted(projects) if own_slots and len(projects) > 1 else ():
         local = [match for match in found if match.project == project]
         if own_slots & _values(local, matches).keys() and (draft := _draft(entry, local, matches, thresholds)):
@@ -30,13 +35,13 @@ def fault_drafts(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iter
             yield draft
     # A hint from elsewhere does not make one project's fault everybody's.
     firmly = projects & {match.project for match in found if not match.hint}
-    sharing = firmly if namesakes(firmly) else projects
-    for group in [{project} for project in sorted(sharing)] if namesakes(sharing) else [sharing]:
+    sharing = firmly if share_a_name(firmly) else projects
+    for group in [{project} for project in sorted(sharing)] if share_a_name(sharing) else [sharing]:
         if draft := _draft(entry, [match for match in found if match.project in group], matches, thresholds):
             yield draft
 
 
-def upheld(entry: Entry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
+def trusted_matches(entry: Entry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
     """The entry's matches, without the bundled guesses about messages that a model has read."""
     read = set() if entry.own else matches.messages_read
     return [m for m in matches.of(entry.pattern, scope) if m.labeller not in _GUESSES or m.message_id not in read]
@@ -68,7 +73,7 @@ def _draft(entry: Entry, found: list[Match], matches: Matches, thresholds: Thres
 
 
 def _said_weight(found: list[Match], matches: Matches) -> float:
-    """In sessions. Each wording of a hint counts once: one request again and again is routine."""
+    """How many sessions' worth the person said. A hint's wording counts once: a request that recurs is routine."""
     said = [
         m for m in found if m.labeller != "reaction" and isinstance(matches.signals[m.signal], Rating | Instruction)
     ]
@@ -78,6 +83,7 @@ def _said_weight(found: list[Match], matches: Matches) -> float:
 
 
 def _values(found: list[Match], matches: Matches) -> dict[str, str]:
+    """What goes into the entry's slots."""
     signals = matches.evidence(match for match in found if match.labeller in ("phrase", "finding"))
     words = (signal for signal in signals if isinstance(signal, Rating | Instruction))
     said = ((text, signal) for signal in words for text in split_sentences(signal.excerpt or ""))

@@ -1,30 +1,22 @@
-"""Drafts from a model's matches: for the patterns that it worded, and for those that it was asked to look for."""
+"""Drafts for the patterns that a model worded."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from moodloop.propose.drafts import Basis, Draft
-from moodloop.propose.thresholds import enough, namesakes
-from moodloop.sense.matches import Matches
-from moodloop.store.config import Thresholds
-from moodloop.store.records import Instruction, Pattern, Quality, Rating, Reading, Signal
-from moodloop.text.formatting import markdown_text, one_line
+from moodloop.propose.drafts import Draft, basis_of, enough, share_a_name
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.store.records import Pattern, Quality, Rating, Reading, Signal
+from moodloop.text.formatting import markdown_text
 from moodloop_hook.project import USER_SCOPE
 
 
-def model_drafts(matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
-    """A general habit is proposed for every project once it has shown in two."""
-    for pattern in matches.worded.values():
-        spread = pattern.general and not namesakes({pattern.project, *(m.project for m in matches.of(pattern.pattern))})
-        scope = USER_SCOPE if spread else pattern.project
-        if enough(evidence := matches.occurrences(pattern.pattern, scope), thresholds):
+def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
+    """One for each pattern. A general habit is proposed for every project once it has shown in two."""
+    for pattern in inputs.matches.model_patterns.values():
+        projects = {pattern.project, *(match.project for match in inputs.matches.of(pattern.pattern))}
+        scope = USER_SCOPE if pattern.general and not share_a_name(projects) else pattern.project
+        if enough(evidence := inputs.matches.occurrences(pattern.pattern, scope), inputs.thresholds):
             yield _draft(pattern, scope, evidence)
-
-
-def repeat_draft(pattern: str, scope: str, title: str, rule: str, evidence: list[Signal]) -> Draft:
-    """For a rule or a proposal whose words came from elsewhere, so that it hears of new evidence too."""
-    what, why = "It keeps coming up.", "A new session knows nothing of the last one, unless a rule tells it."
-    return Draft(pattern, scope, title or one_line(rule, 60), rule, what, why, "preference", _basis(evidence), evidence)
 
 
 def _draft(pattern: Pattern, scope: str, evidence: list[Signal]) -> Draft:
@@ -36,14 +28,10 @@ def _draft(pattern: Pattern, scope: str, evidence: list[Signal]) -> Draft:
         what=markdown_text(pattern.what),
         why=f"{markdown_text(pattern.why)}\n\nA model worded this proposal.",
         category=Counter(map(_category, evidence)).most_common(1)[0][0],
-        basis=_basis(evidence),
+        basis=basis_of(evidence),
         evidence=evidence,
         severity=pattern.severity,
     )
-
-
-def _basis(evidence: list[Signal]) -> Basis:
-    return "said" if any(isinstance(signal, Rating | Instruction) for signal in evidence) else "observed"
 
 
 def _category(signal: Signal) -> str:

@@ -1,16 +1,16 @@
-"""Proposes a rule for a kind of violation that the agent keeps adding."""
+"""Drafts for the kinds of violation that the agent keeps adding."""
 
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from moodloop.propose.drafts import Draft
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.quality.checks import CHECKS
 from moodloop.resources import bundled
-from moodloop.sense.matches import QUALITY
 from moodloop.store.config import Config
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Quality
-from moodloop.store.signals import History
 from moodloop.text.formatting import count
 
 # Nobody asked for these rules, so they need more evidence than other observed patterns, and they rank last.
@@ -22,18 +22,15 @@ _PER_PROJECT = 2
 _SEVERITY = 0.1
 
 
-def quality_drafts(config: Config, history: History) -> list[Draft]:
-    if not config.quality.enabled:
-        return []
-    projects = defaultdict(list)
-    for edit in history.quality:
+def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
+    """One for each of a project's costliest habits."""
+    config, projects = inputs.config, defaultdict(list)
+    for edit in inputs.matches.history.quality if config.quality.enabled else ():
         if edit.score is not None and edit.project:
             projects[edit.project].append(edit)
-    drafts = []
     for edits in projects.values():
         habits = sorted(_habits(config, edits), key=lambda habit: -CHECKS[habit[0]].cost * _sessions(habit[1]))
-        drafts += [_draft(config, name, evidence, edits) for name, evidence in habits[:_PER_PROJECT]]
-    return drafts
+        yield from (_draft(config, name, evidence, edits) for name, evidence in habits[:_PER_PROJECT])
 
 
 def _habits(config: Config, edits: Sequence[Quality]) -> Iterator[tuple[str, list[Quality]]]:
@@ -51,7 +48,7 @@ def _draft(config: Config, name: str, evidence: Sequence[Quality], edits: Sequen
     check = CHECKS[name]
     wording = tomllib.loads(bundled("proposals/quality/rules.toml").read_text(encoding="utf-8"))[name]
     return Draft(
-        pattern=QUALITY + name,
+        pattern=PatternKind.QUALITY.pattern(name),
         scope=evidence[0].project,
         title=wording["title"],
         rule=wording["rule"].format(limit=check.limit(config.quality)),

@@ -1,13 +1,14 @@
-"""House rules: standing orders that the person typed in several sessions, in their own words."""
+"""Drafts for the standing orders that the person typed in several sessions, in their own words."""
 
 from collections.abc import Iterator
 
-from moodloop.propose.drafts import Draft
-from moodloop.propose.thresholds import namesakes, sessions_of
-from moodloop.sense.instructions.orders import ORIGIN, as_rule, wording_of
+from moodloop.propose.drafts import Draft, sessions_of, share_a_name
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.sense.instructions.orders import as_rule, wording_of
 from moodloop.sense.instructions.sentences import Sentence, names_a_command_or_file
 from moodloop.sense.matches import Matches
 from moodloop.store.config import Thresholds
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Instruction, Match
 from moodloop.text.formatting import one_line
 from moodloop_hook.project import USER_SCOPE
@@ -19,16 +20,17 @@ _WHY = (
 )
 
 
-def house_drafts(matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
+def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
     """One for an order, or one for each project if it names a command or a file, or says "here"."""
+    matches, thresholds = inputs.matches, inputs.thresholds
     for pattern, found in matches.by_pattern.items():
-        if not (pattern.startswith(ORIGIN) and _recurs(found, thresholds)):
+        if not (PatternKind.of(pattern) == PatternKind.STANDING_ORDER and _recurs(found, thresholds)):
             continue
         if not (orders := [order for match in found for order in _orders(match, matches)]):
             continue
         rule = min(map(as_rule, orders), key=lambda rule: (-rule.count("`"), -rule.count(","), len(rule), rule))
         projects = sorted({match.project for match in found})
-        local = namesakes(projects) or names_a_command_or_file(rule) or any(order.has("local") for order in orders)
+        local = share_a_name(projects) or names_a_command_or_file(rule) or any(order.has("local") for order in orders)
         for scope in projects if local else [USER_SCOPE]:
             if _recurs(matches.of(pattern, scope), thresholds):
                 evidence = matches.occurrences(pattern, scope)

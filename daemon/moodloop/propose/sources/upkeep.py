@@ -1,22 +1,19 @@
-"""Proposes what to do about a rule that is not helping, or is no longer needed."""
+"""Drafts for what to do about a rule that is not helping, or is no longer needed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from moodloop.measure.exposure import Exposure
-from moodloop.measure.verdicts import Assessor, RuleVerdict
+from moodloop.measure.verdicts import RuleJudge, RuleVerdict
 from moodloop.propose.drafts import Draft
-from moodloop.propose.existing import Existing
-from moodloop.propose.proposal_file import is_untouched
-from moodloop.sense.matches import IGNORED
-from moodloop.store.config import Config
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.store.patterns import PatternKind
 from moodloop.store.rules import Rule, Trigger
 from moodloop.text.formatting import markdown_text
 from moodloop.text.redact import holds_secret, redacted_excerpt
 
-ORIGIN = "upkeep:"
 IDLE_DAYS = 90
 SELF_CHECK = "Before you finish a turn, check what you did against this rule, and say so if you could not keep to it."
 
@@ -26,36 +23,25 @@ _PATH = re.compile(r"[\w.-]*[/*][\w./*-]*|[\w.-]*\.(?:env|json|lock|md|py|sql|to
 _COMMAND = re.compile(r"[a-z][\w-]*(?: [\w:=./-]+)+")
 
 
-def upkeep_drafts(known: Existing, config: Config) -> list[Draft]:
+def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
     """At most one for each rule, and none for a rule that nothing measures."""
-    # The queue offers a reminder of its own for a rule that is being ignored, and one offer is enough.
-    offered = {proposal.meta.pattern for proposal in known.proposals.values() if proposal.meta.trigger}
-    assessor, drafts = Assessor(known.matches, known.catalogue, known.rules, config), []
-    for rule in known.rules.active:
-        verdict, exposure = assessor.assess(rule)
+    # A rule that is being ignored is offered a reminder for that, and one offer is enough.
+    offered = {proposal.meta.pattern for proposal in inputs.proposals.values() if proposal.meta.trigger}
+    judge = RuleJudge(inputs.matches, inputs.catalogue, inputs.rules, inputs.config)
+    for rule in inputs.rules.active:
+        verdict, exposure = judge.assess(rule)
         if verdict.name == "unmeasured":
             continue
         if _is_idle(exposure):
-            drafts.append(_idle(rule, exposure.last_needed, verdict))
+            yield _idle(rule, exposure.last_needed, verdict)
         elif _is_failing(verdict):
-            trigger = None if rule.meta.trigger or IGNORED + rule.id in offered else _trigger_for(known, rule)
-            drafts.append(replace(_remedy(rule, verdict, trigger), evidence=exposure.signals))
-    return drafts
-
-
-def withdraw_outdated(known: Existing, drafts: Sequence[Draft], now: datetime) -> None:
-    """Delete the waiting proposals whose rule has since begun to help, been edited or gone. Hold the state lock."""
-    current = {(draft.pattern, draft.scope, draft.rule) for draft in drafts}
-    for proposal in list(known.proposals.values()):
-        meta = proposal.meta
-        waiting = proposal.status == "pending" or (proposal.status == "deferred" and meta.until and meta.until <= now)
-        outdated = meta.pattern.startswith(ORIGIN) and (meta.pattern, proposal.scope, proposal.rule) not in current
-        if waiting and outdated and is_untouched(proposal):
-            known.withdraw(proposal)
+            has_one = rule.meta.trigger or PatternKind.IGNORED.pattern(rule.id) in offered
+            trigger = None if has_one else _trigger_for(rule, inputs)
+            yield replace(_remedy(rule, verdict, trigger), evidence=exposure.signals)
 
 
 def _is_idle(exposure: Exposure) -> bool:
-    """Only days with a session count, so that a holiday retires nothing."""
+    """Whether the rule has long not been needed. Only days with a session count, so a holiday retires nothing."""
     days, since = set(), exposure.last_needed
     for session in reversed(exposure.sessions):
         if session.times[-1] > since:
@@ -100,10 +86,10 @@ def _remedy(rule: Rule, verdict: RuleVerdict, trigger: Trigger | None) -> Draft:
     return _draft(rule, "retire", f"Retire: {_name(rule)}", what, why)
 
 
-def _trigger_for(known: Existing, rule: Rule) -> Trigger | None:
-    """From the catalogue entry that the rule amounts to, or else from the commands or the path that it names."""
-    for name in sorted(known.idea(rule.meta.pattern, rule.rule).asks & known.catalogue.entries.keys()):
-        if trigger := known.catalogue.entries[name].meta.trigger:
+def _trigger_for(rule: Rule, inputs: AnalysisInputs) -> Trigger | None:
+    """The trigger of the catalogue entry that the rule amounts to, or else one from the commands or path it names."""
+    for name in sorted(inputs.labels(rule.meta.pattern, rule.rule).asks & inputs.catalogue.entries.keys()):
+        if trigger := inputs.catalogue.entries[name].meta.trigger:
             return trigger
     spans = _CODE_SPAN.findall(rule.rule)
     commands = [" ".join(span.split()[:2]) for span in spans if _COMMAND.fullmatch(span)]
@@ -114,7 +100,7 @@ def _trigger_for(known: Existing, rule: Rule) -> Trigger | None:
 
 def _draft(rule: Rule, step: str, title: str, what: str, why: str) -> Draft:
     return Draft(
-        pattern=f"{ORIGIN}{rule.id}:{step}",
+        pattern=PatternKind.UPKEEP.pattern(rule.id, step),
         scope=rule.scope,
         title=title,
         rule=rule.rule,
@@ -128,6 +114,6 @@ def _draft(rule: Rule, step: str, title: str, what: str, why: str) -> Draft:
 
 
 def _name(rule: Rule) -> str:
-    """Without the lead that an earlier step of upkeep gave to its title."""
+    """The rule's title, without the lead that an earlier step of upkeep gave to it."""
     title = "" if holds_secret(rule.rule) else rule.meta.title  # it may end in half of one
     return redacted_excerpt(re.sub(r"^(?:Add a reminder|Reword): ", "", title) or rule.rule, 60)

@@ -1,4 +1,4 @@
-"""Puts one batch to a model, with the patterns that are known and the instructions that the agent already has."""
+"""What a model is sent: one batch, with the patterns that are known and the instructions that the agent already has."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeVar
 
-from moodloop.model.request import Request, compose_request, prompt_file
-from moodloop.propose import forgotten
-from moodloop.propose.existing import UPKEEP, Existing, overlapping
+from moodloop.backends.contract import Request
+from moodloop.model.request import compose_request, prompt_file
+from moodloop.propose.drafts import overlapping
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.instruction_lines import Line
-from moodloop.propose.model_pass.answer import Answer
-from moodloop.propose.model_pass.conversation import Entry
-from moodloop.sense.matches import IGNORED, pattern_of
+from moodloop.propose.model_pass.answer import ModelAnswer
+from moodloop.propose.model_pass.conversation import ShownEntry
+from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Thresholds
+from moodloop.store.patterns import PatternKind
+from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT
 from moodloop.store.records import Rating
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
@@ -26,23 +29,23 @@ _LINE_LIMIT = 400
 
 
 @dataclass
-class Question:
+class ModelInput:
     """A request, and what each of its short ids stands for. A small model copies those better than a hash."""
 
     request: Request
-    entries: dict[str, Entry] = field(default_factory=dict)  # all that may be cited
+    entries: dict[str, ShownEntry] = field(default_factory=dict)  # all that may be cited
     ratings: dict[str, Rating] = field(default_factory=dict)  # of those, the ones to be rated
     patterns: dict[str, str] = field(default_factory=dict)
     lines: dict[str, str] = field(default_factory=dict)
 
 
-def compose_question(
-    entries: Sequence[Entry],
+def compose_input(
+    entries: Sequence[ShownEntry],
     thresholds: Thresholds,
-    past: Sequence[Entry] = (),
+    past: Sequence[ShownEntry] = (),
     patterns: dict[str, dict[str, str]] | None = None,
     lines: Sequence[Line] = (),
-) -> Question:
+) -> ModelInput:
     earlier, new = _numbered("e", past), _numbered("m", entries)
     named, cited = _numbered("p", list(patterns or {})), _numbered("i", lines)
     sessions = list(dict.fromkeys(entry.signal.session_id for entry in (*past, *entries)))
@@ -54,8 +57,8 @@ def compose_question(
         "earlier": list(_rows(earlier, sessions)),
         "conversation": list(_rows(new, sessions)),
     }
-    return Question(
-        compose_request(prompt_file("reader"), material, Answer),
+    return ModelInput(
+        compose_request(prompt_file("reader"), material, ModelAnswer),
         earlier | new,
         {key: entry.rating for key, entry in new.items() if entry.rating},
         named,
@@ -63,19 +66,19 @@ def compose_question(
     )
 
 
-def known_patterns(known: Existing, project: str, wanted: Callable[[str], bool]) -> dict[str, dict[str, str]]:
+def known_patterns(inputs: AnalysisInputs, project: str, wanted: Callable[[str], bool]) -> dict[str, dict[str, str]]:
     """By pattern: every rule, the rejections and the latest proposals, and what has been worded and not yet filed."""
-    rules = (rule for rule in known.rules.active if rule.scope in (USER_SCOPE, project))
+    rules = (rule for rule in inputs.rules.active if rule.scope in (USER_SCOPE, project))
     found = {
-        pattern_of(rule, known.rules): {"status": "rule", "rule": redacted_excerpt(rule.rule, 600)} for rule in rules
+        pattern_of(rule, inputs.rules): {"status": "rule", "rule": redacted_excerpt(rule.rule, 600)} for rule in rules
     }
     proposals = [
         proposal
-        for proposal in known.proposals.values()
+        for proposal in inputs.proposals.values()
         if overlapping(proposal.scope, project)
-        and proposal.meta.action not in UPKEEP
-        and not (proposal.meta.pattern.startswith(IGNORED) or known.is_guess(proposal))
-        and proposal.rule != forgotten.GONE
+        and proposal.meta.action not in CHANGES_A_RULE
+        and not (PatternKind.of(proposal.meta.pattern) == PatternKind.IGNORED or inputs.is_guess(proposal))
+        and proposal.rule != FORGOTTEN_TEXT
     ]
     proposals.sort(key=lambda proposal: (proposal.status == "rejected", proposal.meta.created, proposal.id))
     for proposal in proposals[::-1][:_MOST_PROPOSALS]:
@@ -86,7 +89,7 @@ def known_patterns(known: Existing, project: str, wanted: Callable[[str], bool])
         )
     noted = [
         pattern
-        for pattern in known.matches.worded.values()
+        for pattern in inputs.matches.model_patterns.values()
         if pattern.pattern not in found
         and (pattern.project == project or (pattern.general and wanted(pattern.project)))
     ]
@@ -95,10 +98,10 @@ def known_patterns(known: Existing, project: str, wanted: Callable[[str], bool])
     return found
 
 
-def instruction_lines(known: Existing, project: str, size: int) -> list[Line]:
-    """The person's own, then the project's, as far as there is room."""
+def instruction_lines(inputs: AnalysisInputs, project: str, size: int) -> list[Line]:
+    """The lines of the person's own instruction files and then of the project's, as far as there is room."""
     kept: dict[str, Line] = {}
-    for line in (*known.lines(USER_SCOPE), *(known.lines(project) if os.path.isabs(project) else ())):
+    for line in (*inputs.lines(USER_SCOPE), *(inputs.lines(project) if os.path.isabs(project) else ())):
         short = line._replace(text=redacted_excerpt(line.text, _LINE_LIMIT))
         if line.pattern not in kept and (size := size - len(short.text) - 12) >= 0:
             kept[line.pattern] = short
@@ -109,7 +112,7 @@ def _numbered(letter: str, items: Sequence[T]) -> dict[str, T]:
     return {f"{letter}{number}": item for number, item in enumerate(items, 1)}
 
 
-def _rows(entries: dict[str, Entry], sessions: list[str]) -> Iterator[object]:
+def _rows(entries: dict[str, ShownEntry], sessions: list[str]) -> Iterator[object]:
     for session, group in groupby(entries.items(), lambda item: item[1].signal.session_id):
         rows = list(group)
         yield {"session": sessions.index(session) + 1, "date": f"{rows[0][1].signal.timestamp:%Y-%m-%d}"}
