@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from moodloop.measure.rates import per_hundred
 from moodloop.propose.drafts import Draft
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.replay import Replayer, Unplayable
@@ -13,7 +12,7 @@ from moodloop.store.proposal_file import CHANGES_A_RULE
 from moodloop.store.records import Reading, message_of
 from moodloop.store.rules import Rule, Trigger
 from moodloop.store.signals import Store
-from moodloop.text.formatting import count, tokens
+from moodloop.text.formatting import count, per_hundred, tokens
 from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import HEADING
 
