@@ -12,7 +12,8 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.errors import MoodloopError
-from moodloop.hosts.transcripts import default_folders, find_files
+from moodloop.hosts import titles
+from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.imports import ImportResult
 from moodloop.propose.instruction_files import instruction_files
 from moodloop.resources import bundled
@@ -32,10 +33,7 @@ if TYPE_CHECKING:
 Wanted = Callable[[str], bool]  # chooses among projects
 Progress = Callable[[int, int], None]
 
-FORMATS = (
-    "JSONL transcripts of Claude Code, Codex, Pi and Gemini CLI, another machine's state folder, "
-    "and PAI's ratings.jsonl"
-)
+FORMATS = f"JSONL transcripts of {titles('and')}, another machine's state folder, and PAI's ratings.jsonl"
 _NOTE = ("analysis", "latest")
 
 
@@ -65,20 +63,20 @@ def learn(
         if not path.exists():
             raise MoodloopError(f"{path} does not exist. moodloop reads {FORMATS}.")
     roots = paths or [folder for folder in default_folders() if folder.is_dir()]
-    files = {root: dict(find_files(root.resolve())) for root in roots}
+    found = {root: {each.key: each for each in find_transcripts(root.resolve())} for root in roots}
     imported = ImportResult()
     if paths:
         from moodloop.imports.folders import import_deletions, import_the_rest, state_folders
 
-        homes = {path: state_folders(home, path, files[path]) for path in paths}
+        homes = {path: state_folders(home, path, found[path]) for path in paths}
         others = list(dict.fromkeys(chain(*homes.values())))
         import_deletions(home, others, imported)
-    every_file = (file for found in files.values() for file in found.items())
-    read = catch_up(home, config, every_file, CatchUpMode.LEARN, progress, wanted)
+    transcripts = chain.from_iterable(below.values() for below in found.values())
+    read = catch_up(home, config, transcripts, CatchUpMode.LEARN, progress, wanted)
     if paths:
         import_the_rest(home, config, read.others, others, imported)
         understood = read.transcripts.keys() | read.unwanted | imported.files
-        empty = [f"{p} holds no transcript" for p in paths if understood.isdisjoint(files[p]) and not homes[p]]
+        empty = [f"{p} holds no transcript" for p in paths if understood.isdisjoint(found[p]) and not homes[p]]
         if not (understood or others):
             raise MoodloopError("\n".join([*read.problems, f"{'; '.join(empty)}. moodloop reads {FORMATS}."]))
         imported.problems += [f"{problem}. moodloop reads {FORMATS}." for problem in empty]
@@ -87,11 +85,11 @@ def learn(
 
         apply_retention(home, config)
     analysis = analyse(home, config)
-    cursors = {path: cursor for path, cursor in read.transcripts.items() if wanted(cursor.project)}
+    cursors = {key: cursor for key, cursor in read.transcripts.items() if wanted(cursor.project)}
     return LearnResult(
         sessions=len({cursor.session_id for cursor in cursors.values() if cursor.has_turns}),
         added=read.added + imported.added,
-        bad_lines={path: cursor.bad_lines for path, cursor in cursors.items() if cursor.bad_lines} | imported.bad_lines,
+        bad_lines={key: cursor.bad_lines for key, cursor in cursors.items() if cursor.bad_lines} | imported.bad_lines,
         unscored=sum(cursor.unscored for cursor in cursors.values()),
         imported=imported,
         waiting=analysis.waiting,

@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.capture.catch_up import CatchUpMode, catch_up
-from moodloop.hosts.transcripts import find_files
+from moodloop.hosts.transcripts import find_transcripts
 from moodloop.pipeline import analyse
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -143,11 +143,11 @@ def test_a_transcript_that_changes_under_us(box, home, fault, moment):
             transcript.path.write_bytes(early[:-20] if fault == "cut" else b'{"type": "mode"}\n' * 9 + whole)
 
     transcript.path.write_bytes(early)
-    files = list(find_files(transcript.path))
+    files = list(find_transcripts(transcript.path))
     if moment == "between catch-ups":
         catch_up(home, Config(), files, CatchUpMode.LIVE)
         strike()
-        files = list(find_files(transcript.path.parent))
+        files = list(find_transcripts(transcript.path.parent))
     catch_up(home, Config(), files, CatchUpMode.LIVE, strike)
     transcript.path.write_bytes(whole)
     box.run("learn")
@@ -196,7 +196,7 @@ def test_a_killed_learn_takes_its_pool_with_it_and_the_pool_gives_the_same_resul
     wait_until(lambda: not pool & children_of(None), "the pool to exit")
     pooled = undisturbed(box)
     for path in sorted(box.home.glob(".claude/projects/*/*"), key=lambda path: path.stat().st_mtime_ns):
-        catch_up(Home(box.state), Config(), find_files(path), CatchUpMode.LEARN)
+        catch_up(Home(box.state), Config(), find_transcripts(path), CatchUpMode.LEARN)
     analyse(Home(box.state), Config())
     assert snapshot(box.state)[0] == pooled[0]
 

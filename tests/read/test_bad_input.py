@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from moodloop.hosts.transcripts import Tally, default_folders, find_files, inspect, read_turns
-from moodloop.read import lines, reader
+from moodloop.hosts.transcripts import default_folders, find_transcripts, inspect, read_turns
+from moodloop.read import jsonl, parser
+from moodloop.read.reader import Omissions
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.read.values import moment, truncate
 from support.transcripts import HOSTS, edit, exchange, shell, write_transcript
@@ -22,8 +23,8 @@ def sample(tmp_path, host="claude-code"):
     return write_transcript(tmp_path / "s.jsonl", [first, exchange("MARK", reply="Sorry.")], host).path
 
 
-def content(path, host, tally=None):
-    return [replace(turn, bookmark=None) for turn in read_turns(path, host, tally=tally)]
+def content(path, host, omissions=None):
+    return [replace(turn, bookmark=None) for turn in read_turns(path, host, omissions=omissions)]
 
 
 SAVED_AS = {
@@ -39,12 +40,12 @@ SAVED_AS = {
 @every_host
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_how_a_file_was_saved_makes_no_difference(tmp_path, host, form):
-    path, tally = sample(tmp_path, host), Tally()
+    path, omissions = sample(tmp_path, host), Omissions()
     expected, origin = content(path, host), inspect(path)
     text = "".join(json.dumps(json.loads(line), ensure_ascii=False) + "\n" for line in path.read_text().splitlines())
     path.write_bytes(SAVED_AS[form](text))
 
-    assert (content(path, host, tally), inspect(path), tally.bad_lines) == (expected, origin, [])
+    assert (content(path, host, omissions), inspect(path), omissions.bad_lines) == (expected, origin, [])
     *_, last = read_turns(path, host)
     assert list(read_turns(path, host, last.bookmark)) == [last]
 
@@ -54,13 +55,13 @@ def test_how_a_file_was_saved_makes_no_difference(tmp_path, host, form):
     "junk", [b'{"type": "us', b"\xff\xfe\x00", b"[1]", b"null", b'{"a":' * 100_000], ids=lambda junk: repr(junk[:8])
 )
 def test_a_bad_line_is_counted_and_costs_nothing_else(tmp_path, host, junk):
-    path, tally = sample(tmp_path, host), Tally()
+    path, omissions = sample(tmp_path, host), Omissions()
     expected = content(path, host)
     head, _, rest = path.read_bytes().partition(b"\n")
     path.write_bytes(b"\n".join([head, junk, rest]))
 
-    assert content(path, host, tally) == expected
-    assert tally.bad_lines == [len(head) + 1]
+    assert content(path, host, omissions) == expected
+    assert omissions.bad_lines == [len(head) + 1]
 
 
 @every_host
@@ -104,25 +105,25 @@ def test_no_wrong_type_in_any_field_crashes_or_reaches_a_turn(tmp_path, host):
 
 
 def test_an_unknown_record_is_not_bad_whatever_it_holds(tmp_path):
-    session, tally = write_transcript(tmp_path / "s.jsonl", [exchange("Go")]), Tally()
+    session, omissions = write_transcript(tmp_path / "s.jsonl", [exchange("Go")]), Omissions()
     session.raw({"type": "next-year", "message": 3, "cwd": []})
     size = session.path.stat().st_size
     session.raw({"type": "user", "message": 3})
 
-    assert len(content(session.path, "claude-code", tally)) == 1
-    assert tally.bad_lines == [size]
+    assert len(content(session.path, "claude-code", omissions)) == 1
+    assert omissions.bad_lines == [size]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_line_past_the_limit_is_one_bad_line(tmp_path, monkeypatch, encoding):
-    monkeypatch.setattr(lines, "MAX_LINE", 2000)
+    monkeypatch.setattr(jsonl, "MAX_LINE", 2000)
     conversation = [exchange("Go", shell("cat big", "x" * 9000)), exchange("Next")]
-    path, tally = write_transcript(tmp_path / "s.jsonl", conversation).path, Tally()
+    path, omissions = write_transcript(tmp_path / "s.jsonl", conversation).path, Omissions()
     path.write_text(path.read_text(), encoding)
 
-    first, second = read_turns(path, "claude-code", tally=tally)
+    first, second = read_turns(path, "claude-code", omissions=omissions)
 
-    assert (first.steps[0].ok, first.reply, len(tally.bad_lines)) == (None, "Done.", 1)
+    assert (first.steps[0].ok, first.reply, len(omissions.bad_lines)) == (None, "Done.", 1)
     assert list(read_turns(path, "claude-code", second.bookmark)) == [second]
 
 
@@ -132,7 +133,7 @@ def test_a_long_output_keeps_its_head_and_tail(tmp_path):
     kept = content(path, "claude-code")[0].steps[0].output
     assert kept.startswith("collected 9 items\n")
     assert kept.endswith("\n1 failed")
-    assert len(kept) <= reader.MAX_OUTPUT + 10
+    assert len(kept) <= parser.MAX_OUTPUT + 10
 
 
 def test_a_cut_never_leaves_part_of_a_word():
@@ -140,7 +141,7 @@ def test_a_cut_never_leaves_part_of_a_word():
 
 
 def test_an_endless_turn_keeps_little_of_its_later_steps(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_TURN", 5000)
+    monkeypatch.setattr(parser, "MAX_TURN", 5000)
     path = write_transcript(tmp_path / "s.jsonl", [exchange("Go", *[shell("ls", "a " * 3000)] * 2)]).path
     first, second = content(path, "claude-code")[0].steps
     assert len(first.output) == 6000
@@ -190,9 +191,9 @@ def test_the_walk_passes_over_loops_pipes_and_dead_links(tmp_path):
     (tmp_path / "notes.txt").touch()
     os.mkfifo(tmp_path / "pipe.jsonl")
 
-    assert [(name, status.st_size) for name, status in find_files(tmp_path)] == [(str(path), path.stat().st_size)]
-    assert len(list(find_files(tmp_path / "notes.txt"))) == 1
-    assert list(find_files(tmp_path / "missing")) == []
+    assert [(found.path, found.size) for found in find_transcripts(tmp_path)] == [(str(path), path.stat().st_size)]
+    assert len(list(find_transcripts(tmp_path / "notes.txt"))) == 1
+    assert list(find_transcripts(tmp_path / "missing")) == []
 
 
 def test_each_hosts_variable_moves_its_folder(monkeypatch):

@@ -8,8 +8,9 @@ from dataclasses import replace
 import pytest
 import zstandard
 
-from moodloop.hosts.transcripts import Tally, find_files, inspect, read_turns
+from moodloop.hosts.transcripts import find_transcripts, inspect, read_turns
 from moodloop.propose.model_pass.sendable import sendable_turns
+from moodloop.read.reader import Omissions
 from moodloop.store.cursors import load_cursors
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import Tombstones
@@ -22,8 +23,8 @@ CONVERSATION = [
 ]
 
 
-def content(path, host, tally=None):
-    return [replace(turn, bookmark=None) for turn in read_turns(path, host, tally=tally)]
+def content(path, host, omissions=None):
+    return [replace(turn, bookmark=None) for turn in read_turns(path, host, omissions=omissions)]
 
 
 def compress(path, frames=1):
@@ -77,12 +78,12 @@ def test_a_rollout_counts_once_through_compression_and_resuming(box, home):
 def test_damaged_compressed_data_costs_only_what_follows_it(tmp_path, tail):
     noise = random.Random(0).randbytes(20_000).hex()
     path = write_transcript(tmp_path / "s.jsonl", [exchange("Go", shell("cat", noise))] * 20, "codex").path
-    expected, tally = content(path, "codex"), Tally()
+    expected, omissions = content(path, "codex"), Omissions()
     packed = compress(path, frames=4)
     packed.write_bytes(packed.read_bytes()[: packed.stat().st_size * 5 // 8] + tail)
 
-    assert content(packed, "codex", tally)[:9] == expected[:9]
-    assert tally.bad_lines
+    assert content(packed, "codex", omissions)[:9] == expected[:9]
+    assert omissions.bad_lines
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:40], lambda data: b"not compressed", lambda data: b""])
@@ -107,15 +108,15 @@ def test_a_chat_in_one_object_reads_like_its_log(tmp_path, encoding):
 def test_a_cut_chat_keeps_its_whole_messages(tmp_path):
     whole = as_one_object(write_transcript(tmp_path / "session-1.jsonl", CONVERSATION, "gemini-cli").path)
     whole.write_bytes(whole.read_bytes()[:-40])
-    tally = Tally()
-    assert [turn.reply for turn in content(whole, "gemini-cli", tally)] == ["Added it.", ""]
-    assert len(tally.bad_lines) == 1
+    omissions = Omissions()
+    assert [turn.reply for turn in content(whole, "gemini-cli", omissions)] == ["Added it.", ""]
+    assert len(omissions.bad_lines) == 1
 
 
 def test_a_chat_that_was_resumed_as_a_log_is_found_once_and_other_json_never(tmp_path):
     names = ["session-1.json", "session-1.jsonl", "session-2.json", "logs.json", "checkpoint-a.json"]
     put(tmp_path, dict.fromkeys(names, "{}"))
-    assert [name for name, _ in find_files(tmp_path)] == [str(tmp_path / name) for name in names[1:3]]
+    assert [found.path for found in find_transcripts(tmp_path)] == [str(tmp_path / name) for name in names[1:3]]
 
 
 def test_a_chat_in_a_hashed_folder_is_placed_by_the_clients_list(tmp_path):

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from moodloop.capture.projects import UNKNOWN_PROJECT, assign_projects
-from moodloop.hosts.transcripts import Origin
+from moodloop.read.reader import SessionHeader
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop_hook.project import projects_of
@@ -15,7 +15,8 @@ HOME = "/Users/nobody"
 def assign(*places, known=()):
     """A place is a folder, or a folder and its remote."""
     origins = [
-        Origin("codex", "s", *(map(str, place) if isinstance(place, tuple) else [str(place)])) for place in places
+        SessionHeader("codex", "s", *(map(str, place) if isinstance(place, tuple) else [str(place)]))
+        for place in places
     ]
 
     def assigned(origins):

@@ -4,18 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from moodloop.hosts.transcripts import HOSTS, Tally, inspect, read_turns
+from moodloop.hosts.transcripts import READERS, inspect, read_turns
+from moodloop.read.reader import Omissions
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", READERS)
 def test_a_real_clients_transcript_is_read(host):
-    path, tally = FIXTURES / f"{host}.jsonl", Tally()
+    path, omissions = FIXTURES / f"{host}.jsonl", Omissions()
 
-    first, second = read_turns(path, host, tally=tally)
+    first, second = read_turns(path, host, omissions=omissions)
 
-    assert (inspect(path).host, tally.bad_lines) == (host, [])
+    assert (inspect(path).host, omissions.bad_lines) == (host, [])
     assert [message.text for message in first.messages] == ["The tests are failing. Please fix them."]
     assert (first.steps[0].ok, first.steps[-1].ok) == (False, True)
     assert first.steps[-1].output.strip().endswith("OK (skipped=1)")

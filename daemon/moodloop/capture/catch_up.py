@@ -3,7 +3,6 @@
 Running it twice, or after a crash at any point, leaves the same state as running it once.
 """
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -13,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moodloop.capture.projects import assign_projects
-from moodloop.hosts.transcripts import EDITION, Origin, inspect
-from moodloop.read.forms import forms_of
+from moodloop.hosts.transcripts import EDITION, inspect
+from moodloop.read.reader import SessionHeader, Transcript
 from moodloop.store.catalogue_files import catalogue_digest
 from moodloop.store.config import Config
-from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, load_cursors
+from moodloop.store.cursors import Cursor, cursor_of, load_cursors
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.projects import Projects
@@ -26,9 +25,7 @@ from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import notice_edited_setting
 
 if TYPE_CHECKING:
-    from moodloop.capture.sensing import Job
-
-File = tuple[str, os.stat_result]
+    from moodloop.capture.sensing import TranscriptJob
 
 # No agent is silent for this long in the middle of a turn.
 ABANDONED_AFTER = timedelta(minutes=30)
@@ -44,133 +41,123 @@ class CatchUpMode(Enum):
 class CatchUpResult:
     """What a catch-up found."""
 
-    transcripts: dict[str, Cursor] = field(default_factory=dict)  # changed or not
+    transcripts: dict[str, Cursor] = field(default_factory=dict)  # by key, changed or not
     others: list[str] = field(default_factory=list)  # files that are no transcript
     unwanted: set[str] = field(default_factory=set)  # transcripts of other projects, left unread
     added: Counter[type[Signal]] = field(default_factory=Counter)
     problems: list[str] = field(default_factory=list)
-    readings: list[Reading] = field(default_factory=list)  # the latest of the last transcript, for its footer
-    reply_id: str = ""
+    footers: dict[str, tuple[list[Reading], str]] = field(default_factory=dict)  # latest readings, and the reply's id
 
 
 def catch_up(
     home: Home,
     config: Config,
-    files: Iterable[File],
+    transcripts: Iterable[Transcript],
     mode: CatchUpMode,
     progress: Callable[[int, int], None] = lambda done, total: None,
     wanted: Callable[[str], bool] = lambda project: True,
 ) -> CatchUpResult:
-    """`progress` is told how many of the bytes to read have been read."""
+    """Stores the signals of whatever is new in the transcripts. `progress` is told the bytes read and to read."""
     result = CatchUpResult()
     footer_only = config.analytics is False and mode is not CatchUpMode.LEARN
     with open_store(home) as store:
         notice_edited_setting(store, config)
-        jobs = _plan(store, _with_utf8_names(files, result), mode, result, keep=not footer_only)
-    result.unwanted = {job.path for job in jobs if not wanted(job.fresh.project)}
-    if not (jobs := [job for job in jobs if job.path not in result.unwanted]):
+        jobs = _plan(store, _by_key(transcripts, result), mode, result, keep=not footer_only)
+    result.unwanted = {job.key for job in jobs if not wanted(job.current.project)}
+    if not (jobs := [job for job in jobs if job.key not in result.unwanted]):
         return result
 
     # The detectors are slow to import, and most runs find nothing new.
     from moodloop.capture.corrections import remove_disowned
     from moodloop.capture.pool import sense_in_batches
-    from moodloop.capture.recording import record
+    from moodloop.capture.recording import record, tombstones_for
 
-    done, total = 0, sum(job.fresh.size for job in jobs)
+    done, total = 0, sum(job.current.size for job in jobs)
     progress(done, total)
     for batch in sense_in_batches(jobs, home, config):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
             if not footer_only:
                 remove_disowned(store, batch)
-            for sensed, recorded in zip(batch, record(store, config, batch, footer_only=footer_only), strict=True):
-                result.transcripts[sensed.job.path] = sensed.cursor
-                result.added.update(map(type, recorded.added))
-                result.problems += [sensed.problem] if sensed.problem else []
-                result.readings, result.reply_id = recorded.readings, recorded.reply_id
-                _drop_other_forms(store, sensed.job.path)
-        done += sum(sensed.cursor.size for sensed in batch)
+            tombstones = tombstones_for(store, config, batch)
+            for transcript in batch:
+                result.transcripts[transcript.job.key] = transcript.cursor
+                done += transcript.cursor.size
+                if transcript.problem:
+                    result.problems.append(transcript.problem)
+                    continue
+                added, readings, reply_id = record(store, tombstones, transcript, footer_only=footer_only)
+                result.added.update(map(type, added))
+                if readings:
+                    result.footers[transcript.job.key] = readings, reply_id
         progress(done, total)
     return result
 
 
-def _drop_other_forms(store: Store, path: str) -> None:
-    """A transcript that its host has compressed or converted is still one transcript."""
-    for other in forms_of(path):
-        if other != path and cursor_of(store, other) and cursor_of(store, path):
-            drop_cursor(store, other)
-
-
-def _with_utf8_names(files: Iterable[File], result: CatchUpResult) -> dict[str, os.stat_result]:
-    """The index can hold no other name."""
+def _by_key(transcripts: Iterable[Transcript], result: CatchUpResult) -> dict[str, Transcript]:
+    """The transcripts by key, without those whose key is not UTF-8, which the index cannot hold."""
     kept = {}
-    for path, status in files:
-        if path == (storable := path.encode(errors="replace").decode()):
-            kept[path] = status
+    for transcript in transcripts:
+        if (key := transcript.key) == (storable := key.encode(errors="replace").decode()):
+            kept[key] = transcript
         else:
             result.problems.append(f"{storable}: skipped, since its name is not UTF-8")
     return kept
 
 
 def _plan(
-    store: Store, files: dict[str, os.stat_result], mode: CatchUpMode, result: CatchUpResult, *, keep: bool
-) -> "list[Job]":
+    store: Store, transcripts: dict[str, Transcript], mode: CatchUpMode, result: CatchUpResult, *, keep: bool
+) -> "list[TranscriptJob]":
     """A job for each transcript that has changed, oldest first. `keep` records their projects."""
-    cursors = load_cursors(store) if len(files) > 1 else {path: cursor_of(store, path) for path in files}
-    changed, catalogue = [], catalogue_digest(store.home)
-    for path, status in files.items():
-        cursor = cursors.get(path)
-        if cursor and _is_read_alike(cursor, catalogue) and _is_current(cursor, status, mode):
-            result.transcripts[path] = cursor
+    stored = load_cursors(store) if len(transcripts) > 1 else {key: cursor_of(store, key) for key in transcripts}
+    catalogue = catalogue_digest(store.home)
+    cursors = {key: c for key, c in stored.items() if c and (c.catalogue, c.edition) == (catalogue, EDITION)}
+    changed = []
+    for key, transcript in transcripts.items():
+        if key in cursors and _is_current(cursors[key], transcript, mode):
+            result.transcripts[key] = cursors[key]
         else:
-            changed.append(path)
-    origins = _inspect_all(sorted(changed, key=lambda path: (files[path].st_mtime_ns, path)), result)
-    if not origins:
+            changed.append(transcript)
+    if not (headers := _headers(sorted(changed, key=lambda each: (each.modified_ns, each.key)), result)):
         return []
-    written = {origin: files[path].st_mtime_ns for path, origin in origins.items()}
+    written = {header: transcript.modified_ns for transcript, header in headers.items()}
     projects = assign_projects(written, Projects(store.home, keep=keep))
 
-    from moodloop.capture.sensing import Job
+    from moodloop.capture.sensing import TranscriptJob
 
     jobs = []
-    for path, origin in origins.items():
-        status, known = files[path], cursors.get(path)
-        project = store.project_of(origin.session_id) or projects[origin]  # its folder may hold another by now
-        fresh = Cursor(origin.host, status.st_size, status.st_mtime_ns, origin.session_id, project)
-        fresh.catalogue, fresh.edition = catalogue, EDITION
-        known = known if known and _is_read_alike(known, catalogue) else None
-        jobs.append(Job(path, known, fresh, _abandoned_before(status, mode), mode is CatchUpMode.LEARN))
+    for transcript, header in headers.items():
+        project = store.project_of(header.session_id) or projects[header]  # its folder may hold another by now
+        current = Cursor(header.host, session_id=header.session_id, project=project, **transcript._asdict())
+        current.catalogue, current.edition = catalogue, EDITION
+        key, limit = transcript.key, _abandoned_before(transcript, mode)
+        jobs.append(TranscriptJob(key, header.other_keys, cursors.get(key), current, limit, mode is CatchUpMode.LEARN))
     return jobs
 
 
-def _inspect_all(paths: list[str], result: CatchUpResult) -> dict[str, Origin]:
-    origins = {}
-    for path in paths:
+def _headers(transcripts: list[Transcript], result: CatchUpResult) -> dict[Transcript, SessionHeader]:
+    headers = {}
+    for transcript in transcripts:
         try:
-            origin = inspect(Path(path))
+            if header := inspect(Path(transcript.path), transcript.part):
+                headers[transcript] = header
+            elif not transcript.part:
+                result.others.append(transcript.path)
         except OSError as error:
-            result.problems.append(f"{path}: {error.strerror}")
-            continue
-        if origin:
-            origins[path] = origin
-        else:
-            result.others.append(path)
-    return origins
+            result.problems.append(f"{transcript.key}: {error.strerror}")
+    return headers
 
 
-def _is_read_alike(cursor: Cursor, catalogue: str) -> bool:
-    return (cursor.catalogue, cursor.edition) == (catalogue, EDITION)
-
-
-def _is_current(cursor: Cursor, status: os.stat_result, mode: CatchUpMode) -> bool:
-    if (cursor.size, cursor.modified_ns) != (status.st_size, status.st_mtime_ns):
+def _is_current(cursor: Cursor, transcript: Transcript, mode: CatchUpMode) -> bool:
+    if (cursor.size, cursor.modified_ns) != (transcript.size, transcript.modified_ns):
         return False
-    return not cursor.open or _abandoned_before(status, mode) is None
+    return not cursor.open or _abandoned_before(transcript, mode) is None
 
 
-def _abandoned_before(status: os.stat_result, mode: CatchUpMode) -> datetime | None:
+def _abandoned_before(transcript: Transcript, mode: CatchUpMode) -> datetime | None:
+    """The time before which an unfinished last turn counts as over, if any."""
     if mode is CatchUpMode.SESSION_END:
         return datetime.max.replace(tzinfo=UTC)
     limit = datetime.now(UTC) - ABANDONED_AFTER
     # History that was copied here a moment ago is old all the same, so `learn` goes by the records' own times.
-    return limit if mode is CatchUpMode.LEARN or status.st_mtime < limit.timestamp() else None
+    return limit if mode is CatchUpMode.LEARN or transcript.modified_ns / 1e9 < limit.timestamp() else None

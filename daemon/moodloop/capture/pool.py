@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from moodloop.capture.sensing import Job, Sensed, sense_all
+from moodloop.capture.sensing import Sensed, TranscriptJob, sense_all
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -15,8 +15,8 @@ _WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children take
 _MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
 
 
-def sense_in_batches(jobs: list[Job], home: Home, config: Config) -> Iterator[list[Sensed]]:
-    """In the order of `jobs`, so that the result does not depend on which child is faster."""
+def sense_in_batches(jobs: list[TranscriptJob], home: Home, config: Config) -> Iterator[list[Sensed]]:
+    """The results in the order of `jobs`, so that what is stored does not depend on which child is faster."""
     batches = list(_batches(jobs))
     children = min(_cores(), len(batches), _MAX_CHILDREN)
     sense = partial(sense_all, home=home, config=config)
@@ -38,16 +38,16 @@ def sense_in_batches(jobs: list[Job], home: Home, config: Config) -> Iterator[li
 
 
 def _cores() -> int:
-    """A container may be allowed fewer than the machine has."""
+    """How many cores this process may use, which in a container may be fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _unread(job: Job) -> int:
-    return max(job.fresh.size - (job.known.offset if job.known else 0), 0)
+def _unread(job: TranscriptJob) -> int:
+    return max(job.current.size - (job.known.size if job.known else 0), 0)
 
 
-def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
+def _batches(jobs: list[TranscriptJob]) -> Iterator[list[TranscriptJob]]:
+    batch: list[TranscriptJob] = []
     for job in jobs:
         batch.append(job)
         if len(batch) == _BATCH_FILES or sum(map(_unread, batch)) >= _BATCH_BYTES:
@@ -58,7 +58,7 @@ def _batches(jobs: list[Job]) -> Iterator[list[Job]]:
 
 
 def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and exit when it has gone, however it went."""
+    """Leaves Ctrl-C to the parent, and exits when it has gone, however it went."""
     import signal
     import threading
     from multiprocessing import parent_process

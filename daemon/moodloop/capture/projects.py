@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from moodloop.hosts.transcripts import Origin
+from moodloop.read.reader import SessionHeader
 from moodloop.store.projects import Projects
 from moodloop_hook.project import checkout_of, git_folder, is_shelf, lineage, repository_of, worktree_family
 from moodloop_hook.repository import normal_remote, remote_of
@@ -17,32 +17,32 @@ UNKNOWN_PROJECT = "/unknown"
 _BRANCH_SUFFIX = re.compile(r"[-_.]{1,2}(?:(?:fix|bugfix|hotfix|feat|feature|wt|worktree)(?![a-z])|(?:pr|issue)-?\d)")
 
 
-def assign_projects(origins: Mapping[Origin, int], projects: Projects) -> dict[Origin, str]:
-    """The name of each origin's project, given when its transcript was last written, in nanoseconds."""
-    tops = top_folders(origins, projects.folders())
+def assign_projects(sessions: Mapping[SessionHeader, int], projects: Projects) -> dict[SessionHeader, str]:
+    """The name of each session's project, given when its transcript was last written, in nanoseconds."""
+    tops = _top_folders(sessions, projects.folders())
     # A recorded remote speaks for the other sessions in its folder, and a main checkout gives the better name.
-    order = sorted(tops, key=lambda origin: (not origin.remote, _is_family(tops[origin]), len(tops[origin])))
-    found = {origin: projects.at(tops[origin], origin.remote, origins[origin]) for origin in order}
-    return {origin: projects.name(project) for origin, project in found.items()}
+    order = sorted(tops, key=lambda session: (not session.remote, _is_family(tops[session]), len(tops[session])))
+    found = {session: projects.at(tops[session], session.remote, sessions[session]) for session in order}
+    return {session: projects.name(project) for session, project in found.items()}
 
 
-def top_folders(origins: Iterable[Origin], known: Iterable[str]) -> dict[Origin, str]:
-    """The top folder of each origin's project. Those that are `known` from earlier runs are kept where they fit."""
-    places = {origin: (_normal_path(origin.cwd), normal_remote(origin.remote)) for origin in origins}
+def _top_folders(sessions: Iterable[SessionHeader], recorded: Iterable[str]) -> dict[SessionHeader, str]:
+    """The top folder of each session's project. Those `recorded` by earlier runs are kept where they fit."""
+    places = {session: (_normal_path(session.cwd), normal_remote(session.remote)) for session in sessions}
     if not places:
         return {}
-    atlas = _Atlas(set(places.values()), set(known))
-    projects = {place: atlas.project(*place) for place in set(places.values())}
-    return {origin: projects[place] for origin, place in places.items()}
+    folders = _FolderMap(set(places.values()), set(recorded))
+    projects = {place: folders.project(*place) for place in set(places.values())}
+    return {session: projects[place] for session, place in places.items()}
 
 
-class _Atlas:
-    """The folders that may be projects, and what is known about each."""
+class _FolderMap:
+    """The folders that may be projects, and the remotes of each."""
 
-    def __init__(self, places: set[tuple[str, str]], known: set[str]) -> None:
-        self.known = known
+    def __init__(self, places: set[tuple[str, str]], recorded: set[str]) -> None:
+        self.recorded = recorded
         self.entered = {cwd for cwd, _ in places}
-        self.on_disk = {cwd: project for cwd in self.entered | known if (project := _project_on_disk(cwd))}
+        self.on_disk = {cwd: project for cwd in self.entered | recorded if (project := _project_on_disk(cwd))}
         self.remotes: dict[str, set[str]] = defaultdict(set)
         for cwd, remote in places:
             if remote:
@@ -50,7 +50,7 @@ class _Atlas:
         self.living = set(self.on_disk.values())
         for project in self.living:
             self.remotes[project] |= {remote_of(project)} - {""}
-        self.candidates = known | {self.first_guess(cwd) for cwd in self.entered}
+        self.candidates = recorded | {self.first_guess(cwd) for cwd in self.entered}
 
     def first_guess(self, cwd: str) -> str:
         return self.on_disk.get(cwd) or worktree_family(cwd) or cwd
@@ -70,7 +70,7 @@ class _Atlas:
         if checkout_of(folder) or git_folder(folder):
             return folder
         around = [outer for outer in lineage(folder) if outer in self.living and not is_shelf(outer)]
-        return next((outer for outer in around if outer in self.known), around[-1] if around else folder)
+        return next((outer for outer in around if outer in self.recorded), around[-1] if around else folder)
 
     def agree(self, one: str, other: str) -> bool:
         """Whether nothing shows the two to be different repositories."""
@@ -90,7 +90,7 @@ class _Atlas:
 
     def main_checkout(self, folder: str) -> str:
         """The one project that a family of worktrees, or a worktree beside its checkout, is named after."""
-        if folder in self.known or folder in self.living:
+        if folder in self.recorded or folder in self.living:
             return ""
         if _is_family(folder) and folder not in self.entered:
             name = posixpath.basename(folder)

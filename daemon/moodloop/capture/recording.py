@@ -1,88 +1,126 @@
 """Stores what was sensed, unless the person has asked moodloop not to know it."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
-from moodloop.capture.pauses import carry_pauses
-from moodloop.capture.scripted import mark_scripted
-from moodloop.capture.sensing import Sensed, SensedTurn
+from moodloop.capture.sensing import Sensed, TurnSignals
 from moodloop.sense.readings import BASELINE_READINGS, settle
 from moodloop.store.config import Config
-from moodloop.store.cursors import cursor_of, save_cursor
+from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
 from moodloop.store.records import Event, Reading, Signal, message_of
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
+from moodloop_hook.forks import fork_of
+from moodloop_hook.sessions import scripted_file
 
 _SHOWN_READINGS = 2  # a footer shows the trend from the one before
+_LONGEST_DELAY = timedelta(minutes=5)  # a client may compact between the hook's call and writing the prompt down
 
 
-@dataclass
-class Recorded:
-    added: list[Signal] = field(default_factory=list)
-    readings: list[Reading] = field(default_factory=list)  # the session's latest, oldest first
-    reply_id: str = ""
-
-
-def record(store: Store, config: Config, batch: list[Sensed], *, footer_only: bool) -> list[Recorded]:
-    """Call with the state lock held. With `footer_only`, readings are worked out and nothing is stored."""
-    carry_pauses(store, batch)
-    tombstones = load_tombstones(store, config)
-    _bury_paused_turns(store, tombstones, batch)
-    return [Recorded() if sensed.problem else _record(store, tombstones, sensed, footer_only) for sensed in batch]
-
-
-def _bury_paused_turns(store: Store, tombstones: Tombstones, batch: list[Sensed]) -> None:
-    """A pause knows its session by id. A fork has the same turns under another, so they get a tombstone."""
-    ids: set[str] = set()
-    for sensed in batch:
-        for turn in sensed.turns:
-            if tombstones.paused(sensed.cursor.session_id, turn.timestamp):
+def tombstones_for(store: Store, config: Config, batch: list[Sensed]) -> Tombstones:
+    """The tombstones, once they also cover the batch's paused turns and their forks. Hold the state lock."""
+    _carry_pauses(store, batch)
+    tombstones, ids = load_tombstones(store, config), set[str]()
+    # A pause knows its session by id. A fork has the same turns under another, so they get a tombstone.
+    for transcript in batch:
+        for turn in transcript.turns:
+            if tombstones.paused(transcript.cursor.session_id, turn.timestamp):
                 ids |= {turn.id, *map(message_of, turn.signals)}
-    if fresh := ids - tombstones.turns - {""}:
-        store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(fresh))))
-        tombstones.turns |= fresh
+    if new := ids - tombstones.turns - {""}:
+        store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(new))))
+        tombstones.turns |= new
+    return tombstones
 
 
-def _record(store: Store, tombstones: Tombstones, sensed: Sensed, footer_only: bool) -> Recorded:
-    session_id = sensed.cursor.session_id
+def record(
+    store: Store, tombstones: Tombstones, transcript: Sensed, *, footer_only: bool
+) -> tuple[list[Signal], list[Reading], str]:
+    """Stores a transcript's signals and its cursor, unless `footer_only`. Hold the state lock.
+
+    Returns the signals that are new, the session's latest readings, and the id of the reply that the last is of.
+    """
+    job, session_id = transcript.job, transcript.cursor.session_id
     hidden = tombstones.erased if footer_only else tombstones.covers
-    turns = [turn for turn in sensed.turns if not hidden(session_id, turn.id, turn.timestamp)]
+    turns = [turn for turn in transcript.turns if not hidden(session_id, turn.id, turn.timestamp)]
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
-    mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
+    _mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
     readings = _settle_all(store, turns, earlier[-1] if earlier else None)
     reply_id = next((turn.reply_id for turn in reversed(turns) if turn.reading), "")
-    recorded = Recorded([], (earlier + readings)[-_SHOWN_READINGS:], reply_id)
-    if footer_only:
-        return recorded
+    added = []
+    if not footer_only:
+        # A rating is about the turn before its own, which may be hidden when its own is not.
+        signals = [s for turn in turns for s in turn.signals if not hidden(s.session_id, s.turn_id, s.timestamp)]
+        added = store.add([*readings, *signals])
+        # The cursor comes last: after a crash before it, the same turns are read again and add nothing. If the
+        # cursor that we started from has been dropped meanwhile, the turns before it need reading again too.
+        if session_id not in tombstones.sessions and (not job.known or cursor_of(store, job.key)):
+            save_cursor(store, job.key, transcript.cursor)
+            for key in job.other_keys:  # a transcript that its host has compressed or converted is still one
+                drop_cursor(store, key)
+    return added, (earlier + readings)[-_SHOWN_READINGS:], reply_id
 
-    # A rating is about the turn before its own, which may be hidden when its own is not.
-    signals = [s for turn in turns for s in turn.signals if not hidden(s.session_id, s.turn_id, s.timestamp)]
-    recorded.added = store.add([*readings, *signals])
-    # The cursor comes last: after a crash before it, the same turns are read again and add nothing. If the
-    # cursor that we started from has been dropped meanwhile, the turns before it need reading again too.
-    if session_id not in tombstones.sessions and (not sensed.job.known or cursor_of(store, sensed.job.path)):
-        save_cursor(store, sensed.job.path, sensed.cursor)
-    return recorded
+
+def _carry_pauses(store: Store, batch: list[Sensed]) -> None:
+    """Pauses the forks of a paused session, from the same moment, so as to cover the turns that they copied."""
+    if not (switches := [event for event in store.events("off", "on") if event.session_id]):
+        return
+    forks = filter(None, (_fork(transcript.cursor) for transcript in batch))
+    for forked, parent, session_id in sorted(forks):  # a fork of a fork comes after it
+        last = [event for event in switches if event.session_id == parent and event.timestamp <= forked][-1:]
+        if not (last and last[0].type == "off"):
+            continue
+        # If it has been switched since, by the hook or by the person, that stands.
+        if not any(event.session_id == session_id and event.timestamp >= last[0].timestamp for event in switches):
+            switches.append(Event(type="off", timestamp=last[0].timestamp, session_id=session_id))
+            store.record(switches[-1])
 
 
-def _settle_all(store: Store, turns: list[SensedTurn], previous: Reading | None) -> list[Reading]:
+def _fork(cursor: Cursor) -> tuple[datetime, str, str] | None:
+    """For a session that is a fork: when it was made, from which session, and its own id."""
+    parent, when = fork_of(cursor.host, cursor.path, cursor.session_id)
+    forked = datetime.fromtimestamp(cursor.modified_ns / 1e9, UTC)
+    with suppress(ValueError):
+        forked = datetime.fromisoformat(when).astimezone(UTC)
+    return (forked, parent, cursor.session_id) if parent else None
+
+
+def _mark_scripted(store: Store, session_id: str, turns: list[TurnSignals], previous: Reading | None) -> None:
+    """Makes a turn headless if the hook saw a script send its prompt. The stored reading outlasts the hook's note."""
+    sent = []
+    with suppress(OSError, ValueError, OverflowError):
+        lines = Path(scripted_file(str(store.home.root), session_id)).read_bytes().split()
+        sent = [datetime.fromtimestamp(int(line) / 1000, UTC) for line in lines]
+    after = previous.timestamp if previous else datetime.min.replace(tzinfo=UTC)
+    for turn in turns:
+        reading = turn.reading
+        stored = reading and not reading.headless and store.get(Reading, reading.id)
+        noted = any(after < time <= turn.timestamp < time + _LONGEST_DELAY for time in sent)
+        if noted or (stored and stored.headless):
+            turn.signals = [signal for signal in turn.signals if not message_of(signal)]
+            if reading:
+                reading.headless = True
+        after = turn.timestamp
+
+
+def _settle_all(store: Store, turns: list[TurnSignals], previous: Reading | None) -> list[Reading]:
     baselines: dict[str, list[Reading]] = {}
     readings = []
     for raw in (turn.reading for turn in turns if turn.reading):
         if raw.model not in baselines:
             baselines[raw.model] = store.readings_of_model(raw.model, raw.timestamp, BASELINE_READINGS)
-        known = store.get(Reading, raw.id)
-        previous = known if known and _same_turn(raw, known) else settle(raw, baselines[raw.model], previous)
+        stored = store.get(Reading, raw.id)
+        previous = stored if stored and _same_turn(raw, stored) else settle(raw, baselines[raw.model], previous)
         baselines[raw.model].append(previous)
         readings.append(previous)
     return readings
 
 
-def _same_turn(raw: Reading, known: Reading) -> bool:
-    """The baseline moves as history comes in. That alone is no reason to write a reading again."""
+def _same_turn(raw: Reading, stored: Reading) -> bool:
+    """Whether the stored reading says all that the new one does, apart from the baseline, which keeps moving."""
 
     def evidence(reading: Reading) -> set[tuple[str, int | None]]:
         return {(cue.name, cue.step) for cue in reading.cues}
 
-    same = (raw.self_report, raw.findings, raw.tone) == (known.self_report, known.findings, known.tone)
-    return same and evidence(raw) <= evidence(known)
+    same = (raw.self_report, raw.findings, raw.tone) == (stored.self_report, stored.findings, stored.tone)
+    return same and evidence(raw) <= evidence(stored)

@@ -129,10 +129,10 @@ def _is_doomed(tombstones: Tombstones, record: Signal | Event) -> bool:
 def _turns_of(store: Store, session_id: str, signals: list[Signal]) -> tuple[str, ...]:
     """A turn that it shares with a fork is stored under whichever was read first, so its transcript is asked too."""
     turns = {signal.turn_id for signal in signals if signal.session_id == session_id}
-    for path, cursor in load_cursors(store).items():
+    for cursor in load_cursors(store).values():
         if cursor.session_id == session_id:
             with suppress(OSError):  # hosts delete old transcripts
-                turns.update(turn.id for turn in read_turns(Path(path), cursor.host))
+                turns.update(turn.id for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part))
     return tuple(sorted(turns))
 
 

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.hosts.transcripts import read_turns
+from moodloop.hosts.transcripts import read_turns, transcripts_in
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.records import Reading, signal_id
@@ -32,7 +32,7 @@ _COOL_DOWN = timedelta(seconds=COOL_DOWN_SECONDS)
 
 
 class Unplayable(Exception):
-    """Its message says why."""
+    """A trigger cannot be tried on past turns. The message says why."""
 
 
 class Replay(NamedTuple):
@@ -74,12 +74,12 @@ class Replayer:
 
     def _from_transcripts(self, trigger: Trigger, sessions: dict[str, list[Reading]]) -> Iterator[tuple[int, int, int]]:
         room, replayed = MOST_BYTES, set[str]()
-        for path, cursor in self._newest_first:
+        for key, cursor in self._newest_first:
             wanted = cursor.session_id in sessions and cursor.session_id not in replayed
-            if not wanted or cursor.size > room or not os.path.isfile(path):
+            if not wanted or cursor.size > room or not transcripts_in(cursor.path, cursor.part):
                 continue
             try:
-                yield self._remembered(trigger, path, cursor, sessions[cursor.session_id])
+                yield self._remembered(trigger, key, cursor, sessions[cursor.session_id])
             except OSError:  # hosts delete old transcripts at any time
                 continue
             room -= cursor.size
@@ -87,18 +87,18 @@ class Replayer:
             if len(replayed) == MOST_TRANSCRIPTS:
                 return
 
-    def _remembered(self, trigger: Trigger, path: str, cursor: Cursor, turns: list[Reading]) -> tuple[int, int, int]:
-        key = signal_id(trigger.model_dump_json(), path)
+    def _remembered(self, trigger: Trigger, key: str, cursor: Cursor, turns: list[Reading]) -> tuple[int, int, int]:
+        note = signal_id(trigger.model_dump_json(), key)
         stamp = signal_id(f"{cursor.size} {cursor.modified_ns}", *(f"{t.id} {self._went_well(t)}" for t in turns))
-        noted = self._store.note(_NOTES, key, tuple[str, tuple[int, int, int]])
+        noted = self._store.note(_NOTES, note, tuple[str, tuple[int, int, int]])
         if noted and noted[0] == stamp:
             return noted[1]
-        if path not in self._calls:
-            self._calls[path] = _calls_in(path, cursor.host)
-        calls = self._calls[path]
+        if key not in self._calls:
+            self._calls[key] = _calls_in(cursor)
+        calls = self._calls[key]
         matched = {turn.turn_id for turn in turns if turn.turn_id in calls and _matches(trigger, calls[turn.turn_id])}
         counts = self._count(trigger, turns, matched)
-        self._store.set_note(_NOTES, key, (stamp, counts))
+        self._store.set_note(_NOTES, note, (stamp, counts))
         return counts
 
     def _count(self, trigger: Trigger, turns: list[Reading], matched: set[str]) -> tuple[int, int, int]:
@@ -119,9 +119,9 @@ class Replayer:
         return sorted(with_turns, key=lambda item: (-item[1].modified_ns, item[0]))
 
 
-def _calls_in(path: str, host: str) -> dict[str, _Calls]:
+def _calls_in(cursor: Cursor) -> dict[str, _Calls]:
     calls = {}
-    for turn in read_turns(Path(path), host):
+    for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part):
         ran = [step for step in turn.steps if not step.rejected]
         commands = [step.command for step in ran if step.tool == "shell"]
         files = [step.path for step in ran if step.tool in ("edit", "write")]
@@ -140,7 +140,7 @@ def _matches(trigger: Trigger, calls: _Calls) -> bool:
 
 
 def _command_matches(pattern: str, command: str) -> bool:
-    """Nobody has approved the pattern yet, so it may be bad or slow. Only the main thread can put a limit on it."""
+    """Whether a pattern that may be bad or slow matches. Only the main thread can put a time limit on it."""
     try:
         if threading.current_thread() is not threading.main_thread():
             return matches_command(pattern, command)

@@ -1,237 +1,83 @@
-"""What every host's reader shares: it is fed records in file order, and assembles turns."""
+"""What each host's `READER` provides. Only the reader knows how its host stores a conversation.
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from itertools import islice
+A host that writes JSONL uses `moodloop.read.jsonl`. `tests/hosts/ledger/` is a small one that uses SQLite.
+"""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import NamedTuple, Protocol
 
-import msgspec
-
-from moodloop.read.turns import Bookmark, Message, Step, Turn
-from moodloop.read.values import digest, moment, truncate, unwrapped
-
-Record = TypeVar("Record")
-
-# Limits in characters. A longer text keeps its head and tail; a longer original file is left out.
-MAX_OUTPUT = 20_000
-MAX_TEXT = 100_000
-MAX_CODE = 500_000
-# Once a turn holds this much, its further steps keep only a little each.
-MAX_TURN = 16_000_000
-MAX_WHEN_FULL = 1_000
-
-REMEMBERED_RECORDS = 100_000  # how far back a branch can start and still find its turn
+from moodloop.read.turns import Turn
 
 
-class HistoryNeeded(Exception):
-    """A record refers to something before the bookmark, so the file must be read from its start."""
+class Transcript(NamedTuple):
+    """One session's conversation as it stands. It is read again when its `size` or `modified_ns` changes."""
+
+    path: str
+    size: int  # about how many bytes there are to read
+    modified_ns: int
+    part: str = ""  # the session's id, if the file holds many sessions
+
+    @property
+    def key(self) -> str:
+        return f"{self.path}#{self.part}" if self.part else self.path
 
 
-class Context(msgspec.Struct, omit_defaults=True):
-    """All that a reader carries from one turn to the next. A bookmark is a copy of it."""
+@dataclass(frozen=True, slots=True)
+class SessionHeader:
+    """Whose a transcript is."""
 
-    session_id: str = ""
-    cwd: str = ""
+    host: str
+    session_id: str
+    cwd: str
     remote: str = ""
-    model: str = ""
-    headless: bool = False
     subagent: bool = False
-    parent_id: str = ""  # the turn that a new one would follow
-    task_id: str = ""  # for a host that announces a turn before its prompt
-    first_session_id: str = ""  # for a host whose forks copy a header
-    scripted: bool = False  # the header says so, which a later turn may overrule
-    in_app: bool = False  # the session was opened in the host's app or editor extension
-    automation: bool = False  # a timer or a plugin sends the next prompt
-    started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
-    scheduled: list[str] = []  # digests of the texts that the agent has arranged to be sent
+    other_keys: tuple[str, ...] = field(default=(), compare=False)  # those that the transcript may have had before
 
 
-class Reader(ABC, Generic[Record]):
-    host: ClassVar[str]
-    record_types: ClassVar[frozenset[str]]  # the ones that it reads; a malformed record of another type is no loss
-    decoder: msgspec.json.Decoder[Record]
+@dataclass(slots=True)
+class Omissions:
+    """What a reader left out of the turns."""
 
-    def __init__(self, path: Path, start: Bookmark) -> None:
-        self.path = path
-        self.name = Path(path.name.removesuffix(".zst")).stem
-        self.context = msgspec.convert(start.state, Context)
-        self.offset = self.start_offset = start.offset
-        self.now: object = None  # the current record's time, parsed only when needed
-        self.closed: list[Turn] = []
-        self.turn: Turn | None = None
-        self.turn_of: dict[str, str] = {}
-        self.disowned: set[str] = set()  # ids of records in the person's role whose words are not all theirs
-        self.reset()
+    bad_lines: list[int] = field(default_factory=list)  # where each is; a half-written last line is one until whole
+    bad_before: int = 0  # how many more come before the bookmark
+    machine_written: set[str] = field(default_factory=set)  # ids of records in the person's role, not all typed
 
-    @staticmethod
-    @abstractmethod
-    def folders() -> list[Path]:
-        """Where the host keeps its transcripts."""
 
-    @staticmethod
-    @abstractmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        """Whether only this host writes such a record."""
+class StaleBookmark(Exception):
+    """Reading cannot go on from this bookmark, and must start again from the beginning."""
 
-    @abstractmethod
-    def feed(self, record: Record) -> None:
-        """Takes the next record."""
 
-    def reset(self) -> None:
-        """Forgets what belongs to one turn."""
-        self.calls: dict[str, list[Step]] = {}
-        self.background: dict[str, Step] = {}
-        self.said: list[str] = []
-        self.heard: set[str] = set()
-        self.last_time: object = None
-        self.held = 0
+class Reader(Protocol):
+    """A transcript that is gone or cannot be read raises OSError, with the cause as its `strerror`."""
 
-    def begin(self, turn_id: str, prompt: str = "", typed: str = "", pictured: bool = False) -> Turn:
-        """Starts a turn at the current record. `typed` is the part of the prompt that a person wrote."""
-        self.close(complete=True)
-        context = self.context
-        self.turn = Turn(
-            prompt=truncate(prompt, MAX_TEXT),
-            id=turn_id,
-            parent_id=context.parent_id,
-            host=self.host,
-            session_id=context.session_id or self.name,
-            timestamp=moment(self.now),
-            cwd=context.cwd,
-            remote=context.remote,
-            model=context.model,
-            headless=context.headless,
-            complete=False,
-            bookmark=Bookmark(self.offset, msgspec.to_builtins(context)),
-        )
-        context.parent_id, self.last_time = turn_id, self.now
-        if typed != prompt.strip() or context.headless:
-            self.disowned.add(turn_id)
-        if (typed or pictured) and not context.headless:
-            self.turn.messages.append(
-                Message(turn_id, truncate(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured)
-            )
-        return self.turn
+    def folders(self) -> list[Path]:
+        """Where the host keeps its transcripts, whether or not they exist."""
 
-    def close(self, complete: bool = False) -> None:
-        if turn := self.turn:
-            turn.complete |= complete
-            turn.ended = max(turn.timestamp, moment(self.last_time))
-            self.closed.append(turn)
-        self.turn = None
-        self.reset()
+    def claims(self, name: str) -> bool:
+        """Whether a file of this name may hold the host's transcripts, or change when they do."""
 
-    def end_of_file(self, cut: bool) -> None:
-        """`cut` tells that the last line is half written."""
-        self.close()
+    def transcripts(self, path: str, session_id: str) -> list[Transcript]:
+        """Those that a claimed file stands for now. Of many, only that of `session_id`, if it is given.
 
-    def working(self, record_id: str, model: str | None = None) -> Turn:
-        """The turn that the agent is now at work on. Where the prompt is lost, it starts here."""
-        self.context.model = model or self.context.model
-        turn = self.turn or self.begin(record_id or digest(self.name, self.offset))
-        turn.model, turn.complete, self.last_time = self.context.model, False, self.now
-        return turn
-
-    def say(self, text: str, reply_id: str = "", continued: bool = False) -> None:
-        """The agent's text is the reply until a call follows it."""
-        if self.turn and (text := text.strip()):
-            self.turn.reply = truncate(f"{self.turn.reply}\n\n{text}".lstrip() if continued else text, MAX_TEXT)
-            self.turn.reply_id = reply_id
-            self.said = [*self.said[-3:], text]
-
-    def call(self, call_id: str, name: str, steps: list[Step]) -> None:
-        if not (turn := self.turn) or call_id in self.calls:
-            return
-        steps = steps or [Step("other")]
-        if self.said:
-            steps[0].text = self.keep("\n\n".join(self.said), MAX_OUTPUT)
-            turn.reply, turn.reply_id, self.said = "", "", []
-        for step in steps:
-            step.name = name
-            if step.command:
-                step.command = self.keep(step.command, MAX_TEXT)
-            elif step.old or step.new:
-                step.old, step.new = self.keep(step.old, MAX_CODE), self.keep(step.new, MAX_CODE)
-        turn.steps += steps
-        if call_id:
-            self.calls[call_id] = steps
-
-    def result(self, call_id: str, output: str, ok: bool | None, original: object = None) -> list[Step]:
-        """Completes the steps of a call, and returns them."""
-        steps = self.calls.get(call_id, [])
-        output = self.keep(output, MAX_OUTPUT)
-        for step in steps:
-            step.output, step.ok = output, ok
-        if steps:
-            self.last_time = self.now
-            if isinstance(original, str) and len(original) <= MAX_CODE and self.held < MAX_TURN:
-                self._replay(steps, original)
-        return steps
-
-    def _replay(self, steps: list[Step], original: str) -> None:
-        """Each edit of one call finds the file as the one before left it."""
-        for step in steps:
-            step.original = self.keep(original, MAX_CODE)
-            if step is steps[-1] or self.held >= MAX_TURN:
-                return
-            original = original.replace(step.old, step.new, 1)
-
-    def background_result(self, job: str, output: str, ok: bool | None) -> None:
-        """Joins late news of a command to the step that started it."""
-        if step := self.background.get(job):
-            if output:
-                step.output = self.keep(output, MAX_OUTPUT)
-            if ok is not None:
-                step.ok = ok
-
-    def keep(self, text: str, limit: int) -> str:
-        if len(text) > MAX_WHEN_FULL:
-            text = truncate(text, limit if self.held < MAX_TURN else MAX_WHEN_FULL)
-        self.held += len(text)
-        return text
-
-    def aside(self, typed: str, pictured: bool = False, whole: str = "") -> None:
-        """Text typed mid-turn. Its id comes from its words, since hosts log it twice or with no id.
-
-        `whole` is all that came, of which a machine may have written some or everything.
+        Every `learn` asks this of every file, so it must be quick. A transcript may yet turn out to be another host's.
         """
-        if (turn := self.turn) and (came := unwrapped(whole) or typed) and (came != typed or turn.headless):
-            self.disowned.add(digest(turn.id, came))
-        if (turn := self.turn) and typed and not turn.headless:
-            message = Message(
-                digest(turn.id, typed), truncate(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured
-            )
-            if message.id not in self.heard:
-                self.heard.add(message.id)
-                turn.messages.append(message)
 
-    def answered(self, answers: Iterable[object], offered: Iterable[str]) -> None:
-        """An answer to the agent's question is the person's own unless it is an option or a bare number."""
-        options = sorted(filter(None, offered), key=len, reverse=True)
-        for answer in answers:
-            if isinstance(answer, str):
-                for option in options:  # several choices are joined by commas
-                    answer = f", {answer}, ".replace(f", {option}, ", ", ")[2:-2]
-                if any(character.isalpha() for character in answer):
-                    self.aside(answer.strip())
+    def header(self, path: Path, part: str, reach: int) -> SessionHeader | None:
+        """Whose it is. None unless its first `reach` records show that it is this host's: every reader is asked."""
 
-    def finish(self, interrupted: bool = False) -> None:
-        if self.turn:
-            self.turn.complete = True
-            if interrupted:
-                self.turn.interrupted, self.last_time = True, self.now
+    def turns(self, path: Path, part: str, bookmark: object, omissions: Omissions) -> Iterator[Turn]:
+        """The turns from the one that had this `bookmark` on, just as they come with None, which gives them all."""
 
-    def follow(self, record_id: str) -> None:
-        """Moves to the branch on which that earlier record lies."""
-        if self.start_offset and self.offset == self.start_offset:
-            return  # the bookmark has the answer
-        if (turn_id := self.turn_of.get(record_id)) is not None:
-            self.context.parent_id = turn_id
-        elif self.start_offset:
-            raise HistoryNeeded
 
-    def remember(self, record_id: str) -> None:
-        self.turn_of[record_id] = self.context.parent_id
-        if len(self.turn_of) > REMEMBERED_RECORDS:
-            self.turn_of = dict(islice(self.turn_of.items(), REMEMBERED_RECORDS // 2, None))
+def whole_file(path: str) -> list[Transcript]:
+    """The file as one transcript, or nothing if it is gone or is no regular file."""
+    with suppress(OSError, ValueError):  # hosts delete old transcripts at any time
+        status = os.stat(path)
+        if stat.S_ISREG(status.st_mode):
+            return [Transcript(path, status.st_size, status.st_mtime_ns)]
+    return []

@@ -38,14 +38,6 @@ class Message:
 
 
 @dataclass(slots=True)
-class Bookmark:
-    """Where a reader can start again to yield a turn. It survives JSON, and holds nothing that was said."""
-
-    offset: int = 0
-    state: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
 class Turn:
     """One prompt, the agent's steps and its reply."""
 
@@ -67,4 +59,4 @@ class Turn:
     interrupted: bool = False
     imported: bool = False  # a copy of another host's turn, which is only context for the turns after it
     complete: bool = True  # False for a last turn whose final reply is not on disk yet
-    bookmark: Bookmark = field(default_factory=Bookmark)
+    bookmark: Any = None  # for its reader alone, to start again here; it survives JSON and holds nothing that was said

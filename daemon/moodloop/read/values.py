@@ -1,23 +1,47 @@
-"""Lenient readings of the loosely typed values in a transcript."""
+"""Takes the loosely typed values of a transcript leniently."""
 
 import hashlib
 import re
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from moodloop.read.lines import decode
 from moodloop.read.turns import UNKNOWN_TIME
+from moodloop.text.decoding import decode
+
+T = TypeVar("T")
 
 _ANY_JSON: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 _LAST_YEAR = 9000  # later dates overflow when days are added to them
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # msgspec honours the recursion limit
+_SURROGATE_ESCAPE = re.compile(
+    rb"""( \\\\                                       # an escaped backslash
+         | \\ud[89ab][0-9a-f]{2} \\ud[c-f][0-9a-f]{2}  # a whole pair
+         ) | \\ud[89a-f][0-9a-f]{2}""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 # Programs name their wrappers in several words, as in <system-reminder> or <ide_selection>; HTML does not.
 _OPENING = re.compile(r"\s*<([a-zA-Z]{1,30}[-_][\w-]{1,60})(?:\s[^<>]{0,2000})?>")
 _CLOSING = re.compile(r"</([a-zA-Z]{1,30}[-_][\w-]{1,60})>\Z")
 _MOST_WRAPPERS = 100
 _IMAGE_PLACEHOLDER = re.compile(r"\[Image #\d+\] ?")
+
+
+def parse_json(decoder: msgspec.json.Decoder[T], line: bytes) -> T | None:
+    """The line's record, mended if its only fault is its encoding. None if it cannot be read."""
+    try:
+        return decoder.decode(line)
+    except _UNREADABLE:
+        mended = decode(line.lstrip(b"\0"), "replace").encode()
+    # A host that cuts a string inside an emoji writes half of a surrogate pair.
+    if b"\\ud" in mended or b"\\uD" in mended:
+        mended = _SURROGATE_ESCAPE.sub(lambda match: match[1] or rb"\ufffd", mended)
+    try:
+        return None if mended == line else decoder.decode(mended)
+    except _UNREADABLE:
+        return None
 
 
 def string(value: object) -> str:
@@ -36,7 +60,7 @@ def json_object(value: object) -> dict[str, Any]:
     """An object, whether it is stored as one or as JSON inside a string."""
     if isinstance(value, str):
         value = value.encode()
-    return mapping(decode(_ANY_JSON, value) if isinstance(value, bytes) else value)
+    return mapping(parse_json(_ANY_JSON, value) if isinstance(value, bytes) else value)
 
 
 def text_of(content: object) -> str:
@@ -47,12 +71,12 @@ def text_of(content: object) -> str:
 
 
 def has_image(content: object) -> bool:
-    """Whether a list of parts holds one."""
+    """Whether a list of parts holds an image."""
     return any("image" in string(part.get("type")).lower() or "inlineData" in part for part in mappings(content))
 
 
 def moment(value: object) -> datetime:
-    """From ISO 8601, where no offset means UTC, or from seconds or milliseconds since the epoch."""
+    """A time, from ISO 8601 (where no offset means UTC), or from seconds or milliseconds since the epoch."""
     try:
         if isinstance(value, int | float):
             time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.errors import MoodloopError
-from moodloop.hosts.transcripts import default_folders
+from moodloop.hosts.transcripts import default_folders, is_claimed
 from moodloop.pipeline import is_behind
 from moodloop.service import systemd
 from moodloop.service.inbox import (
@@ -136,8 +136,12 @@ class Daemon:
         raise MoodloopError(f"a daemon is already running for {self.home.root} (process {daemon_pid(self.home)})")
 
     def _follow_folders(self) -> None:
-        def marking(name: str, delay: float, *suffixes: str) -> Callable[[str], None]:
-            return lambda path: self.marks.mark(name or path, delay) if path.endswith(suffixes) else None
+        def marking(name: str, delay: float, suffix: str) -> Callable[[str], None]:
+            return lambda path: self.marks.mark(name, delay) if path.endswith(suffix) else None
+
+        def on_growth(path: str) -> None:
+            if is_claimed(path):
+                self.marks.mark(path, _TRANSCRIPT_DELAY_SECONDS)
 
         home = self.home
         wanted = {
@@ -151,7 +155,6 @@ class Daemon:
         for folder in wanted:
             make_folder(str(folder))
         if self.config.analytics:
-            on_growth = marking("", _TRANSCRIPT_DELAY_SECONDS, ".jsonl")
             wanted |= dict.fromkeys(default_folders(), (on_growth, True))
         if self.watcher.follow(wanted):  # anything may have happened while nobody was watching
             for name in (CONFIG, NUDGES, MAINTENANCE):

@@ -1,19 +1,16 @@
 """The work that can wait until a session starts or ends, or until the daemon's clock calls for it."""
 
-import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.deliver.footers import drop_abandoned_sessions
-from moodloop.hosts.transcripts import default_folders, find_files
+from moodloop.hosts.transcripts import default_folders, find_transcripts, transcripts_in
 from moodloop.pipeline import analyse, read_with_model
 from moodloop.privacy.forget import apply_retention
 from moodloop.propose.notice import announce
-from moodloop.read.forms import current_form
 from moodloop.service.inbox import maintenance_flag, work_alone
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
@@ -35,36 +32,27 @@ def do_maintenance(home: Home, config: Config) -> None:
             _attempt(home, "retention", lambda: apply_retention(home, config))
         _attempt(home, "analysis", lambda: announce(config, analyse(home, config).new))
 
-    if work_alone(home.cache / "maintenance.lock", maintenance_flag(home).exists, one_round) and _may_use_a_model(
-        config
-    ):
+    worked = work_alone(home.cache / "maintenance.lock", maintenance_flag(home).exists, one_round)
+    if worked and config.analytics is not False and config.uses_a_model:
         read_with_model(home, config)  # outside the lock: a slow model must not hold up the next session's analysis
 
 
 def sweep(home: Home, config: Config) -> None:
-    """Catch up on whatever no hook told us about."""
+    """Catches up on whatever no hook told us about."""
     if config.analytics is False:
         return
     with open_store(home) as store:
-        known = list(load_cursors(store))
-    files = {}
-    for path in map(current_form, known):
-        with suppress(OSError):  # hosts delete old transcripts
-            files[path] = os.stat(path)
+        cursors = load_cursors(store).values()
+    transcripts = [each for cursor in cursors for each in transcripts_in(cursor.path, cursor.part)]
     if config.analytics:  # reading whole folders needs the person's opt-in
-        for folder in default_folders():
-            files.update(find_files(folder.resolve()) if folder.is_dir() else ())
-    catch_up(home, config, files.items(), CatchUpMode.LIVE)
+        transcripts += [each for folder in default_folders() for each in find_transcripts(folder.resolve())]
+    catch_up(home, config, transcripts, CatchUpMode.LIVE)
 
 
 def is_due(home: Home, job: str, every: timedelta) -> bool:
-    """Also when the last run lies in the future, as it does after the clock has gone back."""
+    """Whether the job last ran that long ago, or in the future, as it did if the clock has gone back."""
     last = last_outcome(home, job)
     return last is None or not timedelta(0) <= datetime.now(UTC) - last.when < every
-
-
-def _may_use_a_model(config: Config) -> bool:
-    return config.analytics is not False and config.uses_a_model
 
 
 def _attempt(home: Home, job: str, work: Callable[[], object]) -> None:

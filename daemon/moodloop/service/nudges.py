@@ -9,6 +9,8 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, CatchUpResult, catch_up
 from moodloop.deliver.footers import drop_session, publish_session
+from moodloop.hosts.transcripts import transcripts_in
+from moodloop.read.reader import Transcript
 from moodloop.service.inbox import request_maintenance, waiting_nudges
 from moodloop.store.config import Config
 from moodloop.store.health import describe, report_outcome
@@ -27,34 +29,38 @@ class Nudge(msgspec.Struct):
 
 
 @dataclass
-class _Waiting:
+class _WaitingNudge:
     nudge: Nudge
     deadline: float
-    size: int = -1
+    seen: list[Transcript] | None = None  # as they stood at the last try
 
 
 def refresh_session(
-    home: Home, config: Config, transcript: Path, mode: CatchUpMode = CatchUpMode.LIVE
+    home: Home, config: Config, path: Path, session_id: str = "", mode: CatchUpMode = CatchUpMode.LIVE
 ) -> CatchUpResult:
-    if not os.path.isfile(transcript):
+    """Catches up on a file and publishes the footers. `session_id` chooses among the sessions of a shared file."""
+    if not (transcripts := _transcripts(path, session_id)):
         return CatchUpResult()
-    path = os.path.realpath(transcript)
-    result = catch_up(home, config, [(path, os.stat(path))], mode)
-    if result.readings:
-        cursor = result.transcripts[path]
-        publish_session(home, cursor.host, cursor.session_id, result.readings, result.reply_id)
+    result = catch_up(home, config, transcripts, mode)
+    for key, (readings, reply_id) in result.footers.items():
+        cursor = result.transcripts[key]
+        publish_session(home, cursor.host, cursor.session_id, readings, reply_id)
     if result.problems or result.added:
         report_outcome(home, "capture", "; ".join(result.problems))
     return result
 
 
+def _transcripts(path: Path, session_id: str) -> list[Transcript]:
+    return transcripts_in(os.path.realpath(path), session_id) if os.path.isfile(path) else []
+
+
 def drain_inbox(home: Home, config: Config) -> None:
-    """A nudge is removed only once it has been acted on, so a crash loses none."""
-    waiting: dict[Path, _Waiting] = {}
+    """Acts on every nudge. One is removed only afterwards, so a crash loses none."""
+    waiting: dict[Path, _WaitingNudge] = {}
     while paths := waiting_nudges(home):
         for path in paths:
             if path not in waiting:
-                waiting[path] = _Waiting(_read_nudge(path), time.monotonic() + LAG_SECONDS)
+                waiting[path] = _WaitingNudge(_read_nudge(path), time.monotonic() + LAG_SECONDS)
         for path in _take_all(home, config, {path: waiting[path] for path in paths}):
             path.unlink(missing_ok=True)
             del waiting[path]
@@ -62,8 +68,8 @@ def drain_inbox(home: Home, config: Config) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def _take_all(home: Home, config: Config, waiting: dict[Path, _Waiting]) -> list[Path]:
-    """The nudges that are finished with."""
+def _take_all(home: Home, config: Config, waiting: dict[Path, _WaitingNudge]) -> list[Path]:
+    """Acts on the nudges, and returns those that are finished with."""
     alike: dict[tuple[str, str | None], list[Path]] = {}
     for path, entry in waiting.items():
         alike.setdefault((entry.nudge.session_id, entry.nudge.transcript), []).append(path)
@@ -74,8 +80,8 @@ def _take_all(home: Home, config: Config, waiting: dict[Path, _Waiting]) -> list
     return finished
 
 
-def _take_alike(home: Home, config: Config, entries: list[_Waiting]) -> bool:
-    """The nudges of one transcript are taken together, and the end of its session outranks the rest."""
+def _take_alike(home: Home, config: Config, entries: list[_WaitingNudge]) -> bool:
+    """Acts on one transcript's nudges, and returns whether they are finished with. An "end" outranks the rest."""
     events = {entry.nudge.event for entry in entries}
     try:
         finished = _take(home, config, max(entries, key=lambda entry: (entry.nudge.event == "end", entry.deadline)))
@@ -89,27 +95,27 @@ def _take_alike(home: Home, config: Config, entries: list[_Waiting]) -> bool:
     return finished
 
 
-def _take(home: Home, config: Config, entry: _Waiting) -> bool:
-    nudge, transcript = entry.nudge, Path(entry.nudge.transcript or os.devnull)
+def _take(home: Home, config: Config, entry: _WaitingNudge) -> bool:
+    nudge, path = entry.nudge, Path(entry.nudge.transcript or os.devnull)
     out_of_time = time.monotonic() >= entry.deadline or not nudge.transcript
-    size = transcript.stat().st_size if os.path.isfile(transcript) else 0
-    if size == entry.size and not out_of_time:
+    found = _transcripts(path, nudge.session_id)
+    if found == entry.seen and not out_of_time:
         return False
-    entry.size = size
+    entry.seen = found
 
-    result = refresh_session(home, config, transcript)
+    result = refresh_session(home, config, path, nudge.session_id)
     unfinished = any(cursor.open for cursor in result.transcripts.values())
     if nudge.event == "stop":
         if out_of_time and nudge.transcript and not (result.transcripts or result.problems):
-            fault = "is in no format that this version reads" if size else "is missing or empty"
+            fault = "is in no format that this version reads" if found and found[0].size else "is missing or empty"
             report_outcome(home, "capture", f"a turn ended, but its transcript {nudge.transcript} {fault}")
-        arrived = result.readings if config.analytics is False else result.added[Reading]
+        arrived = result.footers if config.analytics is False else result.added[Reading]
         return out_of_time or (bool(arrived) and not unfinished)
     if nudge.event == "end":
         if unfinished and not out_of_time:
             return False
         if unfinished:
-            refresh_session(home, config, transcript, CatchUpMode.SESSION_END)
+            refresh_session(home, config, path, nudge.session_id, CatchUpMode.SESSION_END)
         drop_session(home, nudge.session_id)
     return True
 

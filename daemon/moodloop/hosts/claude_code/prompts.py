@@ -2,7 +2,7 @@
 
 import re
 
-from moodloop.hosts.claude_code.records import Attachment, Record, Source
+from moodloop.hosts.claude_code.records import Attachment, ClaudeRecord, Sender
 from moodloop.read.values import unwrapped
 
 # Older versions mark these by nothing but their first words.
@@ -34,7 +34,7 @@ _PLUGIN_PROMPT = re.compile(
 )
 
 
-def _is_human(origin: Source | None) -> bool:
+def _is_human(origin: Sender | None) -> bool:
     return origin is None or origin.kind == "human"
 
 
@@ -42,7 +42,7 @@ def is_typed_mid_turn(attachment: Attachment) -> bool:
     return attachment.command_mode == "prompt" and not attachment.is_meta and _is_human(attachment.origin)
 
 
-def is_prompt(record: Record, text: str) -> bool:
+def is_prompt(record: ClaudeRecord, text: str) -> bool:
     if not _is_human(record.origin) or record.prompt_source == "system":
         return False
     was_sent = record.prompt_source in ("typed", "sdk") or text.startswith("<command-message>")
@@ -56,13 +56,13 @@ def typed_part(text: str) -> str:
     return "" if words.startswith(_PLAN_HANDOVER) or _NOT_A_PROMPT.match(words) else words
 
 
-def is_headless(record: Record) -> bool:
+def is_headless(record: ClaudeRecord) -> bool:
     if record.origin or record.entrypoint in _CHAT_ENTRYPOINTS or _CHAT_WORKSPACES in (record.cwd or ""):
         return False
     return record.prompt_source == "sdk" or record.entrypoint in _HEADLESS_ENTRYPOINTS
 
 
-def is_a_plugins(record: Record, text: str) -> bool:
+def is_a_plugins(record: ClaudeRecord, text: str) -> bool:
     cwd = (record.cwd or "").replace("\\", "/")
     in_its_folder = cwd.endswith(_OBSERVER_FOLDER) or (record.entrypoint == "sdk-ts" and _PLUGIN_FOLDER.search(cwd))
     return bool(in_its_folder or _PLUGIN_PROMPT.match(text))

@@ -16,14 +16,14 @@ class Block(msgspec.Struct, gc=False):
     is_error: bool | None = None
 
 
-class Body(msgspec.Struct, gc=False):
+class ClaudeMessage(msgspec.Struct, gc=False):
     content: str | list[Block] | None = None
     id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
 
 
-class Source(msgspec.Struct, gc=False):
+class Sender(msgspec.Struct, gc=False):
     kind: str = "human"
 
 
@@ -31,7 +31,7 @@ class Attachment(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     prompt: Any = None
     command_mode: Any = "prompt"
-    origin: Source | None = None
+    origin: Sender | None = None
     is_meta: Any = None
 
 
@@ -43,7 +43,7 @@ class Details(msgspec.Struct, gc=False, rename="camel"):
     answers: Any = None
 
 
-class Record(msgspec.Struct, gc=False, rename="camel"):
+class ClaudeRecord(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
@@ -51,10 +51,10 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     session_id: str | None = None
     cwd: str | None = None
     timestamp: Any = None
-    message: Body | None = None
+    message: ClaudeMessage | None = None
     attachment: Attachment | None = None
     tool_use_result: Details | str | list[Any] | float | bool | None = None
-    origin: Source | None = None
+    origin: Sender | None = None
     prompt_source: str | None = None
     row_source: str | None = None
     turn_origin: Any = None

@@ -8,12 +8,13 @@ from typing import Any
 
 import msgspec
 
+from moodloop.hosts.claude_code import HOST
 from moodloop.hosts.claude_code.prompts import is_a_plugins, is_headless, is_prompt, is_typed_mid_turn, typed_part
-from moodloop.hosts.claude_code.records import Attachment, Block, Body, Details, Record
-from moodloop.read.reader import HistoryNeeded, Reader
+from moodloop.hosts.claude_code.records import Attachment, Block, ClaudeMessage, ClaudeRecord, Details
+from moodloop.read.jsonl import JsonlReader
+from moodloop.read.parser import HistoryNeeded, Parser
 from moodloop.read.turns import Step
 from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of
-from moodloop.store.home import chosen_folder
 
 _INTERRUPT = "[Request interrupted by user"
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
@@ -31,17 +32,13 @@ _SILENCE = timedelta(minutes=1)
 _NO_DETAILS = Details()
 
 
-class ClaudeCode(Reader[Record]):
-    host = "claude-code"
+class ClaudeCodeParser(Parser[ClaudeRecord]):
+    host = HOST.name
     record_types = frozenset({"user", "assistant"})
-    decoder = msgspec.json.Decoder(Record)
+    decoder = msgspec.json.Decoder(ClaudeRecord)
 
     started: object = None  # the time of the first record read
     in_main_thread = False
-
-    @staticmethod
-    def folders() -> list[Path]:
-        return [chosen_folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"]
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -54,7 +51,7 @@ class ClaudeCode(Reader[Record]):
         self.may_be_final = False
         self.timer_fired = False
 
-    def feed(self, record: Record) -> None:
+    def feed(self, record: ClaudeRecord) -> None:
         kind, uuid = record.type, record.uuid
         if not uuid and not record.message:
             if kind == "queue-operation":
@@ -76,7 +73,7 @@ class ClaudeCode(Reader[Record]):
         if uuid:
             self.remember(uuid)
 
-    def enter(self, record: Record) -> bool:
+    def enter(self, record: ClaudeRecord) -> bool:
         """Takes note of where a record stands. False for a subagent's, which old versions mix into the main file."""
         context = self.context
         context.cwd = record.cwd or context.cwd
@@ -97,7 +94,7 @@ class ClaudeCode(Reader[Record]):
     def end_of_file(self, cut: bool) -> None:
         self.close(self.may_be_final and not cut and datetime.now(UTC) - moment(self.last_time) > _SILENCE)
 
-    def assistant(self, record: Record, body: Body) -> None:
+    def assistant(self, record: ClaudeRecord, body: ClaudeMessage) -> None:
         if body.model == "<synthetic>" or record.is_api_error_message:  # the client's words, not the agent's
             self.finish()
             return
@@ -127,16 +124,16 @@ class ClaudeCode(Reader[Record]):
     def is_due(self, text: str) -> bool:
         return self.timer_fired or self.is_scheduled(text)
 
-    def wake(self, record: Record, text: str) -> None:
+    def wake(self, record: ClaudeRecord, text: str) -> None:
         """Scheduled text starts a turn with nothing typed, so that its reply does not replace the one before."""
         if self.timer_fired:  # a reading that starts from this turn will not have seen that
             self.schedule(text)
         self.timer_fired = False
-        self.disowned.add(record.uuid or "")
+        self.machine_written.add(record.uuid or "")
         if not self.turn or self.turn.complete or self.may_be_final:
             self.begin(record.uuid or digest(self.context.session_id, self.offset), text)
 
-    def user(self, record: Record, body: Body) -> None:
+    def user(self, record: ClaudeRecord, body: ClaudeMessage) -> None:
         texts, has_results = [], False
         for block in _blocks(body):
             if block.type == "tool_result":
@@ -147,7 +144,7 @@ class ClaudeCode(Reader[Record]):
         if texts or not has_results:
             self.user_text(record, "\n".join(texts).strip(), has_results)
 
-    def user_text(self, record: Record, text: str, beside_result: bool) -> None:
+    def user_text(self, record: ClaudeRecord, text: str, beside_result: bool) -> None:
         if text.startswith(_INTERRUPT):
             self.finish(interrupted=True)
             text = text.partition("]")[2].strip()
@@ -166,9 +163,9 @@ class ClaudeCode(Reader[Record]):
         elif is_prompt(record, text):
             self.prompt(record, text)
         else:
-            self.disowned.add(record.uuid or "")
+            self.machine_written.add(record.uuid or "")
 
-    def prompt(self, record: Record, text: str) -> None:
+    def prompt(self, record: ClaudeRecord, text: str) -> None:
         # `claude -p` run from an agent's shell inherits the entrypoint "cli", but its first prompt is still queued.
         piped = self.context.headless and not self.context.parent_id and record.entrypoint == "cli"
         observing = self.context.automation or (not self.context.parent_id and is_a_plugins(record, text))
@@ -186,7 +183,7 @@ class ClaudeCode(Reader[Record]):
         turn_id = record.uuid or digest(self.context.session_id, self.offset)
         self.begin(turn_id, text, typed, _is_pictured(record))
 
-    def tool_result(self, record: Record, block: Block) -> None:
+    def tool_result(self, record: ClaudeRecord, block: Block) -> None:
         output = text_of(block.content)
         details = record.tool_use_result if isinstance(record.tool_use_result, Details) else _NO_DETAILS
         steps = self.result(block.tool_use_id or "", output, not block.is_error, details.original_file)
@@ -229,7 +226,7 @@ class ClaudeCode(Reader[Record]):
                 kept for kept in self.turn.messages if kept.id != digest(self.turn.id, typed_part(text))
             ]
 
-    def queue_changed(self, record: Record) -> None:
+    def queue_changed(self, record: ClaudeRecord) -> None:
         """In older versions, the queue's log is the only trace of text typed mid-turn.
 
         "remove" hands the oldest entry to the running turn; "dequeue" makes it the next prompt.
@@ -254,15 +251,15 @@ class ClaudeCode(Reader[Record]):
                 self.aside("" if self.is_scheduled(typed) else typed, whole=typed)
 
 
-def _blocks(body: Body) -> list[Block]:
+def _blocks(body: ClaudeMessage) -> list[Block]:
     return [Block("text", body.content)] if isinstance(body.content, str) else body.content or []
 
 
-def _is_pictured(record: Record) -> bool:
+def _is_pictured(record: ClaudeRecord) -> bool:
     return record.message is not None and any(block.type == "image" for block in _blocks(record.message))
 
 
-def _is_refusal(record: Record, output: str) -> bool:
+def _is_refusal(record: ClaudeRecord, output: str) -> bool:
     # The kind alone also marks a call that was stopped, or that nobody could be asked about.
     if record.tool_denial_kind:
         return bool(record.tool_denial_by_person)
@@ -288,3 +285,6 @@ def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
         case "TaskOutput" | "BashOutput":
             return [Step("other", path=string(arguments.get("task_id") or arguments.get("bash_id")))]
     return [Step("other", path=path or string(arguments.get("path")))]
+
+
+READER = JsonlReader(ClaudeCodeParser, lambda: [HOST.folder() / "projects"])

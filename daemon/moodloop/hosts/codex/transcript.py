@@ -15,13 +15,14 @@ from typing import Any
 
 import msgspec
 
+from moodloop.hosts.codex import HOST
+from moodloop.hosts.codex.compressed import compressed_lines
 from moodloop.hosts.codex.prompts import is_automation, is_notice, typed_part
-from moodloop.read.forms import lines_of
+from moodloop.read.jsonl import JsonlReader, PackedForm
+from moodloop.read.parser import Parser
 from moodloop.read.patches import deletion, diff_steps, patch_steps
-from moodloop.read.reader import Reader
 from moodloop.read.turns import Step, Turn
 from moodloop.read.values import digest, has_image, json_object, mapping, mappings, moment, string, text_of, unwrapped
-from moodloop.store.home import chosen_folder
 
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
 _SCRIPT_TOOLS = ("exec", "wait")  # they run a script, whose commands and patches are reported as events
@@ -79,32 +80,27 @@ class Payload(msgspec.Struct, gc=False):
     stderr: Any = None
 
 
-class Record(Payload, gc=False):
+class CodexRecord(Payload, gc=False):
     """In the oldest files it is its own payload."""
 
     timestamp: Any = None
     payload: Payload | None = None
 
 
-class Codex(Reader[Record]):
-    host = "codex"
+class CodexParser(Parser[CodexRecord]):
+    host = HOST.name
     record_types = frozenset({"session_meta", "turn_context", "response_item", "event_msg"})
-    decoder = msgspec.json.Decoder(Record)
-
-    @staticmethod
-    def folders() -> list[Path]:
-        home = chosen_folder("CODEX_HOME", "~/.codex")
-        return [home / "sessions", home / "archived_sessions"]
+    decoder = msgspec.json.Decoder(CodexRecord)
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
         if "type" not in record:
             return {"id", "timestamp", "instructions"} <= record.keys() or record.get("record_type") == "state"
-        return "payload" in record and string(record["type"]) in Codex.record_types
+        return "payload" in record and string(record["type"]) in CodexParser.record_types
 
     @cached_property
     def has_events(self) -> bool:
-        return any(b'"event_msg"' in line for _, line in islice(lines_of(self.path), _LINES_BEFORE_AN_EVENT))
+        return any(b'"event_msg"' in line for _, line in islice(READER.lines(self.path), _LINES_BEFORE_AN_EVENT))
 
     def reset(self) -> None:
         super().reset()
@@ -112,7 +108,7 @@ class Codex(Reader[Record]):
         self.polls: dict[str, str] = {}
         self.options: list[str] = []
 
-    def feed(self, record: Record) -> None:
+    def feed(self, record: CodexRecord) -> None:
         if not (payload := record.payload):
             self.bare(record)
             return
@@ -127,7 +123,7 @@ class Codex(Reader[Record]):
         elif record.type == "response_item":
             self.response(payload)
 
-    def bare(self, record: Record) -> None:
+    def bare(self, record: CodexRecord) -> None:
         if not record.type and record.id and record.timestamp:
             self.header(record)
             self.context.started = moment(record.timestamp).timestamp()
@@ -174,7 +170,7 @@ class Codex(Reader[Record]):
         queued = trigger.startswith("queue") and not context.in_app
         context.automation |= queued or trigger.startswith("automation")
         if task_id.startswith(_IMPORTED_TURN):
-            self.disowned.add(task_id)
+            self.machine_written.add(task_id)
             task_id = f"{task_id}:{context.session_id}"
         context.task_id = task_id
 
@@ -316,3 +312,10 @@ def _change_steps(changes: dict[str, Any]) -> list[Step]:
         else:
             steps += diff_steps(path, string(change.get("unified_diff")))
     return steps
+
+
+def _folders() -> list[Path]:
+    return [HOST.folder() / "sessions", HOST.folder() / "archived_sessions"]
+
+
+READER = JsonlReader(CodexParser, _folders, PackedForm(".jsonl.zst", compressed_lines))

@@ -8,15 +8,19 @@ import hashlib
 import re
 from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from moodloop.read.reader import Reader
-from moodloop.read.turns import Bookmark, Step
+from moodloop.hosts.gemini_cli import HOST
+from moodloop.hosts.gemini_cli.chat_file import chat_lines
+from moodloop.read.jsonl import JsonlReader, PackedForm
+from moodloop.read.parser import Parser
+from moodloop.read.turns import Step
 from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
-from moodloop.store.home import chosen_folder
+from moodloop.text.decoding import decode
 
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
@@ -42,7 +46,7 @@ class Display(msgspec.Struct, gc=False, rename="camel"):
     original_content: Any = None
 
 
-class Call(msgspec.Struct, gc=False, rename="camel"):
+class GeminiCall(msgspec.Struct, gc=False, rename="camel"):
     id: str = ""
     name: str = ""
     args: Any = None
@@ -51,14 +55,14 @@ class Call(msgspec.Struct, gc=False, rename="camel"):
     result_display: Display | str | list[msgspec.Raw] | None = None
 
 
-class Record(msgspec.Struct, gc=False, rename="camel"):
+class GeminiRecord(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     id: str = ""
     timestamp: Any = None
     content: Any = None
     display_content: Any = None
     model: str | None = None
-    tool_calls: list[Call] | None = None
+    tool_calls: list[GeminiCall] | None = None
     session_id: str | None = None
     project_hash: Any = None
     kind: str | None = None
@@ -66,26 +70,24 @@ class Record(msgspec.Struct, gc=False, rename="camel"):
     rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
 
 
-class Held(NamedTuple):
-    record: Record
+class WaitingPrompt(NamedTuple):
+    record: GeminiRecord
     offset: int
     text: str
 
 
-class GeminiCli(Reader[Record]):
-    host = "gemini-cli"
+class GeminiCliParser(Parser[GeminiRecord]):
+    host = HOST.name
     record_types = frozenset({"user", "gemini"})
-    decoder = msgspec.json.Decoder(Record)
+    decoder = msgspec.json.Decoder(GeminiRecord)
 
-    def __init__(self, path: Path, start: Bookmark) -> None:
-        super().__init__(path, start)
-        self.waiting: Held | None = None
-        self.copying = False
-        self.copies: list[str] = []  # the ids of the prompts that are being copied, in order
+    waiting: WaitingPrompt | None = None
+    copying = False
 
-    @staticmethod
-    def folders() -> list[Path]:
-        return [chosen_folder("GEMINI_CLI_HOME", "~") / ".gemini" / "tmp"]
+    @cached_property
+    def copies(self) -> list[str]:
+        """The ids of the prompts that are being copied, in order."""
+        return []
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -96,7 +98,7 @@ class GeminiCli(Reader[Record]):
         super().reset()
         self.spoken: set[str] = set()
 
-    def feed(self, record: Record) -> None:
+    def feed(self, record: GeminiRecord) -> None:
         if _is_from_history(record):
             self.copying |= self.waiting is not None
             self.settle(is_copy=True)
@@ -136,7 +138,7 @@ class GeminiCli(Reader[Record]):
         self.waiting = None
         turn_id = held.record.id or f"{self.context.session_id}:{held.offset}"
         if is_copy:
-            self.disowned.add(turn_id)
+            self.machine_written.add(turn_id)
             self.copies.append(turn_id)
             return
         self.now = held.record.timestamp
@@ -153,7 +155,7 @@ class GeminiCli(Reader[Record]):
             else:
                 self.turn_of[copy] = turn_id
 
-    def user(self, record: Record) -> None:
+    def user(self, record: GeminiRecord) -> None:
         self.remember(record.id)  # before its turn begins, since a rewind drops the message that it names
         text = text_of(record.content)
         if text.startswith("<session_context>") and (workspace := _WORKSPACE.search(text)):
@@ -162,17 +164,17 @@ class GeminiCli(Reader[Record]):
             self.aside(inside(text, "user_input"))
         typed = unwrapped((text_of(record.display_content) or text).partition(_REFERENCED_FILES)[0])
         if typed and not _is_automatic(record, typed) and not self.is_retry(record):
-            self.waiting = Held(record, self.offset, typed)
+            self.waiting = WaitingPrompt(record, self.offset, typed)
         elif typed:
-            self.disowned.add(record.id)
+            self.machine_written.add(record.id)
 
-    def is_retry(self, record: Record) -> bool:
+    def is_retry(self, record: GeminiRecord) -> bool:
         """A hook's retry comes at once. If context is added to it, it lacks the copy that is kept of typed text."""
         has_context = text_of(mappings(record.content)[1:][-1:]).startswith("<hook_context>")
         at_once = self.turn is not None and moment(self.now) - moment(self.last_time) < _RETRY_GAP
         return at_once and has_context and not record.display_content
 
-    def agent(self, record: Record) -> None:
+    def agent(self, record: GeminiRecord) -> None:
         turn = self.working(record.id, record.model)
         self.context.parent_id = turn.id  # after a loop, the client rewinds past the prompt and tries it again
         self.remember(record.id)
@@ -186,7 +188,7 @@ class GeminiCli(Reader[Record]):
                 self.tool_result(call)
         turn.complete = bool(turn.reply) and not record.tool_calls
 
-    def tool_result(self, call: Call) -> None:
+    def tool_result(self, call: GeminiCall) -> None:
         responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(call.result)]
         output = "\n".join(string(response.get("output") or response.get("error")) for response in responses)
         if output.startswith("<untrusted_context>"):
@@ -201,13 +203,13 @@ class GeminiCli(Reader[Record]):
             step.rejected = call.status == "cancelled" and "User denied" in output
 
 
-def _is_automatic(record: Record, typed: str) -> bool:
+def _is_automatic(record: GeminiRecord, typed: str) -> bool:
     is_result = any("functionResponse" in part for part in mappings(record.content))
     is_nudge = text_of(record.content).startswith("System: ")  # it is displayed as the prompt that it follows
     return is_result or is_nudge or typed == "Please continue." or typed.startswith(_WRITTEN_BY_THE_CLIENT)
 
 
-def _is_from_history(record: Record) -> bool:
+def _is_from_history(record: GeminiRecord) -> bool:
     """A reply that has just come names its model, and its text is a string."""
     is_bare = record.type == "gemini" and not record.model and not record.tool_calls
     return is_bare and any(part.get("text") or "functionCall" in part for part in mappings(record.content))
@@ -227,7 +229,7 @@ def _project_root(transcript: Path, hashed: str) -> str:
     """The header holds only a hash of the folder. Its name is beside `chats`, or else in the client's list."""
     project = transcript.parent.parent
     with suppress(OSError):
-        return (project / ".project_root").read_text("utf-8", "replace").strip()
+        return decode((project / ".project_root").read_bytes(), "replace").strip()
     with suppress(OSError):
         for folder in mapping(json_object((project.parent.parent / "projects.json").read_bytes()).get("projects")):
             if hashlib.sha256(folder.encode()).hexdigest() == hashed:
@@ -248,3 +250,6 @@ def _step(name: str, arguments: dict[str, Any]) -> Step:
             old, new = string(arguments.get("old_string")), string(arguments.get("new_string"))
             return Step("edit", path=path, old=old, new=new)
     return Step("other", path=path)
+
+
+READER = JsonlReader(GeminiCliParser, lambda: [HOST.folder() / "tmp"], PackedForm(".json", chat_lines, "session-"))

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from moodloop.errors import MoodloopError
+from moodloop.hosts import chosen_folder
+from moodloop.hosts.pi import HOST
 from moodloop.read.values import json_object, string
 from moodloop.store.files import markdown_files, read_text
-from moodloop.store.home import chosen_folder
 
 _SESSION_FILES = "[0-9]*T*_*.jsonl"
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---", re.DOTALL)
@@ -21,11 +22,11 @@ _SHORTEST_TEMPLATE = 20  # characters of its own; a person could type a shorter 
 
 def session_folders() -> list[Path]:
     """The usual folder, and each that the environment or a `sessionDir` setting names."""
-    usual = _agent_folder() / "sessions"
+    usual = HOST.folder() / "sessions"
     folders = [usual]
     if os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
         folders.append(chosen_folder("PI_CODING_AGENT_SESSION_DIR", ""))
-    everywhere = string(_settings(_agent_folder() / "settings.json").get("sessionDir"))
+    everywhere = string(_settings(HOST.folder() / "settings.json").get("sessionDir"))
     for project in dict.fromkeys(["/", *_projects(usual)]):
         chosen = string(_settings(Path(project, ".pi/settings.json")).get("sessionDir")) or everywhere
         if chosen and "\0" not in chosen:
@@ -35,15 +36,11 @@ def session_folders() -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def _agent_folder() -> Path:
-    return chosen_folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
-
-
 def _projects(usual: Path) -> Iterator[str]:
     """Those around the working folder, those that Pi has asked about trusting, and those that it has worked in."""
     with suppress(OSError):
         yield from map(str, (Path.cwd(), *Path.cwd().parents))
-    yield from _settings(_agent_folder() / "trust.json")
+    yield from _settings(HOST.folder() / "trust.json")
     for session in filter(None, map(_first_session, usual.glob("*"))):
         with suppress(OSError), session.open("rb") as file:
             yield string(json_object(file.readline(10_000)).get("cwd")) or "/"
@@ -64,11 +61,11 @@ def _settings(path: Path) -> dict[str, Any]:
 def templates(cwd: str) -> dict[str, str]:
     """The person's and the project's prompt templates, by name."""
     found = {}
-    for folder in (_agent_folder() / "prompts", Path(cwd or "/", ".pi/prompts")):
+    for folder in (HOST.folder() / "prompts", Path(cwd or "/", ".pi/prompts")):
         with suppress(OSError, ValueError):
             for path in markdown_files(folder):
                 with suppress(MoodloopError):
-                    found[path.stem] = _FRONT_MATTER.sub("", read_text(path).replace("\r\n", "\n")).strip()
+                    found[path.stem] = _FRONT_MATTER.sub("", read_text(path)).strip()
     return found
 
 

@@ -3,13 +3,14 @@
 import re
 from datetime import timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from moodloop.hosts.pi import HOST
 from moodloop.hosts.pi.settings import as_command, session_folders, templates
-from moodloop.read.reader import Reader
+from moodloop.read.jsonl import JsonlReader
+from moodloop.read.parser import Parser
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, json_object, mapping, mappings, moment, string, unwrapped
 
@@ -26,7 +27,7 @@ class Part(msgspec.Struct, gc=False):
     arguments: Any = None
 
 
-class Body(msgspec.Struct, gc=False, rename="camel"):
+class PiMessage(msgspec.Struct, gc=False, rename="camel"):
     role: str = ""
     content: str | list[Part] | None = None
     timestamp: Any = None
@@ -37,23 +38,19 @@ class Body(msgspec.Struct, gc=False, rename="camel"):
     nested_calls: Any = None
 
 
-class Record(msgspec.Struct, gc=False, rename="camel"):
+class PiRecord(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     id: str | None = None
     parent_id: str | None = ""  # null at a root of the tree; absent in version 1
     timestamp: Any = None
     cwd: str | None = None
-    message: Body | None = None
+    message: PiMessage | None = None
 
 
-class Pi(Reader[Record]):
-    host = "pi"
+class PiParser(Parser[PiRecord]):
+    host = HOST.name
     record_types = frozenset({"session", "message"})
-    decoder = msgspec.json.Decoder(Record)
-
-    @staticmethod
-    def folders() -> list[Path]:
-        return session_folders()
+    decoder = msgspec.json.Decoder(PiRecord)
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
@@ -69,7 +66,7 @@ class Pi(Reader[Record]):
         super().reset()
         self.between_calls = False
 
-    def feed(self, record: Record) -> None:
+    def feed(self, record: PiRecord) -> None:
         if record.type == "session":
             self.context.session_id, self.context.cwd = record.id or "", record.cwd or ""
             return
@@ -83,7 +80,7 @@ class Pi(Reader[Record]):
         if record.id:
             self.remember(record.id)
 
-    def message(self, entry_id: str, body: Body) -> None:
+    def message(self, entry_id: str, body: PiMessage) -> None:
         parts = [Part("text", body.content)] if isinstance(body.content, str) else body.content or []
         text = "\n".join(part.text for part in parts if part.text)
         if body.role == "user":
@@ -157,3 +154,6 @@ def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
                 for edit in mappings(arguments.get("edits")) or [arguments]
             ]
     return [Step("other", path=path)]
+
+
+READER = JsonlReader(PiParser, session_folders)

@@ -1,20 +1,27 @@
 """The part of a transcript that a model may be shown."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from moodloop.hosts.transcripts import read_turns
+from moodloop.hosts.transcripts import read_turns, transcripts_in
 from moodloop.read.turns import UNKNOWN_TIME, Turn
 from moodloop.store.cursors import Cursor
 from moodloop.store.tombstones import Tombstones
 
 
+def is_readable(cursor: Cursor) -> bool:
+    """Whether the transcript is still there. A file that holds many outlasts each of them."""
+    return os.access(cursor.path, os.R_OK) and bool(transcripts_in(cursor.path, cursor.part))
+
+
 def sendable_turns(path: str, cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
     """The turns that the catch-up has taken in, less what was forgotten or said while recording was off."""
     try:
-        for turn in read_turns(Path(path), cursor.host):
-            if turn.bookmark.offset >= cursor.size or (cursor.open and not turn.complete):
+        for turn in islice(read_turns(Path(cursor.path), cursor.host, part=cursor.part), cursor.turns or None):
+            if cursor.open and not turn.complete:
                 continue
             # Recording can be turned off in the middle of a turn, and on again before it ends.
             moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
@@ -25,5 +32,5 @@ def sendable_turns(path: str, cursor: Cursor, tombstones: Tombstones) -> Iterato
 
 
 def _without_payloads(turn: Turn) -> Turn:
-    """Tool output and file contents are never sent, and are most of a turn's size."""
+    """The turn without tool output and file contents, which are never sent and are most of its size."""
     return replace(turn, steps=[replace(step, old="", new="", output="", original=None) for step in turn.steps])

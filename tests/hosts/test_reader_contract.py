@@ -1,15 +1,16 @@
 """What holds for the transcripts of every host."""
 
-import json
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from moodloop.hosts.transcripts import Origin, inspect, read_turns
-from moodloop.read.turns import Bookmark
-from support.transcripts import HOSTS, edit, exchange, read, shell, write, write_transcript
+from moodloop.hosts import HOSTS
+from moodloop.hosts.transcripts import inspect, read_turns
+from moodloop.read.reader import SessionHeader
+from support.transcripts import edit, exchange, read, shell, write, write_transcript
 
 pytestmark = pytest.mark.parametrize("host", HOSTS)
 
@@ -38,7 +39,7 @@ def test_a_conversation_is_read_as_turns(tmp_path, host):
 
     one, two = read_turns(session.path, host)
 
-    assert inspect(session.path) == Origin(host, "s", "/home/dev/shop")
+    assert inspect(session.path) == SessionHeader(host, "s", "/home/dev/shop")
     assert (one.prompt, one.reply, one.model, one.cwd) == ("Fix the tests", "Fixed.", "m-1", "/home/dev/shop")
     run, changed, written = one.steps
     assert (run.tool, run.command, run.ok, run.text) == ("shell", "pytest", False, "Running them.")
@@ -97,7 +98,7 @@ def test_any_bookmark_gives_the_rest_of_a_full_read(tmp_path, host, conversation
     assert [turn.messages[0].text for turn in turns] == [said.prompt for said in conversation]
     assert [len(turn.steps) for turn in turns] == [len(said.steps) for said in conversation]
     for at, turn in enumerate(turns):
-        stored = Bookmark(turn.bookmark.offset, json.loads(json.dumps(turn.bookmark.state)))
+        stored = msgspec.json.decode(msgspec.json.encode(turn.bookmark))
         assert list(read_turns(path, host, stored)) == turns[at:]
         assert turn.prompt not in turn.bookmark.state.values()
 
