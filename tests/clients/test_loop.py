@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.hosts.registry import HOSTS
+from moodloop.hosts import HOSTS, installer
 from support.clients import CLIENTS, running
 from support.sandbox import BIN, wait_until
 
@@ -74,7 +74,7 @@ def test_an_exported_rule_arrives_once_beside_the_projects_own_instructions(box,
 def test_the_agent_works_on_when_the_package_has_been_removed(box, host):
     with running(host, box) as client:
         box.run("install", host, "--yes")
-        wired = HOSTS[host].edits()[0].path
+        wired = installer(HOSTS[host]).edits()[0].path
         assert str(BIN) in wired.read_text()
         wired.write_text(wired.read_text().replace(str(BIN), str(box.root / "gone")))
 

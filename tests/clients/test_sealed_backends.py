@@ -13,8 +13,8 @@ from unittest import mock
 import pytest
 from pydantic import BaseModel
 
+from moodloop.backends.contract import ModelError, Request
 from moodloop.model.ask import ask, payer
-from moodloop.model.request import ModelError, Request
 from moodloop.store.config import ModelSettings
 from support.clients import KEY, running
 from support.model_server import REFRESHED_LOGIN, Reply
