@@ -59,13 +59,9 @@ def edited_by(command: str) -> list[str]:
     """The files that the usual ways of editing from a shell write to."""
     if not any(sign in command for sign in ("sed -i", "perl -pi", "tee ", "cat >", "EOF")):
         return []
-    from moodloop_hook.checks.shell import split_commands
+    from moodloop_hook.checks.shell import edited_files
 
-    files = []
-    for one in split_commands(command):
-        in_place = one.program in ("sed", "perl") and any(word.startswith(("-i", "-pi")) for word in one.words)
-        files.append(one.words[-1] if in_place or one.program == "tee" else one.target if one.program == "cat" else "")
-    return [file for file in files if file]
+    return edited_files(command)
 
 
 class HookAnswer:

@@ -60,7 +60,7 @@ class Responder:
         # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
-            self._run(["/mood", "off"])
+            self._run_command(["/mood", "off"])
         answer = HookAnswer(footer=self._footer())
         with Memory(self.home, self.event) as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
@@ -71,9 +71,9 @@ class Responder:
                 is_sure = sender == PERSON and source != "fork"  # a fork may yet turn out to be paused
                 news = self._pause_news(memory) or (self._recording_news() if is_sure else "")
                 answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
-            memory["loaded"] = self._loaded()  # a host does not read its files again while the session runs
+            memory["loaded"] = self._rules_from_files()  # a host does not read its files again while the session runs
             if self.adapter.CONTEXT_FROM == "start":
-                answer.context = self._briefing(memory, "session", sender)
+                answer.context = self._context_news(memory, "session", sender)
                 # A host may drop context that the conversation has had before, so the first prompt says it again.
                 if source in ("resume", "fork") and self.prepared["tag"] and self._has_cancelled_tag():
                     memory["asked_for_tag"] = not memory["asked_for_tag"]
@@ -81,7 +81,7 @@ class Responder:
         return answer
 
     def on_prompt(self) -> HookAnswer:
-        if self._command():
+        if self._command_words():
             return self.on_command()
         sender = self._sender()
         if sender == SCRIPT:
@@ -93,7 +93,7 @@ class Responder:
             if self._has_lost_context(memory):
                 _forget_what_was_said(memory)
             delivery.confirm_loaded(self.event, memory)
-            answer = HookAnswer(context=self._briefing(memory, "prompt" if "told" in memory else "session", sender))
+            answer = HookAnswer(context=self._context_news(memory, "prompt" if "told" in memory else "session", sender))
             answer.notice = self._pause_news(memory)
             answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
         return answer
@@ -101,17 +101,17 @@ class Responder:
     def on_command(self) -> HookAnswer:
         from moodloop_hook.commands import is_allowed, refusal
 
-        words, sender = self._command(), self._sender()
+        words, sender = self._command_words(), self._sender()
         if not words or sender == UNPROVEN:
             return HookAnswer()
-        reply = self._run(words) if is_allowed(words, sender) else refusal(words, sender)
+        reply = self._run_command(words) if is_allowed(words, sender) else refusal(words, sender)
         with Memory(self.home, self.event) as memory:
             self._pause_news(memory)  # the reply has told them
         return HookAnswer(reply=reply, footer=self._footer())
 
     def on_subagent(self) -> HookAnswer:
-        text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._loaded())
-        self._record(rule_ids, "subagent")
+        text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._rules_from_files())
+        self._record_delivery(rule_ids, "subagent")
         return HookAnswer(context=text)
 
     def on_tool(self) -> HookAnswer:
@@ -125,7 +125,7 @@ class Responder:
             watching = any(rule["trigger"]["event"] for rule in rules)
             happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
             due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
-        self._record([rule["id"] for rule in due], "reminder")
+        self._record_delivery([rule["id"] for rule in due], "reminder")
         text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
         return HookAnswer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
 
@@ -160,13 +160,13 @@ class Responder:
         is_under_agent = any(os.environ.get(name) for name in SHELL_VARIABLES if name != self.adapter.OWN_VARIABLE)
         return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent else sender
 
-    def _command(self) -> list[str]:
+    def _command_words(self) -> list[str]:
         from moodloop_hook.commands import command_in
 
         words = command_in(self.event.text)
         return words if words and self.adapter.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
 
-    def _run(self, words: list[str]) -> str:
+    def _run_command(self, words: list[str]) -> str:
         from moodloop_hook.commands import answer_command
 
         reply = answer_command(self.event, words)
@@ -177,11 +177,11 @@ class Responder:
 
     def _pause_news(self, memory: Object) -> str:
         """The notice, given once, that the session is paused, which it may be through another session or a terminal."""
-        known, memory["knows_of_pause"] = memory.get("knows_of_pause"), self.paused
+        has_heard, memory["knows_of_pause"] = memory.get("knows_of_pause"), self.paused
         if not self.paused:
             return ""
         self._append(pause_flag(self.home, self.event.host))
-        return "" if known else _PAUSED.format(self.adapter.SIGN)
+        return "" if has_heard else _PAUSED.format(self.adapter.SIGN)
 
     def _recording_news(self) -> str:
         if not (self._take_pause_flag() and self.prepared["record"]):
@@ -201,10 +201,10 @@ class Responder:
         except OSError as error:
             note_error(self.event.host, error)
 
-    def _briefing(self, memory: Object, via: str, sender: str) -> str:
+    def _context_news(self, memory: Object, via: str, sender: str) -> str:
         """What the model has yet to be told of the rules and the tag."""
         if "loaded" not in memory:
-            memory["loaded"] = self._loaded()
+            memory["loaded"] = self._rules_from_files()
         from_files = [] if "told" in memory else list(memory["loaded"])  # a teammate may have exported them
         rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
         if self.adapter.KEEPS_CONTEXT:
@@ -213,17 +213,16 @@ class Responder:
             text, rule_ids = delivery.all_rules(rules, self.event, memory["loaded"])
             fresh = [rule_id for rule_id in rule_ids if rule_id not in told]
             memory["told"] = dict.fromkeys(rule_ids, "")
-        self._record(from_files + fresh, via)
+        self._record_delivery(from_files + fresh, via)
         wanted = self.prepared["tag"] and not self.paused and sender not in (SCRIPT, PROGRAM)
         # A resumed conversation may hold a request that we no longer remember.
         may_be_tagging = memory.pop("may_be_tagging", False) and self.prepared["tag"] and not wanted
         asked = self.adapter.KEEPS_CONTEXT and (may_be_tagging or memory.get("asked_for_tag", False))
         memory["asked_for_tag"] = wanted
-        return delivery.paragraphs(
-            text, delivery.tag_news(wanted=wanted, asked=asked, is_hidden=self.adapter.HIDES_TAG)
-        )
+        about_tag = delivery.tag_news(wanted=wanted, asked=asked, is_hidden=self.adapter.HIDES_TAG)
+        return delivery.paragraphs(text, about_tag)
 
-    def _loaded(self) -> dict[str, str]:
+    def _rules_from_files(self) -> dict[str, str]:
         return delivery.already_loaded(self.prepared["rules"], self.event)
 
     def _has_cancelled_tag(self) -> bool:
@@ -268,7 +267,7 @@ class Responder:
         memory["labelled"] = turn_id
         return {text_at(published, "reply_id"): label} if label and not (stale or repeated) else {}
 
-    def _record(self, rule_ids: list[str], via: str) -> None:
+    def _record_delivery(self, rule_ids: list[str], via: str) -> None:
         if rule_ids and self.prepared["record"] and not self.paused:
             delivery.record_delivery(self.home, self.event, rule_ids, via)
 

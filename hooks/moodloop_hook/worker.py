@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 
-from moodloop_hook import paths, processes
+from moodloop_hook import paths
 from moodloop_hook.events import HookEvent
 from moodloop_hook.quick_json import dumps, read_object
 
@@ -27,8 +27,8 @@ def nudge(home: str, event: HookEvent) -> str:
             os.unlink(draft)
         raise
     # A worker looks at the inbox once more after it lets go of its lock, so this nudge cannot be missed.
-    if not any(_is_held(os.path.join(home, lock)) for lock in (paths.DAEMON_LOCK, WORKER_LOCK)):
-        _detach(processes.library_command("moodloop.service.worker"))
+    if not any(is_held(os.path.join(home, lock)) for lock in (paths.DAEMON_LOCK, WORKER_LOCK)):
+        _start_worker()
     return path
 
 
@@ -52,7 +52,7 @@ def wait_for_reading(home: str, session_id: str) -> None:
             is_done_within(path, _STATUS_SECONDS - age)
 
 
-def _is_held(lock: str) -> bool:
+def is_held(lock: str) -> bool:
     try:
         with open(lock, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -61,9 +61,8 @@ def _is_held(lock: str) -> bool:
     return False
 
 
-def _detach(command: list[str]) -> None:
+def _start_worker() -> None:
     """Starts it with none of our pipes, which hosts wait for, and not as our descendant, which they may kill."""
-    environment = processes.environment(PYDANTIC_DISABLE_PLUGINS="__all__")  # looking for them would delay the reading
     if child := os.fork():
         os.waitpid(child, 0)
         return
@@ -74,7 +73,11 @@ def _detach(command: list[str]) -> None:
             for stream in (0, 1, 2):
                 os.dup2(nothing, stream)
             os.closerange(3, 1024)
+            from moodloop_hook.processes import environment, library_command  # here, where the host no longer waits
+
+            command = library_command("moodloop.service.worker")
+            variables = environment(PYDANTIC_DISABLE_PLUGINS="__all__")  # looking for them would delay the reading
             os.chdir("/")
-            os.execve(command[0], command, environment)
+            os.execve(command[0], command, variables)
     finally:
         os._exit(0)

@@ -5,6 +5,7 @@ import re
 
 from moodloop.store.lock import holding
 from moodloop_hook.paths import DAEMON_LOCK
+from moodloop_hook.worker import WORKER_LOCK, is_held
 from support.sandbox import wait_until
 
 HOSTS = ("claude-code", "codex", "pi", "gemini-cli")
@@ -112,3 +113,4 @@ def play_turn(client, terminal, prompt, reply):
 
 def wait_for_worker(box):
     wait_until(lambda: not any((box.state / "cache/inbox").glob("*.json")), "the worker")
+    wait_until(lambda: not is_held(str(box.state / WORKER_LOCK)), "the worker to prepare the rules")

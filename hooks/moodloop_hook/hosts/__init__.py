@@ -39,7 +39,7 @@ class Adapter:
     KEEPS_CONTEXT = True  # whether context stays in the conversation, so that it is sent only once
     LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()  # signs of compaction in the transcript, where no event reports it
     READING_WAIT_SECONDS = 1.0  # how long the stop event waits for the turn's reading
-    OWN_VARIABLE = ""  # the one of SHELL_VARIABLES that the host sets for its hooks too
+    OWN_VARIABLE = ""  # its entry in SHELL_VARIABLES, if it sets that for its hooks as well as for its shell
     WORKTREE_DEPTH = 1  # how far below ~/.NAME/worktrees the host puts the project's name
     # Where to look for exported rules. Any host can be set up to read these; add the host's own to them.
     EXPORT_FILES: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/moodloop.md")
@@ -116,6 +116,3 @@ def common_answer(event: HookEvent, context: str, notice: str) -> Object:
 
 def event_output(event: HookEvent, **fields: object) -> Object:
     return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}
-
-
-load_host = load_adapter
