@@ -1,9 +1,11 @@
 """Times each kind of hook call, as a whole process, against `python -c pass`.
 
-    python benchmarks/hooks.py [--pairs N] [--turns N]
+    python benchmarks/hooks.py [--pairs N] [--turns N] [--shortcuts]
 
 Both run in a new virtual environment that holds only the hook's package. A development environment's .pth files
 slow the plain Python but not the hook, which would flatter it. A daemon is feigned for the rows that say so.
+--shortcuts shows what the two private imports save: it also times the hook with `json` in place of `_json`, and
+without the words that `re._parser` finds in triggers.
 """
 
 import argparse
@@ -25,10 +27,15 @@ from moodloop.deliver.prepared import prepare
 from moodloop.store.home import Home
 from moodloop.store.lock import acquire
 from moodloop_hook import paths
+from moodloop_hook.prepared import PREPARED
 from moodloop_hook.sessions import published_file
 
 TOOLS = ("git", "npm", "docker", "kubectl", "terraform", "cargo", "helm", "psql")
 VERBS = ("push", "publish", "prune", "delete", "destroy")
+WITH_JSON = """
+from json import JSONDecoder, dumps
+def make_scanner(options): return JSONDecoder(strict=False).raw_decode
+"""
 
 
 def triggers() -> Iterator[dict[str, str]]:
@@ -41,7 +48,7 @@ def triggers() -> Iterator[dict[str, str]]:
 def fill_state(home: Home, project: Path, turns: int) -> None:
     """The rules are the project's, so that the hook has to find out which repository it is in."""
     subprocess.run(["git", "init", "-q", project], check=True)
-    subprocess.run(["git", "-C", project, "remote", "add", "origin", "https://git.example/acme/shop"], check=True)
+    subprocess.run(["git", "-C", project, "config", "remote.origin.url", "https://git.example/acme/shop"], check=True)
     home.rules.mkdir(parents=True)
     for number, trigger in enumerate(triggers()):
         meta = f"id: r{number}\nscope: {project}\napproved: 2026-01-01T00:00:00Z\ntrigger: {json.dumps(trigger)}"
@@ -82,11 +89,25 @@ def calls() -> dict[str, tuple[float, dict[str, object]]]:
     }
 
 
-def clean_python(folder: Path) -> Path:
+def clean_python(folder: Path, added_to_quick_json: str = "") -> str:
     venv.create(folder, symlinks=True)
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     shutil.copytree(Path(moodloop_hook.__file__).parent, packages / "moodloop_hook")
-    return folder / "bin/python"
+    with (packages / "moodloop_hook/quick_json.py").open("a") as module:
+        module.write(added_to_quick_json)
+    return str(folder / "bin/python")
+
+
+def installed_command(python: str, env: dict[str, str]) -> list[str]:
+    ask = "from moodloop_hook.wiring import hook_command; print(hook_command('claude-code'))"
+    return ["/bin/sh", "-c", subprocess.check_output([python, "-I", "-c", ask], env=env, text=True)]
+
+
+def drop_trigger_words(home: Home) -> None:
+    prepared = json.loads((home.root / PREPARED).read_text())
+    for rule in prepared["rules"]:
+        rule["trigger"]["command_words"] = []
+    (home.root / PREPARED).write_text(json.dumps(prepared))
 
 
 def cpu_seconds(command: list[str], payload: bytes, env: dict[str, str]) -> float:
@@ -107,29 +128,34 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pairs", type=int, default=21)
     parser.add_argument("--turns", type=int, default=100_000, help="length of the history")
+    parser.add_argument("--shortcuts", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
-        home, python = Home(root / "state"), str(clean_python(root / "venv"))
+        home, python = Home(root / "state"), clean_python(root / "venv")
         env = {"HOME": folder, "MOODLOOP_HOME": str(home.root), "PATH": os.defpath}
         fill_state(home, root / "shop", options.turns)
-        ask = "from moodloop_hook.wiring import hook_command; print(hook_command('claude-code'))"
-        installed = ["/bin/sh", "-c", subprocess.check_output([python, "-I", "-c", ask], env=env, text=True)]
+        installed, homes = installed_command(python, env), [home]
         # What pip writes for `moodloop-hook`, which in most of its versions imports `re`.
         script = [python, "-c", "import re; from moodloop_hook import main; main()", "claude-code"]
+        ways = {"Installed": (installed, env), "moodloop-hook": (script, env)}
+        if options.shortcuts:
+            homes.append(wordless := Home(root / "wordless"))
+            fill_state(wordless, root / "shop", options.turns)
+            drop_trigger_words(wordless)
+            ways["With json"] = (installed_command(clean_python(root / "json", WITH_JSON), env), env)
+            ways["No words"] = (installed_command(python, there := env | {"MOODLOOP_HOME": str(wordless.root)}), there)
 
-        print(f"{'Call':<22}{'Installed':>10}{'moodloop-hook':>15}{'Limit':>7}")
-        over = False
+        print(f"{'Call':<22}{''.join(f'{way:>15}' for way in ways)}{'Limit':>7}")
+        over, plain = False, [python, "-c", "pass"]
         for name, (limit, fields) in calls().items():
-            if "daemon" in name:
-                acquire(home.root / paths.DAEMON_LOCK)
+            for each in homes if "daemon" in name else ():
+                acquire(each.root / paths.DAEMON_LOCK)
             payload = json.dumps({"session_id": "s", "cwd": str(root / "shop"), **fields}).encode()
-            fast, slow = (
-                ratio(way, [python, "-c", "pass"], payload, env, options.pairs) for way in (installed, script)
-            )
-            over |= fast > limit
-            print(f"{name:<22}{fast:>10.2f}{slow:>15.2f}{limit:>7}")
-        if (error := home.logs / "hook.error").exists():
+            ratios = [ratio(command, plain, payload, its_env, options.pairs) for command, its_env in ways.values()]
+            over |= ratios[0] > limit
+            print(f"{name:<22}{''.join(f'{value:>15.2f}' for value in ratios)}{limit:>7}")
+        for error in (error for each in homes for error in each.logs.glob("hook.error")):
             sys.exit(f"the hook failed, so these figures mean nothing: {error.read_text()}")
     return int(over)
 

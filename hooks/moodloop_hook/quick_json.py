@@ -1,6 +1,6 @@
 """JSON through the standard library's own C parser, without the `json` package around it.
 
-That package imports `re` and `enum`, which would be a third of the time of most calls.
+That package imports `re` and `enum`, which makes a call two fifths slower (`benchmarks/hooks.py --shortcuts`).
 """
 
 from _json import encode_basestring_ascii as _quote
@@ -23,7 +23,7 @@ class _Options:
 
 
 def parse_object(data: bytes) -> Object | None:
-    """None for anything but a JSON object."""
+    """The JSON object in the data, or None for anything else."""
     text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
         value, _ = make_scanner(_Options)(text, 0)  # type: ignore[arg-type]
@@ -33,7 +33,7 @@ def parse_object(data: bytes) -> Object | None:
 
 
 def read_object(path: str) -> Object:
-    """Empty for a file that is missing or damaged."""
+    """The JSON object in a file, or an empty one if that is missing or damaged."""
     try:
         with open(path, "rb") as file:
             return parse_object(file.read()) or {}

@@ -1,9 +1,9 @@
-"""Finds the rules whose moment has come."""
+"""Finds the rules whose trigger a tool call matches."""
 
 import os
 import time
 
-from moodloop_hook.events import Call
+from moodloop_hook.events import ToolCall
 from moodloop_hook.quick_json import Object
 
 COOL_DOWN_SECONDS = 600  # for each rule, in each session and subagent
@@ -18,7 +18,7 @@ _FAILURE_WORDS = ("fail", "err", "panic", "not ok", "problem", "issue", "offense
 _ASCII_TWINS = str.maketrans("İıſ", "iis")  # equal to those for a pattern that ignores case, but not for lower()
 
 
-def due_rules(rules: list[Object], call: Call, cwd: str, happened: set[str], memory: Object) -> list[Object]:
+def due_rules(rules: list[Object], call: ToolCall, cwd: str, happened: set[str], memory: Object) -> list[Object]:
     now, reminded = time.time(), memory.setdefault("reminded", {})
     files = [os.path.normpath(os.path.join(cwd, file)) for file in call.files]
     due = [
@@ -32,7 +32,7 @@ def due_rules(rules: list[Object], call: Call, cwd: str, happened: set[str], mem
 
 
 def _matches(trigger: Object, command: str, files: list[str]) -> bool:
-    """Compiling a pattern is slow, so first look for the plain words that any match must hold."""
+    """Whether the command or a file matches. Compiling is slow, so the words that a match needs are sought first."""
     if command and trigger["command"] and holds_words(command, trigger["command_words"]):
         from moodloop_hook.triggers import matches_in_time
 
@@ -52,8 +52,8 @@ def holds_words(text: str, needed: list[list[str]]) -> bool:
     return all(any(word in lowered for word in choice) for choice in needed)
 
 
-def follow_checks(call: Call, turn: Object) -> set[str]:
-    """Note the call in `turn`, our notes on the running turn, and name the events that it amounts to."""
+def follow_checks(call: ToolCall, turn: Object) -> set[str]:
+    """The trigger events that the call amounts to. It also updates `turn`, the hook's notes on the running turn."""
     failures = turn.setdefault("failures", {})  # by check, how often it has failed since it last passed
     happened = set()
     if call.files and turn.pop("just_failed", False):
@@ -77,7 +77,7 @@ def follow_checks(call: Call, turn: Object) -> set[str]:
 
 
 def _may_have_failed(command: str, output: str, ok: bool | None) -> bool:
-    """Spares most calls the cost of being judged. A pipe or a later command can hide a failure from the host."""
+    """Whether the output is worth reading for a failed check. A pipe or a later command can hide one from the host."""
     if ok is False or (ok and not any(joiner in command for joiner in "|;\n")):
         return not ok
     ending = output[-_OUTPUT_TAIL:].lower()

@@ -12,9 +12,9 @@ def matches_command(pattern: str, command: str) -> bool:
 
 
 def matches_path(glob: str, path: str) -> bool:
-    """A glob matches the end of a path, name by name, unless it begins with "/". "**" stands for any folders.
+    """Whether the glob matches the end of the path, name by name, or its start if it begins with "/".
 
-    As in .gitignore, a glob that matches a folder matches everything in it.
+    As in .gitignore, "**" stands for any folders, and a glob that matches a folder matches everything in it.
     """
     wanted = [name for name in glob.split("/") if name not in ("", ".")]
     names = [name for name in path.split("/") if name not in ("", ".")]
@@ -28,7 +28,7 @@ def matches_path(glob: str, path: str) -> bool:
 
 
 def matches_in_time(pattern: str, command: str, cpu_seconds: float) -> bool | None:
-    """None if the pattern takes longer than that. It uses a signal, so it works in the main thread only."""
+    """Whether the pattern matches, or None if that takes too long. It uses a signal, so only in the main thread."""
     import signal
 
     def give_up(*_: object) -> None:

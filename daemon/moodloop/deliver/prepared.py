@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 
 
 def prepare(home: Home) -> None:
-    write_atomically(home.root / PREPARED, _compile(home))
+    write_atomically(home.root / PREPARED, _prepared_json(home))
 
 
 def paused_sessions(home: Home) -> list[str]:
-    """Read from the file itself, since the index may be gone too and is slow to rebuild."""
+    """The ids of the paused sessions, from the events file itself: the index may be gone, and is slow to rebuild."""
     paused = {}
     for line, _ in lines_from(home.events) if home.events.is_file() else ():
         if b'"off"' in line or b'"on"' in line:
@@ -43,11 +43,11 @@ def paused_sessions(home: Home) -> list[str]:
     return [session_id for session_id, is_paused in paused.items() if is_paused]
 
 
-def _compile(home: Home) -> bytes:
+def _prepared_json(home: Home) -> bytes:
     # The sources are described before they are read, so that an edit in between leaves the result stale, not wrong.
     for _ in range(2):  # reading the rules may itself add to what is known of their projects
         sources, events = describe_sources(str(home.root)), describe_events(home)
-        rules, problem = _compile_rules(home)
+        rules, problem = _prepared_rules(home)
         if sources == describe_sources(str(home.root)):
             break
     try:
@@ -60,24 +60,25 @@ def _compile(home: Home) -> bytes:
     )
 
 
-def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
+def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
+    """The rules in force as the hook reads them, and a notice if any has an error."""
     # Imported here because it brings YAML, and the worker that publishes a footer is in a hurry.
     from moodloop.store.projects import Projects
     from moodloop.store.rules import load_rules
 
     projects = Projects(home)
     rules = load_rules(home, projects)
-    compiled: list[dict[str, object]] = []
+    prepared: list[dict[str, object]] = []
     faulty = len(rules.broken)
     for rule in rules.active:
         if would_be_cut(rule.rule):
             faulty += 1
             continue
         try:
-            trigger = rule.meta.trigger and _compile_trigger(rule.meta.trigger)
+            trigger = rule.meta.trigger and _prepared_trigger(rule.meta.trigger)
         except (re.error, OverflowError, RecursionError):
             trigger, faulty = None, faulty + 1
-        compiled.append(
+        prepared.append(
             {
                 "id": rule.id,
                 "text": rule.rule,
@@ -87,10 +88,10 @@ def _compile_rules(home: Home) -> tuple[list[dict[str, object]], str]:
                 "reminder_only": rule.meta.reminder_only,
             }
         )
-    return compiled, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
+    return prepared, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
 
 
-def _compile_trigger(trigger: "Trigger") -> dict[str, object]:
+def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
     re.compile(trigger.command or "")  # some mistakes pass the parser
     return {
         "command": trigger.command,
@@ -103,10 +104,10 @@ def _compile_trigger(trigger: "Trigger") -> dict[str, object]:
 
 def main() -> None:
     home = Home.from_environment()
-    compiled = _compile(home)
+    prepared = _prepared_json(home)
     with suppress(OSError):  # a state folder that is full or read-only still has rules to deliver
-        write_atomically(home.root / PREPARED, compiled)
-    sys.stdout.buffer.write(compiled)
+        write_atomically(home.root / PREPARED, prepared)
+    sys.stdout.buffer.write(prepared)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Finds plain words that a trigger cannot match without, so that the hook seldom has to compile one.
 
 Each function returns lists of lower-case ASCII words. Any match holds at least one word of every list.
+Python has no public parser of patterns, and without the words the hook takes half as long again on a shell command
+(`benchmarks/hooks.py --shortcuts`).
 """
 
 import re
@@ -31,7 +33,7 @@ def _needed(sequence: Any) -> Words:
 
 
 def _needed_inside(kind: str, value: Any) -> Words:
-    """Nothing, which is always safe, for whatever is not known here."""
+    """The words that a group, a repetition or a choice needs. For anything else none, which is always safe."""
     if kind == "SUBPATTERN" or (kind in ("MAX_REPEAT", "MIN_REPEAT") and value[0] > 0):
         return _needed(value[-1])
     if kind == "BRANCH" and all(branches := [_needed(branch) for branch in value[1]]):

@@ -38,7 +38,7 @@ def _check_command(pattern: str) -> None:
 
 
 def _hard_commands(pattern: str) -> Iterator[str]:
-    """Text that follows the pattern some way, repeats itself and then fails, which is what causes backtracking."""
+    """Commands that follow the pattern some way, repeat themselves and then fail, and so cause backtracking."""
     plain = re.sub(r"\\.|\.|\(\?[:=!a-z]|\{[\d,]*\}|[][()^$*+?|]", _stand_in, pattern)
     for start in range(len(plain)):
         for length in (1, 2, 3, 4):
