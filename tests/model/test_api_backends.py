@@ -14,11 +14,11 @@ import pytest
 from moodloop.backends.contract import ModelError
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import compose_request
-from moodloop.propose.model_pass.answer import Answer
+from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.store.config import ModelSettings
 
 GOOD = '{"ratings": [{"id": "m1", "rating": 2, "cause": "other", "summary": "Broken"}]}'
-REQUEST = compose_request("Rate these.", {"conversations": []}, Answer, 3)
+REQUEST = compose_request("Rate these.", {"conversations": []}, ModelAnswer, 3)
 DRIP = object()
 
 
@@ -52,7 +52,7 @@ class Api(ThreadingHTTPServer):
 
     def call(self, *replies, **settings):
         self.replies = list(replies)
-        return asyncio.run(ask(self.settings(**settings), REQUEST, Answer))
+        return asyncio.run(ask(self.settings(**settings), REQUEST, ModelAnswer))
 
     def says(self, text, cut=False):
         if self.backend == "openai":

@@ -7,7 +7,7 @@ import pytest
 from moodloop.backends.contract import ModelError
 from moodloop.model.ask import ask, check_settings
 from moodloop.model.request import compose_request
-from moodloop.propose.model_pass.answer import Answer
+from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.store.config import ModelSettings
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
@@ -23,8 +23,8 @@ os.rename(LOG + ".new", LOG + ".grandchild")
 
 
 def call(command, material=None, backend="command", **settings):
-    request = compose_request("You are asked.", material or {}, Answer, 3)
-    return asyncio.run(ask(ModelSettings(backend=backend, command=command, **settings), request, Answer))
+    request = compose_request("You are asked.", material or {}, ModelAnswer, 3)
+    return asyncio.run(ask(ModelSettings(backend=backend, command=command, **settings), request, ModelAnswer))
 
 
 def family(model):

@@ -284,7 +284,7 @@ def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
     if transcript := os.environ.get(TRANSCRIPT_VARIABLE):
         from moodloop.service.nudges import refresh_session
 
-        refresh_session(home, config, Path(transcript))
+        refresh_session(home, config, Path(transcript), os.environ.get(SESSION_VARIABLE, ""))
     return home, config, _session_id(home, prefix)
 
 

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.doctor import Diagnosis, ago, read_trace
 from moodloop.errors import MoodloopError
-from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer, transcripts
+from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
+from moodloop.hosts.transcripts import READERS, find_transcripts
 from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
 from moodloop.install.receipts import receipt_file
 from moodloop.store.files import modified
@@ -66,8 +67,8 @@ def _check_events(home: Home, host: Host, connected: datetime, fix: str) -> Diag
     last = read_trace(last_event_file(str(home.root), host.name))
     heard = f"last event {ago(last[0])} ({last[1]})" if last else "no event yet"
     quiet_until = max(connected + _QUIET_AFTER_INSTALL, last[0] + _QUIET_AFTER_EVENT if last else connected)
-    folders = transcripts.HOSTS[host.name].folders()
-    newest = max((status.st_mtime for folder in folders for _, status in transcripts.find_files(folder)), default=0)
+    folders = READERS[host.name].folders()
+    newest = max((each.modified_ns / 1e9 for folder in folders for each in find_transcripts(folder)), default=0)
     if newest > quiet_until.timestamp():
         used = ago(datetime.fromtimestamp(newest, UTC))
         return Diagnosis(name, "problem", f"{heard}, though {host.title} was last used {used}", fix)

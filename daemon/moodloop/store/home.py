@@ -1,6 +1,5 @@
 """Where everything is kept."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,10 +13,6 @@ HOST_FOLDER_VARIABLES = (
     "PI_CODING_AGENT_SESSION_DIR",
     "GEMINI_CLI_HOME",
 )
-
-
-def chosen_folder(variable: str, default: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
 @dataclass(frozen=True)
