@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.measure.interval import Sample, ratio_interval
-from moodloop.measure.judgement import Side
-from moodloop.measure.verdicts import verdicts
+from moodloop.measure.verdicts import Frequency, verdicts
 from moodloop.pipeline import analyse
 from moodloop.store.config import Config
 from support.measuring import PROOF, Past
@@ -165,7 +164,7 @@ def test_a_reworded_rule_is_measured_by_the_pattern_of_its_first_wording(box):
     past = Past(box).sessions(3).read(3, "own:b2", 1)
     past.approve("b2", pattern="own:b2")
     past.approve(text="Mind the lock file.", pattern="upkeep:b2:reword", replaces="b2")
-    assert verdict_of(past).before == Side(sessions=3, turns=30, hits=3)
+    assert verdict_of(past).before == Frequency(sessions=3, turns=30, hits=3)
 
 
 @pytest.mark.parametrize("pattern", [OWN, "house:-npm +pnpm", "analyst:idea", "model:0123", "catalogue:deleted"])
@@ -201,7 +200,11 @@ def test_only_the_turns_that_a_model_read_for_the_pattern_count(box, hits, name)
     past = Past(box).sessions(10).sessions(30).read(30, OWN, 3)
     past.approve(pattern=OWN)
     verdict = verdict_of(past.sessions(30, rules=A1).read(30, OWN, hits, turns=9).sessions(50, rules=A1))
-    assert (verdict.name, verdict.before, verdict.after) == (name, Side(30, 300, 90), Side(30, 270, 30 * hits))
+    assert (verdict.name, verdict.before, verdict.after) == (
+        name,
+        Frequency(30, 300, 90),
+        Frequency(30, 270, 30 * hits),
+    )
     assert "50 sessions left out, which no model has read" in verdict.summary
 
 
@@ -237,4 +240,4 @@ def test_one_labeller_measures_both_sides_of_a_catalogue_rule(box, read_before, 
 
 def test_findings_count_in_the_turns_that_a_model_read(past):
     verdict = verdict_of(past.read(10, PROOF, 1).sessions(10, 2, rules=A1).read(10, PROOF))
-    assert (verdict.before, verdict.after) == (Side(10, 100, 40), Side(10, 100, 20))
+    assert (verdict.before, verdict.after) == (Frequency(10, 100, 40), Frequency(10, 100, 20))

@@ -8,7 +8,7 @@ from moodloop.backends.contract import ModelError
 from moodloop.lenses.run import Opinion
 from moodloop.model.answers import parse_answer
 from moodloop.model.request import compose_request
-from moodloop.propose.model_pass.answer import Answer
+from moodloop.propose.model_pass.answer import ModelAnswer
 from support.scripted_command import suggestion
 
 ROW = {"id": "m1", "rating": 3, "cause": "incomplete", "summary": 'Left out the {"tests"} ```'}
@@ -27,7 +27,7 @@ GOOD = json.dumps({"ratings": [ROW, ROW | {"id": "m2"}]})
     ],
 )
 def test_wrapping_is_forgiven(wrapping):
-    ratings = parse_answer(wrapping.replace("@", GOOD), Answer).ratings
+    ratings = parse_answer(wrapping.replace("@", GOOD), ModelAnswer).ratings
     assert [(row.id, row.summary) for row in ratings] == [("m1", ROW["summary"]), ("m2", ROW["summary"])]
 
 
@@ -35,13 +35,13 @@ def test_a_bare_list_is_taken_for_the_one_field_but_not_for_one_of_several():
     assert parse_answer(f"Here:\n{json.dumps([suggestion()])}", Opinion).suggestions[0].title == "Add a quick start"
     assert parse_answer("```\n[]\n```", Opinion).suggestions == []
     with pytest.raises(ModelError):
-        parse_answer(json.dumps([ROW]), Answer)
+        parse_answer(json.dumps([ROW]), ModelAnswer)
 
 
 @pytest.mark.parametrize("rating", [0, 11, 4.5, True, "three", [3]])
 def test_a_rating_that_is_not_one_is_refused(rating):
     with pytest.raises(ModelError, match=r"ratings\.0\.rating"):
-        parse_answer(f"{GOOD} No, wait: {json.dumps({'ratings': [ROW | {'rating': rating}]})}", Answer)
+        parse_answer(f"{GOOD} No, wait: {json.dumps({'ratings': [ROW | {'rating': rating}]})}", ModelAnswer)
 
 
 @pytest.mark.parametrize(
@@ -58,30 +58,30 @@ def test_a_rating_that_is_not_one_is_refused(rating):
 )
 def test_an_answer_without_data_is_refused_with_the_cause(text, cause):
     with pytest.raises(ModelError, match=cause):
-        parse_answer(text, Answer)
+        parse_answer(text, ModelAnswer)
 
 
 def test_no_cut_answer_passes_for_a_whole_one():
     for length in range(len(GOOD)):
         with pytest.raises(ModelError):
-            parse_answer(GOOD[:length], Answer)
+            parse_answer(GOOD[:length], ModelAnswer)
 
 
 @given(st.lists(st.sampled_from(['{"ratings":', "[", "]", "{", "}", '"id"', ":", "3", ",", "\\", '"', "\n", "\ud83d"])))
 def test_any_text_gives_data_or_a_model_error(pieces):
     try:
-        assert isinstance(parse_answer("".join(pieces), Answer).ratings, list)
+        assert isinstance(parse_answer("".join(pieces), ModelAnswer).ratings, list)
     except ModelError as error:
         assert str(error).encode()
 
 
-@pytest.mark.parametrize("shape", [Answer, Opinion])
+@pytest.mark.parametrize("shape", [ModelAnswer, Opinion])
 def test_a_program_that_echoes_its_prompt_has_not_answered(shape):
     with pytest.raises(ModelError):
         parse_answer(compose_request("Rate this.", {"conversations": []}, shape, 3).text, shape)
 
 
-@pytest.mark.parametrize("shape", [Answer, Opinion])
+@pytest.mark.parametrize("shape", [ModelAnswer, Opinion])
 def test_the_schema_suits_strict_modes(shape):
     schema = compose_request("", {}, shape, 3).schema
     listings = schema["properties"].values()
@@ -94,6 +94,6 @@ def test_the_schema_suits_strict_modes(shape):
 
 def test_every_string_of_a_request_is_redacted():
     key = "ghp_" + "a1" * 15
-    request = compose_request(f"Use {key}", {"deep": [{"text": f"line\n{key}"}, (key,)]}, Answer, 3)
+    request = compose_request(f"Use {key}", {"deep": [{"text": f"line\n{key}"}, (key,)]}, ModelAnswer, 3)
     assert key not in request.text
     assert request.text.count("[redacted]") == 3
