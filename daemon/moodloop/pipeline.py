@@ -48,7 +48,7 @@ class LearnResult:
     problems: list[str]
 
 
-class Analysis(msgspec.Struct):
+class AnalysisResult(msgspec.Struct):
     inputs: str
     waiting: int  # patterns that found no room in the queue
     problems: list[str]
@@ -97,21 +97,23 @@ def learn(
     )
 
 
-def analyse(home: Home, config: Config) -> Analysis:
+def analyse(home: Home, config: Config) -> AnalysisResult:
     """Turns the stored signals into proposals, unless nothing that they depend on has changed since the last time."""
     with state_lock(home), open_store(home) as store:
         if last := _still_current(store, config):
             return last
         from moodloop.imports.signals import drop_doubled_ratings
-        from moodloop.privacy.forget import finish_erasing
-        from moodloop.propose.analysis import propose
-        from moodloop.rules.approval import finish_interrupted
+        from moodloop.privacy.forget import finish_deleting
+        from moodloop.propose.filing import propose
+        from moodloop.rules.approval import finish_approvals
+        from moodloop.store.proposals import load_proposals
 
-        finish_interrupted(home)
-        finish_erasing(store, recorded_tombstones(store))
+        queue = load_proposals(home, projects=store.projects)
+        finish_approvals(queue)
+        finish_deleting(store, queue, recorded_tombstones(store))
         drop_doubled_ratings(store)
-        filed = propose(store, config)
-        analysis = Analysis(_inputs(store, config), filed.waiting, filed.problems)
+        filed = propose(store, config, queue)
+        analysis = AnalysisResult(_inputs(store, config), filed.waiting, filed.problems)
         store.set_note(*_NOTE, analysis)
     report_outcome(home, "analysis")
     return msgspec.structs.replace(analysis, new=len(filed.new) + len(filed.woken))
@@ -125,9 +127,9 @@ def read_with_model(
     wanted: Wanted = lambda project: True,
     progress: Progress = lambda done, total: None,
 ) -> "ModelPassResult":
-    """One model pass, and an analysis of what it found. `asked` means that a person is waiting."""
+    """Runs one model pass, and analyses what it found. `asked` means that a person is waiting."""
+    from moodloop.deliver.notice import announce
     from moodloop.propose.model_pass.run import ModelPassResult, run_model_pass
-    from moodloop.propose.notice import announce
 
     try:
         result = run_model_pass(home, config, asked, wanted, progress)
@@ -143,8 +145,8 @@ def is_behind(store: Store, config: Config) -> bool:
     return _still_current(store, config) is None
 
 
-def _still_current(store: Store, config: Config) -> Analysis | None:
-    last = store.note(*_NOTE, Analysis)
+def _still_current(store: Store, config: Config) -> AnalysisResult | None:
+    last = store.note(*_NOTE, AnalysisResult)
     return last if last and last.inputs == _inputs(store, config) else None
 
 
@@ -155,5 +157,5 @@ def _inputs(store: Store, config: Config) -> str:
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     stamps = [f"{path} {modified(path)}" for path in files]
     stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
-    erased = len(store.events("forget", "clear"))
-    return signal_id(store.revision(), str(erased), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)
+    deletions = len(store.events("forget", "clear"))
+    return signal_id(store.revision(), str(deletions), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

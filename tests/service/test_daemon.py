@@ -12,8 +12,8 @@ from unittest import mock
 
 import pytest
 
-from moodloop.service.timetable import HEARTBEAT, MAINTENANCE, QUIET, start_timetable
-from moodloop.service.watching import Marks, Watcher
+from moodloop.service.daemon import HEARTBEAT, MAINTENANCE, QUIET, start_timetable
+from moodloop.service.watching import DueWork, Watcher
 from moodloop.store.lock import state_lock
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
@@ -140,7 +140,7 @@ def test_on_starting_it_wakes_deferred_proposals_and_sends_a_desktop_notice(box)
 
 
 def test_a_session_that_goes_quiet_is_analysed_with_no_end_event(box):
-    hurried = "import moodloop.service.timetable as t, moodloop.cli as c; t.QUIET_AFTER /= 300; c.main()"
+    hurried = "import moodloop.service.daemon as t, moodloop.cli as c; t.QUIET_AFTER /= 300; c.main()"
     with daemon(box, (BIN / "python", "-c", hurried, "daemon")):
         for name in ("one", "two"):
             hook(box, "Stop", session(box, name, boast(), boast()))
@@ -201,7 +201,7 @@ def test_reading_a_file_marks_nothing_and_a_folder_made_again_is_watched_again(t
 
 
 def test_a_burst_of_marks_is_one_piece_of_work():
-    marks = Marks()
+    marks = DueWork()
     for _ in range(1000):
         marks.mark("edits", 0.01)
     marks.mark("later", 999)

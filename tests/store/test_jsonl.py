@@ -3,7 +3,7 @@
 import pytest
 
 from moodloop.store import jsonl
-from moodloop_hook.append import append_lines
+from moodloop_hook.files import append_lines
 from support.stories import honest, session
 
 ONE, TWO, THREE = (b'{"v":1,"id":"%s"}' % name for name in (b"a", "ж".encode(), b"c"))

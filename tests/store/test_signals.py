@@ -102,7 +102,7 @@ def test_losing_the_index_loses_nothing(home, ratings, damage):
 
 WRITER = """
 import json, random, sys
-from moodloop_hook.append import append_lines
+from moodloop_hook.files import append_lines
 rng = random.Random(sys.argv[2])
 for number in range(int(sys.argv[3])):
     record = {"writer": sys.argv[2], "number": number, "text": "x" * int(10 ** rng.uniform(2, 5))}

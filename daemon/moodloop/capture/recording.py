@@ -11,7 +11,7 @@ from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
 from moodloop.store.records import Event, Reading, Signal, message_of
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
-from moodloop_hook.forks import fork_of
+from moodloop_hook.hosts import fork_of
 from moodloop_hook.sessions import scripted_file
 
 _SHOWN_READINGS = 2  # a footer shows the trend from the one before

@@ -19,7 +19,7 @@ _PROBLEMS_NAMED = 10
 
 
 def _whole_text(value: object) -> object:
-    """Null is no text, and half an emoji left by a cut is replaced."""
+    """The value with null as no text, and with a replacement for half an emoji that a cut has left."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else "" if value is None else value
 
 
@@ -61,13 +61,13 @@ R = TypeVar("R", bound=BaseModel)
 
 
 def score_messages(data: bytes, name: str, config: Config | None = None) -> Iterator[dict[str, object]]:
-    """With `config`, its model rates them as in `learn`. A bad row is then refused before anything is sent."""
+    """A rating for each row. With `config`, its model gives them, and a bad row is refused before any is sent."""
     from moodloop.sense.person import Judgement, judge
 
     rows: Iterable[_MessageRow] = _rows(data, name, _MessageRow)
     rated: dict[int, Rating | None] = {}
     if config:
-        from moodloop.propose.model_pass.rows import rate_rows
+        from moodloop.propose.model_pass.run import rate_rows
 
         rows = list(rows)
         rated = rate_rows([(row.text, row.previous) for row in rows], config)

@@ -6,7 +6,7 @@ from pathlib import Path
 from moodloop.imports import ImportResult
 from moodloop.imports.decisions import import_decisions, import_events
 from moodloop.imports.signals import import_signals
-from moodloop.privacy.forget import finish_erasing
+from moodloop.privacy.forget import finish_deleting
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store import index
 from moodloop.store.config import Config
@@ -48,13 +48,13 @@ def import_the_rest(home: Home, config: Config, files: list[str], others: list[H
         with state_lock(home), open_store(home) as store:
             for other in others:
                 import_decisions(home, other, result)
-            erased = finish_erasing(store, recorded_tombstones(store), forgotten)
-        result.state_folders, result.deleted = len(others), erased.signals
-        result.problems += erased.remarks
+            deleted = finish_deleting(store, load_proposals(home), recorded_tombstones(store), forgotten)
+        result.state_folders, result.deleted = len(others), deleted.signals
+        result.problems += deleted.remarks
 
 
 def _is_state(store: Store, root: Path) -> bool:
-    """By content, since hosts have a rules/ folder or an events.jsonl too."""
+    """Whether it is a state folder. The content decides, since hosts have a rules/ or an events.jsonl too."""
     other = Home(root)
     if any(index.path_of(other, name).is_file() for name in index.SIGNAL_FILES.values()):
         return True

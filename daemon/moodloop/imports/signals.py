@@ -14,10 +14,9 @@ from moodloop.store.config import Config
 from moodloop.store.documents import AnyCase, Moment
 from moodloop.store.event_files import add_events
 from moodloop.store.home import Home
-from moodloop.store.index import SIGNAL_FILES, is_newer, path_of, rank
+from moodloop.store.index import SIGNAL_FILES, path_of, rank
 from moodloop.store.lock import state_lock
 from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Kind, Rating, Signal, signal_id
-from moodloop.store.signal_lines import parse_signal
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
@@ -37,13 +36,13 @@ class PaiRating(BaseModel):
 
 
 def import_signals(home: Home, config: Config, path: Path, result: ImportResult) -> list[Signal]:
-    """Returns the signals that were left out as forgotten. A file that holds none of either kind changes nothing."""
+    """Stores a file's signals or PAI ratings, if it holds any. Returns those that were left out as forgotten."""
     signals, bad_lines, newer_lines = [], 0, 0
     for line in jsonl.all_lines(path):
         try:
             signals.append(_parse(line))
         except (ValueError, RecursionError):
-            if is_newer(line):
+            if jsonl.is_newer(line):
                 newer_lines += 1
             else:
                 bad_lines += 1
@@ -56,7 +55,7 @@ def import_signals(home: Home, config: Config, path: Path, result: ImportResult)
         tombstones = load_tombstones(store, config)
         # Only the winner among a file's own versions of a signal may compete with ours.
         found = {s.id: s for s in sorted(filter(None, signals), key=rank)}.values()
-        kept = [signal for signal in found if not tombstones.covers_signal(signal) and _is_news(store, signal)]
+        kept = [signal for signal in found if not tombstones.covers_signal(signal) and _is_new(store, signal)]
         for signal in kept:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None
@@ -76,15 +75,15 @@ def drop_doubled_ratings(store: Store) -> None:
     """Deletes PAI's copy of each typed rating whose transcript has been read since. Hold the state lock."""
     if doubled := {rating.id for rating in store.signals(Rating) if _is_doubled(store, rating)}:
         path = path_of(store.home, SIGNAL_FILES[Rating])
-        jsonl.keep_lines(path, lambda line: not ((rating := parse_signal(line)) and rating.id in doubled))
+        jsonl.keep_lines(path, lambda line: not ((rating := jsonl.parse_signal(line)) and rating.id in doubled))
         store.follow_files()
 
 
 def _parse(line: bytes) -> Signal | None:
-    if signal := parse_signal(line):
+    if signal := jsonl.parse_signal(line):
         return signal
     fields = msgspec.json.decode(line, type=dict[str, Any])
-    if is_newer(line):
+    if jsonl.is_newer(line):
         raise ValueError("a newer format")
     if {"v", "type"} <= fields.keys():
         raise ValueError("an event, which may have a rating but is not PAI's")
@@ -115,15 +114,15 @@ def _from_pai(row: PaiRating) -> Rating | None:
     )
 
 
-def _is_news(store: Store, signal: Signal) -> bool:
-    """Ours stands against a copy of equal rank."""
-    if known := store.get(type(signal), signal.id):
-        return rank(signal) > rank(known)
+def _is_new(store: Store, signal: Signal) -> bool:
+    """Whether the signal adds anything. Ours stands against a copy of equal rank."""
+    if stored := store.get(type(signal), signal.id):
+        return rank(signal) > rank(stored)
     return not (_is_doubled(store, signal) or _has_another_id(store, signal))
 
 
 def _has_another_id(store: Store, signal: Signal) -> bool:
-    """The id of a rating of PAI's derives from its words, of which an older release redacted fewer."""
+    """Whether a PAI rating is stored under another id. Ids come from its words, and an older release hid fewer."""
     if not (isinstance(signal, Rating) and signal.host == "pai" and MARK in (signal.excerpt or "")):
         return False
     stored = store.signals(Rating, signal.session_id)
@@ -131,7 +130,7 @@ def _has_another_id(store: Store, signal: Signal) -> bool:
 
 
 def _is_doubled(store: Store, signal: Signal) -> bool:
-    """A typed rating that PAI saw is in the session's transcript too."""
+    """Whether it is PAI's copy of a typed rating that we have from the session's transcript."""
     if not (isinstance(signal, Rating) and signal.host == "pai" and signal.source == "explicit"):
         return False
     ours = (r for r in (*store.signals(Rating, signal.session_id), *store.withdrawn_ratings()) if r.host != "pai")

@@ -6,19 +6,20 @@ Their names differ from tool to tool, so they are known by where they lie and wh
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.privacy.scrub import Traces, scrub_proposal
+from moodloop.privacy.scrub import ForgottenSignals, scrub_file
 from moodloop.store import index, jsonl
-from moodloop.store.event_files import parse_event
 from moodloop.store.files import modified
 from moodloop.store.home import Home
+from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import Event, Signal
-from moodloop.store.signal_lines import parse_signal
+from moodloop.store.tombstones import Tombstones
 from moodloop.text.decoding import decode
 
 _VERSION_CONTROL = (".git", ".hg", ".jj", ".svn")
@@ -51,46 +52,48 @@ class Copies:
     def signals(self) -> list[Signal]:
         return [record for records in self.records.values() for record in records if isinstance(record, Signal)]
 
-    def erase(self, traces: Traces, doomed: Callable[[Signal | Event], bool], since: datetime) -> list[str]:
-        """Returns what the person should be told. A report from before `since` may quote anything."""
-        told = []
+    def erase(self, queue: ProposalQueue, forgotten: ForgottenSignals, since: datetime) -> list[str]:
+        """Deletes what is forgotten, and returns remarks for the person. Reports from before `since` go too."""
+        remarks = []
         for path in [*self._others, *self.records]:  # last: once the records are gone, nothing says whose words went
             try:
-                told.append(
-                    self._thin(path, doomed, traces) if path in self.records else self._scrub(path, traces, since)
-                )
+                if path in self.records:
+                    remarks.append(self._remove_records(path, forgotten))
+                else:
+                    remarks.append(self._scrub(queue, path, forgotten, since))
             except FileNotFoundError:
                 continue
             except (OSError, MoodloopError) as error:
-                told.append(f"{path} may still hold forgotten words: {getattr(error, 'strerror', error)}")
-        return list(filter(None, told))
+                remarks.append(f"{path} may still hold forgotten words: {getattr(error, 'strerror', error)}")
+        return list(filter(None, remarks))
 
-    def _thin(self, path: Path, doomed: Callable[[Signal | Event], bool], traces: Traces) -> str:
-        """The other sessions' records may be nowhere else, so they stay."""
+    def _remove_records(self, path: Path, forgotten: ForgottenSignals) -> str:
+        """Removes only the forgotten records, since the others may be nowhere else. Returns a remark, or ""."""
+        covered = partial(is_forgotten, forgotten.tombstones)
         is_copy = _NAMED_AFTER_OURS.search(path.name)  # in any other file, a line that is no record is the person's
 
         def keep(line: bytes) -> bool:
             record = _record(line)
-            return not doomed(record) if record else not is_copy or index.is_newer(line)
+            return not covered(record) if record else not is_copy or jsonl.is_newer(line)
 
-        if not (traces.ids or any(map(doomed, self.records[path]))):
+        if not (forgotten.ids or any(map(covered, self.records[path]))):
             return ""
         jsonl.keep_lines(path, keep)
         rest = b"\n".join(line for line in jsonl.all_lines(path) if not _record(line))
-        return _left(path) if traces.quotations.are_in(decode(rest, "replace")) else ""
+        return _left_in(path) if forgotten.quotations.are_in(decode(rest, "replace")) else ""
 
-    def _scrub(self, path: Path, traces: Traces, since: datetime) -> str:
+    def _scrub(self, queue: ProposalQueue, path: Path, forgotten: ForgottenSignals, since: datetime) -> str:
         if self._is_in("proposals", path) and not path.name.endswith(_ARCHIVES):
-            return scrub_proposal(self.home, path, traces)
+            return scrub_file(queue, path, forgotten)
         if _REPORT.search(path.name) and _REPORT_TITLE in _text(path):
-            if traces.ids or (modified(path) or since) <= since:
+            if forgotten.ids or (modified(path) or since) <= since:
                 path.unlink()
             return ""
-        if not traces.ids or self._is_in("rules", path):
+        if not forgotten.ids or self._is_in("rules", path):
             return ""
         if path.name.endswith(_ARCHIVES):
             return f"{path} is an archive, and was not looked into"
-        if not traces.quotations.are_in(_text(path)):
+        if not forgotten.quotations.are_in(_text(path)):
             return ""
         is_temporary = path.name.startswith(".") and _NAMED_AFTER_OURS.search(path.name)
         if path.parent == self.home.logs and not path.is_symlink():
@@ -98,21 +101,25 @@ class Copies:
         elif path.is_relative_to(self.home.cache) or _INDEX.search(path.name) or is_temporary:
             path.unlink()
         else:
-            return _left(path)
+            return _left_in(path)
         return ""
 
     def _is_in(self, folder: str, path: Path) -> bool:
-        """Also in a copy of the whole folder, such as "signals 2" or ".stversions/signals"."""
+        """Whether the file is in that folder or in a copy of it, such as "signals 2" or ".stversions/signals"."""
         return any(part.startswith(folder) for part in path.relative_to(self.home.root).parts[:-1])
 
 
+def is_forgotten(tombstones: Tombstones, record: Signal | Event) -> bool:
+    return tombstones.erased_event(record) if isinstance(record, Event) else tombstones.erased_signal(record)
+
+
 def compact_index(home: Home) -> None:
-    """SQLite blanks what it deletes, but not every stale copy that it left when it moved a row between pages."""
+    """Rewrites the index. SQLite blanks what it deletes, but not the copies that it left when it moved a row."""
     with closing(sqlite3.connect(home.cache / index.INDEX, timeout=120)) as database:
         database.execute("VACUUM")
 
 
-def histories(home: Home) -> list[str]:
+def version_history_remarks(home: Home) -> list[str]:
     """A line on the version history that the state folder is part of, if there is one."""
     root = home.root.resolve()
     found = (folder / name for folder in (root, *root.parents) for name in _VERSION_CONTROL)
@@ -120,7 +127,7 @@ def histories(home: Home) -> list[str]:
     return [f"{history} still holds whatever was committed from the state folder"] if history else []
 
 
-def _left(path: Path) -> str:
+def _left_in(path: Path) -> str:
     return f"{path} has some of the forgotten words. It is not moodloop's, so they were left in it"
 
 
@@ -130,7 +137,7 @@ def _text(path: Path) -> str:
 
 
 def _record(line: bytes) -> Signal | Event | None:
-    return parse_signal(line) or parse_event(line)
+    return jsonl.parse_signal(line) or jsonl.parse_event(line)
 
 
 def _files(home: Home) -> Iterator[Path]:

@@ -21,7 +21,7 @@ def diff_steps(path: str, diff: str) -> list[Step]:
 
 
 def patch_steps(patch: str) -> list[Step]:
-    """From the "*** Begin Patch" format."""
+    """The steps of a patch in the "*** Begin Patch" format."""
     _, *parts = _FILE_HEADER.split(patch.replace("\r\n", "\n").partition("\n*** End Patch")[0])
     steps = []
     for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
@@ -37,5 +37,5 @@ def patch_steps(patch: str) -> list[Step]:
 
 
 def deletion(path: str, content: str = "") -> Step:
-    """A deleted file is an edit that leaves nothing."""
+    """The step for a deleted file: an edit that leaves nothing."""
     return Step("edit", path=path, old=content)

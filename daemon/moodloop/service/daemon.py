@@ -11,10 +11,12 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
+
+from apscheduler.schedulers.background import BackgroundScheduler
 
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.errors import MoodloopError
@@ -32,18 +34,20 @@ from moodloop.service.inbox import (
     worker_lock,
 )
 from moodloop.service.nudges import drain_inbox, refresh_session
-from moodloop.service.timetable import HEARTBEAT, MAINTENANCE, QUIET, QUIET_AFTER, start_timetable
-from moodloop.service.watching import Marks, Watcher
+from moodloop.service.watching import DueWork, Watcher
 from moodloop.store.config import Config, load_config
 from moodloop.store.health import describe, last_outcome, report_outcome
 from moodloop.store.home import Home
 from moodloop.store.lock import acquire, still_names
 from moodloop.store.signals import open_store
-from moodloop_hook.paths import make_folder
-from moodloop_hook.unshared import keep_out_of_git
+from moodloop_hook.paths import keep_out_of_git, make_folder
 
-NUDGES, EDITS, CONFIG = "nudges", "edits", "config"
+NUDGES, EDITS, CONFIG, HEARTBEAT = "nudges", "edits", "config", "heartbeat"
+QUIET = "quiet"  # analyse sessions that went quiet with no end event
+MAINTENANCE = "maintenance"  # sweep for missed events, wake deferred proposals, apply retention
 
+MAINTENANCE_EVERY = timedelta(hours=1)
+QUIET_AFTER = timedelta(minutes=10)
 HEARTBEAT_SECONDS = 15.0
 _EDIT_DELAY_SECONDS = 0.3  # while an editor saves, the file may be absent or half written
 _TRANSCRIPT_DELAY_SECONDS = 1.0  # a transcript grows with every step of a turn
@@ -58,18 +62,30 @@ class _PrivateLog(RotatingFileHandler):
         return open(self.baseFilename, "a", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600))
 
 
+def start_timetable(marks: DueWork, heartbeat_seconds: float) -> BackgroundScheduler:
+    """Starts the timed jobs. Like file events, they only mark work."""
+    # By default a run that is more than a second late, as all are after a suspend, is dropped. And the scheduler
+    # sleeps on a clock that stops during a suspend: only the frequent heartbeat makes it look at the time again.
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+    periods = {HEARTBEAT: timedelta(seconds=heartbeat_seconds), QUIET: QUIET_AFTER / 2, MAINTENANCE: MAINTENANCE_EVERY}
+    for name, period in periods.items():
+        scheduler.add_job(marks.mark, "interval", args=[name], seconds=period.total_seconds(), id=name)
+    scheduler.start()
+    return scheduler
+
+
 class Daemon:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.config: Config = load_config(home)
         self.lock = self._take_lock()
         self.log_file = _PrivateLog(home.logs / "daemon.log", maxBytes=_LOG_BYTES, backupCount=1)
-        self.marks = Marks()
+        self.marks = DueWork()
         self.watcher = Watcher()
         self.children: list[subprocess.Popen[bytes]] = []
 
     def run(self) -> None:
-        """Until SIGTERM or Ctrl-C. Every write is safe against a crash, so stopping at any point is clean."""
+        """Serves until SIGTERM or Ctrl-C. Every write is safe against a crash, so stopping at any point is clean."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         signal.signal(signal.SIGHUP, lambda *_: self.marks.mark(CONFIG))
         handlers: list[logging.Handler] = [logging.StreamHandler(), self.log_file]

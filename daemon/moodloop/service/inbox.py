@@ -32,7 +32,7 @@ def request_maintenance(home: Home) -> None:
 
 
 def work_alone(lock: Path, is_waiting: Callable[[], object], work: Callable[[], None]) -> bool:
-    """Do the waiting work unless another process is doing it. Returns whether this one did any.
+    """Does the waiting work unless another process is doing it. Returns whether this one did any.
 
     The holder looks again after letting go, so work that arrives just as it finishes is not left behind.
     """
@@ -55,7 +55,7 @@ def daemon_lock(home: Home) -> Path:
 
 
 def daemon_pid(home: Home) -> int | None:
-    """The lock, not the number in the file, says whether a daemon is running."""
+    """The id of the running daemon, if any. The lock says whether one runs, since the number outlasts it."""
     try:
         with daemon_lock(home).open() as file:
             try:

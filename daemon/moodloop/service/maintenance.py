@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.deliver.footers import drop_abandoned_sessions
+from moodloop.deliver.notice import announce
 from moodloop.hosts.transcripts import default_folders, find_transcripts, transcripts_in
 from moodloop.pipeline import analyse, read_with_model
 from moodloop.privacy.forget import apply_retention
-from moodloop.propose.notice import announce
 from moodloop.service.inbox import maintenance_flag, work_alone
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors

@@ -1,4 +1,4 @@
-"""Turns file events into marks. Handlers do no work: one that raised would silently end the observer."""
+"""Marks work as due when files change. Handlers do no work: one that raised would silently end the observer."""
 
 import os
 import threading
@@ -22,7 +22,7 @@ from watchdog.observers.api import ObservedWatch
 _CHANGES: list[type[FileSystemEvent]] = [FileCreatedEvent, FileModifiedEvent, FileMovedEvent, FileDeletedEvent]
 
 
-class Marks:
+class DueWork:
     """Names of work to do, each with the time from which it is due. Marking again never puts work off."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Marks:
                 self._changed.notify()
 
     def take(self) -> list[str]:
-        """Wait until something is due. A signal handler may add a mark between any two steps of this."""
+        """Waits until work is due, and returns its names. A signal handler may add a mark at any step of this."""
         with self._changed:
             while not (names := [name for name, due in self._due.copy().items() if due <= time.monotonic()]):
                 self._changed.wait(min(self._due.values()) - time.monotonic() if self._due else None)
@@ -63,7 +63,7 @@ class Watcher:
         self._watches: dict[Path, tuple[ObservedWatch, int]] = {}
 
     def follow(self, wanted: dict[Path, tuple[Callable[[str], None], bool]]) -> list[Path]:
-        """Watch just these folders, each with its callback and whether to descend. Returns the new watches.
+        """Watches just these folders, each with its callback and whether to descend. Returns the new watches.
 
         The watch of a folder that was removed and made again goes silent without an error, so it is replaced.
         """

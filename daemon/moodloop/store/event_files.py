@@ -17,7 +17,6 @@ from moodloop.store.records import Event, EventType, Reading
 from moodloop.store.signals import Store
 
 _SWITCHES: tuple[EventType, ...] = ("off", "on")
-_DECODER = msgspec.json.Decoder(Event)
 
 
 def event_files(folder: Path) -> list[Path]:
@@ -25,47 +24,43 @@ def event_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("events*.jsonl*") if path.is_file())
 
 
-def parse_event(line: bytes) -> Event | None:
-    return jsonl.parse(_DECODER, line)
-
-
 def read_events(store: Store, path: Path) -> list[Event]:
     """The file's events, with their times put right."""
-    events = [event for line in jsonl.all_lines(path) if (event := parse_event(line))]
+    events = [event for line in jsonl.all_lines(path) if (event := jsonl.parse_event(line))]
     return put_right(events, modified(path), partial(_last_turn, store))
 
 
 def add_events(store: Store, events: Iterable[Event]) -> None:
-    """Append those that are news. The last switch in the file counts, so none goes in behind a later one."""
+    """Appends those that are new. The last switch in the file counts, so none goes in behind a later one."""
     ours = store.events(*get_args(EventType))
-    known = set(map(_identity, ours))
+    seen = set(map(_identity, ours))
     switched = {event.session_id: event.timestamp for event in ours if event.type in _SWITCHES}
-    news = []
+    new = []
     for event in events:
         outdated = event.type in _SWITCHES and event.timestamp < switched.get(event.session_id, DAWN)
-        if not outdated and _identity(event) not in known:
-            known.add(_identity(event))
-            news.append(event)
-    store.record(*news)
+        if not outdated and _identity(event) not in seen:
+            seen.add(_identity(event))
+            new.append(event)
+    store.record(*new)
 
 
 def put_our_times_right(store: Store) -> None:
-    """In the file, since what is known of the real time would otherwise move with the clock."""
+    """Corrects times that lie ahead in our own file. Otherwise the best guess at them would move with the clock."""
     if not any(map(is_ahead, store.events("clear", *_SWITCHES))):
         return
     path = store.home.events
     with holding(path):
-        righted = iter(read_events(store, path))
+        corrected = iter(read_events(store, path))
         lines = []
         for line in jsonl.all_lines(path):
-            event = parse_event(line)
-            lines.append(msgspec.json.encode(right) if event and (right := next(righted)) != event else line)
+            event = jsonl.parse_event(line)
+            lines.append(msgspec.json.encode(right) if event and (right := next(corrected)) != event else line)
         write_atomically(path.resolve(), b"".join(line + b"\n" for line in lines))
     store.follow_files()
 
 
 def take_in_conflict_copies(store: Store) -> None:
-    """Their deletions and pauses, which another machine made in this same folder."""
+    """Adds the deletions and pauses that another machine made in this same folder."""
     for path in event_files(store.home.root):
         with suppress(FileNotFoundError, PermissionError):
             if path != store.home.events and store.note("copy", path.name, str) != (stamp := str(modified(path))):
@@ -74,7 +69,7 @@ def take_in_conflict_copies(store: Store) -> None:
 
 
 def _identity(event: Event) -> tuple[object, ...]:
-    """The same before and after its time is put right, and for a rating that two machines have both withdrawn."""
+    """A key that stays the same when an event's time is corrected, or two machines both withdraw a rating."""
     if event.type == "undo":
         return event.type, event.signal
     turns = event.turns if event.type == "forget" else ()

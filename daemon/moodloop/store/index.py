@@ -15,18 +15,7 @@ import msgspec
 from moodloop.errors import MoodloopError
 from moodloop.store import jsonl
 from moodloop.store.home import Home
-from moodloop.store.records import (
-    FORMAT_VERSION,
-    Coverage,
-    Event,
-    Instruction,
-    Match,
-    Pattern,
-    Quality,
-    Rating,
-    Reading,
-    Signal,
-)
+from moodloop.store.records import Coverage, Event, Instruction, Match, Pattern, Quality, Rating, Reading, Signal
 from moodloop.store.redacted import redacted
 from moodloop_hook.paths import make_folder
 
@@ -69,22 +58,11 @@ WHERE excluded.rank >= rank
 CURSORS = "cursor"
 
 
-class _Version(msgspec.Struct):
-    v: int = FORMAT_VERSION
-
-
 def rank(signal: Signal) -> int:
-    """Among records with one id, typed beats model-rated beats heuristic."""
+    """Which of the records with one id is in force: typed (2) beats model-rated (1) beats heuristic (0)."""
     if not isinstance(signal, Rating):
         return 0
     return 2 if signal.source == "explicit" else int(signal.rater == "model")
-
-
-def is_newer(line: bytes) -> bool:
-    try:
-        return msgspec.json.decode(line, type=_Version).v > FORMAT_VERSION
-    except (ValueError, RecursionError):
-        return False
 
 
 def path_of(home: Home, name: str) -> Path:
@@ -130,7 +108,7 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def follow_files(home: Home, database: sqlite3.Connection) -> None:
-    """Take in what has been appended to each file, or all of it if it was changed in any other way."""
+    """Takes in what has been appended to each file, or all of it if it was changed in any other way."""
     with transaction(database):
         for kind, name in SIGNAL_FILES.items():
             _follow(database, name, path_of(home, name), kind)
@@ -141,10 +119,10 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
     if path.exists() and not path.is_file():  # opening a pipe would wait for ever
         raise MoodloopError(f"{path} is not a regular file; move it away")
     jsonl.convert_to_utf8(path)
-    known = database.execute("SELECT offset, mark, modified, bad, newer FROM files WHERE name = ?", (name,)).fetchone()
-    offset, mark, modified, bad, newer = known or (0, 0, 0, 0, 0)
+    stored = database.execute("SELECT offset, mark, modified, bad, newer FROM files WHERE name = ?", (name,)).fetchone()
+    offset, mark, modified, bad, newer = stored or (0, 0, 0, 0, 0)
     size, modified_now = _size_and_time(path)
-    if mark != _mark(path, offset) or (size == offset > 0 and modified_now != modified):
+    if mark != _checksum(path, offset) or (size == offset > 0 and modified_now != modified):
         offset = bad = newer = 0
         _drop(database, name)
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
@@ -153,12 +131,12 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
             _insert(database, name, record, line.strip())
         elif not line.endswith(b"\n"):
             break  # it may still be being written
-        elif is_newer(line):
+        elif jsonl.is_newer(line):
             newer += 1
         else:
             bad += 1
         offset = end
-    if (state := (offset, _mark(path, offset), _size_and_time(path)[1], bad, newer)) != known:
+    if (state := (offset, _checksum(path, offset), _size_and_time(path)[1], bad, newer)) != stored:
         database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (name, *state))
 
 
@@ -187,8 +165,8 @@ def _size_and_time(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _mark(path: Path, offset: int) -> int:
-    """Changes when the part of the file before `offset` is cut or replaced."""
+def _checksum(path: Path, offset: int) -> int:
+    """A checksum that changes when the part of the file before `offset` is cut or replaced."""
     if offset == 0:
         return 0
     try:

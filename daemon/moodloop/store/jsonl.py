@@ -4,20 +4,44 @@ import codecs
 import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 
 from moodloop.store.files import read_bytes, write_atomically
 from moodloop.store.lock import holding
-from moodloop.store.records import FORMAT_VERSION
+from moodloop.store.records import (
+    FORMAT_VERSION,
+    Coverage,
+    Event,
+    Instruction,
+    Match,
+    Pattern,
+    Quality,
+    Rating,
+    Reading,
+    Signal,
+)
 from moodloop.text.decoding import decode, is_utf8, utf8_lines
-from moodloop_hook.append import append_lines
+from moodloop_hook.files import append_lines
 
 MAX_RECORD_BYTES = 1024 * 1024
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
 
 _PATIENCE_SECONDS = 30
+_EVENT = msgspec.json.Decoder(Event)
+_OWN_FIELD: dict[str, type[Signal]] = {
+    "heuristic": Reading,
+    "rating": Rating,
+    "violations": Quality,
+    "labeller": Match,
+    "rule": Pattern,
+    "messages": Coverage,
+}
+
+
+class _Version(msgspec.Struct):
+    v: int = FORMAT_VERSION
 
 
 class _Versioned(Protocol):
@@ -46,6 +70,28 @@ def parse(decoder: msgspec.json.Decoder[R], line: bytes) -> R | None:
     except (ValueError, RecursionError):
         return None
     return record if record.v <= FORMAT_VERSION else None
+
+
+def parse_event(line: bytes) -> Event | None:
+    return parse(_EVENT, line)
+
+
+def parse_signal(line: bytes) -> Signal | None:
+    """The signal on a line of a file whose name does not say which kind it holds. None for anything else."""
+    try:
+        fields = msgspec.json.decode(line, type=dict[str, Any])
+    except (ValueError, RecursionError):
+        return None
+    kind = next((kind for key, kind in _OWN_FIELD.items() if key in fields), Instruction)
+    return parse(msgspec.json.Decoder(kind), line)
+
+
+def is_newer(line: bytes) -> bool:
+    """Whether a later release wrote the line, in a format that this one cannot read."""
+    try:
+        return msgspec.json.decode(line, type=_Version).v > FORMAT_VERSION
+    except (ValueError, RecursionError):
+        return False
 
 
 def append(path: Path, lines: list[bytes]) -> None:

@@ -9,9 +9,8 @@ import msgspec
 
 from moodloop.store import jsonl
 from moodloop.store.records import FORMAT_VERSION
-from moodloop_hook.append import append_lines
-from moodloop_hook.identity import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, Table
-from moodloop_hook.repository import mark_of
+from moodloop_hook.files import append_lines
+from moodloop_hook.repository import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, Table, mark_of
 
 
 class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type", tag=str.lower):
@@ -92,12 +91,12 @@ class Sightings:
                 jsonl.convert_to_utf8(path := self._root / "projects.jsonl")
                 append_lines(str(path), msgspec.json.encode(line) + b"\n")
 
-    def remove(self, doomed: Callable[[Project], bool]) -> None:
-        """Delete the lines about some projects from the file."""
+    def remove(self, unwanted: Callable[[Project], bool]) -> None:
+        """Deletes the lines about some projects from the file."""
 
         def keep(text: bytes) -> bool:
             line = jsonl.parse(_DECODER, text)
-            return not (line and line.project in self.by_id and doomed(self.by_id[line.project]))
+            return not (line and line.project in self.by_id and unwanted(self.by_id[line.project]))
 
         for path in _files(self._root):
             jsonl.keep_lines(path, keep)
@@ -137,11 +136,11 @@ class Sightings:
 
 
 def read_lines(root: Path) -> Iterator[Line]:
-    """Those of a state folder that can be read."""
+    """The lines of a state folder's file and of its copies, without the damaged ones."""
     for path in _files(root):
         yield from filter(None, (jsonl.parse(_DECODER, text) for text in jsonl.all_lines(path)))
 
 
 def _files(root: Path) -> list[Path]:
-    """A sync tool's conflict copies hold the other machine's lines."""
+    """The file, then a sync tool's conflict copies of it, which hold the other machine's lines."""
     return sorted((path for path in root.glob("projects*.jsonl") if path.is_file()), key=lambda path: len(path.name))

@@ -62,7 +62,7 @@ class Store:
         return Projects(self.home)
 
     def present_name(self, folder: str) -> str:
-        """That of the project which a record with no `project_id` was stored under."""
+        """The present name of the project that a record with no `project_id` was stored under."""
         return self._present_name(folder, "")[0]
 
     def project_of(self, session_id: str) -> str:
@@ -71,16 +71,16 @@ class Store:
         return found[0].project if found else ""
 
     def add(self, signals: Iterable[Signal]) -> list[Signal]:
-        """Append the signals that say something new, and return those with an id not seen before."""
+        """Appends the signals that say something new, and returns those with an id not seen before."""
         lines: dict[str, list[bytes]] = {}
         batch: dict[tuple[str, str], Signal] = {}
         added = []
         for signal in map(redacted, signals):
             name = SIGNAL_FILES[type(signal)]
-            known = batch.get((name, signal.id)) or self.get(type(signal), signal.id)
-            if known is None:
+            stored = batch.get((name, signal.id)) or self.get(type(signal), signal.id)
+            if stored is None:
                 added.append(signal)
-            elif not _supersedes(signal, known):
+            elif not _supersedes(signal, stored):
                 continue
             if not signal.project_id and (project := self._project_named(signal.project)):
                 signal.project_id = project.id
@@ -93,17 +93,17 @@ class Store:
         self._append({index.EVENTS: [msgspec.json.encode(event) for event in events]} if events else {})
 
     def follow_files(self) -> None:
-        """Bring the index up to date, after a file has been changed."""
+        """Brings the index up to date, after a file has been changed."""
         index.follow_files(self.home, self._database)
 
-    def remove(self, doomed: Callable[[Signal | Event], bool]) -> int:
-        """Delete records for good. Damaged lines of signals go too, since nobody can say whose words they hold."""
+    def remove(self, covered: Callable[[Signal | Event], bool]) -> int:
+        """Deletes records for good, and returns how many signals went. Damaged ones go too: they may hold any words."""
 
         def keep(line: bytes, kind: type[Signal] | type[Event]) -> bool:
-            if index.is_newer(line):
+            if jsonl.is_newer(line):
                 return True
             try:
-                return not doomed(msgspec.json.decode(line, type=kind))
+                return not covered(msgspec.json.decode(line, type=kind))
             except (ValueError, RecursionError):
                 return kind is Event
 
@@ -115,7 +115,7 @@ class Store:
         return removed
 
     def signals(self, kind: type[S], session_id: str | None = None) -> list[S]:
-        """Oldest first, without withdrawn ratings."""
+        """The signals of one kind, oldest first, without withdrawn ratings."""
         if session_id is None:
             found = self._select(kind, "file = ? ORDER BY time, id", SIGNAL_FILES[kind])
         else:
@@ -145,7 +145,7 @@ class Store:
         return [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
 
     def latest(self, kind: type[S], limit: int = 1) -> list[S]:
-        """Newest first."""
+        """The last signals of one kind, newest first."""
         return self._select(kind, "file = ? ORDER BY time DESC LIMIT ?", SIGNAL_FILES[kind], limit)
 
     def readings_of_model(self, model: str, before: datetime, limit: int) -> list[Reading]:
@@ -158,7 +158,7 @@ class Store:
         return self._select(Reading, where, session_id, SIGNAL_FILES[Reading], before.timestamp(), limit)[::-1]
 
     def events(self, *types: EventType, session_id: str | None = None) -> list[Event]:
-        """In the order of the file, which holds even when the clock has gone back."""
+        """The events of these types in the order of the file, which holds even when the clock has gone back."""
         where = f"type IN ({','.join('?' * len(types))})" + ("" if session_id is None else " AND session = ?")
         values = types if session_id is None else (*types, session_id)
         rows = self._database.execute(f"SELECT record FROM events WHERE {where} ORDER BY rowid", values)
@@ -205,7 +205,7 @@ class Store:
         return found
 
     def revision(self) -> str:
-        """Changes whenever the signals in force do."""
+        """A text that changes whenever the signals in force do."""
         files = self._database.execute(
             "SELECT offset, mark, modified FROM files WHERE name != ? ORDER BY name", (index.EVENTS,)
         )
@@ -245,12 +245,12 @@ class Store:
             self.follow_files()
 
 
-def _supersedes(new: Signal, known: Signal) -> bool:
-    """A fork's copy of a turn says nothing new. The same session's does, if the turn has grown since."""
-    if index.rank(new) != index.rank(known):
-        return index.rank(new) > index.rank(known)
-    in_its_project = msgspec.structs.replace(new, project=known.project, project_id=known.project_id)
-    return new.session_id == known.session_id and in_its_project != known
+def _supersedes(new: Signal, stored: Signal) -> bool:
+    """Whether a signal replaces the stored one with its id. A fork's copy does not; a turn that has grown does."""
+    if index.rank(new) != index.rank(stored):
+        return index.rank(new) > index.rank(stored)
+    in_its_project = msgspec.structs.replace(new, project=stored.project, project_id=stored.project_id)
+    return new.session_id == stored.session_id and in_its_project != stored
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import HistoryNeeded, Parser
 from moodloop.read.turns import Step
 from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of
+from moodloop_hook.hosts.claude_code import TASK_FIRED, scheduled_text
 
 _INTERRUPT = "[Request interrupted by user"
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
@@ -23,7 +24,6 @@ _STARTED_IN_BACKGROUND = re.compile(r"Command [^\n]{0,80}?background[^\n]{0,20}?
 _EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
 _LONGEST_QUEUE = 100
 
-_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _MOST_SCHEDULED = 50  # the client's own limit for a session
 _SAVED_PROMPTS = ("<scheduled-task", "[SCHEDULED TASK - ")  # the app and the cloud start a run with one
 
@@ -67,7 +67,7 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
             self.queued(record.attachment)
         elif record.subtype in ("stop_hook_summary", "turn_duration"):
             self.finish()
-        elif record.subtype == "scheduled_task_fire":
+        elif record.subtype == TASK_FIRED:
             self.timer_fired = not record.prompt  # one that names its text may be blocked, and never arrive
             self.schedule(string(record.prompt))
         if uuid:
@@ -106,15 +106,14 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
                 self.message_id = body.id
             elif block.type == "tool_use":
                 self.call(block.id or "", block.name or "", _steps(block.name, mapping(block.input)))
-                if block.name in _SCHEDULERS:
-                    self.schedule(string(mapping(block.input).get("prompt")))
+                self.schedule(scheduled_text(block.name, block.input))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
         ends_in_text = not blocks or blocks[-1].type == "text"
         self.may_be_final = ends_in_text and body.stop_reason is None
         turn.complete = ends_in_text and body.stop_reason not in (None, "tool_use", "pause_turn")
 
     def schedule(self, text: str) -> None:
-        """The queue's log does not name a text's sender, and neither do the prompts of older versions."""
+        """Notes a text as scheduled, since neither the queue's log nor older versions' prompts name their sender."""
         if text and not self.is_scheduled(text):
             self.context.scheduled = [*self.context.scheduled[1 - _MOST_SCHEDULED :], digest(text.strip())]
 
@@ -125,7 +124,7 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
         return self.timer_fired or self.is_scheduled(text)
 
     def wake(self, record: ClaudeRecord, text: str) -> None:
-        """Scheduled text starts a turn with nothing typed, so that its reply does not replace the one before."""
+        """Starts a turn with nothing typed for scheduled text, so that its reply does not replace the one before."""
         if self.timer_fired:  # a reading that starts from this turn will not have seen that
             self.schedule(text)
         self.timer_fired = False
@@ -227,7 +226,7 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
             ]
 
     def queue_changed(self, record: ClaudeRecord) -> None:
-        """In older versions, the queue's log is the only trace of text typed mid-turn.
+        """Follows the queue's log, which in older versions is the only trace of text typed mid-turn.
 
         "remove" hands the oldest entry to the running turn; "dequeue" makes it the next prompt.
         """

@@ -32,7 +32,7 @@ _IMAGE_LABEL = "The next image "
 
 
 def is_notice(text: str) -> bool:
-    """Whether it only carries on the turn before."""
+    """Whether a prompt only carries on the turn before."""
     return text.startswith(_NOTICES)
 
 

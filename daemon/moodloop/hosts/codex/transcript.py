@@ -81,7 +81,7 @@ class Payload(msgspec.Struct, gc=False):
 
 
 class CodexRecord(Payload, gc=False):
-    """In the oldest files it is its own payload."""
+    """One line of a rollout. In the oldest files it is its own payload."""
 
     timestamp: Any = None
     payload: Payload | None = None
@@ -268,7 +268,7 @@ class CodexParser(Parser[CodexRecord]):
                     self.answered((string(one).removeprefix("user_note: ") for one in answers), self.options)
 
     def report(self, event: Payload, name: str, steps: list[Step], output: str) -> None:
-        """A finished command or patch. One that ran in the background may end after its turn has."""
+        """Takes a finished command or patch. One that ran in the background may end after its turn has."""
         turn = self.turn or self.working(self.context.task_id)
         call_id = string(event.call_id or event.id) or str(self.offset)
         if turn.complete:

@@ -146,7 +146,7 @@ class GeminiCliParser(Parser[GeminiRecord]):
         self.begin(turn_id, held.text, typed, has_image(held.record.content)).bookmark.offset = held.offset
 
     def place_copies(self) -> None:
-        """They are of the last prompts, and a rewind names the copy. One whose original is out of sight is unknown."""
+        """Ties each copy to the turn that it repeats, if that is in sight, since a rewind names the copy."""
         turn_id: str | None = self.context.parent_id
         while self.copies:
             copy, turn_id = self.copies.pop(), self.turn_of.get(turn_id or "")
@@ -169,7 +169,7 @@ class GeminiCliParser(Parser[GeminiRecord]):
             self.machine_written.add(record.id)
 
     def is_retry(self, record: GeminiRecord) -> bool:
-        """A hook's retry comes at once. If context is added to it, it lacks the copy that is kept of typed text."""
+        """Whether a hook sent this prompt: it comes at once, with context, and lacks the copy kept of typed text."""
         has_context = text_of(mappings(record.content)[1:][-1:]).startswith("<hook_context>")
         at_once = self.turn is not None and moment(self.now) - moment(self.last_time) < _RETRY_GAP
         return at_once and has_context and not record.display_content
@@ -210,13 +210,13 @@ def _is_automatic(record: GeminiRecord, typed: str) -> bool:
 
 
 def _is_from_history(record: GeminiRecord) -> bool:
-    """A reply that has just come names its model, and its text is a string."""
+    """Whether it is a copy of an earlier reply. A new one names its model, and its text is a string."""
     is_bare = record.type == "gemini" and not record.model and not record.tool_calls
     return is_bare and any(part.get("text") or "functionCall" in part for part in mappings(record.content))
 
 
 def _session_beside(transcript: Path) -> str:
-    """A prompt that is sent while a resume is still loading goes into a second file, which has no header."""
+    """The session of a file with no header, which a prompt goes into if it is sent while a resume is loading."""
     if named := _FILE_NAME.fullmatch(transcript.name):
         for other in transcript.parent.glob(f"session-*-{named[1]}.jsonl"):
             with suppress(OSError), other.open("rb") as file:
@@ -226,7 +226,7 @@ def _session_beside(transcript: Path) -> str:
 
 
 def _project_root(transcript: Path, hashed: str) -> str:
-    """The header holds only a hash of the folder. Its name is beside `chats`, or else in the client's list."""
+    """The project's folder, from beside `chats` or from the client's list. The header holds only its hash."""
     project = transcript.parent.parent
     with suppress(OSError):
         return decode((project / ".project_root").read_bytes(), "replace").strip()

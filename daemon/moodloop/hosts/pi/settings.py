@@ -37,7 +37,7 @@ def session_folders() -> list[Path]:
 
 
 def _projects(usual: Path) -> Iterator[str]:
-    """Those around the working folder, those that Pi has asked about trusting, and those that it has worked in."""
+    """The folders around the working one, those that Pi has asked about trusting, and those it has worked in."""
     with suppress(OSError):
         yield from map(str, (Path.cwd(), *Path.cwd().parents))
     yield from _settings(HOST.folder() / "trust.json")

@@ -106,7 +106,7 @@ class PiParser(Parser[PiRecord]):
             self.between_calls = True
 
     def nested(self, calls: list[dict[str, Any]], printed: str) -> None:
-        """The calls that a script made. Pi keeps their status and the start of an error, but no result."""
+        """Takes the calls that a script made. Pi keeps their status and the start of an error, but no result."""
         made = [(call, _steps(string(call.get("name")), mapping(call.get("arguments")))) for call in calls]
         outputs = iter(_command_outputs(printed, [steps[0].tool for _, steps in made]) if made else ())
         for call, steps in made:
@@ -123,7 +123,7 @@ class PiParser(Parser[PiRecord]):
 
 
 def _typed(text: str) -> str:
-    """Without the skill or the files that Pi expands in front of the person's words."""
+    """The person's words, without the skill or the files that Pi expands in front of them."""
     for tag in ("skill", "file"):
         if text.startswith(f'<{tag} name="'):
             text = text.rpartition(f"</{tag}>")[2]

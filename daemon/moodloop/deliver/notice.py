@@ -9,7 +9,7 @@ from moodloop.text.formatting import count
 
 
 def announce(config: Config, new_proposals: int) -> None:
-    """Only a count is shown: a notice can appear on a locked screen, and in a shared one."""
+    """Shows how many proposals are new, and no more: a notice can appear on a locked screen, or a shared one."""
     if not (config.desktop_notice and new_proposals):
         return
     text = f"{count(new_proposals, 'new proposal')}: run moodloop review"
