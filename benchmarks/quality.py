@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median, quantiles
 
-from moodloop.hosts.transcripts import find_files, inspect, read_turns
+from moodloop.hosts.transcripts import find_transcripts, inspect, read_turns
 from moodloop.quality import quality_of
 from moodloop.quality.files import language_of, score_file
 from moodloop.store.config import QualitySettings
@@ -55,7 +55,7 @@ def print_row(name: str, found: list[float]) -> None:
 
 def cost(folders: list[Path]) -> None:
     """CPU time beside that of a bare json.loads pass. Scoring runs once, so loading the grammars is included."""
-    paths = [Path(path) for folder in folders for path, _ in find_files(folder)]
+    paths = [Path(each.path) for folder in folders for each in find_transcripts(folder)]
     origins = {path: origin for path in paths if (origin := inspect(path))}
     turns = [turn for path, origin in origins.items() for turn in read_turns(path, origin.host)]
 

@@ -9,7 +9,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
-from moodloop.store.records import EXCERPT_LIMIT, Event, EventType, Rating, Reading, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Event, EventType, Rating, Reading, place_of, signal_id
 from moodloop.store.signals import open_store
 from moodloop.text.redact import redacted_excerpt
 
@@ -58,12 +58,8 @@ def rate(home: Home, config: Config, session_id: str, number: int, reason: str) 
             raise MoodloopError("this session has no finished turn to rate yet")
         turn = readings[-1]
         rating = Rating(
+            **place_of(turn),
             id=signal_id("rating", turn.host, turn.turn_id, now.isoformat()),
-            timestamp=turn.timestamp,
-            host=turn.host,
-            session_id=session_id,
-            turn_id=turn.turn_id,
-            project=turn.project,
             rating=number,
             source="explicit",
             kind=typed.kind,

@@ -118,7 +118,7 @@ def _outline(home: Home, root: Path) -> dict[str, object]:
     return {
         "project": root.name,
         "kind": kind_of(root).name,
-        "recent_commits": recent_commits(root, 10),
+        "recent_commits": recent_commits(root),
         "rules_for_the_agent": _rules_in_force(home, Projects(home, keep=False).scopes_at(str(root))),
     }
 

@@ -40,9 +40,9 @@ def work_tree(folder: Path) -> Path | None:
         return None
 
 
-def recent_commits(root: Path, limit: int) -> list[str]:
+def recent_commits(root: Path) -> list[str]:
     try:
-        log = git(root, "log", f"-{limit}", "--no-merges", "--no-show-signature", "--format=%s")
+        log = git(root, "log", "-10", "--no-merges", "--no-show-signature", "--format=%s")
     except GitError:  # no repository, or no commit yet
         return []
     return [redacted_excerpt(subject, 200) for subject in log.splitlines()]

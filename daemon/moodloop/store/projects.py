@@ -36,9 +36,6 @@ class Projects:
         self._sightings = Sightings(home.root, keep=keep)
         self._looked_at: dict[str, str] = {}
 
-    def all(self) -> list[Project]:
-        return list(dict.fromkeys(self._sightings.by_id.values()))
-
     def folders(self) -> list[str]:
         """Every folder in which a project has been seen."""
         return list(self._sightings.by_folder)
@@ -97,7 +94,8 @@ class Projects:
     def scopes_at(self, folder: str) -> list[str]:
         """The names of the scopes that apply in a folder, as the hook finds them. Its own project comes first."""
         own = self.name(self.at(projects_of(folder)[0]))
-        return list(dict.fromkeys([own, *scopes_at(folder, self._table(self.all()), self._home)]))
+        table = self._table(dict.fromkeys(self._sightings.by_id.values()))
+        return list(dict.fromkeys([own, *scopes_at(folder, table, self._home)]))
 
     def scope_of(self, document_id: str, written: str, *, as_stored: bool = False) -> str:
         """The present name of what a rule's or a proposal's `scope` meant when moodloop first saw it.
