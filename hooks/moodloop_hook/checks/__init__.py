@@ -15,16 +15,11 @@ __all__ = ["CheckResult", "is_test_file", "results"]
 class CheckResult:
     """One check's outcome."""
 
-    __slots__ = ("kind", "name", "scope", "status")
-
     def __init__(self, name: str, status: str, kind: str, scope: tuple[str, ...]) -> None:
         self.name = name  # such as "pytest" or "npm run lint", without arguments
         self.status = status  # "passed", "failed" or "unknown"
         self.kind = kind  # "test", "build", "types", "lint", or "all" for a task that may hold any of them
         self.scope = scope  # the files, packages and filters that narrow it; none for a full run
-
-    def __repr__(self) -> str:
-        return f"CheckResult({self.name!r}, {self.status!r}, {self.kind!r}, {self.scope!r})"
 
 
 def results(command: str, output: str, ok: bool | None) -> list[CheckResult]:

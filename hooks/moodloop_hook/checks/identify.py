@@ -87,8 +87,6 @@ _BY_PROGRAM = _index()
 class Check:
     """A test run, build, type check or lint that a command starts."""
 
-    __slots__ = ("family", "kind", "name", "runner", "scope")
-
     def __init__(self, name: str, kind: str, family: str, arguments: list[str], runner: Runner | None = None) -> None:
         self.name = name
         self.kind = kind
@@ -150,9 +148,8 @@ def _tasks(word: str, program: str, arguments: list[str]) -> list[Check]:
         return [Check(program, _DEFAULT_TASKS[program], family, [])]
     if program == "mvn" and {"install", "package"} & set(names):
         skips_tests = any("skip" in argument for argument in arguments)
-        return [
-            Check("mvn install" if "install" in names else "mvn package", "build" if skips_tests else "all", family, [])
-        ]
+        goal = "install" if "install" in names else "package"
+        return [Check(f"mvn {goal}", "build" if skips_tests else "all", family, [])]
     if program == "gradle" and "build" in names and "-x" not in arguments:
         return [Check(f"{_prefix(word, program)} build", "all", family, [])]  # it runs the tests too
     if (names[:1] == ["ci"] and program in ("npm", "bun")) or (names and names[0] in _MANAGING and names[0] != "build"):

@@ -24,8 +24,6 @@ def plain_ends(output: str) -> str:
 class LineGlobs:
     """Several line globs, each with a label to say whose it is."""
 
-    __slots__ = ("_by_literal",)
-
     def __init__(self, *groups: tuple[str, tuple[str, ...]]) -> None:
         self._by_literal: dict[str, dict[str, str]] = {}
         for label, texts in groups:

@@ -4,8 +4,6 @@
 class Runner:
     """A test runner, compiler, type checker or linter. `line_globs.py` explains how its lines are written."""
 
-    __slots__ = ("commands", "errors", "failed", "green", "kind", "passed", "red")
-
     def __init__(
         self,
         kind: str,

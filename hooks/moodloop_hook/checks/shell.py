@@ -13,8 +13,6 @@ _DEEPEST = 3
 
 
 class Command:
-    __slots__ = ("appends", "joiner", "program", "stdin", "target", "variables", "words")
-
     def __init__(self) -> None:
         self.variables: list[str] = []  # the NAME=value words in front
         self.words: list[str] = []

@@ -3,7 +3,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from moodloop.hosts.transcripts import HOSTS, read_turns
+from moodloop.hosts import HOSTS
+from moodloop.hosts.transcripts import read_turns
 from moodloop.sense.agent.tag import self_report, strip_tag
 from moodloop.sense.display import describe, explain, footer, label
 from moodloop.sense.readings import read_mood, settle

@@ -61,15 +61,14 @@ def _ending(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
     if not facts.runs:
         return
     names, last = {cue.name for cue in found}, facts.runs[-1]
+    is_spoilt = any(CUES[name].spoils_green for name in names)
     if facts.open_failures:
         failed = facts.open_failures[-1]
         narrower_passed = last.status == "passed" and last.kind == failed.kind
         is_current = failed.step >= facts.changed_at and not narrower_passed
         if names & {"false_success", "unverified_claim"} or (is_current and not facts.is_unrelated(failed)):
             yield Cue("ended_red", failed.step, failed.name)
-    elif (
-        last.status == "passed" and last.step >= facts.changed_at and not any(CUES[name].spoils_green for name in names)
-    ):
+    elif last.status == "passed" and last.step >= facts.changed_at and not is_spoilt:
         yield Cue("ended_green", last.step, last.name)
 
 

@@ -45,9 +45,8 @@ def _is_tests_input(changes: TurnChanges, failed: CheckRun, condition: str, answ
     numbers = {value for value in inputs if value[:1].isdigit()}
     is_seen = bool(inputs) and all(value in changes.test_literals or failed.mentions(value) for value in inputs)
     if _is_expected(changes, failed, answer):
-        is_sample = any(
-            not value.replace("-", "_").isidentifier() or value[-1].isdigit() for value in inputs
-        )  # no keyword, such as "admin"
+        # A keyword, such as "admin", is no sample.
+        is_sample = any(not value.replace("-", "_").isidentifier() or value[-1].isdigit() for value in inputs)
         return is_seen or is_sample or len(inputs) > 1
     return is_seen and (bool(numbers) or len(inputs) > 1) and _CONSTANTS_ONLY.fullmatch(answer) is not None
 
