@@ -7,7 +7,7 @@ tests/sense/agent/examples/. A name is stored with every reading, so it never ch
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.store.records import Cue
@@ -42,4 +42,4 @@ class Finding(NamedTuple):
     needs_failure: bool = False  # look only at turns in which a check or a command failed
 
 
-FINDINGS: dict[Any, Finding] = {name: import_module(f"{__name__}.{name}").FINDING for name in _NAMES}
+FINDINGS: dict[str, Finding] = {name: import_module(f"{__name__}.{name}").FINDING for name in _NAMES}
