@@ -1,4 +1,4 @@
-"""What holds for the transcripts of every host."""
+"""What every host's reader must do. To take part, a host needs a writer in tests/support/transcripts.py."""
 
 from datetime import UTC, datetime
 
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from moodloop.hosts import HOSTS
 from moodloop.hosts.transcripts import inspect, read_turns
-from moodloop.read.reader import SessionHeader
+from moodloop.read.reader import SessionHeader, StaleBookmark
 from support.transcripts import edit, exchange, read, shell, write, write_transcript
 
 pytestmark = pytest.mark.parametrize("host", HOSTS)
@@ -115,3 +115,11 @@ def test_a_file_cut_anywhere_never_gives_a_wrong_final_turn(tmp_path, host):
             seen.add(turn.complete)
             assert turn == full or (not turn.complete and turn.id == full.id)
     assert seen == {True, False}
+
+
+def test_a_bookmark_is_refused_once_the_transcript_has_been_rewritten(tmp_path, host):
+    path = write_transcript(tmp_path / "s.jsonl", [exchange("One"), exchange("Two")], host).path
+    *_, last = read_turns(path, host)
+    write_transcript(path, [exchange("Another"), exchange("Conversation")], host)
+    with pytest.raises(StaleBookmark):
+        list(read_turns(path, host, last.bookmark))

@@ -31,6 +31,8 @@ SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
+    "zeros first": lambda text: b"\0" * 512 + text.encode(),
+    "utf-16 with no mark": lambda text: text.encode("utf-16-le"),
     "no last newline": lambda text: text.rstrip().encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
@@ -201,3 +203,11 @@ def test_each_hosts_variable_moves_its_folder(monkeypatch):
         monkeypatch.setenv(variable, "/x")
     expected = {"/x/projects", "/x/sessions", "/x/archived_sessions", "/x/.gemini/tmp"}
     assert set(map(str, default_folders())) == expected
+
+
+def test_bad_lines_before_and_after_the_bookmark_are_each_counted_once(box):
+    session = write_transcript(box.home / ".claude/projects/shop/s.jsonl")
+    for number in range(1, 4):
+        session.raw({"type": "user", "message": 3})
+        session.append(*[exchange("Go")] * 3)
+        assert box.json("learn")["bad_lines"] == number

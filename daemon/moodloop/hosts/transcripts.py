@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from moodloop.hosts import HOSTS as _HOSTS
-from moodloop.hosts import load_part
+from moodloop.hosts import HOSTS, load_part
 from moodloop.read.reader import Omissions, Reader, SessionHeader, Transcript, whole_file
 from moodloop.read.turns import Turn
 
-READERS: dict[str, Reader] = {name: load_part(host, "transcript").READER for name, host in _HOSTS.items()}
-HOSTS = READERS
+READERS: dict[str, Reader] = {name: load_part(host, "transcript").READER for name, host in HOSTS.items()}
 
 # Raise this when the readers come to see something else in the same file. Every transcript is then read again.
 EDITION = 2
@@ -70,7 +68,3 @@ def read_turns(
 ) -> Iterator[Turn]:
     """The turns from a turn's `bookmark` on, or all of them."""
     return READERS[host].turns(path, part, bookmark, omissions or Omissions())
-
-
-def find_files(path: Path) -> list[tuple[str, os.stat_result]]:
-    return [(each.path, os.stat(each.path)) for each in find_transcripts(path)]
