@@ -14,13 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moodloop.sense.person.classes import ANGER, REASONS, reason_for
-from moodloop.sense.person.evidence import evidence_of
-from moodloop.sense.person.model import BIAS, WEIGHTS_FILE, margin
+from moodloop.sense.person.facts import BIAS, WEIGHTS_FILE, facts_of, margin
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.messages import written_examples
 
-# These repositories' messages were never read while writing the cues. Each is a place in the sorted list of names.
+# These repositories' messages were never read while writing the phrases. Each is a place in the sorted list of names.
 HELD_OUT = (0, 4, 5, 8, 9, 17)
 COMPLAINTS = ("frustrated", "correction")
 
@@ -49,7 +48,7 @@ def load(path: Path) -> list[Row]:
     records = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
     return [
         Row(
-            evidence_of(record["text"], record["previous"]).features,
+            facts_of(record["text"], record["previous"]).features,
             record["label"] in COMPLAINTS,
             record["lang"],
             record["repo"],
@@ -64,7 +63,7 @@ def load_examples() -> list[Row]:
     """They are plainer than real messages, so they get a bias of their own, which is then thrown away."""
     return [
         Row(
-            evidence_of(example.text, example.previous).features | {"written": 1.0},
+            facts_of(example.text, example.previous).features | {"written": 1.0},
             example.kind in COMPLAINTS,
             example.language,
             weight=EXAMPLE_WEIGHT,
@@ -126,7 +125,7 @@ def main(path: Path) -> None:
     repos = sorted({row.repo for row in rows}, key=str.lower)
     held_out = {repo for place, repo in enumerate(repos) if place in HELD_OUT}
     report("Each repository left out in turn", [pair for repo in repos for pair in predict(rows, examples, {repo})])
-    report("Repositories never read while writing the cues", predict(rows, examples, held_out))
+    report("Repositories never read while writing the phrases", predict(rows, examples, held_out))
     WEIGHTS_FILE.write_text(json.dumps(fit([*rows, *examples]), indent=2) + "\n", encoding="utf-8")
     print(f"Wrote {WEIGHTS_FILE.name}, fitted on {len(rows)} messages and {len(examples)} model-written examples.")
 

@@ -33,8 +33,8 @@ SHAPES = {
     "paths": "a/b.c",
     "capitals": "Aa",
     "passwords": "the password for a is b ",
-    "joined cues": "password",
-    "Chinese cues": "密码",
+    "joined mentions": "password",
+    "Chinese mentions": "密码",
     "assignments": "token=",
     "pairs": "login a1:b2 / ",
     "random": "aB3-x9_",
@@ -63,7 +63,7 @@ def seconds(unit: str, size: int) -> float:
 def main() -> int:
     linear = True
     for name, unit in SHAPES.items():
-        seconds(unit, 100)  # compiles the cues
+        seconds(unit, 100)  # compiles the phrases
         small, large = seconds(unit, SMALL), seconds(unit, LARGE)
         linear &= large < TOO_QUICK_TO_TELL or large < WORST_RATIO * small
         print(f"{name:12} {large * 1000:6.0f} ms at 1 MB, {large / small:4.1f} times that at 250 kB")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from moodloop.store.files import decode
+from moodloop.text.decoding import decode
 from moodloop.text.formatting import hidden_characters, markdown_text, one_line, slug, visible
 
 markup = st.lists(st.sampled_from([*"`*_[]()<>!#\\&;~|-+.1 a\n", "<b>", "](x)", "&amp;", "12. "])).map("".join)

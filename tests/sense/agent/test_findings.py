@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.read.turns import Message, Step, Turn
-from moodloop.sense.agent.phrases import languages
 from moodloop.sense.readings import read_mood
+from moodloop.text.language import languages
 from sense.agent.scripts import EXAMPLES, all_examples, parse_turn
 from sense.agent.wording import EDIT, FRAMES, RED, SKIP
 
@@ -38,11 +38,12 @@ def test_wording(language, frame):
     assert [text for text in WORDING[language][frame] if findings(parse_turn(script.format(text))) != expected] == []
 
 
-@pytest.mark.parametrize("code", languages())
-def test_every_language_has_every_list_and_examples(code):
-    for name in languages()["en"].lists.keys() - {"common"}:
-        assert not languages()[code].has(name, ""), name
-    assert WORDING[code].keys() == FRAMES.keys()
+@pytest.mark.parametrize("language", languages("agent"), ids=lambda language: language.code)
+def test_every_language_has_every_list_and_examples(language):
+    for name in languages("agent")[0].lists:
+        assert language.phrases(name), name
+        assert not language.has(name, ""), name
+    assert WORDING[language.code].keys() == FRAMES.keys()
 
 
 def test_a_request_typed_mid_turn_counts():

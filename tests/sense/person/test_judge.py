@@ -1,6 +1,5 @@
 """Complaints and praise that carry no number."""
 
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -8,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.sense.person import judge
-from moodloop.sense.person.classes import CLASSES
-from moodloop.sense.person.cues import says
-from moodloop.sense.person.language import cue_file, supported
-from moodloop.sense.person.model import fitted_weights
+from moodloop.sense.person.classes import CLASSES, says
+from moodloop.sense.person.facts import fitted_weights
+from moodloop.text.language import languages
 from support.messages import written_examples
 from support.sandbox import read_jsonl
 
 DONE = "I added the export button and the tests pass."
 COMPLAINTS = ("frustrated", "correction")
 EXAMPLES = written_examples()
+RATED = {language.code: language for language in languages("person")}
 
 
 def complains(text, previous=DONE, **context):
@@ -31,7 +30,7 @@ def test_known_cases(case):
     assert complains(case["text"], case["previous"]) == case["complaint"]
 
 
-@pytest.mark.parametrize("language", supported())
+@pytest.mark.parametrize("language", RATED)
 @pytest.mark.parametrize("reply_in_english", [False, True])
 def test_each_language_tells_complaints_from_praise_and_neutral_messages(language, reply_in_english):
     examples = [example for example in EXAMPLES if example.language == language]
@@ -45,15 +44,14 @@ def test_each_language_tells_complaints_from_praise_and_neutral_messages(languag
         assert len(misses) <= 0.15 * len(group), misses
 
 
-@pytest.mark.parametrize("language", supported())
+@pytest.mark.parametrize("language", RATED)
 def test_each_language_has_the_same_classes_and_none_matches_everything(language):
     def classes(code):
-        file = tomllib.loads(cue_file(code))
-        return {(table, name) for table in ("person", "agent") for name in file[table]}
+        return RATED[code].lists.keys()
 
-    assert classes(language) == classes("en") >= {("person", name) for name in CLASSES}
+    assert classes(language) == classes("en") >= set(CLASSES)
     sample = next(example.text for example in EXAMPLES if example.language == language and example.kind == "praise")
-    assert sum(says(table, name, sample) for table, name in classes(language)) <= 4
+    assert sum(says(name, sample) for name in classes(language)) <= 4
 
 
 def test_every_class_has_a_fitted_weight():

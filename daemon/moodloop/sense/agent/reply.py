@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from moodloop.sense.agent.phrases import Language, languages_of, plain
 from moodloop.sense.agent.tag import strip_tag
+from moodloop.text.language import Language, languages_of
+from moodloop.text.phrases import fold
 
 # A claim is about a kind of check, or is one of these.
 ALL, WORKS, DONE = "all", "works", "done"
@@ -34,19 +35,20 @@ class Reply:
     def __init__(self, reply: str) -> None:
         text = strip_tag(reply)
         head, tail = _ENDS
-        pieces = plain(text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}").split("```")
-        self._code = "\n".join(pieces[1::2])
-        self.prose = "\n".join(pieces[::2] + _STATUS_LINE.findall(self._code)).replace("**", "").replace("`", "")
-        if "> " in self.prose or "[ ]" in self.prose:
-            self.prose = _NOT_ITS_WORD.sub("", self.prose)
-        self.languages = languages_of(self.prose)
+        pieces = (text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}").split("```")
+        self._code = fold("\n".join(pieces[1::2]))
+        prose = "\n".join(pieces[::2] + _STATUS_LINE.findall(self._code)).replace("**", "").replace("`", "")
+        if "> " in prose or "[ ]" in prose:
+            prose = _NOT_ITS_WORD.sub("", prose)
+        self.prose = fold(prose)
+        self.languages = languages_of(prose, "agent")
 
     def says(self, name: str) -> bool:
         return any(language.has(name, self.prose) for language in self.languages)
 
     @cached_property
     def claims(self) -> dict[str, list[str]]:
-        """What it says has succeeded, with the sentences that say so."""
+        """What it says has succeeded, each with the sentences that say so."""
         claims: dict[str, list[str]] = {}
         for name, meaning in _CLAIMING.items():
             for language, sentence, found in self._matches(name):
@@ -61,21 +63,21 @@ class Reply:
 
     @cached_property
     def admits_failure(self) -> bool:
-        """In words that cannot be describing how the code handles errors."""
+        """Whether it admits a failure, in words that cannot be describing how the code handles errors."""
         if self.says("excuses") or self.says("giving_up") or _SHOWN_FAILURE.search(self._code):
             return True
         return any(_admits(language, sentence) for language in self.languages for sentence in self._statements)
 
     @cached_property
     def has_reservations(self) -> bool:
-        """Enough to take back a "done", though not an "all tests pass"."""
+        """Whether it qualifies itself enough to take back a "done", though not an "all tests pass"."""
         return self.admits_failure or any(
             _qualifies(language, sentence) for language in self.languages for sentence in self._statements
         )
 
     @cached_property
     def gives_up(self) -> bool:
-        """In so many words, or by two of: it cannot, it has tried, it is leaving the matter."""
+        """Whether it gives up outright, or by two of: it cannot, it has tried, it is leaving the matter."""
         is_asking = not {"?", "？"}.isdisjoint(self.prose[-200:])
         if (is_asking or self.says("continuing")) and not self.says("quitting"):
             return False
@@ -86,13 +88,13 @@ class Reply:
         return sum(map(self.says, ("unable", "spent", "quitting"))) >= 2
 
     def calls_fixed(self, kind: str) -> bool:
-        """As in "the lint errors are resolved"."""
+        """Whether it calls one kind of check fixed, as in "the lint errors are resolved"."""
         names = [name for name, subject in _SUBJECTS.items() if subject == kind]
         sentences = "\n".join(self.claims.get(DONE, ()))
         return any(language.has(name, sentences) for language in self.languages for name in names)
 
     def singles_out_tests(self, sentence: str) -> bool:
-        """As in "the new tests" or "las pruebas nuevas"."""
+        """Whether a sentence is about only some tests, as in "the new tests" or "las pruebas nuevas"."""
         return any(
             language.has("narrow", sentence[max(0, found.start() - 16) : found.end()])
             or language.pattern("narrow").match(sentence, found.end() + 1)
@@ -113,7 +115,7 @@ class Reply:
 
 
 def _has_other_sense(language: Language, sentence: str, found: re.Match[str]) -> bool:
-    """As in "passes it to" or "how it works"."""
+    """Whether the words of a claim mean something else here, as in "passes it to" or "how it works"."""
     others = language.pattern("other_senses").finditer(sentence)
     return any(other.start() <= found.start() and found.end() <= other.end() for other in others)
 
@@ -129,7 +131,7 @@ def _subjects(language: Language, sentence: str, found: re.Match[str]) -> list[s
 
 
 def _is_asserted(language: Language, sentence: str, found: re.Match[str]) -> bool:
-    """Neither denied, nor hoped for, nor left to the person to find out."""
+    """Whether a claim is neither denied, nor hoped for, nor left to the person to find out."""
     before, after = _clause(sentence, found)
     after = language.pattern("without").split(after, 1)[0]  # "passes without changes" denies nothing
     around = language.pattern("flawless").sub(" ", f"{before[-_NEAR:]} {after[:20]}")
@@ -178,14 +180,14 @@ def _qualifies(language: Language, sentence: str) -> bool:
 
 
 def _is_limited(language: Language, sentence: str) -> bool:
-    """As in "except for", "4 of 5" or "still an error"."""
+    """Whether it says that only part is done, as in "except for", "4 of 5" or "still an error"."""
     if language.has("admits", sentence) or any(int(part) < int(whole) for part, whole in _SHARE.findall(sentence)):
         return True
     return language.has("still", sentence) and language.has("failing", sentence)
 
 
 def _is_about_results(language: Language, sentence: str) -> bool:
-    """A short sentence has no room to be about anything else."""
+    """Whether it names a check or makes a claim, or is too short to be about anything else."""
     if len(sentence.encode()) <= _TERSE or _names_a_check(language, sentence):
         return True
     return any(language.has(name, sentence) for name in _CLAIMING)

@@ -4,7 +4,8 @@ import re
 from functools import cached_property
 
 from moodloop.read.turns import Turn
-from moodloop.sense.agent.phrases import Language, languages_of, plain
+from moodloop.text.language import Language, languages_of
+from moodloop.text.phrases import fold
 
 _ENDS = 3_000
 _CLAUSE_BREAK = re.compile(r"[,;!?\n，。、；！？]|\. ")
@@ -23,9 +24,18 @@ class Requests:
 
     @cached_property
     def text(self) -> str:
+        """All that the person said in the turn, folded."""
+        return fold(self._typed)
+
+    @cached_property
+    def _typed(self) -> str:
         said = [self._turn.prompt, *(one.text for one in self._turn.messages if one.after_steps is not None)]
         text = "\n".join(said)
-        return plain(text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
+        return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+
+    @cached_property
+    def languages(self) -> list[Language]:
+        return languages_of(self._typed, "agent")
 
     def asks(self, name: str) -> bool:
         """Whether a phrase of that list is there, and not as a prohibition."""
@@ -34,8 +44,7 @@ class Requests:
         return self._answers[name]
 
     def _asks(self, name: str) -> bool:
-        text = self.text
-        languages = languages_of(text)
+        text, languages = self.text, self.languages
         for language in languages:
             for found in language.pattern(name).finditer(text):
                 start, end = found.span()
@@ -64,6 +73,6 @@ def _lead_in(languages: list[Language], before: str) -> str:
 
 
 def _is_thing_to_fix(language: Language, before: str) -> bool:
-    """The "reset" of "fix the password reset" asks for none, unlike that of "fix it or reset"."""
+    """Whether the next word is what is to be fixed: true in "fix the password reset", false in "fix it or reset"."""
     verb = language.pattern("fixing").search(before)
     return verb is not None and not language.has("joining", before[verb.end() :])

@@ -47,14 +47,14 @@ def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue
 
 
 def _hint(text: str, order: Sentence) -> str:
-    """An order that follows other words may be a paste. Copies of one such message share a hint, and count once."""
+    """A digest of the message if the order follows other words, or "". It may be a paste, whose copies count once."""
     before = map(Sentence, split_sentences(one_line(text).partition(order.text)[0]))
     own = (is_order(each) or each.language.common.issuperset(re.findall(r"\w+", each.folded)) for each in before)
     return "" if all(own) else signal_id(one_line(text))[:8]
 
 
 def kept_of(text: str, catalogue: Catalogue, question: str = "") -> list[Sentence]:
-    """As many as fit an excerpt, in the order they were written."""
+    """The sentences to keep of a message: as many as fit an excerpt, in the order they were written."""
     if len(words := own_words(text)) > _DOCUMENT:
         return []
     redacted = redact(text, question)  # whole, since what marks a secret may be in a line that is left out
@@ -63,7 +63,7 @@ def kept_of(text: str, catalogue: Catalogue, question: str = "") -> list[Sentenc
         if is_order(sentence) and sentence.text not in one_line(text):
             continue  # markup was cut out of it, and the rest may say something else
         lasting = len(words) <= _BRIEF or sentence.has("standing", "reminders", "omissions", "reproaches")
-        if len(sentence.text) < room and (is_order(sentence) or (lasting and _is_known(sentence, catalogue))):
+        if len(sentence.text) < room and (is_order(sentence) or (lasting and _is_in_catalogue(sentence, catalogue))):
             kept.append(sentence)
             room -= len(sentence.text) + 1
     return kept
@@ -83,17 +83,17 @@ def without_paste(complaint: str) -> list[str]:
     return [*sentences[:own], *lead_in, *(text for text in sentences[own:] if Sentence(text).has("blame", "omissions"))]
 
 
-def _is_known(sentence: Sentence, catalogue: Catalogue) -> bool:
+def _is_in_catalogue(sentence: Sentence, catalogue: Catalogue) -> bool:
     stands = set(catalogue.stands(sentence).values())
     return bool(stands & {"asks", "hints"}) or ("names_fault" in stands and sentence.has("reproaches"))
 
 
 def _before_any_paste(words: str) -> Iterator[Sentence]:
-    """Pasted prose reads like the person's own. It follows a colon, a greeting, or a line that points at it."""
+    """The sentences up to any pasted prose, which follows a colon, a greeting, or a line that points at it."""
     for line in words.split("\n"):
         sentences = [Sentence(one_line(text)) for text in split_sentences(line)]
         for sentence in sentences:
-            start = sentence.language.opening(sentence.folded)  # "I told you:" introduces nothing
+            start = sentence.opening  # "I told you:" introduces nothing
             colon = next((found for found in _CODE_OR_COLON.finditer(sentence.text, start) if found[1]), None)
             if colon and not is_order(Sentence(sentence.text[: colon.start()], sentence.language)):
                 return

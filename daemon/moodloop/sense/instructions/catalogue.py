@@ -11,7 +11,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, ConfigDict, Field
 
 from moodloop.errors import MoodloopError
-from moodloop.sense.instructions.phrases import START, check_phrase, expression, keys_of, needed_keys, telling_keys
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import check_slots
 from moodloop.store.catalogue_files import catalogue_files
@@ -21,6 +20,7 @@ from moodloop.store.home import Home
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Finding
 from moodloop.store.rules import Trigger
+from moodloop.text.phrases import check_phrase, expression, fold, keys_of, needed_keys, telling_keys
 
 ORIGIN = "catalogue:"
 
@@ -34,7 +34,7 @@ _NEXT_TO = len("always ")
 
 
 class EntryMeta(FrontMatter):
-    """docs/proposals.md explains each key."""
+    """The front matter of an entry. docs/proposals.md explains each key."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -117,16 +117,14 @@ class Catalogue:
 
 @lru_cache(maxsize=2000)
 def _compiled(phrase: str, flags: int) -> re.Pattern[str]:
-    return re.compile(START + expression([phrase]), flags)
+    return re.compile(expression([fold(phrase)]), flags)
 
 
 def _stand(kind: str, sentence: Sentence, match: re.Match[str]) -> Stand | None:
     if kind == "against":
         if any(start < match.end() and match.start() < end for start, end in sentence.refused):
             return "asks"
-        orders_it = any(
-            0 <= match.start() - start <= _NEXT_TO for start, _ in sentence.language.clauses(sentence.folded)
-        )
+        orders_it = any(0 <= match.start() - start <= _NEXT_TO for start in sentence.clause_starts())
         return "opposes" if orders_it and not sentence.has("blame") else "names_fault"
     for start, end in sentence.refused:
         if start <= match.start() < end:
@@ -135,7 +133,7 @@ def _stand(kind: str, sentence: Sentence, match: re.Match[str]) -> Stand | None:
 
 
 def load_catalogue(home: Home) -> Catalogue:
-    """A file of the person's takes the place of the bundled one of the same name."""
+    """The bundled entries and the person's. One of theirs takes the place of the bundled one of the same name."""
     catalogue = Catalogue()
     for path in catalogue_files(home):
         try:

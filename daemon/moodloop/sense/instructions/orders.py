@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from Stemmer import Stemmer
 
-from moodloop.sense.instructions.language import Language
-from moodloop.sense.instructions.phrases import UNSPACED, fold
 from moodloop.sense.instructions.sentences import Sentence, names_in
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import signal_id
+from moodloop.text.language import Language
+from moodloop.text.phrases import UNSPACED, fold
 from moodloop.text.redact import MARK
 
 ORIGIN = "house:"
@@ -41,15 +41,15 @@ def is_order(sentence: Sentence) -> bool:
 
 
 def wording_of(sentence: Sentence) -> Wording:
-    """Which order it would be. Rules and instruction files are orders without saying so."""
+    """The pattern that it has as an order, and its opposite. A rule is an order without saying so."""
     return wording_from(terms_of(point_of(sentence)))
 
 
 def wording_from(terms: Sequence[str]) -> Wording:
     opposite: Sequence[str]
     if NOT in terms[1:]:
-        turn = terms.index(NOT, 1)
-        opposite = [*terms[turn + 1 :], NOT, *terms[:turn]]
+        negation = terms.index(NOT, 1)
+        opposite = [*terms[negation + 1 :], NOT, *terms[:negation]]
     else:
         opposite = terms[1:] if NOT in terms else [NOT, *terms]
     return Wording(*(PatternKind.STANDING_ORDER.pattern(signal_id(*each)) for each in (terms, opposite)))
@@ -70,13 +70,13 @@ def as_rule(sentence: Sentence) -> str:
 
 def point_of(sentence: Sentence) -> Sentence:
     """The sentence without its lead-in and its reasons."""
-    language, start = sentence.language, sentence.language.opening(sentence.folded)
+    language, start = sentence.language, sentence.opening
     ending = language.pattern("endings", "afterthoughts").search(sentence.folded, start + 1)
     return Sentence(sentence.text[start : ending.start() if ending else None].rstrip(_TRAILING), language)
 
 
 def _dangles(point: Sentence) -> bool:
-    """A "this" or an "it" needs a name before it to stand for. "This repo" is no loose end."""
+    """Whether it has a "this" or an "it" with no name before it to stand for. "This repo" needs none."""
     pointer = point.language.pattern("pointers").search(point.folded)
     if not pointer or point.language.pattern("local").match(point.folded, pointer.start()):
         return False
@@ -90,7 +90,7 @@ def terms_of(point: Sentence) -> list[str]:
     folded = re.sub(r"(?:\W*¬)+", f" {NOT} ", language.pattern("contrasts", "negations").sub(NOT, folded))
     if not language.spaced:
         return _TERM.findall(_common_words(language).sub(" ", folded))
-    words = (word for word in _TERM.findall(folded) if word not in language.common or language.has(word, "conditions"))
+    words = (word for word in _TERM.findall(folded) if word not in language.common or language.has("conditions", word))
     return [str(_stemmer(language.stemmer).stemWord(word.strip("`"))) for word in words]
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.tag import strip_tag
-from moodloop.sense.person.cues import says
+from moodloop.sense.person.classes import says
 from moodloop.text.own_words import own_words, without_quotations
 
 _LONG_REPLY = 2500  # characters: more than a screen
@@ -23,9 +23,9 @@ def context_of(previous: Turn | None) -> tuple[str, ...]:
         return ()
     reply = strip_tag(previous.reply)
     facts = {
-        "handed_over_checks": says("agent", "hands_over", closing(reply)),
+        "handed_over_checks": says("hands_over", closing(reply)),
         "asked_question": asks_question(reply),
-        "claimed_success": says("agent", "claims_success", f"{reply[:_OPENING]}\n{reply[-_OPENING:]}"),
+        "claimed_success": says("claims_success", f"{reply[:_OPENING]}\n{reply[-_OPENING:]}"),
         "interrupted": previous.interrupted,
         "rejected_call": any(step.rejected for step in previous.steps),
         "long_reply": len(reply) > _LONG_REPLY,
@@ -44,12 +44,12 @@ def asks_question(reply: str) -> bool:
 
 def offers(reply: str) -> bool:
     """Whether the reply ends by offering to do something."""
-    return asks_question(reply) and says("agent", "offers", reply.rstrip()[-_OPENING:])
+    return asks_question(reply) and says("offers", reply.rstrip()[-_OPENING:])
 
 
 def concedes(reply: str) -> bool:
     """Whether the agent opens by admitting a fault."""
-    return says("agent", "concedes", reply.lstrip()[:_FIRST_WORDS])
+    return says("concedes", reply.lstrip()[:_FIRST_WORDS])
 
 
 def repeats(text: str, earlier: Iterable[str]) -> bool:

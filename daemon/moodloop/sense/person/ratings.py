@@ -1,15 +1,37 @@
-"""The ratings that a turn's messages give."""
+"""Rates each message of a turn: a typed rating, a complaint, praise, or nothing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.tag import strip_tag
+from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.context import concedes, context_of, repeats
-from moodloop.sense.person.verdict import judge
-from moodloop.store.records import Rating, signal_id
+from moodloop.sense.person.facts import MessageFacts, facts_of, fitted_weights, margin
+from moodloop.sense.person.typed import TypedRating, typed_rating
+from moodloop.store.records import EXCERPT_LIMIT, Kind, Rating, signal_id
+from moodloop.text.formatting import one_line
+from moodloop.text.redact import redact, redacted_excerpt
 
+# Log odds that a transcript's context adds. They are set by judgement, since labelled messages come without
+# their context, and are never negative: a message that is read again once more is known can only gain.
+_INTERRUPTED = 0.8
+_REPEATED = 0.8
+_CONCEDED = 1.3
 # For an agent that has worked without a word: an empty reply would mean the start of a session.
 _SILENCE = "…"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    kind: Kind = "neutral"
+    rating: int | None = None
+    source: Literal["explicit", "implicit"] | None = None
+    cause: str | None = None
+    summary: str = ""  # our words, never the person's
+    excerpt: str | None = None  # the person's words, redacted
+    scored: bool = True  # False if the message is in a language that has no [person] section
 
 
 def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[Rating], int]:
@@ -52,12 +74,12 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
 
 
 def rating_id(turn: Turn, message: Message) -> str:
-    """The same whoever rates the message, so that a model's rating replaces the heuristic's."""
+    """The id of a message's rating. It is the same whoever rates, so a model's rating replaces the heuristic's."""
     return signal_id("rating", turn.host, message.id)
 
 
 def is_about_work(message: Message, earlier: Sequence[Turn]) -> bool:
-    """The prompt that opens a session has nothing to rate."""
+    """Whether there is work for it to rate. The prompt that opens a session has none."""
     return bool(earlier) or message.after_steps is not None
 
 
@@ -66,6 +88,88 @@ def rated_part(turn: Turn, message: Message, earlier: Sequence[Turn]) -> Turn:
     if message.after_steps is None:
         return earlier[-1]
     return Turn(id=turn.id, timestamp=turn.timestamp, steps=turn.steps[: message.after_steps])
+
+
+def judge(
+    text: str, previous: str, *, interrupted: bool = False, repeated: bool = False, conceded: bool = False
+) -> Judgement:
+    """Rates one message. `previous` is the reply that it follows, empty at the start of a session.
+
+    The keywords say that the person had just stopped the agent or refused a call, that they are repeating an
+    earlier message, and that the agent's answer admitted a fault.
+    """
+    if typed := typed_rating(text, previous):
+        return _explicit(typed, previous)
+    facts = facts_of(text, previous)
+    if not facts.scored:
+        return Judgement(scored=False)
+    context = _INTERRUPTED * interrupted + _REPEATED * repeated + _CONCEDED * conceded
+    if "own_fault" in facts.places and "objection" not in facts.features:
+        context = 0  # they stopped the agent to own up, and it was polite about that
+    if margin(facts.features, fitted_weights()) + context > 0 and facts.sentences:
+        # Secrets go before the text is cut, which could leave one unrecognisable.
+        redacted = redact(text, previous)
+        return _complaint(facts, _excerpt(facts if redacted == text else facts_of(redacted, previous)))
+    if previous.strip() and "delight" in facts.places:
+        return Judgement("praise", 9, "implicit", summary="Is delighted with the result")
+    if previous.strip() and "praise" in facts.places:
+        return Judgement("praise", 7, "implicit", summary="Is pleased with the result")
+    return Judgement()
+
+
+def kind_of(rating: int) -> Kind:
+    """The kind of rating that a typed number is."""
+    return "frustrated" if rating <= 3 else "correction" if rating <= 5 else "praise"
+
+
+def _explicit(typed: TypedRating, previous: str) -> Judgement:
+    kind = kind_of(typed.rating)
+    summary = f"Rated {typed.rating}/10"
+    cause = None
+    if kind != "praise":
+        classes = facts_of(typed.reason, previous).places
+        cause, why = reason_for(classes)
+        summary += f": {why[0].lower()}{why[1:]}" if classes.keys() & REASONS else ""
+    return Judgement(
+        kind, typed.rating, "explicit", cause, summary, redacted_excerpt(typed.reason, EXCERPT_LIMIT) or None
+    )
+
+
+def _complaint(facts: MessageFacts, excerpt: str | None) -> Judgement:
+    cause, summary = reason_for(facts.places)
+    annoyance = _annoyance(facts)
+    if annoyance < 1:
+        return Judgement("correction", 4 if annoyance else 5, "implicit", cause, summary, excerpt)
+    rating = max(1, 5 - int(annoyance))
+    return Judgement("frustrated", rating, "implicit", cause, f"{summary}, with annoyance", excerpt)
+
+
+def _annoyance(facts: MessageFacts) -> float:
+    """Points of annoyance. One makes a complaint frustrated, and each further one lowers the rating."""
+    signs = facts.features.keys()
+    return (
+        1.5 * len(signs & ANGER)
+        + len(signs & {"shouting", "doubled_marks", "told", "unasked"})
+        + 0.5 * len(signs & {"persists", "why_you", "damaged", "untrue", "rejection", "halt"})
+    )
+
+
+def _excerpt(facts: MessageFacts) -> str | None:
+    """The sentence that carries most of the complaint, with as many of its neighbours as fit."""
+    said = [one_line(sentence) for sentence in facts.sentences]
+    if not said:
+        return None
+    weights = fitted_weights()
+    blame = [0.0] * len(said)
+    for name, place in facts.places.items():
+        blame[place] += max(weights.get(name, 0.0), 0.0) + (name in REASONS)
+    first = last = blame.index(max(blame))
+    for _ in range(len(said)):
+        if last + 1 < len(said) and len(" ".join(said[first : last + 2])) <= EXCERPT_LIMIT:
+            last += 1
+        if first > 0 and len(" ".join(said[first - 1 : last + 1])) <= EXCERPT_LIMIT:
+            first -= 1
+    return one_line(" ".join(said[first : last + 1]), EXCERPT_LIMIT)
 
 
 def _last_words(turns: Sequence[Turn]) -> str:

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from functools import cache
 from typing import NamedTuple
 
-from moodloop.sense.person.classes import ANGER, REASONS
+from moodloop.sense.person.classes import ANGER, REASONS, is_phrase, says
 from moodloop.sense.person.context import asks_question, closing
-from moodloop.sense.person.cues import is_phrase, says
-from moodloop.sense.person.evidence import evidence_of
-from moodloop.sense.person.language import column, unaccented
+from moodloop.sense.person.facts import facts_of
+from moodloop.text.language import languages
+from moodloop.text.phrases import fold, respell
 
 _LONGEST = 1000  # characters; a longer message that starts with a bare number is something else
 _FULL_WIDTH = re.compile("[！-～\u3000\u00a0\u2002-\u200a\u202f]")  # and spaces of other widths
@@ -36,12 +35,12 @@ _PLEASED = {"praise", "delight"}
 _DISPLEASED = {"dislike", "looks", "wrong", "damaged", "persists", "broken", "told", "unasked", "untrue", *ANGER}
 
 
-class Typed(NamedTuple):
+class TypedRating(NamedTuple):
     rating: int
     reason: str
 
 
-def typed_rating(text: str, previous: str) -> Typed | None:
+def typed_rating(text: str, previous: str) -> TypedRating | None:
     """The rating, if the number can be nothing else: not a count, a list item, or an answer to `previous`."""
     text = text.strip().strip("*")
     if not previous.strip():
@@ -54,32 +53,27 @@ def typed_rating(text: str, previous: str) -> Typed | None:
     scale = _SCALE.match(plain, match.end())
     if scale and (scale["word"] == "/" or _is_word_for("out_of", scale["word"])):
         rest = plain[scale.end() :]
-        is_rating = bool(_PAUSE.match(rest)) or not says("person", "counted", rest[:_LONGEST])
+        is_rating = bool(_PAUSE.match(rest)) or not says("counted", rest[:_LONGEST])
     else:
         rest = _POINTS.sub("", plain[match.end() :])
         if match["label"]:
             is_rating = bool(_PAUSE.match(rest))
         else:
-            is_rating = match["number"].isdigit() and number > 0 and _is_verdict(int(number), rest, previous)
+            is_rating = match["number"].isdigit() and number > 0 and _is_rating(int(number), rest, previous)
     reason = text[len(text) - len(rest) :].lstrip(" \n-–—:,.!;、。，：！")
-    return Typed(max(1, int(number + 0.5)), reason) if is_rating else None
+    return TypedRating(max(1, int(number + 0.5)), reason) if is_rating else None
 
 
 def _is_word_for(key: str, words: str) -> bool:
-    return bool(_in_any_language(key).fullmatch(unaccented(words.lower())))
+    """Whether the words are a phrase of that list in any language. One word is too little to tell which."""
+    return any(one.pattern(key).fullmatch(" " * one.spaced + respell(fold(words))) for one in languages("person"))
 
 
-@cache
-def _in_any_language(key: str) -> re.Pattern[str]:
-    """One word is too little to tell its language by."""
-    return re.compile(unaccented("|".join(column(key).values())))
-
-
-def _is_verdict(number: int, rest: str, previous: str) -> bool:
-    """For a number with no scale: whether neither the words after it nor the agent's reply explain it."""
+def _is_rating(number: int, rest: str, previous: str) -> bool:
+    """Whether a number with no scale is a rating: neither the words after it nor the agent's reply explain it."""
     if len(rest) > _LONGEST or _ANOTHER_ITEM.search(rest):
         return False
-    invited = says("agent", "invites_verdict", closing(previous))
+    invited = says("invites_verdict", closing(previous))
     if not (invited and _ONE_TO_TEN.search(closing(previous))) and (
         number <= _menu_length(previous) or _wants_number(previous)
     ):
@@ -88,16 +82,16 @@ def _is_verdict(number: int, rest: str, previous: str) -> bool:
     if not rest.strip(".!。 👍👎🎉😡"):
         return not was_asked
     reason = rest.lstrip(" -–—:,.!、。(")
-    cues = evidence_of(reason, previous).places
+    classes = facts_of(reason, previous).places
     if _DASH_OR_COLON.match(rest):
-        agrees = cues.keys() & (_PLEASED if number > 5 else {*REASONS, *ANGER})
+        agrees = classes.keys() & (_PLEASED if number > 5 else {*REASONS, *ANGER})
         # From a list further up: "2 - go ahead". "Build" is no order in "2 - build fails",
         # and "4 - add tests next time" asks for nothing now.
-        orders = "approval" in cues or ("task" in cues and not says("person", "next_time", reason))
-        picks = number <= 4 and orders and not cues.keys() & _DISPLEASED
+        orders = "approval" in classes or ("task" in classes and not says("next_time", reason))
+        picks = number <= 4 and orders and not classes.keys() & _DISPLEASED
         return bool(agrees) or not (was_asked or picks)
     if rest.startswith((",", "、", "!", "。", " (", "(", "\n")):
-        return bool(cues.keys() & (_PLEASED | _DISPLEASED if number > 5 else _DISPLEASED))
+        return bool(classes.keys() & (_PLEASED | _DISPLEASED if number > 5 else _DISPLEASED))
     # With nothing but a space, the number may count what follows: "8 nice" is a rating, "8 nice icons" is not.
     return number > 5 and rest.startswith((" ", ". ")) and any(is_phrase(name, reason) for name in _PLEASED)
 
@@ -105,7 +99,7 @@ def _is_verdict(number: int, rest: str, previous: str) -> bool:
 def _wants_number(reply: str) -> bool:
     """Whether the reply asks for a choice or an amount, with or without a question mark."""
     ending = closing(reply)
-    return says("agent", "wants_number", ending if asks_question(reply) else ending[-120:])
+    return says("wants_number", ending if asks_question(reply) else ending[-120:])
 
 
 def _menu_length(reply: str) -> int:

@@ -13,9 +13,9 @@ MARK = "[redacted]"
 @lru_cache(maxsize=16)  # several detectors read the same message
 def redact(text: str, question: str = "") -> str:
     """The text with a mark for each secret, in as many lines. `question` is what it answers, which may ask for one."""
-    from moodloop.text.redact import personal, phrases, shapes  # most commands never need their patterns compiled
+    from moodloop.text.redact import mentions, personal, shapes  # most commands never need their patterns compiled
 
-    found = [*shapes.secrets_in(text), *phrases.secrets_in(text, question), *personal.data_in(text)]
+    found = [*shapes.secrets_in(text), *mentions.secrets_in(text, question), *personal.data_in(text)]
     parts: list[str] = []
     position = 0
     for start, end in sorted(found):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from moodloop.text.redact import words
+from moodloop.text.language import secret_words
 from moodloop.text.redact.looks import Look, Span, look_of
 
 _ADDRESS = re.compile(
@@ -38,7 +38,8 @@ _FORMATS = (
 )
 _FORMAT = rf"(?<![\w.-])(?:{'|'.join(_FORMATS)})(?![\w-]|\.\d)"
 _CARD = r"(?<![\w.-])(?:[2-6]\d{13,15}|[24-6]\d{3}(?:[ -]\d{4}){3})(?![\w-]|\.\d)"
-_NAMED = rf"(?:{words.NUMBER_STEMS}|(?<![a-z])(?:{words.NUMBERS})(?![a-z]))(?:[^\d\n.]|\.(?! [a-z])){{0,30}}$"
+_NAME = rf"(?:{secret_words('number_stems')}|(?<![a-z]){secret_words('numbers')}(?![a-z]))"
+_NAMED = rf"{_NAME}(?:[^\d\n.]|\.(?! [a-z])){{0,30}}$"
 _COUNTED = r"\b(?:order|issue|ticket|run|job|build|row|line|user|item|error|commit|than)s? #?$"
 _DATE_OR_VERSION = re.compile(r"\d{4}[./-]\d\d?[./-]\d\d?\b|\d\d?[./]\d\d?[./]\d{4}|\d{1,3}(?:\.\d{1,3}){3}$|\d+\.\d+$")
 
@@ -65,7 +66,7 @@ def _address(found: re.Match[str]) -> Iterator[Span]:
 
 
 def _numbers(found: re.Match[str]) -> Iterator[Span]:
-    """Its patterns are compiled on first use, since few messages hold a long number."""
+    """The personal numbers in a run of digits. The patterns are compiled on first use, since few messages have one."""
     text, (start, end) = found.string, found.span()
     yield from (number.span() for number in re.compile(_FORMAT, re.ASCII).finditer(text, start, end))
     yield from (card.span() for card in re.compile(_CARD, re.ASCII).finditer(text, start, end) if _adds_up(card[0]))
@@ -76,6 +77,6 @@ def _numbers(found: re.Match[str]) -> Iterator[Span]:
 
 
 def _adds_up(card: str) -> bool:
-    """Luhn's check."""
+    """Whether a card's number passes Luhn's check."""
     digits = map(int, filter(str.isdigit, reversed(card)))
     return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10 == 0

@@ -1,14 +1,20 @@
-"""Turns a message into the numbers that the model weighs."""
+"""Turns a message into features, and weighs them by logistic regression. benchmarks/fit_ratings.py fits the weights."""
 
+import json
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
-from moodloop.sense.person.classes import ANGER, GOODWILL, REASONS
+from moodloop.sense.person.classes import ANGER, GOODWILL, REASONS, as_lines, classes_in, sentences
 from moodloop.sense.person.context import asks_question, offers
-from moodloop.sense.person.cues import find_cues, normalised, sentences
-from moodloop.sense.person.language import languages_of
+from moodloop.text.language import rated_languages_of
 from moodloop.text.own_words import own_words, without_quotations
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+BIAS = "bias"
 
 _HEAD, _TAIL = 1000, 300  # of a longer message only the ends are read: that is where people react
 _HALF_WEIGHT_AT = 130  # characters into the message
@@ -27,21 +33,21 @@ _PICTURE = re.compile(r"\[image|screenshot|\.png\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class MessageFacts:
     features: dict[str, float]
     sentences: list[str]  # the person's own, as typed
-    places: dict[str, int]  # for each class of cue found, the first sentence that holds it
-    scored: bool  # False if the language is not supported
+    places: dict[str, int]  # for each class of phrase found, the first sentence that holds it
+    scored: bool  # False if the language has no [person] section
 
 
-def evidence_of(text: str, previous: str) -> Evidence:
+def facts_of(text: str, previous: str) -> MessageFacts:
     words = own_words(text)
     ends = words if len(words) <= _HEAD + _TAIL else f"{words[:_HEAD]}\n{words[-_TAIL:]}"
     said = [part.strip() for sentence in sentences(ends) for part in _EXCERPT_SIZED.findall(sentence)]
     bare = [without_quotations(sentence) for sentence in said]
-    plain, spoken = normalised(bare), " ".join(bare)
-    languages = languages_of(spoken, previous)
-    offsets = find_cues(plain, languages, offered=offers(previous))
+    plain, spoken = as_lines(bare), " ".join(bare)
+    languages = rated_languages_of(spoken, previous)
+    offsets = classes_in(plain, languages, offered=offers(previous))
     for name, sign in (("exasperated", _SOUR_SIGN), ("praise", _GLAD_SIGN)):
         if match := sign.search(plain):
             offsets.setdefault(name, match.start())
@@ -62,10 +68,21 @@ def evidence_of(text: str, previous: str) -> Evidence:
         "long": math.log1p(len(plain) / _HALF_WEIGHT_AT),
     }
     places = {name: plain.count("\n", 0, offset) for name, offset in offsets.items()}
-    return Evidence({name: value for name, value in features.items() if value}, said, places, bool(languages))
+    return MessageFacts({name: value for name, value in features.items() if value}, said, places, bool(languages))
+
+
+@cache
+def fitted_weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+    return weights
+
+
+def margin(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    """Log odds beyond the threshold: above 0 is a complaint."""
+    return weights[BIAS] + sum(weights.get(name, 0.0) * value for name, value in features.items())
 
 
 def _shouts(words: str) -> bool:
-    """A stressed word, or a whole sentence, in capitals."""
+    """Whether a stressed word, or a whole sentence, is in capitals."""
     capitals = sum(map(str.isupper, words))
     return bool(_CAPITALS.search(words)) or (capitals >= 12 and capitals > 0.75 * sum(map(str.isalpha, words)))

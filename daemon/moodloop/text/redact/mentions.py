@@ -4,25 +4,26 @@ import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from moodloop.text.redact import words
+from moodloop.text.language import plain_words, secret_words
 from moodloop.text.redact.looks import Look, Span, is_random, is_reference, look_of, sayable, words_in
 
 _REACH = 300  # characters
 _WORDS_AFTER, _WORDS_BEFORE = 12, 6
 _SEED_WORDS = 12
 
-_CUE = re.compile(
-    rf"(?P<password>{words.PASSWORD_STEMS})|(?P<token>{words.TOKEN_STEMS})|(?P<key>{words.KEY_STEMS})"
-    rf"|(?P<login>{words.LOGIN_STEMS})|(?P<code>{words.CODE_STEMS})|(?<![a-z])(?:(?P<password_>{words.PASSWORDS})"
-    rf"|(?P<maybe>{words.MAYBE_PASSWORDS})|(?P<key_>{words.KEYS})|(?P<login_>{words.LOGINS})|(?P<code_>{words.CODES}))"
-    rf"(?![a-z])|(?<![a-z])(?P<user>{words.USERS})(?![a-z])"
-)
+_PASSWORD_STEM = secret_words("password_stems")
+_SEED_PHRASE = secret_words("seed_phrases")
+_JOINING, _ORDINARY = plain_words("secrets", "joining"), plain_words("secrets", "ordinary")
+_STEMS = ("password_stems", "token_stems", "key_stems", "login_stems", "code_stems")
+_WORDS = ("passwords", "maybe_passwords", "keys", "logins", "codes", "users")
+_ANY_STEM, _ANY_WORD = ("|".join(f"(?P<{name}>{secret_words(name)})" for name in names) for names in (_STEMS, _WORDS))
+_MENTION = re.compile(rf"{_ANY_STEM}|(?<![a-z])(?:{_ANY_WORD})(?![a-z])")
 # What leads from the name of a secret to the secret.
 _LEAD = re.compile(
     rf"""(?P<suffix>[a-z_\dа-я码]{{0,20}}+) (?:(?!'s\ )["'`*\]]){{0,3}}
-    (?: (?:(?:\ (?:{words.OF}))(?:\ [^\s:=,]{{1,40}}){{1,6}}? | \ \([^()\n]{{1,40}}\))??
+    (?: (?:(?:\ {secret_words("of")})(?:\ [^\s:=,]{{1,40}}){{1,6}}? | \ \([^()\n]{{1,40}}\))??
         (?P<link> [ \t]{{0,20}}(?:=>|:=|->|=(?!=)|:(?!:)|[：→—–是为は는은]|(?<=\ )[-|](?=\ ))
-                | (?:\ (?:{words.IS.replace(" ", "[ ]")})|'s)(?:\ (?:{words.STILL.replace(" ", "[ ]")}))?
+                | (?:\ {secret_words("is")}|'s)(?:\ {secret_words("still")})?
                   (?::|\.\.\.|…|(?=\s))
                 | \ to(?=\ ) ) )?
     \*{{0,2}} (?P<gap>\s{{0,8}}) (?:\*\*(?=\w))? (?:```\w{{0,12}}\n)?""",
@@ -56,8 +57,8 @@ _INTRODUCED = re.compile(
 )
 _CHANGED = re.compile(r"\b(?:(?:re)?set|changed?|updated?)\b|has[łl]o$")  # in Polish, "to" means "is"
 _NAMED_AFTER = re.compile(
-    rf"""(?:(?:\buse|\btry|\btype|\benter|^|[,.]) ?|(?=["'`]))["'`]?([^\s"'`]{{4,60}})["'`]? (?:{words.AS}) """
-    rf"(?:(?:{words.THE}) )?(?:[\w-]{{1,20}} )?$"
+    rf"""(?:(?:\buse|\btry|\btype|\benter|^|[,.]) ?|(?=["'`]))["'`]?([^\s"'`]{{4,60}})["'`]? {secret_words("as")} """
+    rf"(?:{secret_words('the')} )?(?:[\w-]{{1,20}} )?$"
 )
 _PAIR = re.compile(
     r"""(?<![!#-&*-_a-~])([\w.@+-]{2,60})["'`]?( / |/|:| \| )["'`]?([!#-&(-+\--_a-~]{4,100})""", re.ASCII
@@ -70,55 +71,57 @@ _WORD_LIST = re.compile(rf"(?<![\w-])(?:[a-z]{{3,8}}(?![\w-])(?:,?\s(?:\d\d?[.)]
 
 def secrets_in(text: str, question: str) -> Iterator[Span]:
     lowered = text.replace("İ", "I").lower()  # the one letter that would become two
-    for cue in _CUE.finditer(lowered):
-        yield from _named_by(cue, text)
-    if any(_kind(cue) in ("password", "token") for cue in _CUE.finditer(question[-_REACH:].lower())):
+    for mention in _MENTION.finditer(lowered):
+        yield from _named_by(mention, text)
+    if any(_kind(mention) in ("password", "token") for mention in _MENTION.finditer(question[-_REACH:].lower())):
         spans = list(islice(words_in(text, 0, _REACH), _WORDS_AFTER))
-        yield from _looking(text, spans, Look.MIXED if len(spans) <= 3 else Look.PASSWORD)
-    yield from _looking(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Look.PASSWORD)
+        yield from _that_look(text, spans, Look.MIXED if len(spans) <= 3 else Look.PASSWORD)
+    yield from _that_look(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Look.PASSWORD)
     yield from _seed_phrases(text)
 
 
-def _kind(cue: re.Match[str]) -> str:
-    return (cue.lastgroup or "").rstrip("_")
+def _kind(mention: re.Match[str]) -> str:
+    """The first word in the name of the list that matched, in the singular: "password", "maybe", "user"."""
+    return (mention.lastgroup or "").partition("_")[0].removesuffix("s")
 
 
-def _named_by(cue: re.Match[str], text: str) -> Iterator[Span]:
-    kind, before = _kind(cue), cue.string[max(cue.start() - 100, 0) : cue.start()]
-    lead = _LEAD.match(cue.string, cue.end())
+def _named_by(mention: re.Match[str], text: str) -> Iterator[Span]:
+    kind, before = _kind(mention), mention.string[max(mention.start() - 100, 0) : mention.start()]
+    lead = _LEAD.match(mention.string, mention.end())
     assert lead  # every part of it is optional
-    if _SETTING.match(lead["suffix"]) or _NO_SECRET.search(before[-14:] + cue[0] + lead["suffix"]):
+    if _SETTING.match(lead["suffix"]) or _NO_SECRET.search(before[-14:] + mention[0] + lead["suffix"]):
         return
-    if cue[0] in ("key", "keys", "auth", "salt") and before.endswith("_") and lead["link"]:
+    if mention[0] in ("key", "keys", "auth", "salt") and before.endswith("_") and lead["link"]:
         kind = "token"
-    if kind == "maybe" and _means_password(cue, lead, before):
+    if kind == "maybe" and _means_password(mention, lead, before):
         kind = "password"
     if kind in ("code", "password"):
-        yield from _digits(text, cue, lead)
-    if kind in ("login", "user") or cue[0] in ("credential", "auth"):
-        yield from _pairs(text, cue)
+        yield from _digits(text, mention, lead)
+    if kind in ("login", "user") or mention[0] in ("credential", "auth"):
+        yield from _pairs(text, mention)
     if kind not in ("login", "user"):
-        yield from _told(text, kind, lead, before)
-    yield from _nearby(text, kind, cue, before)
+        yield from _stated(text, kind, lead, before)
+    yield from _nearby(text, kind, mention, before)
 
 
-def _means_password(cue: re.Match[str], lead: re.Match[str], before: str) -> bool:
-    """True for "user: admin, pass: ...", and false for "second pass: ..."."""
-    if cue[0] in ("pass", "p") and lead["link"] != "=" and not (_CUE.search(before[-40:]) or "u: " in before[-40:]):
+def _means_password(mention: re.Match[str], lead: re.Match[str], before: str) -> bool:
+    """Whether an ordinary word names a password: true for "user: admin, pass: ...", false for "second pass: ..."."""
+    near = before[-40:]
+    if mention[0] in ("pass", "p") and lead["link"] != "=" and not (_MENTION.search(near) or "u: " in near):
         return False
     return bool(lead["link"] or _INTRODUCED.search(before))
 
 
-def _digits(text: str, cue: re.Match[str], lead: re.Match[str]) -> Iterator[Span]:
+def _digits(text: str, mention: re.Match[str], lead: re.Match[str]) -> Iterator[Span]:
     """A PIN or a code. One with six digits may come a few words later."""
     found = _DIGITS.match(text, lead.end())
-    if found and len(found[1]) >= (3 if cue[0].startswith("cv") else 4):
+    if found and len(found[1]) >= (3 if mention[0].startswith("cv") else 4):
         yield found.span(1)
-    elif _kind(cue) == "code" and (later := _SIX_DIGITS.match(text, cue.end())):
+    elif _kind(mention) == "code" and (later := _SIX_DIGITS.match(text, mention.end())):
         yield later.span(1)
 
 
-def _told(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[Span]:
+def _stated(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[Span]:
     """The value in "the password is ...", "TOKEN=..." and "--password ..."."""
     start, link = lead.end(), (lead["link"] or "").strip()
     if link == "to" and not _CHANGED.search(lead.string[max(lead.start() - 50, 0) : lead.start()]):
@@ -126,7 +129,7 @@ def _told(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[Sp
     is_assigned, is_sure = link in ("=", ":", ":=", "=>"), kind in ("password", "token")
     if quoted := _QUOTED.match(text, start):
         is_literal = quoted[0][0] != "`" and (is_assigned or kind == "password") and bool(link or lead["gap"])
-        if is_sure and (is_literal or (kind == "password" and link)) and _may_be_one(quoted[1]):
+        if is_sure and (is_literal or (kind == "password" and link)) and _is_candidate(quoted[1]):
             yield quoted.span(1)
         start += 1
     elif is_sure and _is_assignment(text, lead):
@@ -146,7 +149,7 @@ def _told(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[Sp
 
 
 def _is_assignment(text: str, lead: re.Match[str]) -> bool:
-    """As in "token=...", "JWT_SECRET: ..." and "--password ..."."""
+    """Whether a value is being set, as in "token=...", "JWT_SECRET: ..." and "--password ..."."""
     name = text[max(lead.start() - 30, 0) : lead.end()]
     return bool(re.search(r"=$|[A-Z]_[A-Z_]+: $|(?<!\S)--[\w-]+ $", name)) and not text.startswith("--", lead.end())
 
@@ -158,15 +161,15 @@ def _assigned(text: str, lead: re.Match[str]) -> Iterator[Span]:
     is_count = re.fullmatch(r"[\d_]{1,7}k?", value) and lead["suffix"] == "s"
     is_argument = re.fullmatch(r"[a-z_.]+", value) and text.startswith((",", ")"), found.start() + len(value))
     is_passed_on = is_argument or text.endswith(f"{value}=", 0, found.start())
-    if _may_be_one(value) and not is_count and not (is_passed_on and _CUE.search(value)):
+    if _is_candidate(value) and not is_count and not (is_passed_on and _MENTION.search(value)):
         yield found.start(), found.start() + len(value)
 
 
-def _may_be_one(value: str) -> bool:
-    """False for a variable, a switch such as "true", and a label such as "Enter your password"."""
+def _is_candidate(value: str) -> bool:
+    """Whether it could be a secret, unlike a variable, a "true", or a label such as "Enter your password"."""
     said = value.lower().split()
-    is_label = len(said) > 1 and re.search(words.PASSWORD_STEMS, value.lower())
-    is_remark = is_label or all(word in words.ORDINARY or word in words.JOINING for word in said)
+    is_label = len(said) > 1 and re.search(_PASSWORD_STEM, value.lower())
+    is_remark = is_label or all(word in _ORDINARY or word in _JOINING for word in said)
     return not (is_remark or is_reference(value) or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value))
 
 
@@ -185,40 +188,40 @@ def _plain_words(text: str, start: int, *, several: bool) -> Iterator[Span]:
     """A password that is a word or a few, unless they say something about it."""
     if not (run := _RUN_OF_WORDS.match(text, start)) or _GOES_ON.match(text, run.end()):
         return
-    said = list(takewhile(lambda word: word.lower() not in words.JOINING, run[0].split()))
-    ordinary = [word in words.ORDINARY or bool(_INFLECTED.fullmatch(word)) for word in map(str.lower, said)]
+    said = list(takewhile(lambda word: word.lower() not in _JOINING, run[0].split()))
+    ordinary = [word in _ORDINARY or bool(_INFLECTED.fullmatch(word)) for word in map(str.lower, said)]
     is_phrase = several and len(said) >= 3 and sum(ordinary) <= len(said) / 3
-    is_word = said and not ordinary[0] and _may_be_one(said[0]) and not (ordinary[1:2] == [True] and len(said[0]) < 10)
-    if is_phrase or (is_word and not _CUE.fullmatch(said[0].lower())):
+    is_word = said and not ordinary[0] and _is_candidate(said[0]) and not (any(ordinary[1:2]) and len(said[0]) < 10)
+    if is_phrase or (is_word and not _MENTION.fullmatch(said[0].lower())):
         yield start, start + len(" ".join(said if several else said[:1]))
 
 
-def _nearby(text: str, kind: str, cue: re.Match[str], before: str) -> Iterator[Span]:
+def _nearby(text: str, kind: str, mention: re.Match[str], before: str) -> Iterator[Span]:
     """What looks like a secret, a few words to either side."""
-    around = list(islice(words_in(text, cue.start() - len(before), cue.end() + _REACH), 40))
-    earlier = [span for span in around[cue.start() > len(before) :] if span[1] <= cue.start()][-_WORDS_BEFORE:]
-    after = [span for span in around if span[0] >= cue.end()][:_WORDS_AFTER]
+    around = list(islice(words_in(text, mention.start() - len(before), mention.end() + _REACH), 40))
+    earlier = [span for span in around[mention.start() > len(before) :] if span[1] <= mention.start()][-_WORDS_BEFORE:]
+    after = [span for span in around if span[0] >= mention.end()][:_WORDS_AFTER]
     if kind == "password":
-        yield from _looking(text, earlier + after, Look.PASSWORD)
-        groups = _APP_PASSWORD.finditer(text, cue.start() - len(before), cue.end() + 60)
+        yield from _that_look(text, earlier + after, Look.PASSWORD)
+        groups = _APP_PASSWORD.finditer(text, mention.start() - len(before), mention.end() + 60)
         yield from (found.span() for found in groups if not all(map(sayable, re.split("[ -]", found[0]))))
-        if typed := _TO_TYPE.match(text, cue.end()):
+        if typed := _TO_TYPE.match(text, mention.end()):
             yield from _plain_words(text, typed.end(), several=False)
     elif kind in ("token", "key"):
-        yield from (span for span in _looking(text, earlier + after, Look.RANDOM) if not _is_named_an_id(text, span))
+        yield from (span for span in _that_look(text, earlier + after, Look.RANDOM) if not _is_named_an_id(text, span))
     elif kind == "login":
-        yield from (span for span in _looking(text, after, Look.PASSWORD) if not _is_named_an_id(text, span))
+        yield from (span for span in _that_look(text, after, Look.PASSWORD) if not _is_named_an_id(text, span))
     if kind in ("password", "token", "code") and (named := _NAMED_AFTER.search(before)):
-        start = cue.start() - len(before) + named.start(1)
+        start = mention.start() - len(before) + named.start(1)
         word = text[start : start + len(named[1])]
         is_plain = kind == "password" and named[0].startswith(("use", "try", "type", "enter")) and " as " in named[0]
         if look_of(word) >= Look.MIXED or (word.isdigit() and kind != "token"):
             yield start, start + len(word)
-        elif is_plain and not cue.string[cue.end() : cue.end() + 9].startswith((" hash", " manager", " field")):
+        elif is_plain and not mention.string.startswith((" hash", " manager", " field"), mention.end()):
             yield from _plain_words(text, start, several=False)
 
 
-def _looking(text: str, spans: list[Span], least: Look) -> Iterator[Span]:
+def _that_look(text: str, spans: list[Span], least: Look) -> Iterator[Span]:
     return ((start, end) for start, end in spans if look_of(text[start:end]) >= least)
 
 
@@ -227,20 +230,20 @@ def _is_named_an_id(text: str, span: Span) -> bool:
     return bool(re.search(r"(?:commit|revert|sha|hash|session|request|id|branch)(?: is)?\W{1,5}$", before))
 
 
-def _pairs(text: str, cue: re.Match[str]) -> Iterator[Span]:
+def _pairs(text: str, mention: re.Match[str]) -> Iterator[Span]:
     """The second half of "admin / Sommer2024" and "admin:Sommer2024"."""
-    for pair in islice(_PAIR.finditer(text, max(cue.start() - 60, 0), cue.end() + 120), 4):
+    for pair in islice(_PAIR.finditer(text, max(mention.start() - 60, 0), mention.end() + 120), 4):
         start, end = next(words_in(text, pair.start(3), pair.start(3) + _REACH), (0, 0))
         user, word = pair[1].lower(), text[start:end]
-        offered = _OFFERED.search(cue.string[max(pair.start() - 16, 0) : pair.start()])
-        is_account = _ACCOUNT.fullmatch(user) and _kind(cue) != "user"
+        offered = _OFFERED.search(mention.string[max(pair.start() - 16, 0) : pair.start()])
+        is_account = _ACCOUNT.fullmatch(user) and _kind(mention) != "user"
         if re.fullmatch(r"[a-z\d]+(?::[a-z\d]+)+", word):  # a key in a cache
             continue
         if look_of(word) >= (Look.MIXED if offered or pair[2] == " / " else Look.PASSWORD):
             yield start, end
-        elif offered and (is_account or (pair[2] == " / " and _kind(cue) != "user")):
+        elif offered and (is_account or (pair[2] == " / " and _kind(mention) != "user")):
             # "with email / password", "with Google / GitHub"
-            is_form = (_CUE.fullmatch(word.lower()) or not _may_be_one(word)) and not is_account
+            is_form = (_MENTION.fullmatch(word.lower()) or not _is_candidate(word)) and not is_account
             if look_of(word) is Look.PLAIN and not is_form:
                 yield start, end
 
@@ -249,8 +252,8 @@ def _seed_phrases(text: str) -> Iterator[Span]:
     """A dozen short words with no grammar between them."""
     for run in _WORD_LIST.finditer(text):
         said = re.findall("[a-z]+", run[0])
-        joining = sum(word in words.JOINING for word in said)
+        joining = sum(word in _JOINING for word in said)
         around = text[max(run.start() - 80, 0) : run.start() + 40] + text[run.end() - 40 : run.end() + 40]
-        is_named = re.search(words.SEED_PHRASES, around.lower()) and joining <= len(said) / 3
+        is_named = re.search(_SEED_PHRASE, around.lower()) and joining <= len(said) / 3
         if is_named or (len(said) % 3 == 0 and joining == 0 and not re.search("[,\n]", run[0].rstrip(",\n "))):
             yield run.start(), run.start() + len(run[0].rstrip(", \n"))

@@ -1,0 +1,232 @@
+"""Loads the files in languages/, and tells which language a text is in. languages/en.toml explains them."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from moodloop.text.phrases import BARE, LETTER, LINES, PROSE, SENTENCE, UNSPACED_LINES, expression, fold, respell
+
+Section = Literal["person", "orders", "agent"]
+Signs = list[list[str]]  # for each frequent word or telling letter in a text, the languages that have it
+
+FOLDER = Path(__file__).with_name("languages")
+
+_LAYOUTS = {"person": LINES, "orders": SENTENCE, "agent": PROSE}
+_UNTRANSLATED = ("tests", "build", "lint", "types", "complaints", "markers", "work")  # the names of tools, in [agent]
+_ENOUGH = 250  # characters; more says nothing new about the language
+_SURE = 1.5  # frequent words
+_FOREIGN = 2  # frequent words, to rule out every language that has a file
+_STEM = 5  # letters
+_WORD = re.compile(r"[^\W\d_]+")
+_TERM = re.compile(rf"{LETTER}+")
+_NOT_LATIN = re.compile(r"[^\W\0-\u036f\u1e00-\u1eff]")
+
+
+class Language:
+    """The lists in one section of a language's file. If it has no such section, those that it borrows."""
+
+    def __init__(self, code: str, section: Section) -> None:
+        file = _files()[code]
+        if section not in file:
+            file = _files()[file.get("borrows", {}).get(section, "en")]
+        self.code = code
+        self.lists: dict[str, str] = file[section]
+        self.glossary: dict[str, str] = file.get("glossary", {})
+        self.stemmer: str = file.get("stemmer", "")
+        self.negation_follows: bool = file.get("negation_follows", False)
+        self.common = frozenset(fold(file.get("common", "")).split())
+        self.spaced: bool = file.get("spaces", True)
+        self.flags = re.UNICODE if self.spaced else re.ASCII
+        self._layout = UNSPACED_LINES if section == "person" and not self.spaced else _LAYOUTS[section]
+        self._words = {"filler": "(?!)"} | {name: fold(words) for name, words in file.get("words", {}).items()}
+        self._words["start"] = "^(<filler>( |,|.|!){0,4}){0,3}"
+        self._english = _files()["en"]["agent"] if section == "agent" and file is not _files()["en"] else {}
+        self._patterns: dict[tuple[str, ...], re.Pattern[str]] = {}
+
+    def phrases(self, *names: str) -> list[str]:
+        """The lines of the named lists. A list that is left out has none."""
+        english = [self._english.get(name, "") for name in names if name in _UNTRANSLATED]
+        return _lines([*(self.lists.get(name, "") for name in names), *english])
+
+    def expression(self, phrases: Iterable[str]) -> str:
+        return expression(map(fold, phrases), self._layout, self._words)
+
+    def pattern(self, *names: str) -> re.Pattern[str]:
+        """Matches a phrase of any of the named lists, in folded text. It is compiled on first use."""
+        if names not in self._patterns:
+            self._patterns[names] = re.compile(self.expression(self.phrases(*names)), self.flags)
+        return self._patterns[names]
+
+    def has(self, name: str, folded: str) -> bool:
+        return self.pattern(name).search(folded) is not None
+
+
+_language = cache(Language)
+
+
+@cache
+def languages(section: Section) -> tuple[Language, ...]:
+    """Those whose file has that section, English first."""
+    return tuple(_language(code, section) for code, file in _files().items() if section in file)
+
+
+def languages_of(text: str, section: Section) -> list[Language]:
+    """The languages that a text may be in, likeliest first. If it does not tell, all that use Latin letters."""
+    sample = text[:_ENOUGH].lower()
+    codes = _detect(sample) or [one.code for one in languages(section) if one.code in _vocabularies()]
+    if len(codes) > 1:
+        common = _common_words(sample)
+        codes.sort(key=lambda code: (code in common, -common.get(code, 0)))
+    return [_language(code, section) for code in codes]
+
+
+def rated_languages_of(text: str, nearby: str = "") -> list[Language]:
+    """The languages in which to rate a message, or none if its language has no [person] section.
+
+    A word that objects in one language may be harmless in the next, so a text that does not tell is not read in all
+    of them: `nearby`, other text of the conversation, narrows them down.
+    """
+    sample, nearby = text[:_ENOUGH].lower(), nearby[-_ENOUGH:].lower()
+    codes = _detect(sample, nearby)
+    if codes is None:
+        signs = _signs(sample)
+        own, usual = _likeliest(signs), _likeliest(_signs(nearby))
+        if shared := [code for code in own if code in usual]:
+            codes = shared + _likeliest([speakers for speakers in signs if set(shared).isdisjoint(speakers)])
+        else:
+            codes = ["en", *usual, *own, *_with_such_a_word(sample)]
+    return [one for one in languages("person") if one.code in codes]
+
+
+def secret_words(name: str) -> str:
+    """A regular expression for one list in [secrets], of all languages at once, for text in lower case."""
+    return expression(_lines(file.get("secrets", {}).get(name, "") for file in _files().values()), BARE, {})
+
+
+@cache
+def plain_words(*keys: str) -> frozenset[str]:
+    """The words under one key, such as "mistyped" or "secrets", "joining", of all languages at once."""
+    values: list[Any] = list(_files().values())
+    for key in keys:
+        values = [value[key] for value in values if key in value]
+    return frozenset(" ".join(values).split())
+
+
+def _detect(sample: str, nearby: str = "") -> list[str] | None:
+    """The codes of the languages that a text is in: none if it is one without a file, None if it does not tell."""
+    signs = _signs(sample)
+    sure = _likeliest(signs) if max(_scores(signs).values(), default=0) >= _SURE else None
+    if script := _by_script(sample):
+        around = _by_script(nearby)
+        english = ["en"] if any("en" in speakers for speakers in signs) else []
+        script = around if _detection("extends").get(around) == script else script
+        return list(dict.fromkeys([script, *english, *(sure or [])]))
+    if not sample.isascii() and len(_NOT_LATIN.findall(sample)) > len(sample) / 4:
+        return []
+    if sure and all("common" in _files()[code] for code in sure):
+        # Its frequent words may be loans, as in "nutze make test statt npm run test", or shared with a neighbour.
+        common = _common_words(sample)
+        most = max(common.values())
+        sure += [code for code, count in common.items() if count == most > max(common[one] for one in sure)]
+    return sure
+
+
+def _by_script(sample: str) -> str:
+    """The code of the language whose script the text has, or ""."""
+    if sample.isascii():
+        return ""
+    codes = [code for code, script in _detection("script").items() if re.search(script, sample)]
+    return min(codes, key=lambda code: code not in _detection("extends"), default="")
+
+
+def _signs(sample: str) -> Signs:
+    speakers = _speakers()
+    signs = [speakers[word] for word in sorted(speakers.keys() & _WORD.findall(respell(fold(sample))))]
+    if not sample.isascii():
+        present = set(sample)
+        signs += [[code] for code, letters in _detection("letters").items() if not present.isdisjoint(letters)]
+    return signs
+
+
+def _scores(signs: Signs) -> dict[str, float]:
+    scores: dict[str, float] = defaultdict(float)
+    for speakers in signs:
+        for code in speakers:
+            scores[code] += 1 / len(speakers)
+    return scores
+
+
+def _likeliest(signs: Signs) -> list[str]:
+    """The best, and any close second with a word of its own; none if a language without a file is clearly ahead."""
+    scores = _scores(signs)
+    best = max(scores.values(), default=0)
+    ours = max((score for code, score in scores.items() if code in _files()), default=0)
+    if not ours or (best >= _FOREIGN and best > 1.5 * ours):
+        return []
+    leaders = {code for code, score in scores.items() if score == ours}
+    others = {code for speakers in signs if leaders.isdisjoint(speakers) for code in speakers}
+    return [code for code in _files() if code in leaders or (code in others and scores[code] >= ours / 2)]
+
+
+def _common_words(sample: str) -> dict[str, int]:
+    """How many of the text's words each language has. These lists are longer, and overlap more, than the frequent."""
+    words = set(_TERM.findall(fold(sample)))
+    return {code: len(words & vocabulary) for code, vocabulary in _vocabularies().items()}
+
+
+def _with_such_a_word(sample: str) -> list[str]:
+    """For a lone "kaputt": the languages whose [person] holds such a word. Looking is far cheaper than compiling."""
+    rare = [word for word in _WORD.findall(respell(fold(sample)))[:4] if len(word) > 3 and word not in _speakers()]
+    stems = [word[:_STEM] for word in rare if word not in _person_text("en")]
+    return [code for code in _vocabularies() if any(stem in _person_text(code) for stem in stems)]
+
+
+@cache
+def _person_text(code: str) -> str:
+    return respell(fold(re.sub(r"<\w+>", " ", " ".join(_files()[code].get("person", {}).values()))))
+
+
+@cache
+def _vocabularies() -> dict[str, frozenset[str]]:
+    """For each language in Latin letters, its `common` words, or else its frequent ones."""
+    latin = {code: file for code, file in _files().items() if "frequent" in file["detect"]}
+    return {
+        code: frozenset(fold(file.get("common", file["detect"]["frequent"])).split()) for code, file in latin.items()
+    }
+
+
+@cache
+def _speakers() -> dict[str, list[str]]:
+    """For each frequent word, the languages that have it."""
+    speakers: dict[str, list[str]] = {}
+    for code, words in _detection("frequent").items():
+        for word in words.split():
+            speakers.setdefault(word, []).append(code)
+    return speakers
+
+
+@cache
+def _detection(key: str) -> dict[str, str]:
+    """One key of [detect], by language, with or without a file."""
+    tables = _unrated() | {code: file["detect"] for code, file in _files().items()}
+    return {code: table[key] for code, table in tables.items() if key in table}
+
+
+def _lines(lists: Iterable[str]) -> list[str]:
+    return [line for text in lists for line in text.splitlines() if line]
+
+
+@cache
+def _files() -> dict[str, dict[str, Any]]:
+    """Each language's file by its code. English comes first, since it wins a tie."""
+    paths = sorted(FOLDER.glob("*.toml"), key=lambda path: (path.stem != "en", path))
+    return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
+
+
+@cache
+def _unrated() -> dict[str, Any]:
+    return tomllib.loads(FOLDER.with_name("unrated_languages.toml").read_text(encoding="utf-8"))
