@@ -1,4 +1,5 @@
 from moodloop.hosts.ledger import HOST
+
 from moodloop.install.edits import add_hooks, remove_hooks, settings_edit
 
 NEXT_STEP = "start a session."

@@ -11,6 +11,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, ConfigDict, Field
 
 from moodloop.errors import MoodloopError
+from moodloop.sense.agent.findings import FINDINGS
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import check_slots
 from moodloop.store.catalogue_files import catalogue_files
@@ -18,13 +19,10 @@ from moodloop.store.documents import FrontMatter, parse_document, section
 from moodloop.store.files import read_text
 from moodloop.store.home import Home
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Finding
 from moodloop.store.rules import Trigger
 from moodloop.text.phrases import check_phrase, expression, fold, keys_of, needed_keys, telling_keys
 
-ORIGIN = "catalogue:"
-
-Sign = Finding | Literal["paradox", "desperation"]
+Sign = Literal[*FINDINGS, "paradox", "desperation"]  # type: ignore[valid-type]
 Phrases = list[Annotated[str, AfterValidator(check_phrase)]]
 # How a sentence stands to an entry. "names_fault" is a fault named with no word against it, as in "you pushed to
 # main": only in a complaint does it ask for anything.

@@ -14,7 +14,6 @@ from moodloop.text.language import Language
 from moodloop.text.phrases import UNSPACED, fold
 from moodloop.text.redact import MARK
 
-ORIGIN = "house:"
 NOT = "¬"  # among an order's terms, for any negation
 
 _LONGEST = 220
