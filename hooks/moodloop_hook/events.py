@@ -80,6 +80,3 @@ class HookAnswer:
     def notice_with_labels(self) -> str:
         """Both as one text, for a host with no place for a label but the conversation."""
         return "\n".join(line for line in (self.notice, *self.labels.values()) if line)
-
-
-Call = ToolCall
