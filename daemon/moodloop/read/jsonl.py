@@ -51,8 +51,8 @@ class JsonlReader:
 
     def header(self, path: Path, part: str, reach: int) -> SessionHeader | None:
         with closing(self.lines(path)) as lines:
-            known = (line for line in islice(lines, reach) if self.parser.recognises(json_object(line[1])))
-            if part or not (first := next(known, None)):
+            ours = (line for line in islice(lines, reach) if self.parser.recognises(json_object(line[1])))
+            if part or not (first := next(ours, None)):
                 return None
             parser = self._parser(path, Bookmark(), Omissions())
             for _, line in chain([first], islice(lines, _HEAD_LINES)):

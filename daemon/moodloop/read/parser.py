@@ -40,7 +40,7 @@ class Bookmark:
 
 
 class ParserState(msgspec.Struct, omit_defaults=True):
-    """All that a parser carries from one turn to the next."""
+    """All that a parser carries from one turn to the next. A host adds its own fields in a subclass."""
 
     session_id: str = ""
     cwd: str = ""
@@ -49,23 +49,17 @@ class ParserState(msgspec.Struct, omit_defaults=True):
     headless: bool = False
     subagent: bool = False
     parent_id: str = ""  # the turn that a new one would follow
-    task_id: str = ""  # for a host that announces a turn before its prompt
-    first_session_id: str = ""  # for a host whose forks copy a header
-    scripted: bool = False  # the header says so, which a later turn may overrule
-    in_app: bool = False  # the session was opened in the host's app or editor extension
-    automation: bool = False  # a timer or a plugin sends the next prompt
-    started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
-    scheduled: list[str] = []  # digests of the texts that the agent has arranged to be sent
 
 
 class Parser(ABC, Generic[R]):
     host: ClassVar[str]
     record_types: ClassVar[frozenset[str]]  # the ones that it reads; a malformed record of another type is no loss
+    state_type: ClassVar[type[ParserState]] = ParserState
     decoder: msgspec.json.Decoder[R]
 
     def __init__(self, path: Path, name: str, start: Bookmark, omissions: Omissions) -> None:
         self.path, self.name = path, name  # the name stands in for a session's id
-        self.context = msgspec.convert(start.state if start.offset else {}, ParserState)
+        self.context = msgspec.convert(start.state if start.offset else {}, self.state_type)
         self.offset = self.start_offset = start.offset
         self.now: object = None  # the current record's time, parsed only when needed
         self.closed: list[Turn] = []

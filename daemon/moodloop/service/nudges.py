@@ -3,6 +3,7 @@
 import os
 import time
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -58,26 +59,17 @@ def drain_inbox(home: Home, config: Config) -> None:
     """Acts on every nudge. One is removed only afterwards, so a crash loses none."""
     waiting: dict[Path, _WaitingNudge] = {}
     while paths := waiting_nudges(home):
+        alike: dict[tuple[str, str | None], list[Path]] = {}
         for path in paths:
             if path not in waiting:
                 waiting[path] = _WaitingNudge(_read_nudge(path), time.monotonic() + LAG_SECONDS)
-        for path in _take_all(home, config, {path: waiting[path] for path in paths}):
+            alike.setdefault((waiting[path].nudge.session_id, waiting[path].nudge.transcript), []).append(path)
+        finished = [group for group in alike.values() if _take_alike(home, config, [waiting[path] for path in group])]
+        for path in chain.from_iterable(finished):
             path.unlink(missing_ok=True)
             del waiting[path]
         if waiting:
             time.sleep(_POLL_SECONDS)
-
-
-def _take_all(home: Home, config: Config, waiting: dict[Path, _WaitingNudge]) -> list[Path]:
-    """Acts on the nudges, and returns those that are finished with."""
-    alike: dict[tuple[str, str | None], list[Path]] = {}
-    for path, entry in waiting.items():
-        alike.setdefault((entry.nudge.session_id, entry.nudge.transcript), []).append(path)
-    finished = []
-    for paths in alike.values():
-        if _take_alike(home, config, [waiting[path] for path in paths]):
-            finished += paths
-    return finished
 
 
 def _take_alike(home: Home, config: Config, entries: list[_WaitingNudge]) -> bool:

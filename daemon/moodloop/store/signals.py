@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import TypeVar
 
 import msgspec
@@ -99,18 +99,17 @@ class Store:
     def remove(self, covered: Callable[[Signal | Event], bool]) -> int:
         """Deletes records for good, and returns how many signals went. Damaged ones go too: they may hold any words."""
 
-        def keep(line: bytes, kind: type[Signal] | type[Event]) -> bool:
-            if jsonl.is_newer(line):
-                return True
-            try:
-                return not covered(msgspec.json.decode(line, type=kind))
-            except (ValueError, RecursionError):
-                return kind is Event
+        def remove_from(name: str, kind: type[Signal] | type[Event]) -> int:
+            decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
 
-        removed = 0
-        for kind, name in SIGNAL_FILES.items():
-            removed += jsonl.keep_lines(index.path_of(self.home, name), partial(keep, kind=kind))
-        jsonl.keep_lines(self.home.events, partial(keep, kind=Event))
+            def keep(line: bytes) -> bool:
+                record = jsonl.parse(decoder, line)
+                return not covered(record) if record else kind is Event or jsonl.is_newer(line)
+
+            return jsonl.keep_lines(index.path_of(self.home, name), keep)
+
+        removed = sum(remove_from(name, kind) for kind, name in SIGNAL_FILES.items())
+        remove_from(index.EVENTS, Event)
         self.follow_files()
         return removed
 

@@ -12,7 +12,7 @@ from moodloop.hosts.claude_code import HOST
 from moodloop.hosts.claude_code.prompts import is_a_plugins, is_headless, is_prompt, is_typed_mid_turn, typed_part
 from moodloop.hosts.claude_code.records import Attachment, Block, ClaudeMessage, ClaudeRecord, Details
 from moodloop.read.jsonl import JsonlReader
-from moodloop.read.parser import HistoryNeeded, Parser
+from moodloop.read.parser import HistoryNeeded, Parser, ParserState
 from moodloop.read.turns import Step
 from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of
 from moodloop_hook.hosts.claude_code import TASK_FIRED, scheduled_text
@@ -32,10 +32,17 @@ _SILENCE = timedelta(minutes=1)
 _NO_DETAILS = Details()
 
 
+class ClaudeState(ParserState):
+    automation: bool = False  # a plugin sends the prompts
+    scheduled: list[str] = msgspec.field(default_factory=list)  # digests of the texts that are to be sent later
+
+
 class ClaudeCodeParser(Parser[ClaudeRecord]):
     host = HOST.name
     record_types = frozenset({"user", "assistant"})
     decoder = msgspec.json.Decoder(ClaudeRecord)
+    state_type = ClaudeState
+    context: ClaudeState
 
     started: object = None  # the time of the first record read
     in_main_thread = False

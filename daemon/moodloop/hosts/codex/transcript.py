@@ -18,8 +18,9 @@ import msgspec
 from moodloop.hosts.codex import HOST
 from moodloop.hosts.codex.compressed import compressed_lines
 from moodloop.hosts.codex.prompts import is_automation, is_notice, typed_part
+from moodloop.hosts.codex.records import CodexRecord, Payload
 from moodloop.read.jsonl import JsonlReader, PackedForm
-from moodloop.read.parser import Parser
+from moodloop.read.parser import Parser, ParserState
 from moodloop.read.patches import deletion, diff_steps, patch_steps
 from moodloop.read.turns import Step, Turn
 from moodloop.read.values import digest, has_image, json_object, mapping, mappings, moment, string, text_of, unwrapped
@@ -41,56 +42,21 @@ _FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working director
 _LINES_BEFORE_AN_EVENT = 1000  # an early fork copied its history without the events
 
 
-class Payload(msgspec.Struct, gc=False):
-    """The fields of every kind of payload in one, since a name's type differs from kind to kind."""
-
-    type: str = ""
-    id: Any = None
-    turn_id: Any = None
-    turn_attribution: Any = None
-    cwd: Any = None
-    model: Any = None
-    git: Any = None
-    originator: Any = None
-    source: Any = None
-    thread_source: Any = None
-    item: "Payload | None" = None
-    role: Any = None
-    phase: Any = None
-    message: Any = None
-    content: Any = None
-    text: Any = None
-    images: Any = None
-    local_images: Any = None
-    last_agent_message: Any = None
-    reason: Any = None
-    call_id: Any = None
-    name: Any = None
-    arguments: Any = None
-    input: Any = None
-    action: Any = None
-    output: Any = None
-    command: Any = None
-    aggregated_output: Any = None
-    exit_code: Any = None
-    status: Any = None
-    success: Any = None
-    changes: Any = None
-    stdout: Any = None
-    stderr: Any = None
-
-
-class CodexRecord(Payload, gc=False):
-    """One line of a rollout. In the oldest files it is its own payload."""
-
-    timestamp: Any = None
-    payload: Payload | None = None
+class CodexState(ParserState):
+    task_id: str = ""  # a turn is announced before its prompt
+    first_session_id: str = ""  # a fork copies its origin's header
+    scripted: bool = False  # the header says so, which a later turn may overrule
+    in_app: bool = False  # the session was opened in the app or the editor extension
+    automation: bool = False  # a timer sends the next prompt
+    started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
 
 
 class CodexParser(Parser[CodexRecord]):
     host = HOST.name
     record_types = frozenset({"session_meta", "turn_context", "response_item", "event_msg"})
     decoder = msgspec.json.Decoder(CodexRecord)
+    state_type = CodexState
+    context: CodexState
 
     @staticmethod
     def recognises(record: dict[str, Any]) -> bool:
