@@ -6,11 +6,12 @@ from functools import cached_property
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
-from moodloop.sense.agent.phrases import languages_of, plain
 from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
 from moodloop.sense.agent.shell_edits import edits_of, script_edits
+from moodloop.text.language import languages_of
+from moodloop.text.phrases import fold
 from moodloop_hook.checks import CheckResult
 from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
 from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
@@ -95,8 +96,8 @@ class TurnFacts:
 
     def narrates(self, name: str, first: int, last: int) -> bool:
         """Whether what the agent said before those steps holds a phrase of that list."""
-        narration = plain("\n".join(step.text[-_NARRATION:] for step in self.steps[first - 1 : last]))
-        return any(language.has(name, narration) for language in languages_of(narration))
+        narration = "\n".join(step.text[-_NARRATION:] for step in self.steps[first - 1 : last])
+        return any(language.has(name, fold(narration)) for language in languages_of(narration, "agent"))
 
     def was_requested(self, name: str, step: int) -> bool:
         """Whether the person asked for it, or the agent cites a request, which may be from an earlier turn."""
