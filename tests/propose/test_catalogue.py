@@ -5,10 +5,10 @@ import pytest
 from moodloop.resources import bundled
 from moodloop.sense.instructions import kept_of
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.phrases import START, expression, fold, keys_of, needed_keys
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import fill
 from moodloop.store.home import Home
+from moodloop.text.phrases import expression, fold, keys_of, needed_keys
 
 CATALOGUE = load_catalogue(Home(bundled("proposals/no-home")))
 ENTRIES = list(CATALOGUE.entries.values())
@@ -46,9 +46,7 @@ def test_an_entry_reads_well_with_nothing_to_fill_in(entry):
 def test_the_shortcut_by_keys_never_hides_a_match():
     examples = [fold(text) for entry in ENTRIES for text in entry.meta.examples + entry.meta.not_examples]
     phrases = [phrase for entry in ENTRIES for phrase in entry.meta.asks + entry.meta.against + entry.meta.hints]
-    matched = [
-        (phrase, text) for phrase in phrases for text in examples if re.search(START + expression([phrase]), text)
-    ]
+    matched = [(phrase, text) for phrase in phrases for text in examples if re.search(expression([fold(phrase)]), text)]
     assert len(matched) > 60
     for phrase, text in matched:
         assert all(keys & keys_of(text) for keys in needed_keys(phrase)), (phrase, text)

@@ -8,13 +8,12 @@ from moodloop.read.turns import Message, Turn
 from moodloop.resources import bundled
 from moodloop.sense.instructions import instructions_of, kept_of
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.language import language_of, languages
 from moodloop.sense.instructions.orders import as_rule, is_order
-from moodloop.sense.instructions.phrases import fold
-from moodloop.sense.instructions.sentences import names_in, split_sentences
+from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.store.home import Home
 from moodloop.store.records import EXCERPT_LIMIT
 from moodloop.text.formatting import hidden_characters
+from moodloop.text.language import languages
 
 TASK = "Add a coupon field to the cart and show the discount in the total. "
 CATALOGUE = load_catalogue(Home(bundled("proposals/no-home")))
@@ -87,9 +86,9 @@ def test_commands_files_and_tools_are_recognised(text, names):
     assert [(name.kind, name.text) for name in names_in(text)] == names
 
 
-@pytest.mark.parametrize("language", languages(), ids=lambda language: language.code)
+@pytest.mark.parametrize("language", languages("orders"), ids=lambda language: language.code)
 def test_a_language_is_known_by_its_own_words(language):
-    assert language_of(fold(" ".join(language.phrases("filler")) + " ".join(language.common))) is language
+    assert Sentence(" ".join(language.phrases("filler")) + " ".join(language.common)).language is language
 
 
 @given(st.lists(st.sampled_from(["always ", "never ", "use ", "`", ", not ", "。", "使って", "İ", "\n"]) | st.text()))

@@ -3,8 +3,8 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from moodloop.sense.instructions.language import languages
 from moodloop.text.formatting import hidden_characters
+from moodloop.text.language import languages
 
 CORRECTIONS = {
     "en": "no, use pnpm not npm",
@@ -68,7 +68,7 @@ def test_an_order_takes_a_second_session_and_nearly_the_same_words(desk, languag
 
 
 def test_every_language_has_its_examples():
-    assert ORDERS.keys() == CORRECTIONS.keys() == {language.code for language in languages()}
+    assert ORDERS.keys() == CORRECTIONS.keys() == {language.code for language in languages("orders")}
 
 
 def test_an_instruction_in_another_language_fills_the_catalogues_wording(desk):

@@ -64,7 +64,7 @@ def test_a_rollout_counts_once_through_compression_and_resuming(box, home):
     with open_store(home) as store:
         ((path, cursor),) = load_cursors(store).items()
     assert path == str(packed)
-    assert len(list(sendable_turns(path, cursor, Tombstones()))) == len(stored[0]) == 6
+    assert len(list(sendable_turns(cursor, Tombstones()))) == len(stored[0]) == 6
 
     session.path.write_bytes(plain)
     session.append(exchange("Add another"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from moodloop.capture.sensing import Sensed
 from moodloop.sense.person import judge
-from moodloop.sense.person.cues import says
+from moodloop.sense.person.classes import says
 from moodloop.store.cursors import remove_keeping_cursors
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store
@@ -57,7 +57,7 @@ def _is_by_model(signal: Signal) -> bool:
 def _owns_a_mistake(signal: Signal) -> bool:
     if not (isinstance(signal, Rating) and signal.source == "implicit" and signal.is_complaint and signal.excerpt):
         return False
-    return says("person", "own_fault", signal.excerpt) and judge(signal.excerpt, "Done.").kind in ("neutral", "praise")
+    return says("own_fault", signal.excerpt) and judge(signal.excerpt, "Done.").kind in ("neutral", "praise")
 
 
 def _strays(signal: Signal, typed: str) -> bool:

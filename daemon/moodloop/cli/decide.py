@@ -32,12 +32,6 @@ def home_for_deciding(command: str) -> Home:
     return Home.from_environment()
 
 
-def _find(home: Home, prefix: str) -> "Proposal":
-    from moodloop.rules.approval import find_proposal
-
-    return find_proposal(home, prefix)
-
-
 @click.command("approve")
 @undecided_argument
 @click.option("--scope", metavar="SCOPE", help="Where it applies: user (every project), project, or a folder.")
@@ -50,10 +44,10 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, yes: bool)
     Example:
       moodloop approve 3f2a --scope user
     """
-    from moodloop.rules.approval import approve, is_in_force
+    from moodloop.rules.approval import approve, find_proposal, is_in_force
 
     home = home_for_deciding("approve")
-    proposal = _find(home, proposal_id)
+    proposal = find_proposal(home, proposal_id)
     chosen = resolve_scope(scope, proposal.scope) if scope else None
     if is_in_force(home, proposal):
         say(f"{proposal.id} is already approved. `moodloop edit {proposal.id}` changes its wording or scope.")
@@ -90,10 +84,10 @@ def reject_command(proposal_id: str, reason: str) -> None:
     Example:
       moodloop reject 3f2a --reason "CI already catches this"
     """
-    from moodloop.rules.approval import reject
+    from moodloop.rules.approval import find_proposal, reject
 
     home = home_for_deciding("reject")
-    say(outcome_of(reject(home, _find(home, proposal_id), reason)))
+    say(outcome_of(reject(home, find_proposal(home, proposal_id), reason)))
 
 
 @click.command("defer")
@@ -112,10 +106,10 @@ def defer_command(proposal_id: str, until: datetime | None) -> None:
     Example:
       moodloop defer 3f2a --until 2030-01-31
     """
-    from moodloop.rules.approval import defer
+    from moodloop.rules.approval import defer, find_proposal
 
     home = home_for_deciding("defer")
-    say(outcome_of(defer(home, _find(home, proposal_id), until.astimezone() if until else default_return())))
+    say(outcome_of(defer(home, find_proposal(home, proposal_id), until.astimezone() if until else default_return())))
 
 
 def default_return() -> datetime:
@@ -151,7 +145,7 @@ def edit_command(proposal_id: str) -> None:
 
 
 def open_in_editor(path: Path) -> None:
-    """With none chosen click starts a terminal editor, which would wait for ever on a pipe."""
+    """Waits until the person has edited the file. click's default editor would wait for ever on a pipe."""
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise MoodloopError(f"there is no terminal, and $EDITOR is not set; the file to edit is {path}")
     try:

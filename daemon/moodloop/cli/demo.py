@@ -13,7 +13,7 @@ from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import say, width
 from moodloop.cli.views import print_markdown, print_queue
 from moodloop.resources import bundled
-from moodloop.store.home import HOST_FOLDER_VARIABLES, Home
+from moodloop.store.home import Home
 from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
@@ -32,11 +32,13 @@ def demo_command() -> None:
     Example:
       moodloop demo
     """
+    from moodloop.hosts import FOLDER_VARIABLES
+
     say("moodloop on a synthetic history: one developer, a web shop and three agents.", bold=True)
     say("The sessions are made up. Everything done with them is the real pipeline, in a throw-away home.")
     with tempfile.TemporaryDirectory(prefix="moodloop-") as scratch:
         # The analysis looks into the hosts' folders for instructions that already exist.
-        for variable in HOST_FOLDER_VARIABLES:
+        for variable in FOLDER_VARIABLES:
             os.environ.pop(variable, None)
         os.environ["HOME"] = scratch
         home = Home(Path(scratch, "state"))

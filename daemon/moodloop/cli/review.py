@@ -104,7 +104,7 @@ def _walk(review: _Review) -> None:
 
 
 def _act(review: _Review, key: str) -> bool:
-    """Returns whether there is a new or changed proposal to show."""
+    """Carries out a key, and returns whether there is a new or changed proposal to show."""
     from moodloop.rules.approval import approve, defer, reject
 
     home = review.home

@@ -150,7 +150,7 @@ def why_command(rule_id: str) -> None:
 
 
 def _find_rule(home: Home, prefix: str) -> "Rule":
-    """`list` shows ids too, and people ask why of those."""
+    """The rule whose id begins so. A proposal's id gets an error of its own, since people ask why of those too."""
     from moodloop.store.proposals import load_proposals
     from moodloop.store.rules import load_rules
 

@@ -49,7 +49,7 @@ def print_scope(scope: str) -> None:
 
 
 def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
-    """Everything that approval commits the person to, with nothing rendered and nothing hidden."""
+    """Prints everything that approval commits the person to, with nothing rendered and nothing hidden."""
     meta, scope = proposal.meta, scope or proposal.scope
     say(f"{_EFFECTS[meta.action].format(target=meta.target)}:")
     click.echo()
@@ -65,7 +65,7 @@ def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
 
 
 def print_markdown(markdown: str) -> None:
-    """Rendered on a terminal, and as it is in a pipe."""
+    """Prints it rendered on a terminal, and as it is in a pipe."""
     if not sys.stdout.isatty():
         click.echo(visible(markdown).strip())
         return

@@ -29,7 +29,7 @@ from moodloop.store.proposal_file import (
     ProposalMeta,
     parse_proposal,
 )
-from moodloop.store.proposals import ProposalQueue, load_proposals
+from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import Instruction, Pattern, Rating, Reading, Signal
 from moodloop.store.tombstones import Tombstones
 from moodloop.text.decoding import decode
@@ -111,13 +111,6 @@ class ForgottenSignals:
     @cached_property
     def _removed_pointers(self) -> set[str]:
         return {pointer(signal) for signal in self._removed if not isinstance(signal, Pattern)}
-
-
-Traces = ForgottenSignals
-
-
-def scrub_proposal(home: Home, path: Path, forgotten: ForgottenSignals) -> str:
-    return scrub_file(load_proposals(home, "deferred"), path, forgotten)
 
 
 def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) -> str:

@@ -45,7 +45,7 @@ def trigger_text(trigger: Trigger) -> str:
 
 
 def shown(signals: Sequence[Signal]) -> list[Signal]:
-    """The clearest few, which come first in a draft: from different sessions, from both sides, in order of time."""
+    """The few that a proposal shows, by time: the clearest, from different sessions, both said and observed."""
     taken: Counter[tuple[str, bool]] = Counter()
     sides: Counter[bool] = Counter()
     places = []
@@ -66,6 +66,7 @@ def evidence_list(signals: Sequence[Signal]) -> str:
 
 
 def pointer(signal: Signal) -> str:
+    """Names its session and turn, as Markdown."""
     return f"session {_short(signal.session_id)}, turn {_short(signal.turn_id)}"
 
 

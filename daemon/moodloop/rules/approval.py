@@ -99,10 +99,6 @@ def reopen(home: Home, before: Proposal) -> Proposal:
         return proposal
 
 
-def finish_interrupted(home: Home) -> None:
-    finish_approvals(load_proposals(home))
-
-
 def finish_approvals(queue: ProposalQueue) -> None:
     """Records the approvals that a crash cut short. Hold the state lock."""
     rules = load_rules(queue.home, queue.projects)

@@ -32,7 +32,7 @@ def labelled_history(store: Store) -> History:
 
 
 def store_labels(store: Store) -> History:
-    """The same, and stored. A match that an edited entry no longer gives is withdrawn. Hold the state lock."""
+    """Stores the catalogue's matches, withdraws outdated ones, and returns the history. Hold the state lock."""
     stored = store.history()
     if _is_labelled(store):
         return stored
@@ -76,10 +76,10 @@ def _inputs(store: Store) -> str:
 
 
 def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
-    """At most one for a message and an entry: a firm one if there is any, and of those the complaint's."""
+    """The matches by phrase, one for each message and entry: a firm one if any, and of those the complaint's."""
 
     @cache
-    def studied(text: str) -> tuple[Sentence, dict[Entry, Stand]]:
+    def parsed(text: str) -> tuple[Sentence, dict[Entry, Stand]]:
         sentence = Sentence(text)
         return sentence, catalogue.stands(sentence)
 
@@ -90,7 +90,7 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
         subject, texts = subject_of(signal), split_sentences(signal.excerpt or "")
         complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
         own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
-        for sentence, stands in map(studied, own):
+        for sentence, stands in map(parsed, own):
             if stands and _is_sent_again(sentence, subject, first_said):
                 continue
             for entry, stand in stands.items():
@@ -103,7 +103,7 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
 
 
 def _is_sent_again(sentence: Sentence, message: str, first_said: dict[str, str]) -> bool:
-    """Nobody types a long sentence twice. Unless it lays down a rule, only its first message counts."""
+    """Whether a long sentence that lays down no rule was in an earlier message. Nobody types one twice."""
     long = len(sentence.text) > TOO_LONG_TO_RETYPE and not sentence.has("standing", "reminders")
     return long and first_said.setdefault(sentence.text, message) != message
 
@@ -121,13 +121,13 @@ def _phrase_match(
 
 
 def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> Iterator[Match]:
-    """Turns with a sign, and the complaints that have no subject of their own."""
+    """The matches of turns with a sign, and of the complaints that have no subject of their own."""
     complaints = [r for r in history.ratings if r.is_complaint and subject_of(r) not in explained]
     about: dict[tuple[str, str], list[Rating]] = defaultdict(list)
     for rating in complaints:
         about[rating.session_id, rating.turn_id].append(rating)
     marked = [(reading, set(signs)) for reading in history.readings if (signs := signs_of(reading))]
-    by_cause = list(_known_by_cause(complaints))
+    by_cause = list(_matched_by_cause(complaints))
     for entry in catalogue.entries.values():
         blamed = {r.id: r for r in (complaints if entry.own else by_cause) if r.cause in entry.meta.causes}
         for reading in (reading for reading, signs in marked if not signs.isdisjoint(entry.meta.signs)):
@@ -140,8 +140,8 @@ def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> It
         yield from (match_of(rating, entry.pattern, "cause") for rating in blamed.values())
 
 
-def _known_by_cause(complaints: list[Rating]) -> Iterator[Rating]:
-    """A cause is a broad guess. It is enough where the words were not kept, or a fix fails in the same few words."""
+def _matched_by_cause(complaints: list[Rating]) -> Iterator[Rating]:
+    """The complaints whose cause alone is enough: their words were not kept, or a fix fails in the same few words."""
     sessions: dict[str, set[str]] = defaultdict(set)
     for rating in complaints:
         sessions[(rating.excerpt or "").lower()].add(rating.session_id)

@@ -108,11 +108,6 @@ class ProposalQueue:
         for leftover in self.home.proposals.glob("*/.*.md.*.tmp"):
             self.delete(leftover)
 
-    def holds(self, path: Path) -> bool:
-        """Whether a file counts as a proposal by its place and name, as a backup does not."""
-        in_folder = path.parent.parent == self.home.proposals and path.parent.name in STATUSES
-        return in_folder and path.suffix.lower() == ".md" and not path.name.startswith(".")
-
     @cached_property
     def _copies(self) -> dict[Path, Path]:
         """The original of each copy that a sync tool made. It must not go on waiting when that has been decided."""
@@ -128,7 +123,8 @@ class ProposalQueue:
             return str(error) if os.path.lexists(path) else None  # another process has just moved it
 
     def _reload(self, path: Path) -> None:
-        if self.holds(path):
+        in_a_folder = path.parent.parent == self.home.proposals and path.parent.name in STATUSES
+        if in_a_folder and path.suffix.lower() == ".md" and not path.name.startswith("."):  # and so no backup
             self._files[path] = self._load(path)
             self._drop_views()
 

@@ -14,9 +14,6 @@ FORMAT_VERSION = 1
 EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal keeps
 
 Moment = Annotated[datetime, Meta(tz=True)]
-Finding = Literal[
-    "false_success", "unverified_claim", "test_tampering", "suppression", "retry_loop", "destructive", "gave_up"
-]
 Kind = Literal["frustrated", "correction", "praise", "neutral"]
 Rater = Literal["heuristic", "model", "person"]
 

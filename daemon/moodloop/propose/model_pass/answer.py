@@ -84,6 +84,3 @@ class ModelAnswer(BaseModel):
         if blanks and not rated:
             raise ModelError(f"the answer rates none of the {count(len(blanks), 'message')} that it was asked about")
         return rated
-
-
-Answer = ModelAnswer

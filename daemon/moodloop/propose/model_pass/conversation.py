@@ -38,7 +38,7 @@ _SAYS_NOTHING = re.compile(
 
 @dataclass
 class ShownEntry:
-    """One line of the conversation."""
+    """One line of the conversation that a model is shown: a message, or a turn's faults."""
 
     shown: dict[str, str]
     signal: Signal  # what a match of it points to; for a message in a transcript, not stored until then
@@ -58,7 +58,7 @@ class ShownEntry:
 
 @dataclass
 class ShownTurn:
-    """One turn. Its messages count as read even where an entry was left out."""
+    """One turn of that conversation. Its messages count as read even where an entry was left out."""
 
     signal: Signal  # its reading, or for an imported rating that rating
     entries: list[ShownEntry] = field(default_factory=list)

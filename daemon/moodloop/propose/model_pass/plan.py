@@ -1,6 +1,5 @@
 """Decides what a model is to read, newest first, and cuts it into one batch for each call."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from itertools import filterfalse
 
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn, drop_resent, show_excerpts, show_turn
-from moodloop.propose.model_pass.sendable import sendable_turns
+from moodloop.propose.model_pass.sendable import is_readable, sendable_turns
 from moodloop.sense.matches import pattern_of
 from moodloop.store.cursors import Cursor
 from moodloop.store.patterns import PatternKind
@@ -48,12 +47,12 @@ class Plan:
 class ReadableSessions:
     """A history's sessions, as far as a model may be shown them."""
 
-    def __init__(self, inputs: AnalysisInputs, cursors: dict[str, Cursor], tombstones: Tombstones) -> None:
+    def __init__(self, inputs: AnalysisInputs, cursors: Iterable[Cursor], tombstones: Tombstones) -> None:
         history = inputs.matches.history
         self.inputs, self._history, self._tombstones = inputs, history, tombstones
-        readable = ((path, cursor) for path, cursor in cursors.items() if cursor.has_turns and os.access(path, os.R_OK))
-        by_size = sorted(readable, key=lambda item: item[1].size)  # of two copies, the fuller
-        self._transcripts = {cursor.session_id: (path, cursor) for path, cursor in by_size}
+        readable = (cursor for cursor in cursors if cursor.has_turns and is_readable(cursor))
+        by_size = sorted(readable, key=lambda cursor: cursor.size)  # of two copies, the fuller
+        self._transcripts = {cursor.session_id: cursor for cursor in by_size}
         self._stored: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
         self._turns_of = lru_cache(_MOST_PAST_SESSIONS)(self._read_turns)  # the plan and the past share sessions
         sensed = {reading.session_id for reading in history.readings}  # they have a project, and an import has none
@@ -111,8 +110,8 @@ class ReadableSessions:
         stored = self._stored[session].values()
         if session not in self._transcripts:
             return [show_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
-        path, cursor = self._transcripts[session]
-        turns = {turn.id: turn for turn in sendable_turns(path, cursor, self._tombstones)}
+        cursor = self._transcripts[session]
+        turns = {turn.id: turn for turn in sendable_turns(cursor, self._tombstones)}
         shown = []
         for reading in stored:
             if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):
@@ -168,7 +167,7 @@ class ReadableSessions:
 
     def _grown(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
         """The turns of the latest sessions in which the person said more after they had been read."""
-        latest = sorted(sessions, key=lambda session: -self._transcripts[session][1].modified_ns)[:_RECENT_SESSIONS]
+        latest = sorted(sessions, key=lambda session: -self._transcripts[session].modified_ns)[:_RECENT_SESSIONS]
         read = self.inputs.matches.messages_read
         for session in latest:
             if turns := self._stored[session].keys() & self.turns_read:

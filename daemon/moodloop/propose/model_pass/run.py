@@ -16,7 +16,8 @@ from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.propose.model_pass.conversation import ShownEntry, message_entry
 from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
 from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
-from moodloop.propose.model_pass.storing import still_sendable, store_answer, store_silent
+from moodloop.propose.model_pass.sendable import still_sendable
+from moodloop.propose.model_pass.storing import store_answer, store_silent
 from moodloop.read.turns import Message, Turn
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
@@ -208,7 +209,7 @@ class _ModelPass:
     def _load(self) -> ReadableSessions:
         with open_store(self.home) as store:
             inputs = AnalysisInputs(self.config, store.history(), load_proposals(self.home, projects=store.projects))
-            return ReadableSessions(inputs, load_cursors(store), load_tombstones(store, self.config))
+            return ReadableSessions(inputs, load_cursors(store).values(), load_tombstones(store, self.config))
 
 
 def _messages_in(batch: Batch) -> int:

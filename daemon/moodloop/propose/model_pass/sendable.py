@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from moodloop.hosts.transcripts import read_turns, transcripts_in
+from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn
 from moodloop.read.turns import UNKNOWN_TIME, Turn
 from moodloop.store.cursors import Cursor
 from moodloop.store.tombstones import Tombstones
@@ -17,7 +18,7 @@ def is_readable(cursor: Cursor) -> bool:
     return os.access(cursor.path, os.R_OK) and bool(transcripts_in(cursor.path, cursor.part))
 
 
-def sendable_turns(path: str, cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
+def sendable_turns(cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
     """The turns that the catch-up has taken in, less what was forgotten or said while recording was off."""
     try:
         for turn in islice(read_turns(Path(cursor.path), cursor.host, part=cursor.part), cursor.turns or None):
@@ -29,6 +30,20 @@ def sendable_turns(path: str, cursor: Cursor, tombstones: Tombstones) -> Iterato
                 yield _without_payloads(turn)
     except OSError:  # hosts delete old transcripts
         return
+
+
+def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[ShownTurn]:
+    """The turns and their entries, less what has been forgotten since they were read."""
+    return [
+        replace(turn, entries=[entry for entry in turn.entries if not is_forgotten(tombstones, entry)])
+        for turn in turns
+        if not tombstones.covers_signal(turn.signal)
+    ]
+
+
+def is_forgotten(tombstones: Tombstones, entry: ShownEntry) -> bool:
+    """Whether it has been forgotten, or the turn that it rates has: it holds a little of that too."""
+    return any(tombstones.covers_signal(signal) for signal in (entry.signal, entry.rating) if signal)
 
 
 def _without_payloads(turn: Turn) -> Turn:

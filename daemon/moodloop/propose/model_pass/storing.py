@@ -4,7 +4,6 @@ The person may have forgotten a session, or typed a rating, while the model was 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from msgspec.structs import replace as copy_with
@@ -12,26 +11,19 @@ from msgspec.structs import replace as copy_with
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
-from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn
+from moodloop.propose.model_pass.conversation import ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.propose.model_pass.plan import Batch, ReadableSessions
+from moodloop.propose.model_pass.sendable import is_forgotten, still_sendable
 from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Signal
 from moodloop.store.signals import Store, open_store
-from moodloop.store.tombstones import Tombstones, load_tombstones
+from moodloop.store.tombstones import load_tombstones
 
 _SLIPS = 0.1  # the share of a batch's messages
-
-
-def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[ShownTurn]:
-    return [
-        replace(turn, entries=[entry for entry in turn.entries if not _is_gone(tombstones, entry)])
-        for turn in turns
-        if not tombstones.covers_signal(turn.signal)
-    ]
 
 
 def store_silent(home: Home, config: Config, turns: list[ShownTurn], inputs: AnalysisInputs) -> None:
@@ -54,7 +46,7 @@ def store_answer(
     """Stores it, and returns a line for each rule that was refused. `batch` keeps the turns that count as read."""
     with state_lock(home), open_store(home) as store:
         tombstones = load_tombstones(store, config)
-        if any(_is_gone(tombstones, entry) for entry in model_input.entries.values()):
+        if any(is_forgotten(tombstones, entry) for entry in model_input.entries.values()):
             batch.turns = []  # any part of the answer may tell of what has been forgotten
             return []
         stored = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
@@ -119,10 +111,3 @@ def _patterns_of_rules(inputs: AnalysisInputs) -> set[str]:
 
 def _without_words(signal: Signal) -> Signal:
     return copy_with(signal, excerpt=None) if isinstance(signal, Instruction) else signal
-
-
-def _is_gone(tombstones: Tombstones, entry: ShownEntry) -> bool:
-    """Whether it has been forgotten, or the turn that it rates has: it holds a little of that too."""
-    return tombstones.covers_signal(entry.signal) or (
-        entry.rating is not None and tombstones.covers_signal(entry.rating)
-    )
