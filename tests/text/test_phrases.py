@@ -49,6 +49,11 @@ def test_in_the_catalogue_any_other_sign_stands_for_itself(phrase):
     assert not finds(phrase, "see c, a big tag, xx, wh, w, a1 and axb there")
 
 
+@pytest.mark.parametrize("phrase", ["run tests\n", "run\ttests", "run\u3000tests"])
+def test_a_phrase_may_be_a_yaml_block_or_have_another_kind_of_space(phrase):
+    assert finds(phrase, "run tests")
+
+
 def test_no_phrases_match_nothing():
     assert not re.search(expression([]), "any text")
 

@@ -24,7 +24,7 @@ def hidden_characters(text: str) -> list[str]:
 
 
 def visible(text: str) -> str:
-    """Safe for a terminal: every hidden character is spelt out."""
+    """The text with every hidden character spelt out, which is safe for a terminal."""
     return _HIDDEN.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
 
 

@@ -15,6 +15,7 @@ Signs = list[list[str]]  # for each frequent word or telling letter in a text, t
 
 FOLDER = Path(__file__).with_name("languages")
 
+_UNRATED = FOLDER.with_name("unrated_languages.toml")
 _LAYOUTS = {"person": LINES, "orders": SENTENCE, "agent": PROSE}
 _UNTRANSLATED = ("tests", "build", "lint", "types", "complaints", "markers", "work")  # the names of tools, in [agent]
 _ENOUGH = 250  # characters; more says nothing new about the language
@@ -48,11 +49,12 @@ class Language:
         self._patterns: dict[tuple[str, ...], re.Pattern[str]] = {}
 
     def phrases(self, *names: str) -> list[str]:
-        """The lines of the named lists. A list that is left out has none."""
+        """The phrases of the named lists. A list that is left out has none."""
         english = [self._english.get(name, "") for name in names if name in _UNTRANSLATED]
         return _lines([*(self.lists.get(name, "") for name in names), *english])
 
     def expression(self, phrases: Iterable[str]) -> str:
+        """A regular expression for the phrases, to be compiled with `flags`."""
         return expression(map(fold, phrases), self._layout, self._words)
 
     def pattern(self, *names: str) -> re.Pattern[str]:
@@ -104,16 +106,12 @@ def rated_languages_of(text: str, nearby: str = "") -> list[Language]:
 
 def secret_words(name: str) -> str:
     """A regular expression for one list in [secrets], of all languages at once, for text in lower case."""
-    return expression(_lines(file.get("secrets", {}).get(name, "") for file in _files().values()), BARE, {})
+    return expression(_in_every_file("secrets", name), BARE, {})
 
 
-@cache
-def plain_words(*keys: str) -> frozenset[str]:
-    """The words under one key, such as "mistyped" or "secrets", "joining", of all languages at once."""
-    values: list[Any] = list(_files().values())
-    for key in keys:
-        values = [value[key] for value in values if key in value]
-    return frozenset(" ".join(values).split())
+def plain_words(section: str, name: str) -> frozenset[str]:
+    """The words in one list that holds no phrases, of all languages at once."""
+    return frozenset(" ".join(_in_every_file(section, name)).split())
 
 
 def _detect(sample: str, nearby: str = "") -> list[str] | None:
@@ -130,8 +128,8 @@ def _detect(sample: str, nearby: str = "") -> list[str] | None:
     if sure and all("common" in _files()[code] for code in sure):
         # Its frequent words may be loans, as in "nutze make test statt npm run test", or shared with a neighbour.
         common = _common_words(sample)
-        most = max(common.values())
-        sure += [code for code, count in common.items() if count == most > max(common[one] for one in sure)]
+        if (most := max(common.values())) > max(common[code] for code in sure):
+            sure += [code for code, count in common.items() if count == most]
     return sure
 
 
@@ -173,7 +171,7 @@ def _likeliest(signs: Signs) -> list[str]:
 
 
 def _common_words(sample: str) -> dict[str, int]:
-    """How many of the text's words each language has. These lists are longer, and overlap more, than the frequent."""
+    """For each language in Latin letters, how many of the text's words are among its `common` ones."""
     words = set(_TERM.findall(fold(sample)))
     return {code: len(words & vocabulary) for code, vocabulary in _vocabularies().items()}
 
@@ -212,12 +210,17 @@ def _speakers() -> dict[str, list[str]]:
 @cache
 def _detection(key: str) -> dict[str, str]:
     """One key of [detect], by language, with or without a file."""
-    tables = _unrated() | {code: file["detect"] for code, file in _files().items()}
+    tables = tomllib.loads(_UNRATED.read_text(encoding="utf-8"))
+    tables |= {code: file["detect"] for code, file in _files().items()}
     return {code: table[key] for code, table in tables.items() if key in table}
 
 
+def _in_every_file(section: str, name: str) -> list[str]:
+    return _lines(file.get(section, {}).get(name, "") for file in _files().values())
+
+
 def _lines(lists: Iterable[str]) -> list[str]:
-    return [line for text in lists for line in text.splitlines() if line]
+    return [phrase for text in lists for line in text.splitlines() if (phrase := line.strip())]
 
 
 @cache
@@ -225,8 +228,3 @@ def _files() -> dict[str, dict[str, Any]]:
     """Each language's file by its code. English comes first, since it wins a tie."""
     paths = sorted(FOLDER.glob("*.toml"), key=lambda path: (path.stem != "en", path))
     return {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
-
-
-@cache
-def _unrated() -> dict[str, Any]:
-    return tomllib.loads(FOLDER.with_name("unrated_languages.toml").read_text(encoding="utf-8"))

@@ -56,7 +56,7 @@ _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) ")
 def own_words(text: str) -> str:
     """The message without logs, code blocks and quotations. Short inline code and quoted names stay."""
     lines = _without_announced_paste(_without_tagged_blocks(_CODE_BLOCK.sub(f"\n{GAP}\n", text)).splitlines())
-    typed = (_QUOTATION.sub(_name_or_gap, line) for line, pasted in _sorted_out(lines) if not pasted)
+    typed = (_QUOTATION.sub(_name_or_gap, line) for line, pasted in _marking_pastes(lines) if not pasted)
     kept = (_MACHINE_TAIL.split(line, maxsplit=1)[0].strip() for line in typed)
     return "\n".join(line for line in kept if line.strip(GAP))
 
@@ -66,7 +66,7 @@ def words_for_a_model(text: str) -> str:
     lines = _without_tagged_blocks(_CODE_BLOCK.sub(_short_code_or_gap, text), f"\n{GAP}\n").splitlines()
     unannounced = _without_announced_paste(lines)
     kept: list[str] = []
-    for line, pasted in _sorted_out(unannounced + [GAP] * (len(unannounced) < len(lines))):
+    for line, pasted in _marking_pastes(unannounced + [GAP] * (len(unannounced) < len(lines))):
         if command := _PROMPTED_COMMAND.fullmatch(line):
             parts = [f"`{command[1]}`"]
         elif line == GAP or (pasted and not _BARE_PATH.fullmatch(line)):
@@ -80,13 +80,13 @@ def words_for_a_model(text: str) -> str:
 
 
 def _short_code_or_gap(block: re.Match[str]) -> str:
-    """A block of one short line stays if it is a command or a path."""
+    """The block as inline code if it is one short command or path, or else a gap."""
     fenced = block[0].strip("`~")
     code = (fenced.partition("\n")[2] if "\n" in fenced else fenced).strip()
     return f"`{code}`" if _COMMAND_OR_PATH.fullmatch(code) else f"\n{GAP}\n"
 
 
-def _sorted_out(lines: list[str]) -> Iterator[tuple[str, bool]]:
+def _marking_pastes(lines: list[str]) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is pasted output or code."""
     pasted = [False, *map(_is_pasted, lines), False]
     for number, line in enumerate(lines, 1):
@@ -95,7 +95,7 @@ def _sorted_out(lines: list[str]) -> Iterator[tuple[str, bool]]:
 
 
 def without_quotations(words: str) -> str:
-    """Also drops the code and names that `own_words` keeps, since they carry no tone."""
+    """The words without even the code and names that `own_words` keeps, since those carry no tone."""
     return _QUOTATION.sub(GAP, words)
 
 
@@ -118,7 +118,7 @@ def _is_pasted(line: str) -> bool:
 
 
 def _without_announced_paste(lines: list[str]) -> list[str]:
-    """Where the paste ends cannot be seen, so only a closing question is taken for the person's."""
+    """The lines up to one that announces a paste, and any closing question. Where a paste ends cannot be seen."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     for (number, line), (start, following) in pairwise(filled):
         if _LEAD_IN.search(line[-200:]) and following != GAP and not _is_pasted(following):
@@ -129,7 +129,7 @@ def _without_announced_paste(lines: list[str]) -> list[str]:
 
 
 def _without_tagged_blocks(text: str, mark: str = "") -> str:
-    """Drops <log>...</log> and the like."""
+    """The text with `mark` in place of <log>...</log> and the like."""
     closed = {match[1]: match.start() for match in re.finditer(r"</([\w-]{2,41})>", text)}
     parts, position = [], 0
     for tag in _OPENING_TAG.finditer(text):

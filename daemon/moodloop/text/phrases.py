@@ -103,9 +103,9 @@ def expression(phrases: Iterable[str], layout: Layout = SENTENCE, words: Mapping
             return _BUILT_IN.get(text) or f"(?:{sign.re.sub(translate, words[text[1:-1]])})"
         if sign.lastgroup:
             return "{1,40}" if sign.lastgroup == "more" else text
-        return signs.get(text.strip(" ") or " ") or re.escape(text)
+        return signs.get(text.strip() or " ") or re.escape(text)
 
-    either = (_SIGN if words is None else _LANGUAGE_SIGN).sub(translate, "|".join(phrases))
+    either = (_SIGN if words is None else _LANGUAGE_SIGN).sub(translate, "|".join(phrases).replace("\n", ""))
     return f"{layout.before}(?:{either or '(?!)'}){layout.after}"
 
 
@@ -122,7 +122,7 @@ def check_phrase(phrase: str) -> str:
 
 
 def keys_of(folded: str) -> set[str]:
-    """The start of every word: enough to rule most phrases out without running them."""
+    """The first letters of every word: enough to rule most phrases out without running them."""
     keys = set(_KEY.findall(folded))
     return keys | keys_of(folded.replace("'", "")) if "'" in folded else keys
 

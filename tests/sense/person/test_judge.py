@@ -109,7 +109,7 @@ def test_the_next_task_and_ones_own_mistake_are_no_complaints():
     assert complains("that is the wrong file")
 
 
-def test_two_swapped_letters_do_not_hide_a_cue():
+def test_two_swapped_letters_do_not_hide_a_phrase():
     assert judge("sitll borken", DONE).cause == "repeated_failure"
 
 

@@ -90,7 +90,7 @@ def _typos() -> dict[str, str]:
     """The words that matter most, by each way to mistype them with two letters changing places."""
     return {
         word[:at] + word[at + 1] + word[at] + word[at + 2 :]: word
-        for word in sorted(plain_words("mistyped"))
+        for word in sorted(plain_words("detect", "mistyped"))
         for at in range(1, len(word) - 1)
     }
 

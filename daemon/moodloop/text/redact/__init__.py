@@ -29,7 +29,7 @@ def redact(text: str, question: str = "") -> str:
 
 
 def holds_secret(text: str) -> bool:
-    """Whether it has one, or the mark of one."""
+    """Whether the text has a secret, or the mark of one."""
     return MARK in redact(text)
 
 

@@ -48,7 +48,7 @@ _SYMBOL = re.compile(r"[@#$%^&*+]|[!?].|\d!")
 
 
 def words_in(text: str, start: int, end: int) -> Iterator[Span]:
-    """Without the punctuation around them."""
+    """Where the words in a stretch of text are, without the punctuation around them."""
     for found in _WORD.finditer(text, max(start, 0), end):
         word = found[0].lstrip("(*")
         begin = found.end() - len(word)
