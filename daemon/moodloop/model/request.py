@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from moodloop.backends.contract import ModelError as ModelError
-from moodloop.backends.contract import Request as Request
+from moodloop.backends.contract import Request
 from moodloop.resources import bundled
 from moodloop.store.files import read_text
 from moodloop.text.redact import redact
