@@ -1,4 +1,4 @@
-"""The contract that every host's installation keeps, and the conversation that install has with the person."""
+"""What install does to the person's settings, and what it says. tests/hosts has what holds for every host."""
 
 import json
 import os
@@ -13,18 +13,12 @@ import pytest
 from moodloop.hosts import HOSTS, installer
 from moodloop.install import json_text
 from moodloop_hook.trace import last_event_file
+from support.files import snapshot
 from support.sandbox import ROOT
 
-VARIABLES = {
-    "claude-code": "CLAUDE_CONFIG_DIR",
-    "codex": "CODEX_HOME",
-    "pi": "PI_CODING_AGENT_DIR",
-    "gemini-cli": "GEMINI_CLI_HOME",
-}
 THEIR_GROUP = {"hooks": [{"type": "command", "command": "~/bin/my_moodloop_hook.sh"}]}
 THEIR_SETTINGS = {"zebra": "é", "hooks": {"SessionEnd": [THEIR_GROUP]}, "env": {"TOKEN": "hunter2-hunter2"}}
 
-every_host = pytest.mark.parametrize("host", HOSTS)
 hosts_with_settings = pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli"])
 
 
@@ -38,40 +32,11 @@ def place(path, content):
     return path
 
 
-def snapshot(box):
-    """Everything in the home but moodloop's own folder."""
-    paths = (path for path in box.home.rglob("*") if not path.is_relative_to(box.home / ".local"))
-    return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
-
-
 def installed_command(host):
     text = main_file(host).read_text()
     if host == "pi":
         return json.JSONDecoder().raw_decode(text.partition("const command = ")[2])[0]
     return json_text.parse(text)["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
-
-
-@every_host
-def test_a_second_install_changes_nothing_and_uninstall_leaves_no_trace(box, host):
-    before = snapshot(box)
-    box.run("install", host, "--yes")
-    installed, stored = snapshot(box), box.stored_bytes()
-    assert main_file(host) in installed
-
-    assert "Nothing was changed" in box.run("install", host).stdout
-    assert (snapshot(box), box.stored_bytes()) == (installed, stored)
-    box.run("uninstall")
-    assert snapshot(box) == before
-
-
-@every_host
-def test_the_hosts_own_variable_says_where_to_install(box, host):
-    elsewhere, before = box.root / "other place", snapshot(box)
-    box.run("install", host, "--yes", env={VARIABLES[host]: str(elsewhere)})
-    assert snapshot(box) == before
-    assert (
-        elsewhere / (".gemini" if host == "gemini-cli" else "") / main_file(host).relative_to(HOSTS[host].folder())
-    ).exists()
 
 
 @pytest.fixture

@@ -3,16 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from moodloop.hosts import FOLDER_VARIABLES
 from moodloop_hook import paths
 
-# Each moves one host's settings and transcripts away from the usual place under $HOME.
-HOST_FOLDER_VARIABLES = (
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "PI_CODING_AGENT_DIR",
-    "PI_CODING_AGENT_SESSION_DIR",
-    "GEMINI_CLI_HOME",
-)
+HOST_FOLDER_VARIABLES = FOLDER_VARIABLES
 
 
 @dataclass(frozen=True)
