@@ -68,7 +68,7 @@ def catch_up(
         return result
 
     # The detectors are slow to import, and most runs find nothing new.
-    from moodloop.capture.corrections import remove_disowned
+    from moodloop.capture.corrections import remove_wrong_signals
     from moodloop.capture.pool import sense_in_batches
     from moodloop.capture.recording import record, tombstones_for
 
@@ -78,7 +78,7 @@ def catch_up(
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
             if not footer_only:
-                remove_disowned(store, batch)
+                remove_wrong_signals(store, batch)
             tombstones = tombstones_for(store, config, batch)
             for transcript in batch:
                 result.transcripts[transcript.job.key] = transcript.cursor

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from moodloop.capture.sensing import Sensed
+from moodloop.capture.sensing import TranscriptSignals
 from moodloop.sense.person import judge
 from moodloop.sense.person.classes import says
 from moodloop.store.cursors import remove_keeping_cursors
@@ -11,39 +11,41 @@ from moodloop.store.records import Instruction, Match, Quality, Rating, Reading,
 from moodloop.store.signals import Store
 from moodloop.text.redact import MARK
 
-_SENSED_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match)
+_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match)
 
 
-def remove_disowned(store: Store, batch: list[Sensed]) -> None:
+def remove_wrong_signals(store: Store, batch: list[TranscriptSignals]) -> None:
     """Deletes the wrong signals, and the proposals that cite them. Hold the state lock, and save cursors after."""
-    doomed = {signal.id for sensed in batch if not sensed.job.known for signal in _wrongly_stored(store, sensed)}
-    if not doomed:
+    read_whole = (transcript for transcript in batch if not transcript.job.previous)
+    wrong_ids = {signal.id for transcript in read_whole for signal in _wrongly_stored(store, transcript)}
+    if not wrong_ids:
         return
     from moodloop.store.proposals import load_proposals
 
     # First: once the signals are gone, nothing leads to their proposals. The next analysis remakes those that hold up.
     queue = load_proposals(store.home, "pending")
-    queue.withdraw(proposal for proposal in queue.all if not doomed.isdisjoint(proposal.meta.signals))
-    remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in doomed)
+    queue.withdraw(proposal for proposal in queue.all if not wrong_ids.isdisjoint(proposal.meta.signals))
+    remove_keeping_cursors(store, lambda record: isinstance(record, Signal) and record.id in wrong_ids)
 
 
-def _wrongly_stored(store: Store, sensed: Sensed) -> Iterator[Signal]:
+def _wrongly_stored(store: Store, transcript: TranscriptSignals) -> Iterator[Signal]:
     """A session's signals that must go. That one is not found again is no reason, since the detectors change."""
-    stored = [signal for kind in _SENSED_KINDS for signal in store.signals(kind, sensed.cursor.session_id)]
-    turns = {turn.id for turn in sensed.turns}
-    found_again = {signal.id for turn in sensed.turns for signal in turn.signals}
+    stored = [signal for kind in _KINDS for signal in store.signals(kind, transcript.cursor.session_id)]
+    machine_written, trimmed = transcript.machine_written, transcript.trimmed
+    turns = {turn.id for turn in transcript.turns}
+    found_again = {signal.id for turn in transcript.turns for signal in turn.signals}
     by_model = [signal for signal in stored if _is_by_model(signal)]
     paid_for = {each.id for each in by_model} | {each.signal for each in by_model if isinstance(each, Match)}
     for signal in stored:
         if not (message := message_of(signal)):
             # A rating with no message was given by a command, and stays the person's whatever it is about.
-            wrong = signal.turn_id in sensed.disowned and signal.turn_id not in turns and not isinstance(signal, Rating)
-        elif message in sensed.disowned and message not in sensed.trimmed:
+            wrong = signal.turn_id in machine_written and signal.turn_id not in turns and not isinstance(signal, Rating)
+        elif message in machine_written and message not in trimmed:
             wrong = True
         elif signal.id in found_again or signal.id in paid_for:
             wrong = False
         else:
-            wrong = _owns_a_mistake(signal) or (message in sensed.trimmed and _strays(signal, sensed.trimmed[message]))
+            wrong = _owns_a_mistake(signal) or (message in trimmed and _strays(signal, trimmed[message]))
         if wrong:
             yield signal
 

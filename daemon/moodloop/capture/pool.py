@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from moodloop.capture.sensing import Sensed, TranscriptJob, sense_all
+from moodloop.capture.sensing import TranscriptJob, TranscriptSignals, sense_all
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -15,7 +15,7 @@ _WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children take
 _MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
 
 
-def sense_in_batches(jobs: list[TranscriptJob], home: Home, config: Config) -> Iterator[list[Sensed]]:
+def sense_in_batches(jobs: list[TranscriptJob], home: Home, config: Config) -> Iterator[list[TranscriptSignals]]:
     """The results in the order of `jobs`, so that what is stored does not depend on which child is faster."""
     batches = list(_batches(jobs))
     children = min(_cores(), len(batches), _MAX_CHILDREN)
@@ -43,7 +43,7 @@ def _cores() -> int:
 
 
 def _unread(job: TranscriptJob) -> int:
-    return max(job.current.size - (job.known.size if job.known else 0), 0)
+    return max(job.current.size - (job.previous.size if job.previous else 0), 0)
 
 
 def _batches(jobs: list[TranscriptJob]) -> Iterator[list[TranscriptJob]]:

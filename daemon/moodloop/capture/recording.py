@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from moodloop.capture.sensing import Sensed, TurnSignals
+from moodloop.capture.sensing import TranscriptSignals, TurnSignals
 from moodloop.sense.readings import BASELINE_READINGS, settle
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
@@ -18,7 +18,7 @@ _SHOWN_READINGS = 2  # a footer shows the trend from the one before
 _LONGEST_DELAY = timedelta(minutes=5)  # a client may compact between the hook's call and writing the prompt down
 
 
-def tombstones_for(store: Store, config: Config, batch: list[Sensed]) -> Tombstones:
+def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals]) -> Tombstones:
     """The tombstones, once they also cover the batch's paused turns and their forks. Hold the state lock."""
     _carry_pauses(store, batch)
     tombstones, ids = load_tombstones(store, config), set[str]()
@@ -34,7 +34,7 @@ def tombstones_for(store: Store, config: Config, batch: list[Sensed]) -> Tombsto
 
 
 def record(
-    store: Store, tombstones: Tombstones, transcript: Sensed, *, footer_only: bool
+    store: Store, tombstones: Tombstones, transcript: TranscriptSignals, *, footer_only: bool
 ) -> tuple[list[Signal], list[Reading], str]:
     """Stores a transcript's signals and its cursor, unless `footer_only`. Hold the state lock.
 
@@ -54,14 +54,14 @@ def record(
         added = store.add([*readings, *signals])
         # The cursor comes last: after a crash before it, the same turns are read again and add nothing. If the
         # cursor that we started from has been dropped meanwhile, the turns before it need reading again too.
-        if session_id not in tombstones.sessions and (not job.known or cursor_of(store, job.key)):
+        if session_id not in tombstones.sessions and (not job.previous or cursor_of(store, job.key)):
             save_cursor(store, job.key, transcript.cursor)
             for key in job.other_keys:  # a transcript that its host has compressed or converted is still one
                 drop_cursor(store, key)
     return added, (earlier + readings)[-_SHOWN_READINGS:], reply_id
 
 
-def _carry_pauses(store: Store, batch: list[Sensed]) -> None:
+def _carry_pauses(store: Store, batch: list[TranscriptSignals]) -> None:
     """Pauses the forks of a paused session, from the same moment, so as to cover the turns that they copied."""
     if not (switches := [event for event in store.events("off", "on") if event.session_id]):
         return

@@ -29,7 +29,7 @@ CONTEXT_TURNS = 3
 class TranscriptJob:
     key: str
     other_keys: tuple[str, ...]  # those that the transcript may have had before
-    known: Cursor | None  # where the last catch-up left it
+    previous: Cursor | None  # where the last catch-up left it
     current: Cursor  # the transcript as it is now, not yet read
     abandoned_before: datetime | None  # an unfinished last turn that ended before this will never finish
     rate_unfinished: bool = False  # rate its prompt anyway
@@ -46,16 +46,16 @@ class TurnSignals:
 
 
 @dataclass
-class Sensed:
+class TranscriptSignals:
     job: TranscriptJob
     cursor: Cursor
     turns: list[TurnSignals] = field(default_factory=list)
     problem: str = ""
-    disowned: set[str] = field(default_factory=set)  # the records in the person's role that are not all theirs
-    trimmed: dict[str, str] = field(default_factory=dict)  # of those, the part that is theirs
+    machine_written: set[str] = field(default_factory=set)  # as in `Omissions`
+    trimmed: dict[str, str] = field(default_factory=dict)  # of those, the part that was typed
 
 
-def sense_all(jobs: list[TranscriptJob], home: Home, config: Config) -> list[Sensed]:
+def sense_all(jobs: list[TranscriptJob], home: Home, config: Config) -> list[TranscriptSignals]:
     return [_sense_transcript(job, config, _catalogue(home, job.current.catalogue)) for job in jobs]
 
 
@@ -65,21 +65,21 @@ def _catalogue(home: Home, digest: str) -> Catalogue:
     return load_catalogue(home)
 
 
-def _sense_transcript(job: TranscriptJob, config: Config, catalogue: Catalogue) -> Sensed:
+def _sense_transcript(job: TranscriptJob, config: Config, catalogue: Catalogue) -> TranscriptSignals:
     try:
-        if job.known:
+        if job.previous:
             with suppress(StaleBookmark):
-                return _sense_from(job.known, job, config, catalogue)
+                return _sense_from(job.previous, job, config, catalogue)
         return _sense_from(job.current, job, config, catalogue)
     except OSError as error:
-        return Sensed(job, job.current, problem=f"{job.key}: {error.strerror}")
+        return TranscriptSignals(job, job.current, problem=f"{job.key}: {error.strerror}")
     except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
-        return Sensed(job, job.current, problem=f"{job.key}: skipped after an {describe(error)}")
+        return TranscriptSignals(job, job.current, problem=f"{job.key}: skipped after an {describe(error)}")
 
 
-def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Catalogue) -> Sensed:
+def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Catalogue) -> TranscriptSignals:
     cursor, omissions = copy(job.current), Omissions()
-    result = Sensed(job, cursor, disowned=omissions.machine_written)
+    result = TranscriptSignals(job, cursor, machine_written=omissions.machine_written)
     seen: dict[str, Turn] = {}
     window: deque[Turn] = deque()
     turns = read_turns(Path(cursor.path), cursor.host, start.bookmark, omissions, cursor.part)

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.text.decoding import decode as decode
 from moodloop.text.decoding import decode_or_refuse
 from moodloop_hook.paths import make_folder
 

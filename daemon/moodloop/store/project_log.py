@@ -13,12 +13,12 @@ from moodloop_hook.files import append_lines
 from moodloop_hook.repository import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, Table, mark_of
 
 
-class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type", tag=str.lower):
+class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type"):
     v: int = FORMAT_VERSION
     project: str  # an id: the remote, the first commit or the folder by which it was first known
 
 
-class Seen(_Line, kw_only=True, frozen=True):
+class FolderLine(_Line, kw_only=True, frozen=True, tag="seen"):
     folder: str
     remote: str = ""
     commit: str = ""
@@ -29,11 +29,11 @@ class Seen(_Line, kw_only=True, frozen=True):
         return self.remote or self.commit or self.folder
 
 
-class Merged(_Line, kw_only=True, frozen=True):
+class MergeLine(_Line, kw_only=True, frozen=True, tag="merged"):
     into: str
 
 
-class Scope(_Line, kw_only=True, frozen=True):
+class ScopeLine(_Line, kw_only=True, frozen=True, tag="scope"):
     """What the `scope` of a rule or a proposal meant when moodloop first saw it."""
 
     id: str
@@ -41,14 +41,14 @@ class Scope(_Line, kw_only=True, frozen=True):
     subfolder: str = ""
 
 
-Line = Seen | Merged | Scope
-_DECODER: msgspec.json.Decoder[Line] = msgspec.json.Decoder(Line)
+ProjectLine = FolderLine | MergeLine | ScopeLine
+_DECODER: msgspec.json.Decoder[ProjectLine] = msgspec.json.Decoder(ProjectLine)
 
 
 @dataclass(eq=False)
 class Project:
     id: str
-    seen: list[Seen] = field(default_factory=list)
+    seen: list[FolderLine] = field(default_factory=list)
 
     @property
     def folders(self) -> list[str]:
@@ -66,16 +66,16 @@ class Project:
         )
 
 
-class Sightings:
+class ProjectLog:
     """The lines of the file, added up. Adding one needs no lock."""
 
     def __init__(self, root: Path, *, keep: bool) -> None:
         self._root, self._keep = root, keep
         self.by_id: dict[str, Project] = {}  # also by its other remotes, and the ids that were merged into it
-        self.by_folder: dict[str, list[Seen]] = {}
-        self.scopes: dict[tuple[str, str], Scope] = {}
+        self.by_folder: dict[str, list[FolderLine]] = {}
+        self.scopes: dict[tuple[str, str], ScopeLine] = {}
         self.table: Table = {}  # gives ids
-        self.lines: set[Line] = set()
+        self.lines: set[ProjectLine] = set()
         for line in read_lines(root):
             self._take(line)
 
@@ -83,7 +83,7 @@ class Sightings:
         """The projects that have been seen in this folder, the latest last."""
         return [self.by_id[seen.project] for seen in self.by_folder.get(folder, ())]
 
-    def add(self, line: Line) -> None:
+    def add(self, line: ProjectLine) -> None:
         self._take(line)
         # A state folder that is read-only, or a name that is not UTF-8, must not hold up the rules.
         with suppress(OSError, UnicodeError):
@@ -101,9 +101,9 @@ class Sightings:
         for path in _files(self._root):
             jsonl.keep_lines(path, keep)
 
-    def _take(self, line: Line) -> None:
+    def _take(self, line: ProjectLine) -> None:
         self.lines.add(line)
-        if isinstance(line, Seen):
+        if isinstance(line, FolderLine):
             project = self.by_id.setdefault(line.project, Project(line.project))
             project.seen.append(line)
             self.by_folder.setdefault(line.folder, []).append(line)
@@ -111,9 +111,9 @@ class Sightings:
                 self.table.pop(line.folder, None)
                 self._join(project, self.by_id.setdefault(line.key, project))  # two machines may each give it an id
             self._index(self.by_id[line.project])
-        elif isinstance(line, Scope) and line.project in self.by_id:
+        elif isinstance(line, ScopeLine) and line.project in self.by_id:
             self.scopes[line.id, line.scope] = line
-        elif isinstance(line, Merged) and {line.project, line.into} <= self.by_id.keys():
+        elif isinstance(line, MergeLine) and {line.project, line.into} <= self.by_id.keys():
             self._join(self.by_id[line.project], self.by_id[line.into])
             self._index(self.by_id[line.into])
 
@@ -135,7 +135,7 @@ class Sightings:
         self.table |= {seen.mark: entry for seen in living[:1] or marked}
 
 
-def read_lines(root: Path) -> Iterator[Line]:
+def read_lines(root: Path) -> Iterator[ProjectLine]:
     """The lines of a state folder's file and of its copies, without the damaged ones."""
     for path in _files(root):
         yield from filter(None, (jsonl.parse(_DECODER, text) for text in jsonl.all_lines(path)))
