@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from moodloop.hosts import FOLDER_VARIABLES
 from moodloop_hook import paths
-
-HOST_FOLDER_VARIABLES = FOLDER_VARIABLES
 
 
 @dataclass(frozen=True)
