@@ -34,6 +34,15 @@ def test_any_reason_and_body_survive_being_written_and_changed(reason, body):
     assert changed.body == parse(text).body
 
 
+@pytest.mark.parametrize("odd", ["? mine\n: kept", "mine: 'kept\u2028'", "mine: kept\n...", "mine: |+\n  kept\n"])
+@pytest.mark.parametrize("fields", [{"reason": "new"}, {"scope": "/there"}, {"trigger": None}])
+def test_an_edit_changes_only_its_key_in_any_yaml(odd, fields):
+    text = CLEAN.replace("\n---\n", f"\n{odd}\n---\n")
+    changed = with_fields(text, fields)
+    assert parse(changed).meta == parse(text).meta.model_copy(update=fields)
+    assert "kept" in changed
+
+
 @given(st.text(st.sampled_from("-:[]{}&*!|>'\"#%@ \t\nav1\x00"), max_size=40))
 def test_any_front_matter_gives_a_document_or_a_message_with_a_line(front):
     try:

@@ -7,6 +7,7 @@ too: ruamel.yaml turns the id 00e5 into 00e-1, and loses the comment below a key
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,7 +15,6 @@ import yaml
 MAX_NESTING = 10
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_IN_BRACES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*\{")  # as JSON is, so that a key has no line of its own
 _COMMENT = re.compile(r"([ \t]*)(#.*)")
 
 
@@ -37,8 +37,14 @@ def dump(fields: Mapping[str, object]) -> str:
 
 def with_key(front: str, key: str, value: object) -> str:
     """The front matter, which `load` has accepted, with one key set, or removed if the value is None."""
-    if _IN_BRACES.match(front):
-        front = dump(load(front))
+    wanted = {name: each for name, each in (load(front) | {key: value}).items() if each is not None}
+    with suppress(yaml.YAMLError):
+        if load(edited := _edited(front, key, value)) == load(dump(wanted)):
+            return edited
+    return dump(wanted)  # it has no line for each key, as when it is in braces, so it is laid out anew
+
+
+def _edited(front: str, key: str, value: object) -> str:
     lines, spans = front.splitlines(keepends=True), _spans(front)
     top = _untabbed(lines[min(first for first, _ in spans.values())])
     entry = "" if value is None else textwrap.indent(dump({key: value}), top.removesuffix(top.lstrip(" ")))
