@@ -160,8 +160,9 @@ def test_the_installed_command_survives_an_upgrade_that_moves_the_package_and_it
 
 def test_the_persons_own_status_line_gets_the_payload_and_outlives_moodloop(box):
     own = """printf 'it'"'"'s %s' "$(wc -c)" # no newline"""
-    command = status_line.status_command(own)
-    assert status_line.own_status_command(command) == own
+    installed = status_line.add(json.dumps({"statusLine": {"type": "command", "command": own}}))
+    command = json.loads(installed)["statusLine"]["command"]
+    assert json.loads(status_line.remove(installed))["statusLine"]["command"] == own
     assert in_shell(box, command.replace(sys.executable, "/gone/python"), "{}") == (0, "it's 3\n", "")
 
 
