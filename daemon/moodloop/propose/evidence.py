@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
 from moodloop.propose.drafts import sessions_of
 from moodloop.sense.display import describe
@@ -21,21 +20,14 @@ def tally(signals: Sequence[Signal]) -> str:
     """One sentence: how often, where and when."""
     said = sum(isinstance(signal, Instruction | Rating) for signal in signals)
     noun = "edit" if all(isinstance(signal, Quality) for signal in signals) else "turn"
-    told = f"you brought it up {_times(said)}" if said else ""
+    times = {1: "once", 2: "twice"}.get(said, f"{said:,} times")
+    told = f"you brought it up {times}" if said else ""
     seen = f"it showed in {count(len(signals) - said, noun)}" if said < len(signals) else ""
     projects = len({signal.project for signal in signals})
     where = count(len(sessions_of(signals)), "session") + (f" of {projects} projects" if projects > 1 else "")
-    first, last = _day(min(signal.timestamp for signal in signals)), _day(max(signal.timestamp for signal in signals))
+    first, last = min(signal.timestamp for signal in signals).date(), max(signal.timestamp for signal in signals).date()
     when = f"on {last}" if first == last else f"from {first} to {last}"
     return f"{' and '.join(filter(None, (seen, told))).capitalize()}, across {where} {when}."
-
-
-def _times(number: int) -> str:
-    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
-
-
-def _day(moment: datetime) -> str:
-    return moment.date().isoformat()
 
 
 def trigger_text(trigger: Trigger) -> str:
@@ -59,7 +51,7 @@ def shown(signals: Sequence[Signal]) -> list[Signal]:
 
 
 def evidence_list(signals: Sequence[Signal]) -> str:
-    items = [f"- {_day(signal.timestamp)}, {pointer(signal)}: {_account(signal)}" for signal in shown(signals)]
+    items = [f"- {signal.timestamp.date()}, {pointer(signal)}: {_account(signal)}" for signal in shown(signals)]
     if len(signals) > len(items):
         items.append(f"And {len(signals) - len(items):,} more.")
     return "\n\n".join(items)

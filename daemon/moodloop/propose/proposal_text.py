@@ -1,7 +1,6 @@
 """Words a draft as a proposal, and brings a proposal up to date around what the person has edited."""
 
 from datetime import datetime
-from typing import Literal
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft
@@ -71,11 +70,8 @@ def cited(draft: Draft) -> dict[str, list[str]]:
 
 
 def _evidence_fields(draft: Draft, score: float) -> dict[str, object]:
-    return {"priority": _priority(score), "basis": draft.basis, "score": score, **cited(draft)}
-
-
-def _priority(score: float) -> Literal["high", "medium", "low"]:
-    return "high" if score >= 4.5 else "medium" if score >= 3 else "low"
+    priority = "high" if score >= 4.5 else "medium" if score >= 3 else "low"
+    return {"priority": priority, "basis": draft.basis, "score": score, **cited(draft)}
 
 
 def _sections(draft: Draft, backtest: str) -> dict[str, str]:

@@ -29,7 +29,7 @@ def approve(
             return proposal
         if _terms(proposal) != _terms(seen):
             raise MoodloopError(f"{proposal.path} changed while you were reading it; look at it again")
-        meta, now, scope, reason = proposal.meta, now or _now(), scope or proposal.scope, visible(reason)
+        meta, now, scope, reason = proposal.meta, now or datetime.now(UTC), scope or proposal.scope, visible(reason)
         if meta.action in MAKES_A_RULE:
             if CUT in proposal.rule:  # what is left may say the opposite
                 raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
@@ -110,7 +110,7 @@ def finish_approvals(queue: ProposalQueue) -> None:
             fields = {"decided": made.meta.approved, "reason": made.meta.reason or None, "scope": made.scope}
             queue.move(proposal, "applied", **fields, until=None)
         elif proposal.status == "pending" and proposal.meta.action == "retire" and proposal.meta.target in retired:
-            queue.move(proposal, "applied", decided=_now())
+            queue.move(proposal, "applied", decided=datetime.now(UTC))
 
 
 @contextmanager
@@ -126,7 +126,7 @@ def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> 
     with _current(home, seen) as (queue, proposal):
         if proposal.meta.action in MAKES_A_RULE and is_in_force(home, proposal):
             raise MoodloopError(f"{proposal.id} is already a rule; `moodloop retire {proposal.id}` takes it out")
-        return queue.move(proposal, status, decided=_now(), **fields)
+        return queue.move(proposal, status, decided=datetime.now(UTC), **fields)
 
 
 def _terms(proposal: Proposal) -> tuple[object, ...]:
@@ -138,7 +138,3 @@ def _pattern_of_rule(home: Home, proposal: Proposal) -> str:
     rules = load_rules(home)
     replaced = (rule for rule in rules.active + rules.retired if rule.id == proposal.meta.target)
     return next((rule.meta.pattern for rule in replaced if proposal.meta.action == "replace"), proposal.meta.pattern)
-
-
-def _now() -> datetime:
-    return datetime.now(UTC)

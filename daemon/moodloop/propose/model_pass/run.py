@@ -76,8 +76,7 @@ def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *
     A later one of a project will also hold what the model found in the earlier.
     """
     planned = _ModelPass(home, config, wanted, asked=True, whole=whole)
-    model_inputs = (planned.input_for(batch, planned.sessions) for batch in planned.plan.batches)
-    return Preview(planned.plan, [model_input.request.text for model_input in model_inputs])
+    return Preview(planned.plan, [planned.input_for(b, planned.sessions).request.text for b in planned.plan.batches])
 
 
 def rate_rows(rows: list[tuple[str, str]], config: Config) -> dict[int, Rating | None]:

@@ -19,7 +19,7 @@ from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
-from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Signal
+from moodloop.store.records import Event, Instruction, Match, Pattern, Rating
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 
@@ -55,16 +55,17 @@ def store_answer(
             pairs = ((model_input.ratings[key], rating) for key, rating in ratings.items())
             read = sessions.inputs.matches.messages_read
             checked.withdrawn = _store_ratings(store, config, [p for p in pairs if p[0].message_id not in read])
-        signals = [_without_words(signal) if not config.keep_excerpts else signal for signal in checked.signals]
+        if not config.keep_excerpts:
+            checked.signals = [copy_with(s, excerpt=None) if isinstance(s, Instruction) else s for s in checked.signals]
         batch.turns = still_sendable(_attended_to(batch, model_input, ratings), tombstones)
-        store.add([*_overruled(batch, checked, model_input, sessions), *signals])
+        store.add([*_overruled(batch, checked, model_input, sessions), *checked.signals])
         # Last: after a crash before it, the same turns are read again.
         store.add(coverage_of(batch.turns, model_input.patterns.values(), checked))
     return checked.refusals
 
 
 def _attended_to(batch: Batch, model_input: ModelInput, ratings: dict[str, Rating | None]) -> list[ShownTurn]:
-    """The turns that count as read. Leaving out a few messages is a slip, but many were not read."""
+    """The turns that count as read. An answer that leaves out more than a few messages has not read those."""
     left_out = {blank.id for key, blank in model_input.ratings.items() if key not in ratings}
     if len(left_out) <= _SLIPS * len(model_input.ratings):
         return batch.turns
@@ -107,7 +108,3 @@ def _overruled(
 
 def _patterns_of_rules(inputs: AnalysisInputs) -> set[str]:
     return {pattern_of(rule, inputs.rules) for rule in inputs.rules.active}
-
-
-def _without_words(signal: Signal) -> Signal:
-    return copy_with(signal, excerpt=None) if isinstance(signal, Instruction) else signal
