@@ -28,7 +28,7 @@ from moodloop.store.home import Home
 from moodloop.store.lock import acquire
 from moodloop_hook import paths
 from moodloop_hook.prepared import PREPARED
-from moodloop_hook.sessions import published_file
+from moodloop_hook.sessions import footer_file
 
 TOOLS = ("git", "npm", "docker", "kubectl", "terraform", "cargo", "helm", "psql")
 VERBS = ("push", "publish", "prune", "delete", "destroy")
@@ -60,7 +60,7 @@ def fill_state(home: Home, project: Path, turns: int) -> None:
     home.signals.mkdir()
     (home.signals / "mood.jsonl").write_text((json.dumps({"padding": "x" * 400}) + "\n") * turns)
     prepare(home)
-    footer = Path(published_file(str(home.root), "s"))
+    footer = Path(footer_file(str(home.root), "s"))
     footer.parent.mkdir()
     footer.write_text(json.dumps({"footer": "😐 j↑3 f·2 d↓1 ✓82"}))
 

@@ -33,7 +33,8 @@ from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.labelling import labelled_history, relabelled
 from moodloop.store.config import Config
 from moodloop.store.home import Home
-from moodloop.store.proposals import Proposal, load_proposals
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Reading
 from moodloop.store.rules import Rule, RuleMeta, load_rules
 from moodloop.store.signals import History, open_store

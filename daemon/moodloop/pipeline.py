@@ -19,9 +19,9 @@ from moodloop.propose.instruction_files import instruction_files
 from moodloop.resources import bundled
 from moodloop.store.config import Config
 from moodloop.store.files import modified
-from moodloop.store.health import describe, report_outcome
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
+from moodloop.store.outcomes import error_message, report_outcome
 from moodloop.store.records import Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import recorded_tombstones
@@ -136,8 +136,8 @@ def read_with_model(
         if result.calls:
             announce(config, analyse(home, config).new)
     except Exception as error:  # the result without a model must stand, even after a fault of ours
-        report_outcome(home, "model", describe(error))
-        return ModelPassResult(problems=[f"the run with a model failed: {describe(error)}"])
+        report_outcome(home, "model", error_message(error))
+        return ModelPassResult(problems=[f"the run with a model failed: {error_message(error)}"])
     return result
 
 

@@ -7,7 +7,7 @@ from moodloop_hook.hosts import MODULES, load_adapter
 USER_SCOPE = "user"  # in place of a project's path, for a rule that applies in all of them
 
 # Folders in which people keep many projects.
-_SHELVES = frozenset(
+_PROJECT_HOLDERS = frozenset(
     "code desktop dev developer development documents downloads git github projects repos repositories source "  # noqa: SIM905
     "sources src tmp work workspace workspaces".split()
 )
@@ -22,16 +22,16 @@ def projects_of(cwd: str) -> list[str]:
     checkout = checkout_of(cwd)
     if not checkout:
         real = os.path.realpath(cwd)
-        around = (folder for path in (real, cwd) for folder in lineage(path) if not is_shelf(folder))
+        around = (folder for path in (real, cwd) for folder in with_parents(path) if not holds_projects(folder))
         return _unique([worktree_family(cwd) or real, cwd, *around])
     repository = repository_of(checkout)
     # History read while its folders were away is filed under what their paths suggested.
     families = map(worktree_family, _worktrees(repository))
-    inner = [folder for folder in lineage(cwd) if (os.path.realpath(folder) + "/").startswith(checkout + "/")]
+    inner = [folder for folder in with_parents(cwd) if (os.path.realpath(folder) + "/").startswith(checkout + "/")]
     return _unique([repository, checkout, *families, *inner])
 
 
-def lineage(path: str) -> list[str]:
+def with_parents(path: str) -> list[str]:
     """The path and the folders above it, innermost first."""
     paths = [path]
     while (parent := os.path.dirname(paths[-1])) and parent != paths[-1]:
@@ -44,7 +44,7 @@ def checkout_of(cwd: str) -> str:
     if not os.path.isabs(cwd) or "\0" in cwd:
         return ""
     cwd = os.path.realpath(cwd)
-    for folder in lineage(cwd):
+    for folder in with_parents(cwd):
         if os.path.exists(os.path.join(folder, ".git")):
             return "" if folder != cwd and folder == os.path.realpath(os.path.expanduser("~")) else folder
     return ""
@@ -52,7 +52,7 @@ def checkout_of(cwd: str) -> str:
 
 def project_folders(cwd: str) -> list[str]:
     """This folder and those above it, as far as the top of its checkout."""
-    folders, top = lineage(os.path.realpath(cwd)), checkout_of(cwd)
+    folders, top = with_parents(os.path.realpath(cwd)), checkout_of(cwd)
     return folders[: folders.index(top) + 1] if top else folders
 
 
@@ -89,7 +89,7 @@ def worktree_family(path: str) -> str:
         above = "/".join(parts[:at])
         holder, name = os.path.split(above)
         has_two_levels = at + 2 < len(parts)
-        if part == "worktrees" and name in (*_HOST_FOLDERS, *_OTHER_TOOL_FOLDERS) and not is_shelf(holder):
+        if part == "worktrees" and name in (*_HOST_FOLDERS, *_OTHER_TOOL_FOLDERS) and not holds_projects(holder):
             return holder
         if part == "worktrees" and name in _HOST_FOLDERS and has_two_levels:
             return f"{above}/{part}/{parts[at + load_adapter(_HOST_FOLDERS[name]).WORKTREE_DEPTH]}"
@@ -97,20 +97,20 @@ def worktree_family(path: str) -> str:
         if (part == "worktrees" or is_a_tools) and has_two_levels:
             return "/".join(parts[: at + 2])
         if part in ("worktrees", *_WORKTREE_FOLDERS):
-            return "/".join(parts[: at + 2]) if is_shelf(above) else above
+            return "/".join(parts[: at + 2]) if holds_projects(above) else above
         if part.endswith((".worktrees", "-worktrees")):
             return f"{above}/{part[: -len('.worktrees')]}"
     return ""
 
 
-def is_shelf(path: str) -> bool:
+def holds_projects(path: str) -> bool:
     """Whether a folder holds projects, rather than being one: the root, a home, `~/code`."""
     parent, name = os.path.split(path)
     own = os.path.expanduser("~")
     is_home = path in ("/root", own) or (os.path.basename(parent) in ("home", "Users") and parent != own)
     if is_home or name in ("", "home", "Users"):
         return True
-    return (name.lower() in _SHELVES or name.startswith(".")) and is_shelf(parent)
+    return (name.lower() in _PROJECT_HOLDERS or name.startswith(".")) and holds_projects(parent)
 
 
 def _worktrees(repository: str) -> list[str]:

@@ -7,20 +7,20 @@ import os
 
 from moodloop_hook.files import read_text
 from moodloop_hook.paths import write_private
-from moodloop_hook.project import checkout_of, git_folder, lineage, projects_of, repository_of
+from moodloop_hook.project import checkout_of, git_folder, projects_of, repository_of, with_parents
 
 # The best thing that is known of a project. The first is for a folder that moodloop has never seen.
 BY_PATH, BY_FOLDER, BY_COMMIT, BY_REMOTE = range(4)
 
 # A remote, a first commit, a mark or a folder -> its project, and the best thing that is known of that.
-Table = dict[str, tuple[str, int]]
+ProjectTable = dict[str, tuple[str, int]]
 
 _FIRST_COMMITS = "cache/commits"
 _GIT_SECONDS = 4
 _LOCAL_CLONES = 4  # in a row; two folders may be each other's remote
 
 
-def projects_at(folder: str, table: Table, home: str) -> list[str]:
+def projects_at(folder: str, table: ProjectTable, home: str) -> list[str]:
     """The projects that this repository or plain folder is. Several, if it was known by less before it gained a remote.
 
     A weaker likeness counts only where one side has nothing better, so a fork or a stranger at the same path is
@@ -47,10 +47,12 @@ def plain_mark(folder: str) -> str:
     return f"{os.stat(folder).st_ino}:{folder}" if os.path.isdir(folder) else ""
 
 
-def scopes_at(cwd: str, table: Table, home: str) -> list[str]:
+def scopes_at(cwd: str, table: ProjectTable, home: str) -> list[str]:
     """The scopes that apply in a folder: its projects, and each one's subfolders down to it."""
     (root, *others), checkout = projects_of(cwd), checkout_of(cwd)
-    inner = [folder[len(checkout) :] for folder in lineage(os.path.realpath(cwd)) if folder.startswith(checkout + "/")]
+    inner = [
+        folder[len(checkout) :] for folder in with_parents(os.path.realpath(cwd)) if folder.startswith(checkout + "/")
+    ]
     scopes = [name + below for name in projects_at(root, table, home) for below in ("", *(inner if checkout else ()))]
     scopes += [table[name][0] for name in others if name in table and (not checkout or table[name][1] <= BY_FOLDER)]
     return scopes if os.path.isdir(root) else [*scopes, root, *others]
@@ -112,7 +114,7 @@ def mark_of(repository: str) -> str:
     return ""
 
 
-def born_ns(repository: str) -> int:
+def created_ns(repository: str) -> int:
     """When this `.git` was made, or 0."""
     return int(mark_of(repository).partition("-")[2] or 0)
 

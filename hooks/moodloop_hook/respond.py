@@ -9,7 +9,7 @@ from moodloop_hook.files import append_lines, map_file
 from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
-from moodloop_hook.sessions import Memory, pause_flag, published_file, scripted_file
+from moodloop_hook.sessions import Memory, footer_file, pause_flag, scripted_file
 from moodloop_hook.trace import HookError, note_error, note_event
 
 # For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
@@ -253,7 +253,7 @@ class Responder:
         return f"moodloop: {waiting} waiting. Run `moodloop review` in a terminal." if pending else ""
 
     def _published(self) -> Object:
-        return {} if self.paused else read_object(published_file(self.home, self.event.session_id))
+        return {} if self.paused else read_object(footer_file(self.home, self.event.session_id))
 
     def _footer(self) -> str:
         return text_at(self._published(), "footer")

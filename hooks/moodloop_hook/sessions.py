@@ -18,7 +18,7 @@ def file_stem(name: str) -> str:
     return "".join(c if c.isascii() and (c.isalnum() or c in "-_") else f"%{ord(c):x}" for c in name[:100])[:100]
 
 
-def published_file(home: str, session_id: str) -> str:
+def footer_file(home: str, session_id: str) -> str:
     return os.path.join(home, SESSIONS, f"{file_stem(session_id)}.published.json")
 
 

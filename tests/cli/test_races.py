@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from moodloop.store.scratch import scratch_copy
 from moodloop.store.signals import open_store
+from moodloop.store.temporary_copy import temporary_copy
 from support.stories import pending
 
 # Runs the real program, and removes a file just before it is opened: it has been listed by then.
@@ -56,7 +56,7 @@ def test_a_scratch_copy_has_the_index_as_last_committed(home):
     with closing(sqlite3.connect(*home.cache.glob("*.sqlite"), isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         writer.execute("DELETE FROM notes")
-        with scratch_copy(home) as copy, open_store(copy) as store:
+        with temporary_copy(home) as copy, open_store(copy) as store:
             assert store.note("topic", "key", str) == "committed"
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from moodloop.store.health import last_outcome
+from moodloop.store.outcomes import last_outcome
 from support.clients import running
 from support.model_server import Reply
 from support.sandbox import wait_until

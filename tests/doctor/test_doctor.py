@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.store.health import report_outcome
+from moodloop.store.outcomes import report_outcome
 from support.sandbox import wait_until
 from support.transcripts import exchange, write_transcript
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.store.config import ModelSettings
-from moodloop.store.health import last_outcome
+from moodloop.store.outcomes import last_outcome
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
 from support.scripted_command import ScriptedCommand, is_running, reading

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from moodloop.resources import bundled
-from moodloop.sense.instructions import kept_of
+from moodloop.sense.instructions import sentences_to_keep
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import fill
@@ -24,15 +24,15 @@ def test_every_bundled_file_loads():
 def test_an_entrys_examples_are_kept_and_ask_for_it(entry):
     assert entry.meta.examples
     for example in entry.meta.examples:
-        assert kept_of(example, CATALOGUE), example
-        assert CATALOGUE.stands(Sentence(example)).get(entry) == "asks", example
+        assert sentences_to_keep(example, CATALOGUE), example
+        assert CATALOGUE.stances(Sentence(example)).get(entry) == "asks", example
 
 
 @each_entry
 def test_an_entrys_near_misses_do_not_ask_for_it(entry):
     assert entry.meta.not_examples
     for example in entry.meta.not_examples:
-        assert CATALOGUE.stands(Sentence(example)).get(entry) != "asks", example
+        assert CATALOGUE.stances(Sentence(example)).get(entry) != "asks", example
 
 
 @each_entry

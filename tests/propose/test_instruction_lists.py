@@ -2,8 +2,8 @@
 
 import pytest
 
-from moodloop.propose.instruction_lines import standing_lines
-from moodloop.sense.instructions.lists import wordings_in
+from moodloop.propose.instruction_lines import read_instruction_lines
+from moodloop.sense.instructions.compound_orders import wordings_in
 from moodloop.sense.instructions.orders import wording_of
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 
@@ -12,7 +12,7 @@ CORRECTION = "no, use pnpm, not npm"
 
 def orders_in(box, instructions):
     (box.project / "CLAUDE.md").write_text(instructions + "\n")
-    lines = standing_lines(str(box.project))
+    lines = read_instruction_lines(str(box.project))
     return {order for line in lines for order in wordings_in([*map(Sentence, split_sentences(line.text))])}
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from moodloop.read.turns import Message, Turn
 from moodloop.resources import bundled
-from moodloop.sense.instructions import instructions_of, kept_of
+from moodloop.sense.instructions import instructions_of, sentences_to_keep
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import as_rule, is_order
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
@@ -20,7 +20,7 @@ CATALOGUE = load_catalogue(Home(bundled("proposals/no-home")))
 
 
 def excerpt_of(text):
-    return "\n".join(sentence.text for sentence in kept_of(text, CATALOGUE))
+    return "\n".join(sentence.text for sentence in sentences_to_keep(text, CATALOGUE))
 
 
 @pytest.mark.parametrize(
@@ -96,6 +96,6 @@ def test_any_text_gives_a_short_clean_excerpt_and_clean_rules(pieces):
     excerpt = excerpt_of("".join(pieces))
     assert len(excerpt) <= EXCERPT_LIMIT
     assert hidden_characters(excerpt) == []
-    for rule in map(as_rule, filter(is_order, kept_of("".join(pieces), CATALOGUE))):
+    for rule in map(as_rule, filter(is_order, sentences_to_keep("".join(pieces), CATALOGUE))):
         assert "\n" not in rule
         assert rule.count("`") % 2 == 0

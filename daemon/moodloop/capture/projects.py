@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from moodloop.read.reader import SessionHeader
 from moodloop.store.projects import Projects
-from moodloop_hook.project import checkout_of, git_folder, is_shelf, lineage, repository_of, worktree_family
+from moodloop_hook.project import checkout_of, git_folder, holds_projects, repository_of, with_parents, worktree_family
 from moodloop_hook.repository import normal_remote, remote_of
 
 UNKNOWN_PROJECT = "/unknown"
@@ -69,7 +69,7 @@ class _FolderMap:
         """For a folder under no version control, the outermost one around it in which somebody worked."""
         if checkout_of(folder) or git_folder(folder):
             return folder
-        around = [outer for outer in lineage(folder) if outer in self.living and not is_shelf(outer)]
+        around = [outer for outer in with_parents(folder) if outer in self.living and not holds_projects(outer)]
         return next((outer for outer in around if outer in self.recorded), around[-1] if around else folder)
 
     def agree(self, one: str, other: str) -> bool:
@@ -78,8 +78,8 @@ class _FolderMap:
 
     def enclosing(self, folder: str) -> str:
         """The outermost gone folder around this one in which somebody worked."""
-        for outer in reversed(lineage(folder)):
-            is_gone_project = outer in self.candidates and outer not in self.living and not is_shelf(outer)
+        for outer in reversed(with_parents(folder)):
+            is_gone_project = outer in self.candidates and outer not in self.living and not holds_projects(outer)
             if outer != folder and is_gone_project and self.agree(outer, folder) and not self.holds_repositories(outer):
                 return outer
         return folder

@@ -25,7 +25,7 @@ def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals])
     # A pause knows its session by id. A fork has the same turns under another, so they get a tombstone.
     for transcript in batch:
         for turn in transcript.turns:
-            if tombstones.paused(transcript.cursor.session_id, turn.timestamp):
+            if tombstones.is_paused(transcript.cursor.session_id, turn.timestamp):
                 ids |= {turn.id, *map(message_of, turn.signals)}
     if new := ids - tombstones.turns - {""}:
         store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(new))))
@@ -41,7 +41,7 @@ def record(
     Returns the signals that are new, the session's latest readings, and the id of the reply that the last is of.
     """
     job, session_id = transcript.job, transcript.cursor.session_id
-    hidden = tombstones.erased if footer_only else tombstones.covers
+    hidden = tombstones.is_deleted if footer_only else tombstones.covers
     turns = [turn for turn in transcript.turns if not hidden(session_id, turn.id, turn.timestamp)]
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
     _mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)

@@ -18,8 +18,8 @@ from moodloop.sense.person import ratings_of
 from moodloop.sense.readings import read_mood
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
-from moodloop.store.health import describe
 from moodloop.store.home import Home
+from moodloop.store.outcomes import error_message
 from moodloop.store.records import Reading, Signal
 
 CONTEXT_TURNS = 3
@@ -74,7 +74,7 @@ def _sense_transcript(job: TranscriptJob, config: Config, catalogue: Catalogue) 
     except OSError as error:
         return TranscriptSignals(job, job.current, problem=f"{job.key}: {error.strerror}")
     except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
-        return TranscriptSignals(job, job.current, problem=f"{job.key}: skipped after an {describe(error)}")
+        return TranscriptSignals(job, job.current, problem=f"{job.key}: skipped after an {error_message(error)}")
 
 
 def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Catalogue) -> TranscriptSignals:

@@ -17,7 +17,7 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import scope_name
 
 if TYPE_CHECKING:
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 DEFER_DAYS = 14
 

@@ -17,7 +17,7 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 _DATE = re.compile(r'(?<="timestamp": ")\d{4}-\d\d-\d\d')
 

@@ -17,7 +17,7 @@ from moodloop.text.formatting import one_line
 
 if TYPE_CHECKING:
     from moodloop.store.config import Config, ModelSettings
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 # How could the rule backfire, whom will it annoy, and is it redundant?
 _REVIEW_LENSES = ("fear", "anger", "disgust")

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from moodloop.pipeline import LearnResult
     from moodloop.propose.model_pass.run import ModelPassResult
     from moodloop.store.config import Config
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 _REPORTED_SIGNALS = ("mood", "ratings", "instructions", "quality")
 _PROPOSALS_SHOWN = 5
@@ -69,9 +69,9 @@ def learn_command(
         refuse_pipe(path)  # a transcript is read more than once
     home = Home.from_environment()
     if dry_run:
-        from moodloop.store.scratch import scratch_copy
+        from moodloop.store.temporary_copy import temporary_copy
 
-        home = click.get_current_context().with_resource(scratch_copy(home))
+        home = click.get_current_context().with_resource(temporary_copy(home))
     config = load_config(home).using(backend) if backend else load_config(home)
     if backend and not dry_run:
         refuse_agent_shell("learn --model")

@@ -18,7 +18,7 @@ from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_V
 from moodloop_hook.hosts import MODULES, load_adapter
 
 if TYPE_CHECKING:
-    from moodloop.deliver.mood import Session
+    from moodloop.deliver.mood import SessionReadings
     from moodloop.store.config import Config
 
 _MINUTES_TO_CONFIRM = 5
@@ -64,7 +64,7 @@ def show(turn: int | None, prefix: str | None) -> None:
     Example:
       moodloop mood show 3
     """
-    from moodloop.cli.retrospective import print_reading
+    from moodloop.cli.readings import print_reading
 
     session = _session(prefix)
     print_reading(session, _position(session, turn))
@@ -80,7 +80,7 @@ def why(turn: int | None, prefix: str | None) -> None:
     Example:
       moodloop mood why
     """
-    from moodloop.cli.retrospective import print_reasons
+    from moodloop.cli.readings import print_reasons
 
     session = _session(prefix)
     print_reasons(session, _position(session, turn))
@@ -235,7 +235,7 @@ def tree_command(prefix: str | None) -> None:
     Example:
       moodloop tree
     """
-    from moodloop.cli.retrospective import print_tree
+    from moodloop.cli.readings import print_tree
 
     print_tree(_session(prefix))
 
@@ -288,7 +288,7 @@ def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
     return home, config, _session_id(home, prefix)
 
 
-def _session(prefix: str | None) -> "Session":
+def _session(prefix: str | None) -> "SessionReadings":
     from moodloop.deliver.mood import load_session
     from moodloop.deliver.prepared import paused_sessions
 
@@ -301,7 +301,7 @@ def _session(prefix: str | None) -> "Session":
     return session
 
 
-def _position(session: "Session", turn: int | None) -> int:
+def _position(session: "SessionReadings", turn: int | None) -> int:
     if turn and not session.recorded:
         raise MoodloopError("analytics are off, so only the last turn can be shown")
     if turn and turn > len(session.readings):

@@ -10,7 +10,7 @@ import click
 
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
-from moodloop_hook.project import USER_SCOPE, checkout_of, is_shelf
+from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
 _YEARS = range(1970, 3000)
 
@@ -96,7 +96,7 @@ def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
 def _current_project() -> str:
     """The project of the current folder. ~ or ~/code is refused: a rule for it would reach none of its projects."""
     folder = os.getcwd()
-    if is_shelf(folder) and not checkout_of(folder):
+    if holds_projects(folder) and not checkout_of(folder):
         raise MoodloopError(f"{folder} is not a project; run this in the project's folder, or use --scope")
     return scopes_in(Home.from_environment(), folder)[0]
 

@@ -10,7 +10,7 @@ from moodloop.cli.views import print_empty_queue, print_markdown, print_queue, p
 from moodloop.store.home import Home
 
 if TYPE_CHECKING:
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 
 @click.command("list")

@@ -17,7 +17,7 @@ from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 KEYS = {
     "a": "approve: make this a rule",

@@ -62,7 +62,7 @@ R = TypeVar("R", bound=BaseModel)
 
 def score_messages(data: bytes, name: str, config: Config | None = None) -> Iterator[dict[str, object]]:
     """A rating for each row. With `config`, its model gives them, and a bad row is refused before any is sent."""
-    from moodloop.sense.person import Judgement, judge
+    from moodloop.sense.person import MessageRating, judge
 
     rows: Iterable[_MessageRow] = _rows(data, name, _MessageRow)
     rated: dict[int, Rating | None] = {}
@@ -73,7 +73,7 @@ def score_messages(data: bytes, name: str, config: Config | None = None) -> Iter
         rated = rate_rows([(row.text, row.previous) for row in rows], config)
     for number, row in enumerate(rows):
         guess = judge(row.text, row.previous)
-        found = (rated[number] or Judgement()) if number in rated and guess.source != "explicit" else guess
+        found = (rated[number] or MessageRating()) if number in rated and guess.source != "explicit" else guess
         yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
 
 

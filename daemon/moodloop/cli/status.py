@@ -54,8 +54,8 @@ def status_command(as_json: bool) -> None:
 def _status(home: Home) -> dict[str, Any]:
     """What `status --json` prints. Files are counted, not parsed, so it needs neither pydantic nor YAML."""
     from moodloop.service.inbox import daemon_pid, waiting_nudges
-    from moodloop.store.health import last_outcome
     from moodloop.store.index import SIGNAL_FILES
+    from moodloop.store.outcomes import last_outcome
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:

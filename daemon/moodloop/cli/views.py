@@ -12,7 +12,7 @@ from moodloop.text.formatting import count, hidden_characters, scope_name, token
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
-    from moodloop.store.proposals import Proposal
+    from moodloop.store.proposal_file import Proposal
 
 _EFFECTS = {
     "add": "Adds this rule",

@@ -19,7 +19,7 @@ from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
 from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
-from moodloop_hook.exported.entries import CONFLICT_START, Entry, live_items, markers, parse, wording
+from moodloop_hook.exported.entries import CONFLICT_START, ExportedRule, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE
 
 HEADING = "## Rules approved with moodloop"
@@ -182,7 +182,7 @@ def _with_blank_before(lines: list[str], at: int) -> int:
     return at - 1 if at and not lines[at - 1].strip() else at
 
 
-def _entries_in(file: Path) -> list[Entry]:
+def _entries_in(file: Path) -> list[ExportedRule]:
     try:
         return parse(read_exactly(file).removeprefix("\ufeff").split("\n"))[0]
     except MoodloopError:

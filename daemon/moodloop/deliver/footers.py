@@ -9,7 +9,7 @@ import msgspec
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.records import Reading
-from moodloop_hook.sessions import SESSIONS, file_stem, published_file
+from moodloop_hook.sessions import SESSIONS, file_stem, footer_file
 
 _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
 
@@ -25,17 +25,17 @@ class _FooterFile(msgspec.Struct):
     readings: list[Reading]  # the last two
 
 
-def publish_session(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
+def write_footer(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
     from moodloop.sense.display import footer, label
 
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
     shown = _FooterFile(
         host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
     )
-    write_atomically(home.root / published_file("", session_id), msgspec.json.encode(shown))
+    write_atomically(home.root / footer_file("", session_id), msgspec.json.encode(shown))
 
 
-def published_readings(home: Home) -> dict[str, list[Reading]]:
+def footer_readings(home: Home) -> dict[str, list[Reading]]:
     """Each running session's last two readings. With analytics off, these are the only readings that there are."""
     found = {}
     for path in (home.root / SESSIONS).glob("*.published.json"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from moodloop.deliver.footers import published_readings
+from moodloop.deliver.footers import footer_readings
 from moodloop.deliver.prepared import paused_sessions
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config
@@ -15,7 +15,7 @@ from moodloop.text.redact import redacted_excerpt
 
 
 @dataclass
-class Session:
+class SessionReadings:
     id: str
     readings: list[Reading]  # oldest first
     ratings: list[Rating]
@@ -24,7 +24,7 @@ class Session:
 
 def find_session(home: Home, prefix: str | None) -> str:
     """The id that begins with `prefix`, or with none, that of the session with the latest turn."""
-    live = published_readings(home)
+    live = footer_readings(home)
     with open_store(home) as store:
         if prefix is not None:
             return store.find_session(prefix, [*live, *paused_sessions(home)])
@@ -34,11 +34,13 @@ def find_session(home: Home, prefix: str | None) -> str:
     return max(latest, key=lambda reading: reading.timestamp).session_id
 
 
-def load_session(home: Home, config: Config, session_id: str) -> Session:
-    if config.analytics is False and (live := published_readings(home).get(session_id)):
-        return Session(session_id, live, [], recorded=False)
+def load_session(home: Home, config: Config, session_id: str) -> SessionReadings:
+    if config.analytics is False and (live := footer_readings(home).get(session_id)):
+        return SessionReadings(session_id, live, [], recorded=False)
     with open_store(home) as store:
-        return Session(session_id, store.signals(Reading, session_id), store.signals(Rating, session_id), recorded=True)
+        return SessionReadings(
+            session_id, store.signals(Reading, session_id), store.signals(Rating, session_id), recorded=True
+        )
 
 
 def rate(home: Home, config: Config, session_id: str, number: int, reason: str) -> None:

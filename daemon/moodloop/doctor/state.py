@@ -11,8 +11,8 @@ from moodloop.model.ask import check_settings
 from moodloop.store.config import Config, load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.files import modified
-from moodloop.store.health import last_outcome
 from moodloop.store.home import Home
+from moodloop.store.outcomes import last_outcome
 from moodloop.store.records import Reading
 from moodloop.store.signals import Store, open_store
 from moodloop.text.formatting import count

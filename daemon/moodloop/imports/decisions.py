@@ -26,7 +26,7 @@ D = TypeVar("D", Rule, Proposal)
 
 def import_events(store: Store, other: Home) -> list[str]:
     """Takes in the other folder's projects and events, and returns the problems. Hold the state lock."""
-    Projects(store.home).take_in(other)
+    Projects(store.home).add_from(other)
     recorded_tombstones(store)  # ours are put right by the events that follow them, which must be ours too
     events = [event for path in event_files(other.root) for event in read_events(store, path) if _travels(event)]
     clears = [event for event in events if event.type == "clear"]
@@ -35,7 +35,7 @@ def import_events(store: Store, other: Home) -> list[str]:
     add_events(store, [replace(e, via=IMPORTED) if e.turns else e for e in clears if e not in unsure])
     add_events(store, [event for event in events if event.type == "forget"])
     tombstones = recorded_tombstones(store)
-    add_events(store, [event for event in events if event.type != "clear" and not tombstones.erased_event(event)])
+    add_events(store, [event for event in events if event.type != "clear" and not tombstones.is_event_deleted(event)])
     return [
         f"{other.root}: its `mood clear` of {event.timestamp:%Y-%m-%d} does not say which sessions it deleted, so "
         "it was not applied here"

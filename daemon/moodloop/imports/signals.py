@@ -16,7 +16,7 @@ from moodloop.store.event_files import add_events
 from moodloop.store.home import Home
 from moodloop.store.index import SIGNAL_FILES, path_of, rank
 from moodloop.store.lock import state_lock
-from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Kind, Rating, Signal, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Rating, RatingKind, Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
@@ -68,7 +68,7 @@ def import_signals(home: Home, config: Config, path: Path, result: ImportResult)
         result.bad_lines[str(path)] = bad_lines
     if newer_lines:
         result.problems.append(f"{path}: {count(newer_lines, 'record')} from a newer moodloop left out")
-    return list(filter(tombstones.erased_signal, found))
+    return list(filter(tombstones.is_signal_deleted, found))
 
 
 def drop_doubled_ratings(store: Store) -> None:
@@ -95,7 +95,7 @@ def _parse(line: bytes) -> Signal | None:
 def _from_pai(row: PaiRating) -> Rating | None:
     if row.rating is None:  # how PAI marks a neutral message
         return None
-    kind: Kind = "frustrated" if row.rating <= 3 else "correction" if row.rating == 4 else "neutral"
+    kind: RatingKind = "frustrated" if row.rating <= 3 else "correction" if row.rating == 4 else "neutral"
     said = redacted_excerpt(row.comment or "", EXCERPT_LIMIT)
     row_id = signal_id("pai", str(row.timestamp.timestamp()), row.session_id or "", str(row.rating), row.source, said)
     return Rating(

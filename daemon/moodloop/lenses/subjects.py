@@ -15,7 +15,7 @@ from moodloop.read.git import git, recent_commits, work_tree
 from moodloop.store.documents import section
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.store.proposals import Proposal
+from moodloop.store.proposal_file import Proposal
 from moodloop.store.rules import load_rules
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE

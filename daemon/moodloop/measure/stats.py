@@ -16,7 +16,8 @@ from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
-from moodloop.store.proposals import STATUSES, Proposal, load_proposals
+from moodloop.store.proposal_file import STATUSES, Proposal
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Mood, Reading, Signal
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import History, open_store

@@ -110,7 +110,7 @@ class Copies:
 
 
 def is_forgotten(tombstones: Tombstones, record: Signal | Event) -> bool:
-    return tombstones.erased_event(record) if isinstance(record, Event) else tombstones.erased_signal(record)
+    return tombstones.is_event_deleted(record) if isinstance(record, Event) else tombstones.is_signal_deleted(record)
 
 
 def compact_index(home: Home) -> None:

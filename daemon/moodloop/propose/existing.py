@@ -10,7 +10,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, overlapping
 from moodloop.propose.evidence import trigger_text
 from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
-from moodloop.propose.instruction_lines import Line, written_at
+from moodloop.propose.instruction_lines import InstructionLine, written_at
 from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
@@ -93,15 +93,15 @@ class ExistingRules:
             return draft
         return replace(draft, evidence=[signal for signal in draft.evidence if signal.timestamp > when])
 
-    def _written_at(self, line: Line, draft: Draft) -> datetime | None:
+    def _written_at(self, line: InstructionLine, draft: Draft) -> datetime | None:
         return self._blame(line, next(iter(draft.projects), draft.scope))
 
-    def _line_saying(self, draft: Draft) -> Line | None:
+    def _line_saying(self, draft: Draft) -> InstructionLine | None:
         """The line of an instruction file that has the rule which the draft would add."""
         lines = self._lines_for(draft) if draft.action == "add" else ()
         return next((line for line in lines if self._says(line.pattern, line.text, draft)), None)
 
-    def _lines_for(self, draft: Draft) -> list[Line]:
+    def _lines_for(self, draft: Draft) -> list[InstructionLine]:
         """The instruction lines that bear on it. For several projects, theirs count only if each of them says it."""
         projects, lines = draft.projects if draft.scope == USER_SCOPE else [draft.scope], self.inputs.lines
         everywhere = len(projects) == 1 or all(
@@ -176,7 +176,7 @@ def _signal_ids_in(path: Path) -> list[str]:
         return []
 
 
-def _place(line: Line) -> str:
+def _place(line: InstructionLine) -> str:
     return f"{markdown_text(line.file)}, line {line.number},"
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from moodloop.propose.instruction_lines import standing_lines
+from moodloop.propose.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.lists import wordings_in
+from moodloop.sense.instructions.compound_orders import wordings_in
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.sense.matches import Matches, subject_of
 from moodloop.store.config import Config
@@ -36,7 +36,7 @@ class AnalysisInputs:
         self.matches = Matches(history)
         self.catalogue = load_catalogue(queue.home)
         self.rules = load_rules(queue.home, queue.projects)
-        self.lines = cache(standing_lines)  # of the instruction files, by scope
+        self.lines = cache(read_instruction_lines)  # of the instruction files, by scope
         self.labels = cache(self._labels)
         self._queue = queue
         self._withdrawn = {rating.id: rating for rating in history.withdrawn}
@@ -74,10 +74,12 @@ class AnalysisInputs:
         if pattern in self.catalogue.entries:  # its later sentences are details and exceptions
             return RuleLabels(frozenset([pattern]), frozenset(), commands)
         sentences = [Sentence(sentence) for sentence in split_sentences(text)]
-        stands = [(entry.pattern, stand) for each in sentences for entry, stand in self.catalogue.stands(each).items()]
+        stances = [
+            (entry.pattern, stance) for each in sentences for entry, stance in self.catalogue.stances(each).items()
+        ]
         orders = wordings_in(sentences)
-        asks = {name for name, stand in stands if stand == "asks"} | {order.pattern for order in orders}
-        opposes = {name for name, stand in stands if stand == "opposes"} | {order.opposite for order in orders}
+        asks = {name for name, stance in stances if stance == "asks"} | {order.pattern for order in orders}
+        opposes = {name for name, stance in stances if stance == "opposes"} | {order.opposite for order in orders}
         return RuleLabels(frozenset(asks), frozenset(opposes - asks), commands)
 
 

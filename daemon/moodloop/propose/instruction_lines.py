@@ -22,7 +22,7 @@ _LEAD_IN = re.compile(r"(?:(?:never|don'?t|do not|avoid)(?: \w+)?|.*\b(?:not|nev
 _BLOCK_START = re.compile(r"\s*(?:[-*+] (?:\[.\] )?|\d+[.)] |#+ |\|)")
 
 
-class Line(NamedTuple):
+class InstructionLine(NamedTuple):
     """A paragraph or list item of such a file."""
 
     file: str
@@ -31,15 +31,15 @@ class Line(NamedTuple):
     pattern: str  # stands for it in a pattern's links, until its words change
 
 
-def standing_lines(scope: str) -> list[Line]:
+def read_instruction_lines(scope: str) -> list[InstructionLine]:
     return [
-        Line(file, number, text, PatternKind.LINE.pattern(signal_id(text)))
+        InstructionLine(file, number, text, PatternKind.LINE.pattern(signal_id(text)))
         for file, content in instruction_files(scope).items()
         for number, text in _blocks(redact(content))
     ]
 
 
-def written_at(line: Line, scope: str) -> datetime | None:
+def written_at(line: InstructionLine, scope: str) -> datetime | None:
     """When the line was there at the latest, if git shows that it was added after the first commit."""
     path = Path(scope, os.path.expanduser(line.file)).resolve()
     span = f"-L{line.number},{line.number}"

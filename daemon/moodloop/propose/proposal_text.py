@@ -40,7 +40,7 @@ def add_proposal(
     proposal = parse_proposal(path, text)
     if not proposal.rule or proposal.rule != tidy(draft.rule.strip()):
         raise MoodloopError(f"the rule of {draft.pattern} is empty or would break its file, so it was left out")
-    queue.projects.settle(identifier, draft.scope)
+    queue.projects.record_scope(identifier, draft.scope)
     return queue.save(proposal, text, proposal.fingerprints)
 
 

@@ -78,7 +78,7 @@ def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> Non
     check_budget([] if meta.reminder_only else others, text, meta.scope)
 
     path = home.rules / f"{meta.id}-{slug(meta.title)}.md"
-    projects.settle(meta.id, meta.scope)
+    projects.record_scope(meta.id, meta.scope)
     write_atomically(path, compose(meta, text))
     for rule in rules.active + rules.retired:
         if rule.id == meta.id and rule.path != path:

@@ -8,7 +8,7 @@ from functools import cache
 from msgspec.structs import replace as copy_with
 
 from moodloop.sense.instructions import without_paste
-from moodloop.sense.instructions.catalogue import Catalogue, Entry, Stand, load_catalogue
+from moodloop.sense.instructions.catalogue import Catalogue, CatalogueEntry, Stance, load_catalogue
 from moodloop.sense.instructions.orders import wording_of
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.matches import subject_of
@@ -79,9 +79,9 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
     """The matches by phrase, one for each message and entry: a firm one if any, and of those the complaint's."""
 
     @cache
-    def parsed(text: str) -> tuple[Sentence, dict[Entry, Stand]]:
+    def parsed(text: str) -> tuple[Sentence, dict[CatalogueEntry, Stance]]:
         sentence = Sentence(text)
-        return sentence, catalogue.stands(sentence)
+        return sentence, catalogue.stances(sentence)
 
     found: dict[tuple[str, str], Match] = {}
     first_said: dict[str, str] = {}
@@ -90,12 +90,12 @@ def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
         subject, texts = subject_of(signal), split_sentences(signal.excerpt or "")
         complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
         own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
-        for sentence, stands in map(parsed, own):
-            if stands and _is_sent_again(sentence, subject, first_said):
+        for sentence, stances in map(parsed, own):
+            if stances and _is_sent_again(sentence, subject, first_said):
                 continue
-            for entry, stand in stands.items():
+            for entry, stance in stances.items():
                 key = entry.pattern, subject
-                if (match := _phrase_match(signal, sentence, entry, stand, complaint)) and (
+                if (match := _phrase_match(signal, sentence, entry, stance, complaint)) and (
                     key not in found or (found[key].hint and not match.hint)
                 ):
                     found[key] = match
@@ -109,14 +109,14 @@ def _is_sent_again(sentence: Sentence, message: str, first_said: dict[str, str])
 
 
 def _phrase_match(
-    signal: Rating | Instruction, sentence: Sentence, entry: Entry, stand: Stand, complaint: bool
+    signal: Rating | Instruction, sentence: Sentence, entry: CatalogueEntry, stance: Stance, complaint: bool
 ) -> Match | None:
-    if stand == "names_fault":
+    if stance == "names_fault":
         blames = sentence.has("blame") and (complaint or sentence.has("reproaches"))
         return match_of(signal, entry.pattern, "phrase") if blames else None
-    if stand == "opposes":
+    if stance == "opposes":
         return None
-    firm = not sentence.has("passing") if stand == "asks" else not set(entry.meta.after).isdisjoint(signal.context)
+    firm = not sentence.has("passing") if stance == "asks" else not set(entry.meta.after).isdisjoint(signal.context)
     return match_of(signal, entry.pattern, "phrase", "" if firm or complaint else wording_of(sentence).pattern[-8:])
 
 

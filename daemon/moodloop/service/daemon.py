@@ -36,9 +36,9 @@ from moodloop.service.inbox import (
 from moodloop.service.nudges import drain_inbox, refresh_session
 from moodloop.service.watching import DueWork, Watcher
 from moodloop.store.config import Config, load_config
-from moodloop.store.health import describe, last_outcome, report_outcome
 from moodloop.store.home import Home
-from moodloop.store.lock import acquire, still_names
+from moodloop.store.lock import acquire, is_same_file
+from moodloop.store.outcomes import error_message, last_outcome, report_outcome
 from moodloop.store.signals import open_store
 from moodloop_hook.paths import keep_out_of_git, make_folder
 
@@ -125,14 +125,14 @@ class Daemon:
             refresh_prepared(self.home)
             self._start_maintenance()
         except Exception as error:  # a full disk, say: the next mark or heartbeat tries again
-            log.error("%s: %s", name, describe(error))
+            log.error("%s: %s", name, error_message(error))
             with suppress(OSError):
-                report_outcome(self.home, "capture", describe(error))
+                report_outcome(self.home, "capture", error_message(error))
 
     def _heartbeat(self) -> None:
         systemd.notify("WATCHDOG=1")
         with suppress(OSError):
-            if not still_names(daemon_lock(self.home), self.lock):
+            if not is_same_file(daemon_lock(self.home), self.lock):
                 log.info("the state folder was replaced; taking it up again")
                 lost, self.lock = self.lock, self._take_lock()
                 os.close(lost)

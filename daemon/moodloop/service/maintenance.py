@@ -14,8 +14,8 @@ from moodloop.privacy.forget import apply_retention
 from moodloop.service.inbox import maintenance_flag, work_alone
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
-from moodloop.store.health import describe, last_outcome, report_outcome
 from moodloop.store.home import Home
+from moodloop.store.outcomes import error_message, last_outcome, report_outcome
 from moodloop.store.signals import open_store
 
 RETENTION_EVERY = timedelta(days=1)
@@ -59,7 +59,7 @@ def _attempt(home: Home, job: str, work: Callable[[], object]) -> None:
     try:
         work()
     except Exception as error:  # the next job does not depend on this one
-        report_outcome(home, job, describe(error))
+        report_outcome(home, job, error_message(error))
     else:
         report_outcome(home, job)
 

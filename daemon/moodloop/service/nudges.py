@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, CatchUpResult, catch_up
-from moodloop.deliver.footers import drop_session, publish_session
+from moodloop.deliver.footers import drop_session, write_footer
 from moodloop.hosts.transcripts import transcripts_in
 from moodloop.read.reader import Transcript
 from moodloop.service.inbox import request_maintenance, waiting_nudges
 from moodloop.store.config import Config
-from moodloop.store.health import describe, report_outcome
 from moodloop.store.home import Home
+from moodloop.store.outcomes import error_message, report_outcome
 from moodloop.store.records import Reading
 
 # A host may announce the end of a turn before it has written the reply.
@@ -45,7 +45,7 @@ def refresh_session(
     result = catch_up(home, config, transcripts, mode)
     for key, (readings, reply_id) in result.footers.items():
         cursor = result.transcripts[key]
-        publish_session(home, cursor.host, cursor.session_id, readings, reply_id)
+        write_footer(home, cursor.host, cursor.session_id, readings, reply_id)
     if result.problems or result.added:
         report_outcome(home, "capture", "; ".join(result.problems))
     return result
@@ -79,7 +79,7 @@ def _take_alike(home: Home, config: Config, entries: list[_WaitingNudge]) -> boo
         finished = _take(home, config, max(entries, key=lambda entry: (entry.nudge.event == "end", entry.deadline)))
     except Exception as error:
         # If it stayed, it would fail again ahead of every later nudge. The sweep tries once more instead.
-        report_outcome(home, "capture", describe(error))  # on a full disk this fails too, and the nudge does stay
+        report_outcome(home, "capture", error_message(error))  # on a full disk this fails too, and the nudge does stay
         request_maintenance(home)
         return True
     if finished and events & {"start", "end"}:

@@ -27,10 +27,10 @@ def main() -> int:
 
             do_maintenance(home, load_config(home))
     except Exception as error:  # nobody reads this process's output, so leave word for `doctor`
-        from moodloop.store.health import describe, report_outcome
+        from moodloop.store.outcomes import error_message, report_outcome
 
         with suppress(OSError):
-            report_outcome(home, "capture", describe(error))
+            report_outcome(home, "capture", error_message(error))
         return 1
     return 0
 

@@ -11,27 +11,29 @@ from msgspec.structs import replace
 
 from moodloop.store.records import Event
 
-DAWN = datetime.min.replace(tzinfo=UTC)
+EARLIEST = datetime.min.replace(tzinfo=UTC)
 
 _DRIFT = timedelta(minutes=1)  # between machines whose clocks are right
 _OLDER_THAN_MOODLOOP = datetime(2026, 1, 1, tzinfo=UTC)  # a clock that shows less was reset, as by a dead battery
 
 
-def horizon() -> datetime:
+def latest_possible() -> datetime:
     """The latest time at which anything can have happened."""
     return datetime.now(UTC) + _DRIFT
 
 
 def is_ahead(event: Event) -> bool:
     """Whether a deletion or a pause is dated in the future. Never if our own clock is plainly behind."""
-    limit = horizon()
+    limit = latest_possible()
     dated_ahead = event.timestamp > limit and (event.before or event.timestamp) > limit
     return event.type in ("clear", "off", "on") and dated_ahead and limit > _OLDER_THAN_MOODLOOP
 
 
-def put_right(events: Sequence[Event], written: datetime | None, last_turn: Callable[[str], datetime]) -> list[Event]:
+def correct_times(
+    events: Sequence[Event], written: datetime | None, last_turn: Callable[[str], datetime]
+) -> list[Event]:
     """One file's events with corrected times, given when it was written and when each session was last recorded."""
-    now, earlier, corrected = datetime.now(UTC), DAWN, []
+    now, earlier, corrected = datetime.now(UTC), EARLIEST, []
     for place, event in enumerate(events):
         if is_ahead(event):
             if event.type == "off":  # the earliest that it can have been; for the others, the latest

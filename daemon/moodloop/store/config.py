@@ -14,7 +14,7 @@ from moodloop.backends import BACKENDS
 from moodloop.errors import MoodloopError
 from moodloop.store.files import read_text, write_atomically
 from moodloop.store.home import Home
-from moodloop_hook.project import is_shelf
+from moodloop_hook.project import holds_projects
 
 
 def _not_boolean(value: object) -> object:
@@ -139,7 +139,7 @@ def names_project(entry: str, project: str) -> bool:
     globs = (entry, os.path.realpath(entry)) if os.path.isabs(entry) else (f"*/{entry}",)
     folders = [str(folder).casefold() for folder in (project, *Path(project).parents)]
     above = any(fnmatch(folder, glob.casefold().replace("[", "[[]")) for glob in globs for folder in folders)
-    return above or (not is_shelf(project) and any(Path(glob).is_relative_to(project) for glob in globs))
+    return above or (not holds_projects(project) and any(Path(glob).is_relative_to(project) for glob in globs))
 
 
 def load_config(home: Home) -> Config:

@@ -10,7 +10,7 @@ from typing import get_args
 import msgspec
 
 from moodloop.store import jsonl
-from moodloop.store.clock import DAWN, horizon, is_ahead, put_right
+from moodloop.store.clock import EARLIEST, correct_times, is_ahead, latest_possible
 from moodloop.store.files import modified, write_atomically
 from moodloop.store.lock import holding
 from moodloop.store.records import Event, EventType, Reading
@@ -27,7 +27,7 @@ def event_files(folder: Path) -> list[Path]:
 def read_events(store: Store, path: Path) -> list[Event]:
     """The file's events, with their times put right."""
     events = [event for line in jsonl.all_lines(path) if (event := jsonl.parse_event(line))]
-    return put_right(events, modified(path), partial(_last_turn, store))
+    return correct_times(events, modified(path), partial(_last_turn, store))
 
 
 def add_events(store: Store, events: Iterable[Event]) -> None:
@@ -37,14 +37,14 @@ def add_events(store: Store, events: Iterable[Event]) -> None:
     switched = {event.session_id: event.timestamp for event in ours if event.type in _SWITCHES}
     new = []
     for event in events:
-        outdated = event.type in _SWITCHES and event.timestamp < switched.get(event.session_id, DAWN)
+        outdated = event.type in _SWITCHES and event.timestamp < switched.get(event.session_id, EARLIEST)
         if not outdated and _identity(event) not in seen:
             seen.add(_identity(event))
             new.append(event)
     store.record(*new)
 
 
-def put_our_times_right(store: Store) -> None:
+def correct_our_times(store: Store) -> None:
     """Corrects times that lie ahead in our own file. Otherwise the best guess at them would move with the clock."""
     if not any(map(is_ahead, store.events("clear", *_SWITCHES))):
         return
@@ -77,6 +77,6 @@ def _identity(event: Event) -> tuple[object, ...]:
 
 
 def _last_turn(store: Store, session_id: str) -> datetime:
-    limit = horizon()
+    limit = latest_possible()
     times = (reading.timestamp for reading in store.signals(Reading, session_id or None))
-    return max((when + when.resolution for when in times if when < limit), default=DAWN)
+    return max((when + when.resolution for when in times if when < limit), default=EARLIEST)

@@ -20,12 +20,12 @@ def acquire(path: Path, *, wait: bool = True) -> int | None:
         except BlockingIOError:
             os.close(descriptor)
             return None
-        if still_names(path, descriptor):
+        if is_same_file(path, descriptor):
             return descriptor
         os.close(descriptor)
 
 
-def still_names(path: Path, descriptor: int) -> bool:
+def is_same_file(path: Path, descriptor: int) -> bool:
     """Whether the path still leads to the open file. A lock on one that was removed or replaced keeps nobody out."""
     try:
         return os.path.samestat(os.fstat(descriptor), path.stat())

@@ -10,7 +10,7 @@ import msgspec
 from moodloop.store import jsonl
 from moodloop.store.records import FORMAT_VERSION
 from moodloop_hook.files import append_lines
-from moodloop_hook.repository import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, Table, mark_of
+from moodloop_hook.repository import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, ProjectTable, mark_of
 
 
 class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type"):
@@ -74,7 +74,7 @@ class ProjectLog:
         self.by_id: dict[str, Project] = {}  # also by its other remotes, and the ids that were merged into it
         self.by_folder: dict[str, list[FolderLine]] = {}
         self.scopes: dict[tuple[str, str], ScopeLine] = {}
-        self.table: Table = {}  # gives ids
+        self.table: ProjectTable = {}  # gives ids
         self.lines: set[ProjectLine] = set()
         for line in read_lines(root):
             self._take(line)

@@ -12,11 +12,11 @@ import msgspec
 from moodloop.store.home import Home
 from moodloop.store.project_log import FolderLine, MergeLine, Project, ProjectLog, ScopeLine, read_lines
 from moodloop.store.records import signal_id
-from moodloop_hook.project import checkout_of, lineage, projects_of, repository_of
+from moodloop_hook.project import checkout_of, projects_of, repository_of, with_parents
 from moodloop_hook.repository import (
     BY_PATH,
-    Table,
-    born_ns,
+    ProjectTable,
+    created_ns,
     first_commit,
     mark_of,
     normal_remote,
@@ -82,7 +82,7 @@ class Projects:
         if os.path.isdir(folder):
             project = self._on_disk(folder)
             earlier = [other for other in self._log.at(folder) if other is not project]
-            if not remote and earlier and 0 < ended_ns < born_ns(folder):
+            if not remote and earlier and 0 < ended_ns < created_ns(folder):
                 return earlier[-1]
             if not (remote and project.remotes) or remote in map(normal_remote, remote_urls(folder)):
                 return project
@@ -108,18 +108,18 @@ class Projects:
             if earlier and all(id_ != document_id for id_, _ in self._log.scopes):
                 self._log.add(ScopeLine(project=earlier[0].id, id=document_id, scope=written))
             else:
-                self.settle(document_id, written)
+                self.record_scope(document_id, written)
         scope = self._log.scopes.get((document_id, written))
         return self.name(self._log.by_id[scope.project]) + scope.subfolder if scope else written
 
-    def settle(self, document_id: str, written: str) -> None:
+    def record_scope(self, document_id: str, written: str) -> None:
         """Record that this `scope` means the project that is there now, if anything is known of the place."""
         if not os.path.isabs(written) or "\0" in written:
             return
         top, project = written, self.named(written)
         if not project:
             repository = (checkout := checkout_of(written)) and repository_of(checkout)
-            top = next((folder for folder in lineage(written) if os.path.realpath(folder) == repository), written)
+            top = next((folder for folder in with_parents(written) if os.path.realpath(folder) == repository), written)
             if not (os.path.isdir(top) or self._log.at(top)):
                 return
             project = self.at(os.path.realpath(top) if os.path.isdir(top) else top)
@@ -127,7 +127,7 @@ class Projects:
         if self._log.scopes.get((document_id, written)) != scope:
             self._log.add(scope)
 
-    def table_for(self, document_id: str, written: str) -> Table:
+    def table_for(self, document_id: str, written: str) -> ProjectTable:
         """What the hook needs to recognise a rule's project."""
         scope = self._log.scopes.get((document_id, written))
         return self._table([self._log.by_id[scope.project]]) if scope else {written: (written, BY_PATH)}
@@ -135,7 +135,7 @@ class Projects:
     def merge(self, old: Project, into: Project) -> None:
         self._log.add(MergeLine(project=old.id, into=into.id))
 
-    def take_in(self, other: Home) -> None:
+    def add_from(self, other: Home) -> None:
         """Add what another machine knows. What a scope means here stays."""
         for line in read_lines(other.root):
             is_settled = isinstance(line, ScopeLine) and (line.id, line.scope) in self._log.scopes
@@ -153,10 +153,10 @@ class Projects:
 
     def keep_only(self, names: Iterable[str]) -> None:
         """Forget every project that holds none of these names."""
-        kept = {self.named(folder) for name in names for folder in lineage(name)}
+        kept = {self.named(folder) for name in names for folder in with_parents(name)}
         self._log.remove(lambda project: project not in kept)
 
-    def _table(self, projects: Iterable[Project]) -> Table:
+    def _table(self, projects: Iterable[Project]) -> ProjectTable:
         names = {self._log.by_id[each.id].id: name for each in projects if (name := self.name(each))}
         return {key: (names[id_], known_by) for key, (id_, known_by) in self._log.table.items() if id_ in names}
 

@@ -17,8 +17,6 @@ from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import RULE_HEADING, STATUSES, Proposal, Status, parse_proposal
 from moodloop_hook.paths import make_folder
 
-__all__ = ["STATUSES", "Proposal", "ProposalQueue", "load_proposal", "load_proposals"]
-
 
 class ProposalQueue:
     """The proposals' files, loaded once and kept current through every change. Hold the state lock to make one."""

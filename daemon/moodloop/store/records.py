@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal keeps
 
 Moment = Annotated[datetime, Meta(tz=True)]
-Kind = Literal["frustrated", "correction", "praise", "neutral"]
+RatingKind = Literal["frustrated", "correction", "praise", "neutral"]
 Rater = Literal["heuristic", "model", "person"]
 
 
@@ -70,7 +70,7 @@ class Rating(Signal, kw_only=True):
 
     rating: Annotated[int, Meta(ge=1, le=10)]
     source: Literal["explicit", "implicit"]
-    kind: Kind
+    kind: RatingKind
     cause: str | None = None
     sentiment_summary: str = ""
     excerpt: str | None = None

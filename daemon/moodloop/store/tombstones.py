@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from moodloop.errors import MoodloopError
-from moodloop.store.clock import DAWN, horizon
+from moodloop.store.clock import EARLIEST, latest_possible
 from moodloop.store.config import Config, load_config
-from moodloop.store.event_files import put_our_times_right, take_in_conflict_copies
+from moodloop.store.event_files import correct_our_times, take_in_conflict_copies
 from moodloop.store.files import modified
 from moodloop.store.records import Event, Pattern, Signal, message_of, signal_id
 from moodloop.store.signals import Store
@@ -28,7 +28,7 @@ def session_digest(session_id: str) -> str:
 class Tombstones:
     sessions: set[str] = field(default_factory=set)
     turns: set[str] = field(default_factory=set)
-    before: datetime = DAWN
+    before: datetime = EARLIEST
     cleared_elsewhere: dict[str, datetime] = field(default_factory=dict)  # by a session's digest
     pauses: Spans = field(default_factory=dict)
     misdated: Spans = field(default_factory=dict)  # times yet to come, so that a turn of then had the wrong clock too
@@ -36,30 +36,32 @@ class Tombstones:
     def covers(self, session_id: str, turn_id: str, when: datetime) -> bool:
         """Whether a turn must be neither stored nor sent to a model."""
         return (
-            self.erased(session_id, turn_id, when) or self.paused(session_id, when) or self.paused(EVERY_SESSION, when)
+            self.is_deleted(session_id, turn_id, when)
+            or self.is_paused(session_id, when)
+            or self.is_paused(EVERY_SESSION, when)
         )
 
     def covers_signal(self, signal: Signal) -> bool:
-        return self.erased_signal(signal) or self.covers(signal.session_id, signal.turn_id, signal.timestamp)
+        return self.is_signal_deleted(signal) or self.covers(signal.session_id, signal.turn_id, signal.timestamp)
 
-    def erased_signal(self, signal: Signal) -> bool:
+    def is_signal_deleted(self, signal: Signal) -> bool:
         if isinstance(signal, Pattern) and (self.sessions & set(signal.sessions) or self.turns & set(signal.turns)):
             return True
         # A rating holds the words of the turn after the one that it rates.
-        return message_of(signal) in self.turns or self.erased(signal.session_id, signal.turn_id, signal.timestamp)
+        return message_of(signal) in self.turns or self.is_deleted(signal.session_id, signal.turn_id, signal.timestamp)
 
-    def erased_event(self, event: Event) -> bool:
+    def is_event_deleted(self, event: Event) -> bool:
         """Whether an event is deleted. Tombstones and pauses never are, nor is an export, which is still in force."""
         is_history = event.type in ("delivery", "rate", "undo") and event.via != "export"
-        return is_history and self.erased(event.session_id, "", event.timestamp)
+        return is_history and self.is_deleted(event.session_id, "", event.timestamp)
 
-    def erased(self, session_id: str, turn_id: str, when: datetime) -> bool:
-        if self.cleared_elsewhere and when <= self.cleared_elsewhere.get(session_digest(session_id), DAWN):
+    def is_deleted(self, session_id: str, turn_id: str, when: datetime) -> bool:
+        if self.cleared_elsewhere and when <= self.cleared_elsewhere.get(session_digest(session_id), EARLIEST):
             return True
         gone = session_id in self.sessions or turn_id in self.turns or when <= self.before
         return gone or self._is_misdated(session_id, when)
 
-    def paused(self, session_id: str, when: datetime) -> bool:
+    def is_paused(self, session_id: str, when: datetime) -> bool:
         """Whether recording was paused. A misdated turn counts, so that it gets a tombstone before its date comes."""
         return _within(self.pauses, session_id, when) or self._is_misdated(session_id, when)
 
@@ -80,7 +82,7 @@ def load_tombstones(store: Store, config: Config) -> Tombstones:
 
 def recorded_tombstones(store: Store) -> Tombstones:
     """The tombstones in the events, without the limit of retention, which moves with the clock."""
-    put_our_times_right(store)
+    correct_our_times(store)
     take_in_conflict_copies(store)
     tombstones, paused_by = Tombstones(), dict[str, Event]()
     for event in store.events("forget", "clear", "off", "on"):
@@ -103,28 +105,28 @@ def _add_clear(tombstones: Tombstones, clear: Event) -> None:
     real = min(shown, clear.timestamp)
     if clear.via == IMPORTED:
         elsewhere = tombstones.cleared_elsewhere
-        elsewhere |= {session: max(shown, elsewhere.get(session, DAWN)) for session in clear.turns}
+        elsewhere |= {session: max(shown, elsewhere.get(session, EARLIEST)) for session in clear.turns}
         return
     tombstones.before = max(tombstones.before, real)
     if shown > real:
-        tombstones.misdated.setdefault(EVERY_SESSION, []).append((horizon(), shown))
+        tombstones.misdated.setdefault(EVERY_SESSION, []).append((latest_possible(), shown))
 
 
 def _add_pause(tombstones: Tombstones, off: Event, on: Event | None) -> None:
     """Add the time between two switches. One whose time was corrected has what the clock showed in `before`."""
     end = on.timestamp if on else _FOR_EVER
     spans = tombstones.pauses.setdefault(off.session_id, [])
-    spans.append((off.timestamp, min(end, horizon()) if off.before else end))
+    spans.append((off.timestamp, min(end, latest_possible()) if off.before else end))
     if off.before and on and on.before:
         spans.append((off.before, on.before))
     elif off.before or (on and on.before):
-        shown = (max(horizon(), off.before or DAWN), (on.before if on else None) or _FOR_EVER)
+        shown = (max(latest_possible(), off.before or EARLIEST), (on.before if on else None) or _FOR_EVER)
         tombstones.misdated.setdefault(off.session_id, []).append(shown)
 
 
 def notice_edited_setting(store: Store, config: Config) -> None:
     """Start or end a pause if `analytics` was changed by hand in config.toml, as the commands that change it do."""
-    put_our_times_right(store)
+    correct_our_times(store)
     take_in_conflict_copies(store)
     switches = store.events("off", "on", session_id=EVERY_SESSION)[-1:]
     paused = any(event.type == "off" for event in switches)

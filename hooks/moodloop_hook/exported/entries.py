@@ -13,7 +13,7 @@ _ALSO_START = "<!-- moodloop also "
 _BULLETS = ("- ", "* ", "+ ")
 
 
-class Entry:
+class ExportedRule:
     """Lines `start` to `end` of a file: the markers, and from `item_start` on the list item, if it is still there."""
 
     def __init__(self, ids: list[str], start: int, item_start: int, end: int) -> None:
@@ -41,7 +41,7 @@ def live_items(text: str) -> set[str]:
     return {wording("\n".join(lines[entry.item_start : entry.end])) for entry in entries} - {""}
 
 
-def parse(lines: list[str]) -> tuple[list[Entry], list[int]]:
+def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
     """The entries, and the numbers of the other lines that are in no code fence, comment or front matter."""
     entries, prose, at = [], [], 0
     while at < len(lines):
@@ -56,7 +56,7 @@ def parse(lines: list[str]) -> tuple[list[Entry], list[int]]:
     return entries, prose
 
 
-def _entry_at(lines: list[str], start: int) -> Entry | None:
+def _entry_at(lines: list[str], start: int) -> ExportedRule | None:
     at, others = start, []
     while other := _id_at(lines, at, _ALSO_START):
         others.append(other)
@@ -65,11 +65,11 @@ def _entry_at(lines: list[str], start: int) -> Entry | None:
         return None
     item_start = _next_filled(lines, at)  # formatters may add a blank line
     if item_start == len(lines) or not lines[item_start].lstrip(" ").startswith(_BULLETS):
-        return Entry([first, *others], start, at + 1, at + 1)
+        return ExportedRule([first, *others], start, at + 1, at + 1)
     last = item_start
     while (at := _next_filled(lines, last)) < len(lines) and lines[at].startswith(("  ", "\t")):
         last = at
-    return Entry([first, *others], start, item_start, last + 1)
+    return ExportedRule([first, *others], start, item_start, last + 1)
 
 
 def _id_at(lines: list[str], at: int, opening: str) -> str:

@@ -6,7 +6,7 @@ import time
 from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import map_file, read_text, record_at, records_with
 from moodloop_hook.hosts import Adapter, common_answer, event_output
-from moodloop_hook.project import lineage, project_folders
+from moodloop_hook.project import project_folders, with_parents
 from moodloop_hook.quick_json import Object, dumps, read_object, text_at
 
 INSTRUCTION_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -139,7 +139,9 @@ class ClaudeCodeAdapter(Adapter):
 
 def agents_md_rivals(folder: str, own_folder: str) -> set[str]:
     """The paths at which a file stops AGENTS.md from being read. The person's own, in `own_folder`, does not."""
-    return {f"{above}/{name}" for above in lineage(folder) for name in INSTRUCTION_FILES} - {f"{own_folder}/CLAUDE.md"}
+    return {f"{above}/{name}" for above in with_parents(folder) for name in INSTRUCTION_FILES} - {
+        f"{own_folder}/CLAUDE.md"
+    }
 
 
 def scheduled_text(tool: str | None, arguments: object) -> str:

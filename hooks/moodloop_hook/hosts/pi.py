@@ -5,7 +5,7 @@ import os
 from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, read_text
 from moodloop_hook.hosts import Adapter
-from moodloop_hook.project import lineage
+from moodloop_hook.project import with_parents
 from moodloop_hook.quick_json import Object, text_at
 
 
@@ -57,7 +57,7 @@ class PiAdapter(Adapter):
     def expected_instructions(self, cwd: str) -> list[str]:
         # For a script that speaks as Pi. Pi itself sends its system prompt.
         names = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
-        choices = ([f"{folder}/{name}" for name in names] for folder in lineage(cwd))
+        choices = ([f"{folder}/{name}" for name in names] for folder in with_parents(cwd))
         return [read_text(next(filter(os.path.exists, files), "")) for files in choices]
 
 

@@ -10,7 +10,7 @@ from moodloop.backends.contract import Request
 from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.drafts import overlapping
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.instruction_lines import Line
+from moodloop.propose.instruction_lines import InstructionLine
 from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.propose.model_pass.conversation import ShownEntry
 from moodloop.sense.matches import pattern_of
@@ -44,7 +44,7 @@ def compose_input(
     thresholds: Thresholds,
     past: Sequence[ShownEntry] = (),
     patterns: dict[str, dict[str, str]] | None = None,
-    lines: Sequence[Line] = (),
+    lines: Sequence[InstructionLine] = (),
 ) -> ModelInput:
     earlier, new = _numbered("e", past), _numbered("m", entries)
     named, cited = _numbered("p", list(patterns or {})), _numbered("i", lines)
@@ -98,9 +98,9 @@ def known_patterns(inputs: AnalysisInputs, project: str, wanted: Callable[[str],
     return found
 
 
-def instruction_lines(inputs: AnalysisInputs, project: str, size: int) -> list[Line]:
+def instruction_lines(inputs: AnalysisInputs, project: str, size: int) -> list[InstructionLine]:
     """The lines of the person's own instruction files and then of the project's, as far as there is room."""
-    kept: dict[str, Line] = {}
+    kept: dict[str, InstructionLine] = {}
     for line in (*inputs.lines(USER_SCOPE), *(inputs.lines(project) if os.path.isabs(project) else ())):
         short = line._replace(text=redacted_excerpt(line.text, _LINE_LIMIT))
         if line.pattern not in kept and (size := size - len(short.text) - 12) >= 0:

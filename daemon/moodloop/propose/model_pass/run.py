@@ -21,9 +21,9 @@ from moodloop.propose.model_pass.storing import store_answer, store_silent
 from moodloop.read.turns import Message, Turn
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
-from moodloop.store.health import report_outcome
 from moodloop.store.home import Home
 from moodloop.store.lock import acquire
+from moodloop.store.outcomes import report_outcome
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Rating, signal_id

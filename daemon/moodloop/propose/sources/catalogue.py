@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moodloop.propose.drafts import Draft, observed_enough, sessions_of, share_a_name
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.sense.instructions.catalogue import Entry
+from moodloop.sense.instructions.catalogue import CatalogueEntry
 from moodloop.sense.instructions.sentences import split_sentences
 from moodloop.sense.instructions.slots import fill, slots_in, values_from
 from moodloop.sense.matches import Matches
@@ -23,7 +23,7 @@ def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
         yield from _drafts_of(entry, inputs.matches, inputs.thresholds)
 
 
-def _drafts_of(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
+def _drafts_of(entry: CatalogueEntry, matches: Matches, thresholds: Thresholds) -> Iterator[Draft]:
     """One draft for each project whose own command or file is the point, and one that the rest share."""
     found = trusted_matches(entry, matches)
     projects = {match.project for match in found}
@@ -41,13 +41,13 @@ def _drafts_of(entry: Entry, matches: Matches, thresholds: Thresholds) -> Iterat
             yield draft
 
 
-def trusted_matches(entry: Entry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
+def trusted_matches(entry: CatalogueEntry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
     """The entry's matches, without the bundled guesses about messages that a model has read."""
     read = set() if entry.own else matches.messages_read
     return [m for m in matches.of(entry.pattern, scope) if m.labeller not in _GUESSES or m.message_id not in read]
 
 
-def _draft(entry: Entry, found: list[Match], matches: Matches, thresholds: Thresholds) -> Draft | None:
+def _draft(entry: CatalogueEntry, found: list[Match], matches: Matches, thresholds: Thresholds) -> Draft | None:
     turns = matches.evidence(
         match for match in found if not match.message_id and match.labeller in ("finding", "model")
     )

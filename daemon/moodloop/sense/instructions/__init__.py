@@ -27,7 +27,9 @@ def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue
     found: list[Signal] = []
     for message in turn.messages:
         before = turn if message.after_steps is not None else earlier[-1] if earlier else None
-        if not (kept := kept_of(message.text, catalogue, before.reply if before and before is not turn else "")):
+        if not (
+            kept := sentences_to_keep(message.text, catalogue, before.reply if before and before is not turn else "")
+        ):
             continue
         said = Instruction(
             id=signal_id("instruction", turn.host, message.id),
@@ -53,7 +55,7 @@ def _hint(text: str, order: Sentence) -> str:
     return "" if all(own) else signal_id(one_line(text))[:8]
 
 
-def kept_of(text: str, catalogue: Catalogue, question: str = "") -> list[Sentence]:
+def sentences_to_keep(text: str, catalogue: Catalogue, question: str = "") -> list[Sentence]:
     """The sentences to keep of a message: as many as fit an excerpt, in the order they were written."""
     if len(words := own_words(text)) > _DOCUMENT:
         return []
@@ -84,8 +86,8 @@ def without_paste(complaint: str) -> list[str]:
 
 
 def _is_in_catalogue(sentence: Sentence, catalogue: Catalogue) -> bool:
-    stands = set(catalogue.stands(sentence).values())
-    return bool(stands & {"asks", "hints"}) or ("names_fault" in stands and sentence.has("reproaches"))
+    stances = set(catalogue.stances(sentence).values())
+    return bool(stances & {"asks", "hints"}) or ("names_fault" in stances and sentence.has("reproaches"))
 
 
 def _before_any_paste(words: str) -> Iterator[Sentence]:

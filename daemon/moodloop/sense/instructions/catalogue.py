@@ -26,12 +26,12 @@ Sign = Literal[*FINDINGS, "paradox", "desperation"]  # type: ignore[valid-type]
 Phrases = list[Annotated[str, AfterValidator(check_phrase)]]
 # How a sentence stands to an entry. "names_fault" is a fault named with no word against it, as in "you pushed to
 # main": only in a complaint does it ask for anything.
-Stand = Literal["asks", "hints", "names_fault", "opposes"]
-_STRONGEST_FIRST: tuple[Stand, ...] = ("asks", "names_fault", "opposes", "hints")
+Stance = Literal["asks", "hints", "names_fault", "opposes"]
+_STRONGEST_FIRST: tuple[Stance, ...] = ("asks", "names_fault", "opposes", "hints")
 _NEXT_TO = len("always ")
 
 
-class EntryMeta(FrontMatter):
+class CatalogueEntryMeta(FrontMatter):
     """The front matter of an entry. docs/proposals.md explains each key."""
 
     model_config = ConfigDict(extra="forbid")
@@ -52,9 +52,9 @@ class EntryMeta(FrontMatter):
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class CatalogueEntry:
     name: str
-    meta: EntryMeta
+    meta: CatalogueEntryMeta
     title: str
     what: str
     rule: str
@@ -67,7 +67,7 @@ class Entry:
 
 
 class _Phrasing(NamedTuple):
-    entry: Entry
+    entry: CatalogueEntry
     kind: str
     phrase: str
     needs: list[frozenset[str]]
@@ -75,21 +75,21 @@ class _Phrasing(NamedTuple):
 
 @dataclass
 class Catalogue:
-    entries: dict[str, Entry] = field(default_factory=dict)  # by pattern
+    entries: dict[str, CatalogueEntry] = field(default_factory=dict)  # by pattern
     problems: list[str] = field(default_factory=list)
 
-    def stands(self, sentence: Sentence) -> dict[Entry, Stand]:
+    def stances(self, sentence: Sentence) -> dict[CatalogueEntry, Stance]:
         """How a sentence stands to each entry that it touches, as it is written or in English."""
-        return (self._stands(sentence.in_english) if sentence.in_english else {}) | self._stands(sentence)
+        return (self._stances(sentence.in_english) if sentence.in_english else {}) | self._stances(sentence)
 
-    def _stands(self, sentence: Sentence) -> dict[Entry, Stand]:
-        found: dict[Entry, set[Stand]] = defaultdict(set)
+    def _stances(self, sentence: Sentence) -> dict[CatalogueEntry, Stance]:
+        found: dict[CatalogueEntry, set[Stance]] = defaultdict(set)
         excepted = set()
         for phrasing, match in self._matches(sentence.folded, sentence.language.flags):
             if phrasing.kind == "unless":
                 excepted.add(phrasing.entry)
-            elif stand := _stand(phrasing.kind, sentence, match):
-                found[phrasing.entry].add(stand)
+            elif stance := _stance(phrasing.kind, sentence, match):
+                found[phrasing.entry].add(stance)
         return {entry: min(ways, key=_STRONGEST_FIRST.index) for entry, ways in found.items() if entry not in excepted}
 
     def _matches(self, folded: str, flags: int) -> Iterator[tuple[_Phrasing, re.Match[str]]]:
@@ -118,7 +118,7 @@ def _compiled(phrase: str, flags: int) -> re.Pattern[str]:
     return re.compile(expression([fold(phrase)]), flags)
 
 
-def _stand(kind: str, sentence: Sentence, match: re.Match[str]) -> Stand | None:
+def _stance(kind: str, sentence: Sentence, match: re.Match[str]) -> Stance | None:
     if kind == "against":
         if any(start < match.end() and match.start() < end for start, end in sentence.refused):
             return "asks"
@@ -143,12 +143,12 @@ def load_catalogue(home: Home) -> Catalogue:
 
 
 @lru_cache(maxsize=200)
-def _parse_entry(path: Path, text: str, own: bool) -> Entry:
-    document = parse_document(path, text, EntryMeta)
+def _parse_entry(path: Path, text: str, own: bool) -> CatalogueEntry:
+    document = parse_document(path, text, CatalogueEntryMeta)
     title = re.search(r"^#[ \t]+(.+)", document.body, re.M)
     rule = " ".join((section(document.body, "Rule") or "").split())
     if not title or not rule:
         raise MoodloopError(f"{path}: an entry needs a line `# Title` and text under `## Rule`")
     what, why = (section(document.body, heading) or "" for heading in ("What keeps happening", "Why"))
     check_slots(path, document.body)
-    return Entry(path.stem, document.meta, title[1].strip(), what, rule, why, own)
+    return CatalogueEntry(path.stem, document.meta, title[1].strip(), what, rule, why, own)

@@ -10,7 +10,7 @@ from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.context import concedes, context_of, repeats
 from moodloop.sense.person.facts import MessageFacts, facts_of, fitted_weights, margin
 from moodloop.sense.person.typed import TypedRating, typed_rating
-from moodloop.store.records import EXCERPT_LIMIT, Kind, Rating, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Rating, RatingKind, signal_id
 from moodloop.text.formatting import one_line
 from moodloop.text.redact import redact, redacted_excerpt
 
@@ -24,8 +24,8 @@ _SILENCE = "…"
 
 
 @dataclass(frozen=True, slots=True)
-class Judgement:
-    kind: Kind = "neutral"
+class MessageRating:
+    kind: RatingKind = "neutral"
     rating: int | None = None
     source: Literal["explicit", "implicit"] | None = None
     cause: str | None = None
@@ -43,15 +43,15 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
         if not (message.text and is_about_work(message, earlier)):
             continue
         rated = rated_part(turn, message, earlier)
-        judgement = judge(
+        message_rating = judge(
             message.text,
             _last_words([*earlier, rated]),
             interrupted=rated.interrupted or any(step.rejected for step in rated.steps[-1:]),
             repeated=repeats(message.text, said_before),
             conceded=concedes(_answer(turn, message)),
         )
-        unscored += not judgement.scored
-        if judgement.rating and judgement.source:
+        unscored += not message_rating.scored
+        if message_rating.rating and message_rating.source:
             ratings.append(
                 Rating(
                     id=rating_id(turn, message),
@@ -60,12 +60,12 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
                     session_id=turn.session_id,
                     turn_id=rated.id,
                     project=project,
-                    rating=judgement.rating,
-                    source=judgement.source,
-                    kind=judgement.kind,
-                    cause=judgement.cause,
-                    sentiment_summary=judgement.summary,
-                    excerpt=judgement.excerpt,
+                    rating=message_rating.rating,
+                    source=message_rating.source,
+                    kind=message_rating.kind,
+                    cause=message_rating.cause,
+                    sentiment_summary=message_rating.summary,
+                    excerpt=message_rating.excerpt,
                     message_id=message.id,
                     context=context_of(rated),
                 )
@@ -92,7 +92,7 @@ def rated_part(turn: Turn, message: Message, earlier: Sequence[Turn]) -> Turn:
 
 def judge(
     text: str, previous: str, *, interrupted: bool = False, repeated: bool = False, conceded: bool = False
-) -> Judgement:
+) -> MessageRating:
     """Rates one message. `previous` is the reply that it follows, empty at the start of a session.
 
     The keywords say that the person had just stopped the agent or refused a call, that they are repeating an
@@ -102,7 +102,7 @@ def judge(
         return _explicit(typed, previous)
     facts = facts_of(text, previous)
     if not facts.scored:
-        return Judgement(scored=False)
+        return MessageRating(scored=False)
     context = _INTERRUPTED * interrupted + _REPEATED * repeated + _CONCEDED * conceded
     if "own_fault" in facts.places and "objection" not in facts.features:
         context = 0  # they stopped the agent to own up, and it was polite about that
@@ -111,18 +111,18 @@ def judge(
         redacted = redact(text, previous)
         return _complaint(facts, _excerpt(facts if redacted == text else facts_of(redacted, previous)))
     if previous.strip() and "delight" in facts.places:
-        return Judgement("praise", 9, "implicit", summary="Is delighted with the result")
+        return MessageRating("praise", 9, "implicit", summary="Is delighted with the result")
     if previous.strip() and "praise" in facts.places:
-        return Judgement("praise", 7, "implicit", summary="Is pleased with the result")
-    return Judgement()
+        return MessageRating("praise", 7, "implicit", summary="Is pleased with the result")
+    return MessageRating()
 
 
-def kind_of(rating: int) -> Kind:
+def kind_of(rating: int) -> RatingKind:
     """The kind of rating that a typed number is."""
     return "frustrated" if rating <= 3 else "correction" if rating <= 5 else "praise"
 
 
-def _explicit(typed: TypedRating, previous: str) -> Judgement:
+def _explicit(typed: TypedRating, previous: str) -> MessageRating:
     kind = kind_of(typed.rating)
     summary = f"Rated {typed.rating}/10"
     cause = None
@@ -130,18 +130,18 @@ def _explicit(typed: TypedRating, previous: str) -> Judgement:
         classes = facts_of(typed.reason, previous).places
         cause, why = reason_for(classes)
         summary += f": {why[0].lower()}{why[1:]}" if classes.keys() & REASONS else ""
-    return Judgement(
+    return MessageRating(
         kind, typed.rating, "explicit", cause, summary, redacted_excerpt(typed.reason, EXCERPT_LIMIT) or None
     )
 
 
-def _complaint(facts: MessageFacts, excerpt: str | None) -> Judgement:
+def _complaint(facts: MessageFacts, excerpt: str | None) -> MessageRating:
     cause, summary = reason_for(facts.places)
     annoyance = _annoyance(facts)
     if annoyance < 1:
-        return Judgement("correction", 4 if annoyance else 5, "implicit", cause, summary, excerpt)
+        return MessageRating("correction", 4 if annoyance else 5, "implicit", cause, summary, excerpt)
     rating = max(1, 5 - int(annoyance))
-    return Judgement("frustrated", rating, "implicit", cause, f"{summary}, with annoyance", excerpt)
+    return MessageRating("frustrated", rating, "implicit", cause, f"{summary}, with annoyance", excerpt)
 
 
 def _annoyance(facts: MessageFacts) -> float:

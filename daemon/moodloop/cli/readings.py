@@ -1,7 +1,7 @@
 """Prints a session's readings for `mood show`, `mood why` and `tree`."""
 
 from moodloop.cli.output import say
-from moodloop.deliver.mood import Session
+from moodloop.deliver.mood import SessionReadings
 from moodloop.sense.display import describe, explain, footer, label
 from moodloop.store.records import Mood, Rating, Reading
 from moodloop.text.formatting import count, one_line
@@ -12,7 +12,7 @@ _LEGEND = (
 )
 
 
-def print_reading(session: Session, position: int) -> None:
+def print_reading(session: SessionReadings, position: int) -> None:
     reading = _print_heading(session, position)
     say(_values(reading.self_report) if reading.self_report else "no valid mood tag", "  Self-report  ")
     say(_values(reading.heuristic), "  Heuristic    ")
@@ -22,13 +22,13 @@ def print_reading(session: Session, position: int) -> None:
         say(_rating_text(rating), "  Rating       ")
 
 
-def print_reasons(session: Session, position: int) -> None:
+def print_reasons(session: SessionReadings, position: int) -> None:
     for line in explain(_print_heading(session, position)):
         text = line.lstrip()
         say(text, line.removesuffix(text))
 
 
-def print_tree(session: Session) -> None:
+def print_tree(session: SessionReadings) -> None:
     first, readings = session.readings[0], session.readings
     say(f"Session {session.id}", bold=True)
     turns = count(len(readings), "turn") if session.recorded else f"the last {count(len(readings), 'turn')}"
@@ -46,18 +46,18 @@ def print_tree(session: Session) -> None:
     say(f"\n{_LEGEND}", dim=True)
 
 
-def _print_heading(session: Session, position: int) -> Reading:
+def _print_heading(session: SessionReadings, position: int) -> Reading:
     reading = session.readings[position]
     name = f"Turn {position + 1} of {len(session.readings)}" if session.recorded else "Last turn"
     say(f"{name}: {footer(reading, _previous(session, position))}", bold=True)
     return reading
 
 
-def _previous(session: Session, position: int) -> Reading | None:
+def _previous(session: SessionReadings, position: int) -> Reading | None:
     return session.readings[position - 1] if position else None
 
 
-def _ratings_of(session: Session, reading: Reading) -> list[Rating]:
+def _ratings_of(session: SessionReadings, reading: Reading) -> list[Rating]:
     return [rating for rating in session.ratings if rating.turn_id == reading.turn_id]
 
 

@@ -30,7 +30,7 @@ def last_outcome(home: Home, job: str) -> JobOutcome | None:
         return None
 
 
-def describe(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """The error's message, or only its kind and place if it is unexpected, since it may quote a transcript."""
     if isinstance(error, MoodloopError | OSError):
         return str(error)

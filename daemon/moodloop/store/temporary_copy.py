@@ -13,7 +13,7 @@ from moodloop_hook.paths import make_folder
 
 
 @contextmanager
-def scratch_copy(home: Home) -> Iterator[Home]:
+def temporary_copy(home: Home) -> Iterator[Home]:
     """Yield the copy, and delete it afterwards. Hooks and workers may go on writing while it is made."""
     with tempfile.TemporaryDirectory(prefix="moodloop-") as folder:
         copy = Home(Path(folder))
