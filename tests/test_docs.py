@@ -50,6 +50,14 @@ def test_links_and_command_names_are_real(page):
     assert set(re.findall(r"`moodloop ([a-z]+)", text)) <= {name for group in COMMANDS.values() for name in group}
 
 
+@pytest.mark.parametrize("name", ["contributing.md", "how-it-works.md"])
+def test_the_source_files_that_the_guides_name_exist(name):
+    paths = re.findall(r"`((?:[a-z_]+/)+[\w.]+\.(?:py|toml|txt|md|jsonl))`", (ROOT / "docs" / name).read_text())
+    places = [re.sub(r"(NAME|CODE)\b", "*", path) for path in paths]
+    assert places
+    assert [path for path in places if not [*ROOT.glob(path), *(ROOT / "daemon/moodloop").glob(path)]] == []
+
+
 def test_the_readme_shows_a_real_proposal_and_lists_every_page(box):
     readme = (ROOT / "README.md").read_text()
     box.run("learn", SESSIONS)
