@@ -1,10 +1,8 @@
 """Finds the checks in a command, behind launchers, package scripts and task runners."""
 
-from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
-from moodloop_hook.checks.runner import Runner
-from moodloop_hook.checks.runners import FAMILIES
+from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS, CheckResult, is_test_file
+from moodloop_hook.checks.runners import FAMILIES, Runner
 from moodloop_hook.checks.shell import program_name
-from moodloop_hook.checks.testfiles import is_test_file
 
 COMMIT_HOOK = "commit hook"
 TEST_SCRIPT = "test script"
@@ -84,15 +82,20 @@ def _index() -> dict[str, list[tuple[list[str], str, Runner]]]:
 _BY_PROGRAM = _index()
 
 
-class Check:
-    """A test run, build, type check or lint that a command starts."""
+class Check(CheckResult):
+    """A test run, build, type check or lint that a command starts. `outcomes.py` fills in how it went."""
 
-    def __init__(self, name: str, kind: str, family: str, arguments: list[str], runner: Runner | None = None) -> None:
-        self.name = name
-        self.kind = kind
+    def __init__(
+        self, name: str, kind: str, family: str = "", scope: tuple[str, ...] = (), runner: Runner | None = None
+    ) -> None:
+        self.name = name  # such as "pytest" or "npm run lint", without arguments
+        self.kind = kind  # "test", "build", "types", "lint", or "all" for a task that may hold any of them
         self.family = family  # "" when any runner may be behind it
-        self.scope = _scope(arguments)
+        self.scope = scope  # the files, packages and filters that narrow it; none for a full run
         self.runner = runner  # None for a task or script, whose runner shows only in the output
+        self.at = 0  # its place among the line's commands
+        self.exited: bool | None = None  # whether its exit status was 0, where that shows
+        self.status = "unknown"  # or "passed" or "failed"
 
 
 def identify(words: list[str]) -> list[Check]:
@@ -103,7 +106,7 @@ def identify(words: list[str]) -> list[Check]:
     first = _name(words[0])
     if first == "git":
         runs_hooks = not {"commit", "push"}.isdisjoint(words[1:4]) and not {"--no-verify", "stash"} & set(words)
-        return [Check(COMMIT_HOOK, "all", "", [])] if runs_hooks else []
+        return [Check(COMMIT_HOOK, "all")] if runs_hooks else []
     if first in HOUSEKEEPERS or (first in VIEWERS and first != "test"):  # bin/test is no shell built-in
         return []
     for position, word in enumerate(words):
@@ -134,7 +137,8 @@ def _direct(program: str, arguments: list[str]) -> list[Check]:
             if program in _TASK_RUNNERS and "run" in rest[:1]:
                 return []  # "bun run test" is the project's script, not Bun's own runner
             kind = "build" if "-DskipTests" in rest else runner.kind
-            return [Check(" ".join([program, *needs]), kind, family, [w for w in rest if w != "clean"], runner)]
+            scope = _scope([argument for argument in rest if argument != "clean"])
+            return [Check(" ".join([program, *needs]), kind, family, scope, runner)]
     return []
 
 
@@ -145,13 +149,13 @@ def _tasks(word: str, program: str, arguments: list[str]) -> list[Check]:
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     names = [name for flag, name in _pairs(own) if not flag and "=" not in name]
     if not names and program in _DEFAULT_TASKS:
-        return [Check(program, _DEFAULT_TASKS[program], family, [])]
+        return [Check(program, _DEFAULT_TASKS[program], family)]
     if program == "mvn" and {"install", "package"} & set(names):
         skips_tests = any("skip" in argument for argument in arguments)
         goal = "install" if "install" in names else "package"
-        return [Check(f"mvn {goal}", "build" if skips_tests else "all", family, [])]
+        return [Check(f"mvn {goal}", "build" if skips_tests else "all", family)]
     if program == "gradle" and "build" in names and "-x" not in arguments:
-        return [Check(f"{_prefix(word, program)} build", "all", family, [])]  # it runs the tests too
+        return [Check(f"{_prefix(word, program)} build", "all", family)]  # it runs the tests too
     if (names[:1] == ["ci"] and program in ("npm", "bun")) or (names and names[0] in _MANAGING and names[0] != "build"):
         return []
     if any(name in _BY_PROGRAM and _direct(name, names[at + 1 :]) for at, name in enumerate(names[:2])):
@@ -159,10 +163,10 @@ def _tasks(word: str, program: str, arguments: list[str]) -> list[Check]:
     prefix = _prefix(word, program) + (" run" if "run" in names[:3] else "")
     tasks = [(name, kind) for name in names if (kind := _task_kind(name))]
     if not tasks and "make" in program and names and not {*_NOT_CHECKS, "run", "fmt", "format"} & _name_parts(names[0]):
-        return [Check(program, "build", family, names)]  # a target is a file to build
-    rest = [argument for argument in arguments if argument not in names or is_test_file(argument)]
+        return [Check(program, "build", family, _scope(names))]  # a target is a file to build
+    scope = _scope([argument for argument in arguments if argument not in names or is_test_file(argument)])
     takes_several = family == "jvm" or "make" in program
-    return [Check(f"{prefix} {name}", kind, family, rest) for name, kind in tasks[: None if takes_several else 1]]
+    return [Check(f"{prefix} {name}", kind, family, scope) for name, kind in tasks[: None if takes_several else 1]]
 
 
 def _prefix(word: str, program: str) -> str:
@@ -176,9 +180,9 @@ def _script(word: str, position: int) -> list[Check]:
     if word[:1] == "-" or "=" in word or ("/" not in word and not (position and extension)):
         return []
     if is_test_file(name):
-        return [Check(TEST_SCRIPT, "test", "", [word])]
+        return [Check(TEST_SCRIPT, "test", scope=_scope([word]))]
     kind = _task_kind(stem) if extension in ("", "sh") else ""
-    return [Check(name, kind, "", [])] if kind and stem != "t" else []
+    return [Check(name, kind)] if kind and stem != "t" else []
 
 
 def _task_kind(task: str) -> str:

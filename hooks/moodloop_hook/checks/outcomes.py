@@ -3,8 +3,7 @@
 from moodloop_hook.checks import CheckResult
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check, identify
 from moodloop_hook.checks.line_globs import LineGlobs, line_globs, plain_ends
-from moodloop_hook.checks.runner import Runner
-from moodloop_hook.checks.runners import FAMILIES
+from moodloop_hook.checks.runners import FAMILIES, Runner
 from moodloop_hook.checks.shell import Command
 
 # fmt: off
@@ -43,72 +42,65 @@ _MAY_RUN = {
     "types": ("types", "build"),
     "lint": ("lint", "types"),
 }
-_UNKNOWN = Check(TEST_SCRIPT, "test", "", [])
 
 _expected: dict[tuple[Runner | None, str, str], tuple[LineGlobs, LineGlobs, LineGlobs]] = {}
 
 
-class _Invocation:
-    """One check in a command line. Its status starts as what the summary says."""
-
-    def __init__(self, check: Check, commands: list[Command], at: int, output: str, ok: bool | None) -> None:
-        self.check = check
-        self.at = at
-        self.exited = _exit_status(commands, at, output, ok)
-        self.result = _by_summary(check, output, self.exited)
-        self.is_hook = check.name == COMMIT_HOOK  # whether a commit ran any hook shows only in the output
-
-    @property
-    def is_unknown(self) -> bool:
-        return self.result.status == "unknown"
-
-
-def check_results(commands: list[Command], output: str, ok: bool | None) -> list[CheckResult]:
-    """What each check among the commands showed. `ok` is the host's flag for the whole line."""
+def check_results(commands: list[Command], output: str, ok: bool | None) -> list[Check]:
+    """The checks among the commands, with what each showed. `ok` is the host's flag for the whole line."""
     found = [(at, check) for at, command in enumerate(commands) for check in identify(command.words)][-_MOST_CHECKS:]
     if not found:
         return []
-    output = plain_ends(output)
-    runs = [_Invocation(check, commands, at, output, ok) for at, check in found]
-    is_unclear = all(run.is_unknown for run in runs) and not all(run.exited for run in runs)
+    output, checks = plain_ends(output), [check for _, check in found]
+    for at, check in found:
+        check.at, check.exited = at, _exit_status(commands, at, output, ok)
+        _read_summary(check, output)
+    is_unclear = all(check.status == "unknown" for check in checks) and not all(check.exited for check in checks)
     if is_unclear and _NEVER_STARTED.shown_in(output):
         return []
     if not (is_unclear and _UNFINISHED.shown_in(output)):
-        if all(run.result.status != "failed" for run in runs) and (culprit := _culprit(runs, commands, output)):
-            culprit.result.status = "failed"
-        _credit_passes(runs, commands, output, ok)
-    return [run.result for run in runs if not (run.is_hook and run.is_unknown)]
+        if all(check.status != "failed" for check in checks) and (culprit := _culprit(checks, commands, output)):
+            culprit.status = "failed"
+        _credit_passes(checks, commands, output, ok)
+    # Whether a commit ran any hook shows only in the output.
+    return [check for check in checks if check.name != COMMIT_HOOK or check.status != "unknown"]
 
 
-def result_from_log(result: CheckResult, output: str) -> CheckResult:
-    """A check's result from a log that was read later, as after a run in the background."""
-    return _by_summary(Check(result.name, result.kind, "", list(result.scope)), plain_ends(output), None)
+def result_from_log(earlier: CheckResult, output: str) -> Check:
+    """The check with its result from a log that was read later, as after a run in the background."""
+    check = Check(earlier.name, earlier.kind, scope=earlier.scope)
+    _read_summary(check, plain_ends(output))
+    return check
 
 
-def tests_shown_in(output: str) -> list[CheckResult]:
+def tests_shown_in(output: str) -> list[Check]:
     """Tests that an unknown command ran, if its output ends with a test runner's count."""
     ending = plain_ends(output[-400:])
     lowered = ending.lower()
     if "pass" not in lowered and "fail" not in lowered:
         return []
-    result = _by_summary(_UNKNOWN, ending, exited=None)
-    failed, passed, _ = _globs_of(_UNKNOWN)
-    start = max(failed.last(ending)[0], passed.last(ending)[0])
+    check = Check(TEST_SCRIPT, "test")
+    failed, passed, _ = _globs_of(check)
+    red, green = failed.last(ending)[0], passed.last(ending)[0]
+    check.status = "failed" if red >= 0 else "passed"
+    start = max(red, green)
     is_count = start >= 0 and any(map(str.isdigit, ending[start:].partition("\n")[0]))
-    return [result] if is_count else []
+    return [check] if is_count else []
 
 
-def _by_summary(check: Check, output: str, exited: bool | None) -> CheckResult:
+def _read_summary(check: Check, output: str) -> None:
+    """Sets the check's status, if its runner's own lines tell."""
     failed, passed, errors = _globs_of(check)
     # A commit that went through only echoes its message, whatever failures that speaks of.
-    red, kind = (-1, "") if exited and check.name == COMMIT_HOOK else failed.last(output)
-    green = passed.last(output)[0] if red < 0 or exited else -1
-    if red < 0 and green < 0 and not exited:
+    red, kind = (-1, "") if check.exited and check.name == COMMIT_HOOK else failed.last(output)
+    green = passed.last(output)[0] if red < 0 or check.exited else -1
+    if red < 0 and green < 0 and not check.exited:
         red, kind = errors.last(output)
     # A clean exit with a passing summary last means that the failure above it was only printed by a test.
-    if red >= 0 and red >= green:
-        return CheckResult(check.name, "failed", kind if check.kind == "all" else check.kind, check.scope)
-    return CheckResult(check.name, "passed" if green >= 0 else "unknown", check.kind, check.scope)
+    if green > red:
+        check.status = "passed"
+    elif red >= 0:
+        check.status, check.kind = "failed", kind if check.kind == "all" else check.kind
 
 
 def _globs_of(check: Check) -> tuple[LineGlobs, LineGlobs, LineGlobs]:
@@ -148,35 +140,35 @@ def _echoed_status(following: list[Command], output: str) -> str:
     return numbers[0] if len(numbers) == 1 else ""
 
 
-def _culprit(runs: list[_Invocation], commands: list[Command], output: str) -> _Invocation | None:
+def _culprit(checks: list[Check], commands: list[Command], output: str) -> Check | None:
     """The check to blame for a failure that no runner's summary accounts for."""
-    checks = [run for run in runs if not run.is_hook]
-    if not checks:
-        return runs[0] if runs[0].exited is False and _HOOK_RAN.shown_in(output) else None
-    tasks = [run for run in checks if not run.check.runner and not run.exited]
-    silent = [run for run in tasks if run.is_unknown]
-    runs_tests = any(run.check.kind == "test" for run in silent)
+    explicit = [check for check in checks if check.name != COMMIT_HOOK]
+    if not explicit:
+        return checks[0] if checks[0].exited is False and _HOOK_RAN.shown_in(output) else None
+    tasks = [check for check in explicit if not check.runner and not check.exited]
+    silent = [task for task in tasks if task.status == "unknown"]
+    runs_tests = any(task.kind == "test" for task in silent)
     if (tasks and _TASK_FAILED.shown_in(output)) or (runs_tests and _SCRIPT_FAILED.shown_in(output)):
-        named = [run for run in silent if run.check.name.rpartition(" ")[2] in output]
+        named = [task for task in silent if task.name.rpartition(" ")[2] in output]
         return (named[-1:] or silent or tasks[-1:])[0]
-    suspects = [run for run in checks if run.exited is False]
-    others = {at for at in range(len(commands)) if commands[at - 1].joiner != "|"} - {run.at for run in checks}
+    suspects = [check for check in explicit if check.exited is False]
+    others = {at for at in range(len(commands)) if commands[at - 1].joiner != "|"} - {check.at for check in explicit}
     if suspects and all(commands[at].program in _SETTING_UP for at in others):
-        return ([run for run in suspects if run.is_unknown] or suspects)[-1]
+        return ([check for check in suspects if check.status == "unknown"] or suspects)[-1]
     return None
 
 
-def _credit_passes(runs: list[_Invocation], commands: list[Command], output: str, ok: bool | None) -> None:
-    """Mark a check with no summary as passed if it exited 0, what follows its `&&` ran, or it had nothing to say."""
+def _credit_passes(checks: list[Check], commands: list[Command], output: str, ok: bool | None) -> None:
+    """Marks a check with no summary as passed if it exited 0, what follows its `&&` ran, or it had nothing to say."""
     after_failure = False
-    for index, run in enumerate(runs):
-        never_ran = after_failure and commands[run.at - 1].joiner == "&&"
-        after_failure |= run.result.status == "failed"
-        if not run.is_unknown or run.is_hook or never_ran:
+    for index, check in enumerate(checks):
+        never_ran = after_failure and commands[check.at - 1].joiner == "&&"
+        after_failure |= check.status == "failed"
+        if check.status != "unknown" or check.name == COMMIT_HOOK or never_ran:
             continue
-        next_ran = commands[run.at].joiner == "&&" and not all(later.is_unknown for later in runs[index + 1 :])
-        if run.exited or next_ran or (ok and _ended_quietly(run.check, commands[run.at :], output)):
-            run.result.status = "passed"
+        next_ran = commands[check.at].joiner == "&&" and any(later.status != "unknown" for later in checks[index + 1 :])
+        if check.exited or next_ran or (ok and _ended_quietly(check, commands[check.at :], output)):
+            check.status = "passed"
 
 
 def _ended_quietly(check: Check, pipeline: list[Command], output: str) -> bool:

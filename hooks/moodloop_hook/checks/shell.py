@@ -159,8 +159,7 @@ def _read_documents(line: str, position: int, documents: list[tuple[Command, str
     for command, delimiter in documents:
         start = end = position
         while position < len(line):
-            end, newline = position, line.find("\n", position)
-            position = len(line) if newline < 0 else newline + 1
+            position = _find(line, "\n", position) + 1
             if line[end:position].strip() == delimiter:
                 break
             end = position

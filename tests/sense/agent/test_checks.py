@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from moodloop_hook.checks import is_test_file, results
+from moodloop_hook.checks.outcomes import result_from_log
 from moodloop_hook.checks.runners import FAMILIES
 
 RUNNERS = [pytest.param(runner, id=runner.commands[0]) for family in FAMILIES.values() for runner in family]
@@ -113,13 +114,19 @@ def test_real_output_through_a_pipe(tmp_path, program, command, file, source, va
     assert [found for _, found in summary(line, done.stdout)] == [status]
 
 
+def test_a_run_whose_log_is_read_later_leaves_out_the_same_tests():
+    [started] = results("pytest --deselect tests/test_slow.py > run.log &", "", True)
+    finished = result_from_log(started, "8 passed in 0.21s")
+    assert (finished.status, finished.scope) == ("passed", ("!tests/test_slow.py",))
+
+
 def test_saying_that_nothing_was_checked_imports_next_to_nothing():
     script = (
         "import sys, moodloop_hook; before = set(sys.modules); from moodloop_hook.checks import results;"
         "assert results('git status && ls -la | head', '', True) == []; print(*sorted(set(sys.modules) - before))"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert loaded == ["moodloop_hook.checks", "moodloop_hook.checks.programs", "moodloop_hook.checks.testfiles"]
+    assert loaded == ["moodloop_hook.checks"]
 
 
 def test_test_files_are_told_by_their_path():

@@ -1,16 +1,30 @@
-"""The runner table: one module per family of languages."""
+"""The runner table: one module for each family of languages, with its entries in `RUNNERS`."""
 
-from moodloop_hook.checks.runners import c, dotnet, go, javascript, jvm, others, php, python, ruby, rust
 
-FAMILIES = {
-    "python": python.RUNNERS,
-    "javascript": javascript.RUNNERS,
-    "go": go.RUNNERS,
-    "rust": rust.RUNNERS,
-    "jvm": jvm.RUNNERS,
-    "dotnet": dotnet.RUNNERS,
-    "ruby": ruby.RUNNERS,
-    "php": php.RUNNERS,
-    "c": c.RUNNERS,
-    "others": others.RUNNERS,
+class Runner:
+    """A test runner, compiler, type checker or linter. `line_globs.py` explains how its lines are written."""
+
+    def __init__(
+        self,
+        kind: str,
+        commands: tuple[str, ...],
+        *,
+        failed: tuple[str, ...] = (),
+        passed: tuple[str, ...] = (),
+        errors: tuple[str, ...] = (),
+        red: tuple[str, ...],
+        green: tuple[str, ...] = ("",),
+    ) -> None:
+        self.kind = kind
+        self.commands = commands  # a program, and the subcommand or flag that makes it a check; the first is its name
+        self.failed = failed  # the lines of a failing summary
+        self.passed = passed  # the lines of a passing summary
+        self.errors = errors  # lines that mean failure only when there is no summary, since passing logs hold them too
+        self.red = red  # examples of failing output, which the tests run
+        self.green = green  # examples of passing output; "" for a runner that is silent on success
+
+
+FAMILIES: dict[str, tuple[Runner, ...]] = {
+    family: __import__(f"{__name__}.{family}", fromlist=["RUNNERS"]).RUNNERS  # importlib would bring `warnings`
+    for family in ("python", "javascript", "go", "rust", "jvm", "dotnet", "ruby", "php", "c", "others")
 }

@@ -1,6 +1,4 @@
-"""Go."""
-
-from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import Runner
 
 RUNNERS = (
     Runner(

@@ -1,6 +1,6 @@
 """JavaScript and TypeScript."""
 
-from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import Runner
 
 RUNNERS = (
     Runner(

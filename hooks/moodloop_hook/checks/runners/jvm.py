@@ -1,6 +1,6 @@
 """Java, Kotlin and Scala."""
 
-from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import Runner
 
 RUNNERS = (
     Runner(

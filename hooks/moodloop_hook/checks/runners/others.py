@@ -1,6 +1,6 @@
 """Commit hooks, and languages with one or two runners."""
 
-from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import Runner
 
 RUNNERS = (
     Runner(

@@ -1,6 +1,4 @@
-"""Ruby."""
-
-from moodloop_hook.checks.runner import Runner
+from moodloop_hook.checks.runners import Runner
 
 RUNNERS = (
     Runner(
