@@ -45,7 +45,7 @@ def _answer(host: str, payload: bytes) -> None:
 
 
 def _is_plain_display(payload: bytes) -> bool:
-    """Whether this is streamed text with no tag. It comes every few lines, so not even an adapter is loaded for it."""
+    """Whether this is streamed text with no tag. It comes every few lines, too often to load the adapter and ask."""
     return b'"delta"' in payload and b'"MessageDisplay"' in payload and b"mood" not in payload
 
 

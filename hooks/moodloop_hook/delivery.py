@@ -5,10 +5,8 @@ import time
 
 from moodloop_hook import paths
 from moodloop_hook.events import HookEvent
-from moodloop_hook.files import append_lines
 from moodloop_hook.project import USER_SCOPE, projects_of
 from moodloop_hook.quick_json import Object, dumps
-from moodloop_hook.trace import note_error
 
 # Some hosts cut context at about 10,000 characters. What does not fit goes with the next prompt.
 LIMIT_BYTES = 9000
@@ -39,24 +37,6 @@ def rules_in_scope(rules: list[Object], cwd: str) -> list[Object]:
 def standing_rules(rules: list[Object], event: HookEvent) -> list[Object]:
     """The rules to say at the start."""
     return [rule for rule in rules_in_scope(rules, event.cwd) if not rule["reminder_only"]]
-
-
-def already_loaded(rules: list[Object], event: HookEvent) -> dict[str, str]:
-    """The rules that a host which starts now reads for itself, as id -> text."""
-    standing = standing_rules(rules, event) if any(rule["scope"] != USER_SCOPE for rule in rules) else []
-    if all(rule["scope"] == USER_SCOPE for rule in standing):  # which are never exported
-        return {}
-    from moodloop_hook.exported import loaded_rules
-
-    return loaded_rules(standing, event)
-
-
-def confirm_loaded(event: HookEvent, memory: Object) -> None:
-    """Makes a rule due again if it was left to the host, and the host turns out not to have read it."""
-    if memory.get("loaded") and not memory.get("confirmed"):
-        from moodloop_hook.exported import confirm
-
-        confirm(event, memory)
 
 
 def rule_news(rules: list[Object], event: HookEvent, told: dict[str, str]) -> tuple[str, list[str]]:
@@ -115,7 +95,8 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
-def record_delivery(home: str, event: HookEvent, rule_ids: list[str], via: str) -> None:
+def delivery_line(event: HookEvent, rule_ids: list[str], via: str) -> str:
+    """The line for events.jsonl that says that the model was given these rules."""
     seconds, nanoseconds = divmod(time.time_ns(), 10**9)
     record = {
         "v": 1,
@@ -127,7 +108,4 @@ def record_delivery(home: str, event: HookEvent, rule_ids: list[str], via: str) 
         "rules": rule_ids,
         "via": via,
     }
-    try:
-        append_lines(os.path.join(home, paths.EVENTS), dumps(record).encode() + b"\n")
-    except OSError as error:  # the model gets the rule all the same
-        note_error(event.host, error)
+    return dumps(record) + "\n"

@@ -48,20 +48,28 @@ def _absolute(path: str) -> str:
 class ToolCall:
     """A tool call that runs a command or changes files."""
 
-    def __init__(self, command: str = "", files: list[str] | None = None) -> None:
+    def __init__(
+        self, command: str = "", output: str | None = None, ok: bool | None = None, *, files: list[str] | None = None
+    ) -> None:
         self.command = command
         self.files = [file for file in files or () if file] or edited_by(command)
-        self.output: str | None = None  # None until the command has run
-        self.ok: bool | None = None
+        self.output = output  # None until the command has run
+        self.ok = ok  # None where the host does not say
 
 
 def edited_by(command: str) -> list[str]:
     """The files that the usual ways of editing from a shell write to."""
     if not any(sign in command for sign in ("sed -i", "perl -pi", "tee ", "cat >", "EOF")):
         return []
-    from moodloop_hook.checks.shell import edited_files
+    from moodloop_hook.checks.shell import how_it_writes, split_commands
 
-    return edited_files(command)
+    files = []
+    for part in split_commands(command):
+        if part.program == "cat":
+            files.append(part.target)
+        elif part.program in ("sed", "perl", "tee") and how_it_writes(part):
+            files.append(part.words[-1])
+    return [file for file in files if file]
 
 
 class HookAnswer:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import time
+from io import FileIO
 
 from moodloop_hook.paths import open_private
 from moodloop_hook.quick_json import Object, parse_object
@@ -85,31 +86,15 @@ def _open_current(path: str, deadline: float) -> tuple[int, bool]:
         time.sleep(0.002)
 
 
-class Lock:
-    """Waits at most `seconds` for the file. Then, or if it cannot be made, the work goes ahead unlocked."""
-
-    def __init__(self, path: str, seconds: float) -> None:
-        self._path, self._seconds = path, seconds
-        self._descriptor: int | None = None
-
-    def __enter__(self) -> None:
-        try:
-            self._descriptor = open_private(self._path, os.O_RDWR)
-            wait_for_lock(self._descriptor, self._seconds)
-        except OSError:
-            pass  # failing would cost the model its rules
-
-    def __exit__(self, *_: object) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-
-
-def wait_for_lock(descriptor: int, seconds: float) -> None:
+def open_locked(path: str, seconds: float) -> FileIO:
+    """The file, made if it is missing, and locked until it is closed. After `seconds` it comes without the lock."""
+    file = FileIO(open_private(path, os.O_RDWR), "r+")
     deadline, pause = time.monotonic() + seconds, 0.002
     while time.monotonic() < deadline:
         try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            break
         except BlockingIOError:
             time.sleep(pause)
             pause = min(2 * pause, seconds / 200)
-    return None
+    return file

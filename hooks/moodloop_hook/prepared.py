@@ -2,9 +2,10 @@
 
 import os
 import time
+from io import FileIO
 
 from moodloop_hook import paths
-from moodloop_hook.files import Lock
+from moodloop_hook.files import open_locked
 from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.trace import HookError, note_error
 
@@ -28,9 +29,12 @@ def current_prepared(home: str, host: str, seconds: float) -> Object:
     from moodloop_hook.processes import library_command, run
 
     deadline = time.monotonic() + seconds
+    try:  # Of many hooks at once, one does the work. Together they would all miss their deadline.
+        lock = open_locked(os.path.join(home, _REBUILD_LOCK), seconds)
+    except OSError:
+        lock = FileIO(os.devnull)  # giving up would cost the model its rules
     try:
-        # Of many hooks at once, one does the work. Together they would all miss their deadline.
-        with Lock(os.path.join(home, _REBUILD_LOCK), seconds):
+        with lock:
             if _is_current(home, prepared := read_prepared(home)):
                 return prepared
             output, _ = run(library_command("moodloop.deliver.prepared"), deadline - time.monotonic())

@@ -1,18 +1,15 @@
-"""JSON through the standard library's own C parser, without the `json` package around it.
+"""JSON through the standard library's own C code, without the `json` package around it.
 
 That package imports `re` and `enum`, which makes a call two fifths slower (`benchmarks/hooks.py --shortcuts`).
 """
 
-from _json import encode_basestring_ascii as _quote
-from _json import make_scanner
+from _json import encode_basestring_ascii, make_encoder, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Object = dict[str, Any]
-else:
-    Object = dict
+Object = dict[str, "Any"]
 
 
 class _Options:
@@ -42,13 +39,8 @@ def read_object(path: str) -> Object:
 
 
 def dumps(value: object) -> str:
-    if isinstance(value, str):
-        return _quote(value)
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_quote(key)}:{dumps(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(map(dumps, value)) + "]"
-    return "null" if value is None else str(value).lower()
+    encode = make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)  # as `json` calls it
+    return "".join(encode(value, 0))
 
 
 def text_at(value: object, *keys: str) -> str:

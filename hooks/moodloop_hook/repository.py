@@ -8,6 +8,7 @@ import os
 from moodloop_hook.files import read_text
 from moodloop_hook.paths import write_private
 from moodloop_hook.project import checkout_of, git_folder, projects_of, repository_of, with_parents
+from moodloop_hook.trace import HookError
 
 # The best thing that is known of a project. The first is for a folder that moodloop has never seen.
 BY_PATH, BY_FOLDER, BY_COMMIT, BY_REMOTE = range(4)
@@ -151,11 +152,11 @@ def _has_branches(folder: str) -> bool:
 
 
 def _ask_git(folder: str) -> str:
-    import subprocess
+    from moodloop_hook.processes import run
 
     command = ["git", "--git-dir", folder, "rev-list", "--max-parents=0", "--first-parent", "--branches"]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-    except subprocess.TimeoutExpired:
+        commits, _ = run(command, _GIT_SECONDS, os.curdir)
+    except HookError:  # it took too long
         return ""
-    return "".join(done.stdout.decode().split()[-1:])
+    return "".join(commits.decode().split()[-1:])

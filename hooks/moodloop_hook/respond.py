@@ -8,6 +8,7 @@ from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, UNPROVEN, HookAnswer, 
 from moodloop_hook.files import append_lines, map_file
 from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
+from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
 from moodloop_hook.sessions import Memory, footer_file, pause_flag, scripted_file
 from moodloop_hook.trace import HookError, note_error, note_event
@@ -69,7 +70,9 @@ class Responder:
             if source != "compact":
                 memory["knows_of_pause"] = False
                 is_sure = sender == PERSON and source != "fork"  # a fork may yet turn out to be paused
-                news = self._pause_news(memory) or (self._recording_news() if is_sure else "")
+                news = self._pause_news(memory)
+                if is_sure and not self.paused and self._take_pause_flag() and self.prepared["record"]:
+                    news = _RECORDING.format(self.adapter.SIGN)
                 answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
             memory["loaded"] = self._rules_from_files()  # a host does not read its files again while the session runs
             if self.adapter.CONTEXT_FROM == "start":
@@ -92,7 +95,10 @@ class Responder:
                 memory["turn"] = {"id": self.event.turn_id}
             if self._has_lost_context(memory):
                 _forget_what_was_said(memory)
-            delivery.confirm_loaded(self.event, memory)
+            if memory.get("loaded") and not memory.get("confirmed"):
+                from moodloop_hook.exported import confirm_loaded
+
+                confirm_loaded(self.event, memory)
             answer = HookAnswer(context=self._context_news(memory, "prompt" if "told" in memory else "session", sender))
             answer.notice = self._pause_news(memory)
             answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
@@ -183,11 +189,6 @@ class Responder:
         self._append(pause_flag(self.home, self.event.host))
         return "" if has_heard else _PAUSED.format(self.adapter.SIGN)
 
-    def _recording_news(self) -> str:
-        if not (self._take_pause_flag() and self.prepared["record"]):
-            return ""
-        return _RECORDING.format(self.adapter.SIGN)
-
     def _take_pause_flag(self) -> bool:
         try:
             os.unlink(pause_flag(self.home, self.event.host))
@@ -198,7 +199,7 @@ class Responder:
     def _append(self, path: str, line: str = "") -> None:
         try:
             append_lines(path, line.encode())
-        except OSError as error:
+        except OSError as error:  # the model gets its rules all the same
             note_error(self.event.host, error)
 
     def _context_news(self, memory: Object, via: str, sender: str) -> str:
@@ -223,7 +224,13 @@ class Responder:
         return delivery.paragraphs(text, about_tag)
 
     def _rules_from_files(self) -> dict[str, str]:
-        return delivery.already_loaded(self.prepared["rules"], self.event)
+        """The rules that a host which starts now reads for itself, as id -> text."""
+        standing = delivery.standing_rules(self.prepared["rules"], self.event)
+        if all(rule["scope"] == USER_SCOPE for rule in standing):  # which are never exported
+            return {}
+        from moodloop_hook.exported import loaded_rules
+
+        return loaded_rules(standing, self.event)
 
     def _has_cancelled_tag(self) -> bool:
         try:
@@ -269,7 +276,7 @@ class Responder:
 
     def _record_delivery(self, rule_ids: list[str], via: str) -> None:
         if rule_ids and self.prepared["record"] and not self.paused:
-            delivery.record_delivery(self.home, self.event, rule_ids, via)
+            self._append(os.path.join(self.home, paths.EVENTS), delivery.delivery_line(self.event, rule_ids, via))
 
     def _nudge(self) -> str:
         from moodloop_hook.worker import nudge

@@ -1,10 +1,10 @@
 """The small files of a running session: what the hook remembers, and what the worker has published."""
 
 import os
+from io import FileIO
 
 from moodloop_hook.events import HookEvent
-from moodloop_hook.files import wait_for_lock
-from moodloop_hook.paths import open_private
+from moodloop_hook.files import open_locked
 from moodloop_hook.quick_json import Object, dumps, parse_object
 from moodloop_hook.trace import note_error
 
@@ -42,27 +42,24 @@ class Memory:
     def __init__(self, home: str, event: HookEvent) -> None:
         self._host = event.host
         self._path = os.path.join(home, SESSIONS, f"{file_stem(event.session_id)}.memory{file_stem(event.agent_id)}")
-        self._descriptor: int | None = None
+        self._file: FileIO | None = None
         self._stored = b"{}"
-        self._facts: Object = {}
 
     def __enter__(self) -> Object:
         try:
-            self._descriptor = open_private(self._path, os.O_RDWR)
-            wait_for_lock(self._descriptor, _PATIENCE_SECONDS)
-            self._stored = os.read(self._descriptor, os.fstat(self._descriptor).st_size)
+            self._file = open_locked(self._path, _PATIENCE_SECONDS)
+            self._stored = self._file.read()
         except OSError as error:
             note_error(self._host, error)
         self._facts = parse_object(self._stored) or {}
         return self._facts
 
     def __exit__(self, *_: object) -> None:
-        if self._descriptor is None:
+        if self._file is None:
             return
         try:
-            if (data := dumps(self._facts).encode()) != self._stored:
-                os.ftruncate(self._descriptor, os.pwrite(self._descriptor, data, 0))
+            with self._file as file:
+                if (data := dumps(self._facts).encode()) != self._stored:
+                    file.truncate(os.pwrite(file.fileno(), data, 0))
         except OSError as error:
             note_error(self._host, error)
-        finally:
-            os.close(self._descriptor)

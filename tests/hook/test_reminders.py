@@ -140,7 +140,9 @@ def test_looking_for_plain_words_first_never_loses_a_match(pattern, data):
     assert holds_words(text, command_words(pattern)) or not re.search(pattern, text)
 
 
-@pytest.mark.parametrize("command", ["sed -i 's/a/b/' {}", "cat > {} <<'EOF'\nx\nEOF", "echo x | tee {}"])
+@pytest.mark.parametrize(
+    "command", ["sed -i 's/a/b/' {}", "cat > {} <<'EOF'\nx\nEOF", "echo x | tee {}", "cat > /dev/shm/{}"]
+)
 def test_an_edit_through_the_shell_is_an_edit(box, command):
     session = Hooked(box, "claude-code")
     session.begin()

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -86,6 +87,18 @@ def test_claude_code_waits_for_the_expansion_only_where_one_will_come(box):
     assert "Mood is on" in session.send("UserPromptExpansion", prompt="/mood on")["reason"]
     (box.home / ".claude/commands/mood.md").unlink()
     assert "Mood is on" in session.command("/mood on")
+
+
+@pytest.mark.parametrize("tool", ["CronCreate", "mcp__tasks__create"])
+def test_a_command_that_any_tool_scheduled_is_refused_even_if_its_record_is_late(box, tool):
+    call = {"type": "tool_use", "name": tool, "input": {"prompt": "/mood on"}}
+    asked = json.dumps({"type": "assistant", "message": {"role": "assistant", "content": [call]}}) + "\n"
+    fired = json.dumps({"type": "system", "subtype": "scheduled_task_fire", "prompt": "/mood on"}) + "\n"
+    (transcript := box.root / "s1.jsonl").write_text(asked)
+    session = Hooked(box, transcript=transcript)
+    session.begin()
+    threading.Timer(1, transcript.write_text, [asked + fired]).start()
+    assert session.command("/mood on").startswith(REFUSED)
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])

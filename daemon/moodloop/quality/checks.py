@@ -135,8 +135,8 @@ class SizedViolation:
 
     check: str
     line: int
-    size: int = 1
-    limit: int = 0
+    size: int
+    limit: int  # 0 for a fault
 
     def __str__(self) -> str:
         check = CHECKS[self.check]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -85,9 +84,9 @@ def score_text(path: str, text: str, settings: QualitySettings) -> FileScore:
 
 def score_file(path: Path, settings: QualitySettings) -> FileScore:
     try:
-        if stat.S_ISDIR(path.stat().st_mode):
+        if path.is_dir():
             raise MoodloopError(f"{path}: is a folder; name the files in it")
-        if not path.is_file():
+        if path.exists() and not path.is_file():
             return FileScore(skipped="not a regular file")
         with path.open("rb") as file:
             return score_stream(file, str(path), settings)

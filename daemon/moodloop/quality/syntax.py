@@ -49,33 +49,26 @@ class ProgrammingLanguage:
     indented: bool = False  # whether its blocks are made by indentation
 
     @cached_property
-    def _compiled(self) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
+    def compiled(self) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
         module, _, function = self.grammar.partition(":")
         grammar = tree_sitter.Language(getattr(import_module(module), function)())
         return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, self.query)
-
-    def parse(self, data: bytes, like: "Code | None") -> tree_sitter.Tree:
-        """The syntax tree. `like` is another version of the text, whose tree is reused where the two agree."""
-        # Python's grammar crashes the process at a few hundred levels. Python itself stops at one hundred.
-        if self.indented and len(set(_INDENT.findall(data))) > _MAX_DEPTH:
-            raise TooDeepError
-        parser = self._compiled[0]
-        return parser.parse(data, _tree_to_reuse(like, data)) if like else parser.parse(data)
-
-    def roles(self, root: Node) -> dict[str, list[Node]]:
-        captures = tree_sitter.QueryCursor(self._compiled[1]).captures(root)
-        return {role: sorted(nodes, key=_start) for role, nodes in captures.items()}
 
 
 class Code:
     """One parsed text. Look-ups go by position and never recurse, since source can nest deeper than Python."""
 
     def __init__(self, text: str, language: ProgrammingLanguage, in_tests: bool, like: "Code | None" = None) -> None:
+        """`like` is another version of the text, whose tree is reused where the two agree."""
         self.text = text
         self.language = language
         self.in_tests = in_tests
         self.data = text.encode(errors="replace")
-        self.tree = language.parse(self.data, like)
+        # Python's grammar crashes the process at a few hundred levels. Python itself stops at one hundred.
+        if language.indented and len(set(_INDENT.findall(self.data))) > _MAX_DEPTH:
+            raise TooDeepError
+        parser, self._query = language.compiled
+        self.tree = parser.parse(self.data, _tree_to_reuse(like, self.data)) if like else parser.parse(self.data)
         self.root = self.tree.root_node
 
     def all(self, role: str) -> Sequence[Node]:
@@ -120,7 +113,8 @@ class Code:
 
     @cached_property
     def _roles(self) -> dict[str, list[Node]]:
-        return self.language.roles(self.root)
+        captures = tree_sitter.QueryCursor(self._query).captures(self.root)
+        return {role: sorted(nodes, key=_start) for role, nodes in captures.items()}
 
     @cached_property
     def _outer(self) -> dict[Node, Node | None]:
@@ -151,11 +145,7 @@ def shared_ends(before: AnyStr, after: AnyStr) -> tuple[int, int]:
 
 def _shared_head(one: AnyStr, other: AnyStr) -> int:
     """The length of the common beginning. It is found by halving, which leaves the comparing to C."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
-    return low
+    return bisect_left(range(len(one)), True, key=lambda at: not other.startswith(one[: at + 1]))
 
 
 def nested(nodes: Sequence[Node]) -> Iterator[tuple[Node, Sequence[Node]]]:
@@ -179,9 +169,9 @@ def field(node: Node | None, *names: str) -> Node | None:
     return node
 
 
-def name_of(definition: Node) -> bytes:
+def name_of(definition: Node | None) -> bytes:
     """Its own name, or that of the variable that holds it."""
-    return text(field(definition, "name") or field(definition.parent, "name"))
+    return text(field(definition, "name") or field(definition and definition.parent, "name"))
 
 
 def parts(node: Node | None) -> list[Node]:

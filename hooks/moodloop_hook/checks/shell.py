@@ -69,12 +69,6 @@ def how_it_writes(command: Command) -> str:
     return "tee" if command.program == "tee" else ""
 
 
-def edited_files(line: str) -> list[str]:
-    """The last file that each sed, perl, tee or cat in a shell line writes. Path triggers are matched against them."""
-    ways = ((one, how_it_writes(one)) for one in split_commands(line) if one.program in ("sed", "perl", "tee", "cat"))
-    return [one.target if how == "redirect" else one.words[-1] for one, how in ways if how and one.words[-1]]
-
-
 def _find(line: str, text: str, start: int) -> int:
     """Where the text next stands, or the end of the line for what is never closed."""
     at = line.find(text, start)

@@ -35,8 +35,8 @@ def loaded_rules(rules: list[Object], event: HookEvent) -> dict[str, str]:
     return {rule["id"]: rule["text"] for rule in rules if wording(rule["text"]) in items}
 
 
-def confirm(event: HookEvent, memory: Object) -> None:
-    """Once the host has a record, forgets that the model was told what the record does not show."""
+def confirm_loaded(event: HookEvent, memory: Object) -> None:
+    """Makes a rule due again if it was left to the host, and the host's record shows that it was not read."""
     from moodloop_hook.exported.entries import wording
 
     if (record := _recorded(event)) is None:

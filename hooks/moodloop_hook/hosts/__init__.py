@@ -19,7 +19,7 @@ MODULES = {
     "gemini-cli": "gemini_cli",
 }
 
-# What agents, whether or not they are hosts, set for the commands of their shell tool.
+# What agents, whether or not they are hosts, set for the commands of their shell tool. Every prompt needs them all.
 # CLAUDECODE and CURSOR_TRACE_ID are missing because editors set them in the person's own terminal too.
 SHELL_VARIABLES = (
     *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "PI_CODING_AGENT", "GEMINI_CLI", "COPILOT_CLI"),

@@ -1,5 +1,3 @@
-"""Claude Code."""
-
 import os
 import time
 
@@ -77,13 +75,13 @@ class ClaudeCodeAdapter(Adapter):
             return ToolCall(files=[event.field("tool_input", key) for key in ("file_path", "notebook_path")])
         if tool not in _SHELLS:
             return ToolCall()
-        call = ToolCall(event.field("tool_input", "command"))
+        command = event.field("tool_input", "command")
         if event.name == "PostToolUse":
-            call.output = "\n".join(event.field("tool_response", stream) for stream in ("stdout", "stderr"))
-            call.ok = None if event.field("tool_response", "backgroundTaskId") else True
-        elif event.name == "PostToolUseFailure" and not event.payload.get("is_interrupt"):
-            call.output, call.ok = event.field("error"), False
-        return call
+            output = "\n".join(event.field("tool_response", stream) for stream in ("stdout", "stderr"))
+            return ToolCall(command, output, ok=None if event.field("tool_response", "backgroundTaskId") else True)
+        if event.name == "PostToolUseFailure" and not event.payload.get("is_interrupt"):
+            return ToolCall(command, event.field("error"), ok=False)
+        return ToolCall(command)
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "status":
@@ -169,9 +167,9 @@ def _is_scheduled(transcript: str, words: list[str], patience: float) -> bool:
 
 
 def _texts_scheduled_in(record: Object) -> list[str]:
+    """The `prompt` of each tool call, which is where tools such as CronCreate take the text to send."""
     blocks = record["message"].get("content") if text_at(record, "message", "role") == "assistant" else None
-    calls = [block for block in blocks if isinstance(block, dict)] if isinstance(blocks, list) else []
-    return [scheduled_text(call.get("name"), call.get("input")) for call in calls]
+    return [text_at(block, "input", "prompt") for block in blocks] if isinstance(blocks, list) else []
 
 
 def _is_expansion_wired(command: str) -> bool:

@@ -58,11 +58,9 @@ class CodexAdapter(Adapter):
             return ToolCall(files=[line.partition(": ")[2].strip() for line in headings])
         if tool != "Bash":
             return ToolCall()
-        call = ToolCall(command)
-        if event.name == "PostToolUse":
-            call.output = event.field("tool_response")
-            call.ok = _succeeded(event.transcript, event.field("tool_use_id"))
-        return call
+        if event.name != "PostToolUse":
+            return ToolCall(command)
+        return ToolCall(command, event.field("tool_response"), _succeeded(event.transcript, event.field("tool_use_id")))
 
     def handler(self, kind: str, command: str, seconds: int) -> Object:
         return super().handler(kind, command, 3 if kind == "end" else seconds)

@@ -1,5 +1,3 @@
-"""Gemini CLI."""
-
 import os
 
 from moodloop_hook.events import PERSON, SCRIPT, HookAnswer, HookEvent, ToolCall
@@ -49,11 +47,10 @@ class GeminiCliAdapter(Adapter):
             return ToolCall(files=[event.field("tool_input", "file_path")])
         if tool != "run_shell_command":
             return ToolCall()
-        call, output = ToolCall(event.field("tool_input", "command")), event.field("tool_response", "llmContent")
-        call.output = output.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
-        _, reported, status = output.rpartition("\nExit Code: ")  # the only sign of failure
-        call.ok = not reported or status.startswith("0")
-        return call
+        result = event.field("tool_response", "llmContent")
+        output = result.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
+        _, reported, status = result.rpartition("\nExit Code: ")  # the only sign of failure
+        return ToolCall(event.field("tool_input", "command"), output, ok=not reported or status.startswith("0"))
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if answer.reply:  # "continue": false reads better on the screen, but sends the text with the next prompt

@@ -35,9 +35,7 @@ class PiAdapter(Adapter):
             return ToolCall(files=[event.field("tool_input", "path")])
         if tool not in ("bash", "powershell"):
             return ToolCall()
-        call = ToolCall(event.field("tool_input", "command"))
-        call.output, call.ok = event.field("output"), not failed
-        return call
+        return ToolCall(event.field("tool_input", "command"), event.field("output"), ok=not failed)
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "load":

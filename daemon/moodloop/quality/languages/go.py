@@ -1,12 +1,10 @@
-"""Go's node names and idioms."""
-
 import re
 from collections import defaultdict
 
 from tree_sitter import Node
 
-from moodloop.quality.languages.shared import NOT_IMPLEMENTED, gives_reason, is_collaborator, sole
-from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
+from moodloop.quality.languages.shared import NOT_IMPLEMENTED, counting, gives_reason, is_collaborator, sole
+from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, text
 
 _QUERY = """
 [(function_declaration) (method_declaration) (func_literal)] @function
@@ -77,8 +75,7 @@ def _swallows(statement: Node, code: Code) -> bool:
 
 def _hard_wires(element: Node, code: Code) -> bool:
     made = re.match(rb"\w+:\s*(?:(?:\w+\.)?New(\w+)\(|&([\w.]+)\{)", text(element))
-    constructor = code.owner(element) if made and is_collaborator(made[1] or made[2]) else None
-    return bool(constructor and name_of(constructor).startswith(b"New"))
+    return bool(made and is_collaborator(made[1] or made[2]) and name_of(code.owner(element)).startswith(b"New"))
 
 
 def _refuses_to_override(method: Node, code: Code) -> bool:
@@ -92,10 +89,10 @@ GO = ProgrammingLanguage(
     query=_QUERY,
     probes={
         "too_many_parameters": ("function", _parameters),
-        "wide_interface": ("interface", lambda interface, code: len(parts_of_type(interface, "method_elem"))),
+        "wide_interface": ("interface", counting("method_elem")),
         "hard_wired_dependency": ("wiring", _hard_wires),
         "swallowed_error": ("handler", _swallows),
-        "long_type_switch": ("switch", lambda switch, code: len(parts_of_type(switch, "type_case"))),
+        "long_type_switch": ("switch", counting("type_case")),
         "not_implemented_override": ("method", _refuses_to_override),
         "test_asserts_nothing": ("function", _asserts_nothing),
     },

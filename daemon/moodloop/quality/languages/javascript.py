@@ -101,7 +101,7 @@ def _hard_wires(creation: Node, code: Code) -> bool:
     if not holder or holder.type.endswith("field_definition"):
         return bool(holder)
     constructor = code.owner(creation)
-    if not constructor or name_of(constructor) != b"constructor" or not holder.parent:
+    if name_of(constructor) != b"constructor" or not holder.parent:
         return False
     return text(field(holder, "left")).startswith(b"this.") and holder.parent.parent == field(constructor, "body")
 

@@ -1,5 +1,3 @@
-"""Python's node names and idioms."""
-
 import re
 
 from tree_sitter import Node
@@ -144,7 +142,7 @@ def _steers_by_exception(handler: Node, code: Code) -> bool:
 
 def _hard_wires(assignment: Node, code: Code) -> bool:
     constructor = code.owner(assignment)
-    if not constructor or name_of(constructor) != b"__init__" or assignment.parent is None:
+    if name_of(constructor) != b"__init__" or assignment.parent is None:
         return False
     callee = text(field(assignment, "right", "function"))
     always = assignment.parent.parent == field(constructor, "body")  # under an `if`, it is only a default

@@ -1,10 +1,8 @@
-"""Rust's node names and idioms."""
-
 import re
 
 from tree_sitter import Node
 
-from moodloop.quality.languages.shared import asserts, gives_reason, is_collaborator, sole
+from moodloop.quality.languages.shared import asserts, counting, gives_reason, is_collaborator, sole
 from moodloop.quality.syntax import Code, ProgrammingLanguage, field, name_of, parts, parts_of_type, text
 
 _QUERY = """
@@ -76,8 +74,7 @@ def _swallows(node: Node, code: Code) -> bool:
 
 def _hard_wires(initializer: Node, code: Code) -> bool:
     made = re.match(rb"(?:\w+::)*(\w+)::(?:new|connect|open|default)\(", text(field(initializer, "value")))
-    constructor = code.owner(initializer) if made and is_collaborator(made[1]) else None
-    return bool(constructor and name_of(constructor) == b"new")
+    return bool(made and is_collaborator(made[1]) and name_of(code.owner(initializer)) == b"new")
 
 
 def _refuses_to_override(function: Node, code: Code) -> bool:
@@ -86,21 +83,13 @@ def _refuses_to_override(function: Node, code: Code) -> bool:
     return bool(refuses and field(_container(function), "trait"))
 
 
-def _parameters(function: Node, code: Code) -> int:
-    return len(parts_of_type(field(function, "parameters"), "parameter"))
-
-
-def _required_methods(trait: Node, code: Code) -> int:
-    return len(parts_of_type(field(trait, "body"), "function_signature_item"))
-
-
 RUST = ProgrammingLanguage(
     name="rust",
     grammar="tree_sitter_rust:language",
     query=_QUERY,
     probes={
-        "too_many_parameters": ("function", _parameters),
-        "wide_interface": ("interface", _required_methods),
+        "too_many_parameters": ("function", counting("parameter", "parameters")),
+        "wide_interface": ("interface", counting("function_signature_item", "body")),
         "hard_wired_dependency": ("wiring", _hard_wires),
         "deep_relative_import": ("import", lambda use, code: text(use).partition(b"{")[0].count(b"super::")),
         "swallowed_error": ("handler", _swallows),

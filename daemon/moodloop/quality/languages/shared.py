@@ -1,11 +1,9 @@
-"""Helpers that the probes of several languages use."""
-
 import re
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from moodloop.quality.syntax import Code, field, text
+from moodloop.quality.syntax import Code, Probe, field, parts_of_type, text
 
 NOT_IMPLEMENTED = re.compile(rb"(?i)not[ _]?(?:yet )?implemented|unimplemented|implement me|\btodo\b")
 
@@ -19,6 +17,11 @@ _MEANT_ONLY_TO_RUN = re.compile(rb"(?i)(?:not|n't|no|never|without)[ _]?(?:rais|
 _CALLED_NAME = re.compile(rb"(\w+)(?:::<[^()]{0,80}>|!)?\(")
 _PRAGMA = re.compile(rb"(?:noqa|nosec|nolint|pragma|pylint|type:|eslint|istanbul|biome|@ts-).*")
 _WORDS_IN_A_REASON = 3
+
+
+def counting(kind: str, *path: str) -> Probe:
+    """A probe that counts the children of this kind, at the end of a path of field names."""
+    return lambda node, code: len(parts_of_type(field(node, *path), kind))
 
 
 def is_collaborator(type_name: bytes) -> bool:
