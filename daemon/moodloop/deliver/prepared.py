@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from moodloop.deliver.refresh import describe_events
+from moodloop.deliver.refresh import describe_inputs
 from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config, load_config
@@ -20,7 +20,7 @@ from moodloop.store.jsonl import lines_from
 from moodloop.store.records import Event
 from moodloop.text.formatting import count
 from moodloop_hook.delivery import would_be_cut
-from moodloop_hook.prepared import FORMAT, PREPARED, describe_sources
+from moodloop_hook.prepared import FORMAT, PREPARED
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
@@ -44,20 +44,18 @@ def paused_sessions(home: Home) -> list[str]:
 
 
 def _prepared_json(home: Home) -> bytes:
-    # The sources are described before they are read, so that an edit in between leaves the result stale, not wrong.
+    # The inputs are described before they are read, so that an edit in between leaves the result stale, not wrong.
     for _ in range(2):  # reading the rules may itself add to what is known of their projects
-        sources, events = describe_sources(str(home.root)), describe_events(home)
+        inputs = describe_inputs(home)
         rules, problem = _prepared_rules(home)
-        if sources == describe_sources(str(home.root)):
+        if inputs == describe_inputs(home):
             break
     try:
         config = load_config(home)
     except MoodloopError:  # the person may have opted out in it
         config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
-    return msgspec.json.encode(
-        {"v": FORMAT, "sources": sources, "events": events, **settings, "rules": rules, "problem": problem}
-    )
+    return msgspec.json.encode({"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem})
 
 
 def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:

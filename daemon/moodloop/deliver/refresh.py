@@ -1,7 +1,7 @@
 """Decides when the hook's prepared file is made again. Quick to import, since every command asks.
 
-Code that changes a rule, a setting or a pause does nothing about the hook. The command, the worker and the daemon
-each call this once their work is done.
+Code that changes a rule, a setting or a pause does nothing about the hook. A refresh follows every command, and
+every job of the worker and the daemon.
 """
 
 from collections.abc import Iterator
@@ -20,33 +20,27 @@ def refresh_prepared(home: Home) -> None:
 
 @contextmanager
 def refreshing_prepared() -> Iterator[None]:
-    """Refresh the file if the block changed one of its inputs, so that a command which only reads writes nothing."""
-    before = _inputs_here()
+    """Refreshes the file if the block changed one of its inputs, so that a command which only reads writes nothing."""
+    before = None
+    with suppress(OSError):  # the command says what is wrong with the state folder, if it needs one
+        home = Home.from_environment()  # now, since `demo` changes the environment
+        before = describe_inputs(home)
     try:
         yield
     finally:
-        if _inputs_here() not in (before, None):
-            refresh_prepared(Home.from_environment())
+        if before and describe_inputs(home) != before:
+            refresh_prepared(home)
 
 
 def is_outdated(home: Home) -> bool:
     prepared = read_prepared(str(home.root))
-    return (prepared["sources"], prepared.get("events")) != _inputs(home)
+    return any(prepared.get(name) != stamp for name, stamp in describe_inputs(home).items())
 
 
-def describe_events(home: Home) -> str:
-    """A stamp of the events file, which changes whenever a pause may have begun or ended."""
+def describe_inputs(home: Home) -> dict[str, str]:
+    """A stamp of the rules and settings, and one of the events, which changes whenever a pause begins or ends."""
+    events = ""
     with suppress(OSError):
         status = home.events.stat()
-        return f"{status.st_size}:{status.st_ctime_ns}"
-    return ""
-
-
-def _inputs(home: Home) -> tuple[str, str]:
-    return describe_sources(str(home.root)), describe_events(home)
-
-
-def _inputs_here() -> tuple[str, str] | None:
-    with suppress(OSError):  # the command says what is wrong with the state folder, if it needs one
-        return _inputs(Home.from_environment())
-    return None
+        events = f"{status.st_size}:{status.st_ctime_ns}"
+    return {"sources": describe_sources(str(home.root)), "events": events}

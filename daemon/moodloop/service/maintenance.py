@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.deliver.footers import drop_abandoned_sessions
 from moodloop.deliver.notice import announce
+from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import default_folders, find_transcripts, transcripts_in
 from moodloop.pipeline import analyse, read_with_model
 from moodloop.privacy.forget import apply_retention
@@ -58,6 +59,7 @@ def is_due(home: Home, job: str, every: timedelta) -> bool:
 def _attempt(home: Home, job: str, work: Callable[[], object]) -> None:
     try:
         work()
+        refresh_prepared(home)
     except Exception as error:  # the next job does not depend on this one
         report_outcome(home, job, error_message(error))
     else:

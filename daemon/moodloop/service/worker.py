@@ -9,12 +9,10 @@ from moodloop.store.home import Home
 
 def take_nudges(home: Home) -> None:
     # Imported only now: when forty hooks fire at once, thirty-nine workers have nothing to do.
-    from moodloop.deliver.refresh import refresh_prepared
     from moodloop.service.nudges import drain_inbox
     from moodloop.store.config import load_config
 
     drain_inbox(home, load_config(home))
-    refresh_prepared(home)  # a project may be new, and the next prompt should not wait for this
 
 
 def main() -> int:
