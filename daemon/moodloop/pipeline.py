@@ -98,9 +98,9 @@ def learn(
 
 
 def analyse(home: Home, config: Config) -> AnalysisResult:
-    """Turns the stored signals into proposals, unless nothing that they depend on has changed since the last time."""
+    """Turns the stored signals into proposals, unless the last analysis still holds."""
     with state_lock(home), open_store(home) as store:
-        if last := _still_current(store, config):
+        if last := current_analysis(store, config):
             return last
         from moodloop.imports.signals import drop_doubled_ratings
         from moodloop.privacy.forget import finish_deleting
@@ -141,11 +141,8 @@ def read_with_model(
     return result
 
 
-def is_behind(store: Store, config: Config) -> bool:
-    return _still_current(store, config) is None
-
-
-def _still_current(store: Store, config: Config) -> AnalysisResult | None:
+def current_analysis(store: Store, config: Config) -> AnalysisResult | None:
+    """The last analysis, unless something that it depends on has changed."""
     last = store.note(*_NOTE, AnalysisResult)
     return last if last and last.inputs == _inputs(store, config) else None
 

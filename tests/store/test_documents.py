@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.errors import MoodloopError
-from moodloop.store.documents import compose, load_document, parse_document, section, with_fields, with_section
+from moodloop.store.documents import compose, parse_document, section, with_fields, with_section
+from moodloop.store.files import read_text
 from moodloop.store.rules import RuleMeta
 
 CLEAN = "---\nv: 1\nid: 0123456\nscope: user\napproved: 2026-03-04\ntrigger:\n  path: db/*\n---\n\nRun it.\n"
@@ -15,6 +16,10 @@ WHEN = datetime(2026, 3, 4, tzinfo=UTC)
 
 def parse(text):
     return parse_document(Path("rule.md"), text, RuleMeta)
+
+
+def load(path):
+    return parse_document(path, read_text(path), RuleMeta)
 
 
 def test_an_id_of_digits_stays_text():
@@ -70,7 +75,7 @@ def test_any_front_matter_gives_a_document_or_a_message_with_a_line(front):
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "rule.md").write_bytes(saved)
-    document = load_document(tmp_path / "rule.md", RuleMeta)
+    document = load(tmp_path / "rule.md")
     assert (document.meta, document.body.strip()) == (parse(CLEAN).meta, "Run it.")
 
 
@@ -102,7 +107,7 @@ def test_a_list_between_the_fences_is_refused_not_dropped():
 def test_a_huge_file_is_refused(tmp_path):
     (tmp_path / "rule.md").write_text(CLEAN + "x" * 3_000_000)
     with pytest.raises(MoodloopError, match="larger than the limit"):
-        load_document(tmp_path / "rule.md", RuleMeta)
+        load(tmp_path / "rule.md")
 
 
 def test_changing_a_key_leaves_the_rest_as_the_person_wrote_it():

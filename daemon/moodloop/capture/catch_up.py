@@ -39,8 +39,6 @@ class CatchUpMode(Enum):
 
 @dataclass
 class CatchUpResult:
-    """What a catch-up found."""
-
     transcripts: dict[str, Cursor] = field(default_factory=dict)  # by key, changed or not
     others: list[str] = field(default_factory=list)  # files that are no transcript
     unwanted: set[str] = field(default_factory=set)  # transcripts of other projects, left unread

@@ -1,6 +1,8 @@
 """Spreads a large catch-up over the cores."""
 
 import os
+import signal
+import threading
 from collections.abc import Iterator
 from functools import partial
 
@@ -59,8 +61,6 @@ def _batches(jobs: list[TranscriptJob]) -> Iterator[list[TranscriptJob]]:
 
 def _follow_parent() -> None:
     """Leaves Ctrl-C to the parent, and exits when it has gone, however it went."""
-    import signal
-    import threading
     from multiprocessing import parent_process
 
     def exit_with_parent() -> None:

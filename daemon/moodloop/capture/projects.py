@@ -29,8 +29,6 @@ def assign_projects(sessions: Mapping[SessionHeader, int], projects: Projects) -
 def _top_folders(sessions: Iterable[SessionHeader], recorded: Iterable[str]) -> dict[SessionHeader, str]:
     """The top folder of each session's project. Those `recorded` by earlier runs are kept where they fit."""
     places = {session: (_normal_path(session.cwd), normal_remote(session.remote)) for session in sessions}
-    if not places:
-        return {}
     folders = _FolderMap(set(places.values()), set(recorded))
     projects = {place: folders.project(*place) for place in set(places.values())}
     return {session: projects[place] for session, place in places.items()}

@@ -32,7 +32,7 @@ class TranscriptJob:
     previous: Cursor | None  # where the last catch-up left it
     current: Cursor  # the transcript as it is now, not yet read
     abandoned_before: datetime | None  # an unfinished last turn that ended before this will never finish
-    rate_unfinished: bool = False  # rate its prompt anyway
+    rate_unfinished: bool  # rate its prompt anyway
 
 
 @dataclass

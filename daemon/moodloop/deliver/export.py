@@ -43,10 +43,11 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
     if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
-    remove_leftovers(home, {file for host in HOSTS.values() for file in _loaded(host, checkout)})
-    holders = _holders(checkout)
+    by_host = _loaded_by_host(checkout)
+    remove_leftovers(home, set().union(*by_host))
+    holders = _holders(checkout, by_host)
     wanted, left_out = _rule_files(checkout, hosts if rules else [])
-    chosen = _without_repeats(checkout, holders, wanted)
+    chosen = _without_repeats(by_host, holders, wanted)
     before = {file: read_exactly(file) for file in holders | chosen}
     texts = {file: _updated(file, text, rules if file in chosen else [], own_ids) for file, text in before.items()}
     changed = sorted(file for file, text in texts.items() if text != before[file])
@@ -68,7 +69,7 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
 def files_holding(home: Home, rule: Rule) -> list[Path]:
     """The files to which the rule was exported, in every known clone of its project."""
     folders = Projects(home).places(rule.scope) if rule.scope != USER_SCOPE else []
-    holders = {file for folder in folders for file in _holders(Path(folder))}
+    holders = {file for folder in map(Path, folders) for file in _holders(folder, _loaded_by_host(folder))}
     return sorted(file for file in holders if any(rule.id in entry.ids for entry in _entries_in(file)))
 
 
@@ -91,24 +92,22 @@ def _rule_files(checkout: Path, hosts: Sequence[Host]) -> tuple[set[Path], dict[
     return files, left_out
 
 
-def _without_repeats(checkout: Path, holders: set[Path], wanted: set[Path]) -> set[Path]:
+def _without_repeats(by_host: list[set[Path]], holders: set[Path], wanted: set[Path]) -> set[Path]:
     """The files that are to hold the rules: not one whose hosts all get them from another. New files go first."""
     chosen = holders | wanted
-    by_host = [_loaded(host, checkout) for host in HOSTS.values()]
     for file in sorted(chosen, key=lambda file: (file in holders, file)):
         if all(loaded & (chosen - {file}) for loaded in by_host if file in loaded):
             chosen.remove(file)
     return chosen
 
 
-def _holders(checkout: Path) -> set[Path]:
+def _holders(checkout: Path, by_host: list[set[Path]]) -> set[Path]:
     """The project's files that hold exported rules."""
-    files = {file for host in HOSTS.values() for file in _loaded(host, checkout)}
-    return {file for file in files if file.is_relative_to(checkout) and _entries_in(file)}
+    return {file for file in set().union(*by_host) if file.is_relative_to(checkout) and _entries_in(file)}
 
 
-def _loaded(host: Host, checkout: Path) -> set[Path]:
-    return {file.resolve() for file in installer(host).loaded_files(checkout)}
+def _loaded_by_host(checkout: Path) -> list[set[Path]]:
+    return [{file.resolve() for file in installer(host).loaded_files(checkout)} for host in HOSTS.values()]
 
 
 def _updated(file: Path, text: str, rules: Sequence[Rule], own_ids: Collection[str]) -> str:

@@ -1,7 +1,6 @@
 """Each running session's latest reading, as a file from which the hook shows the footer."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
@@ -15,8 +14,6 @@ _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its
 
 
 class _FooterFile(msgspec.Struct):
-    """A running session's latest reading, ready to show."""
-
     host: str
     footer: str
     label: str
@@ -25,13 +22,11 @@ class _FooterFile(msgspec.Struct):
     readings: list[Reading]  # the last two
 
 
-def write_footer(home: Home, host: str, session_id: str, readings: Sequence[Reading], reply_id: str) -> None:
+def write_footer(home: Home, host: str, session_id: str, readings: list[Reading], reply_id: str) -> None:
     from moodloop.sense.display import footer, label
 
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
-    shown = _FooterFile(
-        host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, [*readings[-2:]]
-    )
+    shown = _FooterFile(host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, readings)
     write_atomically(home.root / footer_file("", session_id), msgspec.json.encode(shown))
 
 

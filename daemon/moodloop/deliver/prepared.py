@@ -16,7 +16,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store.config import Config, load_config
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
-from moodloop.store.jsonl import lines_from
+from moodloop.store.jsonl import all_lines
 from moodloop.store.records import Event
 from moodloop.text.formatting import count
 from moodloop_hook.delivery import would_be_cut
@@ -34,7 +34,7 @@ def prepare(home: Home) -> None:
 def paused_sessions(home: Home) -> list[str]:
     """The ids of the paused sessions, from the events file itself: the index may be gone, and is slow to rebuild."""
     paused = {}
-    for line, _ in lines_from(home.events) if home.events.is_file() else ():
+    for line in all_lines(home.events) if home.events.is_file() else ():
         if b'"off"' in line or b'"on"' in line:
             with suppress(ValueError):
                 event = msgspec.json.decode(line, type=Event)

@@ -22,21 +22,12 @@ from moodloop.deliver.prepared import prepare
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import default_folders, is_claimed
-from moodloop.pipeline import is_behind
+from moodloop.pipeline import current_analysis
 from moodloop.service import systemd
-from moodloop.service.inbox import (
-    daemon_lock,
-    daemon_pid,
-    inbox,
-    maintenance_flag,
-    request_maintenance,
-    waiting_nudges,
-    work_alone,
-    worker_lock,
-)
+from moodloop.service.inbox import daemon_pid, request_maintenance, waiting_nudges, work_alone
 from moodloop.service.nudges import drain_inbox, refresh_session
 from moodloop.service.watching import DueWork, Watcher
-from moodloop.store.config import Config, load_config
+from moodloop.store.config import load_config
 from moodloop.store.home import Home
 from moodloop.store.lock import acquire, is_same_file
 from moodloop.store.outcomes import error_message, last_outcome, report_outcome
@@ -78,7 +69,7 @@ def start_timetable(marks: DueWork, heartbeat_seconds: float) -> BackgroundSched
 class Daemon:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.config: Config = load_config(home)
+        self.config = load_config(home)
         self.lock = self._take_lock()
         self.log_file = _PrivateLog(home.logs / "daemon.log", maxBytes=_LOG_BYTES, backupCount=1)
         self.marks = DueWork()
@@ -134,7 +125,7 @@ class Daemon:
     def _heartbeat(self) -> None:
         systemd.notify("WATCHDOG=1")
         with suppress(OSError):
-            if not is_same_file(daemon_lock(self.home), self.lock):
+            if not is_same_file(self.home.daemon_lock, self.lock):
                 log.info("the state folder was replaced; taking it up again")
                 lost, self.lock = self.lock, self._take_lock()
                 os.close(lost)
@@ -146,7 +137,7 @@ class Daemon:
 
     def _take_lock(self) -> int:
         for _ in range(20):  # a hook or `status` holds it for an instant, to see whether we run
-            if (descriptor := acquire(daemon_lock(self.home), wait=False)) is not None:
+            if (descriptor := acquire(self.home.daemon_lock, wait=False)) is not None:
                 os.ftruncate(descriptor, 0)
                 os.write(descriptor, str(os.getpid()).encode())
                 return descriptor
@@ -163,12 +154,12 @@ class Daemon:
 
         home = self.home
         wanted = {
-            inbox(home): (marking(NUDGES, 0, ".json"), False),
+            home.inbox: (marking(NUDGES, 0, ".json"), False),
             home.root: (marking(CONFIG, _EDIT_DELAY_SECONDS, home.config.name), False),
             home.rules: (marking(EDITS, _EDIT_DELAY_SECONDS, ".md"), True),
             home.proposals: (marking(EDITS, _EDIT_DELAY_SECONDS, ".md"), True),
             # Losing the lock file is the first sign that the state folder is being removed.
-            home.cache: (marking(HEARTBEAT, _TRANSCRIPT_DELAY_SECONDS, daemon_lock(home).name), False),
+            home.cache: (marking(HEARTBEAT, _TRANSCRIPT_DELAY_SECONDS, home.daemon_lock.name), False),
         }
         for folder in wanted:
             make_folder(str(folder))
@@ -180,7 +171,7 @@ class Daemon:
 
     def _take_nudges(self) -> None:
         home = self.home
-        work_alone(worker_lock(home), lambda: waiting_nudges(home), lambda: drain_inbox(home, self.config))
+        work_alone(home.worker_lock, lambda: waiting_nudges(home), lambda: drain_inbox(home, self.config))
 
     def _reload_config(self) -> None:
         try:
@@ -197,13 +188,13 @@ class Daemon:
         captured = last_outcome(self.home, "capture")
         if captured is None or abs(datetime.now(UTC) - captured.when) >= QUIET_AFTER:
             with open_store(self.home) as store:
-                if is_behind(store, self.config):
+                if not current_analysis(store, self.config):
                     request_maintenance(self.home)
 
     def _start_maintenance(self) -> None:
         self.children = [child for child in self.children if child.poll() is None]
         # A second child covers for one that is waiting for a model. More would only queue up.
-        if maintenance_flag(self.home).exists() and len(self.children) < 2:
+        if self.home.maintenance_flag.exists() and len(self.children) < 2:
             environment = os.environ | {"MOODLOOP_HOME": str(self.home.root)}
             environment.pop("NOTIFY_SOCKET", None)
             command = [sys.executable, "-P", "-m", "moodloop.service.maintenance"]

@@ -12,28 +12,26 @@ from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import default_folders, find_transcripts, transcripts_in
 from moodloop.pipeline import analyse, read_with_model
 from moodloop.privacy.forget import apply_retention
-from moodloop.service.inbox import maintenance_flag, work_alone
+from moodloop.service.inbox import work_alone
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.outcomes import error_message, last_outcome, report_outcome
 from moodloop.store.signals import open_store
 
-RETENTION_EVERY = timedelta(days=1)
-
 
 def do_maintenance(home: Home, config: Config) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinding is what ends a model's processes
 
     def one_round() -> None:
-        maintenance_flag(home).unlink(missing_ok=True)
+        home.maintenance_flag.unlink(missing_ok=True)
         drop_abandoned_sessions(home)
         _attempt(home, "sweep", lambda: sweep(home, config))
-        if config.retention_days and is_due(home, "retention", RETENTION_EVERY):
+        if config.retention_days and _is_retention_due(home):
             _attempt(home, "retention", lambda: apply_retention(home, config))
         _attempt(home, "analysis", lambda: announce(config, analyse(home, config).new))
 
-    worked = work_alone(home.cache / "maintenance.lock", maintenance_flag(home).exists, one_round)
+    worked = work_alone(home.cache / "maintenance.lock", home.maintenance_flag.exists, one_round)
     if worked and config.analytics is not False and config.uses_a_model:
         read_with_model(home, config)  # outside the lock: a slow model must not hold up the next session's analysis
 
@@ -50,10 +48,10 @@ def sweep(home: Home, config: Config) -> None:
     catch_up(home, config, transcripts, CatchUpMode.LIVE)
 
 
-def is_due(home: Home, job: str, every: timedelta) -> bool:
-    """Whether the job last ran that long ago, or in the future, as it did if the clock has gone back."""
-    last = last_outcome(home, job)
-    return last is None or not timedelta(0) <= datetime.now(UTC) - last.when < every
+def _is_retention_due(home: Home) -> bool:
+    """Whether it last ran a day ago, or in the future, as it did if the clock has gone back."""
+    last = last_outcome(home, "retention")
+    return last is None or not timedelta(0) <= datetime.now(UTC) - last.when < timedelta(days=1)
 
 
 def _attempt(home: Home, job: str, work: Callable[[], object]) -> None:

@@ -3,7 +3,6 @@
 import os
 import time
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -66,10 +65,11 @@ def drain_inbox(home: Home, config: Config) -> None:
             if path not in waiting:
                 waiting[path] = _WaitingNudge(_read_nudge(path), time.monotonic() + LAG_SECONDS)
             alike.setdefault((waiting[path].nudge.session_id, waiting[path].nudge.transcript), []).append(path)
-        finished = [group for group in alike.values() if _take_alike(home, config, [waiting[path] for path in group])]
-        for path in chain.from_iterable(finished):
-            path.unlink(missing_ok=True)
-            del waiting[path]
+        for group in alike.values():
+            if _take_alike(home, config, [waiting[path] for path in group]):
+                for path in group:
+                    path.unlink(missing_ok=True)
+                    del waiting[path]
         if waiting:
             time.sleep(_POLL_SECONDS)
 

@@ -49,7 +49,11 @@ def render_unit(home: Home) -> str:
 
 def install_service(home: Home) -> bool:
     """Writes the unit and starts it. Returns whether a user manager was there to do so."""
-    _require_systemd()
+    if not shutil.which("systemctl"):
+        raise MoodloopError(
+            "this machine has no systemd. The daemon is optional: without it, the hooks start a short-lived "
+            "worker that does the same work. To run it anyway, start `moodloop daemon` in any way you like."
+        )
     write_atomically(unit_path(), render_unit(home), 0o644)
     if not _has_manager():
         return False
@@ -79,14 +83,6 @@ def service_state() -> str | None:
 
 def _has_manager() -> bool:
     return bool(shutil.which("systemctl")) and _systemctl("show", "--property=Version").returncode == 0
-
-
-def _require_systemd() -> None:
-    if not shutil.which("systemctl"):
-        raise MoodloopError(
-            "this machine has no systemd. The daemon is optional: without it, the hooks start a short-lived "
-            "worker that does the same work. To run it anyway, start `moodloop daemon` in any way you like."
-        )
 
 
 def _systemctl(*arguments: str) -> subprocess.CompletedProcess[str]:

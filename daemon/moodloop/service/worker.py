@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-from moodloop.service.inbox import maintenance_flag, waiting_nudges, work_alone, worker_lock
+from moodloop.service.inbox import waiting_nudges, work_alone
 from moodloop.store.home import Home
 
 
@@ -18,8 +18,8 @@ def take_nudges(home: Home) -> None:
 def main() -> int:
     home = Home.from_environment()
     try:
-        work_alone(worker_lock(home), lambda: waiting_nudges(home), lambda: take_nudges(home))
-        if maintenance_flag(home).exists():
+        work_alone(home.worker_lock, lambda: waiting_nudges(home), lambda: take_nudges(home))
+        if home.maintenance_flag.exists():
             from moodloop.service.maintenance import do_maintenance
             from moodloop.store.config import load_config
 

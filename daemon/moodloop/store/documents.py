@@ -4,19 +4,19 @@ Changes are made in place, key by key and section by section, so that everything
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Generic, Protocol, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from moodloop.errors import MoodloopError
 from moodloop.store import front_matter
-from moodloop.store.files import read_text
 
 FORMAT_VERSION = 1
 
@@ -32,15 +32,11 @@ _DATE_SPELLINGS = ("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d %B %Y", "%d %b %Y", "
 def _parse_moment(value: object) -> object:
     if not isinstance(value, str):
         return value
-    try:
+    with suppress(ValueError):
         return datetime.fromisoformat(value.strip().upper().removesuffix(" UTC"))
-    except ValueError:
-        pass
     for spelling in _DATE_SPELLINGS:
-        try:
+        with suppress(ValueError):
             return datetime.strptime(value.strip(), spelling)
-        except ValueError:
-            continue
     raise ValueError("write dates as 2026-03-31 or 2026-03-31T14:00:00+01:00")
 
 
@@ -54,13 +50,8 @@ class FrontMatter(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Identified(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
 M = TypeVar("M", bound=BaseModel)
-D = TypeVar("D", bound=Identified)
+D = TypeVar("D")
 
 
 @dataclass(frozen=True)
@@ -69,10 +60,6 @@ class Document(Generic[M]):
     text: str
     meta: M
     body: str
-
-
-def load_document(path: Path, model: type[M]) -> Document[M]:
-    return parse_document(path, read_text(path), model)
 
 
 def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
@@ -174,9 +161,8 @@ def tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
-def pick(candidates: Iterable[D], prefix: str, noun: str, broken: Mapping[Path, str]) -> D:
-    """The last candidate with the id that begins with `prefix`. If that is a broken file's, raises its problem."""
-    by_id = {candidate.id: candidate for candidate in candidates}
+def pick(by_id: Mapping[str, D], prefix: str, noun: str, broken: Mapping[Path, str]) -> D:
+    """The document whose id begins with `prefix`. If that is a broken file's, raises its problem."""
     problems = {id_in_name(path): problem for path, problem in broken.items()}
     chosen = pick_id(by_id.keys() | problems, prefix, noun)
     if chosen not in by_id:

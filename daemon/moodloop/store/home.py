@@ -4,45 +4,28 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from moodloop_hook import paths
+from moodloop_hook.worker import INBOX, WORKER_LOCK
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Home:
     root: Path
+
+    def __post_init__(self) -> None:
+        self.config = self.root / "config.toml"
+        self.events = self.root / paths.EVENTS
+        self.signals = self.root / "signals"
+        self.proposals = self.root / "proposals"
+        self.rules = self.root / "rules"
+        self.retired_rules = self.rules / "retired"
+        self.catalogue = self.root / "catalogue"
+        self.logs = self.root / paths.LOGS
+        self.cache = self.root / paths.CACHE  # what can be made again: deleting it loses nothing
+        self.inbox = self.root / INBOX
+        self.worker_lock = self.root / WORKER_LOCK
+        self.daemon_lock = self.root / paths.DAEMON_LOCK
+        self.maintenance_flag = self.cache / "maintenance.due"
 
     @classmethod
     def from_environment(cls) -> "Home":
         return cls(Path(paths.home()))
-
-    @property
-    def config(self) -> Path:
-        return self.root / "config.toml"
-
-    @property
-    def events(self) -> Path:
-        return self.root / paths.EVENTS
-
-    @property
-    def signals(self) -> Path:
-        return self.root / "signals"
-
-    @property
-    def proposals(self) -> Path:
-        return self.root / "proposals"
-
-    @property
-    def rules(self) -> Path:
-        return self.root / "rules"
-
-    @property
-    def catalogue(self) -> Path:
-        return self.root / "catalogue"
-
-    @property
-    def cache(self) -> Path:
-        """The folder of what can be made again. Deleting it loses nothing."""
-        return self.root / paths.CACHE
-
-    @property
-    def logs(self) -> Path:
-        return self.root / paths.LOGS

@@ -6,8 +6,6 @@ It only ever learns from the files. Deleting it loses nothing.
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -16,7 +14,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store import jsonl
 from moodloop.store.home import Home
 from moodloop.store.records import Coverage, Event, Instruction, Match, Pattern, Quality, Rating, Reading, Signal
-from moodloop.store.redacted import redacted
+from moodloop.text.redact import redact
 from moodloop_hook.paths import make_folder
 
 SIGNAL_FILES: dict[type[Signal], str] = {
@@ -29,6 +27,12 @@ SIGNAL_FILES: dict[type[Signal], str] = {
     Coverage: "coverage",
 }
 EVENTS = "events"
+FILES: dict[type[Signal | Event], str] = dict([*SIGNAL_FILES.items(), (Event, EVENTS)])
+_TEXTS: dict[type[Signal], tuple[str, ...]] = {
+    Rating: ("excerpt", "sentiment_summary"),
+    Instruction: ("excerpt",),
+    Pattern: ("title", "rule", "what", "why"),
+}
 
 # The name changes with the schema and with what is redacted, so that two releases never read each other's index.
 INDEX = "index-2.sqlite"
@@ -65,31 +69,37 @@ def rank(signal: Signal) -> int:
     return 2 if signal.source == "explicit" else int(signal.rater == "model")
 
 
+def redacted(signal: Signal) -> Signal:
+    """The signal without its secrets, or the very same object. An older release or another machine knew fewer."""
+    texts = ((name, getattr(signal, name)) for name in _TEXTS.get(type(signal), ()))
+    changes = {name: clean for name, text in texts if text and (clean := redact(text)) != text}
+    return msgspec.structs.replace(signal, **changes) if changes else signal
+
+
 def path_of(home: Home, name: str) -> Path:
     return home.events if name == EVENTS else home.signals / f"{name}.jsonl"
 
 
 def connect(home: Home) -> sqlite3.Connection:
-    path = home.cache / INDEX
-    make_folder(str(home.cache))
     try:
-        return _open(home, path)
+        return _open(home)
     except sqlite3.OperationalError:
         raise  # a full disk or a lock says nothing against the file
     except sqlite3.DatabaseError:
-        path.unlink(missing_ok=True)
-        return _open(home, path)
+        discard(home)
+        return _open(home)
 
 
 def discard(home: Home) -> None:
     (home.cache / INDEX).unlink(missing_ok=True)
 
 
-def _open(home: Home, path: Path) -> sqlite3.Connection:
-    if not path.exists():  # SQLite would make it readable by everyone
+def _open(home: Home) -> sqlite3.Connection:
+    if not (path := home.cache / INDEX).exists():  # SQLite would make it readable by everyone
         for older in home.cache.glob("index-1.sqlite*"):  # `forget` would leave the words in it
             older.unlink(missing_ok=True)
-        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+        make_folder(str(home.cache))
+        path.touch(0o600)
     database = sqlite3.connect(path, timeout=120, isolation_level=None)
     try:
         database.executescript(_SCHEMA)
@@ -100,19 +110,12 @@ def _open(home: Home, path: Path) -> sqlite3.Connection:
     return database
 
 
-@contextmanager
-def transaction(database: sqlite3.Connection) -> Iterator[None]:
-    database.execute("BEGIN IMMEDIATE")
-    with database:
-        yield
-
-
 def follow_files(home: Home, database: sqlite3.Connection) -> None:
     """Takes in what has been appended to each file, or all of it if it was changed in any other way."""
-    with transaction(database):
-        for kind, name in SIGNAL_FILES.items():
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        for kind, name in FILES.items():
             _follow(database, name, path_of(home, name), kind)
-        _follow(database, EVENTS, home.events, Event)
 
 
 def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Signal] | type[Event]) -> None:
@@ -124,7 +127,10 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
     size, modified_now = _size_and_time(path)
     if mark != _checksum(path, offset) or (size == offset > 0 and modified_now != modified):
         offset = bad = newer = 0
-        _drop(database, name)
+        if kind is Event:
+            database.execute("DELETE FROM events")
+        database.execute("DELETE FROM signals WHERE file = ?", (name,))
+        database.execute("DELETE FROM notes WHERE topic = ?", (CURSORS,))
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
     for line, end in jsonl.lines_from(path, offset) if path.exists() else ():
         if record := jsonl.parse(decoder, line):
@@ -138,13 +144,6 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         offset = end
     if (state := (offset, _checksum(path, offset), _size_and_time(path)[1], bad, newer)) != stored:
         database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (name, *state))
-
-
-def _drop(database: sqlite3.Connection, name: str) -> None:
-    if name == EVENTS:
-        database.execute("DELETE FROM events")
-    database.execute("DELETE FROM signals WHERE file = ?", (name,))
-    database.execute("DELETE FROM notes WHERE topic = ?", (CURSORS,))
 
 
 def _insert(database: sqlite3.Connection, name: str, record: Signal | Event, line: bytes) -> None:

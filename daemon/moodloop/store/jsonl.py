@@ -4,52 +4,21 @@ import codecs
 import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from moodloop.store.files import read_bytes, write_atomically
 from moodloop.store.lock import holding
-from moodloop.store.records import (
-    FORMAT_VERSION,
-    Coverage,
-    Event,
-    Instruction,
-    Match,
-    Pattern,
-    Quality,
-    Rating,
-    Reading,
-    Signal,
-)
+from moodloop.store.records import FORMAT_VERSION, KIND_BY_FIELD, Event, Instruction, Record, Signal
 from moodloop.text.decoding import decode, is_utf8, utf8_lines
-from moodloop_hook.files import append_lines
 
 MAX_RECORD_BYTES = 1024 * 1024
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
 
-_PATIENCE_SECONDS = 30
 _EVENT = msgspec.json.Decoder(Event)
-_OWN_FIELD: dict[str, type[Signal]] = {
-    "heuristic": Reading,
-    "rating": Rating,
-    "violations": Quality,
-    "labeller": Match,
-    "rule": Pattern,
-    "messages": Coverage,
-}
 
-
-class _Version(msgspec.Struct):
-    v: int = FORMAT_VERSION
-
-
-class _Versioned(Protocol):
-    @property
-    def v(self) -> int: ...
-
-
-R = TypeVar("R", bound=_Versioned)
+R = TypeVar("R", bound=Record)
 
 
 def lines_from(path: Path, offset: int = 0) -> Iterator[tuple[bytes, int]]:
@@ -82,20 +51,16 @@ def parse_signal(line: bytes) -> Signal | None:
         fields = msgspec.json.decode(line, type=dict[str, Any])
     except (ValueError, RecursionError):
         return None
-    kind = next((kind for key, kind in _OWN_FIELD.items() if key in fields), Instruction)
+    kind = next((kind for key, kind in KIND_BY_FIELD.items() if key in fields), Instruction)
     return parse(msgspec.json.Decoder(kind), line)
 
 
 def is_newer(line: bytes) -> bool:
     """Whether a later release wrote the line, in a format that this one cannot read."""
     try:
-        return msgspec.json.decode(line, type=_Version).v > FORMAT_VERSION
+        return msgspec.json.decode(line, type=Record).v > FORMAT_VERSION
     except (ValueError, RecursionError):
         return False
-
-
-def append(path: Path, lines: list[bytes]) -> None:
-    append_lines(str(path), b"".join(line + b"\n" for line in lines), _PATIENCE_SECONDS)
 
 
 def convert_to_utf8(path: Path) -> None:

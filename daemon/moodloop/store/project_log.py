@@ -8,17 +8,16 @@ from pathlib import Path
 import msgspec
 
 from moodloop.store import jsonl
-from moodloop.store.records import FORMAT_VERSION
+from moodloop.store.records import Record
 from moodloop_hook.files import append_lines
 from moodloop_hook.repository import BY_COMMIT, BY_FOLDER, BY_PATH, BY_REMOTE, ProjectTable, mark_of
 
 
-class _Line(msgspec.Struct, kw_only=True, frozen=True, tag_field="type"):
-    v: int = FORMAT_VERSION
+class _Line(Record, kw_only=True, tag_field="type"):
     project: str  # an id: the remote, the first commit or the folder by which it was first known
 
 
-class FolderLine(_Line, kw_only=True, frozen=True, tag="seen"):
+class FolderLine(_Line, kw_only=True, tag="seen"):
     folder: str
     remote: str = ""
     commit: str = ""
@@ -29,11 +28,11 @@ class FolderLine(_Line, kw_only=True, frozen=True, tag="seen"):
         return self.remote or self.commit or self.folder
 
 
-class MergeLine(_Line, kw_only=True, frozen=True, tag="merged"):
+class MergeLine(_Line, kw_only=True, tag="merged"):
     into: str
 
 
-class ScopeLine(_Line, kw_only=True, frozen=True, tag="scope"):
+class ScopeLine(_Line, kw_only=True, tag="scope"):
     """What the `scope` of a rule or a proposal meant when moodloop first saw it."""
 
     id: str
@@ -75,7 +74,7 @@ class ProjectLog:
         self.by_folder: dict[str, list[FolderLine]] = {}
         self.scopes: dict[tuple[str, str], ScopeLine] = {}
         self.table: ProjectTable = {}  # gives ids
-        self.lines: set[ProjectLine] = set()
+        self.lines: list[ProjectLine] = []
         for line in read_lines(root):
             self._take(line)
 
@@ -102,7 +101,7 @@ class ProjectLog:
             jsonl.keep_lines(path, keep)
 
     def _take(self, line: ProjectLine) -> None:
-        self.lines.add(line)
+        self.lines.append(line)
         if isinstance(line, FolderLine):
             project = self.by_id.setdefault(line.project, Project(line.project))
             project.seen.append(line)

@@ -32,7 +32,7 @@ CHANGES_A_RULE = ("replace", "retire")  # and so they are meant to repeat its wo
 
 RULE_HEADING = "Rule"
 SECTIONS = {"what": "What keeps happening", "why": "Why", "backtest": "Backtest", "evidence": "Evidence"}
-TITLE = re.compile(r"^#[ \t]+(.*)", re.M)
+TITLE = re.compile(r"^#[^\S\n]+(.*)", re.M)
 MOST_SIGNALS = 50  # listed in the front matter; more would only slow `list` down
 SIGNAL_ID = re.compile(r"\b[0-9a-f]{16}\b")
 
@@ -83,7 +83,7 @@ class Proposal(Document[ProposalMeta]):
 
     @property
     def title(self) -> str:
-        heading = re.search(r"^#[^\S\n]+(.*)", self.body, re.M)
+        heading = TITLE.search(self.body)
         return re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", heading[1].strip()) if heading else self.meta.pattern
 
     @property

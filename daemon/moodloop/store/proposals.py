@@ -52,7 +52,8 @@ class ProposalQueue:
 
     def find(self, prefix: str) -> Proposal:
         """The proposal whose id begins so. Of a file that was copied to a second folder, the pending one."""
-        return pick(self.all + self.having("pending"), prefix, "proposal", self.broken)
+        pending = {proposal.id: proposal for proposal in self.having("pending")}
+        return pick(self.by_id | pending, prefix, "proposal", self.broken)
 
     def read(self, path: Path) -> Proposal:
         """What a file holds now. It may be a backup too, or have been edited since the queue was loaded."""

@@ -23,8 +23,11 @@ def signal_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
-class Signal(Struct, kw_only=True, gc=False):
+class Record(Struct, kw_only=True, gc=False):
     v: int = FORMAT_VERSION
+
+
+class Signal(Record, kw_only=True):
     id: str
     timestamp: Moment
     host: str
@@ -155,6 +158,17 @@ class Coverage(Signal, kw_only=True):
     partial: bool = False  # the transcript was gone, so only stored excerpts were read
 
 
+# A field that only this kind of signal has. An instruction has none.
+KIND_BY_FIELD: dict[str, type[Signal]] = {
+    "heuristic": Reading,
+    "rating": Rating,
+    "violations": Quality,
+    "labeller": Match,
+    "rule": Pattern,
+    "messages": Coverage,
+}
+
+
 def match_of(signal: Signal, pattern: str, labeller: Labeller, hint: str = "") -> Match:
     return Match(
         **place_of(signal),
@@ -180,10 +194,9 @@ def message_of(signal: Signal) -> str:
 EventType = Literal["delivery", "rate", "undo", "off", "on", "forget", "clear"]
 
 
-class Event(Struct, kw_only=True, gc=False):
+class Event(Record, kw_only=True):
     """Something that no transcript holds."""
 
-    v: int = FORMAT_VERSION
     type: EventType
     timestamp: Moment
     host: str = ""

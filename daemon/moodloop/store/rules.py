@@ -11,13 +11,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict
 
 from moodloop.errors import MoodloopError
-from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, load_document, pick, tidy
-from moodloop.store.files import markdown_files
+from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, parse_document, pick, tidy
+from moodloop.store.files import markdown_files, read_text
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop_hook.project import USER_SCOPE
-
-_RETIRED = "retired"
 
 
 def _plain_scope(scope: str) -> str:
@@ -104,7 +102,7 @@ class Rules:
     copies: list[Rule] = field(default_factory=list)  # never in force; they count as broken too
 
     def find(self, prefix: str) -> Rule:
-        return pick(self.retired + self.active, prefix, "rule", self.broken)
+        return pick({rule.id: rule for rule in self.retired + self.active}, prefix, "rule", self.broken)
 
     def in_force(self, rule_id: str | None) -> Rule | None:
         return next((rule for rule in self.active if rule.id == rule_id), None)
@@ -115,11 +113,11 @@ class Rules:
 
 
 def retired_folder(home: Home) -> Path:
-    return home.rules / _RETIRED
+    return home.retired_rules
 
 
 def load_rule(path: Path, projects: Projects) -> Rule:
-    document = load_document(path, RuleMeta)
+    document = parse_document(path, read_text(path), RuleMeta)
     rule = Rule(**vars(document), scope=projects.scope_of(document.meta.id, document.meta.scope))
     if not rule.rule:
         raise MoodloopError(f"{path}: no rule text after the front matter")
@@ -130,7 +128,7 @@ def load_rules(home: Home, projects: Projects | None = None) -> Rules:
     """All rules. The folder decides whether one is retired, since its file may have been moved by hand."""
     rules, projects = Rules(), projects or Projects(home)
     retired: dict[str, Rule] = {}
-    for rule in _load_folder(retired_folder(home), projects, rules.broken):
+    for rule in _load_folder(home.retired_rules, projects, rules.broken):
         moved = rule.meta.retired or datetime.fromtimestamp(rule.path.stat().st_ctime, UTC)
         retired.setdefault(rule.id, _with_retirement(rule, moved))
     active: dict[str, Rule] = {}

@@ -1,7 +1,7 @@
 """Adds and looks up signals and events."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -27,7 +27,9 @@ from moodloop.store.records import (
     Reading,
     Signal,
 )
-from moodloop.store.redacted import redacted
+from moodloop_hook.files import append_lines
+
+_PATIENCE_SECONDS = 30  # for another writer
 
 S = TypeVar("S", bound=Signal)
 T = TypeVar("T")
@@ -72,25 +74,23 @@ class Store:
 
     def add(self, signals: Iterable[Signal]) -> list[Signal]:
         """Appends the signals that say something new, and returns those with an id not seen before."""
-        lines: dict[str, list[bytes]] = {}
-        batch: dict[tuple[str, str], Signal] = {}
-        added = []
-        for signal in map(redacted, signals):
-            name = SIGNAL_FILES[type(signal)]
-            stored = batch.get((name, signal.id)) or self.get(type(signal), signal.id)
+        batch: dict[tuple[type[Signal], str], Signal] = {}
+        added, changed = [], []
+        for signal in map(index.redacted, signals):
+            stored = batch.get((type(signal), signal.id)) or self.get(type(signal), signal.id)
             if stored is None:
                 added.append(signal)
             elif not _supersedes(signal, stored):
                 continue
             if not signal.project_id and (project := self._project_named(signal.project)):
                 signal.project_id = project.id
-            batch[name, signal.id] = signal
-            lines.setdefault(name, []).append(msgspec.json.encode(signal))
-        self._append(lines)
+            batch[type(signal), signal.id] = signal
+            changed.append(signal)
+        self._append(changed)
         return added
 
     def record(self, *events: Event) -> None:
-        self._append({index.EVENTS: [msgspec.json.encode(event) for event in events]} if events else {})
+        self._append(events)
 
     def follow_files(self) -> None:
         """Brings the index up to date, after a file has been changed."""
@@ -182,10 +182,8 @@ class Store:
         raise MoodloopError(f"no recorded session has an id that begins with {prefix!r}")
 
     def count(self, kind: type[Signal]) -> int:
-        (number,) = self._database.execute(
-            "SELECT count(*) FROM signals WHERE file = ?", (SIGNAL_FILES[kind],)
-        ).fetchone()
-        return int(number)
+        query = "SELECT count(*) FROM signals WHERE file = ?"
+        return int(self._database.execute(query, (SIGNAL_FILES[kind],)).fetchone()[0])
 
     def has_signals_before(self, moment: datetime) -> bool:
         query = "SELECT 1 FROM signals WHERE file = ? AND time <= ? LIMIT 1"
@@ -237,10 +235,11 @@ class Store:
             signal.project, signal.project_id = self._present_name(signal.project, signal.project_id)
         return signals
 
-    def _append(self, lines: dict[str, list[bytes]]) -> None:
-        for name, records in lines.items():
-            jsonl.append(index.path_of(self.home, name), records)
-        if lines:
+    def _append(self, records: Sequence[Signal | Event]) -> None:
+        for kind in dict.fromkeys(map(type, records)):
+            lines = msgspec.json.Encoder().encode_lines([record for record in records if type(record) is kind])
+            append_lines(str(index.path_of(self.home, index.FILES[kind])), lines, _PATIENCE_SECONDS)
+        if records:
             self.follow_files()
 
 
