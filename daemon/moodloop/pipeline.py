@@ -1,7 +1,7 @@
 """The stages in their order, for `learn` and the service alike. A stage that is slow to import waits for its turn."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from moodloop.capture.catch_up import CatchUpMode, catch_up
+from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
@@ -29,9 +29,6 @@ from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import ModelPassResult
-
-Wanted = Callable[[str], bool]  # chooses among projects
-Progress = Callable[[int, int], None]
 
 FORMATS = f"JSONL transcripts of {titles('and')}, another machine's state folder, and PAI's ratings.jsonl"
 _NOTE = ("analysis", "latest")

@@ -27,6 +27,9 @@ from moodloop.store.tombstones import notice_edited_setting
 if TYPE_CHECKING:
     from moodloop.capture.sensing import TranscriptJob
 
+Wanted = Callable[[str], bool]  # chooses among projects
+Progress = Callable[[int, int], None]  # is told how much is done, and of how much
+
 # No agent is silent for this long in the middle of a turn.
 ABANDONED_AFTER = timedelta(minutes=30)
 
@@ -52,10 +55,10 @@ def catch_up(
     config: Config,
     transcripts: Iterable[Transcript],
     mode: CatchUpMode,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-    wanted: Callable[[str], bool] = lambda project: True,
+    progress: Progress = lambda done, total: None,
+    wanted: Wanted = lambda project: True,
 ) -> CatchUpResult:
-    """Stores the signals of whatever is new in the transcripts. `progress` is told the bytes read and to read."""
+    """Stores the signals of whatever is new in the transcripts. Progress is in bytes."""
     result = CatchUpResult()
     footer_only = config.analytics is False and mode is not CatchUpMode.LEARN
     with open_store(home) as store:

@@ -91,13 +91,8 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
 
 def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
     re.compile(trigger.command or "")  # some mistakes pass the parser
-    return {
-        "command": trigger.command,
-        "command_words": command_words(trigger.command or ""),
-        "path": trigger.path,
-        "path_words": path_words(trigger.path or ""),
-        "event": trigger.event,
-    }
+    words = {"command_words": command_words(trigger.command or ""), "path_words": path_words(trigger.path or "")}
+    return trigger.model_dump() | words
 
 
 def main() -> None:

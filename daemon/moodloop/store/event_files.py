@@ -81,7 +81,7 @@ def _correct_our_times(store: Store) -> None:
     store.follow_files()
 
 
-def settle_events(store: Store) -> None:
+def reconcile_events(store: Store) -> None:
     """Corrects our own times, then adds the deletions and pauses that another machine made in this same folder."""
     _correct_our_times(store)
     for path in event_files(store.home.root):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config, load_config
-from moodloop.store.event_files import EARLIEST, latest_possible, settle_events
+from moodloop.store.event_files import EARLIEST, latest_possible, reconcile_events
 from moodloop.store.files import modified
 from moodloop.store.records import Event, Pattern, Signal, message_of, signal_id
 from moodloop.store.signals import Store
@@ -81,7 +81,7 @@ def load_tombstones(store: Store, config: Config) -> Tombstones:
 
 def recorded_tombstones(store: Store) -> Tombstones:
     """The tombstones in the events, without the limit of retention, which moves with the clock."""
-    settle_events(store)
+    reconcile_events(store)
     tombstones, paused_by = Tombstones(), dict[str, Event]()
     for event in store.events("forget", "clear", "off", "on"):
         if event.type == "forget":
@@ -124,7 +124,7 @@ def _add_pause(tombstones: Tombstones, off: Event, on: Event | None) -> None:
 
 def notice_edited_setting(store: Store, config: Config) -> None:
     """Start or end a pause if `analytics` was changed by hand in config.toml, as the commands that change it do."""
-    settle_events(store)
+    reconcile_events(store)
     switches = store.events("off", "on", session_id=EVERY_SESSION)[-1:]
     paused = any(event.type == "off" for event in switches)
     if paused == (config.analytics is False):
