@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from moodloop.hosts.transcripts import read_turns
-from moodloop.quality import quality_of
+from moodloop.quality.edits import quality_of
 from moodloop.read.reader import Omissions, StaleBookmark
 from moodloop.read.turns import Turn
 from moodloop.sense.instructions import instructions_of
