@@ -1,6 +1,6 @@
 """The `moodloop` program. A command is a function `NAME_command` in a file here, and an entry in `COMMANDS`.
 
-Its file is imported only when it runs, to keep start-up short.
+`--help` and shell completion load the files in `COMMANDS`, so these import anything slow inside a function.
 """
 
 import importlib
@@ -18,17 +18,17 @@ from moodloop_hook import paths
 
 # Heading in --help -> command -> the module that defines it.
 COMMANDS = {
-    "Find what keeps going wrong": {"demo": "demo", "learn": "learn", "list": "proposals", "show": "proposals"},
-    "Decide": {"review": "review", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
+    "Find what keeps going wrong": {"demo": "learn", "learn": "learn", "list": "proposals", "show": "proposals"},
+    "Decide": {"review": "decide", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
     "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "export", "projects": "projects"},
     "See whether they help": {"status": "status", "stats": "stats", "report": "stats"},
     "Live in your agent": {
-        "install": "install",
-        "uninstall": "install",
+        "install": "hosts",
+        "uninstall": "hosts",
         "doctor": "doctor",
         "mood": "mood",
         "tree": "mood",
-        "forget": "forget",
+        "forget": "mood",
     },
     "Second opinions": {"feelings": "feelings", "quality": "quality", "score": "score"},
     "Set up": {"config": "status", "daemon": "daemon", "service": "daemon", "completion": "completion"},

@@ -2,6 +2,7 @@
 
 import click
 
+from moodloop.cli.options import home_for_a_person
 from moodloop.cli.output import say, short_path
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
@@ -9,7 +10,7 @@ from moodloop.store.home import Home
 _OPTIONAL = "The daemon is optional: without it, the hooks start a short-lived worker that does the same work."
 
 
-@click.command("daemon")
+@click.command()
 def daemon_command() -> None:
     """Run the optional daemon in the foreground.
 
@@ -21,11 +22,10 @@ def daemon_command() -> None:
     """
     from moodloop.service.daemon import Daemon
 
-    refuse_agent_shell("daemon")
-    Daemon(Home.from_environment()).run()
+    Daemon(home_for_a_person()).run()
 
 
-@click.group("service")
+@click.group()
 def service_command() -> None:
     """Run the daemon as a systemd user service.
 
@@ -35,7 +35,7 @@ def service_command() -> None:
     """
 
 
-@service_command.command("install")
+@service_command.command()
 def install_command() -> None:
     """Write the user unit, enable it and start it.
 
@@ -47,8 +47,7 @@ def install_command() -> None:
     """
     from moodloop.service.systemd import UNIT, install_service, unit_path
 
-    refuse_agent_shell("service install")
-    started = install_service(Home.from_environment())
+    started = install_service(home_for_a_person())
     say(f"Wrote {short_path(unit_path())}.")
     if started:
         say("The daemon is running, and starts when you log in.")
@@ -58,7 +57,7 @@ def install_command() -> None:
         say(_OPTIONAL)
 
 
-@service_command.command("status")
+@service_command.command()
 def status_command() -> None:
     """Say whether the service is installed and running.
 
@@ -75,7 +74,7 @@ def status_command() -> None:
     say(f"not running. {_OPTIONAL}" if pid is None else f"running (process {pid})", "Daemon   ")
 
 
-@service_command.command("uninstall")
+@service_command.command()
 def uninstall_command() -> None:
     """Stop the service and remove its unit.
 

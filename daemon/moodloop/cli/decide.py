@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `defer` and `edit`."""
+"""`review`, `approve`, `reject`, `defer` and `edit`."""
 
 import os
 import sys
@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 import click
 
 from moodloop.cli.hosts import say_when_rules_arrive
-from moodloop.cli.options import Day, proposal_argument, resolve_scope, undecided_argument
+from moodloop.cli.options import (
+    Day,
+    home_for_a_person,
+    project_option,
+    proposal_argument,
+    resolve_scope,
+    undecided_argument,
+)
 from moodloop.cli.output import confirm, say, short_path
-from moodloop.cli.views import print_terms
+from moodloop.cli.proposals import print_terms
 from moodloop.errors import MoodloopError
-from moodloop.store.home import Home
 from moodloop.text.formatting import scope_name
 
 if TYPE_CHECKING:
@@ -24,15 +30,23 @@ DEFER_DAYS = 14
 reason_option = click.option("--reason", default="", metavar="TEXT", help="Why. It is kept with the decision.")
 
 
-def home_for_deciding(command: str) -> Home:
-    """The state folder. Refuses an agent's shell, since only a person decides."""
-    from moodloop.rules.guard import refuse_agent_shell
+@click.command()
+@project_option
+def review_command(project: str | None) -> None:
+    """Go through the pending proposals, one key each.
 
-    refuse_agent_shell(command)
-    return Home.from_environment()
+    Each decision is saved at once. Press ? for the keys.
+
+    \b
+    Example:
+      moodloop review --project .
+    """
+    from moodloop.cli.review import run_review
+
+    run_review(home_for_a_person(), project)
 
 
-@click.command("approve")
+@click.command()
 @undecided_argument
 @click.option("--scope", metavar="SCOPE", help="Where it applies: user (every project), project, or a folder.")
 @reason_option
@@ -46,7 +60,7 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, yes: bool)
     """
     from moodloop.rules.approval import approve, find_proposal, is_in_force
 
-    home = home_for_deciding("approve")
+    home = home_for_a_person()
     proposal = find_proposal(home, proposal_id)
     chosen = resolve_scope(scope, proposal.scope) if scope else None
     if is_in_force(home, proposal):
@@ -74,7 +88,7 @@ def outcome_of(proposal: "Proposal") -> str:
     return f"Approved {proposal.id} as a rule for {scope_name(proposal.scope)}."
 
 
-@click.command("reject")
+@click.command()
 @undecided_argument
 @reason_option
 def reject_command(proposal_id: str, reason: str) -> None:
@@ -86,11 +100,11 @@ def reject_command(proposal_id: str, reason: str) -> None:
     """
     from moodloop.rules.approval import find_proposal, reject
 
-    home = home_for_deciding("reject")
+    home = home_for_a_person()
     say(outcome_of(reject(home, find_proposal(home, proposal_id), reason)))
 
 
-@click.command("defer")
+@click.command()
 @undecided_argument
 @click.option(
     "--until",
@@ -108,7 +122,7 @@ def defer_command(proposal_id: str, until: datetime | None) -> None:
     """
     from moodloop.rules.approval import defer, find_proposal
 
-    home = home_for_deciding("defer")
+    home = home_for_a_person()
     say(outcome_of(defer(home, find_proposal(home, proposal_id), until.astimezone() if until else default_return())))
 
 
@@ -116,7 +130,7 @@ def default_return() -> datetime:
     return datetime.now(UTC) + timedelta(days=DEFER_DAYS)
 
 
-@click.command("edit")
+@click.command()
 @proposal_argument
 def edit_command(proposal_id: str) -> None:
     """Open a proposal, or the rule it became, in your editor.
@@ -132,7 +146,7 @@ def edit_command(proposal_id: str) -> None:
     from moodloop.store.proposals import load_proposal, load_proposals
     from moodloop.store.rules import load_rule, load_rules
 
-    home = home_for_deciding("edit")
+    home = home_for_a_person()
     proposals, rules = load_proposals(home), load_rules(home)
     # A rule has its proposal's id, and takes its place here.
     paths = {proposal.id: proposal.path for proposal in proposals.all}

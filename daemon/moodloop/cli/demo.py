@@ -1,39 +1,38 @@
-"""`demo`: the whole loop on a made-up history, with the real pipeline."""
+"""What `demo` does: the whole loop on a made-up history, with the real pipeline."""
 
 import os
 import re
 import tempfile
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from moodloop.cli.decide import outcome_of
-from moodloop.cli.output import say, width
-from moodloop.cli.views import print_markdown, print_queue
+from moodloop.cli.output import print_markdown, say, width
+from moodloop.cli.proposals import print_queue
+from moodloop.hosts import FOLDER_VARIABLES
+from moodloop.measure.report import render_report
+from moodloop.measure.verdicts import verdicts
+from moodloop.pipeline import learn
 from moodloop.resources import bundled
+from moodloop.rules.approval import approve
+from moodloop.sense.display import footer
+from moodloop.sense.labelling import labelled_history
+from moodloop.sense.readings import HIGH_DESPERATION
+from moodloop.store.config import Config
 from moodloop.store.home import Home
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposals
+from moodloop.store.records import Event, Reading
+from moodloop.store.rules import load_rules
+from moodloop.store.signals import open_store
 from moodloop.text.formatting import count
-
-if TYPE_CHECKING:
-    from moodloop.store.proposal_file import Proposal
 
 _DATE = re.compile(r'(?<="timestamp": ")\d{4}-\d\d-\d\d')
 
 
-@click.command("demo")
-def demo_command() -> None:
-    """Show the whole loop on a synthetic example.
-
-    It runs the real pipeline in a throw-away home, and reads and changes nothing of yours.
-
-    \b
-    Example:
-      moodloop demo
-    """
-    from moodloop.hosts import FOLDER_VARIABLES
-
+def run_demo() -> None:
     say("moodloop on a synthetic history: one developer, a web shop and three agents.", bold=True)
     say("The sessions are made up. Everything done with them is the real pipeline, in a throw-away home.")
     with tempfile.TemporaryDirectory(prefix="moodloop-") as scratch:
@@ -50,12 +49,7 @@ def demo_command() -> None:
     say("Now try it on your own history: `moodloop learn`.", bold=True)
 
 
-def _find_faults(home: Home, transcripts: list[Path]) -> "Proposal":
-    from moodloop.sense.display import footer
-    from moodloop.sense.readings import HIGH_DESPERATION
-    from moodloop.store.records import Reading
-    from moodloop.store.signals import open_store
-
+def _find_faults(home: Home, transcripts: list[Path]) -> Proposal:
     _heading("1. One bad session")
     pending = _learn(home, transcripts[:1])
     with open_store(home) as store:
@@ -85,11 +79,7 @@ def _find_faults(home: Home, transcripts: list[Path]) -> "Proposal":
     return pending[0]
 
 
-def _approve(home: Home, proposal: "Proposal") -> "Proposal":
-    from moodloop.rules.approval import approve
-    from moodloop.store.records import Reading
-    from moodloop.store.signals import open_store
-
+def _approve(home: Home, proposal: Proposal) -> Proposal:
     _heading("3. A person reads the first one, and approves it")
     print_markdown(proposal.body)
     click.echo()
@@ -100,13 +90,7 @@ def _approve(home: Home, proposal: "Proposal") -> "Proposal":
     return approved
 
 
-def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
-    from moodloop.measure.verdicts import verdicts
-    from moodloop.sense.labelling import labelled_history
-    from moodloop.store.records import Event, Reading
-    from moodloop.store.rules import load_rules
-    from moodloop.store.signals import open_store
-
+def _measure(home: Home, approved: Proposal, transcripts: list[Path]) -> None:
     _heading(f"4. {count(len(transcripts), 'session')} later: did it help?")
     _learn(home, transcripts)
     rules = load_rules(home).active
@@ -122,8 +106,6 @@ def _measure(home: Home, approved: "Proposal", transcripts: list[Path]) -> None:
 
 
 def _report(home: Home) -> None:
-    from moodloop.measure.report import render_report
-
     _heading("5. The report")
     descriptor, path = tempfile.mkstemp(prefix="moodloop-demo-", suffix=".html")
     with open(descriptor, "w", encoding="utf-8") as file:
@@ -132,11 +114,7 @@ def _report(home: Home) -> None:
     say(path, "  ")
 
 
-def _learn(home: Home, transcripts: list[Path]) -> "list[Proposal]":
-    from moodloop.pipeline import learn
-    from moodloop.store.config import Config
-    from moodloop.store.proposals import load_proposals
-
+def _learn(home: Home, transcripts: list[Path]) -> list[Proposal]:
     learn(home, Config(), transcripts, lambda done, total: None)
     return load_proposals(home, "pending").all
 

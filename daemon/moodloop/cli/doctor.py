@@ -5,7 +5,6 @@ from dataclasses import asdict
 import click
 
 from moodloop.cli.output import json_option, print_json, say
-from moodloop.doctor import Diagnosis
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
 
@@ -24,7 +23,9 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
     Example:
       moodloop doctor --json
     """
-    rows = _run_checks(Home.from_environment())
+    from moodloop.doctor import examine
+
+    rows = examine(Home.from_environment())
     problems, warnings = (sum(row.status == status for row in rows) for status in ("problem", "warning"))
     if as_json:
         print_json([asdict(row) for row in rows])
@@ -38,21 +39,3 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
         totals = f"{count(problems, 'problem')}, {count(warnings, 'warning')}."
         say(f"\n{totals if problems or warnings else 'All is well.'}")
     context.exit(1 if problems else 0)
-
-
-def _run_checks(home: Home) -> list[Diagnosis]:
-    """The rows of the report. A fault in one part never hides the others."""
-    from moodloop.doctor import connections, documents, state
-
-    config, config_check = state.check_config(home)
-    readings, line_checks = state.check_store(home)
-    return [
-        *connections.check_hosts(home, readings if config.mood_tag else []),
-        state.check_folder(home),
-        config_check,
-        *line_checks,
-        *documents.check_rules(home),
-        *documents.check_proposals(home),
-        *state.check_jobs(home),
-        *([state.check_model(home, config)] if config_check.status == "ok" else []),
-    ]

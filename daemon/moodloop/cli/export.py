@@ -9,6 +9,7 @@ from moodloop.cli.output import say, short_path
 from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
+from moodloop_hook.project import checkout_of
 
 
 @click.command()
@@ -30,7 +31,6 @@ def export_command(hosts: list[Host], project: Path) -> None:
       moodloop export claude-code codex
     """
     from moodloop.deliver.export import export
-    from moodloop_hook.project import checkout_of
 
     home = Home.from_environment()
     checkout = Path(checkout_of(str(project)) or project)

@@ -1,38 +1,17 @@
 """`moodloop feelings`: asks the lenses."""
 
-import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.backends import BACKENDS
-from moodloop.cli.output import json_option, print_json, say, warn
-from moodloop.cli.views import print_markdown
+from moodloop.cli.output import json_option, print_json, print_markdown, say, warn
 from moodloop.errors import MoodloopError
-from moodloop.hosts import CLIENT_BACKENDS, listed
 from moodloop.store.home import Home
 from moodloop.text.formatting import one_line
 
-if TYPE_CHECKING:
-    from moodloop.store.config import Config, ModelSettings
-    from moodloop.store.proposal_file import Proposal
 
-# How could the rule backfire, whom will it annoy, and is it redundant?
-_REVIEW_LENSES = ("fear", "anger", "disgust")
-
-_NO_MODEL = f"""\
-the lenses need a model, and none is set up. Add this to {{config}}:
-
-  [model]
-  backend = "{BACKENDS[0]}"  # or {", ".join(BACKENDS[1:])}
-
-{listed(CLIENT_BACKENDS, "and")} use that program's own login, and need no key.
-[model] also reads all that you say to your agents, to rate it and to word proposals."""
-
-
-@click.command("feelings")
+@click.command()
 @click.argument("names", metavar="[LENS]...", nargs=-1)
 @click.option("--diff", is_flag=True, help="Review the uncommitted change.")
 @click.option("--proposal", "proposal_id", metavar="ID", help="Review a proposed rule.")
@@ -47,8 +26,7 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
     Example:
       moodloop feelings fear anger --diff
     """
-    from moodloop.lenses.prompts import choose_lenses
-    from moodloop.store.config import load_config
+    from moodloop.lenses.choices import choose_lenses, choose_model
 
     home = Home.from_environment()
     try:
@@ -57,7 +35,7 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
         raise click.UsageError(one_line(str(error))) from error
     if diff and proposal_id is not None:
         raise click.UsageError("choose either --diff or --proposal")
-    settings = _model(home, load_config(home))
+    settings = choose_model(home)
 
     from moodloop.lenses import report, subjects
     from moodloop.lenses.run import LensRun, run_lenses
@@ -82,27 +60,3 @@ def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None
         print_markdown(report.as_markdown(run))
     if run.failed and not run.opinions:
         raise MoodloopError("every lens failed")
-
-
-def feelings_on_proposal(home: Home, config: "Config", proposal: "Proposal") -> str:
-    """What the lenses say of a proposal, as Markdown. Raises MoodloopError when there is no model."""
-    from moodloop.lenses.prompts import choose_lenses
-    from moodloop.lenses.report import as_markdown
-    from moodloop.lenses.run import run_lenses
-    from moodloop.lenses.subjects import proposed_rule
-
-    lenses = choose_lenses(home, _REVIEW_LENSES)
-    return as_markdown(run_lenses(_model(home, config), lenses, proposed_rule(home, proposal)))
-
-
-def _model(home: Home, config: "Config") -> "ModelSettings":
-    """The light model, or else the main one, or else that of the host in which `/feelings` was typed."""
-    from moodloop_hook.commands import HOST_VARIABLE, MODEL_VARIABLE
-
-    for settings in (config.light, config.model):
-        if settings.backend != "none":
-            return settings
-    if (host := os.environ.get(HOST_VARIABLE)) in CLIENT_BACKENDS:
-        name = os.environ.get(MODEL_VARIABLE, "")
-        return config.light.model_copy(update={"backend": host, "name": name, "command": ()})
-    raise MoodloopError(_NO_MODEL.format(config=home.config))

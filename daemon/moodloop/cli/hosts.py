@@ -1,10 +1,12 @@
-"""The HOST argument of install, uninstall and export, and what other commands need to know of the hosts."""
+"""`install` and `uninstall`, and what other commands need to know of the hosts."""
 
 from collections.abc import Callable
 
 import click
 
-from moodloop.cli.output import say
+from moodloop.cli.options import home_for_a_person, ignored_yes_option
+from moodloop.cli.output import say, short_path
+from moodloop.errors import MoodloopError
 from moodloop.hosts import CLIENT_BACKENDS, HOSTS, INSTALL_ORDER, Host, installer, listed, titles
 
 HOST_NAMES = [host.name for host in INSTALL_ORDER]
@@ -31,6 +33,69 @@ def with_hosts_in_help(command: Callable[..., None]) -> Callable[..., None]:
     clients = listed([HOSTS[name].program for name in CLIENT_BACKENDS], "or")
     command.__doc__ = str(command.__doc__).format(names=listed(HOST_NAMES, "or"), titles=titles("and"), clients=clients)
     return command
+
+
+@click.command()
+@hosts_argument
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. This never turns on a model.")
+@click.option(
+    "--analytics/--no-analytics",
+    default=None,
+    help="Keep a history (the default), or show the footer alone. The choice is remembered.",
+)
+@with_hosts_in_help
+def install_command(hosts: list[Host], yes: bool, analytics: bool | None) -> None:
+    """Connect moodloop to your coding agents.
+
+    HOST is {names}; by default, each one found on this machine. Says what will change and what will be recorded, and
+    asks first.
+
+    \b
+    Example:
+      moodloop install claude-code --no-analytics
+    """
+    from moodloop.cli.install import run_install
+
+    run_install(home_for_a_person(), hosts, yes, analytics)
+
+
+@click.command()
+@hosts_argument
+@ignored_yes_option
+def uninstall_command(hosts: list[Host]) -> None:
+    """Disconnect moodloop, and keep what it has learned.
+
+    Takes out only what install put in, from each HOST or from all of them.
+
+    \b
+    Example:
+      moodloop uninstall codex
+    """
+    from moodloop.install.changes import changes_to_uninstall, clear_up_killed_run, uninstall
+    from moodloop.service.inbox import daemon_pid
+    from moodloop.service.systemd import unit_path
+
+    home = home_for_a_person()  # it would take every rule from the agent
+    removed, problems = False, []
+    for host in hosts or INSTALL_ORDER:
+        try:
+            edits = installer(host).edits()
+            clear_up_killed_run(home, edits)
+            changes = changes_to_uninstall(edits)
+            uninstall(home, changes)
+        except MoodloopError as error:  # one host's broken file is no reason to stay in the others
+            problems.append(f"{host.title} is still connected: {error}")
+            continue
+        if changes:
+            removed = True
+            say(f"Disconnected from {host.title}.")
+    if problems:
+        raise MoodloopError("\n".join(problems))
+    say(f"Your signals and rules are still in {short_path(home.root)}." if removed else "Nothing was connected.")
+    if unit_path().exists():
+        say("The service still reads your agents' transcripts. `moodloop service uninstall` stops that.")
+    elif pid := daemon_pid(home):
+        say(f"The daemon (process {pid}) still reads your agents' transcripts, until you stop it.")
 
 
 def any_connected() -> bool:

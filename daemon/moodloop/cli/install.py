@@ -1,47 +1,17 @@
-"""`moodloop install` and `moodloop uninstall`."""
+"""What `install` does: it says what will change and what will be recorded, asks, and connects."""
 
-from typing import TYPE_CHECKING
-
-import click
-
-from moodloop.cli.hosts import HOST_NAMES, hosts_argument, with_hosts_in_help
+from moodloop.cli.hosts import HOST_NAMES
 from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
 from moodloop.errors import MoodloopError
-from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
-from moodloop.rules.guard import refuse_agent_shell
+from moodloop.hosts import Host, detected_hosts, installer
+from moodloop.install.changes import Change, changes_to_install, clear_up_killed_run, has_ours, install
+from moodloop.privacy.analytics import set_analytics
+from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
 
-if TYPE_CHECKING:
-    from moodloop.install.changes import Change
-    from moodloop.store.config import Config
 
-
-@click.command()
-@hosts_argument
-@click.option("--yes", "-y", is_flag=True, help="Do not ask. This never turns on a model.")
-@click.option(
-    "--analytics/--no-analytics",
-    default=None,
-    help="Keep a history (the default), or show the footer alone. The choice is remembered.",
-)
-@with_hosts_in_help
-def install_command(hosts: list[Host], yes: bool, analytics: bool | None) -> None:
-    """Connect moodloop to your coding agents.
-
-    HOST is {names}; by default, each one found on this machine. Says what will change and what will be recorded, and
-    asks first.
-
-    \b
-    Example:
-      moodloop install claude-code --no-analytics
-    """
-    from moodloop.install.changes import install
-    from moodloop.privacy.analytics import set_analytics
-    from moodloop.store.config import load_config
-
-    refuse_agent_shell("install")
-    home = Home.from_environment()
+def run_install(home: Home, hosts: list[Host], yes: bool, analytics: bool | None) -> None:
     config = load_config(home)
     if not (hosts := hosts or detected_hosts()):
         raise MoodloopError(f"found no coding agent on this machine; name one of {', '.join(HOST_NAMES)}")
@@ -67,50 +37,8 @@ def install_command(hosts: list[Host], yes: bool, analytics: bool | None) -> Non
         offer_after_install(home, config)
 
 
-@click.command()
-@hosts_argument
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)  # never asks, but scripts pass it as a pair
-def uninstall_command(hosts: list[Host]) -> None:
-    """Disconnect moodloop, and keep what it has learned.
-
-    Takes out only what install put in, from each HOST or from all of them.
-
-    \b
-    Example:
-      moodloop uninstall codex
-    """
-    from moodloop.install.changes import changes_to_uninstall, clear_up_killed_run, uninstall
-    from moodloop.service.inbox import daemon_pid
-    from moodloop.service.systemd import unit_path
-
-    refuse_agent_shell("uninstall")  # it would take every rule from the agent
-    home = Home.from_environment()
-    removed, problems = False, []
-    for host in hosts or INSTALL_ORDER:
-        try:
-            edits = installer(host).edits()
-            clear_up_killed_run(home, edits)
-            changes = changes_to_uninstall(edits)
-            uninstall(home, changes)
-        except MoodloopError as error:  # one host's broken file is no reason to stay in the others
-            problems.append(f"{host.title} is still connected: {error}")
-            continue
-        if changes:
-            removed = True
-            say(f"Disconnected from {host.title}.")
-    if problems:
-        raise MoodloopError("\n".join(problems))
-    say(f"Your signals and rules are still in {short_path(home.root)}." if removed else "Nothing was connected.")
-    if unit_path().exists():
-        say("The service still reads your agents' transcripts. `moodloop service uninstall` stops that.")
-    elif pid := daemon_pid(home):
-        say(f"The daemon (process {pid}) still reads your agents' transcripts, until you stop it.")
-
-
-def _plan(home: Home, hosts: list[Host]) -> "dict[str, list[Change]]":
+def _plan(home: Home, hosts: list[Host]) -> dict[str, list[Change]]:
     """The changes that each host needs, by its title."""
-    from moodloop.install.changes import changes_to_install, clear_up_killed_run
-
     try:
         clear_up_killed_run(home, [edit for host in hosts for edit in installer(host).edits()])
         return {host.title: changes_to_install(installer(host).edits()) for host in hosts}
@@ -118,7 +46,7 @@ def _plan(home: Home, hosts: list[Host]) -> "dict[str, list[Change]]":
         raise MoodloopError(f"{error}. Nothing was changed.") from error
 
 
-def _show_plan(plan: "dict[str, list[Change]]") -> None:
+def _show_plan(plan: dict[str, list[Change]]) -> None:
     for title, changes in plan.items():
         say(title + ("" if changes else ": already connected"), bold=True)
         for change in changes:
@@ -126,7 +54,7 @@ def _show_plan(plan: "dict[str, list[Change]]") -> None:
             say(f"{short_path(change.edit.path)}: {change.edit.what}", f"  {verb} ")
 
 
-def _show_recording(home: Home, config: "Config", recording: bool) -> None:
+def _show_recording(home: Home, config: Config, recording: bool) -> None:
     say("\nWhat will be recorded", bold=True)
     if not recording:
         lines = ["No history: you get the footer alone. `moodloop install --analytics` changes that."]
@@ -149,8 +77,6 @@ def _show_recording(home: Home, config: "Config", recording: bool) -> None:
 
 
 def _show_next_step(host: Host, changed: bool) -> None:
-    from moodloop.install.changes import has_ours
-
     if changed:
         say(f"{host.title}: {installer(host).NEXT_STEP}", "  - ")
     for problem, fix in installer(host).obstacles():

@@ -1,4 +1,4 @@
-"""`learn`."""
+"""`learn` and `demo`."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -11,10 +11,9 @@ import click
 
 from moodloop.backends import BACKENDS
 from moodloop.cli.hosts import any_connected, with_hosts_in_help
-from moodloop.cli.offer import offer_a_model
 from moodloop.cli.options import applies_in, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
-from moodloop.cli.views import print_queue
+from moodloop.cli.proposals import print_queue
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.rules.guard import refuse_agent_shell
@@ -34,7 +33,7 @@ _FILES_NAMED = 3
 _PROBLEMS_SHOWN = 10
 
 
-@click.command("learn")
+@click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @click.option("--model", "backend", type=click.Choice(BACKENDS), help="Have this model read it, for this run.")
 @click.option("--no-model", is_flag=True, help="Call no model, and do not offer one.")
@@ -58,6 +57,7 @@ def learn_command(
     Example:
       moodloop learn ~/.claude/projects
     """
+    from moodloop.cli.offer import offer_a_model
     from moodloop.pipeline import analyse, learn
     from moodloop.store.config import load_config
     from moodloop.store.index import SIGNAL_FILES
@@ -112,6 +112,21 @@ def learn_command(
         _print_prompts(prompts, has_model, config.reader.calls_per_run)
     else:
         _print_summary(learned, model_pass, new, len(pending.all))
+
+
+@click.command()
+def demo_command() -> None:
+    """Show the whole loop on a synthetic example.
+
+    It runs the real pipeline in a throw-away home, and reads and changes nothing of yours.
+
+    \b
+    Example:
+      moodloop demo
+    """
+    from moodloop.cli.demo import run_demo
+
+    run_demo()
 
 
 @contextmanager

@@ -1,21 +1,23 @@
-"""`moodloop mood` and `moodloop tree`. The hook answers /mood with the same commands."""
+"""`mood`, `tree` and `forget`. The hook answers /mood with the same commands."""
 
 import os
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.forget import confirm_deleting
-from moodloop.cli.options import complete_session
-from moodloop.cli.output import say, warn
+from moodloop.cli.options import complete_session, home_for_a_person
+from moodloop.cli.output import confirm, say, warn
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.files import modified, write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 from moodloop_hook.hosts import MODULES, load_adapter
+from moodloop_hook.sessions import SESSIONS, file_stem
 
 if TYPE_CHECKING:
     from moodloop.deliver.mood import SessionReadings
@@ -30,6 +32,7 @@ session_option = click.option(
     shell_complete=complete_session,
     help="A session's id, or its start. Default: the latest.",
 )
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed where there is no terminal.")
 turn_argument = click.argument("turn", type=click.IntRange(min=1), required=False)
 
 
@@ -39,7 +42,7 @@ class _OutOfTen(click.IntRange):
         return super().convert(number, param, ctx)
 
 
-@click.group("mood", invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @click.pass_context
 def mood_command(context: click.Context) -> None:
     """See a turn's reading, rate it, or pause recording.
@@ -51,13 +54,13 @@ def mood_command(context: click.Context) -> None:
       moodloop mood why
     """
     if context.invoked_subcommand is None:
-        context.invoke(show)
+        context.invoke(show_command)
 
 
 @mood_command.command()
 @turn_argument
 @session_option
-def show(turn: int | None, prefix: str | None) -> None:
+def show_command(turn: int | None, prefix: str | None) -> None:
     """Show the last reading, or that of turn TURN.
 
     \b
@@ -73,7 +76,7 @@ def show(turn: int | None, prefix: str | None) -> None:
 @mood_command.command()
 @turn_argument
 @session_option
-def why(turn: int | None, prefix: str | None) -> None:
+def why_command(turn: int | None, prefix: str | None) -> None:
     """Show which signals fired, and accuracy per axis.
 
     \b
@@ -90,24 +93,24 @@ def why(turn: int | None, prefix: str | None) -> None:
 @click.argument("rating", type=_OutOfTen(1, 10))
 @click.argument("reason", nargs=-1)
 @session_option
-def rate(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
+def rate_command(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
     """Rate the last turn from 1 (worst) to 10 (best).
 
     \b
     Example:
       moodloop mood rate 3 skipped the failing test
     """
-    from moodloop.deliver import mood as controls
+    from moodloop.deliver.mood import rate
 
     refuse_agent_shell("mood rate")
     home, config, session_id = _caught_up(prefix)
-    controls.rate(home, config, session_id, rating, " ".join(reason))
+    rate(home, config, session_id, rating, " ".join(reason))
     say(f"Rated the last turn {rating}/10. {_as_typed('undo')} withdraws it.")
 
 
 @mood_command.command()
 @session_option
-def undo(prefix: str | None) -> None:
+def undo_command(prefix: str | None) -> None:
     """Withdraw the session's last rating.
 
     \b
@@ -124,7 +127,7 @@ def undo(prefix: str | None) -> None:
 
 @mood_command.command()
 @session_option
-def off(prefix: str | None) -> None:
+def off_command(prefix: str | None) -> None:
     """Pause recording, tag and footer in this session.
 
     \b
@@ -137,7 +140,7 @@ def off(prefix: str | None) -> None:
 
 @mood_command.command()
 @session_option
-def on(prefix: str | None) -> None:
+def on_command(prefix: str | None) -> None:
     """Resume recording, tag and footer in this session.
 
     \b
@@ -148,8 +151,8 @@ def on(prefix: str | None) -> None:
     say(f"Mood is on in session {_set_recording(prefix, on=True)[:8]}.")
 
 
-@mood_command.command("enable-analytics")
-def enable_analytics() -> None:
+@mood_command.command()
+def enable_analytics_command() -> None:
     """Keep history, from which rules are proposed.
 
     \b
@@ -158,14 +161,13 @@ def enable_analytics() -> None:
     """
     from moodloop.privacy.analytics import set_analytics
 
-    refuse_agent_shell("mood enable-analytics")
-    home = Home.from_environment()
+    home = home_for_a_person()
     set_analytics(home, on=True)
     say(f"Analytics are on. Readings, ratings and short redacted excerpts are kept in {home.root}.")
 
 
-@mood_command.command("disable-analytics")
-def disable_analytics() -> None:
+@mood_command.command()
+def disable_analytics_command() -> None:
     """Keep the footer, but no history.
 
     \b
@@ -179,8 +181,8 @@ def disable_analytics() -> None:
 
 
 @mood_command.command()
-@click.option("--yes", "-y", is_flag=True, help="Do not ask. Needed where there is no terminal.")
-def clear(yes: bool) -> None:
+@yes_option
+def clear_command(yes: bool) -> None:
     """Delete the history of every session. Rules stay.
 
     Inside an agent, /mood clear only says what would go, and /mood clear --yes then deletes it.
@@ -192,8 +194,7 @@ def clear(yes: bool) -> None:
     from moodloop.privacy.forget import clear_history
     from moodloop.store.config import load_config
 
-    refuse_agent_shell("mood clear")
-    home = Home.from_environment()
+    home = home_for_a_person()
     config = load_config(home)
     if os.environ.get(HOST_VARIABLE):
         if not _is_confirmed_in_host(home, yes):
@@ -201,7 +202,7 @@ def clear(yes: bool) -> None:
             say(f"To go ahead, type {_as_typed('clear --yes')} within {_MINUTES_TO_CONFIRM} minutes.")
             return
     elif not yes:
-        confirm_deleting(f"Delete {_whole_history(home)}, for good?")
+        _confirm_deleting(f"Delete {_whole_history(home)}, for good?")
     erased = clear_history(home, config)
     say(f"Deleted {count(erased.signals, 'signal')}, and their quotes in proposals. Your rules remain.")
     for remark in erased.remarks:
@@ -209,7 +210,7 @@ def clear(yes: bool) -> None:
 
 
 @mood_command.command()
-def proposals() -> None:
+def proposals_command() -> None:
     """List the proposals that are waiting.
 
     \b
@@ -224,7 +225,7 @@ def proposals() -> None:
     say("To decide, run `moodloop review` in a terminal." if pending else "No proposal is waiting.")
 
 
-@click.command("tree")
+@click.command()
 @click.argument("prefix", metavar="[SESSION]", required=False, shell_complete=complete_session)
 def tree_command(prefix: str | None) -> None:
     """Look back over a session, turn by turn.
@@ -240,6 +241,45 @@ def tree_command(prefix: str | None) -> None:
     print_tree(_session(prefix))
 
 
+@click.command()
+@click.argument("session", shell_complete=complete_session)
+@yes_option
+def forget_command(session: str, yes: bool) -> None:
+    """Delete all that moodloop knows of one session.
+
+    Its signals and its quotes in proposals go, and it is never read again. The host's own transcript and the
+    rules that you approved stay. Any unique beginning of the session's id will do.
+
+    \b
+    Example:
+      moodloop forget 7d3e81c0
+    """
+    from moodloop.privacy.copies import Copies
+    from moodloop.privacy.forget import forget_session
+    from moodloop.store.config import load_config
+    from moodloop.store.signals import open_store
+
+    home = home_for_a_person()
+    with open_store(home) as store:
+        if any(event.session_id == session for event in store.events("forget")):
+            session_id = session
+        else:
+            session_id = store.find_session(session, {signal.session_id for signal in Copies(home).signals})
+    if not yes:
+        _confirm_deleting(f"Forget session {session_id} for good?")
+    erased = forget_session(home, load_config(home), session_id)
+    say(f"Forgot session {session_id}: {count(erased.signals, 'signal')} deleted.")
+    for remark in erased.remarks:
+        warn(remark)
+
+
+def _confirm_deleting(question: str) -> None:
+    """Ask, and raise MoodloopError unless a person at a terminal says yes."""
+    if not sys.stdin.isatty():
+        raise MoodloopError("there is no terminal to ask on, so nothing was deleted; pass --yes to go ahead")
+    confirm(question)
+
+
 def _as_typed(subcommand: str) -> str:
     """The way to give a mood command in the place where this one was given."""
     host = os.environ.get(HOST_VARIABLE, "")
@@ -249,9 +289,6 @@ def _as_typed(subcommand: str) -> str:
 
 def _is_confirmed_in_host(home: Home, yes: bool) -> bool:
     """Whether this answers the question that the session was just asked. If not, it is now being asked."""
-    from moodloop.store.files import modified, write_atomically
-    from moodloop_hook.sessions import SESSIONS, file_stem
-
     question = home.root / SESSIONS / f"{file_stem(os.environ.get(SESSION_VARIABLE, ''))}.asked-to-clear"
     asked = modified(question)
     if yes and asked and abs(time.time() - asked.timestamp()) < 60 * _MINUTES_TO_CONFIRM:

@@ -12,20 +12,21 @@ from moodloop.cli.output import say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.hosts import CLIENT_BACKENDS, HOSTS
 from moodloop.rules.guard import refuse_agent_shell
+from moodloop.store.config import Config, load_config, set_setting
+from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
+from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, scope_name, tokens
 
 if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import Preview
-    from moodloop.store.config import Config
 
 
-def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "Config":
+def offer_a_model(home: Home, config: Config, wanted: Callable[[str], bool]) -> Config:
     """Asks once whether a client may read the history, and returns the settings after the answer."""
     if _is_answered(config) or not _is_a_person_there():
         return config
     from moodloop.propose.model_pass.run import preview
-    from moodloop.store.config import load_config, set_setting
 
     if not (client := _client(home, config)):
         return config
@@ -42,10 +43,8 @@ def offer_a_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -
     return load_config(home)
 
 
-def offer_after_install(home: Home, config: "Config") -> None:
+def offer_after_install(home: Home, config: Config) -> None:
     """Asks the same with no figures, since nothing may have been read yet. Only naming a client turns it on."""
-    from moodloop.store.config import set_setting
-
     if _is_answered(config) or not (payers := dict(_payers(config, CLIENT_BACKENDS))):
         return
     say("\nOptional: let a model read your history and word proposals", bold=True)
@@ -66,7 +65,7 @@ def offer_after_install(home: Home, config: "Config") -> None:
         say(f'Done. To stop, set backend = "none" in {short_path(home.config)}.')
 
 
-def _is_answered(config: "Config") -> bool:
+def _is_answered(config: Config) -> bool:
     """Whether config.toml names a `backend`, if only "none"."""
     return config.light_model is not None or "backend" in config.model.model_fields_set
 
@@ -78,17 +77,14 @@ def _is_a_person_there() -> bool:
     return False
 
 
-def _client(home: Home, config: "Config") -> tuple[str, str] | None:
+def _client(home: Home, config: Config) -> tuple[str, str] | None:
     """The backend and who pays for it. Of several, the one that has seen most of this history already."""
-    from moodloop.store.cursors import load_cursors
-    from moodloop.store.signals import open_store
-
     with open_store(home) as store:
         sessions = Counter(cursor.host for cursor in load_cursors(store).values() if cursor.has_turns)
     return next(_payers(config, sorted(CLIENT_BACKENDS, key=lambda host: -sessions[host])), None)
 
 
-def _payers(config: "Config", backends: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _payers(config: Config, backends: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each of these clients that is installed and logged in, and who would pay for its calls."""
     from moodloop.model.ask import payer
 
@@ -97,7 +93,7 @@ def _payers(config: "Config", backends: Iterable[str]) -> Iterator[tuple[str, st
             yield backend, payer(config.using(backend).model)
 
 
-def _explain(home: Home, config: "Config", planned: "Preview", payer: str) -> None:
+def _explain(home: Home, config: Config, planned: "Preview", payer: str) -> None:
     settings, plan = config.model, planned.plan
     size = round(sum(map(tokens, planned.prompts)), -3)
     left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""

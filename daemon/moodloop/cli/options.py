@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share, and the guard of those that only a person may run."""
 
 import os
 from collections.abc import Callable
@@ -9,10 +9,21 @@ from typing import Any
 import click
 
 from moodloop.errors import MoodloopError
+from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
 from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
 _YEARS = range(1970, 3000)
+
+
+def home_for_a_person() -> Home:
+    """The state folder. Raises MoodloopError if the command is being run in an agent's shell."""
+    refuse_agent_shell(click.get_current_context().command_path.removeprefix("moodloop "))
+    return Home.from_environment()
+
+
+def full_path(typed: str) -> str:
+    return os.path.abspath(os.path.expanduser(typed))
 
 
 class Day(click.DateTime):
@@ -49,12 +60,14 @@ undecided_argument = click.argument(
     "proposal_id", metavar="ID", shell_complete=_ids_in("proposals/pending", "proposals/deferred")
 )
 rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
+# For a command that never asks. Scripts pass --yes to it all the same.
+ignored_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 
 
 def _look_up_project(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:
     """Look up the project in the folder at once, so that one which has moved is never loaded under its old name."""
     if project and not ctx.resilient_parsing:
-        scopes_in(Home.from_environment(), os.path.abspath(os.path.expanduser(project)))
+        _scopes_in(full_path(project))
     return project
 
 
@@ -69,16 +82,16 @@ project_option = click.option(
 def applies_in(scope: str, project: str | None) -> bool:
     if project is None or scope == USER_SCOPE or project == os.path.basename(scope):
         return True
-    folder = os.path.abspath(os.path.expanduser(project))
-    return scope == folder or (os.path.isdir(folder) and scope in scopes_in(Home.from_environment(), folder))
+    folder = full_path(project)
+    return scope == folder or (os.path.isdir(folder) and scope in _scopes_in(folder))
 
 
 @cache
-def scopes_in(home: Home, folder: str) -> list[str]:
+def _scopes_in(folder: str) -> list[str]:
     """The scopes that apply in a folder, its own project first. Only a repository is recorded as lying there."""
     from moodloop.store.projects import Projects
 
-    return Projects(home, keep=bool(checkout_of(folder))).scopes_at(folder)
+    return Projects(Home.from_environment(), keep=bool(checkout_of(folder))).scopes_at(folder)
 
 
 def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
@@ -87,10 +100,10 @@ def resolve_scope(wanted: str, current: str = USER_SCOPE) -> str:
         return USER_SCOPE
     if wanted.lower() == "project":
         return current if current != USER_SCOPE else _current_project()
-    folder = os.path.abspath(os.path.expanduser(wanted))
+    folder = full_path(wanted)
     if not os.path.isdir(folder):
         raise click.BadParameter(f"{wanted!r} is not 'user', 'project' or a folder", param_hint="--scope")
-    return scopes_in(Home.from_environment(), folder)[0]
+    return _scopes_in(folder)[0]
 
 
 def _current_project() -> str:
@@ -98,7 +111,7 @@ def _current_project() -> str:
     folder = os.getcwd()
     if holds_projects(folder) and not checkout_of(folder):
         raise MoodloopError(f"{folder} is not a project; run this in the project's folder, or use --scope")
-    return scopes_in(Home.from_environment(), folder)[0]
+    return _scopes_in(folder)[0]
 
 
 def complete_session(ctx: click.Context, param: click.Parameter, begun: str) -> list[str]:

@@ -28,7 +28,7 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def say(text: str = "", indent: str = "", *, err: bool = False, **style: Any) -> None:
+def say(text: str, indent: str = "", *, err: bool = False, **style: Any) -> None:
     """Print wrapped text in which nothing can act on the terminal. `indent` leads the first line."""
     room = max(width() - len(indent), 20)
     for line in _wrapped(visible(text), room):
@@ -71,3 +71,16 @@ def confirm(question: str, *, default: bool = False) -> None:
 def short_path(path: object) -> str:
     text, home = str(path), os.path.expanduser("~")
     return "~" + text.removeprefix(home) if text.startswith(home.rstrip("/") + "/") and home != "/" else text
+
+
+def print_markdown(markdown: str) -> None:
+    """Prints it rendered on a terminal, and as it is in a pipe."""
+    if not sys.stdout.isatty():
+        click.echo(visible(markdown).strip())
+        return
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    # rich would drop HTML, and with it the <U+202E> that stands for a hidden character.
+    text = re.sub(r"<(?=U\+[0-9A-F]{4,5}>)", r"\\<", visible(markdown))
+    Console(width=width()).print(Markdown(text, hyperlinks=False))

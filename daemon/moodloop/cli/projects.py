@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from moodloop.cli.decide import home_for_deciding
-from moodloop.cli.options import resolve_scope
+from moodloop.cli.options import full_path, home_for_a_person, resolve_scope
 from moodloop.cli.output import json_option, print_json, say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -15,7 +14,7 @@ from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 
-@click.group("projects", invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
 def projects_command(ctx: click.Context, as_json: bool) -> None:
@@ -49,7 +48,7 @@ def projects_command(ctx: click.Context, as_json: bool) -> None:
         say(" · ".join(facts), "  ", dim=True)
 
 
-@projects_command.command("merge")
+@projects_command.command()
 @click.argument("old")
 @click.argument("new", required=False)
 def merge_command(old: str, new: str | None) -> None:
@@ -63,11 +62,11 @@ def merge_command(old: str, new: str | None) -> None:
     """
     from moodloop.store.projects import Projects
 
-    home = home_for_deciding("projects merge")
+    home = home_for_a_person()
     sessions, rules = _sessions_and_rules(home)
     old = _find(old, set(sessions | rules))
     if new is None or os.path.isdir(os.path.expanduser(new)):
-        new = resolve_scope(os.path.abspath(os.path.expanduser(new)) if new else "project")
+        new = resolve_scope(full_path(new) if new else "project")
     else:
         new = _find(new, set(sessions | rules))
     if old == new:
@@ -93,7 +92,7 @@ def _sessions_and_rules(home: Home) -> tuple[Counter[str], Counter[str]]:
 
 
 def _find(given: str, names: set[str]) -> str:
-    folder = os.path.abspath(os.path.expanduser(given))
+    folder = full_path(given)
     if folder in names:
         return folder
     if os.path.isdir(folder) and (name := resolve_scope(folder)) in names:

@@ -1,19 +1,28 @@
-"""`list` and `show`."""
+"""`list` and `show`, and how a proposal looks in the terminal."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from moodloop.cli.options import applies_in, project_option, proposal_argument
-from moodloop.cli.output import json_option, print_json, say, short_path, warn
-from moodloop.cli.views import print_empty_queue, print_markdown, print_queue, print_scope
+from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
 from moodloop.store.home import Home
+from moodloop.text.formatting import count, hidden_characters, scope_name, tokens
+from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.store.proposal_file import Proposal
 
+_EFFECTS = {
+    "add": "Adds this rule",
+    "remind": "Adds this rule as a reminder only",
+    "replace": "Replaces rule {target} with this",
+    "retire": "Retires rule {target}",
+    "note": "Adds no rule, since this is already said",
+}
 
-@click.command("list")
+
+@click.command()
 @click.option(
     "--status",
     type=click.Choice(["pending", "applied", "rejected", "deferred", "all"], case_sensitive=False),
@@ -47,7 +56,7 @@ def list_command(status: Any, project: str | None, as_json: bool) -> None:
         warn(problem)
 
 
-@click.command("show")
+@click.command()
 @proposal_argument
 @json_option
 def show_command(proposal_id: str, as_json: bool) -> None:
@@ -68,7 +77,7 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     print_markdown(proposal.body)
     click.echo()
     say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
-    print_scope(proposal.scope)
+    _print_scope(proposal.scope)
     if proposal.meta.trigger:
         say(f"when {proposal.meta.trigger}", "Reminder  ")
     say(short_path(proposal.path), "File      ")
@@ -88,3 +97,44 @@ def _as_json(proposal: "Proposal") -> dict[str, object]:
         "action": meta.action,
         "trigger": meta.trigger and meta.trigger.model_dump(exclude_none=True),
     }
+
+
+def print_queue(proposals: "list[Proposal]") -> None:
+    for proposal in proposals:
+        meta = proposal.meta
+        say(proposal.title, f"{proposal.id}  ", bold=True)
+        indent = " " * (len(proposal.id) + 2)
+        say(proposal.rule, indent)
+        basis = "you brought it up" if meta.basis == "said" else "seen in its steps"
+        facts = [scope_name(proposal.scope), count(len(meta.sessions), "session"), basis, f"{meta.priority} priority"]
+        if meta.until and proposal.status == "deferred":
+            facts.append(f"returns {meta.until:%Y-%m-%d}")
+        say(" · ".join(facts), indent, dim=True)
+        click.echo()
+
+
+def print_empty_queue(project: str | None, elsewhere: int) -> None:
+    if elsewhere:
+        say(f"No proposals are waiting for {project}. Other projects have {elsewhere:,}.")
+    else:
+        say("No proposals are waiting. `moodloop learn` looks for some in your history.")
+
+
+def _print_scope(scope: str) -> None:
+    say("every project" if scope == USER_SCOPE else short_path(scope), "Scope     ")
+
+
+def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
+    """Prints everything that approval commits the person to, with nothing rendered and nothing hidden."""
+    meta, scope = proposal.meta, scope or proposal.scope
+    say(f"{_EFFECTS[meta.action].format(target=meta.target)}:")
+    click.echo()
+    say(proposal.rule, "    ", fg="green", bold=True)
+    click.echo()
+    _print_scope(scope)
+    if meta.action in ("add", "replace"):
+        say(f"about {count(tokens(proposal.rule), 'token')} in each session", "Size      ")
+    if meta.trigger:
+        say(f"when {meta.trigger}", "Reminder  ")
+    if hidden := hidden_characters(proposal.rule):
+        warn(f"the rule holds invisible characters ({', '.join(hidden)}) and cannot be approved until they are removed")

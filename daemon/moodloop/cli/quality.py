@@ -8,13 +8,14 @@ import click
 
 from moodloop.cli.output import json_option, print_json, say
 from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
 from moodloop.text.formatting import visible
 
 if TYPE_CHECKING:
     from moodloop.quality.files import FileScore
 
 
-@click.command("quality")
+@click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False, allow_dash=True))
 @json_option
 def quality_command(files: tuple[str, ...], as_json: bool) -> None:
@@ -29,7 +30,6 @@ def quality_command(files: tuple[str, ...], as_json: bool) -> None:
     """
     from moodloop.quality.files import score_file, score_stream
     from moodloop.store.config import load_config
-    from moodloop.store.home import Home
 
     settings = load_config(Home.from_environment()).quality
     results, problems = [], []

@@ -1,23 +1,24 @@
-"""`review`: the queue, one key at a time."""
+"""What `review` does: it goes through the queue, one key at a time."""
 
 import sys
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.decide import default_return, home_for_deciding, open_in_editor, outcome_of
+from moodloop.cli.decide import default_return, open_in_editor, outcome_of
 from moodloop.cli.hosts import say_when_rules_arrive
-from moodloop.cli.options import applies_in, project_option, resolve_scope
-from moodloop.cli.output import say, warn, width
-from moodloop.cli.views import print_empty_queue, print_markdown, print_terms
+from moodloop.cli.options import applies_in, resolve_scope
+from moodloop.cli.output import print_markdown, say, warn, width
+from moodloop.cli.proposals import print_empty_queue, print_terms
 from moodloop.errors import MoodloopError
+from moodloop.rules.approval import approve, defer, reject, reopen
+from moodloop.store.documents import section
 from moodloop.store.home import Home
+from moodloop.store.projects import Projects
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposal, load_proposals
 from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
-
-if TYPE_CHECKING:
-    from moodloop.store.proposal_file import Proposal
 
 KEYS = {
     "a": "approve: make this a rule",
@@ -38,36 +39,23 @@ _EVIDENCE_SHOWN = 3
 @dataclass
 class _Review:
     home: Home
-    queue: "list[Proposal]"
+    queue: list[Proposal]
     position: int = 0
     scope: str | None = None  # chosen with "w", for the proposal on screen
     outcomes: list[str] = field(default_factory=list)  # the status that each proposal passed so far was left in
 
     @property
-    def proposal(self) -> "Proposal":
+    def proposal(self) -> Proposal:
         return self.queue[self.position]
 
-    def advance(self, decided: "Proposal") -> None:
+    def advance(self, decided: Proposal) -> None:
         if decided.status != "pending":
             say(outcome_of(decided), fg="cyan")
         self.outcomes.append(decided.status)
         self.position, self.scope = self.position + 1, None
 
 
-@click.command("review")
-@project_option
-def review_command(project: str | None) -> None:
-    """Go through the pending proposals, one key each.
-
-    Each decision is saved at once. Press ? for the keys.
-
-    \b
-    Example:
-      moodloop review --project .
-    """
-    from moodloop.store.proposals import load_proposals
-
-    home = home_for_deciding("review")
+def run_review(home: Home, project: str | None) -> None:
     pending = load_proposals(home, "pending")
     for problem in pending.broken.values():
         warn(problem)
@@ -105,8 +93,6 @@ def _walk(review: _Review) -> None:
 
 def _act(review: _Review, key: str) -> bool:
     """Carries out a key, and returns whether there is a new or changed proposal to show."""
-    from moodloop.rules.approval import approve, defer, reject
-
     home = review.home
     if key == "u":
         _undo(review)
@@ -134,18 +120,15 @@ def _tell(review: _Review, key: str) -> None:
     if key == "m":
         print_markdown(review.proposal.body)
     elif key == "f":
-        from moodloop.cli.feelings import feelings_on_proposal
-        from moodloop.store.config import load_config
+        from moodloop.lenses.report import feelings_on_proposal
 
-        print_markdown(feelings_on_proposal(review.home, load_config(review.home), review.proposal))
+        print_markdown(feelings_on_proposal(review.home, review.proposal))
     else:
         for each, meaning in KEYS.items():
             say(meaning, f"  {each}  ")
 
 
 def _undo(review: _Review) -> None:
-    from moodloop.rules.approval import reopen
-
     if not review.outcomes:
         raise MoodloopError("nothing to undo yet")
     previous = review.position - 1
@@ -157,16 +140,11 @@ def _undo(review: _Review) -> None:
 
 
 def _edit(review: _Review) -> None:
-    from moodloop.store.projects import Projects
-    from moodloop.store.proposals import load_proposal
-
     open_in_editor(review.proposal.path)
     review.queue[review.position] = load_proposal(review.proposal.path, Projects(review.home))
 
 
 def _print_card(review: _Review) -> None:
-    from moodloop.store.documents import section
-
     proposal = review.proposal
     click.echo()
     click.secho(f"── {review.position + 1} of {len(review.queue)} · {proposal.id} ".ljust(width(), "─"), dim=True)

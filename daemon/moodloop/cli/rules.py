@@ -4,9 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.decide import home_for_deciding, reason_option
+from moodloop.cli.decide import reason_option
 from moodloop.cli.hosts import say_when_rules_arrive
-from moodloop.cli.options import applies_in, project_option, resolve_scope, rule_argument
+from moodloop.cli.options import (
+    applies_in,
+    home_for_a_person,
+    ignored_yes_option,
+    project_option,
+    resolve_scope,
+    rule_argument,
+)
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -20,7 +27,7 @@ if TYPE_CHECKING:
 _VERDICT_COLOURS = {"helping": "green", "worse": "red"}
 
 
-@click.group("rules", invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @project_option
 @json_option
 @click.pass_context
@@ -53,7 +60,7 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
         warn(problem)
 
 
-@rules_command.command("add")
+@rules_command.command()
 @click.argument("text")
 @click.option("--scope", default="project", metavar="SCOPE", help="project (this one; the default), user, or a folder.")
 @click.option("--on-command", metavar="REGEX", help="Also remind the agent when a shell command matches.")
@@ -63,7 +70,7 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
     type=click.Choice(["repeated_failure", "test_edit_after_failure"]),
     help="Also remind it when this happens in a turn.",
 )
-@click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
+@ignored_yes_option
 def add_command(text: str, scope: str, on_command: str | None, on_path: str | None, on_event: Any) -> None:
     """Add a rule of your own, delivered and measured like any other.
 
@@ -76,16 +83,16 @@ def add_command(text: str, scope: str, on_command: str | None, on_path: str | No
 
     triggered = on_command or on_path or on_event
     trigger = Trigger(command=on_command, path=on_path, event=on_event) if triggered else None
-    home = home_for_deciding("rules add")
+    home = home_for_a_person()
     rule = add_rule(home, text, resolve_scope(scope), trigger)
     say(f"Added {rule.id} as a rule for {scope_name(rule.scope)}.")
     say_when_rules_arrive()
 
 
-@click.command("retire")
+@click.command()
 @rule_argument
 @reason_option
-@click.option("--yes", "-y", is_flag=True, expose_value=False, hidden=True)
+@ignored_yes_option
 def retire_command(rule_id: str, reason: str) -> None:
     """Stop delivering a rule.
 
@@ -98,14 +105,14 @@ def retire_command(rule_id: str, reason: str) -> None:
     from moodloop.deliver.export import files_holding
     from moodloop.rules.rulebook import retire
 
-    home = home_for_deciding("retire")
+    home = home_for_a_person()
     rule = retire(home, rule_id, reason)
     say(f"Retired {rule.id}: {one_line(rule.rule, 60)}")
     for file in files_holding(home, rule):
         say(f"It still stands in {short_path(file)}. `moodloop export` takes it out.")
 
 
-@click.command("why")
+@click.command()
 @rule_argument
 def why_command(rule_id: str) -> None:
     """Trace a rule back to its proposal, signals and turns.

@@ -11,7 +11,7 @@ from moodloop.store.home import Home
 file_argument = click.argument("file", type=click.File("rb"))
 
 
-@click.group("score")
+@click.group()
 def score_command() -> None:
     """Run the detectors on JSONL, storing nothing.
 
@@ -21,7 +21,7 @@ def score_command() -> None:
     """
 
 
-@score_command.command("messages")
+@score_command.command()
 @file_argument
 @click.option("--model", is_flag=True, help="Send them to the model of config.toml, which rates them as in `learn`.")
 def messages_command(file: BinaryIO, model: bool) -> None:
@@ -40,11 +40,11 @@ def messages_command(file: BinaryIO, model: bool) -> None:
     config = load_config(home) if model else None
     if config and config.reader.backend == "none":
         raise MoodloopError(f"no model is set up to read messages; choose a `backend` under [model] in {home.config}")
-    for result in score_messages(file.read(), getattr(file, "name", "<stdin>"), config):
+    for result in score_messages(file, config):
         click.echo(json.dumps(result))
 
 
-@score_command.command("turns")
+@score_command.command()
 @file_argument
 def turns_command(file: BinaryIO) -> None:
     """Find faults in turns.
@@ -58,5 +58,5 @@ def turns_command(file: BinaryIO) -> None:
     """
     from moodloop.cli.score_rows import score_turns
 
-    for result in score_turns(file.read(), getattr(file, "name", "<stdin>")):
+    for result in score_turns(file):
         click.echo(json.dumps(result))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, BinaryIO, TypeVar
 
 import msgspec
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
@@ -13,7 +13,7 @@ from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.config import Config
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Rating
-from moodloop.text.decoding import decode, decode_or_refuse
+from moodloop.text.decoding import decode_or_refuse
 
 _PROBLEMS_NAMED = 10
 
@@ -60,11 +60,11 @@ class _TurnRow(_Fields):
 R = TypeVar("R", bound=BaseModel)
 
 
-def score_messages(data: bytes, name: str, config: Config | None = None) -> Iterator[dict[str, object]]:
+def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, object]]:
     """A rating for each row. With `config`, its model gives them, and a bad row is refused before any is sent."""
     from moodloop.sense.person import MessageRating, judge
 
-    rows: Iterable[_MessageRow] = _rows(data, name, _MessageRow)
+    rows: Iterable[_MessageRow] = _rows(file, _MessageRow)
     rated: dict[int, Rating | None] = {}
     if config:
         from moodloop.propose.model_pass.run import rate_rows
@@ -77,25 +77,26 @@ def score_messages(data: bytes, name: str, config: Config | None = None) -> Iter
         yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
 
 
-def score_turns(data: bytes, name: str) -> Iterator[dict[str, object]]:
+def score_turns(file: BinaryIO) -> Iterator[dict[str, object]]:
     from moodloop.sense.readings import read_mood, settle
 
-    for row in _rows(data, name, _TurnRow):
+    for row in _rows(file, _TurnRow):
         turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply)
         reading = msgspec.to_builtins(settle(read_mood(turn, ""), [], None))
         yield {"id": row.id} | {key: reading[key] for key in ("findings", "paradox", "self_report", "heuristic")}
 
 
-def _rows(data: bytes, name: str, shape: type[R]) -> Iterator[R]:
+def _rows(file: BinaryIO, shape: type[R]) -> Iterator[R]:
     """Every good row. The bad ones are named at the end, so that they cost only themselves."""
-    text = decode_or_refuse(data, name)
+    name = getattr(file, "name", "<stdin>")
+    text = decode_or_refuse(file.read(), name)
     if re.match(r"\s*\[\s*\{", text) and text.rstrip().endswith("]"):
         raise MoodloopError(f"{name} is a JSON array, and each line must hold one object; `jq -c '.[]'` converts it")
     problems = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                yield shape.model_validate(json.loads(decode(line.strip().encode(), "replace")))  # files may be joined
+                yield shape.model_validate(json.loads(line.strip().lstrip("\ufeff")))  # files may be joined
         except ValidationError as error:
             first = error.errors()[0]
             what = f"{'.'.join(map(str, first['loc']))}: {first['msg']}" if first["loc"] else "not a JSON object"

@@ -29,7 +29,7 @@ def _period_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.command("stats")
+@click.command()
 @project_option
 @_period_options
 @json_option
@@ -55,7 +55,7 @@ def stats_command(project: str | None, since: datetime | None, until: datetime |
         warn(problem)
 
 
-@click.command("report")
+@click.command()
 @project_option
 @_period_options
 @click.option(

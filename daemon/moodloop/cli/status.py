@@ -12,7 +12,7 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import count, visible
 
 
-@click.command("status")
+@click.command()
 @json_option
 def status_command(as_json: bool) -> None:
     """Show the daemon, backlog, signals, proposals and rules.
@@ -75,7 +75,7 @@ def _status(home: Home) -> dict[str, Any]:
     }
 
 
-@click.command("config")
+@click.command()
 @json_option
 def config_command(as_json: bool) -> None:
     """Show the settings in force, and check config.toml.

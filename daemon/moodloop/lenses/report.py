@@ -1,9 +1,21 @@
 """A run of the lenses as Markdown, and as JSON."""
 
-from moodloop.lenses.run import LensRun, Suggestion, shared_places
+from moodloop.lenses.choices import choose_lenses, choose_model
+from moodloop.lenses.run import LensRun, Suggestion, run_lenses, shared_places
+from moodloop.lenses.subjects import proposed_rule
+from moodloop.store.home import Home
+from moodloop.store.proposal_file import Proposal
 from moodloop.text.formatting import markdown_text, one_line
 
 _MAX_LISTED = 12
+# How could the rule backfire, whom will it annoy, and is it redundant?
+_REVIEW_LENSES = ("fear", "anger", "disgust")
+
+
+def feelings_on_proposal(home: Home, proposal: Proposal) -> str:
+    """What the lenses say of a proposal, as Markdown. Raises MoodloopError when there is no model."""
+    lenses = choose_lenses(home, _REVIEW_LENSES)
+    return as_markdown(run_lenses(choose_model(home), lenses, proposed_rule(home, proposal)))
 
 
 def as_data(run: LensRun) -> dict[str, object]:
