@@ -2,12 +2,11 @@
 
 import pytest
 
-from moodloop.cli.feelings import feelings_on_proposal
-from moodloop.lenses.prompts import choose_lenses
-from moodloop.lenses.report import as_data, as_markdown
+from moodloop.lenses.choices import choose_lenses
+from moodloop.lenses.report import as_data, as_markdown, feelings_on_proposal
 from moodloop.lenses.run import run_lenses, shared_places
 from moodloop.lenses.subjects import Subject
-from moodloop.store.config import ModelSettings, load_config
+from moodloop.store.config import ModelSettings
 from moodloop.store.proposals import load_proposals
 from support.rules import write_rule
 from support.sandbox import BIN
@@ -146,7 +145,7 @@ def test_a_proposal_is_judged_beside_what_it_would_join(box, home):
     assert "Lint first" in box.run("feelings", "fear", "--proposal", "ab1").stdout
     assert all(part in model.sent for part in ("Lint before a commit.", "Rule here.", "Always lint.", "backfire"))
     assert not any(part in model.sent for part in ("Rule elsewhere.", "a private outburst"))
-    assert "From disgust" in feelings_on_proposal(home, load_config(home), load_proposals(home).find("ab1"))
+    assert "From disgust" in feelings_on_proposal(home, load_proposals(home).find("ab1"))
     assert "no proposal" in box.run("feelings", "--proposal", "zz", expect=1).stderr
     box.run("feelings", "--proposal", "ab1", "--diff", expect=2)
 

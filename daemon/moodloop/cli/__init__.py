@@ -20,12 +20,12 @@ from moodloop_hook import paths
 COMMANDS = {
     "Find what keeps going wrong": {"demo": "learn", "learn": "learn", "list": "proposals", "show": "proposals"},
     "Decide": {"review": "decide", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
-    "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "export", "projects": "projects"},
+    "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "hosts", "projects": "projects"},
     "See whether they help": {"status": "status", "stats": "stats", "report": "stats"},
     "Live in your agent": {
         "install": "hosts",
         "uninstall": "hosts",
-        "doctor": "doctor",
+        "doctor": "status",
         "mood": "mood",
         "tree": "mood",
         "forget": "mood",

@@ -10,7 +10,7 @@ import click
 
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import (
-    Day,
+    day_option,
     home_for_a_person,
     project_option,
     proposal_argument,
@@ -106,11 +106,7 @@ def reject_command(proposal_id: str, reason: str) -> None:
 
 @click.command()
 @undecided_argument
-@click.option(
-    "--until",
-    type=Day(),
-    help=f"When it returns. Default: in {DEFER_DAYS} days.",
-)
+@day_option("--until", help=f"When it returns. Default: in {DEFER_DAYS} days.")
 def defer_command(proposal_id: str, until: datetime | None) -> None:
     """Put a proposal aside until later.
 

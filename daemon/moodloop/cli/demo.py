@@ -107,11 +107,10 @@ def _measure(home: Home, approved: Proposal, transcripts: list[Path]) -> None:
 
 def _report(home: Home) -> None:
     _heading("5. The report")
-    descriptor, path = tempfile.mkstemp(prefix="moodloop-demo-", suffix=".html")
-    with open(descriptor, "w", encoding="utf-8") as file:
-        file.write(render_report(home))
+    with tempfile.NamedTemporaryFile(prefix="moodloop-demo-", suffix=".html", delete=False) as file:
+        file.write(render_report(home).encode())
     say("It is all that the demo leaves behind. Open it in a browser:")
-    say(path, "  ")
+    say(file.name, "  ")
 
 
 def _learn(home: Home, transcripts: list[Path]) -> list[Proposal]:

@@ -58,7 +58,7 @@ def learn_command(
       moodloop learn ~/.claude/projects
     """
     from moodloop.cli.offer import offer_a_model
-    from moodloop.pipeline import analyse, learn
+    from moodloop.pipeline import analyse, learn, read_with_model
     from moodloop.store.config import load_config
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.proposals import load_proposals
@@ -87,8 +87,11 @@ def learn_command(
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)
     has_model = config.reader.backend != "none" and not no_model
-    model_pass = _read_with_model(home, config, wanted) if has_model and not dry_run else None
-    if model_pass:
+    model_pass = None
+    if has_model and not dry_run:
+        label = f"Asking {config.reader.backend}; a call can take minutes"
+        with _progress_bar(label, show_pos=True, show_eta=False) as progress:
+            model_pass = read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
         learned.problems += model_pass.problems
         learned.waiting = analyse(home, config).waiting
     prompts = _preview(home, config, wanted) if dry_run and not no_model else []
@@ -130,7 +133,7 @@ def demo_command() -> None:
 
 
 @contextmanager
-def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int, int], None]]:
+def _progress_bar(label: str, **options: Any) -> Iterator[Callable[[int, int], None]]:
     """A function that moves a bar, which is drawn only on a terminal and once there is something to read."""
     with ExitStack() as stack:
         bars: list[Any] = []
@@ -138,15 +141,7 @@ def _progress_bar(label: str, show_pos: bool = False) -> Iterator[Callable[[int,
         def progress(done: int, total: int) -> None:
             if not bars:
                 hidden = not sys.stderr.isatty()
-                bar = click.progressbar(
-                    length=total,
-                    label=label,
-                    file=sys.stderr,
-                    hidden=hidden,
-                    show_pos=show_pos,
-                    show_eta=not show_pos,
-                    width=20,
-                )
+                bar = click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden, width=20, **options)
                 bars.append(stack.enter_context(bar))
             bars[0].update(done - bars[0].pos)
 
@@ -164,13 +159,6 @@ def _unmatched_exclusions(home: Home, config: "Config") -> list[str]:
         projects = store.projects.folders()
     unmatched = (entry for entry in config.excluded if not any(names_project(entry, project) for project in projects))
     return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in unmatched]
-
-
-def _read_with_model(home: Home, config: "Config", wanted: Callable[[str], bool]) -> "ModelPassResult":
-    from moodloop.pipeline import read_with_model
-
-    with _progress_bar(f"Asking {config.reader.backend}; a call can take minutes", show_pos=True) as progress:
-        return read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
 
 
 def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> list[str]:
@@ -198,8 +186,7 @@ def _print_prompts(prompts: list[str], has_model: bool, per_run: int) -> None:
 
 def _warn_of_problems(learned: "LearnResult", broken: list[str]) -> None:
     problems = list(dict.fromkeys(learned.problems))
-    for problem in dict.fromkeys(problems[:_PROBLEMS_SHOWN] + broken):
-        warn(problem)
+    warn(*dict.fromkeys(problems[:_PROBLEMS_SHOWN] + broken))
     if len(problems) > _PROBLEMS_SHOWN:
         warn(f"and {count(len(problems) - _PROBLEMS_SHOWN, 'more problem')}")
     if damaged := [f"{short_path(path)} ({lines:,})" for path, lines in learned.bad_lines.items()]:

@@ -11,7 +11,6 @@ import click
 from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.cli.output import confirm, say, warn
 from moodloop.errors import MoodloopError
-from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.files import modified, write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line
@@ -69,8 +68,7 @@ def show_command(turn: int | None, prefix: str | None) -> None:
     """
     from moodloop.cli.readings import print_reading
 
-    session = _session(prefix)
-    print_reading(session, _position(session, turn))
+    print_reading(_session(prefix), turn)
 
 
 @mood_command.command()
@@ -85,8 +83,7 @@ def why_command(turn: int | None, prefix: str | None) -> None:
     """
     from moodloop.cli.readings import print_reasons
 
-    session = _session(prefix)
-    print_reasons(session, _position(session, turn))
+    print_reasons(_session(prefix), turn)
 
 
 @mood_command.command(context_settings={"ignore_unknown_options": True})
@@ -102,8 +99,8 @@ def rate_command(rating: int, reason: tuple[str, ...], prefix: str | None) -> No
     """
     from moodloop.deliver.mood import rate
 
-    refuse_agent_shell("mood rate")
-    home, config, session_id = _caught_up(prefix)
+    home = home_for_a_person()
+    config, session_id = _caught_up(home, prefix)
     rate(home, config, session_id, rating, " ".join(reason))
     say(f"Rated the last turn {rating}/10. {_as_typed('undo')} withdraws it.")
 
@@ -119,8 +116,8 @@ def undo_command(prefix: str | None) -> None:
     """
     from moodloop.deliver.mood import undo_rating
 
-    refuse_agent_shell("mood undo")
-    home, _, session_id = _caught_up(prefix)
+    home = home_for_a_person()
+    _, session_id = _caught_up(home, prefix)
     rating = undo_rating(home, session_id)
     say(f"Withdrew the {'typed' if rating.source == 'explicit' else 'inferred'} rating of {rating.rating}/10.")
 
@@ -134,7 +131,7 @@ def off_command(prefix: str | None) -> None:
     Example:
       moodloop mood off
     """
-    session_id = _set_recording(prefix, on=False)
+    session_id = _set_recording(Home.from_environment(), prefix, on=False)
     say(f"Mood is off in session {session_id[:8]}: nothing is recorded from now on. Your rules still apply.")
 
 
@@ -147,8 +144,8 @@ def on_command(prefix: str | None) -> None:
     Example:
       moodloop mood on
     """
-    refuse_agent_shell("mood on")
-    say(f"Mood is on in session {_set_recording(prefix, on=True)[:8]}.")
+    session_id = _set_recording(home_for_a_person(), prefix, on=True)
+    say(f"Mood is on in session {session_id[:8]}.")
 
 
 @mood_command.command()
@@ -205,8 +202,7 @@ def clear_command(yes: bool) -> None:
         _confirm_deleting(f"Delete {_whole_history(home)}, for good?")
     erased = clear_history(home, config)
     say(f"Deleted {count(erased.signals, 'signal')}, and their quotes in proposals. Your rules remain.")
-    for remark in erased.remarks:
-        warn(remark)
+    warn(*erased.remarks)
 
 
 @mood_command.command()
@@ -269,8 +265,7 @@ def forget_command(session: str, yes: bool) -> None:
         _confirm_deleting(f"Forget session {session_id} for good?")
     erased = forget_session(home, load_config(home), session_id)
     say(f"Forgot session {session_id}: {count(erased.signals, 'signal')} deleted.")
-    for remark in erased.remarks:
-        warn(remark)
+    warn(*erased.remarks)
 
 
 def _confirm_deleting(question: str) -> None:
@@ -312,24 +307,24 @@ def _session_id(home: Home, prefix: str | None) -> str:
     return typed_in if typed_in and prefix is None else find_session(home, prefix)
 
 
-def _caught_up(prefix: str | None) -> "tuple[Home, Config, str]":
-    """The home, settings and session's id, after reading its transcript, which the worker may not have done yet."""
+def _caught_up(home: Home, prefix: str | None) -> "tuple[Config, str]":
+    """The settings and the session's id, after reading its transcript, which the worker may not have done yet."""
     from moodloop.store.config import load_config
 
-    home = Home.from_environment()
     config = load_config(home)
     if transcript := os.environ.get(TRANSCRIPT_VARIABLE):
         from moodloop.service.nudges import refresh_session
 
         refresh_session(home, config, Path(transcript), os.environ.get(SESSION_VARIABLE, ""))
-    return home, config, _session_id(home, prefix)
+    return config, _session_id(home, prefix)
 
 
 def _session(prefix: str | None) -> "SessionReadings":
     from moodloop.deliver.mood import load_session
     from moodloop.deliver.prepared import paused_sessions
 
-    home, config, session_id = _caught_up(prefix)
+    home = Home.from_environment()
+    config, session_id = _caught_up(home, prefix)
     session = load_session(home, config, session_id)
     if session_id in paused_sessions(home):
         say(f"Mood is off in this session. {_as_typed('on')} starts it again.", err=True)
@@ -338,18 +333,9 @@ def _session(prefix: str | None) -> "SessionReadings":
     return session
 
 
-def _position(session: "SessionReadings", turn: int | None) -> int:
-    if turn and not session.recorded:
-        raise MoodloopError("analytics are off, so only the last turn can be shown")
-    if turn and turn > len(session.readings):
-        raise MoodloopError(f"there is no turn {turn}; this session has {count(len(session.readings), 'turn')}")
-    return (turn or len(session.readings)) - 1
-
-
-def _set_recording(prefix: str | None, *, on: bool) -> str:
+def _set_recording(home: Home, prefix: str | None, *, on: bool) -> str:
     from moodloop.deliver.mood import set_recording
 
-    home = Home.from_environment()
     session_id = _session_id(home, prefix)
     set_recording(home, session_id, on=on)
     return session_id

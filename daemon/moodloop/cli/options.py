@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import click
@@ -26,14 +26,8 @@ def full_path(typed: str) -> str:
     return os.path.abspath(os.path.expanduser(typed))
 
 
-class Day(click.DateTime):
+class _Day(click.DateTime):
     """A date on which no arithmetic overflows."""
-
-    def __init__(self) -> None:
-        super().__init__(["%Y-%m-%d"])
-
-    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
-        return "YYYY-MM-DD"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         day: datetime = super().convert(value, param, ctx)
@@ -60,6 +54,7 @@ undecided_argument = click.argument(
     "proposal_id", metavar="ID", shell_complete=_ids_in("proposals/pending", "proposals/deferred")
 )
 rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
+day_option = partial(click.option, type=_Day(["%Y-%m-%d"]), metavar="YYYY-MM-DD")
 # For a command that never asks. Scripts pass --yes to it all the same.
 ignored_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 

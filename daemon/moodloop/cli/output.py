@@ -51,8 +51,9 @@ def complain(text: str, lead: str, colour: str) -> None:
         click.echo(lead + visible(text), err=True)
 
 
-def warn(text: str) -> None:
-    complain(text, "warning: ", "yellow")
+def warn(*texts: str) -> None:
+    for text in texts:
+        complain(text, "warning: ", "yellow")
 
 
 def confirm(question: str, *, default: bool = False) -> None:

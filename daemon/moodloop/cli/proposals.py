@@ -52,8 +52,7 @@ def list_command(status: Any, project: str | None, as_json: bool) -> None:
         print_empty_queue(project, len(found.all))
     else:
         say(f"No {status} proposals.")
-    for problem in found.broken.values():
-        warn(problem)
+    warn(*found.broken.values())
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 from moodloop.cli.output import say
 from moodloop.deliver.mood import SessionReadings
+from moodloop.errors import MoodloopError
 from moodloop.sense.display import describe, explain, footer, label
 from moodloop.store.records import Mood, Rating, Reading
 from moodloop.text.formatting import count, one_line
@@ -12,8 +13,8 @@ _LEGEND = (
 )
 
 
-def print_reading(session: SessionReadings, position: int) -> None:
-    reading = _print_heading(session, position)
+def print_reading(session: SessionReadings, turn: int | None) -> None:
+    reading = _print_heading(session, turn)
     say(_values(reading.self_report) if reading.self_report else "no valid mood tag", "  Self-report  ")
     say(_values(reading.heuristic), "  Heuristic    ")
     if findings := _findings(reading):
@@ -22,8 +23,8 @@ def print_reading(session: SessionReadings, position: int) -> None:
         say(_rating_text(rating), "  Rating       ")
 
 
-def print_reasons(session: SessionReadings, position: int) -> None:
-    for line in explain(_print_heading(session, position)):
+def print_reasons(session: SessionReadings, turn: int | None) -> None:
+    for line in explain(_print_heading(session, turn)):
         text = line.lstrip()
         say(text, line.removesuffix(text))
 
@@ -46,7 +47,13 @@ def print_tree(session: SessionReadings) -> None:
     say(f"\n{_LEGEND}", dim=True)
 
 
-def _print_heading(session: SessionReadings, position: int) -> Reading:
+def _print_heading(session: SessionReadings, turn: int | None) -> Reading:
+    """Prints the footer of that turn, or else of the last one, and returns its reading."""
+    if turn and not session.recorded:
+        raise MoodloopError("analytics are off, so only the last turn can be shown")
+    if turn and turn > len(session.readings):
+        raise MoodloopError(f"there is no turn {turn}; this session has {count(len(session.readings), 'turn')}")
+    position = (turn or len(session.readings)) - 1
     reading = session.readings[position]
     name = f"Turn {position + 1} of {len(session.readings)}" if session.recorded else "Last turn"
     say(f"{name}: {footer(reading, _previous(session, position))}", bold=True)

@@ -57,8 +57,7 @@ class _Review:
 
 def run_review(home: Home, project: str | None) -> None:
     pending = load_proposals(home, "pending")
-    for problem in pending.broken.values():
-        warn(problem)
+    warn(*pending.broken.values())
     review = _Review(home, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
     if not review.queue:
         print_empty_queue(project, len(pending.all))

@@ -56,8 +56,7 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
         for rule in rules:
             _print_rule(rule, verdicts[rule.id])
             click.echo()
-    for problem in found.broken.values():
-        warn(problem)
+    warn(*found.broken.values())
 
 
 @rules_command.command()

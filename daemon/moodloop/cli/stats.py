@@ -2,16 +2,17 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.options import Day, applies_in, project_option
+from moodloop.cli.options import applies_in, day_option, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
 from moodloop.errors import MoodloopError
+from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, per_hundred, scope_name
 
@@ -22,16 +23,14 @@ if TYPE_CHECKING:
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
-
-def _period_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, text in (("--until", "Up to and including this day."), ("--since", "From this day on.")):
-        command = click.option(name, type=Day(), help=text)(command)
-    return command
+since_option = day_option("--since", help="From this day on.")
+until_option = day_option("--until", help="Up to and including this day.")
 
 
 @click.command()
 @project_option
-@_period_options
+@since_option
+@until_option
 @json_option
 def stats_command(project: str | None, since: datetime | None, until: datetime | None, as_json: bool) -> None:
     """Show complaints, causes, models and each rule's verdict.
@@ -40,24 +39,26 @@ def stats_command(project: str | None, since: datetime | None, until: datetime |
     Example:
       moodloop stats --project . --since 2026-03-01
     """
+    from msgspec import to_builtins
+
     from moodloop.measure.stats import gather_stats
 
     home = Home.from_environment()
     stats = gather_stats(home, _filter(home, project, since, until))
     if as_json:
-        print_json(_as_json(stats))
+        print_json(to_builtins(_as_json(stats)))
     elif stats.overall.turns:
         _print_stats(stats)
     else:
         where = " for this project and period" if project or since or until else " yet"
         say(f"No turn has been recorded{where}. `moodloop learn` reads your agent's past sessions.")
-    for problem in stats.problems:
-        warn(problem)
+    warn(*stats.problems)
 
 
 @click.command()
 @project_option
-@_period_options
+@since_option
+@until_option
 @click.option(
     "--output",
     "-o",
@@ -72,7 +73,6 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
       moodloop report --project . --output ~/report.html
     """
     from moodloop.measure.report import render_report
-    from moodloop.store.files import write_atomically
 
     home = Home.from_environment()
     page = render_report(home, _filter(home, project, since, until))
@@ -162,30 +162,26 @@ def _listing(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items()) or "none"
 
 
-def _as_json(stats: "Stats") -> Any:
-    from msgspec import to_builtins
-
+def _as_json(stats: "Stats") -> dict[str, object]:
     overall = stats.overall
-    return to_builtins(
-        {
-            "first": stats.first,
-            "last": stats.last,
-            "sessions": overall.sessions,
-            "turns": overall.turns,
-            "complaints": overall.complaints,
-            "paradoxes": overall.paradoxes,
-            "praised": stats.praised,
-            "unscored": stats.unscored,
-            "trend": {"unit": stats.unit, "points": stats.trend},
-            "causes": stats.causes,
-            "findings": stats.findings,
-            "models": stats.models,
-            "projects": stats.projects,
-            "proposals": stats.funnel,
-            "rules": [_rule_as_json(rule, verdict) for rule, verdict in stats.rules],
-            "tag": stats.tag,
-        }
-    )
+    return {
+        "first": stats.first,
+        "last": stats.last,
+        "sessions": overall.sessions,
+        "turns": overall.turns,
+        "complaints": overall.complaints,
+        "paradoxes": overall.paradoxes,
+        "praised": stats.praised,
+        "unscored": stats.unscored,
+        "trend": {"unit": stats.unit, "points": stats.trend},
+        "causes": stats.causes,
+        "findings": stats.findings,
+        "models": stats.models,
+        "projects": stats.projects,
+        "proposals": stats.funnel,
+        "rules": [_rule_as_json(rule, verdict) for rule, verdict in stats.rules],
+        "tag": stats.tag,
+    }
 
 
 def _rule_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:

@@ -1,7 +1,6 @@
-"""`status` and `config`."""
+"""`status`, `doctor` and `config`."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,6 +9,8 @@ from moodloop.cli.output import json_option, print_json, say, short_path
 from moodloop.store.files import markdown_files
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, visible
+
+_COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
 
 
 @click.command()
@@ -77,6 +78,36 @@ def _status(home: Home) -> dict[str, Any]:
 
 @click.command()
 @json_option
+@click.pass_context
+def doctor_command(context: click.Context, as_json: bool) -> None:
+    """Check that moodloop hears your agents, and say what to fix.
+
+    Exits with status 1 if it finds a problem. A warning does not change the status.
+
+    \b
+    Example:
+      moodloop doctor --json
+    """
+    from moodloop.doctor import examine
+
+    rows = examine(Home.from_environment())
+    problems, warnings = (sum(row.status == status for row in rows) for status in ("problem", "warning"))
+    if as_json:
+        print_json([vars(row) for row in rows])
+    else:
+        widest = max(len(row.name) for row in rows)
+        for row in rows:
+            lead = f"{row.status:<9}{row.name:<{widest}}  "
+            say(row.detail, lead, fg=_COLOURS[row.status])
+            if row.fix:
+                say(row.fix, "fix: ".rjust(len(lead)), bold=True)
+        totals = f"{count(problems, 'problem')}, {count(warnings, 'warning')}."
+        say(f"\n{totals if problems or warnings else 'All is well.'}")
+    context.exit(1 if problems else 0)
+
+
+@click.command()
+@json_option
 def config_command(as_json: bool) -> None:
     """Show the settings in force, and check config.toml.
 
@@ -91,21 +122,19 @@ def config_command(as_json: bool) -> None:
     if as_json:
         print_json(settings)
         return
-    click.echo(
-        visible(f"# {home.config}" + ("" if home.config.exists() else " does not exist; these are the defaults"))
-    )
-    for line in _toml_lines(settings):
-        click.echo(line)
-
-
-def _toml_lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """The table as lines of TOML. That has no null, so a key with no value is shown as a comment."""
-    for key, value in table.items():
-        if not isinstance(value, dict):
-            yield (
-                f"# {key} is not set" if value is None else f"{key} = {visible(json.dumps(value, ensure_ascii=False))}"
-            )
-    for key, value in table.items():
+    note = "" if home.config.exists() else " does not exist; these are the defaults"
+    click.echo(visible(f"# {home.config}{note}"))
+    _print_keys(settings)
+    for name, value in settings.items():
         if isinstance(value, dict):
-            yield f"\n[{prefix}{key}]"
-            yield from _toml_lines(value, f"{prefix}{key}.")
+            click.echo(f"\n[{name}]")
+            _print_keys(value)
+
+
+def _print_keys(table: dict[str, Any]) -> None:
+    """Prints all but its sections, as TOML. That has no null, so a key with no value is shown as a comment."""
+    for key, value in table.items():
+        if value is None:
+            click.echo(f"# {key} is not set")
+        elif not isinstance(value, dict):
+            click.echo(f"{key} = {visible(json.dumps(value, ensure_ascii=False))}")

@@ -9,29 +9,27 @@ _CI = ".github/workflows/*.y*ml .gitlab-ci.yml"
 
 
 class _Kind(NamedTuple):
-    """A kind of project. `markers` and each role are a choice of globs, best first. A role is filled by one file."""
+    """A kind of project. Each role is a choice of globs, best first, and is filled by one file."""
 
     name: str
-    markers: str
     roles: tuple[str, ...]
+    markers: str = ""  # the files by which it is known, if not those of its first role
 
 
 # The first that fits wins: a charm is a Python project too, and many projects have a package.json for tooling.
 KINDS = (
     _Kind(
         "Juju charm",
-        "charmcraft.yaml src/charm.py",
         ("charmcraft.yaml", "metadata.yaml", "config.yaml", "actions.yaml", "src/charm.py", README, "pyproject.toml"),
+        markers="charmcraft.yaml src/charm.py",
     ),
     _Kind(
         "Rust",
-        "Cargo.toml",
         ("Cargo.toml", README, "src/main.rs crates/*/src/main.rs", "src/lib.rs crates/*/src/lib.rs", "src/config.rs"),
     ),
-    _Kind("Go", "go.mod", ("go.mod", README, "main.go cmd/*/main.go", "cmd/root.go *.go", "config.* */config/*.go")),
+    _Kind("Go", ("go.mod", README, "main.go cmd/*/main.go", "cmd/root.go *.go", "config.* */config/*.go")),
     _Kind(
         "Python",
-        "pyproject.toml setup.py setup.cfg requirements.txt",
         (
             "pyproject.toml setup.py setup.cfg requirements.txt",
             README,
@@ -41,11 +39,10 @@ KINDS = (
             "src/*/__init__.py */__init__.py *.py src/*.py",
         ),
     ),
-    _Kind("Ruby", "Gemfile *.gemspec", ("*.gemspec Gemfile", README, "config/routes.rb app.rb lib/*.rb", "config.ru")),
-    _Kind("PHP", "composer.json", ("composer.json", README, "routes/web.php public/index.php index.php src/*.php")),
+    _Kind("Ruby", ("*.gemspec Gemfile", README, "config/routes.rb app.rb lib/*.rb", "config.ru")),
+    _Kind("PHP", ("composer.json", README, "routes/web.php public/index.php index.php src/*.php")),
     _Kind(
         "JavaScript or TypeScript",
-        "package.json deno.json",
         (
             "package.json deno.json",
             README,
@@ -57,7 +54,6 @@ KINDS = (
     ),
     _Kind(
         "JVM",
-        "pom.xml build.gradle*",
         (
             "pom.xml build.gradle*",
             README,
@@ -65,15 +61,15 @@ KINDS = (
             "src/main/resources/application.*",
         ),
     ),
-    _Kind(".NET", "*.csproj *.sln", ("*.csproj */*.csproj", README, "Program.cs */Program.cs", "appsettings.json")),
-    _Kind("C or C++", "CMakeLists.txt meson.build", ("CMakeLists.txt meson.build", README, "main.c* src/main.c*")),
+    _Kind(".NET", ("*.csproj */*.csproj", README, "Program.cs */Program.cs", "appsettings.json"), "*.csproj *.sln"),
+    _Kind("C or C++", ("CMakeLists.txt meson.build", README, "main.c* src/main.c*")),
 )
-_OTHER = _Kind("unknown", "", (README, "main.* src/main.* index.* app.*", "config.*", "*.py *.sh *.[jt]s *.c *.tf"))
+_OTHER = _Kind("unknown", (README, "main.* src/main.* index.* app.*", "config.*", "*.py *.sh *.[jt]s *.c *.tf"))
 _NOT_THE_PRODUCT = {"test", "tests", "docs", "examples", "node_modules", "vendor", "venv", "build", "dist", "target"}
 
 
 def kind_of(root: Path) -> _Kind:
-    return next((kind for kind in KINDS if _files(root, kind.markers)), _OTHER)
+    return next((kind for kind in KINDS if _files(root, kind.markers or kind.roles[0])), _OTHER)
 
 
 def candidates(root: Path) -> list[list[str]]:

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from moodloop.errors import MoodloopError
 from moodloop.lenses.subjects import Subject
@@ -29,16 +29,11 @@ _NO_CHANGE = re.compile(r"\W*(n/?a|none|null|nothing|tbd|todo|no changes?( neede
 
 
 class Suggestion(BaseModel):
-    severity: Annotated[Severity, AnyCase]
+    severity: Annotated[Severity, BeforeValidator(lambda word: _SEVERITIES.get(str(word), word)), AnyCase]
     title: Annotated[str, Field(pattern=r"\S")]
     place: str | None = Field(None, description="a path, or path:name for one function, key or heading in it")
     rationale: str
     suggested_change: str
-
-    @field_validator("severity", mode="before")
-    @classmethod
-    def _known_severity(cls, word: object) -> object:
-        return _SEVERITIES.get(str(word).strip().lower(), word)
 
     @field_validator("title", "place", "rationale", "suggested_change")
     @classmethod
