@@ -70,3 +70,10 @@ def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
     [report] = Path(box.env["TMPDIR"]).iterdir()
     assert "helping" in report.read_text().lower()
     assert [path.name for path in box.home.iterdir()] == ["shop"]
+
+
+def test_the_demo_leaves_only_its_report_for_someone_who_has_rules(box):
+    usual_home = {"MOODLOOP_HOME": ""}
+    box.run("rules", "add", "Lint before a commit.", env=usual_home)
+    box.run("demo", env=usual_home)
+    assert [path.suffix for path in Path(box.env["TMPDIR"]).iterdir()] == [".html"]
