@@ -12,7 +12,6 @@ from typing import Any
 import click
 
 from moodloop.cli.output import complain
-from moodloop.deliver.refresh import refreshing_prepared
 from moodloop.errors import MoodloopError
 from moodloop_hook import paths
 
@@ -65,6 +64,8 @@ class LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the command. Every expected error ends here, as one message and exit status 1."""
+        from moodloop.deliver.refresh import refreshing_prepared
+
         try:
             with refreshing_prepared():
                 return super().invoke(ctx)
