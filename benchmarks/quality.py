@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from moodloop.hosts.transcripts import find_transcripts, inspect, read_turns
-from moodloop.quality import quality_of
+from moodloop.quality.edits import quality_of
 from moodloop.quality.files import language_of, score_file
 from moodloop.store.config import QualitySettings
 

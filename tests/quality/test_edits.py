@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodloop.quality import quality_of
+from moodloop.quality.edits import quality_of
 from moodloop.quality.files import score_text
 from moodloop.read.turns import Step, Turn
 from moodloop.store.config import QualitySettings

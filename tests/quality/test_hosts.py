@@ -1,7 +1,7 @@
 import pytest
 
 from moodloop.hosts.transcripts import read_turns
-from moodloop.quality import quality_of
+from moodloop.quality.edits import quality_of
 from moodloop.store.config import QualitySettings
 from support.transcripts import HOSTS, edit, exchange, write, write_transcript
 
