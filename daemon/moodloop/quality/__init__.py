@@ -2,7 +2,3 @@
 
 Start with checks.py, which lists what is looked for. Each programming language is one file in languages/.
 """
-
-from moodloop.quality.edits import quality_of
-
-__all__ = ["quality_of"]
