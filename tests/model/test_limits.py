@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.store.config import ModelSettings
+from moodloop.store.lock import holding
 from moodloop.store.outcomes import last_outcome
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
@@ -228,3 +229,12 @@ def test_a_dry_run_prints_all_that_is_due_whatever_the_limits(box, session, run)
         (f"Add the {name}" in printed) != (f"Add the {name}" in model.heard) for name in ("shop", "blog", "wiki")
     )
     assert "One run sends 1 of these" in printed
+
+
+def test_no_call_is_made_while_a_process_of_the_release_before_is_reading(box, home, session, run):
+    model = ScriptedCommand(box, AGREE).turn_on()
+    session("one", *chatter(1))
+    with holding(home.cache / "consult.lock"):
+        assert "busy with another run" in run()
+    assert model.calls() == []
+    assert (run(), len(model.calls())) == ("", 1)

@@ -15,6 +15,7 @@ from moodloop.text.redact import redacted_excerpt
 _MIDDLE = 5
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Ratings = dict[str, Rating | None]  # by a message's id; None for a neutral one
 Cause = Literal[
     "repeated_failure",
     "false_claim",
@@ -51,13 +52,13 @@ class ModelRating(BaseModel):
 
 
 class Links(BaseModel):
-    same_as: list[str] = Field(default_factory=list)
-    conflicts_with: list[str] = Field(default_factory=list)
+    same_as: list[str] = []
+    conflicts_with: list[str] = []
 
 
 class ModelMatch(Links):
     pattern: str
-    shown_by: list[str] = Field(default_factory=list)
+    shown_by: list[str] = []
 
 
 class ModelProposal(Links):
@@ -71,15 +72,15 @@ class ModelProposal(Links):
 
 
 class ModelAnswer(BaseModel):
-    ratings: list[ModelRating] = Field(default_factory=list)
-    neutral: list[str] = Field(default_factory=list)
-    matches: list[ModelMatch] = Field(default_factory=list)
-    new_patterns: list[ModelProposal] = Field(default_factory=list)
-    loose: list[str] = Field(default_factory=list)
+    ratings: list[ModelRating] = []
+    neutral: list[str] = []
+    matches: list[ModelMatch] = []
+    new_patterns: list[ModelProposal] = []
+    loose: list[str] = []
 
-    def rate(self, blanks: dict[str, Rating]) -> dict[str, Rating | None]:
-        """The ratings by id, and None for a neutral message. One that is left out keeps the rating that it has."""
-        rated: dict[str, Rating | None] = dict.fromkeys(blanks.keys() & self.neutral)
+    def rate(self, blanks: dict[str, Rating]) -> Ratings:
+        """The ratings that it gives. A message that is left out keeps the rating that it has."""
+        rated: Ratings = dict.fromkeys(blanks.keys() & self.neutral)
         rated |= {given.id: given.applied_to(blanks[given.id]) for given in self.ratings if given.id in blanks}
         if blanks and not rated:
             raise ModelError(f"the answer rates none of the {count(len(blanks), 'message')} that it was asked about")

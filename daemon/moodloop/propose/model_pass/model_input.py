@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
 
@@ -33,10 +33,10 @@ class ModelInput:
     """A request, and what each of its short ids stands for. A small model copies those better than a hash."""
 
     request: Request
-    entries: dict[str, ShownEntry] = field(default_factory=dict)  # all that may be cited
-    ratings: dict[str, Rating] = field(default_factory=dict)  # of those, the ones to be rated
-    patterns: dict[str, str] = field(default_factory=dict)
-    lines: dict[str, str] = field(default_factory=dict)
+    entries: dict[str, ShownEntry]  # all that may be cited
+    ratings: dict[str, Rating]  # of those, the ones to be rated
+    patterns: dict[str, str]
+    lines: dict[str, str]
 
 
 def compose_input(

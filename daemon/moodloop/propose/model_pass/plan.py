@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import filterfalse
+from itertools import accumulate, filterfalse
 
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn, drop_resent, show_excerpts, show_turn
@@ -29,19 +29,39 @@ class Batch:
     turns: list[ShownTurn] = field(default_factory=list)  # oldest first
     size: int = 0
     failures: int = 0  # of earlier calls with its sessions
+    has_failed: bool = False
 
     @property
     def entries(self) -> list[ShownEntry]:
         return [entry for turn in self.turns for entry in turn.entries]
 
+    @property
+    def messages(self) -> int:
+        return sum("said" in entry.shown for entry in self.entries)
+
 
 @dataclass
 class Plan:
+    most_calls: int
     batches: list[Batch] = field(default_factory=list)  # one call each
     silent: list[ShownTurn] = field(default_factory=list)  # with nothing to show, and so read without a call
     left: set[str] = field(default_factory=set)  # the sessions that these calls have no room for
     set_aside: set[str] = field(default_factory=set)  # those on which the model keeps failing
     projects: list[str] = field(default_factory=list)  # of all that is due, the latest first
+    filling: dict[tuple[str, int], Batch] = field(default_factory=dict)  # the open batch, by project and failures
+
+    def pack(self, key: tuple[str, int], turns: list[ShownTurn], size: int) -> bool:
+        """Adds a session to its project's batches, last turn first. False if the calls ran out."""
+        for turn in reversed(turns):
+            batch, needed = self.filling.pop(key, None), sum(entry.size for entry in turn.entries)
+            if not batch or (batch.size and batch.size + needed > size):
+                if len(self.batches) >= self.most_calls:
+                    return False
+                self.batches.append(batch := Batch(key[0], failures=key[1]))
+            batch.turns.insert(0, turn)
+            batch.size += needed
+            self.filling[key] = batch
+        return True
 
 
 class ReadableSessions:
@@ -63,8 +83,7 @@ class ReadableSessions:
 
     def plan(self, wanted: Callable[[str], bool], calls: int, size: int, failures: Mapping[str, int]) -> Plan:
         """The batches to read. Sessions that made calls fail go last, in ever smaller ones, to hold up no others."""
-        plan, filling = Plan(), dict[tuple[str, int], Batch | None]()  # None once the calls have run out
-        due = self._due(wanted)
+        plan, due = Plan(calls), self._due(wanted)
         for session in sorted(self._newest_first(due), key=lambda session: failures.get(session, 0)):
             key = project, failed = self._last(session).project, failures.get(session, 0)
             if project not in plan.projects:
@@ -72,14 +91,14 @@ class ReadableSessions:
             if failed >= _MOST_FAILURES:
                 plan.set_aside.add(session)
                 continue
-            if not filling.get(key) and len(plan.batches) == calls:
+            if key not in plan.filling and len(plan.batches) == calls:
                 plan.left.add(session)
                 continue
             # Copies, since a resent message is dropped from its batch and not from the past.
             turns = [replace(turn) for turn in self._turns_of(session) if turn.id in due[session]]
             if not any(turn.entries for turn in turns):
                 plan.silent += turns
-            elif not _pack(plan, filling, key, turns, calls, size >> max(failed - 1, 0)):
+            elif not plan.pack(key, turns, size >> max(failed - 1, 0)):
                 plan.left.add(session)
         for batch in plan.batches:
             drop_resent(batch.turns)
@@ -104,7 +123,9 @@ class ReadableSessions:
                         (kept if message in loose else others).append(said)
             if sum(entry.size for entry in kept) >= size:
                 break
-        return sorted(_fitting(kept + others, size), key=lambda entry: entry.signal.timestamp)
+        totals = accumulate(entry.size for entry in kept + others)
+        fitting = [entry for entry, total in zip(kept + others, totals, strict=True) if total <= size]
+        return sorted(fitting, key=lambda entry: entry.signal.timestamp)
 
     def _read_turns(self, session: str) -> list[ShownTurn]:
         stored = self._stored[session].values()
@@ -194,33 +215,3 @@ class ReadableSessions:
         for edit in self._history.quality:
             edits[edit.turn_id].append(edit)
         return edits
-
-
-def _pack(
-    plan: Plan,
-    filling: dict[tuple[str, int], Batch | None],
-    key: tuple[str, int],
-    turns: list[ShownTurn],
-    calls: int,
-    size: int,
-) -> bool:
-    """Adds a session to its project's batches, last turn first. False if the calls ran out."""
-    for turn in reversed(turns):
-        batch, needed = filling.get(key), sum(entry.size for entry in turn.entries)
-        if not batch or (batch.size and batch.size + needed > size):
-            batch = filling[key] = Batch(key[0], failures=key[1]) if len(plan.batches) < calls else None
-            if not batch:
-                return False
-            plan.batches.append(batch)
-        batch.turns.insert(0, turn)
-        batch.size += needed
-    return True
-
-
-def _fitting(entries: list[ShownEntry], size: int) -> list[ShownEntry]:
-    kept = []
-    for entry in entries:
-        if (size := size - entry.size) < 0:
-            break
-        kept.append(entry)
-    return kept

@@ -55,14 +55,15 @@ class Preview:
 
     @property
     def messages(self) -> int:
-        return sum(map(_messages_in, self.plan.batches))
+        return sum(batch.messages for batch in self.plan.batches)
 
 
 def run_model_pass(home: Home, config: Config, asked: bool, wanted: Wanted, progress: Progress) -> ModelPassResult:
     """Has a model read what is due. `asked` means that a person is waiting, who need not sit out a pause."""
     if os.environ.get(CHILD_VARIABLE) or config.reader.backend == "none":
         return ModelPassResult()
-    if (lock := acquire(home.cache / "model.lock", wait=False)) is None:
+    # The name is an earlier release's, whose process may still be reading when moodloop has been upgraded.
+    if (lock := acquire(home.cache / "consult.lock", wait=False)) is None:
         return ModelPassResult(problems=["the model is busy with another run; what is new will wait for the next"])
     try:
         return _ModelPass(home, config, wanted, asked).run(progress)
@@ -70,7 +71,7 @@ def run_model_pass(home: Home, config: Config, asked: bool, wanted: Wanted, prog
         os.close(lock)
 
 
-def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *, whole: bool = False) -> Preview:
+def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) -> Preview:
     """The prompts of the next run, or with `whole` of as many runs as it takes.
 
     A later one of a project will also hold what the model found in the earlier.
@@ -81,18 +82,18 @@ def preview(home: Home, config: Config, wanted: Wanted = lambda project: True, *
 
 def rate_rows(rows: list[tuple[str, str]], config: Config) -> dict[int, Rating | None]:
     """Has a model rate messages, each given with the reply before it. By the row's place; None if neutral."""
-    batches: list[list[ShownEntry]] = [[]]
-    room = config.reader.batch_characters
+    batches: list[list[ShownEntry]] = []
+    room = 0
     for number, (text, previous) in enumerate(rows):
         message, turn = Message(str(number), text), Turn(session_id=str(number))
         entry = message_entry(message, turn, Turn(reply=previous) if previous.strip() else None, "")
         if entry.rating and entry.shown["said"]:
-            if batches[-1] and entry.size > room:
+            if entry.size > room:
                 batches.append([])
                 room = config.reader.batch_characters
             batches[-1].append(entry)
             room -= entry.size
-    return asyncio.run(_rate_all([batch for batch in batches if batch], config))
+    return asyncio.run(_rate_all(batches, config))
 
 
 async def _rate_all(batches: list[list[ShownEntry]], config: Config) -> dict[int, Rating | None]:
@@ -122,11 +123,11 @@ class _ModelPass:
         calls = sys.maxsize if whole else self.allowance.left
         self.plan = self.sessions.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
         self.unread = {turn.id: turn.signal for batch in self.plan.batches for turn in batch.turns}
-        self.failed: list[tuple[Batch, ModelError]] = []
+        self.error: ModelError | None = None  # of the first call that failed
         self.result = ModelPassResult()
 
     def run(self, progress: Progress) -> ModelPassResult:
-        store_silent(self.home, self.config, self.plan.silent, self.sessions.inputs)
+        store_silent(self.home, self.plan.silent, self.sessions.inputs)
         limit, result = self.allowance.limit, self.result
         if self.plan.batches:
             progress(0, len(self.plan.batches))
@@ -135,7 +136,7 @@ class _ModelPass:
         with open_store(self.home) as store:
             forgotten = load_tombstones(store, self.config).sessions
         if left := (self.plan.left | {turn.session_id for turn in self.unread.values()}) - forgotten:
-            result.left = count(len(left), "session") + (f" ({limit})" if self.plan.left and not self.failed else "")
+            result.left = count(len(left), "session") + (f" ({limit})" if self.plan.left and not self.error else "")
         if self.plan.set_aside:
             sessions = count(len(self.plan.set_aside), "session")
             result.problems.append(f"the model keeps failing on {sessions}, left unread until its settings change")
@@ -144,14 +145,12 @@ class _ModelPass:
     def _note_failures(self) -> None:
         """Reports and counts the failures. One is put down to its batch only if another call was answered."""
         lead = f"reading with the {self.settings.backend} backend failed: "
-        errors = [error for _, error in self.failed[:1]]
-        report_outcome(self.home, "model", "".join(lead + error.cause for error in errors))
-        self.result.problems += [f"{lead}{error}" for error in errors]
+        report_outcome(self.home, "model", lead + self.error.cause if self.error else "")
+        self.result.problems += [f"{lead}{self.error}"] if self.error else []
         failures, unread = dict(self.failures), {turn.session_id for turn in self.unread.values()} | self.plan.left
         for batch in self.plan.batches:
-            failed = any(batch is other for other, _ in self.failed)
             for session in (turn.signal.session_id for turn in batch.turns):
-                if failed:
+                if batch.has_failed:
                     failures[session] = batch.failures + 1 if self.result.calls else max(batch.failures, 1)
                 elif session not in unread:
                     failures.pop(session, None)
@@ -179,7 +178,7 @@ class _ModelPass:
         async def read_project(batches: list[Batch]) -> None:
             for batch in batches:
                 async with slots:
-                    if self.failed:  # the calls under way are paid for, and are left to finish
+                    if self.error:  # the calls under way are paid for, and are left to finish
                         return
                     await self._read(batch)
                     progress(self.result.calls, len(self.plan.batches))
@@ -197,11 +196,11 @@ class _ModelPass:
                     answer = await ask(self.settings, model_input.request, ModelAnswer)
                     ratings = answer.rate(model_input.ratings)
             except ModelError as error:
-                self.failed.append((batch, error))
+                self.error, batch.has_failed = self.error or error, True
                 return
-            self.result.problems += store_answer(self.home, self.config, batch, model_input, answer, ratings, sessions)
+            self.result.problems += store_answer(self.home, batch, model_input, answer, ratings, sessions)
             self.result.calls += 1
-            self.result.messages += _messages_in(batch)
+            self.result.messages += batch.messages
         for turn in batch.turns:
             self.unread.pop(turn.id, None)
 
@@ -209,7 +208,3 @@ class _ModelPass:
         with open_store(self.home) as store:
             inputs = AnalysisInputs(self.config, store.history(), load_proposals(self.home, projects=store.projects))
             return ReadableSessions(inputs, load_cursors(store).values(), load_tombstones(store, self.config))
-
-
-def _messages_in(batch: Batch) -> int:
-    return sum("said" in entry.shown for entry in batch.entries)

@@ -27,7 +27,9 @@ def sendable_turns(cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
             # Recording can be turned off in the middle of a turn, and on again before it ends.
             moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
             if not any(tombstones.covers(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments)):
-                yield _without_payloads(turn)
+                # Tool output and file contents are never sent, and are most of a turn's size.
+                steps = [replace(step, old="", new="", output="", original=None) for step in turn.steps]
+                yield replace(turn, steps=steps)
     except OSError:  # hosts delete old transcripts
         return
 
@@ -44,8 +46,3 @@ def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[Shown
 def is_forgotten(tombstones: Tombstones, entry: ShownEntry) -> bool:
     """Whether it has been forgotten, or the turn that it rates has: it holds a little of that too."""
     return any(tombstones.covers_signal(signal) for signal in (entry.signal, entry.rating) if signal)
-
-
-def _without_payloads(turn: Turn) -> Turn:
-    """The turn without tool output and file contents, which are never sent and are most of its size."""
-    return replace(turn, steps=[replace(step, old="", new="", output="", original=None) for step in turn.steps])

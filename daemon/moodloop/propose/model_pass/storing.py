@@ -6,10 +6,10 @@ The person may have forgotten a session, or typed a rating, while the model was 
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from msgspec.structs import replace as copy_with
+from msgspec.structs import replace
 
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.model_pass.answer import ModelAnswer
+from moodloop.propose.model_pass.answer import ModelAnswer, Ratings
 from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
 from moodloop.propose.model_pass.conversation import ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
@@ -26,24 +26,19 @@ from moodloop.store.tombstones import load_tombstones
 _SLIPS = 0.1  # the share of a batch's messages
 
 
-def store_silent(home: Home, config: Config, turns: list[ShownTurn], inputs: AnalysisInputs) -> None:
+def store_silent(home: Home, turns: list[ShownTurn], inputs: AnalysisInputs) -> None:
     """Records that these turns, which have nothing to show, have been read for every rule."""
     if turns:
         with state_lock(home), open_store(home) as store:
-            turns = still_sendable(turns, load_tombstones(store, config))
+            turns = still_sendable(turns, load_tombstones(store, inputs.config))
             store.add(coverage_of(turns, _patterns_of_rules(inputs), CheckedAnswer()))
 
 
 def store_answer(
-    home: Home,
-    config: Config,
-    batch: Batch,
-    model_input: ModelInput,
-    answer: ModelAnswer,
-    ratings: dict[str, Rating | None],
-    sessions: ReadableSessions,
+    home: Home, batch: Batch, model_input: ModelInput, answer: ModelAnswer, ratings: Ratings, sessions: ReadableSessions
 ) -> list[str]:
     """Stores it, and returns a line for each rule that was refused. `batch` keeps the turns that count as read."""
+    config = sessions.inputs.config
     with state_lock(home), open_store(home) as store:
         tombstones = load_tombstones(store, config)
         if any(is_forgotten(tombstones, entry) for entry in model_input.entries.values()):
@@ -56,7 +51,7 @@ def store_answer(
             read = sessions.inputs.matches.messages_read
             checked.withdrawn = _store_ratings(store, config, [p for p in pairs if p[0].message_id not in read])
         if not config.keep_excerpts:
-            checked.signals = [copy_with(s, excerpt=None) if isinstance(s, Instruction) else s for s in checked.signals]
+            checked.signals = [replace(s, excerpt=None) if isinstance(s, Instruction) else s for s in checked.signals]
         batch.turns = still_sendable(_attended_to(batch, model_input, ratings), tombstones)
         store.add([*_overruled(batch, checked, model_input, sessions), *checked.signals])
         # Last: after a crash before it, the same turns are read again.
@@ -64,7 +59,7 @@ def store_answer(
     return checked.refusals
 
 
-def _attended_to(batch: Batch, model_input: ModelInput, ratings: dict[str, Rating | None]) -> list[ShownTurn]:
+def _attended_to(batch: Batch, model_input: ModelInput, ratings: Ratings) -> list[ShownTurn]:
     """The turns that count as read. An answer that leaves out more than a few messages has not read those."""
     left_out = {blank.id for key, blank in model_input.ratings.items() if key not in ratings}
     if len(left_out) <= _SLIPS * len(model_input.ratings):
@@ -82,9 +77,9 @@ def _store_ratings(store: Store, config: Config, pairs: list[tuple[Rating, Ratin
             continue
         if rating and guess:  # it keeps the sentences that held the complaint, and its session, forks aside
             excerpt = rating.excerpt and (guess.excerpt or rating.excerpt)
-            rating = copy_with(rating, session_id=guess.session_id, project=guess.project, excerpt=excerpt)
+            rating = replace(rating, session_id=guess.session_id, project=guess.project, excerpt=excerpt)
         if rating:  # a summary may well quote
-            ratings.append(rating if config.keep_excerpts else copy_with(rating, excerpt=None, sentiment_summary=""))
+            ratings.append(rating if config.keep_excerpts else replace(rating, excerpt=None, sentiment_summary=""))
         elif guess:
             store.record(Event(type="undo", timestamp=datetime.now(UTC), signal=guess.id))
             overruled.add(guess.id)
@@ -103,7 +98,7 @@ def _overruled(
         for match in sessions.inputs.matches.of(pattern):
             read = match.turn_id in turns if pattern in lost else subject_of(match) in shown
             if read and match.labeller == "model" and match.id not in repeated:
-                yield copy_with(match, withdrawn=True)
+                yield replace(match, withdrawn=True)
 
 
 def _patterns_of_rules(inputs: AnalysisInputs) -> set[str]:
