@@ -83,12 +83,8 @@ def _parse(line: bytes) -> Signal | None:
     if signal := jsonl.parse_signal(line):
         return signal
     fields = msgspec.json.decode(line, type=dict[str, Any])
-    if jsonl.is_newer(line):
-        raise ValueError("a newer format")
-    if {"v", "type"} <= fields.keys():
-        raise ValueError("an event, which may have a rating but is not PAI's")
-    if "turn_id" in fields:
-        raise ValueError("a damaged signal")
+    if jsonl.is_newer(line) or {"v", "type"} <= fields.keys() or "turn_id" in fields:
+        raise ValueError("not PAI's, whatever rating it has: a newer record, an event or a damaged signal")
     return _from_pai(PaiRating.model_validate({key.strip().lower(): value for key, value in fields.items()}))
 
 
