@@ -5,7 +5,6 @@ import pytest
 
 from moodloop.pipeline import learn
 from moodloop.privacy.forget import forget_session
-from moodloop.propose import replay
 from moodloop.propose.backtest import Backtester
 from moodloop.propose.drafts import Draft
 from moodloop.propose.inputs import AnalysisInputs
@@ -107,7 +106,7 @@ def test_forgotten_and_paused_sessions_are_not_replayed(home, record):
 
 
 def test_only_the_newest_transcripts_are_replayed(home, record, monkeypatch):
-    monkeypatch.setattr(replay, "MOST_TRANSCRIPTS", 2)
+    monkeypatch.setattr("moodloop.propose.backtest.MOST_TRANSCRIPTS", 2)
     record("old", {0: exchange("Ship it", PUSH)})
     for name in ("new", "newer"):
         record(name, {0: exchange("Look", shell("ls"))})

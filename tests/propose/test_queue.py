@@ -411,3 +411,17 @@ def test_an_unreadable_file_of_rules_does_not_hide_the_next(desk, box):
     (folder / "a.md").write_text("x" * 300_000)
     (folder / "b.md").write_text(PNPM)
     assert one(desk).meta.action == "note"
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_sync_tools_copy_of_a_withdrawn_proposal_loses_no_edit_and_is_not_doubled(desk, is_edited):
+    original = one(desk)
+    copy = original.path.with_stem(f"{original.path.stem} (conflicted copy)")
+    text = original.text.replace("## Why\n", "## Why\n\nThe lock file.\n") if is_edited else original.text
+    copy.write_text(text)
+    desk.add_rule(PNPM)
+    assert desk.file().new == []
+    assert (list(desk.files()), copy.read_text()) == ([copy], text)
+    filed = desk.file()
+    assert (filed.new, filed.problems) == ([], [])
+    assert [proposal.text for proposal in desk.having()] == ([text] if is_edited else [])

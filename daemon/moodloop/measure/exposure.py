@@ -102,17 +102,17 @@ class Timeline:
         looked_at = {session.id for session in found.sessions}
         found.unread = sum(session.times[-1] >= approved and session.id not in looked_at for session in in_scope)
         taken: Counter[tuple[str, bool]] = Counter()
-        for session in reversed(_eligible(rule, found.sessions)):
-            times = session.times
-            start = 0 if approved <= times[0] else len(times) if times[-1] < approved else bisect_left(times, approved)
-            turns = (bisect_left(times, retired) if retired else len(times)) - start
+        event = reminding_event(rule)  # a reminder about failure can reach only the sessions that had one
+        for session in reversed([each for each in found.sessions if not event or event in each.cues]):
+            start = bisect_left(session.times, approved)
+            turns = bisect_left(session.times, retired or _NEVER) - start
             if start and taken[session.agent] < BASELINE_SESSIONS:
                 taken[session.agent] += 1
                 found.before.append(Sample(session.agent, start, min(start, len(earlier.get(session.id, ())))))
             if turns > 0 and reach.covers(session):
-                hits = later.get(session.id)
-                found.after.append(Sample(session.agent, turns, min(turns, len(hits)) if hits else 0))
-                found.signals += hits.values() if hits else ()
+                hits = later[session.id].values()
+                found.after.append(Sample(session.agent, turns, min(turns, len(hits))))
+                found.signals += hits
             elif turns > 0:
                 found.missed += 1
         found.before.reverse()
@@ -133,12 +133,6 @@ def _sessions_in(readings: Iterable[Reading]) -> list[SessionTurns]:
             SessionTurns(session_id, turns[0].project, commonest, turns, [turn.timestamp for turn in turns])
         )
     return sessions
-
-
-def _eligible(rule: Rule, sessions: list[SessionTurns]) -> list[SessionTurns]:
-    """The sessions that the rule could have reached: for a reminder about failure, only those with a failure."""
-    event = reminding_event(rule)
-    return [session for session in sessions if event in session.cues] if event else sessions
 
 
 def reminding_event(rule: Rule) -> str | None:

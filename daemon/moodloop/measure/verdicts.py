@@ -82,8 +82,6 @@ def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, R
 
 
 class RuleJudge:
-    """Judges rules by one history."""
-
     def __init__(self, matches: Matches, catalogue: Catalogue, rules: Rules, config: Config) -> None:
         self._matches, self._catalogue, self._rules, self._config = matches, catalogue, rules, config
 

@@ -109,18 +109,19 @@ def finish_deleting(
 
 def _delete(store: Store, config: Config, tombstone: Event) -> DeletionResult:
     store.record(tombstone)
-    result = finish_deleting(store, load_proposals(store.home), load_tombstones(store, config))
+    queue = load_proposals(store.home)
+    result = finish_deleting(store, queue, load_tombstones(store, config))
     for path, (_, newer) in store.unreadable_lines().items():
         result.remarks += [f"{path}: {count(newer, 'record')} of a newer moodloop stayed"] if newer else []
     result.remarks += version_history_remarks(store.home)
-    _forget_idle_projects(store)
+    _forget_idle_projects(store, queue)
     return result
 
 
-def _forget_idle_projects(store: Store) -> None:
+def _forget_idle_projects(store: Store, queue: ProposalQueue) -> None:
     rules = load_rules(store.home)
     in_use = {rule.scope for rule in rules.active + rules.retired} | {signal.project for signal in _all_signals(store)}
-    in_use |= {proposal.scope for proposal in load_proposals(store.home).all}
+    in_use |= {proposal.scope for proposal in queue.all}
     if not rules.broken:  # one that is mended must still find its project
         Projects(store.home).keep_only(in_use)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import digest_of_words
-from moodloop.propose.evidence import pointer
+from moodloop.propose.proposal_text import pointer
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import wording_of
 from moodloop.sense.instructions.sentences import Sentence

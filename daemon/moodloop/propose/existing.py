@@ -1,17 +1,18 @@
 """Compares a draft with the rules that exist: approved, proposed, or written in an instruction file."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.propose.drafts import Draft, overlapping
-from moodloop.propose.evidence import trigger_text
+from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
 from moodloop.propose.instruction_lines import InstructionLine, written_at
-from moodloop.sense.matches import pattern_of, subject_of
+from moodloop.propose.proposal_text import trigger_text
+from moodloop.sense.matches import Matches, pattern_of, subject_of
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
 from moodloop.store.patterns import PatternKind
@@ -71,7 +72,7 @@ class ExistingRules:
         if draft.action in CHANGES_A_RULE:
             return draft
         if line := self._line_saying(draft):
-            draft = as_ignored(draft, f"{_place(line)} already says so", line.text)
+            draft = _as_ignored(draft, f"{_place(line)} already says so", line.text)
             if not self._written_at(line, draft):
                 doubt = "Git does not show when that line was added. If it came after all this, reject the proposal."
                 draft = replace(draft, what=f"{draft.what}\n\n{doubt}")
@@ -154,7 +155,62 @@ class ExistingRules:
         return pattern in entries or any(match.labeller == "order" for match in self._matches.of(pattern))
 
 
-def as_ignored(draft: Draft, source: str, text: str) -> Draft:
+def scoped(drafts: Sequence[Draft], existing: ExistingRules) -> list[Draft]:
+    """The drafts in view of what the person has decided: split by project, or saying that a rule is being ignored."""
+    parts = [part for draft in drafts for part in _scoped(draft, existing)]
+    changing = {part.target for part in parts if part.action in CHANGES_A_RULE}  # a note on those would be one too many
+    return [part for part in parts if part.action != "note" or part.target not in changing]
+
+
+def _scoped(draft: Draft, existing: ExistingRules) -> Iterator[Draft]:
+    thresholds = existing.inputs.thresholds
+    if draft.action in CHANGES_A_RULE:
+        yield draft
+    elif draft.scope == USER_SCOPE and _is_settled_locally(draft, existing):
+        for local in map(draft.within, draft.projects):
+            if enough(local.evidence, thresholds):
+                yield from _scoped(local, existing)
+    elif rules := existing.rules_like(draft):
+        ignored = _ignoring(draft, rules[-1])
+        if enough(ignored.evidence, thresholds) and not _has_halved(rules[-1], draft, existing.inputs.matches):
+            yield ignored
+    else:
+        yield draft
+
+
+def _is_settled_locally(draft: Draft, existing: ExistingRules) -> bool:
+    """Whether the person has decided it, or begun to write it, for one project. No rule for all may overrule that."""
+    proposals, rules = existing.proposals_like(draft), existing.rules_like(draft)
+    if USER_SCOPE in {proposal.scope for proposal in proposals} | {rule.scope for rule in rules}:
+        return False
+    broken = any(existing.is_broken(replace(draft, scope=project)) for project in draft.projects)
+    return broken or bool(rules) or not all(proposal.may_be_withdrawn for proposal in proposals)
+
+
+def _has_halved(rule: Rule, draft: Draft, matches: Matches) -> bool:
+    """Whether the fault has halved since the rule's approval. No rule ends one altogether."""
+    turns = matches.turns_looked_at(draft.pattern, draft.scope)
+    later_turns = Counter(reading.timestamp > rule.meta.approved for reading in turns)
+    later = Counter(signal.timestamp > rule.meta.approved for signal in draft.evidence)
+    return 2 * later[True] * later_turns[False] < later[False] * later_turns[True]
+
+
+def _ignoring(draft: Draft, rule: Rule) -> Draft:
+    """A draft which says that the rule is being ignored, from what happened after its approval."""
+    since = replace(
+        draft,
+        pattern=PatternKind.IGNORED.pattern(rule.id),
+        scope=rule.scope,
+        rule=rule.rule,
+        target=rule.id,
+        evidence=[signal for signal in draft.evidence if signal.timestamp > rule.meta.approved],
+        trigger=None if rule.meta.trigger else draft.trigger,
+    )
+    day = rule.meta.approved.date()
+    return _as_ignored(since, f"you approved it as rule `{rule.id}` on {day}, and all of this came later", "")
+
+
+def _as_ignored(draft: Draft, source: str, text: str) -> Draft:
     """The draft as a note or a reminder, since a second copy of an instruction would be ignored like the first."""
     if draft.trigger:
         remedy = f"Approving adds no second copy, only a reminder when {trigger_text(draft.trigger)}."

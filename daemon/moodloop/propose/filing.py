@@ -8,12 +8,11 @@ from datetime import UTC, datetime
 from moodloop.errors import MoodloopError
 from moodloop.propose.backtest import Backtester
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
-from moodloop.propose.existing import ExistingRules
+from moodloop.propose.existing import ExistingRules, scoped
 from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
-from moodloop.propose.scoping import scoped
-from moodloop.propose.sources import all_drafts
+from moodloop.propose.sources import SOURCES
 from moodloop.sense.labelling import store_labels
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Config
@@ -46,8 +45,7 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
 
 
 def find_drafts(inputs: AnalysisInputs) -> list[Draft]:
-    """The drafts of every source, one for each idea."""
-    return without_overlaps(all_drafts(inputs), inputs)
+    return without_overlaps([draft for source in SOURCES for draft in source(inputs)], inputs)
 
 
 def file_drafts(

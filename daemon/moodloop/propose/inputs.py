@@ -23,9 +23,9 @@ _LONGEST_LABELLED = 2000  # characters
 class RuleLabels(NamedTuple):
     """What the phrases find in a rule or in a line of an instruction file. People edit these, so it is not stored."""
 
-    asks: frozenset[str]  # the catalogue entries and standing orders that its words ask for
-    opposes: frozenset[str]
-    commands: frozenset[str]
+    asks: set[str]  # the catalogue entries and standing orders that its words ask for
+    opposes: set[str]
+    commands: set[str]
 
 
 class AnalysisInputs:
@@ -70,9 +70,9 @@ class AnalysisInputs:
 
     def _labels(self, pattern: str, text: str) -> RuleLabels:
         text = text[:_LONGEST_LABELLED]
-        commands = frozenset(name.text for name in names_in(text) if name.kind == "command")
+        commands = {name.text for name in names_in(text) if name.kind == "command"}
         if pattern in self.catalogue.entries:  # its later sentences are details and exceptions
-            return RuleLabels(frozenset([pattern]), frozenset(), commands)
+            return RuleLabels({pattern}, set(), commands)
         sentences = [Sentence(sentence) for sentence in split_sentences(text)]
         stances = [
             (entry.pattern, stance) for each in sentences for entry, stance in self.catalogue.stances(each).items()
@@ -80,7 +80,7 @@ class AnalysisInputs:
         orders = wordings_in(sentences)
         asks = {name for name, stance in stances if stance == "asks"} | {order.pattern for order in orders}
         opposes = {name for name, stance in stances if stance == "opposes"} | {order.opposite for order in orders}
-        return RuleLabels(frozenset(asks), frozenset(opposes - asks), commands)
+        return RuleLabels(asks, opposes - asks, commands)
 
 
 def is_by_phrases(pattern: str) -> bool:

@@ -15,7 +15,7 @@ from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT, MAKES_A_RULE, RULE_HEADING, Proposal, Status
 from moodloop.store.proposals import ProposalQueue, load_proposals
-from moodloop.store.rules import RuleMeta, is_reachable, load_rules
+from moodloop.store.rules import Rule, RuleMeta, is_reachable, load_rules
 from moodloop.text.formatting import visible
 from moodloop.text.quotations import CUT
 
@@ -35,16 +35,17 @@ def approve(
                 raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
             if not is_reachable(scope):
                 raise MoodloopError(f"{proposal.path}: the scope {scope!r} is no project's full path; use --scope")
+            replaces = meta.target if meta.action == "replace" else None
             rule = RuleMeta(
                 id=meta.id,
                 title=proposal.title,
                 scope=scope,
-                pattern=_pattern_of_rule(home, proposal),
+                pattern=(_rule_with_id(home, replaces) or proposal).meta.pattern,  # new words keep the old measure
                 approved=now,
                 reason=reason,
                 trigger=meta.trigger,
                 reminder_only=meta.action == "remind" and meta.trigger is not None,
-                replaces=meta.target if meta.action == "replace" else None,
+                replaces=replaces,
             )
             write_rule(home, rule, proposal.rule, queue.projects)
         elif meta.action == "retire" and (target := load_rules(home).in_force(meta.target)):
@@ -59,10 +60,7 @@ def find_proposal(home: Home, prefix: str) -> Proposal:
 
 def _with_wording(home: Home, proposal: Proposal) -> Proposal:
     """The proposal with its rule's wording, if its own was forgotten, so that it can be approved again."""
-    if proposal.rule != FORGOTTEN_TEXT:
-        return proposal
-    rules = load_rules(home)
-    if not (rule := next((rule for rule in rules.active + rules.retired if rule.id == proposal.id), None)):
+    if proposal.rule != FORGOTTEN_TEXT or not (rule := _rule_with_id(home, proposal.id)):
         return proposal
     action = "remind" if rule.meta.reminder_only else "add"
     meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger})
@@ -133,8 +131,6 @@ def _terms(proposal: Proposal) -> tuple[object, ...]:
     return proposal.rule, proposal.scope, proposal.meta.trigger, proposal.meta.action, proposal.meta.target
 
 
-def _pattern_of_rule(home: Home, proposal: Proposal) -> str:
-    """The pattern by which its rule is measured. A reworded rule keeps that of its first wording."""
+def _rule_with_id(home: Home, rule_id: str | None) -> Rule | None:
     rules = load_rules(home)
-    replaced = (rule for rule in rules.active + rules.retired if rule.id == proposal.meta.target)
-    return next((rule.meta.pattern for rule in replaced if proposal.meta.action == "replace"), proposal.meta.pattern)
+    return next((rule for rule in rules.active + rules.retired if rule.id == rule_id), None)

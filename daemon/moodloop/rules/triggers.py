@@ -19,11 +19,8 @@ def check_trigger(trigger: Trigger) -> None:
         raise MoodloopError(f"the trigger's pattern is longer than {_LONGEST_PATTERN} characters")
     if trigger.path and not trigger.path.strip("/. "):
         raise MoodloopError(f"the trigger's path {trigger.path!r} names no file; use a glob such as migrations/*.sql")
-    if trigger.command:
-        _check_command(trigger.command)
-
-
-def _check_command(pattern: str) -> None:
+    if not (pattern := trigger.command):
+        return
     try:
         compiled = re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:

@@ -7,13 +7,7 @@ before, and under the same pattern each time. A new kind of pattern goes into `P
 does not look at other sources' drafts: `overlaps` and `filing` see to duplicates, rejections and withdrawals.
 """
 
-from moodloop.propose.drafts import Draft
-from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.sources import catalogue, model, quality, recurrences, standing_orders, upkeep
+from moodloop.propose.sources import catalogue, model, quality, standing_orders, upkeep
 
 # Of drafts with one score, the earlier source's is filed first.
-SOURCES = (model.drafts, catalogue.drafts, standing_orders.drafts, recurrences.drafts, quality.drafts, upkeep.drafts)
-
-
-def all_drafts(inputs: AnalysisInputs) -> list[Draft]:
-    return [draft for source in SOURCES for draft in source(inputs)]
+SOURCES = (model.drafts, catalogue.drafts, standing_orders.drafts, quality.drafts, upkeep.drafts)
