@@ -24,7 +24,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import MAKES_A_RULE, STATUSES, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import Event
-from moodloop.store.rules import Rule, load_rules, retired_folder
+from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import IMPORTED, recorded_tombstones
 
@@ -140,7 +140,7 @@ def _import_rule(queue: ProposalQueue, theirs: Rule, is_retired: bool) -> bool:
     if any(rule.id == theirs.id for rule in rules.retired):
         return False
     if is_retired:
-        write_atomically(retired_folder(home) / theirs.path.name, theirs.text)
+        write_atomically(home.retired_rules / theirs.path.name, theirs.text)
         return True
     # Where the project lies in another folder, the same rule or proposal has another id.
     approved = theirs.meta.approved.replace(microsecond=0)  # a retirement is dated to the second

@@ -12,7 +12,7 @@ from moodloop.store.lock import state_lock
 from moodloop.store.patterns import PatternKind
 from moodloop.store.projects import Projects
 from moodloop.store.records import signal_id
-from moodloop.store.rules import Rule, RuleMeta, Trigger, load_rules, retired_folder
+from moodloop.store.rules import Rule, RuleMeta, Trigger, load_rules
 from moodloop.text.formatting import hidden_characters, one_line, slug, visible
 from moodloop_hook.paths import make_folder
 from moodloop_hook.project import USER_SCOPE
@@ -88,8 +88,8 @@ def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> Non
 
 
 def move_to_retired(home: Home, rule: Rule, reason: str) -> None:
-    make_folder(str(retired_folder(home)))
-    path = rule.path.replace(retired_folder(home) / rule.path.name)
+    make_folder(str(home.retired_rules))
+    path = rule.path.replace(home.retired_rules / rule.path.name)
     write_atomically(path, with_fields(rule.text, {"retired": datetime.now(UTC), "retired_reason": reason or None}))
 
 

@@ -112,10 +112,6 @@ class Rules:
         return next((problem for path, problem in self.broken.items() if id_in_name(path) == rule_id), None)
 
 
-def retired_folder(home: Home) -> Path:
-    return home.retired_rules
-
-
 def load_rule(path: Path, projects: Projects) -> Rule:
     document = parse_document(path, read_text(path), RuleMeta)
     rule = Rule(**vars(document), scope=projects.scope_of(document.meta.id, document.meta.scope))

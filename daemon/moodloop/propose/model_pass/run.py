@@ -4,11 +4,11 @@ import asyncio
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
 from moodloop.backends.contract import ModelError
+from moodloop.capture.catch_up import Progress, Wanted
 from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.inputs import AnalysisInputs
@@ -31,9 +31,6 @@ from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop_hook.paths import CHILD_VARIABLE
-
-Wanted = Callable[[str], bool]
-Progress = Callable[[int, int], None]  # calls answered, and planned
 
 # Shares of `batch_characters` that a prompt may hold besides the batch.
 _PAST_SHARE = 1 / 5
