@@ -14,7 +14,7 @@ from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
-from moodloop.imports import ImportResult
+from moodloop.importers import ImportResult
 from moodloop.propose.instruction_files import instruction_files
 from moodloop.resources import bundled
 from moodloop.store.config import Config
@@ -63,7 +63,7 @@ def learn(
     found = {root: {each.key: each for each in find_transcripts(root.resolve())} for root in roots}
     imported = ImportResult()
     if paths:
-        from moodloop.imports.folders import import_deletions, import_the_rest, state_folders
+        from moodloop.importers.folders import import_deletions, import_the_rest, state_folders
 
         homes = {path: state_folders(home, path, found[path]) for path in paths}
         others = list(dict.fromkeys(chain(*homes.values())))
@@ -99,7 +99,7 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
     with state_lock(home), open_store(home) as store:
         if last := current_analysis(store, config):
             return last
-        from moodloop.imports.signals import drop_doubled_ratings
+        from moodloop.importers.signals import drop_doubled_ratings
         from moodloop.privacy.forget import finish_deleting
         from moodloop.propose.filing import propose
         from moodloop.rules.approval import finish_approvals

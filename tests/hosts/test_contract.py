@@ -1,4 +1,4 @@
-"""What every host in the registry must do. A new one needs only its recording in tests/fixtures to take part."""
+"""What every host in the registry must do. A new one takes part once its recording is in tests/fixtures."""
 
 import json
 from importlib.util import find_spec

@@ -75,7 +75,7 @@ def test_every_change_to_a_proposals_file_goes_through_the_queue(box, home):
     ]
     assert {names[0] for names in callers} == {"store.proposals"}
     assert {next(name for name in names if name != "store.proposals") for names in callers} >= {
-        *("propose.proposal_text", "propose.filing", "rules.approval", "imports.folders"),
+        *("propose.proposal_text", "propose.filing", "rules.approval", "importers.folders"),
         *("capture.corrections", "privacy.scrub", "privacy.forget"),
     }
 

@@ -1,5 +1,6 @@
 """One file for each language, and one detector for all who read it. The sentences are model-written."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.person import judge
 from moodloop.text.language import FOLDER, languages, rated_languages_of
+from support.sandbox import ROOT
+from support.stories import honest, session
 
 SENTENCES = {
     "en": "The page is still blank when I open it.",
@@ -82,6 +85,23 @@ def test_a_reply_too_short_to_tell_is_read_in_every_language_that_it_could_be_in
 
 def test_a_french_but_before_a_vowel_is_no_caveat():
     assert judge("pars sur l'option B, mais avec des petits commits", "A ou B ?").kind == "neutral"
+
+
+def test_history_is_read_again_for_a_new_language(box, tmp_path):
+    for folder in ("daemon", "proposals"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    exchanges = [honest(), honest("het werkt nog steeds niet")]
+
+    def learn():
+        command = [sys.executable, "-m", "moodloop", "learn", "--json", str(path)]
+        return json.loads(subprocess.check_output(command, cwd=tmp_path / "daemon", env=box.env))
+
+    path = session(box, "one", *exchanges).path
+    assert (learn()["unscored"], learn()["added"]["ratings"]) == (1, 0)
+    dutch = 'detect.frequent = "het nog niet werkt"\nperson.persists = "nog steeds"\n'
+    (tmp_path / "daemon/moodloop/text/languages/nl.toml").write_text(dutch)
+    learned = learn()
+    assert (learned["unscored"], learned["added"]["ratings"]) == (0, 1)
 
 
 def test_a_new_language_is_one_file(tmp_path):

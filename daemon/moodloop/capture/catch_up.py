@@ -3,6 +3,7 @@
 Running it twice, or after a crash at any point, leaves the same state as running it once.
 """
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 from moodloop.capture.projects import assign_projects
 from moodloop.hosts.transcripts import EDITION, inspect
 from moodloop.read.reader import SessionHeader, Transcript
+from moodloop.resources import PACKAGE
 from moodloop.store.catalogue_files import catalogue_digest
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, load_cursors
@@ -111,8 +113,8 @@ def _plan(
 ) -> "list[TranscriptJob]":
     """A job for each transcript that has changed, oldest first. `keep` records their projects."""
     stored = load_cursors(store) if len(transcripts) > 1 else {key: cursor_of(store, key) for key in transcripts}
-    catalogue = catalogue_digest(store.home)
-    cursors = {key: c for key, c in stored.items() if c and (c.catalogue, c.edition) == (catalogue, EDITION)}
+    catalogue, edition = catalogue_digest(store.home), _edition()
+    cursors = {key: c for key, c in stored.items() if c and (c.catalogue, c.edition) == (catalogue, edition)}
     changed = []
     for key, transcript in transcripts.items():
         if key in cursors and _is_current(cursors[key], transcript, mode):
@@ -130,10 +132,17 @@ def _plan(
     for transcript, header in headers.items():
         project = store.project_of(header.session_id) or projects[header]  # its folder may hold another by now
         current = Cursor(header.host, session_id=header.session_id, project=project, **transcript._asdict())
-        current.catalogue, current.edition = catalogue, EDITION
+        current.catalogue, current.edition = catalogue, edition
         key, limit = transcript.key, _abandoned_before(transcript, mode)
         jobs.append(TranscriptJob(key, header.other_keys, cursors.get(key), current, limit, mode is CatchUpMode.LEARN))
     return jobs
+
+
+def _edition() -> int:
+    """A number that changes with the readers' `EDITION`, and when a language or a finding is added."""
+    folders = ("text/languages", "sense/agent/findings")
+    names = sorted(path.name for folder in folders for path in (PACKAGE / folder).glob("[a-z]*"))
+    return zlib.crc32(" ".join(names).encode(), EDITION)
 
 
 def _headers(transcripts: list[Transcript], result: CatchUpResult) -> dict[Transcript, SessionHeader]:

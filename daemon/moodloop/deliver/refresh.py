@@ -11,8 +11,8 @@ from moodloop.store.home import Home
 from moodloop_hook.prepared import describe_sources, read_prepared
 
 
-def refresh_prepared(home: Home) -> None:
-    if is_outdated(home):
+def refresh_prepared(home: Home, *, always: bool = False) -> None:
+    if always or is_outdated(home):
         from moodloop.deliver.prepared import prepare
 
         prepare(home)

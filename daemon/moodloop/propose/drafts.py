@@ -25,7 +25,7 @@ class Draft:
     rule: str
     what: str  # what keeps happening, as Markdown; the counts are added to its first paragraph
     why: str  # as Markdown
-    category: str
+    category: str  # only shown, so any word will do, such as "workflow"
     basis: Basis
     evidence: list[Signal] = field(default_factory=list)  # the clearest first
     severity: float = 0.5  # from 0 to 1

@@ -18,7 +18,6 @@ from pathlib import Path
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from moodloop.deliver.prepared import prepare
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import default_folders, is_claimed
@@ -103,7 +102,6 @@ class Daemon:
     def _do(self, name: str) -> None:
         jobs: dict[str, Callable[[], None]] = {
             NUDGES: self._take_nudges,
-            EDITS: lambda: prepare(self.home),
             CONFIG: self._reload_config,
             QUIET: self._analyse_if_quiet,
             MAINTENANCE: lambda: request_maintenance(self.home),
@@ -113,10 +111,10 @@ class Daemon:
         try:
             if name in jobs:
                 jobs[name]()
-            elif name != HEARTBEAT:
+            elif name not in (HEARTBEAT, EDITS):
                 refresh_session(self.home, self.config, Path(name))
             self._start_maintenance()
-            refresh_prepared(self.home)
+            refresh_prepared(self.home, always=name == EDITS)
         except Exception as error:  # a full disk, say: the next mark or heartbeat tries again
             log.error("%s: %s", name, error_message(error))
             with suppress(OSError):

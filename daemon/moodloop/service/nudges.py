@@ -9,7 +9,6 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, CatchUpResult, catch_up
 from moodloop.deliver.footers import drop_session, write_footer
-from moodloop.deliver.prepared import prepare
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import transcripts_in
 from moodloop.read.reader import Transcript
@@ -78,10 +77,9 @@ def _take_alike(home: Home, config: Config, entries: list[_WaitingNudge]) -> boo
     """Acts on one transcript's nudges, and returns whether they are finished with. An "end" outranks the rest."""
     events = {entry.nudge.event for entry in entries}
     try:
-        if "start" in events:  # no file of ours shows that a rule's project has moved, or has a new remote
-            prepare(home)
         finished = _take(home, config, max(entries, key=lambda entry: (entry.nudge.event == "end", entry.deadline)))
-        refresh_prepared(home)  # its project may be new, or it may be the fork of a paused session
+        # At a start, a rule's project may have moved or have a new remote, which no file of ours shows.
+        refresh_prepared(home, always="start" in events)
     except Exception as error:
         # If it stayed, it would fail again ahead of every later nudge. The sweep tries once more instead.
         report_outcome(home, "capture", error_message(error))  # on a full disk this fails too, and the nudge does stay

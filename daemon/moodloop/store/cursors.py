@@ -27,7 +27,7 @@ class Cursor(msgspec.Struct, gc=False):
     unscored: int = 0  # messages in a language that moodloop cannot rate
     unscored_in_last: int = 0  # how many of those are in the last turn, which is read again
     catalogue: str = ""  # a digest of the catalogue, which decides what is kept of a message
-    edition: int = 0  # of the readers that read it
+    edition: int = 0  # of the readers, languages and findings that read it
 
 
 def load_cursors(store: Store) -> dict[str, Cursor]:

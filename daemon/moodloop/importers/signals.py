@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from pydantic import BaseModel, Field
 
-from moodloop.imports import ImportResult
+from moodloop.importers import ImportResult
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store import jsonl
 from moodloop.store.config import Config

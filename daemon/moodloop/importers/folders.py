@@ -8,8 +8,8 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from moodloop.errors import MoodloopError
-from moodloop.imports import ImportResult
-from moodloop.imports.signals import import_signals
+from moodloop.importers import ImportResult
+from moodloop.importers.signals import import_signals
 from moodloop.privacy.forget import finish_deleting
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.rules.rulebook import move_to_retired, write_rule
