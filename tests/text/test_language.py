@@ -74,6 +74,14 @@ def test_english_commands_do_not_make_a_sentence_english():
     assert judge(text, "Fertig.").kind == "correction"
 
 
+@pytest.mark.parametrize(
+    ("text", "code"), [("never use em dashes", "en"), ("always use os.path", "en"), ("verwende nie make test", "de")]
+)
+def test_an_order_is_not_lost_to_a_word_that_is_frequent_in_another_language(text, code):
+    order = Sentence(text)
+    assert (order.language.code, is_order(order)) == (code, True)
+
+
 def test_one_letter_from_another_keyboard_changes_no_language():
     assert Sentence("always сommit the lock file").language.code == "en"
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -79,10 +79,13 @@ def languages(section: Section) -> tuple[Language, ...]:
 def languages_of(text: str, section: Section) -> list[Language]:
     """The languages that a text may be in, likeliest first. If it does not tell, all that use Latin letters."""
     sample = text[:_ENOUGH].lower()
-    codes = _detect(sample) or [one.code for one in languages(section) if one.code in _vocabularies()]
-    if len(codes) > 1:
-        common = _common_words(sample)
-        codes.sort(key=lambda code: (code in common, -common.get(code, 0)))
+    codes = _detect(sample)
+    ranked = [code for code, _ in _common_words(sample).most_common()]
+    if not codes:
+        codes = [code for code in ranked if section in _files()[code]]
+    elif codes[0] in ranked:
+        # Frequent words mislead in "never use em dashes", and the stored pattern of an order depends on the choice.
+        codes = [code for code in ranked if code in codes or code == ranked[0]]
     return [_language(code, section) for code in codes]
 
 
@@ -93,14 +96,8 @@ def rated_languages_of(text: str, nearby: str = "") -> list[Language]:
     of them: `nearby`, other text of the conversation, narrows them down.
     """
     sample, nearby = text[:_ENOUGH].lower(), nearby[-_ENOUGH:].lower()
-    codes = _detect(sample, nearby)
-    if codes is None:
-        signs = _signs(sample)
-        own, usual = _likeliest(signs), _likeliest(_signs(nearby))
-        if shared := [code for code in own if code in usual]:
-            codes = shared + _likeliest([speakers for speakers in signs if set(shared).isdisjoint(speakers)])
-        else:
-            codes = ["en", *usual, *own, *_with_such_a_word(sample)]
+    if (codes := _detect(sample, nearby)) is None:
+        codes = _guess(sample, nearby)
     return [one for one in languages("person") if one.code in codes]
 
 
@@ -131,6 +128,19 @@ def _detect(sample: str, nearby: str = "") -> list[str] | None:
         if (most := max(common.values())) > max(common[code] for code in sure):
             sure += [code for code, count in common.items() if count == most]
     return sure
+
+
+def _guess(sample: str, nearby: str) -> list[str]:
+    """The codes for a text too short to tell: those that it shares with `nearby`, or else every likely one."""
+    signs = _signs(sample)
+    own, usual = _likeliest(signs), _likeliest(_signs(nearby))
+    if shared := [code for code in own if code in usual]:
+        return shared + _likeliest([speakers for speakers in signs if set(shared).isdisjoint(speakers)])
+    # A lone "kaputt" is in no list of frequent words, but it is among the German phrases.
+    rare = [word for word in _WORD.findall(respell(fold(sample)))[:4] if len(word) > 3 and word not in _speakers()]
+    stems = [word[:_STEM] for word in rare if word not in _person_text("en")]
+    known_in = [code for code in _vocabularies() if any(stem in _person_text(code) for stem in stems)]
+    return ["en", *usual, *own, *known_in]
 
 
 def _by_script(sample: str) -> str:
@@ -170,21 +180,15 @@ def _likeliest(signs: Signs) -> list[str]:
     return [code for code in _files() if code in leaders or (code in others and scores[code] >= ours / 2)]
 
 
-def _common_words(sample: str) -> dict[str, int]:
+def _common_words(sample: str) -> Counter[str]:
     """For each language in Latin letters, how many of the text's words are among its `common` ones."""
     words = set(_TERM.findall(fold(sample)))
-    return {code: len(words & vocabulary) for code, vocabulary in _vocabularies().items()}
-
-
-def _with_such_a_word(sample: str) -> list[str]:
-    """For a lone "kaputt": the languages whose [person] holds such a word. Looking is far cheaper than compiling."""
-    rare = [word for word in _WORD.findall(respell(fold(sample)))[:4] if len(word) > 3 and word not in _speakers()]
-    stems = [word[:_STEM] for word in rare if word not in _person_text("en")]
-    return [code for code in _vocabularies() if any(stem in _person_text(code) for stem in stems)]
+    return Counter({code: len(words & vocabulary) for code, vocabulary in _vocabularies().items()})
 
 
 @cache
 def _person_text(code: str) -> str:
+    """All of a language's [person] phrases. Looking for a word in them is far cheaper than compiling them."""
     return respell(fold(re.sub(r"<\w+>", " ", " ".join(_files()[code].get("person", {}).values()))))
 
 
