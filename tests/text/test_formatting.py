@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from moodloop.text.decoding import decode
+from moodloop.errors import MoodloopError
+from moodloop.text.decoding import decode, decode_or_refuse
 from moodloop.text.formatting import hidden_characters, markdown_text, one_line, slug, visible
 
 markup = st.lists(st.sampled_from([*"`*_[]()<>!#\\&;~|-+.1 a\n", "<b>", "](x)", "&amp;", "12. "])).map("".join)
@@ -40,3 +41,9 @@ def test_a_slug_is_safe_as_a_file_name():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_text_reads_the_same_however_it_was_saved(encoding):
     assert decode("--- é\r\nж\r\n".encode(encoding)) == "--- é\nж\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_line_that_is_not_text_is_named(encoding):
+    with pytest.raises(MoodloopError, match="notes, line 2: not UTF-8"):
+        decode_or_refuse("one\n".encode(encoding) + "été".encode("latin-1"), "notes")

@@ -29,7 +29,7 @@ def decode_or_refuse(data: bytes, name: str) -> str:
     try:
         return decode(data)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1  # `start` does not count a byte order mark
         raise MoodloopError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from error
 
 
@@ -38,20 +38,21 @@ def utf8_lines(file: "io.BufferedReader[Any]", limit: int, offset: int = 0) -> I
 
     A line that passes `limit` is cut there, and keeps its newline if it has one.
     """
-    start, head = None, b""
-    for size, piece in _pieces(file, limit, offset):
-        if start is None:
-            start, head = offset, piece
-        offset += size
-        if (ended := piece.endswith(b"\n")) or len(piece) < limit:
-            line = (head if head is piece else head + b"\n" * ended).removeprefix(codecs.BOM_UTF8)
-            if line and not line.isspace():
-                yield start, offset, line
-            start = None
+    pieces = _pieces(file, limit, offset)
+    for size, line in pieces:
+        start, offset = offset, offset + size
+        if len(line) >= limit and not line.endswith(b"\n"):
+            for size, rest in pieces:
+                offset += size
+                if rest.endswith(b"\n"):
+                    line += b"\n"
+                    break
+        if (line := line.removeprefix(codecs.BOM_UTF8)) and not line.isspace():
+            yield start, offset, line
 
 
 def _pieces(file: "io.BufferedReader[Any]", limit: int, offset: int) -> Iterator[tuple[int, bytes]]:
-    """Each line, or each `limit` of a longer one, with the bytes that it takes in the file. The last is empty."""
+    """Each line, or each `limit` of a longer one, with the bytes that it takes in the file."""
     if is_utf8(head := file.peek(4)):
         if offset:  # a stream that is being unpacked cannot seek
             file.seek(offset)
@@ -64,4 +65,3 @@ def _pieces(file: "io.BufferedReader[Any]", limit: int, offset: int) -> Iterator
                 offset -= (size := len(encode(line)))
                 if offset < 0:
                     yield size, line.encode()
-    yield 0, b""
