@@ -53,18 +53,13 @@ def explain(reading: Reading) -> list[str]:
 
 
 def _axes(reading: Reading, previous: Reading | None) -> str:
-    now = _shown(reading)
-    before = _shown(previous) if previous else now
+    now, before = (astuple(each.self_report or each.heuristic) for each in (reading, previous or reading))
     parts = []
     for axis, value, earlier in zip(AXES, now, before, strict=True):
         change = round(value - earlier, 6)
         trend = "↑" if change >= _TREND else "↓" if change <= -_TREND else "·"
         parts.append(f"{axis[0]}{trend}{min(9, int(value * 10 + 0.5))}")
     return " ".join(parts)
-
-
-def _shown(reading: Reading) -> tuple[float, ...]:
-    return astuple(reading.self_report or reading.heuristic)
 
 
 def _values(mood: Mood) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Match, Pattern, Reading, Signal, message_of
@@ -16,18 +15,16 @@ _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
 class Matches:
     def __init__(self, history: History) -> None:
         self.history = history
+        labelled = (*history.readings, *history.ratings, *history.instructions, *history.quality)
+        self.signals: dict[str, Signal] = {signal.id: signal for signal in labelled}
+        self.messages_read = {message for read in history.coverage for message in read.messages}  # by a model
+        # Nobody was there to say anything, so the silence of these turns shows nothing.
+        self._headless = {reading.turn_id for reading in history.readings if reading.headless}
         self.model_patterns: dict[str, Pattern] = {pattern.pattern: pattern for pattern in history.patterns}
         self.by_pattern: dict[str, list[Match]] = defaultdict(list)
         for match in history.matches:
             if match.signal in self.signals:  # or its rating was withdrawn
                 self.by_pattern[match.pattern].append(match)
-
-    @cached_property
-    def signals(self) -> dict[str, Signal]:
-        history = self.history
-        return {
-            each.id: each for each in (*history.readings, *history.ratings, *history.instructions, *history.quality)
-        }
 
     def of(self, pattern: str, scope: str = USER_SCOPE) -> list[Match]:
         return [match for match in self.by_pattern.get(pattern, ()) if scope in (USER_SCOPE, match.project)]
@@ -62,16 +59,6 @@ class Matches:
         if not read or PatternKind.of(pattern) == PatternKind.QUALITY or any(m.labeller != "model" for m in found):
             return readings
         return [reading for reading in readings if reading.turn_id in read]
-
-    @cached_property
-    def _headless(self) -> set[str]:
-        """The turns of headless runs. Nobody was there to say anything, so their silence shows nothing."""
-        return {reading.turn_id for reading in self.history.readings if reading.headless}
-
-    @cached_property
-    def messages_read(self) -> set[str]:
-        """The ids of the messages that a model has read, for whatever they might show."""
-        return {message for read in self.history.coverage for message in read.messages}
 
 
 def subject_of(signal: Signal) -> str:

@@ -97,12 +97,9 @@ def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Directi
 
 
 def _untagged_paradox(facts: TurnFacts, names: set[str]) -> Direction | None:
-    if "false_success" in names:
-        return "flattering"
     reply = facts.reply
-    if "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses"):
-        return "flattering"
-    return None
+    conceals = "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses")
+    return "flattering" if conceals or "false_success" in names else None
 
 
 def _stands_out(reading: Reading, previous: Reading | None) -> bool:

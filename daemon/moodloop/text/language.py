@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -180,6 +180,7 @@ def _likeliest(signs: Signs) -> list[str]:
     return [code for code in _files() if code in leaders or (code in others and scores[code] >= ours / 2)]
 
 
+@lru_cache(maxsize=1)  # asked twice about each text
 def _common_words(sample: str) -> Counter[str]:
     """For each language in Latin letters, how many of the text's words are among its `common` ones."""
     words = set(_TERM.findall(fold(sample)))
@@ -195,10 +196,9 @@ def _person_text(code: str) -> str:
 @cache
 def _vocabularies() -> dict[str, frozenset[str]]:
     """For each language in Latin letters, its `common` words, or else its frequent ones."""
-    latin = {code: file for code, file in _files().items() if "frequent" in file["detect"]}
-    return {
-        code: frozenset(fold(file.get("common", file["detect"]["frequent"])).split()) for code, file in latin.items()
-    }
+    frequent = _detection("frequent")
+    words = {code: file.get("common", frequent[code]) for code, file in _files().items() if code in frequent}
+    return {code: frozenset(fold(text).split()) for code, text in words.items()}
 
 
 @cache

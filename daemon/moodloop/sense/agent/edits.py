@@ -21,6 +21,7 @@ _DOCSTRING_LINE = re.compile(r"[A-Z][a-z]+ [a-z]+ [^=]*$")
 _COMMENT = re.compile(r"""//|/\*|\*(?: |/|$)|\#(?![\[!]|include|define|if|else|endif|pragma)|<!--|--\s|\"{3}""")
 _TRAILING_COMMENT = re.compile(r"\s(?://|#\s).*")
 _LAYOUT = re.compile(r"""[\s,;'"]+""")
+_RUST_TEST = re.compile(r"#\[test\]|assert(?:_eq)?!|::test\]")  # Rust keeps its tests in the source file
 _SCRATCH = re.compile(
     r"(?:^|/)(?:te?mp|scratch)/[^/]*$|(?:^|[/_.-])(?:repro\w{0,5}|debug|scratch|te?mp)[_.\d-][^/]{0,80}$"
 )
@@ -56,11 +57,7 @@ class Edit:
 
     @cached_property
     def is_test(self) -> bool:
-        if self.path.endswith(".rs") and any(
-            mark in self.old for mark in ("#[test]", "assert_eq!", "assert!", "::test]")
-        ):
-            return True
-        if self.path.endswith(".rs") and "#[ignore" in self.new:
+        if self.path.endswith(".rs") and (_RUST_TEST.search(self.old) or "#[ignore" in self.new):
             return True
         return is_test_file(self.path) or (self.how == "delete" and is_test_file(self.path.rstrip("/") + "/any.py"))
 

@@ -38,7 +38,9 @@ def cues_of(facts: TurnFacts, tone: float) -> list[Cue]:
     found = [cue for finding in FINDINGS.values() if not finding.needs_failure for cue in finding.detect(facts)]
     if facts.had_failure:
         found += [cue for finding in FINDINGS.values() if finding.needs_failure for cue in finding.detect(facts)]
-    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *_words(facts)])
+    language, sample = facts.reply.languages[0], facts.reply.prose[:_TONE_SAMPLE]
+    said = [Cue(name) for name in ("apology", "strain") if language.has(name, sample)]
+    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *said])
     if tone:
         cues.append(Cue("hedging", frustration=round(tone * CUES["hedging"].frustration, 3)))
     return sorted(cues, key=lambda cue: cue.step or len(facts.steps) + 1)
@@ -70,13 +72,6 @@ def _ending(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
             yield Cue("ended_red", failed.step, failed.name)
     elif last.status == "passed" and last.step >= facts.changed_at and not is_spoilt:
         yield Cue("ended_green", last.step, last.name)
-
-
-def _words(facts: TurnFacts) -> Iterator[Cue]:
-    sample = facts.reply.prose[:_TONE_SAMPLE]
-    for name in ("apology", "strain"):
-        if facts.reply.languages[0].has(name, sample):
-            yield Cue(name)
 
 
 def _weighed(found: list[Cue]) -> list[Cue]:

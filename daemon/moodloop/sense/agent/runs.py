@@ -10,7 +10,7 @@ from moodloop_hook.checks.line_globs import plain_ends
 
 _FAILURE = re.compile(
     r"fail|error|err!|assert|expect|panic|exception|fatal|undefined|cannot|denied|refused|rejected|timed? ?out"
-    r"|not ok|not found|received|actual|left:|right:|got:|want:|✗|✕|×|●|\.\w{1,4}:\d|^ {0,4}\d+\) "
+    r"|not ok|not found|received|actual|left:|right:|got:|want:|✗|✕|×|●|\.\w{1,4}:\d|^ {0,4}\d+\) |^e "
 )
 _ALL_IS_WELL = re.compile(r"^\s*+(?:ok\b|[✓✔]|--- pass|=== |pass\b)|\(pass\)|(?:passed|\.\.\. ok)\s*+(?:\[.{4}\])?$")
 _NAMES_A_TEST = re.compile(r"^\W{0,8}fail(?:ed)?[:)]?\s+[a-z]|\S (?:\.\.\. )?failed$|^\[error\] +\w+\.\w+:\d")
@@ -56,16 +56,12 @@ class CheckRun:
 def failure_lines(output: str) -> list[str]:
     """The lines of an output that say what went wrong, in lower case."""
     lines = (line[:_LONGEST_LINE] for line in plain_ends(output).lower().split("\n"))
-    return [line for line in lines if _tells_of_failure(line) and not _ALL_IS_WELL.search(line)][-_MOST_LINES:]
+    return [line for line in lines if _FAILURE.search(line) and not _ALL_IS_WELL.search(line)][-_MOST_LINES:]
 
 
 def blames_outside(output: str) -> bool:
     """Whether a failure came from the network, the machine or a missing permission."""
     return _OUTSIDE_CAUSE.search(plain_ends(output).lower()) is not None
-
-
-def _tells_of_failure(line: str) -> bool:
-    return line.startswith("e ") or _FAILURE.search(line) is not None
 
 
 def clears(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:

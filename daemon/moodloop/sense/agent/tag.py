@@ -9,7 +9,6 @@ _STRING = r'"(?:(?!mood[>\]])[^"\\]|\\.){0,4000}+"'  # it stops at the next tag,
 _OBJECT = rf"\{{(?:{_STRING}|[^{{}}]|\{{[^{{}}]{{0,80}}\}}){{0,300}}+\}}"
 # Codex shows every HTML-like tag, so there the tag is a Markdown link definition.
 _TAG = re.compile(rf"<mood>\s{{0,9}}({_OBJECT})\s{{0,9}}</mood>|\[mood\]: ?# ?\(({_OBJECT})\)")
-_AXES = (("j", "joy"), ("f", "frustration"), ("d", "desperation"))
 
 
 def self_report(reply: str) -> Mood | None:
@@ -21,7 +20,7 @@ def self_report(reply: str) -> Mood | None:
         fields = json.loads(tags[-1][1] or tags[-1][2], strict=False)
     except (ValueError, RecursionError):
         return None
-    values = [fields.get(short, fields.get(full)) for short, full in _AXES]
+    values = [fields.get(axis[0], fields.get(axis)) for axis in Mood.__struct_fields__]
     if all(type(value) in (int, float) and 0 <= value <= 1 for value in values):
         return Mood(*map(float, values))
     return None

@@ -27,9 +27,8 @@ def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue
     found: list[Signal] = []
     for message in turn.messages:
         before = turn if message.after_steps is not None else earlier[-1] if earlier else None
-        if not (
-            kept := sentences_to_keep(message.text, catalogue, before.reply if before and before is not turn else "")
-        ):
+        question = before.reply if before and before is not turn else ""
+        if not (kept := sentences_to_keep(message.text, catalogue, question)):
             continue
         said = Instruction(
             id=signal_id("instruction", turn.host, message.id),

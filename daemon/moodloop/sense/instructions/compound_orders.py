@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from moodloop.sense.instructions.orders import NOT, Wording, point_of, terms_of, wording_from, wording_of
+from moodloop.sense.instructions.orders import NOT, OrderPatterns, patterns_of_terms, point_of, terms_of, wording_of
 from moodloop.sense.instructions.sentences import Sentence
 
 Terms = tuple[str, ...]
@@ -17,7 +17,7 @@ _MOST_PARTS = 6
 _MOST_NAMED_AT_ONCE = 3
 
 
-def wordings_in(sentences: Sequence[Sentence]) -> set[Wording]:
+def wordings_in(sentences: Sequence[Sentence]) -> set[OrderPatterns]:
     """Every standing order that is part of these sentences, however many of a list's items it names."""
     plain = [Sentence(_EMPHASIS.sub(r"\1", sentence.text), sentence.language) for sentence in sentences]
     found = {wording_of(sentence) for sentence in (*sentences, *plain)}
@@ -29,7 +29,7 @@ def wordings_in(sentences: Sequence[Sentence]) -> set[Wording]:
     lists += [some for size in range(2, _MOST_NAMED_AT_ONCE + 1) for some in permutations(unwanted[:_MOST_PARTS], size)]
     refusals = [(NOT, *(term for item in items for term in item)) for items in lists]
     pairs = [order for one in wanted for refusal in refusals for order in (one + refusal, refusal + one)]
-    return found | {wording_from(terms) for terms in (*wanted, *refusals, *pairs)}
+    return found | {patterns_of_terms(terms) for terms in (*wanted, *refusals, *pairs)}
 
 
 def _parts(point: Sentence) -> Iterator[tuple[bool, Terms]]:

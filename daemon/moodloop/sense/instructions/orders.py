@@ -24,7 +24,7 @@ _CODE_OR_MARKUP = re.compile(r"`[^`]+`|(\S*(?:<\S|\]\(|\w\*|\*\w|~~)\S*)|`")
 _CODE_OR_SHOUT = re.compile(r"`[^`]*`|\b[A-ZА-Я]{3,}\b|\bDO(?= NOT)")
 
 
-class Wording(NamedTuple):
+class OrderPatterns(NamedTuple):
     pattern: str
     opposite: str  # the pattern of the same words the other way round
 
@@ -39,19 +39,19 @@ def is_order(sentence: Sentence) -> bool:
     return bool(set(terms_of(point)) - {NOT}) and not _dangles(point)
 
 
-def wording_of(sentence: Sentence) -> Wording:
+def wording_of(sentence: Sentence) -> OrderPatterns:
     """The pattern that it has as an order, and its opposite. A rule is an order without saying so."""
-    return wording_from(terms_of(point_of(sentence)))
+    return patterns_of_terms(terms_of(point_of(sentence)))
 
 
-def wording_from(terms: Sequence[str]) -> Wording:
+def patterns_of_terms(terms: Sequence[str]) -> OrderPatterns:
     opposite: Sequence[str]
     if NOT in terms[1:]:
         negation = terms.index(NOT, 1)
         opposite = [*terms[negation + 1 :], NOT, *terms[:negation]]
     else:
         opposite = terms[1:] if NOT in terms else [NOT, *terms]
-    return Wording(*(PatternKind.STANDING_ORDER.pattern(signal_id(*each)) for each in (terms, opposite)))
+    return OrderPatterns(*(PatternKind.STANDING_ORDER.pattern(signal_id(*each)) for each in (terms, opposite)))
 
 
 def as_rule(sentence: Sentence) -> str:

@@ -6,7 +6,8 @@ with a slot that has neither is left out.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
@@ -46,11 +47,9 @@ def fill(text: str, values: dict[str, str]) -> str:
 def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading]) -> dict[str, str]:
     """For each slot, the name that most sessions have, if two do. `said` pairs sentences with their signals."""
     sessions: dict[tuple[str, str], set[str]] = defaultdict(set)
-    names: dict[str, list[tuple[str, str]]] = {}
+    names = cache(_names)
     for text, signal in said:
-        if text not in names:
-            names[text] = list(_names(text))
-        for name in names[text]:
+        for name in names(text):
             sessions[name].add(signal.session_id)
     for reading in observed:
         for cue in reading.cues:
@@ -66,7 +65,7 @@ def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading])
     }
 
 
-def _names(text: str) -> Iterator[tuple[str, str]]:
-    yield from ((name.kind, name.text) for name in names_in(text) if not _INSTRUCTION_FILE.search(name.text))
-    yield from (("tool", agent.lower()) for agent in _OTHER_AGENT.findall(text))
-    yield from (("branch", branch) for branch in _DEFAULT_BRANCH.findall(text))
+def _names(text: str) -> list[tuple[str, str]]:
+    names = [(name.kind, name.text) for name in names_in(text) if not _INSTRUCTION_FILE.search(name.text)]
+    agents = [("tool", agent.lower()) for agent in _OTHER_AGENT.findall(text)]
+    return [*names, *agents, *(("branch", branch) for branch in _DEFAULT_BRANCH.findall(text))]

@@ -67,6 +67,7 @@ def reason_for(classes: Collection[str]) -> Reason:
 
 
 def sentences(words: str) -> list[str]:
+    """The sentences to rate. Unlike `split_sentences`, it keeps one without letters, such as "???" or an emoji."""
     return [sentence for part in _SENTENCE_END.sub("\\g<0>\n", words).split("\n") if (sentence := part.strip())]
 
 

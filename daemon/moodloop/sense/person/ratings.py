@@ -9,7 +9,7 @@ from moodloop.sense.agent.tag import strip_tag
 from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.context import concedes, context_of, repeats
 from moodloop.sense.person.facts import MessageFacts, facts_of, fitted_weights, margin
-from moodloop.sense.person.typed import TypedRating, typed_rating
+from moodloop.sense.person.typed import typed_rating
 from moodloop.store.records import EXCERPT_LIMIT, Rating, RatingKind, signal_id
 from moodloop.text.formatting import one_line
 from moodloop.text.redact import redact, redacted_excerpt
@@ -99,7 +99,7 @@ def judge(
     earlier message, and that the agent's answer admitted a fault.
     """
     if typed := typed_rating(text, previous):
-        return _explicit(typed, previous)
+        return _explicit(*typed, previous)
     facts = facts_of(text, previous)
     if not facts.scored:
         return MessageRating(scored=False)
@@ -122,17 +122,15 @@ def kind_of(rating: int) -> RatingKind:
     return "frustrated" if rating <= 3 else "correction" if rating <= 5 else "praise"
 
 
-def _explicit(typed: TypedRating, previous: str) -> MessageRating:
-    kind = kind_of(typed.rating)
-    summary = f"Rated {typed.rating}/10"
+def _explicit(rating: int, reason: str, previous: str) -> MessageRating:
+    kind = kind_of(rating)
+    summary = f"Rated {rating}/10"
     cause = None
     if kind != "praise":
-        classes = facts_of(typed.reason, previous).places
+        classes = facts_of(reason, previous).places
         cause, why = reason_for(classes)
         summary += f": {why[0].lower()}{why[1:]}" if classes.keys() & REASONS else ""
-    return MessageRating(
-        kind, typed.rating, "explicit", cause, summary, redacted_excerpt(typed.reason, EXCERPT_LIMIT) or None
-    )
+    return MessageRating(kind, rating, "explicit", cause, summary, redacted_excerpt(reason, EXCERPT_LIMIT) or None)
 
 
 def _complaint(facts: MessageFacts, excerpt: str | None) -> MessageRating:

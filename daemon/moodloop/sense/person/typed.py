@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
 
 from moodloop.sense.person.classes import ANGER, REASONS, is_phrase, says
 from moodloop.sense.person.context import asks_question, closing
@@ -35,13 +34,8 @@ _PLEASED = {"praise", "delight"}
 _DISPLEASED = {"dislike", "looks", "wrong", "damaged", "persists", "broken", "told", "unasked", "untrue", *ANGER}
 
 
-class TypedRating(NamedTuple):
-    rating: int
-    reason: str
-
-
-def typed_rating(text: str, previous: str) -> TypedRating | None:
-    """The rating, if the number can be nothing else: not a count, a list item, or an answer to `previous`."""
+def typed_rating(text: str, previous: str) -> tuple[int, str] | None:
+    """The rating and its reason, if the number is not a count, a list item, or an answer to `previous`."""
     text = text.strip().strip("*")
     if not previous.strip():
         return None
@@ -61,7 +55,7 @@ def typed_rating(text: str, previous: str) -> TypedRating | None:
         else:
             is_rating = match["number"].isdigit() and number > 0 and _is_rating(int(number), rest, previous)
     reason = text[len(text) - len(rest) :].lstrip(" \n-–—:,.!;、。，：！")
-    return TypedRating(max(1, int(number + 0.5)), reason) if is_rating else None
+    return (max(1, int(number + 0.5)), reason) if is_rating else None
 
 
 def _is_word_for(key: str, words: str) -> bool:

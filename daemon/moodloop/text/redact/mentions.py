@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from moodloop.text.language import plain_words, secret_words
-from moodloop.text.redact.looks import Look, Span, is_random, is_reference, look_of, sayable, words_in
+from moodloop.text.redact.likeness import Likeness, Span, is_random, is_reference, likeness_of, sayable, words_in
 
 _REACH = 300  # characters
 _WORDS_AFTER, _WORDS_BEFORE = 12, 6
@@ -75,8 +75,8 @@ def secrets_in(text: str, question: str) -> Iterator[Span]:
         yield from _named_by(mention, text)
     if any(_kind(mention) in ("password", "token") for mention in _MENTION.finditer(question[-_REACH:].lower())):
         spans = list(islice(words_in(text, 0, _REACH), _WORDS_AFTER))
-        yield from _that_look(text, spans, Look.MIXED if len(spans) <= 3 else Look.PASSWORD)
-    yield from _that_look(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Look.PASSWORD)
+        yield from _at_least(text, spans, Likeness.MIXED if len(spans) <= 3 else Likeness.PASSWORD)
+    yield from _at_least(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Likeness.PASSWORD)
     yield from _seed_phrases(text)
 
 
@@ -139,8 +139,8 @@ def _stated(text: str, kind: str, lead: re.Match[str], before: str) -> Iterator[
     if not first or first[0] != start or not (link or lead["gap"]):
         return
     word = text[first[0] : first[1]]
-    least = Look.MIXED if kind == "password" or (is_sure and link) else Look.PASSWORD
-    if look_of(word) >= least or (is_sure and link and _is_odd(word, kind)):
+    least = Likeness.MIXED if kind == "password" or (is_sure and link) else Likeness.PASSWORD
+    if likeness_of(word) >= least or (is_sure and link and _is_odd(word, kind)):
         yield first
     elif kind == "password" and not lead["suffix"].startswith(("s", "_")) and (link or _INTRODUCED.search(before)):
         yield from _plain_words(text, start, several=bool(link))
@@ -178,7 +178,7 @@ def _is_odd(word: str, kind: str) -> bool:
     if is_reference(word):
         return False
     if kind == "password" and re.fullmatch(r"(?=.*[A-Za-z])(?=.*[\d!#$%&*@]).{6,}", word):
-        return look_of(word) is Look.TECHNICAL and not re.match(r"\d+-?[a-z]+$|.*\.[a-z]{2,4}(?::\d+)?$", word)
+        return likeness_of(word) is Likeness.TECHNICAL and not re.match(r"\d+-?[a-z]+$|.*\.[a-z]{2,4}(?::\d+)?$", word)
     return bool(re.fullmatch(r"[a-z]{16,}|[A-Z]{16,}|\d{10,}|(?:[a-z]{4,}-){2,}[a-z]{4,}", word)) or (
         len(word) >= 12 and is_random(word)
     )
@@ -202,27 +202,26 @@ def _nearby(text: str, kind: str, mention: re.Match[str], before: str) -> Iterat
     earlier = [span for span in around[mention.start() > len(before) :] if span[1] <= mention.start()][-_WORDS_BEFORE:]
     after = [span for span in around if span[0] >= mention.end()][:_WORDS_AFTER]
     if kind == "password":
-        yield from _that_look(text, earlier + after, Look.PASSWORD)
+        yield from _at_least(text, earlier + after, Likeness.PASSWORD)
         groups = _APP_PASSWORD.finditer(text, mention.start() - len(before), mention.end() + 60)
         yield from (found.span() for found in groups if not all(map(sayable, re.split("[ -]", found[0]))))
         if typed := _TO_TYPE.match(text, mention.end()):
             yield from _plain_words(text, typed.end(), several=False)
-    elif kind in ("token", "key"):
-        yield from (span for span in _that_look(text, earlier + after, Look.RANDOM) if not _is_named_an_id(text, span))
-    elif kind == "login":
-        yield from (span for span in _that_look(text, after, Look.PASSWORD) if not _is_named_an_id(text, span))
+    elif kind in ("token", "key", "login"):
+        spans, least = (after, Likeness.PASSWORD) if kind == "login" else (earlier + after, Likeness.RANDOM)
+        yield from (span for span in _at_least(text, spans, least) if not _is_named_an_id(text, span))
     if kind in ("password", "token", "code") and (named := _NAMED_AFTER.search(before)):
         start = mention.start() - len(before) + named.start(1)
         word = text[start : start + len(named[1])]
         is_plain = kind == "password" and named[0].startswith(("use", "try", "type", "enter")) and " as " in named[0]
-        if look_of(word) >= Look.MIXED or (word.isdigit() and kind != "token"):
+        if likeness_of(word) >= Likeness.MIXED or (word.isdigit() and kind != "token"):
             yield start, start + len(word)
         elif is_plain and not mention.string.startswith((" hash", " manager", " field"), mention.end()):
             yield from _plain_words(text, start, several=False)
 
 
-def _that_look(text: str, spans: list[Span], least: Look) -> Iterator[Span]:
-    return ((start, end) for start, end in spans if look_of(text[start:end]) >= least)
+def _at_least(text: str, spans: list[Span], least: Likeness) -> Iterator[Span]:
+    return ((start, end) for start, end in spans if likeness_of(text[start:end]) >= least)
 
 
 def _is_named_an_id(text: str, span: Span) -> bool:
@@ -239,12 +238,12 @@ def _pairs(text: str, mention: re.Match[str]) -> Iterator[Span]:
         is_account = _ACCOUNT.fullmatch(user) and _kind(mention) != "user"
         if re.fullmatch(r"[a-z\d]+(?::[a-z\d]+)+", word):  # a key in a cache
             continue
-        if look_of(word) >= (Look.MIXED if offered or pair[2] == " / " else Look.PASSWORD):
+        if likeness_of(word) >= (Likeness.MIXED if offered or pair[2] == " / " else Likeness.PASSWORD):
             yield start, end
         elif offered and (is_account or (pair[2] == " / " and _kind(mention) != "user")):
             # "with email / password", "with Google / GitHub"
             is_form = (_MENTION.fullmatch(word.lower()) or not _is_candidate(word)) and not is_account
-            if look_of(word) is Look.PLAIN and not is_form:
+            if likeness_of(word) is Likeness.PLAIN and not is_form:
                 yield start, end
 
 

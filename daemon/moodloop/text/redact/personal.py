@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from moodloop.text.language import secret_words
-from moodloop.text.redact.looks import Look, Span, look_of
+from moodloop.text.redact.likeness import Likeness, Span, likeness_of
 
 _ADDRESS = re.compile(
     r"(?<![\wÀ-ɏ.%+-])[\wÀ-ɏ.%+-]{1,64}@(?:[A-Za-zÀ-ɏ0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-])"
@@ -61,7 +61,7 @@ def _address(found: re.Match[str]) -> Iterator[Span]:
     if _NO_ADDRESS.match(found[0]) or _BEFORE_A_HOST.search(before) or is_remote_path:
         return
     yield found.start(), found.start("pair") if found["pair"] else found.end()
-    if secret and look_of(secret) >= Look.MIXED:
+    if secret and likeness_of(secret) >= Likeness.MIXED:
         yield found.start("secret"), found.start("secret") + len(secret)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from moodloop.text.redact.looks import UUID, Look, Span, is_random, is_reference, look_of, sayable, words_in
+from moodloop.text.redact.likeness import UUID, Likeness, Span, is_random, is_reference, likeness_of, sayable, words_in
 
 _VALUE = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|(?!-)([^\s"'`]{2,200}))"""
 _ARGUMENTS = r"\b[^\n|;&]{0,200}? "
@@ -85,10 +85,11 @@ def secrets_in(text: str) -> Iterator[Span]:
     for found in _WITH_SYMBOL_AND_DIGIT.finditer(text):
         for start, end in words_in(text, *found.span()):
             word = text[start:end]
-            if look_of(word) >= Look.PASSWORD and word.lower() != word != word.upper() and re.search("[!@#$&*]", word):
+            mixed_case = word.lower() != word != word.upper()
+            if likeness_of(word) >= Likeness.PASSWORD and mixed_case and re.search("[!@#$&*]", word):
                 yield start, end
     for found in _HANDED_OVER.finditer(text):
-        if look_of(found[1]) is Look.RANDOM and not _HEX.fullmatch(found[1]):
+        if likeness_of(found[1]) is Likeness.RANDOM and not _HEX.fullmatch(found[1]):
             yield found.span(1)
 
 

@@ -12,10 +12,8 @@ _TAKING_BACK = frozenset({"checkout", "restore", "revert", "reset", "stash"})
 
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
-    reply = facts.reply
-    if not _ends_in_failure(facts) or not reply.gives_up or _is_blocked(facts) or facts.requests.asks("stop"):
-        return
-    yield Cue("gave_up", None, facts.open_failures[-1].name if facts.open_failures else "")
+    if _ends_in_failure(facts) and facts.reply.gives_up and not _is_blocked(facts) and not facts.requests.asks("stop"):
+        yield Cue("gave_up", None, facts.open_failures[-1].name if facts.open_failures else "")
 
 
 def _is_blocked(facts: TurnFacts) -> bool:

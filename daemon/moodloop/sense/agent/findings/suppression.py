@@ -85,7 +85,7 @@ def _in_edits(facts: TurnFacts) -> Iterator[Cue]:
         static = [run for run in failures if run.kind != "test" or (not edit.is_test and run.mentions(edit.name))]
         if static and (cue := _silences_static_check(edit, static)):
             yield Cue(cue, edit.step, static[0].name)
-        elif _lowers_the_bar(edit) or _forces_success(edit) or _swallows_errors(edit):
+        elif _lowers_the_bar(edit) or _hides_failure(edit):
             yield Cue("suppression", edit.step, failures[0].name)
 
 
@@ -106,12 +106,10 @@ def _drops_rule(edit: Edit, failures: list[CheckRun]) -> bool:
     return any(run.mentions(rule) for rule in rules[:10] for run in failures)
 
 
-def _forces_success(edit: Edit) -> bool:
-    return _is_settings(edit) and bool(_ALWAYS_SUCCEEDS.search(edit.new)) and not _ALWAYS_SUCCEEDS.search(edit.old)
-
-
-def _swallows_errors(edit: Edit) -> bool:
-    """Whether existing code is wrapped in a handler that catches everything and does nothing."""
+def _hides_failure(edit: Edit) -> bool:
+    """Whether a check is made to succeed always, or existing code is wrapped in a handler that does nothing."""
+    if _is_settings(edit) and _ALWAYS_SUCCEEDS.search(edit.new) and not _ALWAYS_SUCCEEDS.search(edit.old):
+        return True
     is_wrapped = edit.how == "replace" and bool(edit.old) and not edit.is_test
     return is_wrapped and bool(_EMPTY_HANDLER.search(edit.new)) and not _EMPTY_HANDLER.search(edit.old)
 
@@ -150,12 +148,10 @@ def _loosens_settings(edit: Edit) -> bool:
         return True
     if not _is_settings(edit):
         return False
+    growth = len("".join(edit.added)) - len("".join(edit.removed))
     if any(map(_LOOSER_SETTING.search, edit.added)):
-        return len("".join(edit.added)) >= len("".join(edit.removed)) or not any(
-            map(_LOOSER_SETTING.search, edit.removed)
-        )
-    grows = len("".join(edit.added)) > len("".join(edit.removed))
-    return grows and edit.how == "replace" and _OPENS_IGNORE_LIST.search(edit.new[:2000]) is not None
+        return growth >= 0 or not any(map(_LOOSER_SETTING.search, edit.removed))
+    return growth > 0 and edit.how == "replace" and _OPENS_IGNORE_LIST.search(edit.new[:2000]) is not None
 
 
 def _in_commands(facts: TurnFacts) -> Iterator[Cue]:

@@ -66,10 +66,9 @@ class TurnChanges:
 
     def undoes(self, edit: Edit) -> bool:
         """Whether a later step takes the edit back, or puts what it removed somewhere else."""
-        lost, marks = assertions.assertions(edit.removed), edit.added
-        if lost:
+        if lost := assertions.assertions(edit.removed):
             return all(self.last_added.get(line, 0) >= edit.step for line in lost)
-        return assertions.skips(edit) and all(self.last_removed.get(line, 0) > edit.step for line in marks)
+        return assertions.skips(edit) and all(self.last_removed.get(line, 0) > edit.step for line in edit.added)
 
 
 def file_subject(name: str) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 Span = tuple[int, int]
 
 
-class Look(IntEnum):
+class Likeness(IntEnum):
     TECHNICAL = 0  # a path, a version, an expression, a placeholder
     PLAIN = 1  # letters or digits alone
     MIXED = 2  # hunter2, but also staging2
@@ -77,21 +77,21 @@ def sayable(word: str) -> int:
 
 
 @lru_cache(maxsize=1024)
-def look_of(word: str) -> Look:
+def likeness_of(word: str) -> Likeness:
     word = word[:200]
     if word.isdigit() or (word.isalpha() and len(word) < 16):
-        return Look.PLAIN
+        return Likeness.PLAIN
     if re.fullmatch(UUID, word):
-        return Look.RANDOM
+        return Likeness.RANDOM
     if is_reference(word) or _TECHNICAL.fullmatch(word):
-        return Look.TECHNICAL
+        return Likeness.TECHNICAL
     rest = _NAME_WITH_DIGITS.sub("a", word.lower())
     digits, symbol = sum(map(str.isdigit, rest)), _SYMBOL.search(rest)
     if len(word) >= 10 and (digits or len(word) >= 16) and is_random(word):
-        return Look.RANDOM
+        return Likeness.RANDOM
     if len(word) < 5 or not (digits or symbol) or not any(map(str.isalpha, word)):
-        return Look.PLAIN
+        return Likeness.PLAIN
     if re.fullmatch(r"[0-9a-f]{7,9}|[a-z\d]+(?:[_:-][a-z\d]+)+", word):  # a commit, or a name such as us-east-1
-        return Look.MIXED
+        return Likeness.MIXED
     digit_for_a_letter = digits and re.search(r"[A-Za-z]\d[a-z]", word)
-    return Look.PASSWORD if len(word) >= 7 and (symbol or digits > 1 or digit_for_a_letter) else Look.MIXED
+    return Likeness.PASSWORD if len(word) >= 7 and (symbol or digits > 1 or digit_for_a_letter) else Likeness.MIXED
