@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from moodloop_hook.checks import is_test_file
-from moodloop_hook.checks.testfiles import SOURCE_EXTENSIONS
+from moodloop_hook.checks import SOURCE_EXTENSIONS, is_test_file
 
 _LONGEST_LINE = 400
 _MOST_CHARACTERS = 200_000

@@ -12,9 +12,9 @@ from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
 from moodloop.sense.agent.shell_edits import edits_of, script_edits
 from moodloop.text.language import languages_of
 from moodloop.text.phrases import fold
-from moodloop_hook.checks import CheckResult
+from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS
+from moodloop_hook.checks.identify import Check
 from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
-from moodloop_hook.checks.programs import HOUSEKEEPERS, VIEWERS
 from moodloop_hook.checks.shell import Command, split_commands
 
 _MOST_OPEN_FAILURES = 8
@@ -194,7 +194,7 @@ class TurnFacts:
     def _was_green_before(self, edit: Edit) -> bool:
         return bool(self.runs) and self.runs[0].step < edit.step and not self._failures_before[edit.step - 1]
 
-    def _take_result(self, number: int, result: CheckResult, output: str) -> None:
+    def _take_result(self, number: int, result: Check, output: str) -> None:
         run = CheckRun(number, result.name, result.kind, result.scope, result.status, output)
         self.runs.append(run)
         if run.status == "failed":
@@ -212,7 +212,7 @@ class TurnFacts:
             return
         last = self.runs[-1]
         if last.status == "unknown" and number - last.step <= _LOG_READ_WITHIN:
-            result = result_from_log(CheckResult(last.name, last.status, last.kind, last.scope), step.output)
+            result = result_from_log(Check(last.name, last.kind, scope=last.scope), step.output)
             if result.status != "unknown":
                 self._take_result(number, result, step.output)
 
