@@ -1,5 +1,6 @@
 """The reader of every host that appends one session to one JSONL file. A bad line costs only itself."""
 
+import errno
 import io
 import os
 import zlib
@@ -9,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -20,31 +21,20 @@ from moodloop.read.values import json_object, parse_json, string
 from moodloop.text.decoding import utf8_lines
 
 MAX_LINE = 32 * 2**20  # room for a few pasted screenshots
-_SUFFIX = ".jsonl"
+_COMPRESSED = ".jsonl.zst"  # Codex compresses a rollout that has lain idle, and unpacks it again to resume it
 _HEAD_LINES = 1000  # how far to look for the working folder
 
 Lines = Generator[tuple[int, bytes], None, None]  # each with its offset; an empty one stands for damage
-
-
-class PackedForm(NamedTuple):
-    """A second form in which a host saves a transcript, and which can only be read from its start."""
-
-    suffix: str
-    lines: Callable[[Path], Lines]
-    prefix: str = ""
 
 
 @dataclass(frozen=True)
 class JsonlReader:
     parser: type[Parser[Any]]
     folders: Callable[[], list[Path]]
-    packed: PackedForm | None = None
+    suffixes: ClassVar[tuple[str, ...]] = (".jsonl", _COMPRESSED)  # where several exist, the first is the most complete
 
     def claims(self, name: str) -> bool:
-        name, packed = name.lower(), self.packed
-        if packed and name.endswith(packed.suffix):
-            return name.startswith(packed.prefix)
-        return name.endswith(_SUFFIX)
+        return name.lower().endswith(JsonlReader.suffixes)
 
     def transcripts(self, path: str, session_id: str) -> list[Transcript]:
         return next(filter(None, map(whole_file, self._forms(path))), [])
@@ -54,7 +44,7 @@ class JsonlReader:
             ours = (line for line in islice(lines, reach) if self.parser.recognises(json_object(line[1])))
             if part or not (first := next(ours, None)):
                 return None
-            parser = self._parser(path, Bookmark(), Omissions())
+            parser = self.parser(path, Bookmark(), Omissions())
             for _, line in chain([first], islice(lines, _HEAD_LINES)):
                 if (record := parse_json(parser.decoder, line)) is not None:
                     parser.feed(record)
@@ -67,67 +57,75 @@ class JsonlReader:
     def turns(self, path: Path, part: str, bookmark: object, omissions: Omissions) -> Iterator[Turn]:
         start = msgspec.convert(bookmark or {}, Bookmark, from_attributes=True)
         with io.FileIO(path) as file:
-            size, omissions.bad_before = os.fstat(file.fileno()).st_size, start.bad_before
+            size = os.fstat(file.fileno()).st_size
             if start.size > size or start.checksum != _checksum(file, start):
                 raise StaleBookmark
             for turn in self._turns_from(path, start, omissions):
                 mark = turn.bookmark
-                mark.size, mark.bad_before = size, start.bad_before + bisect_left(omissions.bad_lines, mark.offset)
+                mark.size, mark.bad_before = size, omissions.bad_before + bisect_left(omissions.bad_lines, mark.offset)
                 mark.checksum = _checksum(file, mark)
                 yield turn
 
     def lines(self, path: Path, offset: int = 0) -> Lines:
-        return packed.lines(path) if (packed := self._packed(path.name)) else file_lines(path, offset)
+        """The records from `offset` on, each as a line of JSON."""
+        if path.name.lower().endswith(_COMPRESSED):
+            yield from (line for line in _unpacked_lines(path) if line[0] >= offset)
+        else:
+            yield from _stream_lines(io.BufferedReader(io.FileIO(path), 2**18), offset)
 
     def _turns_from(self, path: Path, start: Bookmark, omissions: Omissions) -> Iterator[Turn]:
+        """The turns from `start` on, even if one of them needs what came before."""
         wanted = start.offset
-        if not self._packed(path.name):
-            with suppress(HistoryNeeded):
-                for turn in self._parse(path, start, omissions, start.offset):
-                    wanted = turn.bookmark.offset + 1
-                    yield turn
-                return
-        omissions.bad_lines.clear()
-        yield from (t for t in self._parse(path, Bookmark(), omissions, start.offset) if t.bookmark.offset >= wanted)
+        with suppress(HistoryNeeded):
+            for turn in self._parse(path, start, omissions):
+                wanted = turn.bookmark.offset + 1
+                yield turn
+            return
+        yield from (turn for turn in self._parse(path, Bookmark(), omissions) if turn.bookmark.offset >= wanted)
 
-    def _parse(self, path: Path, start: Bookmark, omissions: Omissions, count_from: int) -> Iterator[Turn]:
-        """The turns from `start` on. A subagent's file has none. Bad lines before `count_from` are known already."""
-        parser, cut = self._parser(path, start, omissions), False
+    def _parse(self, path: Path, start: Bookmark, omissions: Omissions) -> Iterator[Turn]:
+        parser, cut = self.parser(path, start, omissions), False
+        omissions.bad_before, omissions.bad_lines = start.bad_before, []
         with closing(self.lines(path, start.offset)) as lines:
             for parser.offset, line in lines:
                 if (record := parse_json(parser.decoder, line)) is not None:
                     parser.feed(record)
-                    if parser.context.subagent:
+                    if parser.context.subagent:  # its file has no turns
                         return
                     if parser.closed:
                         yield from parser.closed
                         parser.closed.clear()
-                elif parser.offset >= count_from and _is_bad(line, parser):
+                elif _is_bad(line, parser):
                     omissions.bad_lines.append(parser.offset)
                     cut = not line.endswith(b"\n")
         parser.end_of_file(cut)
         yield from parser.closed
 
-    def _parser(self, path: Path, start: Bookmark, omissions: Omissions) -> Parser[Any]:
-        return self.parser(path, Path(self._forms(path.name)[0]).stem, start, omissions)
-
-    def _packed(self, name: str) -> PackedForm | None:
-        return self.packed if self.packed and name.lower().endswith(self.packed.suffix) else None
-
     def _forms(self, path: str) -> list[str]:
-        """Every name that this transcript may be saved under. Where both exist, the first is the more complete."""
-        suffixes = (_SUFFIX, self.packed.suffix) if self.packed else ()
-        return [path.removesuffix(old) + new for old in suffixes if path.endswith(old) for new in suffixes] or [path]
+        """Every name that this transcript may be saved under."""
+        stems = (path.removesuffix(suffix) for suffix in self.suffixes if path.endswith(suffix))
+        return [stem + suffix for stem in stems for suffix in self.suffixes] or [path]
 
 
-def file_lines(path: Path, offset: int = 0) -> Lines:
-    with io.BufferedReader(io.FileIO(path), 2**18) as file:
-        yield from stream_lines(file, offset)
+def _stream_lines(file: "io.BufferedReader[Any]", offset: int = 0) -> Lines:
+    with file:
+        for start, _, line in utf8_lines(file, MAX_LINE, offset):
+            yield start, line if len(line) < MAX_LINE else b""
 
 
-def stream_lines(file: "io.BufferedReader[Any]", offset: int = 0) -> Lines:
-    for start, _, line in utf8_lines(file, MAX_LINE, offset):
-        yield start, line if len(line) < MAX_LINE else b""
+def _unpacked_lines(path: Path) -> Lines:
+    import zstandard  # most runs meet no such file
+
+    offset = None
+    stream: Any = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
+    try:
+        for offset, line in _stream_lines(io.BufferedReader(stream)):
+            yield offset, line
+    except zstandard.ZstdError:
+        if offset is not None:
+            yield offset + 1, b""
+    if offset is None:
+        raise OSError(errno.EILSEQ, "its compressed data is cut short or damaged")
 
 
 def _is_bad(line: bytes, parser: Parser[Any]) -> bool:

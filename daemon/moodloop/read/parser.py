@@ -57,8 +57,8 @@ class Parser(ABC, Generic[R]):
     state_type: ClassVar[type[ParserState]] = ParserState
     decoder: msgspec.json.Decoder[R]
 
-    def __init__(self, path: Path, name: str, start: Bookmark, omissions: Omissions) -> None:
-        self.path, self.name = path, name  # the name stands in for a session's id
+    def __init__(self, path: Path, start: Bookmark, omissions: Omissions) -> None:
+        self.path, self.name = path, Path(path.name.removesuffix(".zst")).stem  # it stands in for a session's id
         self.context = msgspec.convert(start.state if start.offset else {}, self.state_type)
         self.offset = self.start_offset = start.offset
         self.now: object = None  # the current record's time, parsed only when needed

@@ -44,7 +44,7 @@ class Omissions:
     """What a reader left out of the turns."""
 
     bad_lines: list[int] = field(default_factory=list)  # where each is; a half-written last line is one until whole
-    bad_before: int = 0  # how many more come before the bookmark
+    bad_before: int = 0  # how many more there are, in the part that was not read again
     machine_written: set[str] = field(default_factory=set)  # ids of records in the person's role, not all typed
 
 

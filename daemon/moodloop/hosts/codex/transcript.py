@@ -10,16 +10,14 @@ import re
 import shlex
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from moodloop.hosts.codex import HOST
-from moodloop.hosts.codex.compressed import compressed_lines
 from moodloop.hosts.codex.prompts import is_automation, is_notice, typed_part
 from moodloop.hosts.codex.records import CodexRecord, Payload
-from moodloop.read.jsonl import JsonlReader, PackedForm
+from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import Parser, ParserState
 from moodloop.read.patches import deletion, diff_steps, patch_steps
 from moodloop.read.turns import Step, Turn
@@ -280,8 +278,4 @@ def _change_steps(changes: dict[str, Any]) -> list[Step]:
     return steps
 
 
-def _folders() -> list[Path]:
-    return [HOST.folder() / "sessions", HOST.folder() / "archived_sessions"]
-
-
-READER = JsonlReader(CodexParser, _folders, PackedForm(".jsonl.zst", compressed_lines))
+READER = JsonlReader(CodexParser, lambda: [HOST.folder() / "sessions", HOST.folder() / "archived_sessions"])

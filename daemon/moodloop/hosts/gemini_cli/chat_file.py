@@ -2,29 +2,39 @@
 
 import json
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-from moodloop.read.jsonl import Lines, file_lines
+from moodloop.read.jsonl import JsonlReader, Lines
 from moodloop.text.decoding import decode
 
 _END_OF_MESSAGE = "\n    }"  # as the client indents them
 
 
-def chat_lines(path: Path) -> Lines:
-    """The header and the messages as lines, or as many as are whole."""
-    text = decode(path.read_bytes(), "replace")
+class ChatReader(JsonlReader):
+    suffixes = (*JsonlReader.suffixes, ".json")
+
+    def claims(self, name: str) -> bool:
+        return super().claims(name) or fnmatch(name.lower(), "session-*.json")
+
+    def lines(self, path: Path, offset: int = 0) -> Lines:
+        if path.suffix.lower() == ".json" and (records := _chat_lines(decode(path.read_bytes(), "replace"))):
+            yield from enumerate(records[offset:], offset)
+        else:
+            yield from super().lines(path, offset)
+
+
+def _chat_lines(text: str) -> list[bytes]:
+    """The header and the messages as lines, or as many as are whole. Nothing if the text is no chat."""
     if records := _records(text):
-        yield from enumerate(records)
-    elif records := _records(text.rpartition(_END_OF_MESSAGE)[0] + "}]}"):
-        yield from enumerate([*records, b""])
-    else:
-        yield from file_lines(path)
+        return records
+    records = _records(text.rpartition(_END_OF_MESSAGE)[0] + "}]}")
+    return [*records, b""] if records else []
 
 
 def _records(text: str) -> list[bytes]:
     with suppress(ValueError, RecursionError):
-        chat: Any = json.loads(text, strict=False)
+        chat = json.loads(text, strict=False)
         if isinstance(chat, dict) and isinstance(messages := chat.pop("messages", None), list):
             return [json.dumps(record).encode() + b"\n" for record in (chat, *messages)]
     return []

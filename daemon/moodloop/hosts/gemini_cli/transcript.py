@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from moodloop.hosts.gemini_cli import HOST
-from moodloop.hosts.gemini_cli.chat_file import chat_lines
-from moodloop.read.jsonl import JsonlReader, PackedForm
+from moodloop.hosts.gemini_cli.chat_file import ChatReader
 from moodloop.read.parser import Parser
 from moodloop.read.turns import Step
 from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
@@ -252,4 +251,4 @@ def _step(name: str, arguments: dict[str, Any]) -> Step:
     return Step("other", path=path)
 
 
-READER = JsonlReader(GeminiCliParser, lambda: [HOST.folder() / "tmp"], PackedForm(".json", chat_lines, "session-"))
+READER = ChatReader(GeminiCliParser, lambda: [HOST.folder() / "tmp"])
