@@ -133,7 +133,8 @@ def test_an_answer_is_the_persons_unless_the_agent_offered_it(session):
 
 def test_a_headless_run_has_turns_and_no_messages(tmp_path):
     session = write_transcript(tmp_path / "s.jsonl", [exchange("Wrong")], "codex", headless=True, remote="git@h:a/b")
-    assert [(turn.headless, turn.messages, turn.remote) for turn in turns(session)] == [(True, [], "git@h:a/b")]
+    assert [(turn.headless, turn.messages) for turn in turns(session)] == [(True, [])]
+    assert inspect(session.path).remote == "git@h:a/b"
 
 
 @pytest.mark.parametrize("mark", [{"thread_source": "subagent"}, {"source": {"subagent": "review"}}])

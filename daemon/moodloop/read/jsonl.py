@@ -29,7 +29,7 @@ Lines = Generator[tuple[int, bytes], None, None]  # each with its offset; an emp
 
 @dataclass(frozen=True)
 class JsonlReader:
-    parser: type[Parser[Any]]
+    parser: type[Parser]
     folders: Callable[[], list[Path]]
     suffixes: ClassVar[tuple[str, ...]] = (".jsonl", _COMPRESSED)  # where several exist, the first is the most complete
 
@@ -128,7 +128,7 @@ def _unpacked_lines(path: Path) -> Lines:
         raise OSError(errno.EILSEQ, "its compressed data is cut short or damaged")
 
 
-def _is_bad(line: bytes, parser: Parser[Any]) -> bool:
+def _is_bad(line: bytes, parser: Parser) -> bool:
     """Whether a line that did not parse is a loss. A record of an unknown type may hold anything."""
     kind = string(json_object(line).get("type"))
     return not kind or kind in parser.record_types

@@ -5,15 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import msgspec
 
 from moodloop.read.reader import Omissions
 from moodloop.read.turns import Message, Step, Turn
-from moodloop.read.values import digest, moment, truncate, unwrapped
-
-R = TypeVar("R")  # the host's record
+from moodloop.read.values import digest, mappings, moment, string, truncate, unwrapped
 
 # Limits in characters. A longer text keeps its head and tail; a longer original file is left out.
 MAX_OUTPUT = 20_000
@@ -51,11 +49,11 @@ class ParserState(msgspec.Struct, omit_defaults=True):
     parent_id: str = ""  # the turn that a new one would follow
 
 
-class Parser(ABC, Generic[R]):
+class Parser(ABC):
     host: ClassVar[str]
     record_types: ClassVar[frozenset[str]]  # the ones that it reads; a malformed record of another type is no loss
     state_type: ClassVar[type[ParserState]] = ParserState
-    decoder: msgspec.json.Decoder[R]
+    decoder: msgspec.json.Decoder[Any]  # of one line, into what `feed` takes
 
     def __init__(self, path: Path, start: Bookmark, omissions: Omissions) -> None:
         self.path, self.name = path, Path(path.name.removesuffix(".zst")).stem  # it stands in for a session's id
@@ -64,7 +62,7 @@ class Parser(ABC, Generic[R]):
         self.now: object = None  # the current record's time, parsed only when needed
         self.closed: list[Turn] = []
         self.turn: Turn | None = None
-        self.turn_of: dict[str, str] = {}
+        self.turn_of: dict[str, str] = {}  # by the id of a record
         self.machine_written = omissions.machine_written
         self.reset()
 
@@ -74,7 +72,7 @@ class Parser(ABC, Generic[R]):
         """Whether only this host writes such a record."""
 
     @abstractmethod
-    def feed(self, record: R) -> None:
+    def feed(self, record: Any) -> None:
         """Takes the next record."""
 
     def reset(self) -> None:
@@ -84,7 +82,7 @@ class Parser(ABC, Generic[R]):
         self.said: list[str] = []
         self.heard: set[str] = set()
         self.last_time: object = None
-        self.held = 0
+        self.held = 0  # characters
 
     def begin(self, turn_id: str, prompt: str = "", typed: str = "", pictured: bool = False) -> Turn:
         """Starts a turn at the current record. `typed` is the part of the prompt that a person wrote."""
@@ -98,7 +96,6 @@ class Parser(ABC, Generic[R]):
             session_id=context.session_id or self.name,
             timestamp=moment(self.now),
             cwd=context.cwd,
-            remote=context.remote,
             model=context.model,
             headless=context.headless,
             complete=False,
@@ -108,9 +105,8 @@ class Parser(ABC, Generic[R]):
         if typed != prompt.strip() or context.headless:
             self.machine_written.add(turn_id)
         if (typed or pictured) and not context.headless:
-            self.turn.messages.append(
-                Message(turn_id, truncate(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured)
-            )
+            message = Message(turn_id, truncate(typed, MAX_TEXT), self.turn.timestamp, pictured=pictured)
+            self.turn.messages.append(message)
         return self.turn
 
     def close(self, complete: bool = False) -> None:
@@ -164,17 +160,13 @@ class Parser(ABC, Generic[R]):
             step.output, step.ok = output, ok
         if steps:
             self.last_time = self.now
-            if isinstance(original, str) and len(original) <= MAX_CODE and self.held < MAX_TURN:
-                self._set_originals(steps, original)
+        if isinstance(original, str) and len(original) <= MAX_CODE:
+            for step in steps:  # each edit finds the file as the one before left it
+                if self.held >= MAX_TURN:
+                    break
+                step.original = self.keep(original, MAX_CODE)
+                original = original.replace(step.old, step.new, 1)
         return steps
-
-    def _set_originals(self, steps: list[Step], original: str) -> None:
-        """Gives each edit of one call the file as the one before left it."""
-        for step in steps:
-            step.original = self.keep(original, MAX_CODE)
-            if step is steps[-1] or self.held >= MAX_TURN:
-                return
-            original = original.replace(step.old, step.new, 1)
 
     def background_result(self, job: str, output: str, ok: bool | None) -> None:
         """Joins late news of a command to the step that started it."""
@@ -203,13 +195,14 @@ class Parser(ABC, Generic[R]):
             self.heard.add(key)
             turn.messages.append(Message(key, truncate(typed, MAX_TEXT), moment(self.now), len(turn.steps), pictured))
 
-    def answered(self, answers: Iterable[object], offered: Iterable[str]) -> None:
-        """Adds the answers to the agent's question as typed text, but for its own options and bare numbers."""
-        options = sorted(filter(None, offered), key=len, reverse=True)
+    def answered(self, answers: Iterable[object], questions: object) -> None:
+        """Adds the answers to the agent's questions as typed text, but for its own options and bare numbers."""
+        options = (option for question in mappings(questions) for option in mappings(question.get("options")))
+        labels = sorted(filter(None, (string(option.get("label")) for option in options)), key=len, reverse=True)
         for answer in answers:
             if isinstance(answer, str):
-                for option in options:  # several choices are joined by commas
-                    answer = f", {answer}, ".replace(f", {option}, ", ", ")[2:-2]
+                for label in labels:  # several choices are joined by commas
+                    answer = f", {answer}, ".replace(f", {label}, ", ", ")[2:-2]
                 if any(character.isalpha() for character in answer):
                     self.aside(answer.strip())
 

@@ -34,7 +34,7 @@ class SessionHeader:
     host: str
     session_id: str
     cwd: str
-    remote: str = ""
+    remote: str = ""  # the git remote, where the transcript records one
     subagent: bool = False
     other_keys: tuple[str, ...] = field(default=(), compare=False)  # those that the transcript may have had before
 

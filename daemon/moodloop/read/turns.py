@@ -11,7 +11,7 @@ UNKNOWN_TIME = datetime.fromtimestamp(0, UTC)
 
 @dataclass(slots=True)
 class Step:
-    """One tool call with its result. A call that edits several places is one step per place."""
+    """One tool call with its result. An edit of several places is one step per place, and a deletion is an edit."""
 
     tool: Tool
     command: str = ""
@@ -53,7 +53,6 @@ class Turn:
     timestamp: datetime = UNKNOWN_TIME
     ended: datetime = UNKNOWN_TIME  # the time of its last record
     cwd: str = ""
-    remote: str = ""  # the git remote, where the transcript records one
     model: str = ""
     headless: bool = False
     interrupted: bool = False

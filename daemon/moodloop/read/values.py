@@ -71,7 +71,6 @@ def text_of(content: object) -> str:
 
 
 def has_image(content: object) -> bool:
-    """Whether a list of parts holds an image."""
     return any("image" in string(part.get("type")).lower() or "inlineData" in part for part in mappings(content))
 
 

@@ -13,10 +13,20 @@ from moodloop.hosts.claude_code.prompts import is_a_plugins, is_headless, is_pro
 from moodloop.hosts.claude_code.records import Attachment, Block, ClaudeMessage, ClaudeRecord, Details
 from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import HistoryNeeded, Parser, ParserState
-from moodloop.read.turns import Step
-from moodloop.read.values import digest, has_image, inside, mapping, mappings, moment, string, text_of
-from moodloop_hook.hosts.claude_code import TASK_FIRED, scheduled_text
+from moodloop.read.steps import tool_steps
+from moodloop.read.turns import Step, Tool
+from moodloop.read.values import digest, has_image, inside, mapping, moment, string, text_of
+from moodloop_hook.hosts.claude_code import TASK_FIRED
 
+_TOOLS: dict[str, Tool] = {
+    "Bash": "shell",
+    "PowerShell": "shell",
+    "Read": "read",
+    "Write": "write",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+}
+_JOB_TOOLS = ("TaskOutput", "BashOutput")  # they ask after a command in the background
 _INTERRUPT = "[Request interrupted by user"
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
 _FEEDBACK = re.compile(r"(?:the user said|following reason for the rejection):\s(?!The user wants to clarify)")
@@ -29,7 +39,6 @@ _SAVED_PROMPTS = ("<scheduled-task", "[SCHEDULED TASK - ")  # the app and the cl
 
 # Older versions write no stop reason, so only silence shows that a text was the last.
 _SILENCE = timedelta(minutes=1)
-_NO_DETAILS = Details()
 
 
 class ClaudeState(ParserState):
@@ -37,7 +46,7 @@ class ClaudeState(ParserState):
     scheduled: list[str] = msgspec.field(default_factory=list)  # digests of the texts that are to be sent later
 
 
-class ClaudeCodeParser(Parser[ClaudeRecord]):
+class ClaudeCodeParser(Parser):
     host = HOST.name
     record_types = frozenset({"user", "assistant"})
     decoder = msgspec.json.Decoder(ClaudeRecord)
@@ -112,8 +121,9 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
                 self.say(block.text or "", record.uuid or "", continued=bool(body.id) and body.id == self.message_id)
                 self.message_id = body.id
             elif block.type == "tool_use":
-                self.call(block.id or "", block.name or "", _steps(block.name, mapping(block.input)))
-                self.schedule(scheduled_text(block.name, block.input))
+                self.call(block.id or "", block.name or "", _steps(block.name or "", mapping(block.input)))
+                if block.name in ("CronCreate", "ScheduleWakeup"):
+                    self.schedule(string(mapping(block.input).get("prompt")))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
         ends_in_text = not blocks or blocks[-1].type == "text"
         self.may_be_final = ends_in_text and body.stop_reason is None
@@ -191,7 +201,7 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
 
     def tool_result(self, record: ClaudeRecord, block: Block) -> None:
         output = text_of(block.content)
-        details = record.tool_use_result if isinstance(record.tool_use_result, Details) else _NO_DETAILS
+        details = record.tool_use_result if isinstance(record.tool_use_result, Details) else Details()
         steps = self.result(block.tool_use_id or "", output, not block.is_error, details.original_file)
         if not steps:
             return
@@ -204,17 +214,14 @@ class ClaudeCodeParser(Parser[ClaudeRecord]):
         elif step.tool == "shell" and (started := _STARTED_IN_BACKGROUND.match(output)):
             step.ok = None
             self.background[started[1]] = step
-        elif step.name in ("TaskOutput", "BashOutput"):
+        elif step.name in _JOB_TOOLS:
             code = inside(output, "exit_code")
             printed = inside(output, "output") or f"{inside(output, 'stdout')}\n{inside(output, 'stderr')}".strip()
             self.background_result(step.path, printed, code == "0" if code else None)
         elif step.tool == "read" and step.path.endswith(".output") and step.ok:
             self.background_result(Path(step.path).stem, re.sub(r"(?m)^ *\d+[\t→]", "", step.output), None)
         elif step.name == "AskUserQuestion":
-            options = (
-                option for question in mappings(details.questions) for option in mappings(question.get("options"))
-            )
-            self.answered(mapping(details.answers).values(), (string(option.get("label")) for option in options))
+            self.answered(mapping(details.answers).values(), details.questions)
 
     def notified(self, text: str) -> None:
         if code := _EXIT_CODE.search(inside(text, "summary")):
@@ -272,24 +279,14 @@ def _is_refusal(record: ClaudeRecord, output: str) -> bool:
     return output.startswith(_REFUSALS)
 
 
-def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
+def _steps(name: str, arguments: dict[str, Any]) -> list[Step]:
     path = string(arguments.get("file_path") or arguments.get("notebook_path"))
-    match name:
-        case "Bash" | "PowerShell":
-            return [Step("shell", command=string(arguments.get("command")))]
-        case "Read":
-            return [Step("read", path=path)]
-        case "Write":
-            return [Step("write", path=path, new=string(arguments.get("content")))]
-        case "Edit" | "MultiEdit":
-            return [
-                Step("edit", path=path, old=string(edit.get("old_string")), new=string(edit.get("new_string")))
-                for edit in mappings(arguments.get("edits")) or [arguments]
-            ]
-        case "NotebookEdit":
-            return [Step("edit", path=path, new=string(arguments.get("new_source")))]
-        case "TaskOutput" | "BashOutput":
-            return [Step("other", path=string(arguments.get("task_id") or arguments.get("bash_id")))]
+    if name in _TOOLS:
+        return tool_steps(_TOOLS[name], path, arguments)
+    if name == "NotebookEdit":
+        return [Step("edit", path=path, new=string(arguments.get("new_source")))]
+    if name in _JOB_TOOLS:
+        return [Step("other", path=string(arguments.get("task_id") or arguments.get("bash_id")))]
     return [Step("other", path=path or string(arguments.get("path")))]
 
 

@@ -4,8 +4,8 @@ import re
 
 from moodloop.read.values import inside, json_object, mappings, string, text_of, unwrapped
 
-_NOTICES = ("<subagent_notification>", "<hook_prompt", "<user_shell_command>")
-_AUTOMATION = re.compile(r"\s*(?:Automation: [^\n]*\s+Automation ID: |<heartbeat>)")
+NOTICES = ("<subagent_notification>", "<hook_prompt", "<user_shell_command>")  # they only carry on the turn before
+AUTOMATION = re.compile(r"\s*(?:Automation: [^\n]*\s+Automation ID: |<heartbeat>)")
 
 # Buttons and commands send these, the request included.
 _WRITTEN_BY_THE_CLIENT = re.compile(
@@ -29,15 +29,6 @@ _CONTEXT = re.compile(
 _COMMENTS = re.compile(r"^# (?:Diff|Browser) comments:$((?:\n(?!# ).*)*)", re.MULTILINE)
 _COMMENT = re.compile(r"^Comment:$((?:\n(?!## ).*)*)", re.MULTILINE)
 _IMAGE_LABEL = "The next image "
-
-
-def is_notice(text: str) -> bool:
-    """Whether a prompt only carries on the turn before."""
-    return text.startswith(_NOTICES)
-
-
-def is_automation(text: str) -> bool:
-    return bool(_AUTOMATION.match(text))
 
 
 def typed_part(content: object) -> str:

@@ -15,13 +15,13 @@ from typing import Any
 import msgspec
 
 from moodloop.hosts.codex import HOST
-from moodloop.hosts.codex.prompts import is_automation, is_notice, typed_part
+from moodloop.hosts.codex.prompts import AUTOMATION, NOTICES, typed_part
 from moodloop.hosts.codex.records import CodexRecord, Payload
 from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import Parser, ParserState
-from moodloop.read.patches import deletion, diff_steps, patch_steps
+from moodloop.read.steps import diff_steps, patch_steps
 from moodloop.read.turns import Step, Turn
-from moodloop.read.values import digest, has_image, json_object, mapping, mappings, moment, string, text_of, unwrapped
+from moodloop.read.values import digest, has_image, json_object, mapping, moment, string, text_of, unwrapped
 
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
 _SCRIPT_TOOLS = ("exec", "wait")  # they run a script, whose commands and patches are reported as events
@@ -49,7 +49,7 @@ class CodexState(ParserState):
     started: float = 0.0  # in seconds since the epoch, for a file whose records have no time
 
 
-class CodexParser(Parser[CodexRecord]):
+class CodexParser(Parser):
     host = HOST.name
     record_types = frozenset({"session_meta", "turn_context", "response_item", "event_msg"})
     decoder = msgspec.json.Decoder(CodexRecord)
@@ -70,7 +70,7 @@ class CodexParser(Parser[CodexRecord]):
         super().reset()
         self.speaking_stream = ""
         self.polls: dict[str, str] = {}
-        self.options: list[str] = []
+        self.questions: object = None
 
     def feed(self, record: CodexRecord) -> None:
         if not (payload := record.payload):
@@ -172,13 +172,13 @@ class CodexParser(Parser[CodexRecord]):
     def prompt(self, content: object, pictured: bool) -> None:
         context, text = self.context, text_of(content)
         # A person may carry on in an automation's thread, so only its saved prompt is the machine's.
-        scheduled = is_automation(text) or context.automation
+        scheduled = bool(AUTOMATION.match(text)) or context.automation
         typed = "" if scheduled else typed_part(content)
         if self.turn and self.turn.id == context.task_id:
             if not self.turn.imported and (self.turn.steps or text != self.turn.prompt):
                 self.turn.headless &= context.headless or not typed
                 self.aside(typed, pictured, text)
-        elif not is_notice(text):
+        elif not text.startswith(NOTICES):
             # Old versions have no turn ids, and their forks give the copied records new times.
             turn_id = context.task_id or digest(context.first_session_id, context.parent_id, text)
             self.begin(turn_id, text, typed, pictured).headless |= scheduled
@@ -206,8 +206,7 @@ class CodexParser(Parser[CodexRecord]):
         elif name == "write_stdin":
             self.polls[call_id] = str(arguments.get("session_id"))
         elif name == "request_user_input":
-            questions = mappings(arguments.get("questions"))
-            self.options = [string(option.get("label")) for one in questions for option in mappings(one.get("options"))]
+            self.questions = arguments.get("questions")
         for step in steps:
             step.path = step.path and os.path.join(string(arguments.get("workdir")) or self.context.cwd, step.path)
         self.call(call_id, name, steps)
@@ -229,7 +228,7 @@ class CodexParser(Parser[CodexRecord]):
         elif steps[0].name == "request_user_input":
             for question in mapping(json_object(text).get("answers")).values():
                 if isinstance(answers := mapping(question).get("answers"), list):
-                    self.answered((string(one).removeprefix("user_note: ") for one in answers), self.options)
+                    self.answered((string(one).removeprefix("user_note: ") for one in answers), self.questions)
 
     def report(self, event: Payload, name: str, steps: list[Step], output: str) -> None:
         """Takes a finished command or patch. One that ran in the background may end after its turn has."""
@@ -272,7 +271,7 @@ def _change_steps(changes: dict[str, Any]) -> list[Step]:
         if change.get("type") == "add":
             steps.append(Step("write", path=path, new=string(change.get("content"))))
         elif change.get("type") == "delete":
-            steps.append(deletion(path, string(change.get("content"))))
+            steps.append(Step("edit", path=path, old=string(change.get("content"))))
         else:
             steps += diff_steps(path, string(change.get("unified_diff")))
     return steps

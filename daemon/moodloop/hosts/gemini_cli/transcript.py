@@ -5,9 +5,11 @@ a patch that removes the old ones. A prompt is therefore held back until the nex
 """
 
 import hashlib
+import json
 import re
 from contextlib import suppress
 from datetime import timedelta
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +17,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from moodloop.hosts.gemini_cli import HOST
-from moodloop.hosts.gemini_cli.chat_file import ChatReader
+from moodloop.read.jsonl import JsonlReader, Lines
 from moodloop.read.parser import Parser
-from moodloop.read.turns import Step
+from moodloop.read.steps import tool_steps
+from moodloop.read.turns import Tool
 from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
 from moodloop.text.decoding import decode
 
+_TOOLS: dict[str, Tool] = {"run_shell_command": "shell", "read_file": "read", "write_file": "write", "replace": "edit"}
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
@@ -39,6 +43,7 @@ _WRITTEN_BY_THE_CLIENT = (
     *_STEERING,
 )
 _INIT_PROMPT = "You are an AI agent that brings the power of Gemini"
+_END_OF_MESSAGE = "\n    }"  # as the client indents them in a chat that is one object
 
 
 class Display(msgspec.Struct, gc=False, rename="camel"):
@@ -75,7 +80,7 @@ class WaitingPrompt(NamedTuple):
     text: str
 
 
-class GeminiCliParser(Parser[GeminiRecord]):
+class GeminiCliParser(Parser):
     host = HOST.name
     record_types = frozenset({"user", "gemini"})
     decoder = msgspec.json.Decoder(GeminiRecord)
@@ -182,7 +187,9 @@ class GeminiCliParser(Parser[GeminiRecord]):
             self.spoken.add(record.id)
             self.say(text, record.id)
         for call in record.tool_calls or []:
-            self.call(call.id, call.name, [_step(call.name, mapping(call.args))])
+            arguments = mapping(call.args)
+            path = string(arguments.get("file_path") or arguments.get("absolute_path"))
+            self.call(call.id, call.name, tool_steps(_TOOLS.get(call.name, "other"), path, arguments))
             if call.status in ("success", "error", "cancelled"):
                 self.tool_result(call)
         turn.complete = bool(turn.reply) and not record.tool_calls
@@ -200,6 +207,37 @@ class GeminiCliParser(Parser[GeminiRecord]):
         original = call.result_display.original_content if isinstance(call.result_display, Display) else None
         for step in self.result(call.id, output, ok, original):
             step.rejected = call.status == "cancelled" and "User denied" in output
+
+
+class ChatReader(JsonlReader):
+    """Older versions save a chat as one JSON object. Newer ones resume it in a `.jsonl` of that name."""
+
+    suffixes = (*JsonlReader.suffixes, ".json")
+
+    def claims(self, name: str) -> bool:
+        return super().claims(name) or fnmatch(name.lower(), "session-*.json")
+
+    def lines(self, path: Path, offset: int = 0) -> Lines:
+        if path.suffix.lower() == ".json" and (records := _chat_lines(decode(path.read_bytes(), "replace"))):
+            yield from enumerate(records[offset:], offset)
+        else:
+            yield from super().lines(path, offset)
+
+
+def _chat_lines(text: str) -> list[bytes]:
+    """The header and the messages as lines, or as many as are whole. Nothing if the text is no chat."""
+    if records := _records(text):
+        return records
+    records = _records(text.rpartition(_END_OF_MESSAGE)[0] + "}]}")
+    return [*records, b""] if records else []
+
+
+def _records(text: str) -> list[bytes]:
+    with suppress(ValueError, RecursionError):
+        chat = json.loads(text, strict=False)
+        if isinstance(chat, dict) and isinstance(messages := chat.pop("messages", None), list):
+            return [json.dumps(record).encode() + b"\n" for record in (chat, *messages)]
+    return []
 
 
 def _is_automatic(record: GeminiRecord, typed: str) -> bool:
@@ -234,21 +272,6 @@ def _project_root(transcript: Path, hashed: str) -> str:
             if hashlib.sha256(folder.encode()).hexdigest() == hashed:
                 return folder
     return ""
-
-
-def _step(name: str, arguments: dict[str, Any]) -> Step:
-    path = string(arguments.get("file_path") or arguments.get("absolute_path"))
-    match name:
-        case "run_shell_command":
-            return Step("shell", command=string(arguments.get("command")))
-        case "read_file":
-            return Step("read", path=path)
-        case "write_file":
-            return Step("write", path=path, new=string(arguments.get("content")))
-        case "replace":
-            old, new = string(arguments.get("old_string")), string(arguments.get("new_string"))
-            return Step("edit", path=path, old=old, new=new)
-    return Step("other", path=path)
 
 
 READER = ChatReader(GeminiCliParser, lambda: [HOST.folder() / "tmp"])

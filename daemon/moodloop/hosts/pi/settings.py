@@ -23,9 +23,7 @@ _SHORTEST_TEMPLATE = 20  # characters of its own; a person could type a shorter 
 def session_folders() -> list[Path]:
     """The usual folder, and each that the environment or a `sessionDir` setting names."""
     usual = HOST.folder() / "sessions"
-    folders = [usual]
-    if os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
-        folders.append(chosen_folder("PI_CODING_AGENT_SESSION_DIR", ""))
+    folders = [usual, chosen_folder("PI_CODING_AGENT_SESSION_DIR", str(usual))]
     everywhere = string(_settings(HOST.folder() / "settings.json").get("sessionDir"))
     for project in dict.fromkeys(["/", *_projects(usual)]):
         chosen = string(_settings(Path(project, ".pi/settings.json")).get("sessionDir")) or everywhere

@@ -11,9 +11,11 @@ from moodloop.hosts.pi import HOST
 from moodloop.hosts.pi.settings import as_command, session_folders, templates
 from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import Parser
+from moodloop.read.steps import tool_steps
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, json_object, mapping, mappings, moment, string, unwrapped
 
+_TOOLS: dict[str, Tool] = {"bash": "shell", "powershell": "shell", "read": "read", "write": "write", "edit": "edit"}
 # Text typed mid-turn is written straight after a tool's result. After a longer gap, Pi was closed in between.
 _STEERING_GAP = timedelta(seconds=10)
 _PRINTED = re.compile(r"^==> text \d+/\d+ <==\n", re.MULTILINE)
@@ -47,7 +49,7 @@ class PiRecord(msgspec.Struct, gc=False, rename="camel"):
     message: PiMessage | None = None
 
 
-class PiParser(Parser[PiRecord]):
+class PiParser(Parser):
     host = HOST.name
     record_types = frozenset({"session", "message"})
     decoder = msgspec.json.Decoder(PiRecord)
@@ -95,7 +97,7 @@ class PiParser(Parser[PiRecord]):
             self.say(text, entry_id)
             calls = [part for part in parts if part.type == "toolCall"]
             for call in calls:
-                self.call(call.id or "", call.name or "", _steps(call.name, mapping(call.arguments)))
+                self.call(call.id or "", call.name or "", _steps(call.name or "", mapping(call.arguments)))
             self.between_calls = False
             if not calls or body.stop_reason in ("aborted", "error"):
                 self.finish(interrupted=body.stop_reason == "aborted")
@@ -139,21 +141,8 @@ def _command_outputs(printed: str, tools: list[Tool]) -> list[str]:
     return pieces if len(pieces) == tools.count("shell") and {"read", "other"}.isdisjoint(tools) else []
 
 
-def _steps(name: str | None, arguments: dict[str, Any]) -> list[Step]:
-    path = string(arguments.get("path"))
-    match name:
-        case "bash" | "powershell":
-            return [Step("shell", command=string(arguments.get("command")))]
-        case "read":
-            return [Step("read", path=path)]
-        case "write":
-            return [Step("write", path=path, new=string(arguments.get("content")))]
-        case "edit":
-            return [
-                Step("edit", path=path, old=string(edit.get("oldText")), new=string(edit.get("newText")))
-                for edit in mappings(arguments.get("edits")) or [arguments]
-            ]
-    return [Step("other", path=path)]
+def _steps(name: str, arguments: dict[str, Any]) -> list[Step]:
+    return tool_steps(_TOOLS.get(name, "other"), string(arguments.get("path")), arguments, "oldText", "newText")
 
 
 READER = JsonlReader(PiParser, session_folders)

@@ -1,10 +1,27 @@
-"""Splits a patch into one step per file and hunk."""
+"""Makes steps of tool calls and patches: one for each place that is edited."""
 
 import re
+from typing import Any
 
-from moodloop.read.turns import Step
+from moodloop.read.turns import Step, Tool
+from moodloop.read.values import mappings, string
 
 _FILE_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+
+
+def tool_steps(
+    tool: Tool, path: str, arguments: dict[str, Any], old: str = "old_string", new: str = "new_string"
+) -> list[Step]:
+    """The steps of one call. `old` and `new` are the host's names for the two sides of an edit."""
+    match tool:
+        case "shell":
+            return [Step(tool, command=string(arguments.get("command")))]
+        case "write":
+            return [Step(tool, path=path, new=string(arguments.get("content")))]
+        case "edit":
+            edits = mappings(arguments.get("edits")) or [arguments]
+            return [Step(tool, path=path, old=string(edit.get(old)), new=string(edit.get(new))) for edit in edits]
+    return [Step(tool, path=path)]
 
 
 def diff_steps(path: str, diff: str) -> list[Step]:
@@ -30,12 +47,7 @@ def patch_steps(patch: str) -> list[Step]:
             content = "".join(f"{line[1:]}\n" for line in body.split("\n") if line.startswith("+"))
             steps.append(Step("write", path=path, new=content))
         elif action == "Delete":
-            steps.append(deletion(path))
+            steps.append(Step("edit", path=path))
         else:
             steps += diff_steps(path, body)
     return steps
-
-
-def deletion(path: str, content: str = "") -> Step:
-    """The step for a deleted file: an edit that leaves nothing."""
-    return Step("edit", path=path, old=content)
