@@ -8,7 +8,7 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.install.edits import InstallEdit
-from moodloop.install.receipts import Receipt, discard_receipt, load_receipt, make_receipt, save_receipt
+from moodloop.install.receipts import Receipt, load_receipt, make_receipt, receipt_file, save_receipt
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 from moodloop.store.home import Home
 
@@ -71,7 +71,8 @@ def uninstall(home: Home, changes: list[Change]) -> None:
         else:
             target.unlink()
             _remove_made_folders(target, receipt)
-        discard_receipt(home, target)
+        with contextlib.suppress(OSError):  # a read-only state folder must not keep anyone connected
+            receipt_file(home, target).unlink()
 
 
 def clear_up_killed_run(home: Home, edits: Sequence[InstallEdit]) -> None:

@@ -1,13 +1,14 @@
 """The kinds of change that install makes to a host's files, each with its inverse."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from moodloop.errors import MoodloopError
 from moodloop.install import json_text
+from moodloop.read.values import mapping
 from moodloop.store.files import read_text
 from moodloop_hook import wiring
 
@@ -46,33 +47,25 @@ def command_files(templates: Path, folder: Path) -> list[InstallEdit]:
     ]
 
 
-def settings_edit(
-    path: Path, what: str, add: Callable[[str], str], remove: Callable[[str], str], *, comments: bool = False
-) -> InstallEdit:
-    """An edit to a JSON file of the person's. `add` and `remove` are given only text that is sound."""
-
-    def add_checked(text: str) -> str:
-        return add(_checked(text if text.strip() else "{}\n", comments))
-
-    def remove_checked(text: str) -> str:
-        return remove(_checked(text, comments=True)) if wiring.MARKER in text else text
-
-    return InstallEdit(path, what, add_checked, remove_checked)
+def hooks_edit(path: Path, host: str, *, comments: bool = False) -> InstallEdit:
+    """An edit that puts the host's hooks into a JSON file of the person's, in which the host may allow `comments`."""
+    return InstallEdit(path, "hooks", lambda text: _add_hooks(text, host, comments), _remove_hooks)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
     """The settings in a JSON file. Empty if it is missing or broken, which install and doctor report elsewhere."""
     try:
-        settings = json_text.parse(read_text(path))
+        return mapping(json_text.parse(read_text(path)))
     except (MoodloopError, ValueError, RecursionError):
         return {}
-    return settings if isinstance(settings, dict) else {}
 
 
-def add_hooks(text: str, host: str) -> str:
+def _add_hooks(text: str, host: str, comments: bool) -> str:
     """The settings with our hooks appended, or updated where they stand: a host may trust a hook by its position."""
+    text = text if text.strip() else "{}\n"
+    parse_settings(text, comments=comments)
     wanted: dict[str, Any] = wiring.hook_groups(host)
-    text = remove_hooks(text, but=set(wanted))
+    text = _remove_hooks(text, but=wanted)
     for event, group in wanted.items():
         groups = json_text.parse(text).get("hooks", {}).get(event, [])
         if not isinstance(groups, list):
@@ -87,10 +80,12 @@ def add_hooks(text: str, host: str) -> str:
     return text
 
 
-def remove_hooks(text: str, but: set[str] | None = None) -> str:
+def _remove_hooks(text: str, but: Container[str] = ()) -> str:
     """Takes out our handlers, and each group or list that held nothing else."""
-    for event, groups in json_text.parse(text).get("hooks", {}).items():
-        for number, place in reversed([] if but and event in but else list(our_handlers(groups))):
+    if wiring.MARKER not in text:
+        return text
+    for event, groups in parse_settings(text).get("hooks", {}).items():
+        for number, place in reversed([] if event in but else list(our_handlers(groups))):
             hooks = json_text.parse(text)["hooks"]
             path: list[json_text.Key] = ["hooks", event, number, "hooks", place]
             for container, length in ((hooks[event][number]["hooks"], 3), (hooks[event], 2), (hooks, 1)):
@@ -104,13 +99,14 @@ def remove_hooks(text: str, but: set[str] | None = None) -> str:
 def our_handlers(groups: object) -> Iterator[tuple[int, int]]:
     """In one event's list: the number of each group that holds a handler of ours, and its place in that group."""
     for number, group in enumerate(groups if isinstance(groups, list) else ()):
-        handlers = group.get("hooks") if isinstance(group, dict) else None
+        handlers = mapping(group).get("hooks")
         for place, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-            if isinstance(handler, dict) and f" -m {wiring.MARKER} " in str(handler.get("command")):
+            if f" -m {wiring.MARKER} " in str(mapping(handler).get("command")):
                 yield number, place
 
 
-def _checked(text: str, comments: bool) -> str:
+def parse_settings(text: str, *, comments: bool = True) -> dict[str, Any]:
+    """The settings in the text. Raises MoodloopError if hooks cannot be put into them."""
     try:
         settings = json_text.parse(text, comments=comments)
     except json.JSONDecodeError as error:
@@ -123,4 +119,4 @@ def _checked(text: str, comments: bool) -> str:
         raise MoodloopError("the settings must be a JSON object")
     if not isinstance(settings.get("hooks", {}), dict):
         raise MoodloopError('"hooks" must be an object')
-    return text
+    return settings

@@ -7,20 +7,16 @@ decoder only finds where values stand, and every other character stays.
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Key = str | int
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/|\A\ufeff', re.S)
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
-_INDENT = re.compile(r"[ \t]*")
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
-class _Member:
-    key: Key
+class _Member(NamedTuple):
     start: int  # of its key, in an object
     value: int
     end: int
@@ -34,14 +30,12 @@ def parse(text: str, *, comments: bool = True) -> Any:
 def put(text: str, path: Sequence[Key], value: object) -> str:
     """Sets the value at `path`, making what leads to it. An index one past the end of an array appends."""
     code = _without_comments(text)
-    start, end = _root(code)
+    start, end = len(code) - len(code.lstrip()), len(code.rstrip())
     for depth, key in enumerate(path):
-        members = _members(code, start)
-        member = _named(members, key)
-        if member is None:
+        if not (member := _members(code, start).get(key)):
             for inner in reversed(path[depth + 1 :]):
                 value = {inner: value} if isinstance(inner, str) else [value]
-            return _append(text, start, end, members, key, value)
+            return _append(text, start, end, key, value)
         start, end = member.value, member.end
     if json.loads(code[start:end]) == value:
         return text
@@ -51,22 +45,16 @@ def put(text: str, path: Sequence[Key], value: object) -> str:
 def drop(text: str, path: Sequence[Key]) -> str:
     """Removes the member at `path`, which must exist, and keeps the comments around it."""
     code = _without_comments(text)
-    start, end = _root(code)
+    value = len(code) - len(code.lstrip())
     for key in path:
-        opening, closing, members = start, end - 1, _members(code, start)
-        member = _named(members, key)
-        assert member
-        start, end = member.value, member.end
-    assert member
-    if len(members) == 1:
-        inside = _join(text[opening + 1 : member.start], text[member.end : closing])
-        return text[: opening + 1] + (inside if inside.strip() else "") + text[closing:]
-    head = text[: member.start]
-    if member is members[-1]:
-        comma = code.rindex(",", 0, member.start)
-        return _join(head[:comma] + head[comma + 1 :], text[member.end :])
-    comma = code.index(",", member.end)
-    return _join(head, text[member.end : comma] + text[comma + 1 :])
+        start, value, end = _members(code, value)[key]
+    before, after = len(code[:start].rstrip()) - 1, len(code) - len(code[end:].lstrip())  # each a comma or a bracket
+    if code[after] == ",":
+        return _join(text[:start], text[end:after] + text[after + 1 :])
+    if code[before] == ",":
+        return _join(text[:before] + text[before + 1 : start], text[end:])
+    inside = _join(text[before + 1 : start], text[end:after])
+    return text[: before + 1] + (inside if inside.strip() else "") + text[after:]
 
 
 def _join(head: str, tail: str) -> str:
@@ -76,14 +64,14 @@ def _join(head: str, tail: str) -> str:
     return (head if ends_in_comment and not starts_new_line else head.rstrip()) + tail
 
 
-def _append(text: str, start: int, end: int, members: list[_Member], key: Key, value: object) -> str:
+def _append(text: str, start: int, end: int, key: Key, value: object) -> str:
     outer = _indent_at(text, start)
     indent = outer + _indent_unit(text)
     entry = (f"{json.dumps(key)}: " if isinstance(key, str) else "") + _render(text, value, indent)
     head = text[: end - 1].rstrip()  # after any comment on the last member
     tail = text[len(head) :]
-    if members:
-        head = f"{head[: members[-1].end]},{head[members[-1].end :]}"
+    if (last := len(_without_comments(head).rstrip())) > start + 1:  # the end of the last member, if there is one
+        head = f"{head[:last]},{head[last:]}"
     elif tail[0] in "]}":
         tail = _newline(text) + outer + tail
     return head + _newline(text) + indent + entry + tail
@@ -99,24 +87,16 @@ def _without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
 
 
-def _root(code: str) -> tuple[int, int]:
-    return len(code) - len(code.lstrip()), len(code.rstrip())
-
-
-def _members(code: str, opening: int) -> list[_Member]:
-    members: list[_Member] = []
+def _members(code: str, opening: int) -> dict[Key, _Member]:
+    """Those of the object or array that opens there. Of two with one key, the last one counts."""
+    members: dict[Key, _Member] = {}
     start = _next_value(code, opening + 1)
     while code[start] not in "]}":
         key, after_key = _DECODER.raw_decode(code, start) if code[opening] == "{" else (len(members), start)
         value = _next_value(code, after_key)
-        members.append(_Member(key, start, value, _DECODER.raw_decode(code, value)[1]))
-        start = _next_value(code, members[-1].end)
+        members[key] = _Member(start, value, _DECODER.raw_decode(code, value)[1])
+        start = _next_value(code, members[key].end)
     return members
-
-
-def _named(members: list[_Member], key: Key) -> _Member | None:
-    """The member with that key. Of two, the last one counts."""
-    return next((member for member in reversed(members) if member.key == key), None)
 
 
 def _next_value(code: str, position: int) -> int:
@@ -126,9 +106,8 @@ def _next_value(code: str, position: int) -> int:
 
 
 def _indent_at(text: str, position: int) -> str:
-    indent = _INDENT.match(text, text.rfind("\n", 0, position) + 1)
-    assert indent
-    return indent[0]
+    line = text[:position].rpartition("\n")[2]
+    return line.removesuffix(line.lstrip(" \t"))
 
 
 def _indent_unit(text: str) -> str:

@@ -8,7 +8,6 @@ import difflib
 import hashlib
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -52,11 +51,6 @@ def load_receipt(home: Home, path: Path) -> Receipt | None:
         return msgspec.json.decode(receipt_file(home, path).read_bytes(), type=Receipt)
     except (OSError, ValueError):
         return None
-
-
-def discard_receipt(home: Home, path: Path) -> None:
-    with suppress(OSError):  # a read-only state folder must not keep anyone connected
-        receipt_file(home, path).unlink()
 
 
 def receipt_file(home: Home, path: Path) -> Path:

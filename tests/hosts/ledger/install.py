@@ -1,12 +1,12 @@
 from moodloop.hosts.ledger import HOST
 
-from moodloop.install.edits import add_hooks, remove_hooks, settings_edit
+from moodloop.install.edits import hooks_edit
 
 NEXT_STEP = "start a session."
 
 
 def edits():
-    return [settings_edit(HOST.folder() / "hooks.json", "hooks", lambda text: add_hooks(text, HOST.name), remove_hooks)]
+    return [hooks_edit(HOST.folder() / "hooks.json", HOST.name)]
 
 
 def obstacles():

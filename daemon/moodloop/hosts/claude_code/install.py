@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from moodloop.hosts.claude_code import HOST, status_line
-from moodloop.install.edits import InstallEdit, add_hooks, command_files, read_settings, remove_hooks, settings_edit
+from moodloop.install.edits import InstallEdit, command_files, hooks_edit, read_settings
 from moodloop.install.their_files import with_imports
 from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
@@ -12,11 +12,12 @@ NEXT_STEP = "start a session. The footer appears after the first reply."
 
 
 def edits() -> list[InstallEdit]:
-    settings = settings_edit(
-        status_line.settings_file(),
+    hooks = hooks_edit(status_line.settings_file(), HOST.name)
+    settings = InstallEdit(
+        hooks.path,
         f"hooks, and {status_line.describe_change()}",
-        lambda text: status_line.add(add_hooks(text, HOST.name)),
-        lambda text: remove_hooks(status_line.remove(text)),
+        lambda text: status_line.add(hooks.add(text)),
+        lambda text: hooks.remove(status_line.remove(text)),
     )
     commands = command_files(Path(__file__).with_name("commands"), HOST.folder() / "commands")
     skills = {skill.name for skill in HOST.folder().glob("skills/*")}  # a skill of the person's is a command too

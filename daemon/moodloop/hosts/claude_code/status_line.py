@@ -6,7 +6,7 @@ from pathlib import Path
 from moodloop.errors import MoodloopError
 from moodloop.hosts.claude_code import HOST
 from moodloop.install import json_text
-from moodloop.install.edits import read_settings
+from moodloop.install.edits import parse_settings, read_settings
 from moodloop.install.receipts import load_receipt
 from moodloop.store.home import Home
 from moodloop_hook.wiring import MARKER, hook_command
@@ -27,7 +27,7 @@ def add(text: str) -> str:
         raise MoodloopError('"statusLine" must be an object with a "command"')
     if _is_reworked(command := line.get("command", "")):
         return text
-    own, variable = _own_status_command(command), _variable_in(command)
+    own, variable = _taken_apart(command)
     if has_our_timer(line):
         text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), _OWN
     ours: dict[str, object] = {"type": "command", "command": _status_command(own, variable)}
@@ -39,10 +39,10 @@ def add(text: str) -> str:
 
 
 def remove(text: str) -> str:
-    line = json_text.parse(text).get("statusLine")
+    line = parse_settings(text).get("statusLine") if MARKER in text else None
     if not (isinstance(line, dict) and MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
         return text
-    own = _own_status_command(line["command"])
+    own, _ = _taken_apart(line["command"])
     if not own:
         return json_text.drop(text, ("statusLine",))
     if has_our_timer(line):
@@ -64,7 +64,7 @@ def has_our_timer(line: object) -> bool:
     if not (isinstance(line, dict) and line.get("refreshInterval") == _REFRESH_SECONDS):
         return False
     command = str(line.get("command"))
-    if _variable_in(command) != _OWN_ON_TIMER or _is_reworked(command):
+    if not command.startswith(f"{_OWN_ON_TIMER}=") or _is_reworked(command):
         return False
     receipt = load_receipt(Home.from_environment(), settings_file().resolve())
     return not (receipt and any('"refreshInterval"' in original for *_, original in receipt.repairs))
@@ -73,8 +73,7 @@ def has_our_timer(line: object) -> bool:
 def _is_reworked(command: str) -> bool:
     """Whether the person has built on our command, so that replacing it would lose their part."""
     try:
-        own = _own_status_command(command)
-        as_installed = _status_command(own, _variable_in(command))
+        as_installed = _status_command(*_taken_apart(command))
         return MARKER in command and _outline(command) != _outline(as_installed)
     except ValueError:  # quotes that do not pair up
         return MARKER in command
@@ -101,12 +100,9 @@ def _status_command(own: str, variable: str) -> str:
     )
 
 
-def _own_status_command(command: str) -> str:
-    """The person's part of a status-line command, whether or not it is one of ours."""
+def _taken_apart(command: str) -> tuple[str, str]:
+    """The person's part of a status-line command, whether or not it is one of ours, and the variable to keep it in."""
+    variable = _OWN_ON_TIMER if command.startswith(f"{_OWN_ON_TIMER}=") else _OWN
     if MARKER not in command:
-        return command
-    return shlex.split(command)[0].partition("=")[2] if command.startswith(f"{_variable_in(command)}=") else ""
-
-
-def _variable_in(command: str) -> str:
-    return _OWN_ON_TIMER if command.startswith(f"{_OWN_ON_TIMER}=") else _OWN
+        return command, variable
+    return shlex.split(command)[0].partition("=")[2] if command.startswith(f"{variable}=") else "", variable

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.hosts.codex import HOST
-from moodloop.install.edits import InstallEdit, add_hooks, our_handlers, read_settings, remove_hooks, settings_edit
+from moodloop.install.edits import InstallEdit, hooks_edit, our_handlers, read_settings
 from moodloop.install.their_files import first_present, refuse_override
 from moodloop.store.files import read_text
 from moodloop_hook.hosts.codex import INSTRUCTION_LIMIT_BYTES
@@ -15,7 +15,7 @@ NEXT_STEP = 'type $mood for /mood. It says "Hooks need review" at its next start
 
 
 def edits() -> list[InstallEdit]:
-    return [settings_edit(HOST.folder() / "hooks.json", "hooks", lambda text: add_hooks(text, HOST.name), remove_hooks)]
+    return [hooks_edit(HOST.folder() / "hooks.json", HOST.name)]
 
 
 def obstacles() -> list[tuple[str, str]]:
