@@ -1,9 +1,8 @@
 """The Anthropic API."""
 
 from functools import partial
-from typing import Any
 
-import anthropic
+from anthropic import AsyncAnthropic, BadRequestError
 
 from moodloop.backends import api
 from moodloop.backends.contract import ModelError, Request
@@ -18,16 +17,11 @@ def check(settings: ModelSettings) -> api.Endpoint:
 
 async def complete(settings: ModelSettings, request: Request) -> str:
     server = check(settings)
+    # This API refuses a schema that limits the length of a list.
+    lists = {name: {"type": "array", "items": field["items"]} for name, field in request.schema["properties"].items()}
+    schema = request.schema | {"properties": lists}
     with api.as_model_error(server):
-        answer, stop_reason = await _call(server, request)
-    if stop_reason in ("max_tokens", "model_context_window_exceeded"):
-        raise ModelError(api.CUT_SHORT)
-    return answer
-
-
-async def _call(server: api.Endpoint, request: Request) -> tuple[str, str | None]:
-    client = anthropic.AsyncAnthropic(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
-    async with client:
+        client = AsyncAnthropic(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
         create = partial(
             client.messages.create,
             model=server.model,
@@ -35,18 +29,14 @@ async def _call(server: api.Endpoint, request: Request) -> tuple[str, str | None
             system=request.instructions,
             messages=[{"role": "user", "content": request.material}],
         )
-        try:
-            message = await create(
-                output_config={"format": {"type": "json_schema", "schema": _accepted(request.schema)}}
-            )
-        except anthropic.BadRequestError:  # older models cannot enforce a schema, and the instructions hold it too
-            message = await create()
-    if getattr(message, "content", None) is None:
-        raise ValueError("the reply is not a message of the Anthropic API")
-    return "".join(block.text for block in message.content if block.type == "text"), message.stop_reason
-
-
-def _accepted(schema: dict[str, Any]) -> dict[str, Any]:
-    """This API refuses a schema that limits the length of a list."""
-    lists = {name: {"type": "array", "items": listing["items"]} for name, listing in schema["properties"].items()}
-    return schema | {"properties": lists}
+        async with client:
+            try:
+                message = await create(output_config={"format": {"type": "json_schema", "schema": schema}})
+            except BadRequestError:  # older models cannot enforce a schema, and the instructions hold it too
+                message = await create()
+        if getattr(message, "content", None) is None:
+            raise ValueError("the reply is not a message of the Anthropic API")
+        answer = "".join(block.text for block in message.content if block.type == "text")
+    if message.stop_reason in ("max_tokens", "model_context_window_exceeded"):
+        raise ModelError(api.CUT_SHORT)
+    return answer

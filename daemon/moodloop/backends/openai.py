@@ -16,15 +16,7 @@ def check(settings: ModelSettings) -> api.Endpoint:
 async def complete(settings: ModelSettings, request: Request) -> str:
     server = check(settings)
     with api.as_model_error(server):
-        answer, finish_reason = await _call(server, request)
-    if finish_reason == "length":
-        raise ModelError(api.CUT_SHORT)
-    return answer
-
-
-async def _call(server: api.Endpoint, request: Request) -> tuple[str, str]:
-    client = openai.AsyncOpenAI(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
-    async with client:
+        client = openai.AsyncOpenAI(base_url=server.url, api_key=server.key, max_retries=api.RETRIES, timeout=None)
         create = partial(
             client.chat.completions.create,
             model=server.model,
@@ -33,12 +25,16 @@ async def _call(server: api.Endpoint, request: Request) -> tuple[str, str]:
                 {"role": "user", "content": request.material},
             ],
         )
-        try:
-            schema = {"name": "answer", "strict": True, "schema": request.schema}
-            completion = await create(response_format={"type": "json_schema", "json_schema": schema})
-        except openai.BadRequestError:  # not every server can enforce a schema, and the instructions hold it too
-            completion = await create()
-    if not getattr(completion, "choices", None):
-        raise ValueError("the reply is not a chat completion; base_url usually ends in /v1")
-    choice = completion.choices[0]
-    return str(choice.message.content or choice.message.refusal or ""), choice.finish_reason
+        schema = {"name": "answer", "strict": True, "schema": request.schema}
+        async with client:
+            try:
+                completion = await create(response_format={"type": "json_schema", "json_schema": schema})
+            except openai.BadRequestError:  # not every server can enforce a schema, and the instructions hold it too
+                completion = await create()
+        if not getattr(completion, "choices", None):
+            raise ValueError("the reply is not a chat completion; base_url usually ends in /v1")
+        choice = completion.choices[0]
+        answer = str(choice.message.content or choice.message.refusal or "")
+    if choice.finish_reason == "length":
+        raise ModelError(api.CUT_SHORT)
+    return answer

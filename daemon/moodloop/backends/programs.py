@@ -92,15 +92,12 @@ async def run_child(command: Sequence[str], stdin: str, variables: Mapping[str, 
         raise ModelError(f"cannot run {program}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def read_object(path: Path, *keys: str) -> dict[str, Any]:
-    """The object under `keys` in a client's JSON file. What is missing or broken is empty, as it is to the client."""
+def read_object(path: Path) -> dict[str, Any]:
+    """The object in a client's JSON file. One that is missing or broken is empty, as it is to the client."""
     try:
-        value = json_object(decode(path.read_bytes(), errors="replace"))
+        return json_object(decode(path.read_bytes(), errors="replace"))
     except OSError:
         return {}
-    for key in keys:
-        value = value[key] if isinstance(value.get(key), dict) else {}
-    return value
 
 
 @contextmanager

@@ -30,8 +30,8 @@ class Allowance:
     """The calls that one section of config.toml may still make in this run. Hold the model lock to make them."""
 
     def __init__(self, home: Home, section: str, settings: ModelSettings, *, skip_pause: bool = False) -> None:
-        self.settings = settings
-        self.made = self._unfinished = 0
+        self._settings = settings
+        self._left_this_run, self._unfinished = settings.calls_per_run, 0
         self._skip_pause = skip_pause
         self._path = home.root / "calls" / f"{section}.json"  # not in cache/: deleting that must not lift the cap
         try:
@@ -47,7 +47,7 @@ class Allowance:
         self._earlier_failures = self._count.failures
 
     @property
-    def paused_until(self) -> datetime | None:
+    def _paused_until(self) -> datetime | None:
         failed = self._count.failed
         if self._skip_pause or not failed:
             return None
@@ -57,21 +57,21 @@ class Allowance:
 
     @property
     def left(self) -> int:
-        return 0 if self.paused_until else max(min(self._left_today, self._left_this_run), 0)
+        return 0 if self._paused_until else max(min(self._left_today, self._left_this_run), 0)
 
     @property
     def limit(self) -> str:
         """The limit that is met first, in words."""
-        if until := self.paused_until:
+        if until := self._paused_until:
             return f"paused until {until.astimezone():%H:%M}, after {count(self._count.failures, 'failed call')}"
         if self._left_today <= self._left_this_run:
-            return f"calls_per_day is {self.settings.calls_per_day}"
-        return f"calls_per_run is {self.settings.calls_per_run}"
+            return f"calls_per_day is {self._settings.calls_per_day}"
+        return f"calls_per_run is {self._settings.calls_per_run}"
 
     @contextmanager
     def call(self) -> Iterator[None]:
         """Counts one call, as a failure until the block has ended well, so that one which takes us down counts too."""
-        self.made += 1
+        self._left_this_run -= 1
         self._count.calls += 1
         self._unfinished += 1
         self._save()
@@ -82,11 +82,7 @@ class Allowance:
 
     @property
     def _left_today(self) -> int:
-        return self.settings.calls_per_day - self._count.calls
-
-    @property
-    def _left_this_run(self) -> int:
-        return self.settings.calls_per_run - self.made
+        return self._settings.calls_per_day - self._count.calls
 
     def _save(self) -> None:
         """Writes the counts. Calls that fail side by side are one failure."""

@@ -24,11 +24,13 @@ def parse_answer(text: str, shape: type[Shape]) -> Shape:
         text = text.partition(_REASONING_END)[2]
     problem = ""
     for value in reversed(list(_values_in(text))):
+        if isinstance(value, list) and not others:
+            value = {field: value}
         if value is None:
             problem = problem or "its JSON is broken or cut short"
-        elif not others if isinstance(value, list) else not value.keys().isdisjoint(shape.model_fields):
+        elif isinstance(value, dict) and value.keys() & shape.model_fields:
             try:
-                return shape.model_validate({field: value} if isinstance(value, list) else value)
+                return shape.model_validate(value)
             except ValidationError as error:
                 first = error.errors()[0]
                 problem = f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"

@@ -1,6 +1,7 @@
 """The one way to call a model."""
 
 import asyncio
+from collections.abc import Awaitable
 from importlib import import_module
 from typing import cast
 
@@ -15,13 +16,8 @@ SIDE_BY_SIDE = 4  # calls
 
 async def ask(settings: ModelSettings, request: Request, shape: type[Shape]) -> Shape:
     """The model's answer, in `shape`. Raises ModelError for every failure, and at the deadline."""
-    backend, deadline = _backend(settings), settings.deadline(len(request.material))
-    try:
-        async with asyncio.timeout(deadline):
-            answer = await backend.complete(settings, request)
-    except TimeoutError:
-        raise ModelError(f"no answer within {deadline:g} s (timeout_seconds)") from None
-    return parse_answer(answer, shape)
+    deadline = settings.deadline(len(request.material))
+    return parse_answer(await _within(deadline, _backend(settings).complete(settings, request)), shape)
 
 
 def check_settings(settings: ModelSettings) -> None:
@@ -38,10 +34,15 @@ def payer(settings: ModelSettings) -> str:
     if settings.backend not in HOSTS:
         return f"whatever account the `{settings.backend}` backend uses"
     client = cast(ClientBackend, _backend(settings))
+    return asyncio.run(_within(settings.timeout_seconds, client.payer(settings)))
+
+
+async def _within(seconds: float, call: Awaitable[str]) -> str:
     try:
-        return asyncio.run(asyncio.wait_for(client.payer(settings), settings.timeout_seconds))
+        async with asyncio.timeout(seconds):
+            return await call
     except TimeoutError:
-        raise ModelError(f"no answer within {settings.timeout_seconds:g} s (timeout_seconds)") from None
+        raise ModelError(f"no answer within {seconds:g} s (timeout_seconds)") from None
 
 
 def _backend(settings: ModelSettings) -> Backend:

@@ -6,13 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-
 from moodloop.backends.contract import ModelError, Request, key_in
 from moodloop.backends.programs import ProgramResult, command_line, private_folder, read_object, run_child
 from moodloop.hosts import chosen_folder
 from moodloop.hosts.claude_code import HOST
-from moodloop.read.values import json_object
+from moodloop.read.values import json_object, mapping, string
 from moodloop.store.config import ModelSettings
 from moodloop.text.redact import redacted_excerpt
 
@@ -30,23 +28,17 @@ _SWITCHES = {
 }
 
 
-class _Result(BaseModel):
-    is_error: bool
-    result: str = ""
-    subtype: str = ""
-
-
 async def complete(settings: ModelSettings, request: Request) -> str:
     model = [f"--model={settings.name}"] if settings.name else []
     arguments = [*_ONE_SHOT, _PERMISSIONS, *model, f"--system-prompt={request.instructions}"]
     done = await _run(settings, await _credentials(settings), arguments, request.material)
-    try:
-        outcome = _Result.model_validate_json(done.stdout)
-    except ValidationError:
+    outcome = json_object(done.stdout)
+    if "is_error" not in outcome:
         return done.answer()
-    if outcome.is_error:
-        raise ModelError(f"claude: {redacted_excerpt(outcome.result or outcome.subtype, 300)}")
-    return outcome.result
+    answer = string(outcome.get("result"))
+    if outcome["is_error"]:
+        raise ModelError(f"claude: {redacted_excerpt(answer or string(outcome.get('subtype')), 300)}")
+    return answer
 
 
 async def payer(settings: ModelSettings) -> str:
@@ -70,11 +62,11 @@ async def _credentials(settings: ModelSettings) -> dict[str, str]:
     """The variables that make the right account pay. `-p` takes any key, where the terminal asks first."""
     if settings.api_key_env:
         return {_KEY: key_in(settings.api_key_env), "ANTHROPIC_AUTH_TOKEN": ""}
-    own_variables = read_object(HOST.folder() / "settings.json", "env")
+    own_variables = mapping(read_object(HOST.folder() / "settings.json").get("env"))
     own_variables |= _given_settings(settings).get("env") or {}
     key = str(own_variables.get(_KEY, os.environ.get(_KEY, ""))).strip()
-    answers = read_object(chosen_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json", "customApiKeyResponses")
-    if not key or key[-20:] in (answers.get("approved") or ()):
+    account = read_object(chosen_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json")
+    if not key or key[-20:] in (mapping(account.get("customApiKeyResponses")).get("approved") or ()):
         return {}
     withheld = {_KEY: ""}
     only_way_in = (await _status(settings, withheld)).get("loggedIn") is False
