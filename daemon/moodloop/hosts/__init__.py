@@ -27,10 +27,9 @@ class Host(NamedTuple):
     program: str
     folder_variables: tuple[str, ...]  # the first stands in for `usual_folder`; any others move only a part of it
     usual_folder: str
-    project_files: tuple[str, ...]  # globs for the instruction files in a project, the main one first
-    user_files: tuple[str, ...]  # the same in `folder()`
+    project_files: tuple[str, ...] = ("AGENTS.md",)  # globs for the instruction files in a project, the main one first
+    user_files: tuple[str, ...] = ("AGENTS.md",)  # the same in `folder()`
     subfolder: str = ""  # where the settings are, if the variable names the folder above them
-    has_footer: bool = False  # whether it can keep the reading on the screen
     has_backend: bool = False
     program_folders: tuple[str, ...] = ()  # under the home folder, where only its own installer puts the program
     session_variables: tuple[str, ...] = ()  # would make a client that we start take itself for a part of a session
@@ -44,7 +43,7 @@ class Installer(Protocol):
     NEXT_STEP: str  # what the person does after install
 
     def edits(self) -> list[Any]:
-        """The changes to the host's files that connect it: each an `InstallEdit`, and one of them essential."""
+        """The changes to the host's files that connect it: from `moodloop.install.edits`, and one of them essential."""
 
     def obstacles(self) -> list[tuple[str, str]]:
         """Whatever keeps the installed hooks from running, each with its fix."""
@@ -61,7 +60,6 @@ def chosen_folder(variable: str, default: str) -> Path:
 
 
 def load_part(host: Host, part: Literal["transcript", "install", "backend"]) -> Any:
-    """That module of the host's folder."""
     return import_module(f"{__name__}.{MODULES[host.name]}.{part}")
 
 
@@ -70,7 +68,7 @@ def installer(host: Host) -> Installer:
 
 
 def detected_hosts() -> list[Host]:
-    return [host for host in INSTALL_ORDER if host.folder().is_dir() or shutil.which(host.program)]
+    return [host for host in HOSTS.values() if host.folder().is_dir() or shutil.which(host.program)]
 
 
 def listed(words: Sequence[str], conjunction: str) -> str:
@@ -83,6 +81,6 @@ def titles(conjunction: str) -> str:
 
 
 HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{folder}").HOST for name, folder in MODULES.items()}
-INSTALL_ORDER = sorted(HOSTS.values(), key=lambda host: not host.has_footer)  # also that of doctor and export
+INSTALL_ORDER = list(HOSTS.values())
 CLIENT_BACKENDS = [name for name, host in HOSTS.items() if host.has_backend]
 FOLDER_VARIABLES = [variable for host in HOSTS.values() for variable in host.folder_variables]

@@ -2,4 +2,4 @@
 
 from moodloop.hosts import Host
 
-HOST = Host("ledger", "Ledger", "ledger", ("LEDGER_HOME",), "~/.ledger", ("AGENTS.md",), ("AGENTS.md",))
+HOST = Host("ledger", "Ledger", "ledger", ("LEDGER_HOME",), "~/.ledger")

@@ -1,5 +1,3 @@
-"""Codex."""
-
 from moodloop.hosts import Host
 
 HOST = Host(
@@ -8,7 +6,5 @@ HOST = Host(
     program="codex",
     folder_variables=("CODEX_HOME",),
     usual_folder="~/.codex",
-    project_files=("AGENTS.md",),
-    user_files=("AGENTS.md",),
     has_backend=True,
 )

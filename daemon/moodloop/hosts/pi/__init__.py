@@ -1,5 +1,3 @@
-"""Pi."""
-
 from moodloop.hosts import Host
 
 HOST = Host(
@@ -8,8 +6,5 @@ HOST = Host(
     program="pi",
     folder_variables=("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"),
     usual_folder="~/.pi/agent",
-    project_files=("AGENTS.md",),
-    user_files=("AGENTS.md",),
-    has_footer=True,
     has_backend=True,
 )
