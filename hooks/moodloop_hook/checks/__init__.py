@@ -33,11 +33,6 @@ SOURCE_EXTENSIONS = _CLASS_PER_FILE | {
 # fmt: on
 
 
-class CheckResult:
-    def __init__(self, name: str, status: str, kind: str, scope: tuple[str, ...]) -> None:
-        self.name, self.status, self.kind, self.scope = name, status, kind, scope
-
-
 def results(command: str, output: str, ok: bool | None) -> "list[Check]":
     """The checks in `command`, in order. `ok` is the host's flag. A check that could not start is left out."""
     if _only_looks(command):

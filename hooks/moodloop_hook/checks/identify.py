@@ -1,6 +1,6 @@
 """Finds the checks in a command, behind launchers, package scripts and task runners."""
 
-from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS, CheckResult, is_test_file
+from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS, is_test_file
 from moodloop_hook.checks.runners import FAMILIES, Runner
 from moodloop_hook.checks.shell import program_name
 
@@ -82,7 +82,7 @@ def _index() -> dict[str, list[tuple[list[str], str, Runner]]]:
 _BY_PROGRAM = _index()
 
 
-class Check(CheckResult):
+class Check:
     """A test run, build, type check or lint that a command starts. `outcomes.py` fills in how it went."""
 
     def __init__(

@@ -1,6 +1,5 @@
 """Decides what each check showed: by its runner's own summary first, then by the exit status."""
 
-from moodloop_hook.checks import CheckResult
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check, identify
 from moodloop_hook.checks.line_globs import LineGlobs, line_globs, plain_ends
 from moodloop_hook.checks.runners import FAMILIES, Runner
@@ -66,7 +65,7 @@ def check_results(commands: list[Command], output: str, ok: bool | None) -> list
     return [check for check in checks if check.name != COMMIT_HOOK or check.status != "unknown"]
 
 
-def result_from_log(earlier: CheckResult, output: str) -> Check:
+def result_from_log(earlier: Check, output: str) -> Check:
     """The check with its result from a log that was read later, as after a run in the background."""
     check = Check(earlier.name, earlier.kind, scope=earlier.scope)
     _read_summary(check, plain_ends(output))

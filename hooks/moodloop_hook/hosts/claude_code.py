@@ -142,11 +142,6 @@ def agents_md_rivals(folder: str, own_folder: str) -> set[str]:
     }
 
 
-def scheduled_text(tool: str | None, arguments: object) -> str:
-    """The text that a tool call arranges to be sent as a prompt later, or ""."""
-    return text_at(arguments, "prompt") if tool in ("CronCreate", "ScheduleWakeup") else ""
-
-
 def _is_scheduled(transcript: str, words: list[str], patience: float) -> bool:
     """Whether a task with this command has fired more often than it has been refused."""
     from moodloop_hook.commands import command_in, refusal
