@@ -30,6 +30,7 @@ class Host(NamedTuple):
     project_files: tuple[str, ...] = ("AGENTS.md",)  # globs for the instruction files in a project, the main one first
     user_files: tuple[str, ...] = ("AGENTS.md",)  # the same in `folder()`
     subfolder: str = ""  # where the settings are, if the variable names the folder above them
+    has_footer: bool = False  # whether it can keep the reading on the screen
     has_backend: bool = False
     program_folders: tuple[str, ...] = ()  # under the home folder, where only its own installer puts the program
     session_variables: tuple[str, ...] = ()  # would make a client that we start take itself for a part of a session
@@ -68,7 +69,7 @@ def installer(host: Host) -> Installer:
 
 
 def detected_hosts() -> list[Host]:
-    return [host for host in HOSTS.values() if host.folder().is_dir() or shutil.which(host.program)]
+    return [host for host in INSTALL_ORDER if host.folder().is_dir() or shutil.which(host.program)]
 
 
 def listed(words: Sequence[str], conjunction: str) -> str:
@@ -81,6 +82,6 @@ def titles(conjunction: str) -> str:
 
 
 HOSTS: dict[str, Host] = {name: import_module(f"{__name__}.{folder}").HOST for name, folder in MODULES.items()}
-INSTALL_ORDER = list(HOSTS.values())
+INSTALL_ORDER = sorted(HOSTS.values(), key=lambda host: not host.has_footer)  # also that of doctor and export
 CLIENT_BACKENDS = [name for name, host in HOSTS.items() if host.has_backend]
 FOLDER_VARIABLES = [variable for host in HOSTS.values() for variable in host.folder_variables]

@@ -8,6 +8,7 @@ HOST = Host(
     usual_folder="~/.claude",
     project_files=("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md"),
     user_files=("CLAUDE.md", "rules/*.md"),
+    has_footer=True,
     has_backend=True,
     program_folders=(".claude/local",),
     session_variables=("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"),

@@ -6,5 +6,6 @@ HOST = Host(
     program="pi",
     folder_variables=("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"),
     usual_folder="~/.pi/agent",
+    has_footer=True,
     has_backend=True,
 )
