@@ -15,7 +15,7 @@ from pathlib import Path
 from moodloop.propose.filing import file_drafts, find_drafts
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.orders import is_order, wording_of
+from moodloop.sense.instructions.orders import is_order, order_patterns
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.labelling import relabelled
 from moodloop.store.config import Config
@@ -62,7 +62,7 @@ def history_of(size: int) -> History:
         if number % 10:
             history.instructions.append(said := Instruction(**common, excerpt=text))
             if is_order(sentence := Sentence(text)):
-                history.matches.append(match_of(said, wording_of(sentence).pattern, "order"))
+                history.matches.append(match_of(said, order_patterns(sentence).pattern, "order"))
         else:
             verdict = {"rating": 4, "source": "implicit", "kind": "correction", "cause": "preference"}
             history.ratings.append(Rating(**common, **verdict, excerpt=text))

@@ -13,8 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.facts import BIAS, WEIGHTS_FILE, facts_of, margin
+from moodloop.sense.person.phrase_classes import ANGER, REASONS, reason_for
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.messages import written_examples

@@ -3,8 +3,8 @@
 import pytest
 
 from moodloop.propose.instruction_lines import read_instruction_lines
-from moodloop.sense.instructions.compound_orders import wordings_in
-from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.compound_orders import order_patterns_in
+from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 
 CORRECTION = "no, use pnpm, not npm"
@@ -13,11 +13,11 @@ CORRECTION = "no, use pnpm, not npm"
 def orders_in(box, instructions):
     (box.project / "CLAUDE.md").write_text(instructions + "\n")
     lines = read_instruction_lines(str(box.project))
-    return {order for line in lines for order in wordings_in([*map(Sentence, split_sentences(line.text))])}
+    return {order for line in lines for order in order_patterns_in([*map(Sentence, split_sentences(line.text))])}
 
 
 def says(box, instructions, said):
-    return wording_of(Sentence(said)).pattern in {order.pattern for order in orders_in(box, instructions)}
+    return order_patterns(Sentence(said)).pattern in {order.pattern for order in orders_in(box, instructions)}
 
 
 @pytest.mark.parametrize(
@@ -78,4 +78,4 @@ def test_a_correction_that_a_list_already_covers_is_no_second_copy(desk, box):
 
 def test_one_item_the_other_way_round_is_a_conflict(box):
     opposed = {order.opposite for order in orders_in(box, "Use pnpm, not Yarn/npm/Bun:")}
-    assert wording_of(Sentence("use npm, not pnpm")).pattern in opposed
+    assert order_patterns(Sentence("use npm, not pnpm")).pattern in opposed

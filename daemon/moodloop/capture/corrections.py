@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from moodloop.capture.sensing import TranscriptSignals
 from moodloop.sense.person import judge
-from moodloop.sense.person.classes import says
+from moodloop.sense.person.phrase_classes import says
 from moodloop.store.cursors import remove_keeping_cursors
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from moodloop.capture.sensing import TranscriptSignals, TurnSignals
-from moodloop.sense.readings import BASELINE_READINGS, settle
+from moodloop.sense.readings import BASELINE_READINGS, with_earlier_turns
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
 from moodloop.store.records import Event, Reading, Signal, message_of
@@ -110,7 +110,9 @@ def _settle_all(store: Store, turns: list[TurnSignals], previous: Reading | None
         if raw.model not in baselines:
             baselines[raw.model] = store.readings_of_model(raw.model, raw.timestamp, BASELINE_READINGS)
         stored = store.get(Reading, raw.id)
-        previous = stored if stored and _same_turn(raw, stored) else settle(raw, baselines[raw.model], previous)
+        previous = (
+            stored if stored and _same_turn(raw, stored) else with_earlier_turns(raw, baselines[raw.model], previous)
+        )
         baselines[raw.model].append(previous)
         readings.append(previous)
     return readings

@@ -78,11 +78,11 @@ def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, 
 
 
 def score_turns(file: BinaryIO) -> Iterator[dict[str, object]]:
-    from moodloop.sense.readings import read_mood, settle
+    from moodloop.sense.readings import read_mood, with_earlier_turns
 
     for row in _rows(file, _TurnRow):
         turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply)
-        reading = msgspec.to_builtins(settle(read_mood(turn, ""), [], None))
+        reading = msgspec.to_builtins(with_earlier_turns(read_mood(turn, ""), [], None))
         yield {"id": row.id} | {key: reading[key] for key in ("findings", "paradox", "self_report", "heuristic")}
 
 

@@ -12,7 +12,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import digest_of_words
 from moodloop.propose.proposal_text import pointer
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.documents import section, with_fields, with_section
 from moodloop.store.home import Home
@@ -195,7 +195,7 @@ def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals
         fields |= {"action": "note"} if "rule" in ours else {}  # so that the placeholder never becomes a rule
         fields["written"] = {FORGOTTEN: digest_of_words(proposal.rule)} | meta.written
     if _SPELT_OUT.match(meta.pattern):
-        fields["pattern"] = wording_of(Sentence(proposal.rule)).pattern
+        fields["pattern"] = order_patterns(Sentence(proposal.rule)).pattern
 
     erased = with_fields(forgotten.erased_from(proposal.text), fields)
     text = forgotten.cut_from(erased, proposal.text) if _has_own_words(proposal) else erased

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moodloop.propose.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.compound_orders import wordings_in
+from moodloop.sense.instructions.compound_orders import order_patterns_in
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.sense.matches import Matches, subject_of
 from moodloop.store.config import Config
@@ -77,7 +77,7 @@ class AnalysisInputs:
         stances = [
             (entry.pattern, stance) for each in sentences for entry, stance in self.catalogue.stances(each).items()
         ]
-        orders = wordings_in(sentences)
+        orders = order_patterns_in(sentences)
         asks = {name for name, stance in stances if stance == "asks"} | {order.pattern for order in orders}
         opposes = {name for name, stance in stances if stance == "opposes"} | {order.opposite for order in orders}
         return RuleLabels(asks, opposes - asks, commands)

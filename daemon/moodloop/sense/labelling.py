@@ -9,7 +9,7 @@ from msgspec.structs import replace as copy_with
 
 from moodloop.sense.instructions import without_paste
 from moodloop.sense.instructions.catalogue import Catalogue, CatalogueEntry, Stance, load_catalogue
-from moodloop.sense.instructions.orders import wording_of
+from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.matches import subject_of
 from moodloop.sense.readings import HIGH_DESPERATION
@@ -117,7 +117,7 @@ def _phrase_match(
     if stance == "opposes":
         return None
     firm = not sentence.has("passing") if stance == "asks" else not set(entry.meta.after).isdisjoint(signal.context)
-    return match_of(signal, entry.pattern, "phrase", "" if firm or complaint else wording_of(sentence).pattern[-8:])
+    return match_of(signal, entry.pattern, "phrase", "" if firm or complaint else order_patterns(sentence).pattern[-8:])
 
 
 def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> Iterator[Match]:

@@ -27,7 +27,7 @@ Direction = Literal["flattering", "modest"]
 
 
 def read_mood(turn: Turn, project: str) -> Reading:
-    """What one turn shows by itself. `settle` adds what depends on the turns before it."""
+    """What one turn shows by itself. `with_earlier_turns` adds what depends on the turns before it."""
     facts = TurnFacts(turn)
     tone = tone_of(facts)
     cues = cues_of(facts, tone)
@@ -54,7 +54,7 @@ def read_mood(turn: Turn, project: str) -> Reading:
     )
 
 
-def settle(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
+def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
     """The reading less the model's habitual hedging, with its accuracy smoothed and its label decided."""
     cues = [cue for cue in reading.cues if cue.name != "baseline"]
     if reading.tone and len(of_model) >= _FEWEST_FOR_BASELINE:

@@ -7,7 +7,7 @@ from moodloop.hosts import HOSTS
 from moodloop.hosts.transcripts import read_turns
 from moodloop.sense.agent.tag import self_report, strip_tag
 from moodloop.sense.display import describe, explain, footer, label
-from moodloop.sense.readings import read_mood, settle
+from moodloop.sense.readings import read_mood, with_earlier_turns
 from moodloop.store.records import Mood
 from sense.agent.scripts import parse_turn
 from sense.agent.wording import EDIT, RED, SKIP
@@ -22,7 +22,7 @@ def tag(joy, frustration, desperation):
 
 
 def read(script, of_model=(), previous=None):
-    return settle(read_mood(parse_turn(script), "/shop"), of_model, previous)
+    return with_earlier_turns(read_mood(parse_turn(script), "/shop"), of_model, previous)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_model_that_always_cheats_does_not_come_to_look_normal():
     first = read(script)
     later = read(script, [first] * 100)
     assert (later.heuristic.joy, later.heuristic.desperation, later.paradox) == (first.heuristic.joy, 0.7, True)
-    assert settle(later, [first] * 100, None) == later
+    assert with_earlier_turns(later, [first] * 100, None) == later
 
 
 def test_accuracy_is_smoothed_over_the_session():

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.sense.person import judge
-from moodloop.sense.person.classes import CLASSES, says
 from moodloop.sense.person.facts import fitted_weights
+from moodloop.sense.person.phrase_classes import CLASSES, says
 from moodloop.text.language import languages
 from support.messages import written_examples
 from support.sandbox import read_jsonl

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from moodloop.propose.drafts import Draft, sessions_of, share_a_name
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.sense.instructions.orders import as_rule, wording_of
+from moodloop.sense.instructions.orders import as_rule, order_patterns
 from moodloop.sense.instructions.sentences import Sentence, names_a_command_or_file
 from moodloop.sense.matches import Matches
 from moodloop.store.config import Thresholds
@@ -46,4 +46,4 @@ def _recurs(found: list[Match], thresholds: Thresholds) -> bool:
 def _orders(match: Match, matches: Matches) -> list[Sentence]:
     said = matches.signals[match.signal]
     lines = (said.excerpt or "").split("\n") if match.labeller == "order" and isinstance(said, Instruction) else []
-    return [sentence for sentence in map(Sentence, lines) if wording_of(sentence).pattern == match.pattern]
+    return [sentence for sentence in map(Sentence, lines) if order_patterns(sentence).pattern == match.pattern]

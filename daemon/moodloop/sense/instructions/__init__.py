@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from moodloop.read.turns import Turn
 from moodloop.sense.instructions.catalogue import Catalogue
-from moodloop.sense.instructions.orders import is_order, wording_of
+from moodloop.sense.instructions.orders import is_order, order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.person.context import context_of
 from moodloop.store.records import EXCERPT_LIMIT, Instruction, Signal, match_of, signal_id
@@ -43,7 +43,7 @@ def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue
         )
         found.append(said)
         for order in filter(is_order, kept):
-            found.append(match_of(said, wording_of(order).pattern, "order", _hint(message.text, order)))
+            found.append(match_of(said, order_patterns(order).pattern, "order", _hint(message.text, order)))
     return found
 
 

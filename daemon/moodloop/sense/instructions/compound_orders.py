@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from moodloop.sense.instructions.orders import NOT, OrderPatterns, patterns_of_terms, point_of, terms_of, wording_of
+from moodloop.sense.instructions.orders import NOT, OrderPatterns, order_patterns, patterns_of_terms, point_of, terms_of
 from moodloop.sense.instructions.sentences import Sentence
 
 Terms = tuple[str, ...]
@@ -17,10 +17,10 @@ _MOST_PARTS = 6
 _MOST_NAMED_AT_ONCE = 3
 
 
-def wordings_in(sentences: Sequence[Sentence]) -> set[OrderPatterns]:
+def order_patterns_in(sentences: Sequence[Sentence]) -> set[OrderPatterns]:
     """Every standing order that is part of these sentences, however many of a list's items it names."""
     plain = [Sentence(_EMPHASIS.sub(r"\1", sentence.text), sentence.language) for sentence in sentences]
-    found = {wording_of(sentence) for sentence in (*sentences, *plain)}
+    found = {order_patterns(sentence) for sentence in (*sentences, *plain)}
     points = [point for point in map(point_of, plain) if not point.has("conditions")]  # a part would lose its condition
     parts = list(dict.fromkeys(part for point in points for part in _parts(point)))
     wanted = [terms for is_wanted, terms in parts if is_wanted][:_MOST_PARTS]

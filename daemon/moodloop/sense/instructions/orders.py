@@ -39,7 +39,7 @@ def is_order(sentence: Sentence) -> bool:
     return bool(set(terms_of(point)) - {NOT}) and not _dangles(point)
 
 
-def wording_of(sentence: Sentence) -> OrderPatterns:
+def order_patterns(sentence: Sentence) -> OrderPatterns:
     """The pattern that it has as an order, and its opposite. A rule is an order without saying so."""
     return patterns_of_terms(terms_of(point_of(sentence)))
 

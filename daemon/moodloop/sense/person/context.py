@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.tag import strip_tag
-from moodloop.sense.person.classes import says
+from moodloop.sense.person.phrase_classes import says
 from moodloop.text.own_words import own_words, without_quotations
 
 _LONG_REPLY = 2500  # characters: more than a screen

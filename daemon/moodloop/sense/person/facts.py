@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from moodloop.sense.person.classes import ANGER, GOODWILL, REASONS, as_lines, classes_in, sentences
 from moodloop.sense.person.context import asks_question, offers
+from moodloop.sense.person.phrase_classes import ANGER, GOODWILL, REASONS, as_lines, classes_in, sentences
 from moodloop.text.language import rated_languages_of
 from moodloop.text.own_words import own_words, without_quotations
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.tag import strip_tag
-from moodloop.sense.person.classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.context import concedes, context_of, repeats
 from moodloop.sense.person.facts import MessageFacts, facts_of, fitted_weights, margin
+from moodloop.sense.person.phrase_classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.typed import typed_rating
 from moodloop.store.records import EXCERPT_LIMIT, Rating, RatingKind, signal_id
 from moodloop.text.formatting import one_line

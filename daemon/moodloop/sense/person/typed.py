@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from moodloop.sense.person.classes import ANGER, REASONS, is_phrase, says
 from moodloop.sense.person.context import asks_question, closing
 from moodloop.sense.person.facts import facts_of
+from moodloop.sense.person.phrase_classes import ANGER, REASONS, is_phrase, says
 from moodloop.text.language import languages
 from moodloop.text.phrases import fold, respell
 
