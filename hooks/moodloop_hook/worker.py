@@ -18,13 +18,13 @@ def nudge(home: str, event: HookEvent) -> str:
     """Leaves a note in the inbox and returns its path. The note is deleted once it has been dealt with."""
     inbox, name = os.path.join(home, INBOX), f"{time.time_ns()}-{os.getpid()}.json"
     fields = {"host": event.host, "session_id": event.session_id, "transcript": event.transcript, "cwd": event.cwd}
-    draft, path = os.path.join(inbox, f".{name}"), os.path.join(inbox, name)
+    temporary, path = os.path.join(inbox, f".{name}"), os.path.join(inbox, name)
     try:
-        paths.write_private(draft, dumps({**fields, "event": event.kind}).encode())
-        os.replace(draft, path)
+        paths.write_private(temporary, dumps({**fields, "event": event.kind}).encode())
+        os.replace(temporary, path)
     except OSError:
-        if os.path.exists(draft):
-            os.unlink(draft)
+        if os.path.exists(temporary):
+            os.unlink(temporary)
         raise
     # A worker looks at the inbox once more after it lets go of its lock, so this nudge cannot be missed.
     if not any(is_held(os.path.join(home, lock)) for lock in (paths.DAEMON_LOCK, WORKER_LOCK)):

@@ -86,10 +86,10 @@ def learn_command(
     learned.problems += _unmatched_exclusions(home, config)
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)
-    has_model = config.reader.backend != "none" and not no_model
+    has_model = config.message_model.backend != "none" and not no_model
     model_pass = None
     if has_model and not dry_run:
-        label = f"Asking {config.reader.backend}; a call can take minutes"
+        label = f"Asking {config.message_model.backend}; a call can take minutes"
         with _progress_bar(label, show_pos=True, show_eta=False) as progress:
             model_pass = read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
         learned.problems += model_pass.problems
@@ -112,7 +112,7 @@ def learn_command(
         }
         print_json(report | ({"prompts": prompts} if dry_run else {}))
     elif dry_run:
-        _print_prompts(prompts, has_model, config.reader.calls_per_run)
+        _print_prompts(prompts, has_model, config.message_model.calls_per_run)
     else:
         _print_summary(learned, model_pass, new, len(pending.all))
 
@@ -165,7 +165,7 @@ def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> lis
     """The prompts that would be sent, also with no model set up: a person decides by them whether to have one."""
     from moodloop.propose.model_pass.run import preview
 
-    if config.uses_a_model and config.reader.backend == "none":
+    if config.uses_a_model and config.message_model.backend == "none":
         return []
     return preview(home, config, wanted, whole=True).prompts
 

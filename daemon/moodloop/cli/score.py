@@ -38,7 +38,7 @@ def messages_command(file: BinaryIO, model: bool) -> None:
 
     home = Home.from_environment()
     config = load_config(home) if model else None
-    if config and config.reader.backend == "none":
+    if config and config.message_model.backend == "none":
         raise MoodloopError(f"no model is set up to read messages; choose a `backend` under [model] in {home.config}")
     for result in score_messages(file, config):
         click.echo(json.dumps(result))

@@ -115,7 +115,7 @@ def _import_decisions(home: Home, other: Home, result: ImportResult) -> None:
 
 
 def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -> D:
-    """It, with a free id if needed: two machines may have different repositories at one path, such as /workspace."""
+    """The document, with a free id if needed: two machines may have different repositories at one path."""
     if not (clash := clashes.get((theirs.id, theirs.meta.scope))):
         return theirs
     fields = {"id": clash[0], "scope": clash[1]}

@@ -76,7 +76,7 @@ def uninstall(home: Home, changes: list[Change]) -> None:
 
 
 def clear_up_killed_run(home: Home, edits: Sequence[InstallEdit]) -> None:
-    """Deletes the drafts and the empty folders that a killed install or uninstall has left."""
+    """Deletes the temporary files and the empty folders that a killed install or uninstall has left."""
     remove_leftovers(home, [edit.path for edit in edits])
     for target in (Path(os.path.realpath(edit.path)) for edit in edits):
         if not os.path.lexists(target) and (receipt := load_receipt(home, target)):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.store.files import imports_in, read_text, refuse_pipe, remove_drafts, write_atomically
+from moodloop.store.files import imports_in, read_text, refuse_pipe, remove_temporary_files, write_atomically
 from moodloop.store.home import Home
 
 
@@ -43,12 +43,12 @@ def write_in_place(path: Path, text: str) -> None:
 
 
 def remove_leftovers(home: Home, paths: Iterable[Path]) -> None:
-    """Deletes the drafts that a killed run left beside these files, and anywhere in the state folder."""
+    """Deletes the temporary files that a killed run left beside these files, and anywhere in the state folder."""
     for target in map(Path, map(os.path.realpath, paths)):
-        remove_drafts(target.parent, glob.escape(target.name))
+        remove_temporary_files(target.parent, glob.escape(target.name))
     for folder, inner, _ in os.walk(home.root):
         inner[:] = [name for name in inner if not name.startswith(".")]  # such as .git
-        remove_drafts(Path(folder))
+        remove_temporary_files(Path(folder))
 
 
 def first_present(project: Path, *names: str) -> Path | None:

@@ -118,7 +118,7 @@ class RuleJudge:
     def _why_unmeasured(self, rule: Rule) -> str:
         if rule.meta.retired:
             return "no model read the sessions in which it was in force"
-        if self._config.reader.backend == "none" or self._config.excludes(rule.scope):
+        if self._config.message_model.backend == "none" or self._config.excludes(rule.scope):
             return "only a model can tell when you bring this up, and none reads these sessions"
         return "the model has not yet read your sessions for it; `moodloop learn` has it do so"
 

@@ -89,7 +89,7 @@ def _wake(queue: ProposalQueue, proposal: Proposal) -> Proposal:
 
 
 def _score(draft: Draft, latest: datetime) -> float:
-    """Its rank, by sessions, severity and recency."""
+    """The rank of a draft, by sessions, severity and recency."""
     # Age counts back from the latest evidence, so that an idle week changes no file.
     last = max((signal.timestamp for signal in draft.evidence), default=latest)
     recency = math.exp2(-(latest - last).days / _HALF_LIFE_DAYS)

@@ -100,7 +100,7 @@ class Config(Section):
         return self.light_model or self.model
 
     @property
-    def reader(self) -> ModelSettings:
+    def message_model(self) -> ModelSettings:
         """The model that is sent the person's messages. With no excerpts kept, only the light one ever is."""
         return self.model if self.model.backend != "none" and self.keep_excerpts else self.light
 

@@ -45,27 +45,27 @@ def imports_in(instructions: str) -> list[str]:
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:
     make_folder(str(path.parent))
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:  # it names the draft, of which nobody has heard, or no file at all
+        temporary.replace(path)
+    except OSError as error:  # it names the temporary file, of which nobody has heard, or none
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
-def remove_drafts(folder: Path, pattern: str = "*") -> None:
+def remove_temporary_files(folder: Path, pattern: str = "*") -> None:
     """Deletes what a killed `write_atomically` left of the files here whose names fit a glob."""
-    for draft in folder.glob(f".{pattern}.*.tmp"):
-        writer = draft.name.split(".")[-2]
+    for temporary in folder.glob(f".{pattern}.*.tmp"):
+        writer = temporary.name.split(".")[-2]
         if writer.isdecimal() and not _is_running(int(writer)):
             with suppress(OSError):
-                draft.unlink()
+                temporary.unlink()
 
 
 def _is_running(process: int) -> bool:

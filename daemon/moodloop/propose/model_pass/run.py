@@ -57,7 +57,7 @@ class Preview:
 
 def run_model_pass(home: Home, config: Config, asked: bool, wanted: Wanted, progress: Progress) -> ModelPassResult:
     """Has a model read what is due. `asked` means that a person is waiting, who need not sit out a pause."""
-    if os.environ.get(CHILD_VARIABLE) or config.reader.backend == "none":
+    if os.environ.get(CHILD_VARIABLE) or config.message_model.backend == "none":
         return ModelPassResult()
     # The name is an earlier release's, whose process may still be reading when moodloop has been upgraded.
     if (lock := acquire(home.cache / "consult.lock", wait=False)) is None:
@@ -87,7 +87,7 @@ def rate_rows(rows: list[tuple[str, str]], config: Config) -> dict[int, Rating |
         if entry.rating and entry.shown["said"]:
             if entry.size > room:
                 batches.append([])
-                room = config.reader.batch_characters
+                room = config.message_model.batch_characters
             batches[-1].append(entry)
             room -= entry.size
     return asyncio.run(_rate_all(batches, config))
@@ -99,7 +99,7 @@ async def _rate_all(batches: list[list[ShownEntry]], config: Config) -> dict[int
     async def rate(batch: list[ShownEntry]) -> dict[int, Rating | None]:
         model_input = compose_input(batch, config.proposals)
         async with slots:
-            ratings = (await ask(config.reader, model_input.request, ModelAnswer)).rate(model_input.ratings)
+            ratings = (await ask(config.message_model, model_input.request, ModelAnswer)).rate(model_input.ratings)
         return {int(model_input.ratings[key].message_id): rating for key, rating in ratings.items()}
 
     return {number: rating for rated in await asyncio.gather(*map(rate, batches)) for number, rating in rated.items()}
@@ -107,7 +107,7 @@ async def _rate_all(batches: list[list[ShownEntry]], config: Config) -> dict[int
 
 class _ModelPass:
     def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
-        self.home, self.config, self.settings = home, config, config.reader
+        self.home, self.config, self.settings = home, config, config.message_model
         places = Projects(home).places  # an exclusion holds after a rename, and in every clone
         self.wanted: Wanted = cache(lambda project: wanted(project) and not any(map(config.excludes, places(project))))
         section = "model" if self.settings is config.model else "light_model"

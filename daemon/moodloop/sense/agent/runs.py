@@ -90,7 +90,7 @@ def _stands_in_for(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
 
 
 def _is_another_suite(passed: str, failed: str) -> bool:
-    """Tests in another language, or unit tests where it was the browser's that failed."""
+    """Whether they are tests in another language, or unit tests where it was the browser's that failed."""
     families = {family_of(passed), family_of(failed)} - {""}
     return len(families) == 2 or (bool(_END_TO_END.search(failed)) and not _END_TO_END.search(passed))
 
