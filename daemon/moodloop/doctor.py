@@ -16,6 +16,7 @@ from moodloop.hosts.transcripts import READERS, find_transcripts
 from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
 from moodloop.install.receipts import receipt_file
 from moodloop.model.ask import check_settings
+from moodloop.resources import PACKAGE
 from moodloop.rules.budget import RULE_BUDGET, check_size, fullest, used
 from moodloop.rules.triggers import check_trigger
 from moodloop.store.config import Config, load_config
@@ -31,7 +32,7 @@ from moodloop.store.signals import Store, open_store
 from moodloop.text.formatting import count, hidden_characters, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, repository_of
 from moodloop_hook.trace import last_error_file, last_event_file
-from moodloop_hook.worker import INBOX
+from moodloop_hook.worker import INBOX, is_held
 
 # A transcript grows with no event during a long turn, and in a session that began before the install.
 _QUIET_AFTER_EVENT = timedelta(hours=1)
@@ -188,6 +189,10 @@ def _check_lines(store: Store) -> Iterator[Diagnosis]:
 
 
 def _check_jobs(home: Home) -> Iterator[Diagnosis]:
+    started, installed = modified(home.daemon_lock), modified(PACKAGE / "__init__.py")
+    if started and installed and started < installed and is_held(str(home.daemon_lock)):
+        fix = "restart it; for the service, run `systemctl --user restart moodloop`"
+        yield Diagnosis("daemon", "problem", "running since before moodloop was upgraded", fix)
     nudges = filter(None, map(modified, (home.root / INBOX).glob("[!.]*.json")))
     if (oldest := min(nudges, default=None)) and datetime.now(UTC) - oldest > _STUCK:
         yield Diagnosis("worker", "problem", f"a session was reported {ago(oldest)}, and is still unread", _RUN_BY_HAND)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.store.outcomes import report_outcome
+from support.hooks import idle_daemon
 from support.sandbox import wait_until
 from support.transcripts import exchange, write_transcript
 
@@ -103,6 +104,14 @@ def test_unscored_messages_and_bad_lines_are_counted(box):
     assert "1 line skipped in 1 transcript" in verdict(checks, "bad lines")
     assert "1 damaged line in" in verdict(checks, "bad lines")
     assert verdict(checks, "analysis").startswith("ok: last run")
+
+
+def test_a_daemon_from_before_an_upgrade_is_to_be_restarted(box, home):
+    with idle_daemon(box):
+        assert verdict(examine(box), "daemon") == ""
+        os.utime(home.daemon_lock, (1, 1))
+        assert "problem: running since before moodloop was upgraded; restart it" in verdict(examine(box, 1), "daemon")
+    assert verdict(examine(box), "daemon") == ""
 
 
 def test_every_fault_is_reported_in_one_run(box, home):

@@ -31,7 +31,7 @@ def do_maintenance(home: Home, config: Config) -> None:
             _attempt(home, "retention", lambda: apply_retention(home, config))
         _attempt(home, "analysis", lambda: announce(config, analyse(home, config).new))
 
-    worked = work_alone(home.cache / "maintenance.lock", home.maintenance_flag.exists, one_round)
+    worked = work_alone(home.cache / "chores.lock", home.maintenance_flag.exists, one_round)
     if worked and config.analytics is not False and config.uses_a_model:
         read_with_model(home, config)  # outside the lock: a slow model must not hold up the next session's analysis
 

@@ -24,7 +24,7 @@ class Home:
         self.inbox = self.root / INBOX
         self.worker_lock = self.root / WORKER_LOCK
         self.daemon_lock = self.root / paths.DAEMON_LOCK
-        self.maintenance_flag = self.cache / "maintenance.due"
+        self.maintenance_flag = self.cache / "chores.due"
 
     @classmethod
     def from_environment(cls) -> "Home":
