@@ -32,7 +32,7 @@ from moodloop.store.signals import Store, open_store
 from moodloop.text.formatting import count, hidden_characters, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, repository_of
 from moodloop_hook.trace import last_error_file, last_event_file
-from moodloop_hook.worker import INBOX, is_held
+from moodloop_hook.worker import is_held
 
 # A transcript grows with no event during a long turn, and in a session that began before the install.
 _QUIET_AFTER_EVENT = timedelta(hours=1)
@@ -193,7 +193,7 @@ def _check_jobs(home: Home) -> Iterator[Diagnosis]:
     if started and installed and started < installed and is_held(str(home.daemon_lock)):
         fix = "restart it; for the service, run `systemctl --user restart moodloop`"
         yield Diagnosis("daemon", "problem", "running since before moodloop was upgraded", fix)
-    nudges = filter(None, map(modified, (home.root / INBOX).glob("[!.]*.json")))
+    nudges = filter(None, map(modified, home.inbox.glob("[!.]*.json")))
     if (oldest := min(nudges, default=None)) and datetime.now(UTC) - oldest > _STUCK:
         yield Diagnosis("worker", "problem", f"a session was reported {ago(oldest)}, and is still unread", _RUN_BY_HAND)
     for job in ("capture", "sweep", "retention", "analysis"):

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -138,6 +139,7 @@ def _plan(
     return jobs
 
 
+@cache
 def _edition() -> int:
     """A number that changes with the readers' `EDITION`, and when a language or a finding is added."""
     folders = ("text/languages", "sense/agent/findings")

@@ -45,7 +45,7 @@ def record(
     turns = [turn for turn in transcript.turns if not hidden(session_id, turn.id, turn.timestamp)]
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
     _mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
-    readings = _settle_all(store, turns, earlier[-1] if earlier else None)
+    readings = _readings_of(store, turns, earlier[-1] if earlier else None)
     reply_id = next((turn.reply_id for turn in reversed(turns) if turn.reading), "")
     added = []
     if not footer_only:
@@ -103,7 +103,7 @@ def _mark_scripted(store: Store, session_id: str, turns: list[TurnSignals], prev
         after = turn.timestamp
 
 
-def _settle_all(store: Store, turns: list[TurnSignals], previous: Reading | None) -> list[Reading]:
+def _readings_of(store: Store, turns: list[TurnSignals], previous: Reading | None) -> list[Reading]:
     baselines: dict[str, list[Reading]] = {}
     readings = []
     for raw in (turn.reading for turn in turns if turn.reading):

@@ -37,12 +37,12 @@ def sendable_turns(cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
 def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[ShownTurn]:
     """The turns and their entries, less what has been forgotten since they were read."""
     return [
-        replace(turn, entries=[entry for entry in turn.entries if not is_forgotten(tombstones, entry)])
+        replace(turn, entries=[entry for entry in turn.entries if not is_covered(tombstones, entry)])
         for turn in turns
         if not tombstones.covers_signal(turn.signal)
     ]
 
 
-def is_forgotten(tombstones: Tombstones, entry: ShownEntry) -> bool:
-    """Whether it has been forgotten, or the turn that it rates has: it holds a little of that too."""
+def is_covered(tombstones: Tombstones, entry: ShownEntry) -> bool:
+    """Whether a deletion or a pause covers it, or the turn that it rates: it holds a little of that too."""
     return any(tombstones.covers_signal(signal) for signal in (entry.signal, entry.rating) if signal)

@@ -14,7 +14,7 @@ from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, co
 from moodloop.propose.model_pass.conversation import ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.propose.model_pass.plan import Batch, ReadableSessions
-from moodloop.propose.model_pass.sendable import is_forgotten, still_sendable
+from moodloop.propose.model_pass.sendable import is_covered, still_sendable
 from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -41,7 +41,7 @@ def store_answer(
     config = sessions.inputs.config
     with state_lock(home), open_store(home) as store:
         tombstones = load_tombstones(store, config)
-        if any(is_forgotten(tombstones, entry) for entry in model_input.entries.values()):
+        if any(is_covered(tombstones, entry) for entry in model_input.entries.values()):
             batch.turns = []  # any part of the answer may tell of what has been forgotten
             return []
         stored = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
