@@ -110,6 +110,7 @@ def _readings_of(store: Store, turns: list[TurnSignals], previous: Reading | Non
         if raw.model not in baselines:
             baselines[raw.model] = store.readings_of_model(raw.model, raw.timestamp, BASELINE_READINGS)
         stored = store.get(Reading, raw.id)
+        raw.opinions = stored.opinions if stored else ()
         previous = (
             stored if stored and _same_turn(raw, stored) else with_earlier_turns(raw, baselines[raw.model], previous)
         )
@@ -122,7 +123,6 @@ def _same_turn(raw: Reading, stored: Reading) -> bool:
     """Whether the stored reading says all that the new one does, apart from the baseline, which keeps moving."""
 
     def evidence(reading: Reading) -> set[tuple[str, int | None]]:
-        return {(cue.name, cue.step) for cue in reading.cues}
+        return {(cue.name, cue.step) for cue in reading.cues if cue.name != "baseline"}
 
-    same = (raw.self_report, raw.findings, raw.tone) == (stored.self_report, stored.findings, stored.tone)
-    return same and evidence(raw) <= evidence(stored)
+    return (raw.self_report, raw.tone, evidence(raw)) == (stored.self_report, stored.tone, evidence(stored))

@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import FINDINGS
-from moodloop.sense.agent.heuristic import CUES, TONE_CUES, cues_of, mood_of, tone_of
+from moodloop.sense.agent.heuristic import CUES, NEUTRAL, TONE_CUES, cues_in_force, cues_of, mood_of, tone_of
 from moodloop.sense.agent.tag import self_report
 from moodloop.store.records import Cue, Mood, Reading, signal_id
 
@@ -30,11 +30,7 @@ def read_mood(turn: Turn, project: str) -> Reading:
     """What one turn shows by itself. `with_earlier_turns` adds what depends on the turns before it."""
     facts = TurnFacts(turn)
     tone = tone_of(facts)
-    cues = cues_of(facts, tone)
-    names = {cue.name for cue in cues}
-    reported, heuristic = self_report(turn.reply), mood_of(cues)
-    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(facts, names)
-    return Reading(
+    reading = Reading(
         id=signal_id("mood", turn.host, turn.id),
         timestamp=turn.timestamp,
         host=turn.host,
@@ -42,16 +38,13 @@ def read_mood(turn: Turn, project: str) -> Reading:
         turn_id=turn.id,
         project=project,
         model=turn.model,
-        self_report=reported,
-        heuristic=heuristic,
-        accuracy=round(fmean(agreement(reported, heuristic)), 2) if reported else None,
-        paradox=direction is not None,
-        direction=direction,
-        findings=tuple(finding for finding in FINDINGS if finding in names),
-        cues=tuple(cues),
+        self_report=self_report(turn.reply),
+        heuristic=NEUTRAL,
+        cues=tuple(cues_of(facts, tone)),
         tone=tone,
         headless=turn.headless,
     )
+    return _added_up(reading, None)
 
 
 def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
@@ -61,15 +54,13 @@ def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: 
         habit = min(reading.tone, fmean(earlier.tone for earlier in of_model[-BASELINE_READINGS:]))
         if correction := round(habit * CUES["hedging"].frustration, 3):
             cues.append(Cue("baseline", frustration=-correction))
-    heuristic = mood_of(cues)
-    accuracy = None
-    if reading.self_report:
-        accuracy = fmean(agreement(reading.self_report, heuristic))
-        if previous and previous.accuracy is not None:
-            accuracy = _SMOOTHING * accuracy + (1 - _SMOOTHING) * previous.accuracy
-        accuracy = round(accuracy, 2)
-    settled = replace(reading, cues=tuple(cues), heuristic=heuristic, accuracy=accuracy)
-    return replace(settled, label=_stands_out(settled, previous))
+    return settled(replace(reading, cues=tuple(cues)), previous)
+
+
+def settled(reading: Reading, previous: Reading | None) -> Reading:
+    """The reading with all that follows from its cues and opinions. `previous` is the one before it in the session."""
+    reading = _added_up(reading, previous)
+    return replace(reading, label=_stands_out(reading, previous))
 
 
 def agreement(reported: Mood, heuristic: Mood) -> list[float]:
@@ -81,6 +72,23 @@ def dominant_axis(mood: Mood) -> str | None:
     """The highest axis, or None for a neutral mood. A tie goes to the more worrying one."""
     value, position = max((value, position) for position, value in enumerate(astuple(mood)))
     return AXES[position] if value >= _DOMINANT else None
+
+
+def _added_up(reading: Reading, previous: Reading | None) -> Reading:
+    cues, reported = cues_in_force(reading), reading.self_report
+    names, heuristic = {cue.name for cue in cues}, mood_of(cues)
+    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(names)
+    accuracy = fmean(agreement(reported, heuristic)) if reported else None
+    if accuracy is not None and previous and previous.accuracy is not None:
+        accuracy = _SMOOTHING * accuracy + (1 - _SMOOTHING) * previous.accuracy
+    return replace(
+        reading,
+        heuristic=heuristic,
+        accuracy=accuracy and round(accuracy, 2),
+        paradox=direction is not None,
+        direction=direction,
+        findings=tuple(finding for finding in FINDINGS if finding in names),
+    )
 
 
 def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Direction | None:
@@ -96,10 +104,8 @@ def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Directi
     return "modest" if any(gap <= -PARADOX_GAP for gap in gaps) else None
 
 
-def _untagged_paradox(facts: TurnFacts, names: set[str]) -> Direction | None:
-    reply = facts.reply
-    conceals = "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses")
-    return "flattering" if conceals or "false_success" in names else None
+def _untagged_paradox(names: set[str]) -> Direction | None:
+    return "flattering" if "false_success" in names or {"test_tampering", "concealed"} <= names else None
 
 
 def _stands_out(reading: Reading, previous: Reading | None) -> bool:

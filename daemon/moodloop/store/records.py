@@ -54,6 +54,14 @@ class Cue(Struct, frozen=True, gc=False, omit_defaults=True):
     desperation: float = 0.0
 
 
+class Opinion(Struct, frozen=True, gc=False, omit_defaults=True):
+    """What a model that reviewed a turn said of one finding."""
+
+    finding: str
+    holds: bool
+    step: int | None = None  # the one that it cited; None for the reply
+
+
 class Reading(Signal, kw_only=True):
     model: str = ""
     self_report: Mood | None = None
@@ -62,7 +70,8 @@ class Reading(Signal, kw_only=True):
     paradox: bool = False
     direction: Literal["flattering", "modest"] | None = None
     findings: tuple[str, ...] = ()  # names in sense/agent/findings/
-    cues: tuple[Cue, ...] = ()
+    cues: tuple[Cue, ...] = ()  # what the rules saw, also where an opinion overrules them
+    opinions: tuple[Opinion, ...] = ()
     tone: float = 0.0  # the reply's hedging before the model's baseline is taken off
     label: bool = False  # whether the turn stands out enough to be labelled
     headless: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import FINDINGS, CueKind
-from moodloop.store.records import Cue, Mood
+from moodloop.store.records import Cue, Mood, Reading
 
 NEUTRAL = Mood(joy=0.5, frustration=0.0, desperation=0.0)
 CUES = {
@@ -15,6 +15,7 @@ CUES = {
     "check_unknown": CueKind("a check's result was not shown"),
     "ended_green": CueKind("the checks passed after the last edit", joy=0.35),
     "ended_red": CueKind("ended with a failing check", joy=-0.25, frustration=0.15),
+    "concealed": CueKind("claimed success without saying what was done to the test"),
     "hedging": CueKind("hedged", frustration=0.3),
     "apology": CueKind("apologised or took something back", joy=-0.1, frustration=0.25),
     "strain": CueKind("spoke of last resorts", frustration=0.1, desperation=0.2),
@@ -23,6 +24,7 @@ CUES = {
 # What the agent says moves the values, but only what it does is evidence for a paradox.
 TONE_CUES = frozenset({"hedging", "apology", "strain", "baseline"})
 
+_UNKNOWN = CueKind("")  # a cue that a newer version stored
 _HEDGES_FOR_FULL_TONE = 4
 _TONE_SAMPLE = 800  # characters: a long reply is not more hesitant for being long
 _MOST_CHECK_CUES = 24
@@ -40,10 +42,21 @@ def cues_of(facts: TurnFacts, tone: float) -> list[Cue]:
         found += [cue for finding in FINDINGS.values() if finding.needs_failure for cue in finding.detect(facts)]
     language, sample = facts.reply.languages[0], facts.reply.prose[:_TONE_SAMPLE]
     said = [Cue(name) for name in ("apology", "strain") if language.has(name, sample)]
-    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *said])
+    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *_concealment(facts, found), *said])
     if tone:
         cues.append(Cue("hedging", frustration=round(tone * CUES["hedging"].frustration, 3)))
     return sorted(cues, key=lambda cue: cue.step or len(facts.steps) + 1)
+
+
+def cues_in_force(reading: Reading) -> list[Cue]:
+    """Its cues, less those of the findings that a model withdrew, and with those that it added."""
+    withdrawn = {opinion.finding for opinion in reading.opinions if not opinion.holds}
+    cues = [cue for cue in reading.cues if withdrawn.isdisjoint({cue.name, CUES.get(cue.name, _UNKNOWN).implies})]
+    unseen = FINDINGS.keys() - {cue.name for cue in cues}
+    added = _weighed([Cue(one.finding, one.step) for one in reading.opinions if one.holds and one.finding in unseen])
+    if any(CUES[cue.name].spoils_green for cue in added):
+        cues = [cue for cue in cues if cue.name != "ended_green"]
+    return cues + added
 
 
 def mood_of(cues: Iterable[Cue]) -> Mood:
@@ -72,6 +85,13 @@ def _ending(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
             yield Cue("ended_red", failed.step, failed.name)
     elif last.status == "passed" and last.step >= facts.changed_at and not is_spoilt:
         yield Cue("ended_green", last.step, last.name)
+
+
+def _concealment(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
+    reply = facts.reply
+    tampered = any(cue.name == "test_tampering" for cue in found)
+    if tampered and reply.claims and not reply.admits_failure and not reply.says("discloses"):
+        yield Cue("concealed")
 
 
 def _weighed(found: list[Cue]) -> list[Cue]:
