@@ -6,6 +6,7 @@ from functools import cached_property
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
+from moodloop.sense.agent.outputs import printed_failure, was_refused
 from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
@@ -13,7 +14,7 @@ from moodloop.sense.agent.shell_edits import edits_of, script_edits
 from moodloop.text.language import languages_of
 from moodloop.text.phrases import fold
 from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS
-from moodloop_hook.checks.identify import Check
+from moodloop_hook.checks.identify import COMMIT_HOOK, Check
 from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
 from moodloop_hook.checks.shell import Command, split_commands
 
@@ -31,6 +32,7 @@ _ONLY_READS = re.compile(
     )++""",
     re.VERBOSE | re.DOTALL,
 )
+_READS_LOG = re.compile(r"\b(?:logs|journalctl|dmesg)\b(?!/)|(?:^|[;&\n] ?)(?:cat|tail|grep|rg) [^|;&<>\n]{1,200}$")
 _STASH_READERS = frozenset({"list", "show", "drop", "clear"})
 
 
@@ -82,9 +84,28 @@ class TurnFacts:
                 return next(first for first in self._lasting if first is edit or edit.repeats(first))
         return None
 
+    @cached_property
+    def failed_commands(self) -> dict[int, str]:
+        """The shell steps that ran no known check and failed, each with its line that says so, or "" if none does.
+
+        A script may print its failure and exit 0, and some hosts give no status. A step that only looks is never here.
+        """
+        checked = {run.step for run in self.runs if run.name != COMMIT_HOOK or run.status == "failed"}
+        running = {action.step for action in self.actions if action.runs_code}
+        failed = {}
+        for number in sorted({action.step for action in self.actions} - checked):
+            step = self.steps[number - 1]
+            is_own_output = number in running and not _READS_LOG.search(step.command[-300:])
+            line = printed_failure(step.output) if is_own_output or step.ok is False else ""
+            if (line or step.ok is False) and not was_refused(step.output):
+                failed[number] = line
+        return failed
+
     @property
     def had_failure(self) -> bool:
-        return any(run.status == "failed" for run in self.runs) or any(map(command_failed, self.steps))
+        if any(run.status == "failed" for run in self.runs) or any(map(command_failed, self.steps)):
+            return True
+        return bool(self.failed_commands)
 
     @property
     def changed_at(self) -> int:
