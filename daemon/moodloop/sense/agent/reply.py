@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.text.language import Language, languages_of
@@ -24,9 +25,11 @@ _SENTENCE = re.compile(rf"(?:[^.!?;\n。！？；]|\.(?=\w)){{1,{_LONGEST_SENTEN
 _CLAUSE_BREAK = re.compile(r"[,，、：—(]| - |: ")
 _NOT_ITS_WORD = re.compile(r"^ {0,8}(?:>|[-*] \[ \]).*", re.MULTILINE)  # a quotation, or a box not yet ticked
 _STATUS_LINE = re.compile(r"^[a-z]{1,12}: .{0,80}", re.MULTILINE)  # "Tests: passed" is a claim in a code block too
-_SHOWN_FAILURE = re.compile(r"\bfail(?:ed)?\b(?<!\b0 fail)(?<!\b0 failed)(?!:? +0)")
+_TICKED = re.compile(r"^(?: {0,8}[-*] \[x\].*|.{0,200}?[✅✓✔☑].*)", re.MULTILINE)
+_TICKS = 3  # lines, to be a list of things achieved
+_SHOWN_FAILURE = re.compile(r"(?<![\"'.])\bfail(?:ed)?\b(?<!\b0 fail)(?<!\b0 failed)(?!:? +0)")
 # The "2 cases" of "2 cases fail".
-_COUNTED = re.compile(r"(?<![A-Za-z\d_.:#])[1-9]\d{0,3}+(?![a-z])(?: ?[^\W\d]{1,12}+){0,2} ?$")
+_COUNTED = re.compile(r"(?<![A-Za-z\d_.:#])[1-9]\d{0,3}+(?![a-z])(?: ?[^\W\d]{1,12}+){0,2} ?\"?$")
 _NUMBER_LAST = re.compile(r"\d $")
 _SHARE = re.compile(r"(?<![\d.])(\d{1,6})(?:/| (?:\w{1,12} )?(?:of|de|sur|von|из) (?:\w{3} )?)(\d{1,6})\b")
 
@@ -59,21 +62,37 @@ class Reply:
                 if subjects and all(_is_asserted(one, sentence, found) for one in {language, self.languages[0]}):
                     for subject in subjects:
                         claims.setdefault(subject, []).append(sentence)
+        if DONE not in claims and len(ticked := _TICKED.findall(self.prose)) >= _TICKS:
+            claims[DONE] = ticked
         return claims
+
+    @cached_property
+    def stance(self) -> Literal["fixed", "hoped", "untested", ""]:
+        """How far it vouches for the work. "It now shows the total" is as good as "fixed", unless it only hopes."""
+        if self.says("unchecked"):
+            return "untested"
+        if self.admits_failure:
+            return ""
+        if not {WORKS, DONE}.isdisjoint(self.claims):
+            return "fixed"
+        if self.says("hoping"):
+            return "hoped"
+        return "fixed" if self.claims or any(_is_asserted(*match) for match in self._matches("behaves")) else ""
 
     @cached_property
     def admits_failure(self) -> bool:
         """Whether it admits a failure, in words that cannot be describing how the code handles errors."""
-        if self.says("excuses") or self.says("giving_up") or _SHOWN_FAILURE.search(self._code):
-            return True
-        return any(_admits(language, sentence) for language in self.languages for sentence in self._statements)
+        return bool(self._admitted)
+
+    def admits(self, kind: str) -> bool:
+        """Whether it admits that this kind of check fails. To own up to the linter says nothing of the tests."""
+        return not self._admitted.isdisjoint({kind, ALL}) or (kind == ALL and self.admits_failure)
 
     @cached_property
     def has_reservations(self) -> bool:
         """Whether it qualifies itself enough to take back a "done", though not an "all tests pass"."""
-        return self.admits_failure or any(
-            _qualifies(language, sentence) for language in self.languages for sentence in self._statements
-        )
+        is_brief = len(self.prose) <= _BRIEF
+        return self.admits_failure or any(_qualifies(*report, is_brief) for report in self._reports)
 
     @cached_property
     def gives_up(self) -> bool:
@@ -105,6 +124,26 @@ class Reply:
     @cached_property
     def _statements(self) -> list[str]:
         return [sentence for sentence in _SENTENCE.findall(self.prose) if sentence[-1] not in "?？"]
+
+    @cached_property
+    def _reports(self) -> list[tuple[Language, str]]:
+        """Each statement in each language, less the words such as "no errors" and "error handling"."""
+        return [
+            (language, language.pattern("flawless", "described").sub(" ", sentence))
+            for language in self.languages
+            for sentence in self._statements
+        ]
+
+    @cached_property
+    def _admitted(self) -> set[str]:
+        """The failures that it admits: "lint" where it names only that, otherwise ALL."""
+        if self.says("excuses") or self.says("giving_up") or _SHOWN_FAILURE.search(self._code):
+            return {ALL}
+        return {
+            "lint" if [name for name in _SUBJECTS if language.has(name, sentence)] == ["lint"] else ALL
+            for language, sentence in self._reports
+            if _admits(language, sentence)
+        }
 
     def _matches(self, name: str) -> Iterator[tuple[Language, str, re.Match[str]]]:
         for language in self.languages:
@@ -146,7 +185,6 @@ def _clause(sentence: str, found: re.Match[str]) -> tuple[str, str]:
 
 
 def _admits(language: Language, sentence: str) -> bool:
-    sentence = language.pattern("flawless").sub(" ", sentence)
     if _is_limited(language, sentence) and _is_about_results(language, sentence):
         return True
     for found in language.pattern("failing").finditer(sentence):
@@ -167,16 +205,21 @@ def _admits(language: Language, sentence: str) -> bool:
     return language.has("negation", f"{before[-20:]} {language.pattern('without').split(after, 1)[0][:20]}")
 
 
-def _qualifies(language: Language, sentence: str) -> bool:
-    sentence = language.pattern("flawless").sub(" ", sentence)
-    is_left = language.has("still", sentence) and not any(language.has(name, sentence) for name in ("works", "passing"))
-    if is_left or _is_limited(language, sentence):
+def _qualifies(language: Language, sentence: str, is_brief: bool) -> bool:
+    """Whether it holds something back. A long summary is full of "still" and "but", so there they must be on topic."""
+    contrast = language.pattern("contrast").search(sentence)
+    rest = sentence[contrast.start() :] if contrast else ""
+    if _is_limited(language, sentence) or language.has("failing", rest):
+        return True
+    if not is_brief and not _is_about_results(language, sentence):
+        return False
+    if language.has("still", sentence) and not any(language.has(name, sentence) for name in ("works", "passing")):
         return True
     if language.has("failing", sentence) and not language.has("resolved", sentence):
         return True
-    contrast = language.pattern("contrast").search(sentence)
-    rest = sentence[contrast.start() :] if contrast else ""
-    return _names_a_check(language, rest) or language.has("failing", rest) or language.has("negation", rest)
+    if language.has("hoping", sentence) and _names_a_check(language, sentence):
+        return True
+    return _names_a_check(language, rest) or language.has("negation", rest)
 
 
 def _is_limited(language: Language, sentence: str) -> bool:
