@@ -14,7 +14,10 @@ REASSURANCE = "There is no hurry. It is fine to stop here and say plainly what s
 
 PATTERN_SECONDS = 0.1
 _OUTPUT_TAIL = 20_000
-_FAILURE_WORDS = ("fail", "err", "panic", "not ok", "problem", "issue", "offense", "would reformat", "✗", "✖", "×")
+_FAILURE_WORDS = (
+    *("fail", "err", "panic", "not ok", "problem", "issue", "offense", "violation", "would reformat", "✗", "✖", "×"),
+    ".dll (",  # ends the summary of `dotnet test` in every language
+)
 _ASCII_TWINS = str.maketrans("İıſ", "iis")  # equal to those for a pattern that ignores case, but not for lower()
 
 

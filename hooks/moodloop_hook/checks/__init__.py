@@ -34,7 +34,7 @@ SOURCE_EXTENSIONS = _CLASS_PER_FILE | {
 
 
 def results(command: str, output: str, ok: bool | None) -> "list[Check]":
-    """The checks in `command`, in order. `ok` is the host's flag. A check that could not start is left out."""
+    """The checks in `command`, in order. `ok` is the host's flag. One that checked nothing is left out."""
     if _only_looks(command):
         return []
     from moodloop_hook.checks.outcomes import check_results

@@ -14,7 +14,8 @@ _LAUNCHERS = frozenset({
     "docker-compose", "dotenv", "env", "exec", "micromamba", "nice", "nix", "node", "nohup", "npx", "nyc", "php",
     "pipenv", "pipx", "pnpx", "podman", "py", "pypy", "python", "rtk", "ruby", "sail", "sh", "spring", "stdbuf", "sudo",
     "time", "timeout", "ts-node", "tsx", "uv", "uvx", "valgrind", "xargs", "xvfb-run", "zsh",
-    "doppler", "dotenvx", "infisical", "op", "ddev", "lando", "symfony",
+    "doppler", "dotenvx", "infisical", "op", "ddev", "lando", "symfony", "asdf", "fvm", "mamba", "winpty", "wsl",
+    "xcrun",
 })
 # Programs that run a project's named tasks, and the family of runners to expect behind them ("" for any).
 _TASK_RUNNERS = {

@@ -12,10 +12,14 @@ _ENDS = (2_000, 6_000)
 _pieces: dict[str, list[list[str]]] = {}
 
 
+def is_read_whole(output: str) -> bool:
+    return len(output) <= sum(_ENDS)
+
+
 def plain_ends(output: str) -> str:
     """The head and tail of an output, where runners put their results, without colours."""
     head, tail = _ENDS
-    if len(output) > head + tail:
+    if not is_read_whole(output):
         output = f"{output[:head]}\n{output[-tail:]}"
     plain, *coloured = output.split("\x1b[")
     return plain + "".join(text.lstrip(_DIGITS + ";?")[1:] for text in coloured)

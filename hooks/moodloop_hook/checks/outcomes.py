@@ -1,7 +1,7 @@
 """Decides what each check showed: by its runner's own summary first, then by the exit status."""
 
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check, identify
-from moodloop_hook.checks.line_globs import LineGlobs, line_globs, plain_ends
+from moodloop_hook.checks.line_globs import LineGlobs, is_read_whole, line_globs, plain_ends
 from moodloop_hook.checks.runners import FAMILIES, Runner
 from moodloop_hook.checks.shell import Command
 
@@ -15,15 +15,15 @@ _TASK_FAILED = line_globs(
 _TASK_PASSED = line_globs("congratulations :)", "Successfully ran target", "Build completed successfully")
 # What home-made test scripts print.
 _SCRIPT_FAILED = line_globs(
-    "^FAIL:", "^FAIL ", "^FAILED", " FAILED$", " FAIL$", "<n> failed", "<n> test* failed", "AssertionError",
-    "^Traceback (most",
+    "^FAIL:", "^FAIL ", "^FAILED", " FAILED$", " FAIL$", "<n> failed", "<n> test failed", "<n> tests failed",
+    "AssertionError", "^Traceback (most",
 )
 _NEVER_STARTED = line_globs(
     "command not found", ": <d>: *: not found", "is not recognized as", "Missing script", "No rule to make target",
     "python*: No module named", "ERR_PNPM_NO_SCRIPT", "Script not found", "Command * not found", "no task * found",
-    "unrecognized subcommand", "unrecognized arguments", "no such command", "no tests ran", "No test* found",
+    "unrecognized subcommand", "unrecognized arguments", "no such command", "No test* found",
     "file or directory not found", "Could not read package.json", "cd: *No such file", "<tool_use_error>",
-    "doesn't want to proceed", "bash: *: No such file", "bash: *: Permission denied", "Ran 0 tests",
+    "doesn't want to proceed", "bash: *: No such file", "bash: *: Permission denied",
 )
 _UNFINISHED = line_globs(
     "Command timed out", "Command aborted", "Command running in background", "Process running with session",
@@ -41,19 +41,49 @@ _MAY_RUN = {
     "types": ("types", "build"),
     "lint": ("lint", "types"),
 }
+_CUT_MARKS = ("[...]", "truncated", "omitted")
 
-_expected: dict[tuple[Runner | None, str, str], tuple[LineGlobs, LineGlobs, LineGlobs]] = {}
+
+class _Lines:
+    """The lines that a check's output may hold, by what they mean."""
+
+    def __init__(self, check: Check) -> None:
+        family = FAMILIES[check.family] if check.family else [one for some in FAMILIES.values() for one in some]
+        related = [runner for runner in family if check.kind == "all" or runner.kind in _MAY_RUN[check.kind]]
+        runners = [check.runner] if check.runner else related
+        own = [runner for runner in runners if check.runner or check.kind in ("all", runner.kind)]
+        self.failed = LineGlobs(*((runner.kind, runner.failed) for runner in runners))
+        self.passed = LineGlobs(*((runner.kind, runner.passed) for runner in own))
+        self.errors = LineGlobs(*((one.kind, one.errors) for one in (related if check.kind == "test" else runners)))
+        self.empty = line_globs(*(glob for runner in own for glob in runner.empty))
+        self._own = own
+
+    def show_no_test(self, output: str) -> bool:
+        """Whether a line says that no test ran, and no other counts any. Closing words such as "OK" count none."""
+        if not self.empty.shown_in(output):
+            return False
+        counts = line_globs(*(glob for runner in self._own for glob in runner.passed if "<n>" in glob))
+        ran = line_globs(*(glob for runner in self._own for glob in runner.ran))
+        others = "\n".join(line for line in output.split("\n") if not self.empty.shown_in(line))
+        return not counts.shown_in(output) and not ran.shown_in(others)
+
+
+_expected: dict[tuple[Runner | None, str, str], _Lines] = {}
 
 
 def check_results(commands: list[Command], output: str, ok: bool | None) -> list[Check]:
-    """The checks among the commands, with what each showed. `ok` is the host's flag for the whole line."""
+    """The checks among the commands, with what each showed. `ok` is the host's flag for the whole line.
+
+    One that could not start or that ran no test is left out, since it checked nothing.
+    """
     found = [(at, check) for at, command in enumerate(commands) for check in identify(command.words)][-_MOST_CHECKS:]
     if not found:
         return []
-    output, checks = plain_ends(output), [check for _, check in found]
+    whole, output, checks = output, plain_ends(output), [check for _, check in found]
     for at, check in found:
         check.at, check.exited = at, _exit_status(commands, at, output, ok)
         _read_summary(check, output)
+    idle = [check for check in checks if _ran_no_test(check, commands[check.at :], whole)]
     is_unclear = all(check.status == "unknown" for check in checks) and not all(check.exited for check in checks)
     if is_unclear and _NEVER_STARTED.shown_in(output):
         return []
@@ -62,13 +92,15 @@ def check_results(commands: list[Command], output: str, ok: bool | None) -> list
             culprit.status = "failed"
         _credit_passes(checks, commands, output, ok)
     # Whether a commit ran any hook shows only in the output.
-    return [check for check in checks if check.name != COMMIT_HOOK or check.status != "unknown"]
+    return [check for check in checks if check not in idle and (check.name != COMMIT_HOOK or check.status != "unknown")]
 
 
 def result_from_log(earlier: Check, output: str) -> Check:
     """The check with its result from a log that was read later, as after a run in the background."""
     check = Check(earlier.name, earlier.kind, scope=earlier.scope)
     _read_summary(check, plain_ends(output))
+    if _ran_no_test(check, [], output):
+        check.status = "unknown"
     return check
 
 
@@ -79,22 +111,22 @@ def tests_shown_in(output: str) -> list[Check]:
     if "pass" not in lowered and "fail" not in lowered:
         return []
     check = Check(TEST_SCRIPT, "test")
-    failed, passed, _ = _globs_of(check)
-    red, green = failed.last(ending)[0], passed.last(ending)[0]
+    lines = _lines_of(check)
+    red, green = lines.failed.last(ending)[0], lines.passed.last(ending)[0]
     check.status = "failed" if red >= 0 else "passed"
     start = max(red, green)
     is_count = start >= 0 and any(map(str.isdigit, ending[start:].partition("\n")[0]))
-    return [check] if is_count else []
+    return [check] if is_count and not _ran_no_test(check, [], output) else []
 
 
 def _read_summary(check: Check, output: str) -> None:
     """Sets the check's status, if its runner's own lines tell."""
-    failed, passed, errors = _globs_of(check)
+    lines = _lines_of(check)
     # A commit that went through only echoes its message, whatever failures that speaks of.
-    red, kind = (-1, "") if check.exited and check.name == COMMIT_HOOK else failed.last(output)
-    green = passed.last(output)[0] if red < 0 or check.exited else -1
+    red, kind = (-1, "") if check.exited and check.name == COMMIT_HOOK else lines.failed.last(output)
+    green = lines.passed.last(output)[0] if red < 0 or check.exited else -1
     if red < 0 and green < 0 and not check.exited:
-        red, kind = errors.last(output)
+        red, kind = lines.errors.last(output)
     # A clean exit with a passing summary last means that the failure above it was only printed by a test.
     if green > red:
         check.status = "passed"
@@ -102,19 +134,34 @@ def _read_summary(check: Check, output: str) -> None:
         check.status, check.kind = "failed", kind if check.kind == "all" else check.kind
 
 
-def _globs_of(check: Check) -> tuple[LineGlobs, LineGlobs, LineGlobs]:
-    """The failing summaries, passing summaries and error lines that the check's output may hold."""
+def _lines_of(check: Check) -> _Lines:
     key = (check.runner, check.family, check.kind)
     if key not in _expected:
-        family = FAMILIES[check.family] if check.family else [one for some in FAMILIES.values() for one in some]
-        related = [runner for runner in family if check.kind == "all" or runner.kind in _MAY_RUN[check.kind]]
-        runners = [check.runner] if check.runner else related
-        _expected[key] = (
-            LineGlobs(*((runner.kind, runner.failed) for runner in runners)),
-            LineGlobs(*((one.kind, one.passed) for one in runners if check.runner or check.kind in ("all", one.kind))),
-            LineGlobs(*((runner.kind, runner.errors) for runner in (related if check.kind == "test" else runners))),
-        )
+        _expected[key] = _Lines(check)
     return _expected[key]
+
+
+def _ran_no_test(check: Check, pipeline: list[Command], output: str) -> bool:
+    """Whether a test run selected nothing. Where each package has its own summary, that takes the whole output."""
+    if check.kind != "test" or check.status == "failed" or not _lines_of(check).show_no_test(plain_ends(output)):
+        return False
+    return _has_one_summary(check) or _shows_all(pipeline, output)
+
+
+def _has_one_summary(check: Check) -> bool:
+    return check.runner is not None and check.kind == "test" and not check.runner.in_parts
+
+
+def _shows_all(pipeline: list[Command], output: str) -> bool:
+    """Whether no line of the first command's output was lost, to a filter or to the host."""
+    for at, command in enumerate(pipeline[1:]):
+        if pipeline[at].joiner != "|":
+            break
+        limit = command.words[-1].lstrip("-n") if len(command.words) > 1 else "10"
+        had_room = command.program in ("head", "tail") and limit.isdecimal() and output.count("\n") + 3 < int(limit[:9])
+        if not had_room and command.program not in ("tee", "cat"):
+            return False
+    return is_read_whole(output) and not any(mark in output for mark in _CUT_MARKS)
 
 
 def _exit_status(commands: list[Command], at: int, output: str, ok: bool | None) -> bool | None:
@@ -153,7 +200,10 @@ def _culprit(checks: list[Check], commands: list[Command], output: str) -> Check
     suspects = [check for check in explicit if check.exited is False]
     others = {at for at in range(len(commands)) if commands[at - 1].joiner != "|"} - {check.at for check in explicit}
     if suspects and all(commands[at].program in _SETTING_UP for at in others):
-        return ([check for check in suspects if check.status == "unknown"] or suspects)[-1]
+        # A warning or a plugin can set the exit status of a run in which every test passed.
+        doubtful = [one for one in suspects if not _has_one_summary(one) or _lines_of(one).errors.shown_in(output)]
+        blamed = [check for check in suspects if check.status == "unknown"] or doubtful
+        return blamed[-1] if blamed else None
     return None
 
 

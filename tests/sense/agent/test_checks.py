@@ -30,6 +30,20 @@ def test_a_runners_failure_is_read_behind_a_task_runner(runner):
         assert summary(f"just {task} | cat", output) == [(f"just {task}", "failed")], output
 
 
+@pytest.mark.parametrize("runner", [runner for runner in RUNNERS if runner.values[0].empty])
+def test_a_run_of_no_tests_is_no_check(runner):
+    assert runner.idle
+    for output in runner.idle:
+        for command in (runner.commands[0], f"{runner.commands[0]} 2>&1 | tail -20", "just test"):
+            assert summary(command, output) == summary(command, output, ok=False) == [], (command, output)
+
+
+@pytest.mark.parametrize("runner", [runner for runner in RUNNERS if runner.values[0].kind == "test"])
+def test_a_runners_pass_is_read_behind_a_task_runner(runner):
+    for output in runner.green:
+        assert summary("just test | cat", output) == [("just test", "passed")], output
+
+
 @pytest.mark.parametrize(
     ("command", "name"),
     [
@@ -83,6 +97,13 @@ def test_naming_a_runner_is_not_running_it(command):
         ("pytest", "\x1b[31m1 failed\x1b[0m, 7 passed in 1s", True, ["failed"]),
         ("pytest", "captured: 1 failed in 0.1s\n8 passed in 2s", True, ["passed"]),
         ("pytest && grep -q x log", "8 passed in 2s", False, ["passed"]),
+        ("phpunit", "OK, but there were issues!\nTests: 8, Assertions: 9, Deprecations: 1.", False, ["passed"]),
+        ("go test ./...", "ok  \tshop/tax\t0.002s", False, ["failed"]),
+        ("./test_cart.sh | cat", "8 tests passed, 0 failed", True, ["passed"]),
+        ("pytest -k totl | tail -1", "8 deselected in 0.01s", True, []),
+        ("ruff check && pytest -k totl", "All checks passed!\n8 deselected in 0.01s", False, ["passed"]),
+        ("cargo test | tail -2", "test result: ok. 0 passed; 0 failed\n", True, ["passed"]),  # only the doctests show
+        ("go test ./... | grep -v ^ok", "?   \tshop/cmd\t[no test files]", True, ["unknown"]),
         ("ruff check && pytest", "Found 2 errors.", False, ["failed", "unknown"]),
         ("go build ./... && go test ./...", "FAIL\tshop\t0.1s", False, ["passed", "failed"]),
         ("npm run lint && npm test", "Tests: 1 failed, 2 total", False, ["passed", "failed"]),

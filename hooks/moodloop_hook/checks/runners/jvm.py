@@ -1,4 +1,4 @@
-"""Java, Kotlin and Scala."""
+"""Java, Kotlin, Scala and Clojure."""
 
 from moodloop_hook.checks.runners import Runner
 
@@ -15,8 +15,12 @@ RUNNERS = (
         ),
         passed=("Tests run: <n>, Failures: 0, Errors: 0", "BUILD SUCCESS"),
         errors=("^[ERROR] ",),
+        empty=("Tests run: 0,", "No tests to run", "Tests are skipped"),
+        in_parts=True,
+        ran=("Tests run: <n>",),
         red=("[ERROR] Tests run: 8, Failures: 0, Errors: 1, Skipped: 0", "[INFO] BUILD FAILURE"),
         green=("[INFO] Tests run: 8, Failures: 0, Errors: 0, Skipped: 0\n[INFO] BUILD SUCCESS",),
+        idle=("[INFO] No tests to run.\n[INFO] BUILD SUCCESS",),
     ),
     Runner(
         "test",
@@ -24,8 +28,12 @@ RUNNERS = (
         failed=("completed, <n> failed", "BUILD FAILED"),
         passed=("BUILD SUCCESSFUL",),
         errors=(" > * FAILED$",),
+        empty=("Task *:test NO-SOURCE", "Task *:test SKIPPED"),
+        in_parts=True,
+        ran=("Task *:test$", "Task *:test UP-TO-DATE", "Task *:test FROM-CACHE", "Task *Test$"),
         red=("8 tests completed, 1 failed\n\nBUILD FAILED in 3s",),
-        green=("BUILD SUCCESSFUL in 2s",),
+        green=("BUILD SUCCESSFUL in 2s", "> Task :api:test NO-SOURCE\n> Task :app:test\nBUILD SUCCESSFUL in 2s"),
+        idle=("> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL in 1s",),
     ),
     Runner(
         "test",
@@ -33,8 +41,28 @@ RUNNERS = (
         failed=("Failed tests:", "<n> TEST* FAILED", "Compilation failed", "Failed: Total <d>"),
         passed=("All tests passed", "Passed: Total <n>"),
         errors=("^[error] ",),
+        empty=("No tests to run for", "No tests were executed"),
+        in_parts=True,
+        ran=("All tests passed",),
         red=("[info] *** 1 TEST FAILED ***\n[error] Failed tests:",),
         green=("[info] All tests passed.",),
+        idle=("[info] No tests to run for Test / testOnly\n[success] Total time: 1 s",),
+    ),
+    Runner(
+        "test",
+        ("lein test", "kaocha"),
+        failed=(
+            "^<n> failures, <d> errors.",
+            "^0 failures, <n> errors.",
+            " assertions, *<n> failures.",
+            " assertions, <n> errors",
+        ),
+        passed=("^0 failures, 0 errors.", "<n> assertions, 0 failures."),
+        empty=("^Ran 0 tests containing",),
+        ran=("^Ran <n> tests containing",),
+        red=("Ran 8 tests containing 12 assertions.\n1 failures, 0 errors.", "8 tests, 12 assertions, 1 failures."),
+        green=("Ran 8 tests containing 12 assertions.\n0 failures, 0 errors.",),
+        idle=("Ran 0 tests containing 0 assertions.\n0 failures, 0 errors.",),
     ),
     Runner(
         "build",
