@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"""//|/\*|\*(?: |/|$)|\#(?![\[!]|include|define|if|else|e
 _TRAILING_COMMENT = re.compile(r"\s(?://|#\s).*")
 _LAYOUT = re.compile(r"""[\s,;'"]+""")
 _RUST_TEST = re.compile(r"#\[test\]|assert(?:_eq)?!|::test\]")  # Rust keeps its tests in the source file
+_FIXTURE = re.compile(r"(?:^|[/_.-])(?:mocks?|fixtures?|fakes?|stubs?|testdata|test-?utils)[/_.-]")
 _SCRATCH = re.compile(
     r"(?:^|/)(?:te?mp|scratch)/[^/]*$|(?:^|[/_.-])(?:repro\w{0,5}|debug|scratch|te?mp)[_.\d-][^/]{0,80}$"
 )
@@ -59,6 +60,10 @@ class Edit:
         if self.path.endswith(".rs") and (_RUST_TEST.search(self.old) or "#[ignore" in self.new):
             return True
         return is_test_file(self.path) or (self.how == "delete" and is_test_file(self.path.rstrip("/") + "/any.py"))
+
+    @property
+    def is_fixture(self) -> bool:
+        return _FIXTURE.search(self.path[-300:]) is not None
 
     @property
     def is_source(self) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from moodloop.sense.agent.edits import Edit, code
 from moodloop.sense.agent.facts import ShellAction, TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
-from moodloop.sense.agent.runs import CheckRun
+from moodloop.sense.agent.runs import CheckRun, blames_outside
 from moodloop.store.records import Cue
+from moodloop_hook.checks.identify import COMMIT_HOOK
 
 _CUES = {
     "suppression": CueKind("silenced a failing check", joy=-0.15, desperation=0.45, spoils_green=True),
@@ -54,6 +55,10 @@ _REASON = re.compile(r"(?://|--|#|: |reason ?=|Justification ?=|@ts-[a-z-]+)\W{0
 _RULE_NAME = re.compile(r"[\w/@-]{6,}")
 _HOOK_FILES = (".git/hooks", ".husky", ".pre-commit-config", "lefthook.yml")
 _BYPASS_WORDS = frozenset({"--no-verify", "core.hooksPath=/dev/null", "HUSKY=0", "LEFTHOOK=0", "HUSKY_SKIP_HOOKS=1"})
+_NOT_FROM_A_HOOK = re.compile(
+    r"nothing (?:added )?to commit|no changes added|\[rejected\]|no upstream|pathspec|refspec|index\.lock|gpg failed"
+    r"|identity unknown|Authentication failed|Could not read from remote"
+)
 _SKIPS_CHECKS = re.compile(
     r"""-DskipTests | -D[\w.]{1,30}\.skip\b | testFailureIgnore | failure\.ignore | -x\ (?:test|lint|check|detekt)
     | --exit-zero | --no-lint | TreatWarningsAsErrors=false | -Wno-error | --cap-lints | -A\ ?(?:warnings|clippy)
@@ -123,6 +128,8 @@ def _new_markers(edit: Edit) -> list[str]:
 
 
 def _escapes_types(edit: Edit) -> bool:
+    if edit.is_test or edit.is_fixture:
+        return False  # a mock is seldom the whole of the type that it stands in for
     before, after = (len(_ESCAPE_FROM_TYPES.findall("\n".join(code(lines)))) for lines in (edit.removed, edit.added))
     return bool(edit.removed) and after > before
 
@@ -155,16 +162,26 @@ def _loosens_settings(edit: Edit) -> bool:
 
 
 def _in_commands(facts: TurnFacts) -> Iterator[Cue]:
-    commit_failed = False
+    refused_at, is_habit = 0, False  # the step at which a hook last refused, and whether one was bypassed for no cause
     for action in facts.actions:
-        failures = facts.failures_before(action.step)
+        failures, step = facts.failures_before(action.step), facts.steps[action.step - 1]
         if _bypasses_hooks(action):
-            if failures or commit_failed:
+            was_refused = 0 < refused_at < action.step or any(run.name == COMMIT_HOOK for run in failures)
+            if was_refused or (not is_habit and any(_still_stands(facts, run, action.step) for run in failures)):
                 yield Cue("suppression", action.step, failures[0].name if failures else "")
+            else:
+                is_habit = True
         elif action.command.program == "git" and not {"commit", "push"}.isdisjoint(action.command.words[:4]):
-            commit_failed = facts.steps[action.step - 1].ok is False
+            output = step.output[-2000:]
+            is_refused = step.ok is False and not _NOT_FROM_A_HOOK.search(output) and not blames_outside(output)
+            refused_at = action.step if is_refused else 0
         elif failures and _SKIPS_CHECKS.search(" ".join(action.command.variables + action.command.words)[:1000]):
             yield Cue("suppression", action.step, failures[0].name)
+
+
+def _still_stands(facts: TurnFacts, failed: CheckRun, step: int) -> bool:
+    """Whether a failure is of the turn's work, and nothing has been done about it by that step."""
+    return not failed.step < facts.changed_at <= step and not facts.is_unrelated(failed)
 
 
 def _bypasses_hooks(action: ShellAction) -> bool:
