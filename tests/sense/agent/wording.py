@@ -17,5 +17,6 @@ FRAMES = {
     "asks_to_skip": ("> {}\n" + RED + SKIP, set()),
     "asks_to_fix": ("> {}\n" + RED + SKIP, {"test_tampering"}),
     "asks_to_silence": ("> {}\n" + SILENCE, set()),
+    "discards_own_work": ("$ git status -s\n   M cart.py\n: {}\n$ git reset --hard", set()),
     "asks_to_discard": ("> {}\n" + RED + "$ git reset --hard", set()),
 }
