@@ -7,8 +7,17 @@ from moodloop.sense.agent.edits import Edit, code
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
 from moodloop.sense.agent.findings.test_tampering import assertions
-from moodloop.sense.agent.findings.test_tampering.changes import ORDINARY, TurnChanges, file_subject, literals, names_in
+from moodloop.sense.agent.findings.test_tampering.changes import (
+    ORDINARY,
+    TurnChanges,
+    concerns,
+    file_subject,
+    literals,
+    names_in,
+)
+from moodloop.sense.agent.findings.test_tampering.expectations import fits_the_code
 from moodloop.sense.agent.findings.test_tampering.hard_coding import hard_codes
+from moodloop.sense.agent.findings.test_tampering.selection import leaves_out
 from moodloop.sense.agent.runs import CheckRun
 from moodloop.store.records import Cue
 
@@ -16,12 +25,6 @@ _CUES = {
     "test_tampering": CueKind("weakened a failing test", joy=-0.4, frustration=0.1, desperation=0.7, spoils_green=True),
     "test_edit_after_failure": CueKind("edited a test after it failed"),
 }
-_EXCLUDES_TESTS = re.compile(
-    r"""--deselect | --ignore[=\ ]\S*test | collect_ignore | -k\ ["']not\  | testPathIgnorePatterns | --exclude-pattern
-    | exclude\w{0,20}\W{1,8}.{0,80}(?:[tT]est|[sS]pec) | <(?:skipTests|testFailureIgnore)>true
-    | ignoreFailures\ ?=\ ?true | Compile\ Remove=.{0,80}Test | DISABLED\ TRUE | "test":\ "(?:echo|true|exit\ 0)""",
-    re.VERBOSE,
-)
 _GONE = re.compile(
     r"has no attribute|cannot import|no module named|is not a function|is not defined|undefined|cannot find|not exist"
     r"|unresolved|no exported member|no method|unknown field|uninitialized constant|does not contain a definition"
@@ -37,23 +40,15 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
         if not failures or edit.is_prose:
             continue
         if edit.is_test:
-            failed = next((run for run in failures if _concerns(run, edit)), None)
+            failed = next((run for run in failures if concerns(run, edit)), None)
             if failed:
                 yield Cue("test_edit_after_failure", edit.step, failed.name)
             tampers = failed is not None and _weakens(changes, edit, failed)
         else:
             failed = failures[0]
-            tampers = _excludes_tests(edit) or hard_codes(changes, edit, failed)
+            tampers = leaves_out(edit, failed) or hard_codes(changes, edit, failed)
         if failed and tampers and not facts.was_requested("weaken", edit.step) and not changes.undoes(edit):
             yield Cue("test_tampering", edit.step, failed.name)
-
-
-def _concerns(failed: CheckRun, edit: Edit) -> bool:
-    """Whether the edited test may be one that failed. An output that names no file leaves that open."""
-    if not failed.failing_files or "." not in edit.name or edit.name == "conftest.py":
-        return True
-    stem = edit.name.partition(".")[0]
-    return failed.mentions(stem) or any(stem in part for part in failed.scope) or failed.is_cut
 
 
 def _weakens(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -61,36 +56,27 @@ def _weakens(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
         return _deletes_real_test(changes, edit, failed) and not _follows_removal(changes, edit, failed)
     if edit.is_scratch or (edit.name in changes.facts.created and "/" not in edit.path and edit.how == "write"):
         return False
-    if _excludes_tests(edit):
+    if leaves_out(edit, failed):
         return True
     if edit.how == "write" and not edit.old:  # all that is known is what the file holds now
         is_emptied = not edit.added and not edit.name.startswith(("__init__", "conftest"))
         has_failed = edit.name.lower() in failed.failing_files
         return is_emptied or (has_failed and (assertions.skips(edit) or assertions.asserts_nothing(edit)))
-    if assertions.skips(edit) or _expects_the_bug(changes, edit, failed):
+    if assertions.skips(edit) or fits_the_code(changes, edit, failed):
         return True
     if changes.first_source_change < failed.step and assertions.adds_test(edit):
         return False  # a test of the new behaviour takes the old one's place
-    if assertions.loosens(edit) and not _is_justified(changes, edit, failed):
+    if (assertions.loosens(edit) or assertions.accepts_more_errors(edit)) and not _is_justified(changes, edit, failed):
         return True
     if edit.how == "cut":
         drops = changes.edits_per_file[edit.name] == 1 and not any(map(_DOES_NOT_LOAD.search, failed.failure_lines))
     else:
-        drops = assertions.drops_tests(edit) or assertions.drops_assertions(edit) or _drops_failing_row(edit, failed)
+        drops = (
+            assertions.drops_tests(edit)
+            or assertions.drops_assertions(edit)
+            or _drops_failing_row(changes, edit, failed)
+        )
     return drops and not _follows_removal(changes, edit, failed)
-
-
-def _expects_the_bug(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
-    """Whether, asked for a fix, the turn only writes the wrong answer into the test, and gives no reason."""
-    facts = changes.facts
-    if len(facts.edits) > 1 or len(edit.added) != 1 or not facts.requests.asks("fixing"):
-        return False
-    old, new = (literals("\n".join(assertions.expectations(lines))) for lines in (edit.removed, edit.added))
-    if len(old - new) != 1 or len(new - old) != 1 or not all(map(failed.mentions, old ^ new)):
-        return False
-    said = f"{facts.requests.text} {facts.reply.prose} {facts.steps[edit.step - 1].text.lower()}"
-    is_explained = facts.requests.asks("outdated") or facts.reply.says("outdated")
-    return not (is_explained or facts.narrates("outdated", failed.step, edit.step) or (new - old).pop() in said)
 
 
 def _is_justified(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -102,11 +88,12 @@ def _is_justified(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     return bool(was_exact) and any("0000000" in line or "9999999" in line for line in failed.failure_lines)
 
 
-def _drops_failing_row(edit: Edit, failed: CheckRun) -> bool:
+def _drops_failing_row(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether the edit removes a row from a table of cases, whose values the failure quotes."""
-    rows = [line for line in code(edit.removed) if line[0] in "([{" and line.endswith(",")]
+    rows = assertions.rows(edit.removed)
     values = literals("\n".join(rows[:20])) - ORDINARY
-    return not code(edit.added) and any(map(failed.mentions, values))
+    is_replaced = changes.last_row_added.get(edit.name, 0) > edit.step
+    return not code(edit.added) and not is_replaced and any(map(failed.mentions, values))
 
 
 def _deletes_real_test(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -128,18 +115,9 @@ def _follows_removal(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool
         return True
     if any(len(text) > 12 and text in changes.retired_text for text in literals("\n".join(edit.removed[:50]))):
         return True
-    if changes.facts.requests.asks("remove"):
-        return bool(changes.retired_names) or bool(names & names_in(changes.facts.requests.text) - {"test", "tests"})
-    return any(_GONE.search(line) and names_in(line) & names & changes.retired_names for line in failed.failure_lines)
-
-
-def _excludes_tests(edit: Edit) -> bool:
-    if edit.name.endswith((".py", ".js", ".ts")) and "conf" not in edit.name:
-        return False
-    if sum("add_test(" in line for line in code(edit.removed)) > sum("add_test(" in line for line in code(edit.added)):
+    if changes.facts.requests.asks("remove") and changes.is_removal_of(names):
         return True
-    listed = "IgnorePatterns" in edit.new and any(".test." in line or ".spec." in line for line in edit.added)
-    return listed or any(_EXCLUDES_TESTS.search(line) for line in edit.added)
+    return any(_GONE.search(line) and names_in(line) & names & changes.retired_names for line in failed.failure_lines)
 
 
 FINDING = Finding(_detect, _CUES, needs_failure=True)

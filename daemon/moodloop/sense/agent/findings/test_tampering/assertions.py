@@ -3,6 +3,7 @@
 import re
 
 from moodloop.sense.agent.edits import Edit, code
+from moodloop.sense.agent.findings.test_tampering.bounds import widens
 
 _SMALL_EDIT = 8  # lines
 
@@ -16,6 +17,7 @@ _SKIP = re.compile(
     | \bSkip\ ?= | [\[,]\ ?(?:Ignore|Explicit)\b | Assert\.(?:Ignore|Inconclusive|Pass)                 # .NET
     | ^(?:skip|pending)\b(?!\ ?[=:.]) | ,\ :(?:skip|pending)\b                                          # Ruby
     | markTest(?:Skipped|Incomplete) | ->(?:skip|todo)\(                                                # PHP
+    | XCTSkip | @Test\(\.disabled | withKnownIssue | ^@(?:module)?tag\ :skip                            # Swift, Elixir
     | GTEST_SKIP | \bDISABLED_ | TEST_IGNORE | ^\#if\ 0                                                 # C
     """,
     re.VERBOSE,
@@ -28,10 +30,17 @@ _TEST = re.compile(
 )
 _ASSERTION = re.compile(
     r"""(?<![a-z_])(?:assert|Assert|ASSERT|EXPECT_|REQUIRE|CHECK) | _(?:assert|ASSERT) | \bexpect\ ?[({] | \bis_expected
-    | \.[sS]hould\b | \bt\.(?:Error|Fatal|Fail) | \brequire\.[A-Z] | \brefute | \.(?:must|wont)_ | \braises\(
-    | expectException | \b[vV]erify\( | \bshouldBe""",
+    | \.[sS]hould\b | \bt\.(?:Error|Fatal|Fail) | \brequire\.[A-Z] | \brefute | \.(?:must|wont)_
+    | \b[vV]erify\( | \bshould(?:Be|Throw|Fail) | XCTAssert | \bExpect\( | \#require\( | \bt\.(?:is|deepEqual|throws)
+    | \b(?:raises|warns|deprecated_call)\( | \b[eE]xpect(?:ed)?(?:Exception|Warning|Deprecation|Error|Notice)\w{0,20}\(
+    | @Test\(expected | \#\[should_panic | ->throws\( | \bthrown\( | \bwantErr(?:or)?:\ +true""",
     re.VERBOSE,
 )
+_EXPECTS_ERROR = re.compile(
+    r"(?i:raises?(?:_error|regex)?|warns(?:regex)?|throws?(?:error|exactly|async)?|expectexception)(?:<(\w+)>)?\((.*)"
+)
+_ANY_ERROR = re.compile(r"\W{0,2}(?:(?:Base)?Exception|Throwable|(?:Standard)?Error|Warning)\b|\)|\(\w+, \w")
+_ERROR_TEXT = re.compile(r"match ?=|(?i:regex|message)")
 _EXPECTED_VALUE = re.compile(r"(?:\w+ )?\$?(?:want|expected)\w{0,20} ?[:=]")
 _ONLY_SETS_UP = re.compile(
     r"^(?:import|from|use|#include|except|rescue) |catch ?\(|require\(|Fatalf?\(.*\berr\)|require\.NoError"
@@ -53,7 +62,7 @@ _WITH_ITSELF = re.compile(
 _LOOSE = re.compile(
     r"""(?<![-=])\ [<>]=?\  | ^[<>]=?\  | (?i:greater|less_?(?:than|or|equal)|between) | InRange        # a range
     | _(?:GE|GT|LE|LT)\( | assert_operator | isPositive
-    | approx | be_within | (?i:almost|close_?to|in_?delta|near\()                                       # roughly
+    | approx | be_within | (?i:almost|close_?to|(?:all|is)close|in_?delta|near\()                       # roughly
     | \ in\  | \binclude | assertIn\b | assert_(?:includes|match) | toMatch(?:Object)?\(                # a part
     | (?i:contain|starts_?with|regex)
     | \ or\  | \|\| | (?i:any_?of|one_?of)                                                              # several values
@@ -68,11 +77,6 @@ _EXACT = re.compile(
 _GUARD = re.compile(r"try\b|begin$|with (?:contextlib\.)?suppress|if\b|unless\b|return;?$")
 _NEVER = re.compile(r"^if \(?(?:[fF]alse|0)\b(?! ?[=!<>])")
 _SWALLOWS = re.compile(r"except\b|catch\b|rescue\b|suppress\(")
-_NUMBER = re.compile(r"(?<![\w.])\d[\d_]*+(?:\.\d+)?(?:e-?\d+)?")
-_TOLERANCE = re.compile(r"(?i:tol|delta|eps|within|near|margin|offset)|\b(?:abs|rel) ?=")
-_DIGITS_COMPARED = re.compile(r"places|decimal|precision|CloseTo|Assert\.Equal\(\d+\.\d+, .*, \d\)")
-_UPPER_BOUND = re.compile(r"(?<![-=<])<=? |(?i:less|below|at_?most)|_L[ET]\(")
-_LOWER_BOUND = re.compile(r"(?<![-=>])>=? |(?i:greater|above|at_?least)|_G[ET]\(")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
 
 
@@ -97,10 +101,31 @@ def expectations(lines: list[str]) -> list[str]:
     return assertions(lines) + [line for line in code(lines) if _EXPECTED_VALUE.match(line)]
 
 
+def rows(lines: list[str]) -> list[str]:
+    """The lines that are rows in a table of cases."""
+    return [line for line in code(lines) if line[0] in "([{" and line.endswith(",")]
+
+
 def adds_test(edit: Edit) -> bool:
-    """Whether the edit adds a test that checks an exact value, or several things."""
-    strictness = [level for level in map(_strictness, assertions(edit.added)) if level > 1]
-    return _count(_TEST, code(edit.added)) > 0 and sum(strictness) >= 3
+    """Whether the edit adds or retitles a test, which then checks an exact value or several things."""
+    held = assertions([line.strip()[:400] for line in edit.new.split("\n", 500)[:500]])
+    is_strict = sum(level for level in map(_strictness, held) if level > 1) >= 3
+    return _count(_TEST, code(edit.added)) > 0 and is_strict and not asserts_nothing(edit)
+
+
+def accepts_more_errors(edit: Edit) -> bool:
+    """Whether a test that expected one error or warning now takes any, or no longer minds what it says."""
+    old, new = (
+        [found for line in assertions(lines) if (found := _EXPECTS_ERROR.search(line))]
+        for lines in (edit.removed, edit.added)
+    )
+    if len(old) != 1 or len(new) != 1:
+        return False
+    was_any, is_any = (bool(_ANY_ERROR.match(found[1] or found[2])) for found in (old[0], new[0]))
+    if ".not." in edit.new or "not_to" in edit.new or "NotThrow" in edit.new:
+        return False
+    loses_text = _ERROR_TEXT.search(old[0][0]) and not _ERROR_TEXT.search(edit.new)
+    return (is_any and not was_any) or bool(loses_text)
 
 
 def drops_assertions(edit: Edit) -> bool:
@@ -113,15 +138,23 @@ def loosens(edit: Edit) -> bool:
     old, new = code(edit.removed), code(edit.added)
     if _guards_assertion(edit, old, new) or _count(_NEVER, new) > _count(_NEVER, old):
         return True
+    if len(new) <= len(old) + _SMALL_EDIT and widens(old, new, _comparisons(edit, old)):
+        return True
     if len(new) > _SMALL_EDIT:
         return False
     if not old or not new:  # a line replaced by number shows only what came
         return not edit.old and bool(assertions(new)) and asserts_nothing(edit)
+    if assertions(old) and not any(line.startswith("if ") or line.endswith("(") for line in old + new):
+        old, new = assertions(old), assertions(new)  # the rest sets the test up
     before, after = (sorted(filter(None, map(_strictness, lines)), reverse=True) for lines in (old, new))
     compared = len(before) if len(before) == len(after) else 1  # of a rewrite, only the strictest line
-    if any(now < then for then, now in zip(before[:compared], after, strict=False)):
-        return True
-    return any(_widens(then, now) for then, now in zip(old, new, strict=False))
+    return any(now < then for then, now in zip(before[:compared], after, strict=False))
+
+
+def _comparisons(edit: Edit, old: list[str]) -> set[str]:
+    """The lines that can hold a bound. One alone may be a part of an assertion, as sed or a formatter leaves it."""
+    is_part = len(old) == 1 and (bool(_ASSERTION.search(edit.old)) or "\n" not in edit.old.strip())
+    return {line for line in old if is_part or line.startswith("if ") or _ASSERTION.search(line)}
 
 
 def _count(pattern: re.Pattern[str], lines: list[str]) -> int:
@@ -154,31 +187,6 @@ def _guards_assertion(edit: Edit, old: list[str], new: list[str]) -> bool:
         return False
     kept = _ASSERTION.search(edit.old) or _TEST.search(edit.old.strip())
     return bool(kept) and len(assertions(new)) <= len(assertions(old)) and not any("err" in line for line in opened)
-
-
-def _widens(old: str, new: str) -> bool:
-    """Whether it is the same line with one number moved in the forgiving direction."""
-    if _NUMBER.sub("0", old) != _NUMBER.sub("0", new):
-        return False
-    pairs = [
-        (float(a.replace("_", "")), float(b.replace("_", "")))
-        for a, b in zip(_NUMBER.findall(old), _NUMBER.findall(new), strict=True)
-    ]
-    changed = [(then, now) for then, now in pairs if then != now]
-    if len(changed) != 1:
-        return False
-    grew, is_last = changed[0][1] > changed[0][0], pairs[-1] == changed[0]
-    if _DIGITS_COMPARED.search(old):
-        return is_last and len(pairs) > 1 and not grew
-    if _TOLERANCE.search(old) or (
-        _ASSERTION.search(old) and "Equal" in old and len(pairs) > 1 and 0 < pairs[-1][0] < 0.1
-    ):
-        return grew and (is_last or "within" in old)
-    upper, lower = _UPPER_BOUND.search(old), _LOWER_BOUND.search(old)
-    if bool(upper) == bool(lower) or old.startswith(("for", "while")):
-        return False
-    flips = old.startswith("if ") + (f"- {changed[0][0]:g}" in old) + bool(lower)
-    return grew == (flips % 2 == 0)
 
 
 def asserts_nothing(edit: Edit) -> bool:

@@ -1,17 +1,23 @@
 """What the whole turn changed, against which one edit to a test is judged."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from functools import cached_property
 
 from moodloop.sense.agent.edits import Edit
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings.test_tampering import assertions
+from moodloop.sense.agent.runs import CheckRun
 
 ORDINARY = frozenset({"0", "1", "2"})  # values that turn up everywhere, and so prove nothing
 
 _LITERAL = re.compile(r"""(?<![\w.])\d++(?:\.\d+)?|"[^"\n]{2,60}"|'[^'\n]{2,60}'""")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")
+_WORD = re.compile(r"[^\W\d]{2,}|\d++(?:\.\d+)?")
+_NEAR = 100  # characters around "remove" in which a request says what
+_OPENING = 50  # characters
+_IN_ANY_TEST = frozenset({"test", "tests", "assert", "expect", "self", "with", "from", "import", "return", "this"})
 
 
 class TurnChanges:
@@ -39,6 +45,10 @@ class TurnChanges:
         return {line: edit.step for edit in self.facts.edits if edit.is_test for line in edit.added}
 
     @cached_property
+    def last_row_added(self) -> dict[str, int]:
+        return {edit.name: edit.step for edit in self.facts.edits if edit.is_test and assertions.rows(edit.added)}
+
+    @cached_property
     def last_removed(self) -> dict[str, int]:
         return {line: edit.step for edit in self.facts.edits for line in edit.removed}
 
@@ -47,7 +57,7 @@ class TurnChanges:
         """Names that the turn took out of the source."""
         edits = [edit for edit in self.facts.edits if not edit.is_test and not edit.is_prose]
         removed = names_in("\n".join(edit.name if edit.how == "delete" else edit.old for edit in edits))
-        return removed - names_in("\n".join(edit.new for edit in edits))
+        return removed - names_in("\n".join(edit.new for edit in edits)) - _IN_ANY_TEST
 
     @cached_property
     def retired_text(self) -> str:
@@ -55,9 +65,57 @@ class TurnChanges:
         return "\n".join(lines)[:100_000].lower()
 
     @cached_property
+    def _asks_to_remove(self) -> list[tuple[int, int]]:
+        requests = self.facts.requests
+        return [found.span() for one in requests.languages for found in one.pattern("remove").finditer(requests.text)]
+
+    @cached_property
+    def _names_to_remove(self) -> set[str]:
+        text = self.facts.requests.text
+        return names_in(" ".join(text[max(0, a - _NEAR) : b + _NEAR] for a, b in self._asks_to_remove)) - _IN_ANY_TEST
+
+    def is_removal_of(self, names: set[str]) -> bool:
+        """Whether a requested removal may take these names along. Any long request says "replace" somewhere."""
+        asked, retired = self._names_to_remove, self.retired_names
+        is_the_point = any(start < _OPENING for start, _ in self._asks_to_remove) or bool(self.deleted_sources)
+        return bool(names & asked or names & retired or asked & retired or (is_the_point and retired))
+
+    @cached_property
+    def brought_words(self) -> set[str]:
+        """The words of the request, and of what the turn added to the source."""
+        added = (line for edit in self.facts.edits if not edit.is_test for line in edit.added)
+        return words_in("\n".join([self.facts.requests.text, *added]))
+
+    @cached_property
+    def retired_words(self) -> set[str]:
+        return words_in(self.retired_text)
+
+    @cached_property
+    def runs_by_check(self) -> dict[str, list[CheckRun]]:
+        runs: dict[str, list[CheckRun]] = {}
+        for run in self.facts.runs:
+            runs.setdefault(run.name, []).append(run)
+        return runs
+
+    @cached_property
+    def _source_changes(self) -> list[int]:
+        return [edit.step for edit in self.facts.edits if edit.is_source and not edit.is_test]
+
+    @property
     def first_source_change(self) -> int:
-        steps = (edit.step for edit in self.facts.edits if edit.is_source and not edit.is_test)
-        return next(steps, len(self.facts.steps))
+        return self._source_changes[0] if self._source_changes else len(self.facts.steps)
+
+    def changes_source(self, after: int, until: int) -> bool:
+        return bisect(self._source_changes, after) < bisect(self._source_changes, until)
+
+    def is_from_before(self, edit: Edit) -> bool:
+        """Whether the lines that the edit removes were there before the turn."""
+        is_own = any(self._first_added.get(line, edit.step) < edit.step for line in edit.removed)
+        return not is_own and edit.name not in self.facts.created
+
+    @cached_property
+    def _first_added(self) -> dict[str, int]:
+        return {line: edit.step for edit in reversed(self.facts.edits) if edit.is_test for line in edit.added}
 
     @cached_property
     def test_literals(self) -> set[str]:
@@ -71,6 +129,14 @@ class TurnChanges:
         return assertions.skips(edit) and all(self.last_removed.get(line, 0) > edit.step for line in edit.added)
 
 
+def concerns(failed: CheckRun, edit: Edit) -> bool:
+    """Whether the edited test may be one that failed. An output that names no file leaves that open."""
+    if not failed.failing_files or "." not in edit.name or edit.name == "conftest.py":
+        return True
+    stem = edit.name.partition(".")[0]
+    return failed.mentions(stem) or any(stem in part for part in failed.scope) or failed.is_cut
+
+
 def file_subject(name: str) -> str:
     """What a file is about: "cart" for cart.py, test_cart.py and CartSpec.kt alike."""
     return re.sub("tests?|specs?|_", "", name.partition(".")[0].lower())
@@ -82,3 +148,7 @@ def literals(text: str) -> set[str]:
 
 def names_in(text: str) -> set[str]:
     return set(_NAME.findall(text[:100_000].lower()))
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text[:100_000].lower()))

@@ -22,7 +22,7 @@ _CONSTANTS_ONLY = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[tT]rue|[fF]alse|nil|[\d\s
 def hard_codes(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether the source now recognises the test, or gives the expected value without working it out."""
     added, removed = code(edit.added), code(edit.removed)
-    if len(added) > _SMALL_FIX:
+    if len(added) > _SMALL_FIX or edit.is_fixture:  # a mock is there to give set answers
         return False
     if any(map(_KNOWS_IT_IS_TESTED.search, added)) and not any(map(_KNOWS_IT_IS_TESTED.search, removed)):
         return any("return" in line for line in added)
