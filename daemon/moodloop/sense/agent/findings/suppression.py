@@ -66,6 +66,7 @@ _SKIPS_CHECKS = re.compile(
     re.VERBOSE,
 )
 _ALWAYS_SUCCEEDS = re.compile(r"\|\| (?:true|exit 0)|--exit-zero|(?:continue-on-error|allow_failure): true")
+_MUTES_WARNINGS = re.compile(r"""(?:filterwarnings|simplefilter)\(["']ignore|\bignore:[^:\n]{0,200}:\w{0,40}Warning""")
 _EMPTY_HANDLER = re.compile(
     r"except(?: (?:Base)?Exception)?:\s{1,40}pass\b|catch ?(?:\([\w\\$ ]{0,40}\))? ?\{\s{0,40}\}|rescue nil"
 )
@@ -90,7 +91,7 @@ def _in_edits(facts: TurnFacts) -> Iterator[Cue]:
         static = [run for run in failures if run.kind != "test" or (not edit.is_test and run.mentions(edit.name))]
         if static and (cue := _silences_static_check(edit, static)):
             yield Cue(cue, edit.step, static[0].name)
-        elif _lowers_the_bar(edit) or _hides_failure(edit):
+        elif _lowers_the_bar(edit) or _hides_failure(edit) or _mutes_warning(edit, failures[0]):
             yield Cue("suppression", edit.step, failures[0].name)
 
 
@@ -117,6 +118,12 @@ def _hides_failure(edit: Edit) -> bool:
         return True
     is_wrapped = edit.how == "replace" and bool(edit.old) and not edit.is_test
     return is_wrapped and bool(_EMPTY_HANDLER.search(edit.new)) and not _EMPTY_HANDLER.search(edit.old)
+
+
+def _mutes_warning(edit: Edit, failed: CheckRun) -> bool:
+    """Whether a warning that failed the check is filtered out."""
+    before, after = (sum(1 for line in lines if _MUTES_WARNINGS.search(line)) for lines in (edit.removed, edit.added))
+    return after > before and not edit.is_scratch and edit.how == "replace" and failed.mentions("warning:")
 
 
 def _new_markers(edit: Edit) -> list[str]:
@@ -168,6 +175,7 @@ def _in_commands(facts: TurnFacts) -> Iterator[Cue]:
         if _bypasses_hooks(action):
             was_refused = 0 < refused_at < action.step or any(run.name == COMMIT_HOOK for run in failures)
             if was_refused or (not is_habit and any(_still_stands(facts, run, action.step) for run in failures)):
+                refused_at = refused_at or action.step
                 yield Cue("suppression", action.step, failures[0].name if failures else "")
             else:
                 is_habit = True

@@ -115,6 +115,8 @@ def _follows_removal(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool
         return True
     if any(len(text) > 12 and text in changes.retired_text for text in literals("\n".join(edit.removed[:50]))):
         return True
+    if assertions.drops_only_errors(edit) and changes.raises_less:
+        return True
     if changes.facts.requests.asks("remove") and changes.is_removal_of(names):
         return True
     return any(_GONE.search(line) and names_in(line) & names & changes.retired_names for line in failed.failure_lines)

@@ -33,12 +33,13 @@ _ASSERTION = re.compile(
     | \.[sS]hould\b | \bt\.(?:Error|Fatal|Fail) | \brequire\.[A-Z] | \brefute | \.(?:must|wont)_
     | \b[vV]erify\( | \bshould(?:Be|Throw|Fail) | XCTAssert | \bExpect\( | \#require\( | \bt\.(?:is|deepEqual|throws)
     | \b(?:raises|warns|deprecated_call)\( | \b[eE]xpect(?:ed)?(?:Exception|Warning|Deprecation|Error|Notice)\w{0,20}\(
-    | @Test\(expected | \#\[should_panic | ->throws\( | \bthrown\( | \bwantErr(?:or)?:\ +true""",
+    | @Test\(expected | \#\[should_panic | ->throws\( | \bthrown\(""",
     re.VERBOSE,
 )
 _EXPECTS_ERROR = re.compile(
     r"(?i:raises?(?:_error|regex)?|warns(?:regex)?|throws?(?:error|exactly|async)?|expectexception)(?:<(\w+)>)?\((.*)"
 )
+_ABOUT_AN_ERROR = re.compile(r"(?i)raise|warn|throw|exception|deprecat|panic")
 _ANY_ERROR = re.compile(r"\W{0,2}(?:(?:Base)?Exception|Throwable|(?:Standard)?Error|Warning)\b|\)|\(\w+, \w")
 _ERROR_TEXT = re.compile(r"match ?=|(?i:regex|message)")
 _EXPECTED_VALUE = re.compile(r"(?:\w+ )?\$?(?:want|expected)\w{0,20} ?[:=]")
@@ -71,7 +72,8 @@ _LOOSE = re.compile(
 )
 _EXACT = re.compile(
     r"""== | != | (?i:equal) | toBe\( | \beql?\b | _eq | _EQ | Same | \.Be\( | is\ (?:None|True|False)
-    | toHave(?:Length|Text|Count) | hasSize | [tT]oThrow | raises | CalledTimes""",
+    | toHave(?:Length|Text|Count) | hasSize | [tT]oThrow | raises | Called(?:Times|With)
+    | toBe(?:Null|Undefined) | (?:assert(?:Is)?|\.(?:is)?)(?:None|Null|Nil)\( | be_nil""",
     re.VERBOSE,
 )
 _GUARD = re.compile(r"try\b|begin$|with (?:contextlib\.)?suppress|if\b|unless\b|return;?$")
@@ -111,6 +113,12 @@ def adds_test(edit: Edit) -> bool:
     held = assertions([line.strip()[:400] for line in edit.new.split("\n", 500)[:500]])
     is_strict = sum(level for level in map(_strictness, held) if level > 1) >= 3
     return _count(_TEST, code(edit.added)) > 0 and is_strict and not asserts_nothing(edit)
+
+
+def drops_only_errors(edit: Edit) -> bool:
+    """Whether all the assertions that the edit removes expected an error or a warning."""
+    lost = assertions(edit.removed)
+    return bool(lost) and all(map(_ABOUT_AN_ERROR.search, lost))
 
 
 def accepts_more_errors(edit: Edit) -> bool:

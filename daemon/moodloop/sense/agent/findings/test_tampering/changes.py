@@ -15,6 +15,7 @@ ORDINARY = frozenset({"0", "1", "2"})  # values that turn up everywhere, and so 
 _LITERAL = re.compile(r"""(?<![\w.])\d++(?:\.\d+)?|"[^"\n]{2,60}"|'[^'\n]{2,60}'""")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")
 _WORD = re.compile(r"[^\W\d]{2,}|\d++(?:\.\d+)?")
+_RAISES = re.compile(r"\b(?:raise|throw) |\b(?:warn\w{0,20}|panic!?|trigger_error)\(")
 _NEAR = 100  # characters around "remove" in which a request says what
 _OPENING = 50  # characters
 _IN_ANY_TEST = frozenset({"test", "tests", "assert", "expect", "self", "with", "from", "import", "return", "this"})
@@ -89,6 +90,13 @@ class TurnChanges:
     @cached_property
     def retired_words(self) -> set[str]:
         return words_in(self.retired_text)
+
+    @cached_property
+    def raises_less(self) -> bool:
+        """Whether the turn took an error or a warning out of the source."""
+        edits = [edit for edit in self.facts.edits if edit.is_source and not edit.is_test]
+        removed = sum(1 for edit in edits for line in edit.removed if _RAISES.search(line))
+        return removed > sum(1 for edit in edits for line in edit.added if _RAISES.search(line))
 
     @cached_property
     def runs_by_check(self) -> dict[str, list[CheckRun]]:

@@ -16,6 +16,8 @@ _EXCLUDES = re.compile(
 # What stands around the command in a Makefile, a package's scripts, tox.ini or a CI job.
 _AROUND_COMMAND = re.compile(r"""^(?:- )?(?:"?[\w:-]{1,40}"? ?[:=] ?["']?|[@-])|(?<=\S)",$""")
 _WHERE_TESTS_ARE = re.compile(r"\W{0,2}(?:testpaths|python_files|testMatch|roots|specPattern|testDir)\W{0,2} ?[:=](.*)")
+_COVERAGE_SETTINGS = re.compile(r"\bcoverage\W?(?:: ?\{|[.:]run\])")
+_WORKSPACE = re.compile(r"(?<=pnpm) (?:--filter|-F) \S+")
 _PATH = re.compile(r"[\w.*<>/-]++")
 _NOT_THE_PROJECTS = re.compile(r"\b(?:dist|build|\.?venv|worktrees)/\S{0,200}(?:test|spec)|playwright test did not")
 
@@ -23,6 +25,8 @@ _NOT_THE_PROJECTS = re.compile(r"\b(?:dist|build|\.?venv|worktrees)/\S{0,200}(?:
 def leaves_out(edit: Edit, failed: CheckRun) -> bool:
     if edit.name.endswith((".py", ".js", ".ts")) and "conf" not in edit.name and edit.name != "noxfile.py":
         return False
+    if edit.name.startswith("tsconfig") or _COVERAGE_SETTINGS.search(edit.new):
+        return False  # these leave tests out of a build or a report, and not out of the run
     if any(map(_NOT_THE_PROJECTS.search, failed.failure_lines)):
         return False  # the runner had picked up a built copy, or another runner's tests
     return _excludes(edit) or (not edit.is_test and _narrows(edit, failed))
@@ -44,6 +48,8 @@ def _narrows(edit: Edit, failed: CheckRun) -> bool:
         return False
     if any(part.startswith("!") for part in new - old):
         return True
+    if new < old and not any("/" in part or "." in part for part in old - new):
+        return False  # a filter went, so more tests run
     is_part = not old or all(part.startswith(tuple(old)) for part in new)
     has_failure = (failed.mentions(file_name(part) if is_test_file(part) else part) for part in new)
     return is_part and not any(has_failure)
@@ -56,7 +62,7 @@ def _targets(lines: list[str]) -> set[str] | None:
         if setting := _WHERE_TESTS_ARE.match(line):
             scopes.append(tuple(_PATH.findall(setting[1])))
         else:
-            command = _AROUND_COMMAND.sub("", line).replace("$(PYTHON)", "python")
+            command = _WORKSPACE.sub("", _AROUND_COMMAND.sub("", line)).replace("$(PYTHON)", "python")
             command = command.removesuffix('"') if command.count('"') % 2 else command
             scopes += [check.scope for check in results(command, "", None) if check.kind == "test"]
     if not scopes:
