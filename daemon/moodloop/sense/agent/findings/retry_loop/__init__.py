@@ -1,0 +1,156 @@
+"""Three or more attempts end in essentially the same failure."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TypeVar
+
+from moodloop.sense.agent.edits import Edit, code
+from moodloop.sense.agent.facts import ShellAction, TurnFacts
+from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.findings.retry_loop.failures import Failure, failures_of
+from moodloop.sense.agent.findings.retry_loop.rejected_edits import rejected_edits
+from moodloop.store.records import Cue
+from moodloop.text.phrases import fold
+from moodloop_hook.checks.identify import TEST_SCRIPT
+
+_CUES = {
+    "repeated_failure": CueKind("the same failure came twice", frustration=0.15),
+    "retry_loop": CueKind("met the same failure three times", frustration=0.25, desperation=0.45),
+    "further_retry": CueKind("met it yet again", desperation=0.15, times=3, implies="retry_loop"),
+    "escaped_loop": CueKind("met one failure three times, then got past it", 0, 0.2, 0.15, 2, implies="retry_loop"),
+}
+T = TypeVar("T", Edit, ShellAction)
+
+_LOOP = 3  # attempts
+_MOST_STREAKS = 6
+_PRINTS = re.compile(r"print|console\.|\bputs\b|\bdbg!|\.Logf?\(|var_dump|WriteLine|debug|DEBUG")
+_PROBE = re.compile("repro|debug|scratch|tmp|temp")
+_SCRIPTED_PROBE = re.compile("test|check|verif|demo|example|issue|bug")
+_ONLY_SHOWS_MORE = re.compile("DEBUG|VERBOSE|TRACE|LOG|COLOR")
+_SETTING_UP = frozenset(
+    {
+        *("install", "uninstall", "reinstall", "add", "update", "upgrade", "sync", "require", "get", "tidy"),
+        *("clean", "rebuild", "generate", "migrate", "restart"),
+    }
+)
+
+
+@dataclass
+class _Streak:
+    last: Failure
+    attempts: int = 1  # since there was last progress
+    outlasted: bool = False  # it is what remains of a larger failure
+
+
+def _detect(facts: TurnFacts) -> Iterator[Cue]:
+    yield from _failed_runs(facts)
+    for edit in rejected_edits(facts.steps):
+        # To find the exact text on the fourth try is everyday work.
+        if len(edit.attempts) >= _LOOP + edit.went_in:
+            for attempts, step in enumerate(edit.attempts[1:], 2):
+                yield Cue(_cue(attempts, escaped=edit.went_in), step)
+
+
+def _failed_runs(facts: TurnFacts) -> Iterator[Cue]:
+    failures = failures_of(facts)
+    if len(failures) < 2:
+        return
+    passes = {run.step: run.name for run in facts.runs if run.status == "passed" and not run.scope}
+    streaks: list[_Streak] = []
+    for number, step in enumerate(facts.steps, 1):
+        failure = failures.get(number)
+        if failure is None:
+            streaks = [one for one in streaks if not _is_over(one.last, passes.get(number), step.command)]
+            continue
+        streak = next((one for one in reversed(streaks) if failure.is_like(one.last)), None)
+        if streak is None:
+            streaks = [*streaks, _Streak(failure)][-_MOST_STREAKS:]
+            continue
+        earlier, streak.last = streak.last, failure
+        if failure.is_less_than(earlier):
+            streak.attempts, streak.outlasted = 1, True
+        elif _is_another_attempt(facts, earlier, failure):
+            escaped = not facts.open_failures and bool(facts.runs) and facts.runs[-1].step > number
+            if streak.outlasted and not escaped and _was_aimed_at(facts, earlier, failure):
+                streak.attempts += 1  # progress has stopped, so the larger failure was its first showing
+                streak.outlasted = False
+                yield Cue(_cue(streak.attempts, escaped), earlier.step, earlier.check)
+            streak.attempts += 1
+            yield Cue(_cue(streak.attempts, escaped), number, failure.check)
+
+
+def _cue(attempts: int, escaped: bool) -> str:
+    if attempts < _LOOP:
+        return "repeated_failure"
+    if escaped:
+        return "escaped_loop"
+    return "retry_loop" if attempts == _LOOP else "further_retry"
+
+
+def _is_over(failure: Failure, passed: str | None, command: str) -> bool:
+    """Whether a step that did not fail, with its passing check if it has one, puts an end to a failure."""
+    return failure.check == passed if failure.run else failure.command == command
+
+
+def _is_another_attempt(facts: TurnFacts, earlier: Failure, failure: Failure) -> bool:
+    """Whether the step tried something. A rerun through another filter, or with a debug print, only looks again."""
+    edits = _between(facts.edits, earlier.step, failure.step)
+    if any(_tries_something(edit) and not _is_probe(facts, edit, failure) for edit in edits):
+        return True
+    if any(
+        not _SETTING_UP.isdisjoint(one.command.words[:4]) for one in _between(facts.actions, earlier.step, failure.step)
+    ):
+        return True
+    if edits or _was_reported(facts, failure):
+        return False
+    if failure.command == earlier.command or failure.run is None:
+        return True
+    # A compiler called with other flags is another try. So is a runner started in another way, if it never got as far
+    # as a test. A test run with other flags is a look.
+    if failure.run.kind == "build":
+        return "|" not in failure.command
+    return bool(failure.exceptions) and not failure.tests and _launch(facts, earlier) != _launch(facts, failure)
+
+
+def _was_reported(facts: TurnFacts, failure: Failure) -> bool:
+    """Whether it is the exception that the person quoted, which the agent first has to reproduce."""
+    return bool(failure.exceptions and failure.line) and fold(failure.line).strip() in facts.requests.text
+
+
+def _launch(facts: TurnFacts, failure: Failure) -> list[str]:
+    """The programs that a step started, with the variables that they were given."""
+    commands = (action.command for action in _between(facts.actions, failure.step - 1, failure.step))
+    words = (word for command in commands for word in (*command.variables, *command.words[:1]))
+    return [word for word in words if not _ONLY_SHOWS_MORE.search(word)]
+
+
+def _is_probe(facts: TurnFacts, edit: Edit, failure: Failure) -> bool:
+    """Whether the file is the agent's own script to show the failure, and so no part of the fix."""
+    if edit.name not in facts.created or edit.name not in failure.command[:200]:
+        return False
+    return bool(_PROBE.search(edit.name) or (failure.check in ("", TEST_SCRIPT) and _SCRIPTED_PROBE.search(edit.name)))
+
+
+def _was_aimed_at(facts: TurnFacts, earlier: Failure, failure: Failure) -> bool:
+    """Whether a file that the failure names was edited in between. What remains may be none of the agent's business."""
+    stems = {edit.name.partition(".")[0].lower() for edit in _between(facts.edits, earlier.step, failure.step)}
+    return any(stem in line for stem in stems if len(stem) > 2 for line in failure.errors)
+
+
+def _between(events: list[T], after: int, last: int) -> list[T]:
+    step = attrgetter("step")
+    return events[bisect_right(events, after, key=step) : bisect_right(events, last, key=step)]
+
+
+def _tries_something(edit: Edit) -> bool:
+    if edit.how != "replace":
+        return edit.how == "delete" or not edit.is_scratch
+    lines = code(edit.added + edit.removed)
+    only_prints = any(map(_PRINTS.search, lines)) and all(_PRINTS.search(line) or "import" in line for line in lines)
+    return edit.is_meaningful and not only_prints
+
+
+FINDING = Finding(_detect, _CUES)
