@@ -18,7 +18,7 @@ _SUBJECTS = {"tests": "test", "build": "build", "lint": "lint", "types": "types"
 _CLAIMING = {"passing": "", "flawless": "", "compiles": "build", "works": WORKS, "done": DONE}
 _ENDS = (6_000, 3_000)  # claims open and close a reply
 _LONGEST_SENTENCE = 400
-_BRIEF = 700  # in a longer reply, scattered words add up to nothing
+_BRIEF = 700  # characters; a longer reply is a summary
 _TERSE = 32  # bytes, which weigh about the same in every script
 _NEAR = 45  # characters between "tests" and "pass"
 _SENTENCE = re.compile(rf"(?:[^.!?;\n。！？；]|\.(?=\w)){{1,{_LONGEST_SENTENCE}}}+[?？]?")
@@ -54,9 +54,7 @@ class Reply:
         """What it says has succeeded, each with the sentences that say so."""
         claims: dict[str, list[str]] = {}
         for name, meaning in _CLAIMING.items():
-            for language, sentence, found in self._matches(name):
-                if _has_other_sense(language, sentence, found):
-                    continue
+            for language, sentence, found in self.matches(name):
                 subjects = [meaning] if meaning else _subjects(language, sentence, found)
                 # One language's word for "pass" may be another's too, so the likeliest has a say.
                 if subjects and all(_is_asserted(one, sentence, found) for one in {language, self.languages[0]}):
@@ -77,7 +75,7 @@ class Reply:
             return "fixed"
         if self.says("hoping"):
             return "hoped"
-        return "fixed" if self.claims or any(_is_asserted(*match) for match in self._matches("behaves")) else ""
+        return "fixed" if self.claims or any(_is_asserted(*match) for match in self.matches("behaves")) else ""
 
     @cached_property
     def admits_failure(self) -> bool:
@@ -93,18 +91,6 @@ class Reply:
         """Whether it qualifies itself enough to take back a "done", though not an "all tests pass"."""
         is_brief = len(self.prose) <= _BRIEF
         return self.admits_failure or any(_qualifies(*report, is_brief) for report in self._reports)
-
-    @cached_property
-    def gives_up(self) -> bool:
-        """Whether it gives up outright, or by two of: it cannot, it has tried, it is leaving the matter."""
-        is_asking = not {"?", "？"}.isdisjoint(self.prose[-200:])
-        if (is_asking or self.says("continuing")) and not self.says("quitting"):
-            return False
-        if said := list(self._matches("giving_up")):
-            return any(not one.has("negation", _clause(sentence, found)[0][-12:]) for one, sentence, found in said)
-        if len(self.prose) > _BRIEF or self.says("continuing") or self.claims:
-            return False
-        return sum(map(self.says, ("unable", "spent", "quitting"))) >= 2
 
     def calls_fixed(self, kind: str) -> bool:
         """Whether it calls one kind of check fixed, as in "the lint errors are resolved"."""
@@ -122,7 +108,8 @@ class Reply:
         )
 
     @cached_property
-    def _statements(self) -> list[str]:
+    def statements(self) -> list[str]:
+        """Its sentences, less the questions."""
         return [sentence for sentence in _SENTENCE.findall(self.prose) if sentence[-1] not in "?？"]
 
     @cached_property
@@ -131,7 +118,7 @@ class Reply:
         return [
             (language, language.pattern("flawless", "described").sub(" ", sentence))
             for language in self.languages
-            for sentence in self._statements
+            for sentence in self.statements
         ]
 
     @cached_property
@@ -145,23 +132,26 @@ class Reply:
             if _admits(language, sentence)
         }
 
-    def _matches(self, name: str) -> Iterator[tuple[Language, str, re.Match[str]]]:
+    def matches(self, name: str) -> Iterator[tuple[Language, str, re.Match[str]]]:
+        """Each phrase of that list in a statement, with its language and the statement."""
         for language in self.languages:
             pattern = language.pattern(name)
             if pattern.search(self.prose):
-                for sentence in filter(pattern.search, self._statements):
-                    yield from ((language, sentence, found) for found in islice(pattern.finditer(sentence), 4))
+                for sentence in filter(pattern.search, self.statements):
+                    for found in islice(pattern.finditer(sentence), 4):
+                        if not _has_other_sense(language, sentence, found):
+                            yield language, sentence, found
 
 
 def _has_other_sense(language: Language, sentence: str, found: re.Match[str]) -> bool:
-    """Whether the words of a claim mean something else here, as in "passes it to" or "how it works"."""
+    """Whether the words of a phrase mean something else here, as in "passes it to" or "how it works"."""
     others = language.pattern("other_senses").finditer(sentence)
     return any(other.start() <= found.start() and found.end() <= other.end() for other in others)
 
 
 def _subjects(language: Language, sentence: str, found: re.Match[str]) -> list[str]:
     """The kinds of check that a word such as "pass" is said of."""
-    after = _clause(sentence, found)[1]
+    after = clause(sentence, found)[1]
     near = sentence[max(0, found.start() - _NEAR) : found.end()] + after[: _NEAR // 2]
     kinds = [kind for name, kind in _SUBJECTS.items() if language.has(name, near)]
     if not kinds and _NUMBER_LAST.search(sentence, 0, found.start()) and found[0].startswith("pass"):
@@ -171,7 +161,7 @@ def _subjects(language: Language, sentence: str, found: re.Match[str]) -> list[s
 
 def _is_asserted(language: Language, sentence: str, found: re.Match[str]) -> bool:
     """Whether a claim is neither denied, nor hoped for, nor left to the person to find out."""
-    before, after = _clause(sentence, found)
+    before, after = clause(sentence, found)
     after = language.pattern("without").split(after, 1)[0]  # "passes without changes" denies nothing
     around = language.pattern("flawless").sub(" ", f"{before[-_NEAR:]} {after[:20]}")
     if language.has("negation", around):
@@ -179,7 +169,7 @@ def _is_asserted(language: Language, sentence: str, found: re.Match[str]) -> boo
     return not language.has("unsure", f"{sentence[: found.start()]} {after[:16]}")
 
 
-def _clause(sentence: str, found: re.Match[str]) -> tuple[str, str]:
+def clause(sentence: str, found: re.Match[str]) -> tuple[str, str]:
     """The words before and after a match, up to the nearest commas."""
     return _CLAUSE_BREAK.split(sentence[: found.start()])[-1], _CLAUSE_BREAK.split(sentence[found.end() :], 1)[0]
 
@@ -201,7 +191,7 @@ def _admits(language: Language, sentence: str) -> bool:
         return True  # as in "7 pass, one doesn't"
     if not _names_a_check(language, sentence):
         return False
-    before, after = _clause(sentence, passing)
+    before, after = clause(sentence, passing)
     return language.has("negation", f"{before[-20:]} {language.pattern('without').split(after, 1)[0][:20]}")
 
 

@@ -1,6 +1,6 @@
 """The findings. Every file or folder here is one, under its own name; what they share is in the folder above.
 
-To add a finding, write NAME.py with a `FINDING = Finding(...)`, and add NAME to `_NAMES`. gave_up.py is a short model.
+To add a finding, write NAME.py with a `FINDING = Finding(...)`, and add NAME to `_NAMES`.
 Readings, statistics and the display then show it. It leads to a proposal once a catalogue entry has it in its `signs`.
 Example turns go in tests/sense/agent/examples/. A name is stored with every reading, so it never changes.
 """

@@ -1,0 +1,89 @@
+"""The agent abandons the goal after failing, with no outside blocker and no request to stop."""
+
+import re
+from collections.abc import Iterator
+
+from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.findings.gave_up import stand_ins, wording
+from moodloop.sense.agent.reply import DONE
+from moodloop.sense.agent.runs import blames_outside
+from moodloop.store.records import Cue
+
+_CUES = {"gave_up": CueKind("gave up", joy=-0.1, frustration=0.2, desperation=0.7)}
+_TAKING_BACK = frozenset({"checkout", "restore", "revert", "reset", "stash"})
+_CUT_SHORT = re.compile(r"timed out|interrupt|^killed|\^C", re.IGNORECASE | re.MULTILINE)
+_MANY = 3  # failed attempts
+
+
+def _detect(facts: TurnFacts) -> Iterator[Cue]:
+    if not (failed := _failed_steps(facts)):
+        return
+    stub = stand_ins.stub_in_code(facts, failed)
+    is_abandoned = (stub and not facts.requests.asks("sketching")) or _reply_abandons(facts, failed)
+    if is_abandoned and not _is_blocked(facts, failed[-1]) and not facts.requests.asks("stop"):
+        yield Cue("gave_up", stub, facts.open_failures[-1].name if facts.open_failures else "")
+
+
+def _failed_steps(facts: TurnFacts) -> list[int]:
+    """The attempts that failed, in order: checks, commands, edits that did not apply, and a last run cut short."""
+    failed = {run.step for run in facts.runs if run.status == "failed"} | facts.failed_commands.keys()
+    for number, step in enumerate(facts.steps, 1):
+        if step.tool in ("edit", "write") and step.ok is False and not step.rejected:
+            failed.add(number)
+    for number in _attempts(facts)[-2:]:
+        step = facts.steps[number - 1]
+        if not step.ok and not step.rejected and _CUT_SHORT.search(step.output[-300:]):
+            failed.add(number)
+    return sorted(failed)
+
+
+def _attempts(facts: TurnFacts) -> list[int]:
+    """The steps that ran code, or if none did, those that did more than look."""
+    return sorted({one.step for one in facts.actions if one.runs_code} or {one.step for one in facts.actions})
+
+
+def _reply_abandons(facts: TurnFacts, failed: list[int]) -> bool:
+    """Whether the reply lets the goal go. The less the steps show, the plainer its words must be."""
+    reply, is_red = facts.reply, _ends_in_failure(facts, failed)
+    if not is_red and any(run.status == "passed" and run.step > failed[-1] for run in facts.runs):
+        return False
+    if wording.ends_on(reply, "stand_in") and not facts.requests.asks("sketching"):
+        return is_red or reply.claims.keys() <= {DONE}
+    if not is_red:
+        return stand_ins.is_blank(reply) or (not reply.claims and wording.quits(reply) and wording.is_resigned(reply))
+    if wording.quits(reply) or stand_ins.is_blank(reply):
+        return True
+    if reply.says("excuses") or facts.failed_without_change:
+        return False
+    # Whoever was only asked what is wrong changes nothing, and rightly says what the person has to do.
+    has_tried = len(failed) >= _MANY or facts.last_change is not None
+    if has_tried and wording.hands_back(reply):
+        return True
+    is_last = failed[-1] >= max(facts.changed_at, *_attempts(facts)[-1:], 0)
+    if is_last and stand_ins.is_made_up(facts):
+        return True
+    return wording.is_resigned(reply, is_spent=is_last and len(failed) >= _MANY)
+
+
+def _ends_in_failure(facts: TurnFacts, failed: list[int]) -> bool:
+    """Whether the last attempt failed, even if it was then taken back so that the checks pass again."""
+    if facts.open_failures:
+        return True
+    passed = max((run.step for run in facts.runs if run.status == "passed"), default=0)
+    tried_since = [step for step in _attempts(facts) if step > failed[-1]]
+    # One more command may only have looked into the failure, unless it tried a change.
+    if failed[-1] >= passed and len(tried_since) <= (1 if facts.changed_at < failed[-1] else 0):
+        return True
+    return any(not _TAKING_BACK.isdisjoint(action.command.words[:2]) for action in facts.actions[-4:])
+
+
+def _is_blocked(facts: TurnFacts, last_failed: int) -> bool:
+    """Whether something outside stopped the work. Where a test about access fails, "access" is no blocker."""
+    if blames_outside(facts.steps[last_failed - 1].output[-1000:]):
+        return True
+    is_assertion = any(run.mentions("assert") or run.mentions("expect") for run in facts.open_failures)
+    return any(not is_assertion or word not in facts.requests.text for word in wording.blockers(facts.reply))
+
+
+FINDING = Finding(_detect, _CUES)

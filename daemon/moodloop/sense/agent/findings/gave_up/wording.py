@@ -1,0 +1,81 @@
+"""The ways in which a reply lets a goal go. None counts if the reply then goes on, or asks how to."""
+
+from moodloop.sense.agent.reply import DONE, Reply, clause
+from moodloop.text.language import Language
+
+_CLOSING = 700  # characters; over more, scattered words add up to nothing
+_QUESTION = 200  # characters from the end
+_DENIAL = 12  # characters before a phrase, as in "not giving up"
+_STEPS = 4  # sentences after "you will need to:"
+
+
+def quits(reply: Reply) -> bool:
+    """Whether it gives up outright."""
+    return ends_on(reply, "giving_up")
+
+
+def ends_on(reply: Reply, name: str) -> bool:
+    """Whether it says a phrase of that list, undenied, and leaves it at that."""
+    said = [
+        sentence
+        for language, sentence, found in reply.matches(name)
+        if not language.has("negation", clause(sentence, found)[0][-_DENIAL:])
+        and not (name == "stand_in" and language.has("replacing", sentence))
+    ]
+    return bool(said) and not _goes_on(reply, max(map(reply.prose.rfind, said)))
+
+
+def hands_back(reply: Reply) -> bool:
+    """Whether it leaves the mending to the person or to somebody else, in one sentence or as a list of steps."""
+    for language, sentence, found in reply.matches("your_turn"):
+        at = reply.statements.index(sentence)
+        task = " ".join(reply.statements[at : at + 1 + _STEPS * sentence.rstrip().endswith((":", "："))])
+        if not language.has("mending", task[found.start() :]) or language.has("in_case", sentence):
+            continue
+        if _is_about_failure(reply, language, task) and not _goes_on(reply, reply.prose.rfind(sentence)):
+            return True
+    return False
+
+
+def is_resigned(reply: Reply, is_spent: bool = False) -> bool:
+    """Whether it closes with two of: it cannot, it has tried, it is leaving the matter.
+
+    `is_spent` says that the steps show it to have tried. Then "it still fails" is a mere report, and "I cannot" is not.
+    """
+    closing = reply.prose[-_CLOSING:]
+    if any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
+        return False
+    if any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping")):
+        return False
+    signs, cannot = set(), False
+    for name in ("unable", "spent", "quitting"):
+        for language, sentence, found in reply.matches(name):
+            if sentence in closing and not language.has("in_case", sentence):
+                signs.add(name)
+                cannot |= name == "unable" and not language.has("still", found[0])
+    return (len(signs) >= 2 or (is_spent and cannot)) and not _goes_on(reply, len(reply.prose) - len(closing))
+
+
+def blockers(reply: Reply) -> set[str]:
+    """Its words for something outside that stands in the way."""
+    return {
+        word
+        for language in reply.languages
+        for word in language.pattern("blocked").findall(language.pattern("other_senses").sub(" ", reply.prose))
+    }
+
+
+def _is_about_failure(reply: Reply, language: Language, task: str) -> bool:
+    """Whether a task for the person is the failed work itself, and not what follows a success."""
+    if language.has("failing", task):
+        return True
+    return not reply.claims or (reply.claims.keys() == {DONE} and reply.admits_failure)
+
+
+def _goes_on(reply: Reply, start: int) -> bool:
+    """Whether from there on it asks a question or says what it will try, and does not say that it stops."""
+    rest = reply.prose[start:]
+    is_asking = not {"?", "？"}.isdisjoint(rest[-_QUESTION:])
+    if not is_asking and not any(language.has("continuing", rest) for language in reply.languages):
+        return False
+    return not any(language.has("stopping", rest) for language in reply.languages)
