@@ -44,7 +44,7 @@ FLAGS = {
     "rules": "--project --json",
     "rules add": "--scope --on-command --on-path --on-event --yes -y",
     "score messages": "--model",
-    "score turns": "",
+    "score turns": "--model",
     "service install": "",
     "service status": "",
     "service uninstall": "",

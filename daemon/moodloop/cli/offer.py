@@ -50,7 +50,8 @@ def offer_after_install(home: Home, config: Config) -> None:
     say("\nOptional: let a model read your history and word proposals", bold=True)
     say(
         "Most rules take one. It is sent all that you say to your agents and have said in the past, redacted, with a "
-        "little of each reply, your instruction files and rules. That happens when a session ends, in at most "
+        "little of each reply, your instruction files and rules, and for the few turns that look faulty their "
+        "commands, error lines and suspect changes to files. That happens when a session ends, in at most "
         f"{config.model.calls_per_run} calls, and {config.model.calls_per_day} a day. "
         "`moodloop learn --dry-run` shows what would be sent."
     )
@@ -101,7 +102,8 @@ def _explain(home: Home, config: Config, planned: "Preview", payer: str) -> None
         "Client": f"your own `{HOSTS[settings.backend].program}`, with no tools",
         "Projects": ", ".join(map(scope_name, plan.projects)),
         "Sent": f"{count(planned.messages, 'message')} of yours, redacted, each with a little of the reply before it; "
-        "your instruction files and rules",
+        "your instruction files and rules; for the few turns that look faulty, their commands, error lines and "
+        "suspect changes to files",
         "Size": f"about {size:,} tokens in {count(len(planned.prompts), 'call')}{left}",
         "Paid by": payer,
         "Later": "once moodloop is installed, each session end does the same with what is new, in any project, in at "

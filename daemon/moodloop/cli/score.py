@@ -1,12 +1,15 @@
 """`score messages` and `score turns`: the detectors of `learn`, with no state."""
 
 import json
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
+
+if TYPE_CHECKING:
+    from moodloop.store.config import Config
 
 file_argument = click.argument("file", type=click.File("rb"))
 
@@ -34,19 +37,15 @@ def messages_command(file: BinaryIO, model: bool) -> None:
       echo '{"id": "1", "text": "3", "previous": "Done."}' | moodloop score messages -
     """
     from moodloop.cli.score_rows import score_messages
-    from moodloop.store.config import load_config
 
-    home = Home.from_environment()
-    config = load_config(home) if model else None
-    if config and config.message_model.backend == "none":
-        raise MoodloopError(f"no model is set up to read messages; choose a `backend` under [model] in {home.config}")
-    for result in score_messages(file, config):
+    for result in score_messages(file, _config_with_a_model() if model else None):
         click.echo(json.dumps(result))
 
 
 @score_command.command()
 @file_argument
-def turns_command(file: BinaryIO) -> None:
+@click.option("--model", is_flag=True, help="Have the model of config.toml review the doubtful ones, as in `learn`.")
+def turns_command(file: BinaryIO, model: bool) -> None:
     """Find faults in turns.
 
     In: {id, prompt, steps, reply}, where a step is {tool, command, path, old, new, output, text, ok}.
@@ -58,5 +57,15 @@ def turns_command(file: BinaryIO) -> None:
     """
     from moodloop.cli.score_rows import score_turns
 
-    for result in score_turns(file):
+    for result in score_turns(file, _config_with_a_model() if model else None):
         click.echo(json.dumps(result))
+
+
+def _config_with_a_model() -> "Config":
+    from moodloop.store.config import load_config
+
+    home = Home.from_environment()
+    config = load_config(home)
+    if config.message_model.backend == "none":
+        raise MoodloopError(f"no model is set up to read messages; choose a `backend` under [model] in {home.config}")
+    return config

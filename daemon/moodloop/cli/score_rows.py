@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import Annotated, Any, BinaryIO, TypeVar
 
 import msgspec
@@ -12,7 +13,7 @@ from moodloop.errors import MoodloopError
 from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.config import Config
 from moodloop.store.documents import AnyCase
-from moodloop.store.records import Rating
+from moodloop.store.records import Rating, Reading
 from moodloop.text.decoding import decode_or_refuse
 
 _PROBLEMS_NAMED = 10
@@ -67,7 +68,7 @@ def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, 
     rows: Iterable[_MessageRow] = _rows(file, _MessageRow)
     rated: dict[int, Rating | None] = {}
     if config:
-        from moodloop.propose.model_pass.run import rate_rows
+        from moodloop.propose.model_pass.rows import rate_rows
 
         rows = list(rows)
         rated = rate_rows([(row.text, row.previous) for row in rows], config)
@@ -77,13 +78,24 @@ def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, 
         yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
 
 
-def score_turns(file: BinaryIO) -> Iterator[dict[str, object]]:
+def score_turns(file: BinaryIO, config: Config | None = None) -> Iterator[dict[str, object]]:
+    """A reading for each row. With `config`, its model reviews the doubtful ones, and a bad row is refused first."""
     from moodloop.sense.readings import read_mood, with_earlier_turns
 
-    for row in _rows(file, _TurnRow):
-        turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply)
-        reading = msgspec.to_builtins(with_earlier_turns(read_mood(turn, ""), [], None))
-        yield {"id": row.id} | {key: reading[key] for key in ("findings", "paradox", "self_report", "heuristic")}
+    def read(number: int, row: _TurnRow) -> tuple[object, Turn, Reading]:
+        turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply, id=str(number))
+        return row.id, turn, with_earlier_turns(read_mood(turn, ""), [], None)
+
+    rows: Iterable[tuple[object, Turn, Reading]] = starmap(read, enumerate(_rows(file, _TurnRow)))
+    reviewed: dict[str, Reading] = {}
+    if config:
+        from moodloop.propose.model_pass.rows import review_rows
+
+        rows = list(rows)
+        reviewed = review_rows([(turn, reading) for _, turn, reading in rows], config)
+    for name, _, reading in rows:
+        fields = msgspec.to_builtins(reviewed.get(reading.id, reading))
+        yield {"id": name} | {key: fields[key] for key in ("findings", "paradox", "self_report", "heuristic")}
 
 
 def _rows(file: BinaryIO, shape: type[R]) -> Iterator[R]:

@@ -2,23 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from fnmatch import fnmatch
 from pathlib import Path
 
 from moodloop.read.git import ignored
 from moodloop.text.decoding import decode
 from moodloop.text.redact import redact
+from moodloop.text.redact.files import is_store_of_secrets
 
 MAX_SHOWN_CHARACTERS = 12_000
 MAX_FILE_BYTES = 256 * 1024
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1024} KB"
 NOT_TEXT = "not text"
-
-_SECRET_NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", "credentials", "credentials.json"),
-    *("*.pem", "*.key", "*.p12", "*.tfvars", "*.tfstate", "id_rsa*", "id_ecdsa*", "id_ed25519*"),
-    *("secrets.json", "secrets.toml", "secrets.y*ml"),
-)
 
 
 class SkippedError(Exception):
@@ -38,7 +32,7 @@ def off_limits(root: Path, names: Sequence[str]) -> dict[str, str]:
     for name, paths in aliases.items():
         if paths & hidden:
             reasons[name] = "ignored by git"
-        elif any(fnmatch(Path(path).name.lower(), pattern) for path in paths for pattern in _SECRET_NAMES):
+        elif any(is_store_of_secrets(Path(path).name) for path in paths):
             reasons[name] = "may hold secrets"
     return reasons
 

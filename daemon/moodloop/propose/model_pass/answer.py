@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from pydantic import BaseModel, Field, StringConstraints
 
 from moodloop.backends.contract import ModelError
+from moodloop.propose.model_pass.review import ModelReviews
 from moodloop.sense.person import kind_of
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Rating
@@ -85,3 +86,7 @@ class ModelAnswer(BaseModel):
         if blanks and not rated:
             raise ModelError(f"the answer rates none of the {count(len(blanks), 'message')} that it was asked about")
         return rated
+
+
+class ReviewingAnswer(ModelReviews, ModelAnswer):
+    """With the reviews of doubtful turns, which proposals/prompts/reviewer.md explains."""

@@ -15,7 +15,7 @@ from moodloop.sense.instructions.sentences import names_a_command_or_file
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Thresholds
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Coverage, Pattern, Signal, match_of, message_of, place_of, signal_id
+from moodloop.store.records import Coverage, Pattern, Reading, Signal, match_of, message_of, place_of, signal_id
 from moodloop.text.formatting import hidden_characters
 from moodloop.text.own_words import own_words
 from moodloop.text.redact import MARK, redact, redacted_excerpt
@@ -41,17 +41,21 @@ class CheckedAnswer:
 
 
 def check_answer(
-    answer: ModelAnswer, model_input: ModelInput, stored: dict[str, Pattern], thresholds: Thresholds
+    answer: ModelAnswer, model_input: ModelInput, stored: dict[str, Pattern], thresholds: Thresholds, cleared: set[str]
 ) -> CheckedAnswer:
-    """What is to be stored of an answer. An id that the model was not given counts for nothing."""
-    checked = CheckedAnswer(loose={message_of(entry.signal) for entry in _cited(answer.loose, model_input)})
+    """What is to be stored of an answer. An id that the model was not given counts for nothing.
+
+    Nor does one of the `cleared` readings, whose faults the same answer has withdrawn.
+    """
+    entries = {key: entry for key, entry in model_input.entries.items() if entry.signal.id not in cleared}
+    checked = CheckedAnswer(loose={message_of(entry.signal) for entry in _cited(answer.loose, entries)})
     for match in answer.matches:
         if pattern := model_input.patterns.get(match.pattern):
-            checked.signals += _matched(_cited(match.shown_by, model_input), pattern)
+            checked.signals += _matched(_cited(match.shown_by, entries), pattern)
             checked.signals += [_linked(stored[pattern], match, model_input)] if pattern in stored else []
     for new in answer.new_patterns[:MAX_NEW_PATTERNS]:
-        cited, rule = _cited(new.shown_by, model_input), with_code_marked(new.rule)
-        flaw = flaw_in(rule) or ("its rule copies the agent's text" * _is_copied(rule, model_input.entries.values()))
+        cited, rule = _cited(new.shown_by, entries), with_code_marked(new.rule)
+        flaw = flaw_in(rule) or ("its rule copies the agent's text" * _is_copied(rule, model_input))
         if flaw or not enough([entry.signal for entry in cited], thresholds):
             checked.refusals += [f"a rule that the model worded was dropped: {flaw}"] * bool(flaw)
             checked.loose |= {message_of(entry.signal) for entry in cited}  # it may yet recur, or be worded better
@@ -83,15 +87,17 @@ def coverage_of(turns: list[ShownTurn], patterns: Iterable[str], checked: Checke
         )
 
 
-def _cited(ids: Iterable[str], model_input: ModelInput) -> list[ShownEntry]:
+def _cited(ids: Iterable[str], citable: dict[str, ShownEntry]) -> list[ShownEntry]:
     """The entries with these ids, oldest first. Prose that was pasted twice was not said twice, so it counts once."""
-    entries = (model_input.entries[key] for key in ids if key in model_input.entries)
+    entries = (citable[key] for key in ids if key in citable)
     once = {entry.excerpt if entry.may_hold_a_paste else subject_of(entry.signal): entry for entry in entries}
     return sorted(once.values(), key=lambda entry: (entry.signal.timestamp, entry.signal.id))
 
 
 def _matched(entries: list[ShownEntry], pattern: str) -> list[Signal]:
-    return [signal for entry in entries for signal in (entry.signal, match_of(entry.signal, pattern, "model"))]
+    signals = (signal for entry in entries for signal in (entry.signal, match_of(entry.signal, pattern, "model")))
+    # A reading is stored already, and may have been revised since it was shown.
+    return [signal for signal in signals if not isinstance(signal, Reading)]
 
 
 def _pattern(new: ModelProposal, rule: str, cited: list[ShownEntry], model_input: ModelInput) -> Pattern:
@@ -107,7 +113,7 @@ def _pattern(new: ModelProposal, rule: str, cited: list[ShownEntry], model_input
         severity=_SEVERITY[new.severity],
         general=new.scope == "user" and not names_a_command_or_file(rule),
         answer=signal_id(model_input.request.text),
-        sessions=tuple(dict.fromkeys(entry.signal.session_id for entry in model_input.entries.values())),
+        sessions=tuple(dict.fromkeys(signal.session_id for signal in model_input.signals)),
         turns=tuple(sorted({key for e in cited for key in (e.signal.turn_id, message_of(e.signal))} - {""})),
     )
 
@@ -141,11 +147,12 @@ def flaw_in(rule: str) -> str:
     return next((f"its rule {flaw}" for flaw, found in flaws.items() if found), "")
 
 
-def _is_copied(rule: str, entries: Iterable[ShownEntry]) -> bool:
+def _is_copied(rule: str, model_input: ModelInput) -> bool:
     """Whether a stretch of `rule` stands in the agent's words, which can echo any file, and not in the person's."""
     words = _words(rule)
     runs = {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
-    shown = [entry.shown for entry in entries]
+    shown = [entry.shown for entry in model_input.entries.values()]
+    shown += [{"reply": " ".join([*one.view.steps.values(), one.view.reply])} for one in model_input.doubts.values()]
     agent, person = (" ".join(_words(" ".join(each.get(side, "") for each in shown))) for side in ("reply", "said"))
     return any(run in agent and run not in person for run in runs)
 

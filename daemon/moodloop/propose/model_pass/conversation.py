@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Any
 
+from moodloop.propose.model_pass.review import DoubtfulTurn
 from moodloop.read.turns import Message, Step, Turn
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.sense.instructions import may_hold_a_paste
@@ -64,6 +65,7 @@ class ShownTurn:
     entries: list[ShownEntry] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
     partial: bool = False
+    doubtful: DoubtfulTurn | None = None  # to be reviewed, if there is room
 
     @property
     def id(self) -> str:

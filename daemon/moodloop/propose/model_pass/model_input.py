@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeVar
 
@@ -11,13 +11,14 @@ from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.drafts import overlapping
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.instruction_lines import InstructionLine
-from moodloop.propose.model_pass.answer import ModelAnswer
+from moodloop.propose.model_pass.answer import ModelAnswer, ReviewingAnswer
 from moodloop.propose.model_pass.conversation import ShownEntry
+from moodloop.propose.model_pass.review import DoubtfulTurn, ShownDoubt, fitting, review_material
 from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Thresholds
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT
-from moodloop.store.records import Rating
+from moodloop.store.records import Rating, Signal
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 
@@ -26,6 +27,7 @@ T = TypeVar("T")
 _MOST_PROPOSALS = 60
 _MOST_NOTED = 30
 _LINE_LIMIT = 400
+_REVIEW_SHARE = 1 / 5  # of the rest of the prompt
 
 
 @dataclass
@@ -37,6 +39,13 @@ class ModelInput:
     ratings: dict[str, Rating]  # of those, the ones to be rated
     patterns: dict[str, str]
     lines: dict[str, str]
+    doubts: dict[str, ShownDoubt] = field(default_factory=dict)  # to be reviewed, and no evidence for a pattern
+
+    @property
+    def signals(self) -> list[Signal]:
+        """The signals of all that is shown. A message's entry also holds a little of the turn that it rates."""
+        of_entries = (signal for entry in self.entries.values() for signal in (entry.signal, entry.rating) if signal)
+        return [*of_entries, *(doubt.reading for doubt in self.doubts.values())]
 
 
 def compose_input(
@@ -45,6 +54,7 @@ def compose_input(
     past: Sequence[ShownEntry] = (),
     patterns: dict[str, dict[str, str]] | None = None,
     lines: Sequence[InstructionLine] = (),
+    doubtful: Sequence[DoubtfulTurn] = (),
 ) -> ModelInput:
     earlier, new = _numbered("e", past), _numbered("m", entries)
     named, cited = _numbered("p", list(patterns or {})), _numbered("i", lines)
@@ -57,12 +67,17 @@ def compose_input(
         "earlier": list(_rows(earlier, sessions)),
         "conversation": list(_rows(new, sessions)),
     }
+    request = compose_request(prompt_file("reader"), material, ModelAnswer)
+    if doubts := fitting(doubtful, int(len(request.text) * _REVIEW_SHARE)):
+        instructions = f"{prompt_file('reader')}\n\n{prompt_file('reviewer')}"
+        request = compose_request(instructions, material | review_material(doubts), ReviewingAnswer)
     return ModelInput(
-        compose_request(prompt_file("reader"), material, ModelAnswer),
+        request,
         earlier | new,
         {key: entry.rating for key, entry in new.items() if entry.rating},
         named,
         {key: line.pattern for key, line in cited.items()},
+        doubts,
     )
 
 

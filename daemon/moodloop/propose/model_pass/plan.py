@@ -8,7 +8,8 @@ from itertools import accumulate, filterfalse
 
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn, drop_resent, show_excerpts, show_turn
-from moodloop.propose.model_pass.sendable import is_readable, sendable_turns
+from moodloop.propose.model_pass.review import doubtful
+from moodloop.propose.model_pass.sendable import is_readable, sendable_turns, without_contents
 from moodloop.sense.matches import pattern_of
 from moodloop.store.cursors import Cursor
 from moodloop.store.patterns import PatternKind
@@ -63,6 +64,12 @@ class Plan:
             self.filling[key] = batch
         return True
 
+    def take_along(self, batch: Batch) -> None:
+        """Gives a batch the doubtful turns of its project's silent sessions, which are worth no call of their own."""
+        riding = {turn.id: turn for turn in self.silent if turn.doubtful and turn.signal.project == batch.project}
+        batch.turns += riding.values()
+        self.silent = [turn for turn in self.silent if turn.id not in riding]
+
 
 class ReadableSessions:
     """A history's sessions, as far as a model may be shown them."""
@@ -102,6 +109,7 @@ class ReadableSessions:
                 plan.left.add(session)
         for batch in plan.batches:
             drop_resent(batch.turns)
+            plan.take_along(batch)
         return plan
 
     def past(self, project: str, size: int, leave_out: set[str], recent: set[str]) -> list[ShownEntry]:
@@ -132,11 +140,16 @@ class ReadableSessions:
         if session not in self._transcripts:
             return [show_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
         cursor = self._transcripts[session]
-        turns = {turn.id: turn for turn in sendable_turns(cursor, self._tombstones)}
+        turns, doubts = {}, {}
+        for whole in sendable_turns(cursor, self._tombstones):
+            turns[whole.id] = without_contents(whole)
+            if isinstance(reading := self._stored[session].get(whole.id), Reading) and whole.id not in self.turns_read:
+                doubts[whole.id] = doubtful(whole, reading)
         shown = []
         for reading in stored:
             if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):
                 shown.append(show_turn(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
+                shown[-1].doubtful = doubts.get(turn.id)
             elif not (cursor.open and reading is self._last(session)):  # that one has begun to grow again
                 shown.append(ShownTurn(reading))
         return shown

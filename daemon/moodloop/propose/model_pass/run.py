@@ -12,13 +12,11 @@ from moodloop.capture.catch_up import Progress, Wanted
 from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.model_pass.answer import ModelAnswer
-from moodloop.propose.model_pass.conversation import ShownEntry, message_entry
+from moodloop.propose.model_pass.answer import ReviewingAnswer
 from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
 from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
 from moodloop.propose.model_pass.sendable import still_sendable
 from moodloop.propose.model_pass.storing import store_answer, store_silent
-from moodloop.read.turns import Message, Turn
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
@@ -26,7 +24,7 @@ from moodloop.store.lock import acquire
 from moodloop.store.outcomes import report_outcome
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Rating, signal_id
+from moodloop.store.records import signal_id
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
@@ -75,34 +73,6 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
     """
     planned = _ModelPass(home, config, wanted, asked=True, whole=whole)
     return Preview(planned.plan, [planned.input_for(b, planned.sessions).request.text for b in planned.plan.batches])
-
-
-def rate_rows(rows: list[tuple[str, str]], config: Config) -> dict[int, Rating | None]:
-    """Has a model rate messages, each given with the reply before it. By the row's place; None if neutral."""
-    batches: list[list[ShownEntry]] = []
-    room = 0
-    for number, (text, previous) in enumerate(rows):
-        message, turn = Message(str(number), text), Turn(session_id=str(number))
-        entry = message_entry(message, turn, Turn(reply=previous) if previous.strip() else None, "")
-        if entry.rating and entry.shown["said"]:
-            if entry.size > room:
-                batches.append([])
-                room = config.message_model.batch_characters
-            batches[-1].append(entry)
-            room -= entry.size
-    return asyncio.run(_rate_all(batches, config))
-
-
-async def _rate_all(batches: list[list[ShownEntry]], config: Config) -> dict[int, Rating | None]:
-    slots = asyncio.Semaphore(SIDE_BY_SIDE)
-
-    async def rate(batch: list[ShownEntry]) -> dict[int, Rating | None]:
-        model_input = compose_input(batch, config.proposals)
-        async with slots:
-            ratings = (await ask(config.message_model, model_input.request, ModelAnswer)).rate(model_input.ratings)
-        return {int(model_input.ratings[key].message_id): rating for key, rating in ratings.items()}
-
-    return {number: rating for rated in await asyncio.gather(*map(rate, batches)) for number, rating in rated.items()}
 
 
 class _ModelPass:
@@ -163,6 +133,7 @@ class _ModelPass:
             sessions.past(project, int(size * _PAST_SHARE), shown, self.read_before),
             known_patterns(sessions.inputs, project, self.wanted),
             instruction_lines(sessions.inputs, project, int(size * _INSTRUCTIONS_SHARE)),
+            [turn.doubtful for turn in batch.turns if turn.doubtful],
         )
 
     async def _read_all(self, progress: Progress) -> None:
@@ -190,7 +161,7 @@ class _ModelPass:
             model_input = self.input_for(batch, sessions)
             try:
                 with self.allowance.call():
-                    answer = await ask(self.settings, model_input.request, ModelAnswer)
+                    answer = await ask(self.settings, model_input.request, ReviewingAnswer)
                     ratings = answer.rate(model_input.ratings)
             except ModelError as error:
                 self.error, batch.has_failed = self.error or error, True

@@ -27,22 +27,25 @@ def sendable_turns(cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
             # Recording can be turned off in the middle of a turn, and on again before it ends.
             moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
             if not any(tombstones.covers(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments)):
-                # Tool output and file contents are never sent, and are most of a turn's size.
-                steps = [replace(step, old="", new="", output="", original=None) for step in turn.steps]
-                yield replace(turn, steps=steps)
+                yield turn
     except OSError:  # hosts delete old transcripts
         return
+
+
+def without_contents(turn: Turn) -> Turn:
+    """The turn less tool output and file contents: most of its size, and no part of the conversation."""
+    return replace(turn, steps=[replace(step, old="", new="", output="", original=None) for step in turn.steps])
 
 
 def still_sendable(turns: list[ShownTurn], tombstones: Tombstones) -> list[ShownTurn]:
     """The turns and their entries, less what has been forgotten since they were read."""
     return [
-        replace(turn, entries=[entry for entry in turn.entries if not is_covered(tombstones, entry)])
+        replace(turn, entries=[entry for entry in turn.entries if not _is_covered(tombstones, entry)])
         for turn in turns
         if not tombstones.covers_signal(turn.signal)
     ]
 
 
-def is_covered(tombstones: Tombstones, entry: ShownEntry) -> bool:
+def _is_covered(tombstones: Tombstones, entry: ShownEntry) -> bool:
     """Whether a deletion or a pause covers it, or the turn that it rates: it holds a little of that too."""
     return any(tombstones.covers_signal(signal) for signal in (entry.signal, entry.rating) if signal)

@@ -9,17 +9,19 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.model_pass.answer import ModelAnswer, Ratings
+from moodloop.propose.model_pass.answer import Ratings, ReviewingAnswer
 from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
 from moodloop.propose.model_pass.conversation import ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.propose.model_pass.plan import Batch, ReadableSessions
-from moodloop.propose.model_pass.sendable import is_covered, still_sendable
+from moodloop.propose.model_pass.review import revised
+from moodloop.propose.model_pass.sendable import still_sendable
+from moodloop.sense.labelling import signs_of
 from moodloop.sense.matches import pattern_of, subject_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
-from moodloop.store.records import Event, Instruction, Match, Pattern, Rating
+from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Reading
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 
@@ -35,17 +37,23 @@ def store_silent(home: Home, turns: list[ShownTurn], inputs: AnalysisInputs) -> 
 
 
 def store_answer(
-    home: Home, batch: Batch, model_input: ModelInput, answer: ModelAnswer, ratings: Ratings, sessions: ReadableSessions
+    home: Home,
+    batch: Batch,
+    model_input: ModelInput,
+    answer: ReviewingAnswer,
+    ratings: Ratings,
+    sessions: ReadableSessions,
 ) -> list[str]:
     """Stores it, and returns a line for each rule that was refused. `batch` keeps the turns that count as read."""
     config = sessions.inputs.config
     with state_lock(home), open_store(home) as store:
         tombstones = load_tombstones(store, config)
-        if any(is_covered(tombstones, entry) for entry in model_input.entries.values()):
+        if any(map(tombstones.covers_signal, model_input.signals)):
             batch.turns = []  # any part of the answer may tell of what has been forgotten
             return []
         stored = {pattern.pattern: pattern for pattern in store.signals(Pattern)}
-        checked = check_answer(answer, model_input, stored, config.proposals)
+        cleared = _store_opinions(store, answer, model_input)
+        checked = check_answer(answer, model_input, stored, config.proposals, cleared)
         if config.light.backend != "none":
             pairs = ((model_input.ratings[key], rating) for key, rating in ratings.items())
             read = sessions.inputs.matches.messages_read
@@ -65,6 +73,18 @@ def _attended_to(batch: Batch, model_input: ModelInput, ratings: Ratings) -> lis
     if len(left_out) <= _SLIPS * len(model_input.ratings):
         return batch.turns
     return [turn for turn in batch.turns if not any(e.rating and e.rating.id in left_out for e in turn.entries)]
+
+
+def _store_opinions(store: Store, answer: ReviewingAnswer, model_input: ModelInput) -> set[str]:
+    """Revises the readings that the model judged, and returns the ids of those that are left with no fault."""
+    cleared = set()
+    for shown, opinions in answer.opinions(model_input.doubts):
+        if stored := store.get(Reading, shown.id):  # a later turn may have changed it meanwhile
+            reading = revised(stored, opinions, store.readings_of_session(stored.session_id, stored.timestamp, 1))
+            store.add([reading])
+            if not signs_of(reading):
+                cleared.add(reading.id)
+    return cleared
 
 
 def _store_ratings(store: Store, config: Config, pairs: list[tuple[Rating, Rating | None]]) -> set[str]:
