@@ -124,14 +124,15 @@ def _spare_twins(inputs: AnalysisInputs) -> Iterator[Proposal]:
 
 
 def _overruled_by_a_model(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """What phrases proposed from evidence that a model has since read, unless a draft still calls for it."""
+    """What was proposed from messages that a model has read, or findings that it withdrew, unless still called for."""
     called_for, matches = {draft.pattern for draft in drafts}, inputs.matches
     read = matches.messages_read.union(*(d.subjects for d in drafts if d.pattern in matches.model_patterns))
+    cleared = {reading.id for reading in matches.history.readings if not all(one.holds for one in reading.opinions)}
     for proposal in inputs.proposals.values():
         meta = proposal.meta
         if proposal.status == "pending" and meta.pattern not in called_for and is_by_phrases(meta.pattern):
             evidence = inputs.evidence_of(meta.pattern, proposal.scope, meta.signals)
-            if any(subject_of(signal) in read for signal in evidence):
+            if any(subject_of(signal) in read for signal in evidence) or not cleared.isdisjoint(meta.signals):
                 yield proposal
 
 
