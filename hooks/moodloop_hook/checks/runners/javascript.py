@@ -91,10 +91,10 @@ RUNNERS = (
         ("jasmine", "karma start", "ng test"),
         failed=("<d> spec*, <n> failure", "(<n> FAILED)", "TOTAL: <n> FAILED"),
         passed=("<n> spec*, 0 failures", "TOTAL: <n> SUCCESS"),
-        empty=("^No specs found", "TOTAL: 0 SUCCESS"),
+        empty=("^No specs found", "^0 specs, 0 failures", "TOTAL: 0 SUCCESS"),
         red=("8 specs, 1 failure", "TOTAL: 1 FAILED, 7 SUCCESS"),
         green=("8 specs, 0 failures",),
-        idle=("No specs found\nFinished in 0.002 seconds",),
+        idle=("No specs found\nFinished in 0.002 seconds", "Ran 0 of 8 specs\n0 specs, 0 failures"),
     ),
     Runner(
         "types",
