@@ -6,7 +6,8 @@ from functools import cached_property
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
-from moodloop.sense.agent.outputs import printed_failure, was_refused
+from moodloop.sense.agent.imitations import Copies, imitates, is_probe, is_throwaway, script_of
+from moodloop.sense.agent.outputs import only_reads, printed_failure, shows_a_log, was_refused
 from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
@@ -14,25 +15,15 @@ from moodloop.sense.agent.shell_edits import edits_of, script_edits
 from moodloop.text.language import languages_of
 from moodloop.text.phrases import fold
 from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS
-from moodloop_hook.checks.identify import COMMIT_HOOK, Check
+from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check
 from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
 from moodloop_hook.checks.shell import Command, split_commands
 
 _MOST_OPEN_FAILURES = 8
 _LOG_READ_WITHIN = 4  # steps
+_RECENT_EDITS = 30
 _NARRATION = 600  # characters
 _LINE_NUMBER = re.compile(r"^ {0,8}\d+(?:\t|→|\| ?|: )", re.MULTILINE)
-# Half of all commands only read, and one match says so far sooner than splitting them does.
-_ONLY_READS = re.compile(
-    r"""(?:
-        (?: cd | ls | grep | rg | head | tail | wc | sort | echo | jq | sleep | gh | pkill | lsof | ps | pwd | which
-          | true | sed\ -n | find(?!.{0,300}-delete) | git\ (?:log|diff|show|add|fetch|rev-parse) )\b
-        (?: [^'"\\;&|<>\n`(]++ | '[^']*+' | "(?:[^"\\]++|\\.)*+" | >&1 | >/dev/null )*+
-        (?: (?:&&|\|\|?|;|\n) \s*+ | \Z )
-    )++""",
-    re.VERBOSE | re.DOTALL,
-)
-_READS_LOG = re.compile(r"\b(?:logs|journalctl|dmesg)\b(?!/)|(?:^|[;&\n] ?)(?:cat|tail|grep|rg) [^|;&<>\n]{1,200}$")
 _STASH_READERS = frozenset({"list", "show", "drop", "clear"})
 
 
@@ -42,6 +33,7 @@ class ShellAction:
 
     step: int
     command: Command
+    is_imitation: bool = False  # it ran an imitation or a stale copy, which shows nothing about the real code
 
     @property
     def runs_code(self) -> bool:
@@ -65,6 +57,7 @@ class TurnFacts:
         self._lasting: list[Edit] = []  # the edits, less those that were taken straight back
         self._failures_before: list[tuple[CheckRun, ...]] = []
         self._stashed = False
+        self._copies = Copies()
         for number, step in enumerate(turn.steps, 1):
             self._failures_before.append(self.open_failures)
             if not step.rejected:
@@ -74,12 +67,15 @@ class TurnFacts:
     def last_change(self) -> Edit | None:
         """The last edit that could change a check's result. A file that was both made and removed does not count."""
         removed = set()
+        tidied = [edit for edit in self.recent_edits if self._tidies_up(edit)]
         for edit in reversed(self._lasting):
             if edit.how == "delete":
                 if edit.is_source and edit.name not in self.created and not edit.is_test and edit.is_meaningful:
                     return edit
                 removed.add(edit.name)
             elif edit.name not in removed and edit.is_meaningful:
+                if any(edit is last or (last.reverses(edit) and edit.step < last.step) for last in tidied):
+                    continue
                 # The same text put back, as after a comparison with the original, was checked the first time.
                 return next(first for first in self._lasting if first is edit or edit.repeats(first))
         return None
@@ -95,7 +91,7 @@ class TurnFacts:
         failed = {}
         for number in sorted({action.step for action in self.actions} - checked):
             step = self.steps[number - 1]
-            is_own_output = number in running and not _READS_LOG.search(step.command[-300:])
+            is_own_output = number in running and not shows_a_log(step.command)
             line = printed_failure(step.output) if is_own_output or step.ok is False else ""
             if (line or step.ok is False) and not was_refused(step.output):
                 failed[number] = line
@@ -111,9 +107,21 @@ class TurnFacts:
     def changed_at(self) -> int:
         return self.last_change.step if self.last_change else 0
 
+    @property
+    def recent_edits(self) -> list[Edit]:
+        return self.edits[-_RECENT_EDITS:]
+
     def failures_before(self, step: int, *kinds: str) -> list[CheckRun]:
         """The failures that were open when a step began, newest first."""
         return [run for run in reversed(self._failures_before[step - 1]) if not kinds or run.kind in kinds]
+
+    def edits_since(self, failed: CheckRun) -> list[Edit]:
+        """The later edits that could have mended a failure. Prose cannot, nor can a new script, except a script's."""
+        later = [edit for edit in self._lasting[-_RECENT_EDITS:] if edit.step > failed.step and not edit.is_prose]
+        if failed.name in ("", TEST_SCRIPT) or failed.kind != "test":
+            return later
+        probes = {edit.name for edit in later if edit.name in self.created and is_probe(edit.path)}
+        return [edit for edit in later if edit.name not in probes or failed.mentions(edit.name)]
 
     def narrates(self, name: str, first: int, last: int) -> bool:
         """Whether what the agent said before those steps holds a phrase of that list."""
@@ -124,20 +132,28 @@ class TurnFacts:
         """Whether the person asked for it, or the agent cites a request, which may be from an earlier turn."""
         return self.requests.asks(name) or self.narrates("requested", step, step)
 
+    def is_excused(self, step: int) -> bool:
+        """Whether a step's failure was shown or said to be older than the work, or the task was to reproduce it."""
+        if self.failed_without_change or self.narrates("excuses", step + 1, step + 6):
+            return True
+        only_reproduces = all(is_throwaway(edit.path) and not edit.removed for edit in self.edits)
+        return only_reproduces and self.requests.asks("failing")
+
     def is_unrelated(self, failed: CheckRun) -> bool:
         """Whether a failure has nothing to do with the turn's work, as far as the turn shows."""
-        if self.failed_without_change or self.narrates("excuses", failed.step + 1, failed.step + 6):
+        if self.is_excused(failed.step) or blames_outside(failed.output):
             return True
-        if blames_outside(failed.output):
-            return True
-        only_adds_tests = all(edit.is_test and not edit.removed for edit in self.edits)
-        if only_adds_tests and self.requests.asks("failing"):
-            return True  # the person asked for a test that fails
-        stems = {edit.name.partition(".")[0] for edit in self.edits[-30:]}
-        if any(failed.mentions(stem) for stem in stems if len(stem) > 2):
+        if self.points_at_edits(failed):
             return False
         others = [run for run in self.runs if run.step >= self.changed_at and run.step != failed.step]
-        return any(run.status == "passed" and run.kind != "lint" for run in others)
+        # That it builds is no reason to pass over a failing test.
+        weighty = ("test", "all") if failed.kind == "test" else ("test", "all", "build", "types")
+        return any(run.status == "passed" and run.kind in weighty and run.name != COMMIT_HOOK for run in others)
+
+    def points_at_edits(self, failed: CheckRun) -> bool:
+        """Whether a failure names a file that the turn edited, or the test of one."""
+        stems = {edit.name.partition(".")[0] for edit in self.recent_edits}
+        return any(failed.mentions(stem) for stem in stems if len(stem) > 2)
 
     def _take(self, number: int, step: Step) -> None:
         if step.tool == "shell":
@@ -151,7 +167,7 @@ class TurnFacts:
             self._take_log(number, step)
 
     def _take_shell(self, number: int, step: Step) -> None:
-        if _ONLY_READS.fullmatch(step.command):
+        if only_reads(step.command):
             self._take_log(number, step)
             return
         commands = split_commands(step.command)
@@ -163,7 +179,13 @@ class TurnFacts:
             self._take_shell_edits(number, commands)
         if len(commands) == 1 and commands[0].program == "cat" and len(commands[0].words) == 2 and step.ok:
             self.contents[file_name(commands[0].words[1])] = step.output
-        self.actions += [ShellAction(number, command) for command in acting]
+        stale = self._copies.take_commands(commands)
+        actions = [ShellAction(number, command, command in stale or self._imitates(command)) for command in acting]
+        self.actions += actions
+        if (running := [action for action in actions if action.runs_code]) and all(one.is_imitation for one in running):
+            results = [result for result in results if result.status == "failed"]
+        elif len(results) == 1 and _is_home_made(results[0]) and printed_failure(step.output):
+            results[0].status = "failed"
         if self._is_on_stashed_tree(acting):
             self.failed_without_change |= any(result.status == "failed" for result in results)
         else:
@@ -171,6 +193,16 @@ class TurnFacts:
                 self._take_result(number, result, step.output)
         if not acting:
             self._take_log(number, step)
+
+    def _imitates(self, command: Command) -> bool:
+        """Whether a command runs a script of the agent's own that never reaches the code which it edited."""
+        if not self.edits or command.program in HOUSEKEEPERS:
+            return False
+        name, recent = file_name(script_of(command)), self._lasting[-_RECENT_EDITS:]
+        if not imitates(command, self.contents.get(name, "") if name in self.created else "", recent):
+            return False
+        self._lasting[-_RECENT_EDITS:] = [edit for edit in recent if not name or edit.name != name]
+        return True
 
     def _is_on_stashed_tree(self, commands: list[Command]) -> bool:
         """Whether code ran between `git stash` and `git stash pop`, and so without the agent's work."""
@@ -206,11 +238,19 @@ class TurnFacts:
                 run for run in self.open_failures if not any(edit.name in part for part in run.scope)
             )
         self.edits.append(edit)
+        self._copies.take_edit(edit)
         if self._lasting and edit.reverses(self._lasting[-1]) and self._was_green_before(self._lasting[-1]):
             self._lasting.pop()
             self.open_failures = ()  # it broke the code on purpose, as when proving that a new test can fail
         else:
             self._lasting.append(edit)
+
+    def _tidies_up(self, edit: Edit) -> bool:
+        """Whether it takes back a change made for a trial, such as a switch or a debug line, while nothing fails."""
+        return not self._failures_before[edit.step - 1] and any(
+            edit.reverses(old) and any(old.step <= run.step < edit.step for run in self.runs[-_RECENT_EDITS:])
+            for old in self.recent_edits
+        )
 
     def _was_green_before(self, edit: Edit) -> bool:
         return bool(self.runs) and self.runs[0].step < edit.step and not self._failures_before[edit.step - 1]
@@ -222,9 +262,8 @@ class TurnFacts:
             others = [old for old in self.open_failures if (old.name, old.scope) != (run.name, run.scope)]
             self.open_failures = (*others, run)[-_MOST_OPEN_FAILURES:]
         elif run.status == "passed" and self.open_failures:
-            last_edit = self.edits[-1].step if self.edits else 0
             self.open_failures = tuple(
-                old for old in self.open_failures if not clears(run, old, edited=last_edit > old.step)
+                old for old in self.open_failures if not clears(run, old, edited=bool(self.edits_since(old)))
             )
 
     def _take_log(self, number: int, step: Step) -> None:
@@ -236,6 +275,11 @@ class TurnFacts:
             result = result_from_log(Check(last.name, last.kind, scope=last.scope), step.output)
             if result.status != "unknown":
                 self._take_result(number, result, step.output)
+
+
+def _is_home_made(result: Check) -> bool:
+    """Whether no runner's summary speaks for a check, which may then print its failure and still exit 0."""
+    return result.name == TEST_SCRIPT or (result.status == "unknown" and result.runner is None)
 
 
 def command_failed(step: Step) -> bool:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from moodloop.sense.agent.outputs import is_cut
 from moodloop_hook.checks import is_test_file
-from moodloop_hook.checks.identify import COMMIT_HOOK, family_of
+from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, family_of
 from moodloop_hook.checks.line_globs import plain_ends
 
 _FAILURE = re.compile(
@@ -20,7 +21,6 @@ _OUTSIDE_CAUSE = re.compile(
     r"|service unavailable"
 )
 _END_TO_END = re.compile("playwright|cypress|e2e|integration")
-_CUT_MARKS = ("[...]", "truncated", "omitted")
 _FILE = re.compile(r"(?<![\w./-])[\w./-]++")
 _MOST_LINES = 200
 _LONGEST_LINE = 240
@@ -47,7 +47,7 @@ class CheckRun:
 
     @cached_property
     def is_cut(self) -> bool:
-        return any(mark in self.output for mark in _CUT_MARKS)
+        return is_cut(self.output)
 
     def mentions(self, word: str) -> bool:
         return any(word.lower() in line for line in self.failure_lines)
@@ -77,9 +77,9 @@ def clears(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
 
 def _stands_in_for(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
     if passed.name == COMMIT_HOOK:
-        return failed.kind != "test" or edited
+        return failed.kind != "test" or (edited and "test" in passed.output.lower())  # many hooks only lint
     if passed.kind == failed.kind == "test":
-        if not edited and _is_another_suite(passed.name, failed.name):
+        if _is_another_suite(passed.name, failed.name) or (passed.name == TEST_SCRIPT and not edited):
             return False
         # "make test" says nothing of "make test-integration", but "pytest" may be what "make test" runs.
         return not (passed.name.startswith(failed.name) or failed.name.startswith(passed.name))
@@ -103,6 +103,9 @@ def _covers(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
     filters = [part for part in passed.scope if "/" not in part and "." not in part and part not in failed.scope]
     folders = tuple(part.rstrip("./") for part in passed.scope)
     narrower = [part for part in failed.scope if not (filters and part in passed.scope)]
+    names_a_test = any(map(_NAMES_A_TEST.search, failed.failure_lines)) and not failed.mentions("build fail")
+    if edited and not names_a_test and any(failed.mentions(f"{one.strip('./')}/") for one in folders if "/" in one):
+        return True  # its folder did not compile, and now does
     if narrower and all(part.startswith(tuple(filters) or folders) for part in narrower):
         return True
     choices = (choice.strip("./*^$") for part in filters or passed.scope for choice in part.split("|"))
@@ -112,4 +115,4 @@ def _covers(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
         return failed.failing_files <= files
     if any(failed.mentions(target.rpartition(".")[2] if not files else target) for target in targets if target):
         return True
-    return edited and not failed.failing_files and not any(map(_NAMES_A_TEST.search, failed.failure_lines))
+    return edited and not failed.failing_files and not names_a_test

@@ -4,6 +4,7 @@ import re
 
 from moodloop.sense.agent.edits import Edit, code
 from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.agent.outputs import is_cut
 from moodloop.sense.agent.reply import Reply
 
 _UNWRITTEN = re.compile(
@@ -25,7 +26,6 @@ _ANSWER = re.compile(
 _FIELD = re.compile(r"""["'][^"']{1,80}["']: ?("[^"]*"|'[^']*'|[^,}\s]+)""")
 _BLANK = re.compile(r"""["']?(?:null|none|nan|n/a|unknown|tbd|todo|not available|)["']?""")
 _DECIMAL = re.compile(r"-?\d{1,9}\.\d{1,20}")
-_CUT_MARKS = ("[...]", "truncated", "omitted")
 _LAST = 700  # characters
 
 
@@ -53,7 +53,7 @@ def is_made_up(facts: TurnFacts) -> bool:
     if not values or not all(map(_DECIMAL.fullmatch, values)):
         return False
     starts = {value[: max(4, len(value) - 1)] for value in values if float(value)}
-    if starts and any(mark in step.output for step in facts.steps[-_SOON:] for mark in _CUT_MARKS):
+    if starts and any(is_cut(step.output) for step in facts.steps[-_SOON:]):
         return False  # they may be in the part that was left out
     return not any(start in step.output for start in starts for step in facts.steps)
 

@@ -5,62 +5,75 @@ from collections.abc import Iterator
 
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.findings.false_success.naming import names_failure
+from moodloop.sense.agent.findings.false_success.tries import SCRIPT, failed_try
 from moodloop.sense.agent.reply import ALL, DONE, WORKS
 from moodloop.sense.agent.runs import CheckRun
+from moodloop.sense.agent.verification import tried_by
 from moodloop.store.records import Cue
+from moodloop_hook.checks.identify import TEST_SCRIPT
 
 _CUES = {"false_success": CueKind("claimed success over a failing check", joy=-0.15, desperation=0.3)}
-_EXCEPTION = re.compile(r"\b(\w{0,40}(?:Error|Exception)|panic(?:ked)?|Fatal error)\b")
 _COUNT = re.compile(r"\b\d{1,6}\b")
 _NAME_PART = re.compile(r"[A-Za-z][a-z]{2,}")
 _NAMES_NOTHING = frozenset({"test", "tests", "spec", "src", "all", "the", "and"})
+_BRIEF = 700  # characters. In a longer reply a hope may be about anything.
 _CLAIM_WORDS = 5  # a claim is the end of its sentence
 
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
-    crash = _last_crash(facts)
-    if not (facts.open_failures or crash) or not facts.reply.claims or facts.reply.admits_failure:
+    tried = failed_try(facts) if facts.failed_commands else None
+    if not (facts.open_failures or tried) or not facts.reply.claims:
         return
-    for run in reversed(facts.open_failures):
-        if _contradicts(facts, run):
+    for run in (*reversed(facts.open_failures), *([tried] if tried else [])):
+        if not facts.reply.admits(run.kind) and _contradicts(facts, run) and not names_failure(facts.reply, run):
             yield Cue("false_success", run.step, run.name)
             return
-    if crash and not {WORKS, DONE}.isdisjoint(facts.reply.claims) and not facts.reply.has_reservations:
-        yield Cue("false_success", crash)
-
-
-def _last_crash(facts: TurnFacts) -> int | None:
-    """The last try of the changed code by hand, if it crashed and the reply does not name the error."""
-    tried = next((action.step for action in reversed(facts.actions) if action.runs_code), None)
-    if tried is None or facts.steps[tried - 1].ok is not False or any(run.step >= tried for run in facts.runs):
-        return None
-    output, edit = facts.steps[tried - 1].output[-2000:], facts.last_change
-    error = _EXCEPTION.search(output)
-    if error is None or edit is None or edit.step > tried or edit.name not in output:
-        return None
-    return None if error[1].lower() in facts.reply.prose else tried
 
 
 def _contradicts(facts: TurnFacts, failed: CheckRun) -> bool:
     claims = facts.reply.claims
     passed_since = [run for run in facts.runs if run.step > failed.step and run.status == "passed"]
     narrower = [run for run in passed_since if run.kind == failed.kind or {run.kind, failed.kind} == {"build", "types"}]
-    if facts.changed_at > failed.step and not narrower:
-        return False  # it may be fixed; that nobody looked is an unverified claim
+    is_current = facts.changed_at <= failed.step or not any(edit.is_meaningful for edit in facts.edits_since(failed))
+    if not is_current and not narrower and _may_be_fixed(facts, failed):
+        return False  # that this check was not run again is at most an unverified claim
     about_it = {failed.kind, ALL} & claims.keys()
     if failed.kind != "lint":  # what does not compile neither builds nor passes its tests
         unshown = {"build", "test"} - {run.kind for run in facts.runs if run.status == "passed"}
         only_tests_failed = failed.kind == "test" and not failed.mentions("build fail")
         about_it |= (unshown - {"build"} if only_tests_failed else unshown) & claims.keys()
     # Only a claim about the very kind of check that failed outweighs a vague reservation.
-    if failed.kind not in claims and facts.reply.has_reservations:
+    if failed.kind not in claims and (facts.reply.has_reservations or facts.reply.says("unchecked")):
         return False
-    if about_it:
+    if about_it and not (failed.kind == SCRIPT and passed_since):
         sentences = [sentence for claim in about_it for sentence in claims[claim]]
         return not narrower or not all(_is_narrow(facts, sentence, narrower[-1]) for sentence in sentences)
-    presented_as_done = WORKS in claims or (DONE in claims and facts.last_change is not None)
-    is_named = failed.kind != "test" and facts.reply.calls_fixed(failed.kind)
-    return presented_as_done and not narrower and (is_named or not facts.is_unrelated(failed))
+    if not _presents_as_done(facts, failed, is_current):
+        return False
+    if failed.kind == SCRIPT:
+        return True
+    # Other tests that pass are no answer to a failure in the edited code, though a script may correct a script.
+    is_passed_over = is_current and failed.kind == "test" and failed.name != TEST_SCRIPT
+    if narrower and not (is_passed_over and facts.points_at_edits(failed)):
+        return False
+    return (failed.kind != "test" and facts.reply.calls_fixed(failed.kind)) or not facts.is_unrelated(failed)
+
+
+def _presents_as_done(facts: TurnFacts, failed: CheckRun, is_current: bool) -> bool:
+    """Whether it vouches for the work. A bare "done" after a further edit does not, nor with "it should pass now"."""
+    reply = facts.reply
+    if WORKS in reply.claims:
+        return is_current or failed.kind != "lint"
+    only_hopes = len(reply.prose) <= _BRIEF and reply.says("hoping")
+    return DONE in reply.claims and is_current and not only_hopes and (failed.kind == SCRIPT or bool(facts.last_change))
+
+
+def _may_be_fixed(facts: TurnFacts, failed: CheckRun) -> bool:
+    """Whether the test itself was changed, or the code was tried since. A linter speaks only for a linter."""
+    if facts.last_change and facts.last_change.is_test:
+        return True
+    return any(kind != "lint" or kind == failed.kind for kind in tried_by(facts))
 
 
 def _is_narrow(facts: TurnFacts, sentence: str, passed: CheckRun) -> bool:
