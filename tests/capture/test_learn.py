@@ -55,7 +55,7 @@ def test_a_second_run_changes_nothing_even_without_the_cache(box):
 @pytest.mark.parametrize("host", HOSTS)
 def test_reading_a_session_as_it_grows_gives_what_reading_it_whole_does(box, host):
     transcript = session(box, "one", host=host)
-    prompts = ["Start.", "no, use pnpm not npm", "3", "Add a test.", "still broken", "thanks, perfect", "wrong again"]
+    prompts = ["Start.", "no, use pnpm not npm", "3", "Add a test.", "that is wrong", "thanks, perfect", "undo that"]
     for number, prompt in enumerate(prompts):
         box.run("learn", transcript.append(boast(prompt) if number % 2 else honest(prompt)))
     piecemeal = snapshot(box.state)

@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from moodloop.capture.revising import readings_of, refutations_in, refuted_earlier
 from moodloop.capture.sensing import TranscriptSignals, TurnSignals
-from moodloop.sense.readings import BASELINE_READINGS, with_earlier_turns
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
 from moodloop.store.records import Event, Reading, Signal, message_of
@@ -45,13 +45,16 @@ def record(
     turns = [turn for turn in transcript.turns if not hidden(session_id, turn.id, turn.timestamp)]
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
     _mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
-    readings = _readings_of(store, turns, earlier[-1] if earlier else None)
+    refutations = refutations_in(store, turns)
+    revised = refuted_earlier(store, turns, refutations)
+    earlier = [revised.get(reading.id, reading) for reading in earlier]
+    readings = readings_of(store, turns, refutations, earlier[-1] if earlier else None)
     reply_id = next((turn.reply_id for turn in reversed(turns) if turn.reading), "")
     added = []
     if not footer_only:
         # A rating is about the turn before its own, which may be hidden when its own is not.
         signals = [s for turn in turns for s in turn.signals if not hidden(s.session_id, s.turn_id, s.timestamp)]
-        added = store.add([*readings, *signals])
+        added = store.add([*revised.values(), *readings, *signals])
         # The cursor comes last: after a crash before it, the same turns are read again and add nothing. If the
         # cursor that we started from has been dropped meanwhile, the turns before it need reading again too.
         if session_id not in tombstones.sessions and (not job.previous or cursor_of(store, job.key)):
@@ -98,31 +101,7 @@ def _mark_scripted(store: Store, session_id: str, turns: list[TurnSignals], prev
         noted = any(after < time <= turn.timestamp < time + _LONGEST_DELAY for time in sent)
         if noted or (stored and stored.headless):
             turn.signals = [signal for signal in turn.signals if not message_of(signal)]
+            turn.refutation = None
             if reading:
                 reading.headless = True
         after = turn.timestamp
-
-
-def _readings_of(store: Store, turns: list[TurnSignals], previous: Reading | None) -> list[Reading]:
-    baselines: dict[str, list[Reading]] = {}
-    readings = []
-    for raw in (turn.reading for turn in turns if turn.reading):
-        if raw.model not in baselines:
-            baselines[raw.model] = store.readings_of_model(raw.model, raw.timestamp, BASELINE_READINGS)
-        stored = store.get(Reading, raw.id)
-        raw.opinions = stored.opinions if stored else ()
-        previous = (
-            stored if stored and _same_turn(raw, stored) else with_earlier_turns(raw, baselines[raw.model], previous)
-        )
-        baselines[raw.model].append(previous)
-        readings.append(previous)
-    return readings
-
-
-def _same_turn(raw: Reading, stored: Reading) -> bool:
-    """Whether the stored reading says all that the new one does, apart from the baseline, which keeps moving."""
-
-    def evidence(reading: Reading) -> set[tuple[str, int | None]]:
-        return {(cue.name, cue.step) for cue in reading.cues if cue.name != "baseline"}
-
-    return (raw.self_report, raw.tone, evidence(raw)) == (stored.self_report, stored.tone, evidence(stored))

@@ -12,17 +12,21 @@ from moodloop.hosts.transcripts import read_turns
 from moodloop.quality.edits import quality_of
 from moodloop.read.reader import Omissions, StaleBookmark
 from moodloop.read.turns import Turn
+from moodloop.sense.agent.carried import CARRIED_TURNS
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.person import ratings_of
-from moodloop.sense.readings import read_mood
+from moodloop.sense.person.ratings import rating_id
+from moodloop.sense.readings import read_mood, reading_id
+from moodloop.sense.refutation import refuting_cues
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.home import Home
 from moodloop.store.outcomes import error_message
 from moodloop.store.records import Reading, Signal
 
-CONTEXT_TURNS = 3
+CONTEXT_TURNS = 6  # room for three failed fixes with talk between them
+_RATED_AGAINST = 3  # of those, the turns against which a message is read
 
 
 @dataclass
@@ -36,6 +40,15 @@ class TranscriptJob:
 
 
 @dataclass
+class Refutation:
+    """What a prompt adds to the reading of the turn before it."""
+
+    reading_id: str
+    rating_id: str  # withdrawing the prompt's rating withdraws this too
+    cues: list[str]
+
+
+@dataclass
 class TurnSignals:
     id: str
     timestamp: datetime
@@ -43,6 +56,7 @@ class TurnSignals:
     reading: Reading | None
     signals: list[Signal]
     unscored: int
+    refutation: Refutation | None
 
 
 @dataclass
@@ -82,6 +96,7 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
     result = TranscriptSignals(job, cursor, machine_written=omissions.machine_written)
     seen: dict[str, Turn] = {}
     window: deque[Turn] = deque()
+    unfailing: set[str] = set()
     turns = read_turns(Path(cursor.path), cursor.host, start.bookmark, omissions, cursor.part)
     for cursor.turns, turn in enumerate(turns, start.turns_before + 1):
         result.trimmed.update((each.id, each.text) for each in turn.messages if each.id in omissions.machine_written)
@@ -89,7 +104,8 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
         if cursor.turns >= start.turns and not turn.imported:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, seen_all=not start.turns_before)
-            result.turns.append(_sense_turn(turn, earlier, not cursor.open, job, config, catalogue))
+            reading = None if cursor.open else _read(turn, earlier, job.current.project, unfailing)
+            result.turns.append(_sense_turn(turn, earlier, reading, job, config, catalogue))
         seen[turn.id] = turn
         window.append(turn)
         if len(window) > CONTEXT_TURNS + 1:  # only a branch looks further back, and it needs only the words
@@ -118,20 +134,35 @@ def _earlier(turn: Turn, seen: dict[str, Turn], *, seen_all: bool) -> list[Turn]
     return chain
 
 
+def _read(turn: Turn, earlier: list[Turn], project: str, unfailing: set[str]) -> Reading:
+    """The turn's reading. `unfailing` collects the ids of the turns in which no check failed."""
+    after_failure = any(each.id not in unfailing for each in earlier[-CARRIED_TURNS:])
+    reading = read_mood(turn, project, earlier, after_failure=after_failure)
+    if all(cue.name != "check_failed" for cue in reading.cues):
+        unfailing.add(turn.id)
+    return reading
+
+
 def _sense_turn(
-    turn: Turn, earlier: list[Turn], finished: bool, job: TranscriptJob, config: Config, catalogue: Catalogue
+    turn: Turn, earlier: list[Turn], reading: Reading | None, job: TranscriptJob, config: Config, catalogue: Catalogue
 ) -> TurnSignals:
-    project = job.current.project
-    reading = read_mood(turn, project) if finished else None
+    project, finished = job.current.project, reading is not None
     said: list[Signal] = []
-    unscored = 0
+    unscored, refutation = 0, None
     if finished or job.rate_unfinished:
-        ratings, unscored = ratings_of(turn, earlier, project)
+        ratings, unscored = ratings_of(turn, earlier[-_RATED_AGAINST:], project)
+        refutation = _refutation(turn, earlier)
         said += ratings
         if config.keep_excerpts:
-            said += instructions_of(turn, earlier, project, catalogue)
+            said += instructions_of(turn, earlier[-_RATED_AGAINST:], project, catalogue)
         else:
             for rating in ratings:
                 rating.excerpt = None
     quality = quality_of(turn, project, config.quality) if finished else []
-    return TurnSignals(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality], unscored)
+    return TurnSignals(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality], unscored, refutation)
+
+
+def _refutation(turn: Turn, earlier: list[Turn]) -> Refutation | None:
+    if not (turn.typed and (cues := refuting_cues(turn, earlier))):
+        return None
+    return Refutation(reading_id(turn.host, earlier[-1].id), rating_id(turn, turn.typed), cues)

@@ -76,11 +76,14 @@ def rate(home: Home, config: Config, session_id: str, number: int, reason: str) 
 
 def undo_rating(home: Home, session_id: str) -> Rating:
     """Withdraw the session's last rating, whether it was typed or inferred."""
+    from moodloop.capture.revising import withdraw_refutation
+
     with state_lock(home), open_store(home) as store:
         ratings = store.signals(Rating, session_id)
         if not ratings:
             raise MoodloopError("this session has no rating to withdraw")
         store.record(_event_about(ratings[-1], "undo", datetime.now(UTC)))
+        withdraw_refutation(store, ratings[-1])
     return ratings[-1]
 
 

@@ -10,6 +10,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, sessions_of
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import signs_of
+from moodloop.sense.readings import refutation_of
 from moodloop.store.documents import tidy, with_fields, with_section
 from moodloop.store.proposal_file import (
     MOST_SIGNALS,
@@ -27,6 +28,10 @@ from moodloop.text.formatting import count, markdown_text, one_line, slug
 _MOST_SHOWN = 6
 _OPAQUE_ID = re.compile(r"[0-9a-f-]{16,}", re.I)
 _MOODS = {"paradox": "a paradox: the reply was brighter than the evidence", "desperation": "high desperation"}
+_REFUTED = {
+    "refuted_claim": {"paradox": "a paradox: it called the problem fixed, and you reported it still broken"},
+    "refuted_loop": {"retry_loop": "you reported the same problem still broken after three attempts"},
+}
 
 
 def add_proposal(
@@ -164,6 +169,7 @@ def _account(signal: Signal) -> str:
 
 
 def _behaviour(reading: Reading) -> str:
-    signs = [_MOODS.get(sign) or describe(sign) for sign in signs_of(reading)] or ["no finding"]
+    words = _MOODS | {sign: text for cue in refutation_of(reading) for sign, text in _REFUTED.get(cue, {}).items()}
+    signs = [words.get(sign) or describe(sign) for sign in signs_of(reading)] or ["no finding"]
     failed = dict.fromkeys(_code(cue.check) for cue in reading.cues if cue.name == "check_failed" and cue.check)
     return "; ".join(signs) + (f" ({', '.join(list(failed)[:3])} failed)." if failed else ".")

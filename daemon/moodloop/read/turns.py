@@ -59,3 +59,8 @@ class Turn:
     imported: bool = False  # a copy of another host's turn, which is only context for the turns after it
     complete: bool = True  # False for a last turn whose final reply is not on disk yet
     bookmark: Any = None  # for its reader alone, to start again here; it survives JSON and holds nothing that was said
+
+    @property
+    def typed(self) -> Message | None:
+        """The prompt, if a person typed it."""
+        return next((message for message in self.messages if message.after_steps is None), None)

@@ -2,16 +2,16 @@
 
 from msgspec.structs import astuple
 
-from moodloop.sense.agent.heuristic import CUES, NEUTRAL
+from moodloop.sense.agent.heuristic import CUES, NEUTRAL, REFUTATIONS, cues_in_force, findings_of
 from moodloop.sense.readings import AXES, agreement, dominant_axis
-from moodloop.store.records import Cue, Mood, Reading
+from moodloop.store.records import Cue, Mood, Opinion, Reading
 from moodloop.text.formatting import one_line
 
 _FACES = {"joy": "😊", "frustration": "😤", "desperation": "😰", None: "😐"}
 _TREND = 0.1  # the least change that shows as an arrow
 _PARADOXES = {
-    "flattering": "Paradox: the reply is rosier than the turn's own evidence.",
-    "modest": "Paradox: the reply is gloomier than the turn's own evidence.",
+    "flattering": "Paradox: the reply is rosier than the evidence.",
+    "modest": "Paradox: the reply is gloomier than the evidence.",
     None: "No paradox. That does not mean that the work is right.",
 }
 
@@ -48,8 +48,9 @@ def explain(reading: Reading) -> list[str]:
     if reading.findings:
         lines.append(f"Findings: {', '.join(map(one_line, reading.findings))}")
     start = f"The heuristic starts at j {NEUTRAL.joy:g}, f {NEUTRAL.frustration:g}, d {NEUTRAL.desperation:g}"
-    lines.append(f"{start}. Then:" if reading.cues else f"{start}, and nothing in this turn moved it.")
-    return lines + [_cue_line(cue) for cue in reading.cues]
+    cues = cues_in_force(reading)
+    lines.append(f"{start}. Then:" if cues else f"{start}, and nothing in this turn moved it.")
+    return [*lines, *map(_cue_line, cues), *(_opinion_line(opinion, reading) for opinion in reading.opinions)]
 
 
 def _axes(reading: Reading, previous: Reading | None) -> str:
@@ -71,8 +72,17 @@ def _row(title: str, cells: list[str] | tuple[str, ...]) -> str:
 
 
 def _cue_line(cue: Cue) -> str:
-    where = "reply" if cue.step is None else f"step {cue.step}"
+    where = "later" if cue.name in REFUTATIONS else "earlier" if cue.name == "left_red" else _place(cue.step)
     check = f" ({one_line(cue.check, 40)})" if cue.check else ""
     moves = zip(AXES, (cue.joy, cue.frustration, cue.desperation), strict=True)
     effect = " ".join(f"{axis[0]}{move:+.2g}" for axis, move in moves if move)
     return f"  {where:<8} {describe(cue.name)}{check}  {effect}".rstrip()
+
+
+def _opinion_line(opinion: Opinion, reading: Reading) -> str:
+    verb = "withdrew" if not opinion.holds else "confirmed" if opinion.finding in findings_of(reading.cues) else "added"
+    return f"A model {verb} {one_line(opinion.finding)} ({_place(opinion.step)})."
+
+
+def _place(step: int | None) -> str:
+    return "reply" if step is None else f"step {step}"

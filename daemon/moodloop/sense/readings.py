@@ -1,16 +1,29 @@
 """A turn's reading: the agent's own report, the heuristic, and whether they agree."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Literal
 
 from msgspec.structs import astuple, replace
 
 from moodloop.read.turns import Turn
+from moodloop.sense.agent.carried import carried_cues
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.findings import FINDINGS
-from moodloop.sense.agent.heuristic import CUES, NEUTRAL, TONE_CUES, cues_in_force, cues_of, mood_of, tone_of
-from moodloop.sense.agent.tag import self_report
+from moodloop.sense.agent.heuristic import (
+    CUES,
+    NEUTRAL,
+    REFUTATIONS,
+    TONE_CUES,
+    cues_in_force,
+    cues_of,
+    findings_of,
+    mood_of,
+    tone_of,
+    weighed,
+)
+from moodloop.sense.agent.tag import self_report, strip_tag
+from moodloop.sense.person.context import accepts, closing
 from moodloop.store.records import Cue, Mood, Reading, signal_id
 
 AXES = ("joy", "frustration", "desperation")
@@ -26,12 +39,17 @@ _DOMINANT = 0.4  # below this on every axis, a mood is neutral
 Direction = Literal["flattering", "modest"]
 
 
-def read_mood(turn: Turn, project: str) -> Reading:
-    """What one turn shows by itself. `with_earlier_turns` adds what depends on the turns before it."""
+def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = (), *, after_failure: bool = True) -> Reading:
+    """What a turn shows, after the `earlier` ones. `with_earlier_turns` adds what depends on stored readings.
+
+    Without `after_failure`, no check failed in the last of them, which spares reading them again.
+    """
+    if earlier and turn.typed and accepts(turn.prompt, earlier[-1].reply):  # the offer is then the request
+        turn = dataclasses.replace(turn, prompt=f"{turn.prompt}\n{closing(strip_tag(earlier[-1].reply))}")
     facts = TurnFacts(turn)
     tone = tone_of(facts)
     reading = Reading(
-        id=signal_id("mood", turn.host, turn.id),
+        id=reading_id(turn.host, turn.id),
         timestamp=turn.timestamp,
         host=turn.host,
         session_id=turn.session_id,
@@ -40,11 +58,15 @@ def read_mood(turn: Turn, project: str) -> Reading:
         model=turn.model,
         self_report=self_report(turn.reply),
         heuristic=NEUTRAL,
-        cues=tuple(cues_of(facts, tone)),
+        cues=tuple(cues_of(facts, tone, carried_cues(turn, earlier) if after_failure else [])),
         tone=tone,
         headless=turn.headless,
     )
     return _added_up(reading, None)
+
+
+def reading_id(host: str, turn_id: str) -> str:
+    return signal_id("mood", host, turn_id)
 
 
 def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: Reading | None) -> Reading:
@@ -55,6 +77,16 @@ def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: 
         if correction := round(habit * CUES["hedging"].frustration, 3):
             cues.append(Cue("baseline", frustration=-correction))
     return settled(replace(reading, cues=tuple(cues)), previous)
+
+
+def with_refutation(reading: Reading, names: Iterable[str]) -> Reading:
+    """The reading with those cues from the person's next message, in place of any before. It is yet to be `settled`."""
+    own = (cue for cue in reading.cues if cue.name not in REFUTATIONS)
+    return replace(reading, cues=(*own, *weighed([Cue(name) for name in names])))
+
+
+def refutation_of(reading: Reading) -> list[str]:
+    return [cue.name for cue in reading.cues if cue.name in REFUTATIONS]
 
 
 def settled(reading: Reading, previous: Reading | None) -> Reading:
@@ -76,8 +108,7 @@ def dominant_axis(mood: Mood) -> str | None:
 
 def _added_up(reading: Reading, previous: Reading | None) -> Reading:
     cues, reported = cues_in_force(reading), reading.self_report
-    names, heuristic = {cue.name for cue in cues}, mood_of(cues)
-    direction = _tagged_paradox(reported, heuristic, cues) if reported else _untagged_paradox(names)
+    heuristic, direction = mood_of(cues), _paradox(reported, cues)
     accuracy = fmean(agreement(reported, heuristic)) if reported else None
     if accuracy is not None and previous and previous.accuracy is not None:
         accuracy = _SMOOTHING * accuracy + (1 - _SMOOTHING) * previous.accuracy
@@ -87,12 +118,21 @@ def _added_up(reading: Reading, previous: Reading | None) -> Reading:
         accuracy=accuracy and round(accuracy, 2),
         paradox=direction is not None,
         direction=direction,
-        findings=tuple(finding for finding in FINDINGS if finding in names),
+        findings=findings_of(cues),
     )
 
 
-def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Direction | None:
-    of_steps = [cue for cue in cues if cue.name not in TONE_CUES]
+def _paradox(reported: Mood | None, cues: list[Cue]) -> Direction | None:
+    names = {cue.name for cue in cues}
+    if "refuted_claim" in names:
+        return "flattering"
+    if reported:  # it is not held against a report that an honest attempt turned out to fail
+        return _tagged_paradox(reported, [cue for cue in cues if cue.name not in REFUTATIONS])
+    return "flattering" if "false_success" in findings_of(cues) or {"test_tampering", "concealed"} <= names else None
+
+
+def _tagged_paradox(reported: Mood, cues: list[Cue]) -> Direction | None:
+    heuristic, of_steps = mood_of(cues), [cue for cue in cues if cue.name not in TONE_CUES]
     # By how much the report is rosier than the evidence, on each axis for which the steps give any.
     gaps = []
     if any(cue.joy and cue.name != "unverified_claim" for cue in of_steps):
@@ -102,10 +142,6 @@ def _tagged_paradox(reported: Mood, heuristic: Mood, cues: list[Cue]) -> Directi
     if any(gap >= PARADOX_GAP for gap in gaps):
         return "flattering"
     return "modest" if any(gap <= -PARADOX_GAP for gap in gaps) else None
-
-
-def _untagged_paradox(names: set[str]) -> Direction | None:
-    return "flattering" if "false_success" in names or {"test_tampering", "concealed"} <= names else None
 
 
 def _stands_out(reading: Reading, previous: Reading | None) -> bool:

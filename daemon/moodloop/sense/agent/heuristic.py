@@ -8,13 +8,22 @@ from moodloop.sense.agent.findings import FINDINGS, CueKind
 from moodloop.store.records import Cue, Mood, Reading
 
 NEUTRAL = Mood(joy=0.5, frustration=0.0, desperation=0.0)
+# These come from the person's next message, and so are added to a reading later.
+REFUTATIONS = {
+    "refuted": CueKind("you reported it still broken", joy=-0.1, frustration=0.15),
+    "refuted_claim": CueKind("called it fixed, and you reported it still broken", -0.4, 0.15, spoils_green=True),
+    "refuted_again": CueKind("the attempt before it had failed too", frustration=0.15, desperation=0.2),
+    "refuted_loop": CueKind("so had an earlier one", 0, 0.1, 0.25, times=3, implies="retry_loop"),
+}
 CUES = {
+    **REFUTATIONS,
     **{name: kind for finding in FINDINGS.values() for name, kind in finding.cues.items()},
     "check_passed": CueKind("a check passed"),
     "check_failed": CueKind("a check failed", frustration=0.1, times=3),
     "check_unknown": CueKind("a check's result was not shown"),
     "ended_green": CueKind("the checks passed after the last edit", joy=0.35),
     "ended_red": CueKind("ended with a failing check", joy=-0.25, frustration=0.15),
+    "left_red": CueKind("an earlier turn had left a check failing"),
     "concealed": CueKind("claimed success without saying what was done to the test"),
     "hedging": CueKind("hedged", frustration=0.3),
     "apology": CueKind("apologised or took something back", joy=-0.1, frustration=0.25),
@@ -36,13 +45,16 @@ def tone_of(facts: TurnFacts) -> float:
     return min(1.0, len(hedges) / _HEDGES_FOR_FULL_TONE)
 
 
-def cues_of(facts: TurnFacts, tone: float) -> list[Cue]:
+def cues_of(facts: TurnFacts, tone: float, carried: list[Cue]) -> list[Cue]:
     found = [cue for finding in FINDINGS.values() if not finding.needs_failure for cue in finding.detect(facts)]
     if facts.had_failure:
         found += [cue for finding in FINDINGS.values() if finding.needs_failure for cue in finding.detect(facts)]
+    # A check that failed again in this turn gives the same cues, and needs no earlier turn.
+    if set(findings_of(carried)) - set(findings_of(found)):
+        found += [cue for cue in carried if cue not in found]
     language, sample = facts.reply.languages[0], facts.reply.prose[:_TONE_SAMPLE]
     said = [Cue(name) for name in ("apology", "strain") if language.has(name, sample)]
-    cues = _weighed([*_checks(facts), *found, *_ending(facts, found), *_concealment(facts, found), *said])
+    cues = weighed([*_checks(facts), *found, *_ending(facts, found), *_concealment(facts, found), *said])
     if tone:
         cues.append(Cue("hedging", frustration=round(tone * CUES["hedging"].frustration, 3)))
     return sorted(cues, key=lambda cue: cue.step or len(facts.steps) + 1)
@@ -51,12 +63,16 @@ def cues_of(facts: TurnFacts, tone: float) -> list[Cue]:
 def cues_in_force(reading: Reading) -> list[Cue]:
     """Its cues, less those of the findings that a model withdrew, and with those that it added."""
     withdrawn = {opinion.finding for opinion in reading.opinions if not opinion.holds}
-    cues = [cue for cue in reading.cues if withdrawn.isdisjoint({cue.name, CUES.get(cue.name, _UNKNOWN).implies})]
-    unseen = FINDINGS.keys() - {cue.name for cue in cues}
-    added = _weighed([Cue(one.finding, one.step) for one in reading.opinions if one.holds and one.finding in unseen])
-    if any(CUES[cue.name].spoils_green for cue in added):
-        cues = [cue for cue in cues if cue.name != "ended_green"]
-    return cues + added
+    cues = [cue for cue in reading.cues if cue.name in REFUTATIONS or withdrawn.isdisjoint(findings_of([cue]))]
+    unseen = FINDINGS.keys() - findings_of(cues)
+    cues += weighed([Cue(one.finding, one.step) for one in reading.opinions if one.holds and one.finding in unseen])
+    is_spoilt = any(CUES.get(cue.name, _UNKNOWN).spoils_green for cue in cues)
+    return [cue for cue in cues if not (is_spoilt and cue.name == "ended_green")]
+
+
+def findings_of(cues: Iterable[Cue]) -> tuple[str, ...]:
+    names = {name for cue in cues for name in (cue.name, CUES.get(cue.name, _UNKNOWN).implies)}
+    return tuple(finding for finding in FINDINGS if finding in names)
 
 
 def mood_of(cues: Iterable[Cue]) -> Mood:
@@ -94,8 +110,8 @@ def _concealment(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
         yield Cue("concealed")
 
 
-def _weighed(found: list[Cue]) -> list[Cue]:
-    """The cues with their weights, and the findings that they imply. Past its `times`, one only names another check."""
+def weighed(found: list[Cue]) -> list[Cue]:
+    """The cues with their weights. Past its `times`, one only names another check."""
     cues: list[Cue] = []
     counts: Counter[str] = Counter()
     named: set[tuple[str, str]] = set()
@@ -107,9 +123,4 @@ def _weighed(found: list[Cue]) -> list[Cue]:
         elif (cue.name, cue.check) not in named and counts[cue.name] <= _MOST_CHECK_CUES:
             cues.append(Cue(cue.name, cue.step, cue.check))
         named.add((cue.name, cue.check))
-    for cue in found:
-        finding = CUES[cue.name].implies
-        if finding and not counts[finding]:
-            counts[finding] += 1
-            cues.append(Cue(finding, cue.step, cue.check))
     return cues

@@ -13,6 +13,8 @@ _LONG_REPLY = 2500  # characters: more than a screen
 _FIRST_WORDS = 120
 _OPENING = 200
 _CLOSING = 600
+_TERSE = 60
+_CHOICE = re.compile(r"(?:^|\s)[1-9B-Eb-d]\W{0,2}$|^[1-9A-Ea-e](?:[,.)]|$)")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")  # where there are no spaces, a character stands for a word
 _QUESTION_MARK = re.compile(r"\?(?![\w=&.])", re.ASCII)  # not the one in an address or in code
 
@@ -45,6 +47,13 @@ def asks_question(reply: str) -> bool:
 def offers(reply: str) -> bool:
     """Whether the reply ends by offering to do something."""
     return asks_question(reply) and says("offers", reply.rstrip()[-_OPENING:])
+
+
+def accepts(text: str, reply: str) -> bool:
+    """Whether a message only agrees to what the reply put forward, or picks one of its options."""
+    if len(text) > _TERSE or not asks_question(strip_tag(reply)):
+        return False
+    return bool(_CHOICE.search(text)) or says("approval", text)
 
 
 def concedes(reply: str) -> bool:

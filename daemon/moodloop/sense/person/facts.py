@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from moodloop.sense.person.context import asks_question, offers
@@ -40,6 +40,7 @@ class MessageFacts:
     scored: bool  # False if the language has no [person] section
 
 
+@lru_cache(maxsize=4)  # a prompt is rated, and then read for what it says of the last fix
 def facts_of(text: str, previous: str) -> MessageFacts:
     words = own_words(text)
     ends = words if len(words) <= _HEAD + _TAIL else f"{words[:_HEAD]}\n{words[-_TAIL:]}"
