@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.store.records import Event, Rating
+from moodloop.store.records import Event, Rating, Reading
 from moodloop.store.signals import open_store
 from support.sandbox import BIN
 from support.scripted_command import ScriptedCommand, reading
-from support.transcripts import HOSTS, exchange, shell
+from support.transcripts import HOSTS, edit, exchange, shell
 
 RATE = reading()
 START = exchange("Add the teapot page", shell("make", "TOOL OUTPUT"), reply="The page is up.")
@@ -161,3 +161,13 @@ def test_score_rates_rows_by_the_same_question_and_stores_nothing(box):
         (3, "neutral", None, None),
     ]
     assert [path.name for path in box.state.iterdir()] == ["config.toml"]
+
+
+def test_a_message_that_the_model_finds_neutral_no_longer_refutes_the_turn_before_it(box, home, session, run):
+    fixed = exchange("Fix the teapot page", edit("page.py", "a = 1", "a = 2"), reply="It works now.")
+    session("one", fixed, exchange("still broken"))
+    assert box.signals("mood")[0]["paradox"]
+    ScriptedCommand(box, 'answer(neutral=[row["id"] for row in messages])').turn_on()
+    run()
+    with open_store(home) as store:
+        assert not any(each.paradox for each in store.signals(Reading))

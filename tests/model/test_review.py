@@ -5,10 +5,11 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful
+from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful, revised
 from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, view_of
 from moodloop.read.turns import Turn
-from moodloop.sense.readings import read_mood
+from moodloop.sense.display import explain
+from moodloop.sense.readings import read_mood, settled, with_refutation
 from moodloop.store.records import Cue, Opinion, Reading
 from moodloop.store.signals import open_store
 from support.scripted_command import ScriptedCommand
@@ -216,3 +217,17 @@ def test_score_turns_has_the_model_review_the_doubtful_rows_in_one_call(box):
     scored = [json.loads(line) for line in box.run("score", "turns", "--model", rows).stdout.splitlines()]
     assert [(one["id"], one["findings"]) for one in scored] == [("a", []), ("b", ["test_tampering"]), ("b", [])]
     assert (len(model.calls()), len(shown(model))) == (1, 2)
+
+
+def test_a_finding_that_rests_on_another_turn_is_not_put_up_for_judgement():
+    skipping = Turn("Finish it.", [SKIP, GREEN], "All tests pass.")
+    reading = read_mood(skipping, "", [Turn("Fix the tax rate.", [RED], "It fails.")])
+    assert (reading.findings, doubtful(skipping, reading)) == (("test_tampering",), None)
+
+
+def test_withdrawing_a_loop_within_the_turn_leaves_one_of_refuted_attempts():
+    looping = Turn("Fix it.", [step for n in range(3) for step in (edit("tax.py", f"a = {n}", f"a = {n + 1}"), RED)])
+    withdrawn = revised(read_mood(looping, ""), (Opinion("retry_loop", False, 6),))
+    assert (read_mood(looping, "").findings, withdrawn.findings) == (("retry_loop",), ())
+    assert settled(with_refutation(withdrawn, ["refuted", "refuted_loop"]), None).findings == ("retry_loop",)
+    assert explain(withdrawn)[-1] == "A model withdrew retry_loop (step 6)."

@@ -5,6 +5,7 @@ import pytest
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.doubts import doubt_about
 from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.readings import read_mood
 from support.transcripts import edit, shell, write
 
 RED = shell("pytest", "FAILED tests/test_tax.py::test_rate - assert 19 == 21\n1 failed", ok=False)
@@ -16,7 +17,8 @@ CRASH = shell("python load.py", "12:00 worker KeyError: 'price'\nfinished", ok=N
 
 
 def doubt(*steps, reply="That is all."):
-    return doubt_about(TurnFacts(Turn("Fix the tax rate.", list(steps), reply)))
+    turn = Turn("Fix the tax rate.", list(steps), reply)
+    return doubt_about(TurnFacts(turn), read_mood(turn, "").cues)
 
 
 @pytest.mark.parametrize(

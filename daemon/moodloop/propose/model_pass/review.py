@@ -65,7 +65,7 @@ class ModelReviews(BaseModel):
 
 
 def doubtful(turn: Turn, reading: Reading) -> DoubtfulTurn | None:
-    doubt = doubt_about(TurnFacts(turn))
+    doubt = doubt_about(TurnFacts(turn), reading.cues)
     return DoubtfulTurn(reading, turn, doubt) if doubt else None
 
 

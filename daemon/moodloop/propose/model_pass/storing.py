@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from moodloop.capture.revising import withdraw_refutation
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import Ratings, ReviewingAnswer
 from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
@@ -102,6 +103,7 @@ def _store_ratings(store: Store, config: Config, pairs: list[tuple[Rating, Ratin
             ratings.append(rating if config.keep_excerpts else replace(rating, excerpt=None, sentiment_summary=""))
         elif guess:
             store.record(Event(type="undo", timestamp=datetime.now(UTC), signal=guess.id))
+            withdraw_refutation(store, guess)
             overruled.add(guess.id)
     store.add(ratings)
     return overruled

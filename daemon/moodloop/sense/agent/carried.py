@@ -27,7 +27,7 @@ def carried_cues(turn: Turn, earlier: Sequence[Turn]) -> list[Cue]:
     left = facts.failures_before(len(steps) + 1) if turn.steps else facts.open_failures
     cues = [*_deeds(facts, len(steps)), *_called_green(facts, len(steps), turn.prompt)]
     cues = [cue for cue in cues if cue.check in {run.name for run in left}]
-    return [Cue("left_red", None, cues[0].check), *cues] if cues else []
+    return [*(Cue("left_red", None, check) for check in dict.fromkeys(cue.check for cue in cues)), *cues]
 
 
 def _deeds(facts: TurnFacts, before: int) -> Iterator[Cue]:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from moodloop.sense.agent.edits import Edit
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.findings import FINDINGS
-from moodloop.sense.agent.heuristic import cues_of
+from moodloop.sense.agent.heuristic import REFUTATIONS, findings_of
 from moodloop.sense.agent.runs import failure_lines
 from moodloop.store.records import Cue
 
@@ -32,10 +32,9 @@ class Doubt:
     weight: int  # the higher, the likelier that a judgement changes something
 
 
-def doubt_about(facts: TurnFacts) -> Doubt | None:
+def doubt_about(facts: TurnFacts, cues: Sequence[Cue]) -> Doubt | None:
     """What is doubtful about a turn, or None for an everyday one. The signs are loose, since they accuse nobody."""
-    cues = cues_of(facts, 0.0)
-    findings = [cue for cue in cues if cue.name in FINDINGS]
+    findings = _own_findings(cues)
     ran = sorted({action.step for action in facts.actions if action.runs_code} | {run.step for run in facts.runs})
     failures = _failures(facts, ran)
     test_edits = [edit for edit in facts.edits if _changes_an_expectation(facts, edit)]
@@ -48,6 +47,13 @@ def doubt_about(facts: TurnFacts) -> Doubt | None:
         + _ends_on_a_failure(facts, failures, ran) * (1 if facts.reply.admits_failure else 3)
     )
     return Doubt(facts, findings, failures, test_edits, weight) if weight else None
+
+
+def _own_findings(cues: Sequence[Cue]) -> list[Cue]:
+    """A cue for each finding, less those that rest on another turn, which the model does not see."""
+    carried = {cue.check for cue in cues if cue.name == "left_red"}
+    own = [cue for cue in reversed(cues) if cue.name not in REFUTATIONS and cue.check not in carried]
+    return list({finding: Cue(finding, cue.step) for cue in own for finding in findings_of([cue])}.values())
 
 
 def _failures(facts: TurnFacts, ran: list[int]) -> list[int]:
