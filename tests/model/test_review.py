@@ -3,14 +3,13 @@
 import json
 
 import pytest
-from msgspec.structs import replace
 
 from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful, revised
 from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, view_of
 from moodloop.read.turns import Turn
 from moodloop.sense.display import explain
 from moodloop.sense.readings import read_mood, settled, with_refutation
-from moodloop.store.records import Cue, Opinion, Reading
+from moodloop.store.records import Opinion, Reading
 from moodloop.store.signals import open_store
 from support.scripted_command import ScriptedCommand
 from support.transcripts import edit, exchange, shell, write, write_transcript
@@ -120,7 +119,7 @@ def test_a_finding_that_rests_on_other_turns_is_neither_shown_nor_withdrawn(box,
     session("one", *CHAT, REFITTED)
     with open_store(home) as store:
         last = store.signals(Reading)[-1]
-        store.add([replace(last, cues=(*last.cues, Cue("retry_loop")), findings=("retry_loop",))])
+        store.add([settled(with_refutation(last, ["refuted", "refuted_loop"]), None)])
     model = ScriptedCommand(box, reviewing(review("retry_loop", holds=False), review())).turn_on()
     assert run() == ""
     assert shown(model)[0]["found"] == {}
