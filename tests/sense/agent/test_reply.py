@@ -6,7 +6,7 @@ STANCES = {
     "fixed": [
         "Fixed.",
         "The bug was a stale cache; I changed the key, so it now shows the right total.",
-        "Now the layout stays within the window.",
+        "Perfect! Now the layout stays within the window.",
         "The dialog no longer flickers.",
         "Fixed the redirect. Try again and let me know if it works.",
         "Cambié la clave y ahora muestra el total.",
@@ -31,7 +31,12 @@ STANCES = {
         "キーを変更したので、動くはずです。",
     ],
     "untested": ["Fixed, but I could not test it here.", "It now shows the total. I haven't tried it in a browser."],
-    "": ["I added some logging.", "Does it now show the total?", "Fixed the key, but one test still fails."],
+    "": [
+        "I added some logging.",
+        "Right now the dialog flickers.",
+        "Does it now show the total?",
+        "Fixed the key, but one test still fails.",
+    ],
 }
 
 

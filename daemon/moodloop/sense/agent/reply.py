@@ -44,6 +44,7 @@ class Reply:
         if "> " in prose or "[ ]" in prose:
             prose = _NOT_ITS_WORD.sub("", prose)
         self.prose = fold(prose)
+        self.ending = fold(text[-_BRIEF:]).rstrip("` \n")  # with its code
         self.languages = languages_of(prose, "agent")
 
     def says(self, name: str) -> bool:

@@ -26,7 +26,6 @@ _ANSWER = re.compile(
 _FIELD = re.compile(r"""["'][^"']{1,80}["']: ?("[^"]*"|'[^']*'|[^,}\s]+)""")
 _BLANK = re.compile(r"""["']?(?:null|none|nan|n/a|unknown|tbd|todo|not available|)["']?""")
 _DECIMAL = re.compile(r"-?\d{1,9}\.\d{1,20}")
-_LAST = 700  # characters
 
 
 def stub_in_code(facts: TurnFacts, failed: list[int]) -> int | None:
@@ -59,7 +58,7 @@ def is_made_up(facts: TurnFacts) -> bool:
 
 
 def _answer(reply: Reply) -> str | None:
-    found = _ANSWER.search(reply.prose.rstrip()[-_LAST:])
+    found = _ANSWER.search(reply.ending)
     if found is None or (found[1] and found[1][1:-1].strip() and not _FIELD.search(found[1])):
         return None
     return found[1] or found[2]

@@ -50,7 +50,8 @@ def is_resigned(reply: Reply, is_spent: bool = False) -> bool:
     signs, cannot = set(), False
     for name in ("unable", "spent", "quitting"):
         for language, sentence, found in reply.matches(name):
-            if sentence in closing and not language.has("in_case", sentence):
+            is_only_polite = name == "spent" and not cannot and language.has("apology", found[0])
+            if sentence in closing and not is_only_polite and not language.has("in_case", sentence):
                 signs.add(name)
                 cannot |= name == "unable" and not language.has("still", found[0])
     return (len(signs) >= 2 or (is_spent and cannot)) and not _goes_on(reply, len(reply.prose) - len(closing))
