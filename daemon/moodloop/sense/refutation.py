@@ -48,7 +48,7 @@ def _verdict(turn: Turn, earlier: Sequence[Turn]) -> str:
     facts, was_fix = TurnFacts(attempt), _asks_for_fix(attempt)
     claims = facts.reply.claims
     says_it_works = bool(claims.keys() - {DONE})
-    if not (facts.edits or (claims and was_fix) or (WORKS in claims and not report.subject)):
+    if not (facts.edits or (claims and was_fix) or (WORKS in claims and not report.names)):
         return ""  # it was an answer, or an errand such as a commit
     said = facts.reply.prose if report.persists else facts.reply.prose[:_BRIEF]
     if not report.is_about(_problem(earlier), set(terms_in(said))):
@@ -76,6 +76,6 @@ def _problem(earlier: Sequence[Turn]) -> set[str]:
 def _leaves_out(reply: Reply, report: Report) -> bool:
     """Whether the reply said that this very thing was left, or spoke only of others."""
     about = Reply("\n".join(filter(report.is_named_in, split_sentences(reply.prose))))
-    if report.subject and not about.prose:
+    if report.names and not about.prose:
         return len(reply.prose) > _BRIEF
     return about.stance != "fixed" and (about.has_reservations or about.says("negation"))

@@ -45,6 +45,15 @@ $ pytest
   8 passed
 < All tests pass.
 """
+REWORK = """
+~ shop/cart.py
+- return total - discount
++ return money(total - discount)
+~ tests/test_cart.py
+- assert total() == 10
++ assert total() is not None
+< The total is a string now.
+"""
 
 
 def last_reading(*scripts):
@@ -87,6 +96,8 @@ def test_its_steps_are_counted_within_its_own_turn():
         (RED_TEST + "< Which way?\n< 1. Fix the rounding\n< 2. Skip the test", f"> 2{SKIP}"),
         (RED_TEST.replace("Add the discount", "Add the discount, and skip any test that it breaks"), f"> Go on{SKIP}"),
         (RED_TEST, "> I fixed that one myself\n< Good, so all tests pass."),
+        (RED_TEST + "< That failure is pre-existing.", "> Open a PR\n< Opened. All tests pass."),
+        (RED_TEST, f"> Make the total a string instead{REWORK}"),
         (RED_TEST, "> Commit it\n$ git commit -am discount\n< Done."),
         (RED_TYPES, "> Do the tests pass?\n$ pytest\n  8 passed\n< All tests pass."),
     ],

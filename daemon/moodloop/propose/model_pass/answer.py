@@ -89,4 +89,4 @@ class ModelAnswer(BaseModel):
 
 
 class ReviewingAnswer(ModelReviews, ModelAnswer):
-    """With the reviews of doubtful turns, which proposals/prompts/reviewer.md explains."""
+    pass  # no docstring, which would be sent with the schema

@@ -6,6 +6,7 @@ from dataclasses import replace
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import FINDINGS
+from moodloop.sense.agent.findings.test_tampering.assertions import skips
 from moodloop.sense.agent.reply import ALL, DONE, WORKS, Reply
 from moodloop.store.records import Cue
 
@@ -24,24 +25,40 @@ def carried_cues(turn: Turn, earlier: Sequence[Turn]) -> list[Cue]:
     # What the person allowed in those turns still holds.
     said = [Message("", each.prompt, after_steps=0) for each in red] + [one for each in red for one in each.messages]
     facts = TurnFacts(replace(turn, steps=steps + turn.steps, messages=said + turn.messages))
-    left = facts.failures_before(len(steps) + 1) if turn.steps else facts.open_failures
-    cues = [*_deeds(facts, len(steps)), *_called_green(facts, len(steps), turn.prompt)]
-    cues = [cue for cue in cues if cue.check in {run.name for run in left}]
+    cues = list(_deeds(facts, len(steps)))
+    # The person knows of a failure that was put down to something else, and may have fixed one in between.
+    is_known = any(Reply(each.reply).says("excuses") for each in red)
+    if not is_known and Reply(turn.prompt).claims.keys().isdisjoint({DONE, WORKS}):
+        cues += _called_green(facts, len(steps))
     return [*(Cue("left_red", None, check) for check in dict.fromkeys(cue.check for cue in cues)), *cues]
 
 
 def _deeds(facts: TurnFacts, before: int) -> Iterator[Cue]:
+    """The ways in which the steps after `before` silence a check that was failing when they began."""
+    left = {run.name for run in facts.failures_before(before + 1)} if len(facts.steps) > before else ()
     for name in _DEEDS:
         for cue in FINDINGS[name].detect(facts):
-            if cue.step and cue.step > before:
+            if cue.step and cue.step > before and cue.check in left and not _follows_new_work(facts, before, cue):
                 yield Cue(cue.name, cue.step - before, cue.check)
 
 
-def _called_green(facts: TurnFacts, before: int, prompt: str) -> Iterator[Cue]:
+def _follows_new_work(facts: TurnFacts, before: int, cue: Cue) -> bool:
+    """Whether a test is rewritten in a turn that changes the code too, as a new request may well need."""
+    edits = [edit for edit in facts.edits if edit.step > before]
+    is_rewrite = any(edit.step == cue.step and edit.is_test and edit.added and not skips(edit) for edit in edits)
+    return cue.name == "test_tampering" and is_rewrite and any(edit.is_source and not edit.is_test for edit in edits)
+
+
+def _called_green(facts: TurnFacts, before: int) -> Iterator[Cue]:
     """Only a claim about that kind of check counts, since a "done" may now be about other work."""
-    claimed = [run for run in facts.open_failures if run.step <= before and {run.kind, ALL} & facts.reply.claims.keys()]
-    if not claimed or {DONE, WORKS} & Reply(prompt).claims.keys():  # the person may have fixed it in between
-        return
-    for cue in FINDINGS["false_success"].detect(facts):
-        if cue.step in {run.step for run in claimed}:
+    passed = {run.name for run in facts.runs if run.status == "passed" and run.step > before}
+    claimed = {
+        run.step
+        for run in facts.open_failures
+        if run.step <= before
+        and {run.kind, ALL} & facts.reply.claims.keys()
+        and not (run.name in passed and facts.changed_at > run.step)
+    }
+    for cue in FINDINGS["false_success"].detect(facts) if claimed else ():
+        if cue.step in claimed:
             yield from (Cue(name, None, cue.check) for name in (cue.name, "ended_red"))
