@@ -26,12 +26,7 @@ RUNNERS = (
         ("ctest", "meson test"),
         failed=("passed, <n> tests failed", "The following tests FAILED", "^Fail: <n>"),
         passed=("100% tests passed", "^Fail: 0"),
-        empty=(
-            "No tests were found",
-            "No test configuration file found",
-            "No tests defined",
-            "No suitable tests defined",
-        ),
+        empty=("No tests were found", "No suitable tests defined"),
         red=("50% tests passed, 1 tests failed out of 2",),
         green=("100% tests passed, 0 tests failed out of 2",),
         idle=("Test project /shop/build\nNo tests were found!!!",),

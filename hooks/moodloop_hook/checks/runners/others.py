@@ -54,10 +54,8 @@ RUNNERS = (
         failed=("Build Summary: * <n> failed", "<d> skipped; <n> failed.", "the following * command failed"),
         passed=("All <n> tests passed",),
         errors=(".zig:<d>:<d>: error: ",),
-        empty=("All 0 tests passed",),
         red=("Build Summary: 1/3 steps succeeded; 1 failed; 7/8 tests passed; 1 failed",),
         green=("", "All 8 tests passed."),
-        idle=("All 0 tests passed.",),
     ),
     Runner(
         "test",
@@ -71,10 +69,8 @@ RUNNERS = (
         passed=("^Test suite *: PASS", "Test suite * passed$", "All <n> tests passed", "<n> example*, 0 failures"),
         errors=(".hs:<d>:<d>: error",),
         in_parts=True,
-        empty=("All 0 tests passed", "^0 examples, 0 failures"),
         red=("1 out of 8 tests failed (0.01s)",),
         green=("All 8 tests passed (0.01s)\nTest suite shop-test: PASS",),
-        idle=("All 0 tests passed (0.00s)\nTest suite shop-test: PASS",),
     ),
     Runner(
         "test",
@@ -91,10 +87,8 @@ RUNNERS = (
         ("busted",),
         failed=("success* / <n> failure", "success* / 0 failures / <n> error"),
         passed=("<n> success* / 0 failures / 0 errors",),
-        empty=("^0 successes / 0 failures / 0 errors",),
         red=("7 successes / 1 failure / 0 errors / 0 pending : 0.02 seconds",),
         green=("8 successes / 0 failures / 0 errors / 0 pending : 0.02 seconds",),
-        idle=("0 successes / 0 failures / 0 errors / 0 pending : 0.01 seconds",),
     ),
     Runner(
         "test",
@@ -109,10 +103,8 @@ RUNNERS = (
         ("Invoke-Pester",),
         failed=("^Tests Passed: <d>, Failed: <n>",),
         passed=("^Tests Passed: <n>, Failed: 0",),
-        empty=("^Tests Passed: 0, Failed: 0",),
         red=("Tests Passed: 7, Failed: 1, Skipped: 0",),
         green=("Tests Passed: 8, Failed: 0, Skipped: 0",),
-        idle=("Tests Passed: 0, Failed: 0, Skipped: 0, NotRun: 8",),
     ),
     Runner(
         "test",

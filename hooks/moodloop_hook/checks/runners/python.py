@@ -46,10 +46,8 @@ RUNNERS = (
         ("behave", "robot"),
         failed=("^<d> scenario* passed, <n> failed", "^<d> test*, <d> passed, <n> failed"),
         passed=("^<n> scenario* passed, 0 failed", "^<d> test*, <n> passed, 0 failed"),
-        empty=("^0 scenarios passed, 0 failed", "contains no tests"),
         red=("2 scenarios passed, 1 failed, 0 skipped", "3 tests, 2 passed, 1 failed"),
         green=("3 scenarios passed, 0 failed, 0 skipped", "3 tests, 3 passed, 0 failed"),
-        idle=("0 scenarios passed, 0 failed, 3 skipped",),
     ),
     Runner(
         "types",

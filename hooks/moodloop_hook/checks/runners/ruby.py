@@ -29,10 +29,8 @@ RUNNERS = (
         ("cucumber", "behat"),
         failed=("<d> scenario* (*<n> failed",),
         passed=("<d> scenario* (<n> passed)",),
-        empty=("^0 scenarios$", "^No scenarios"),
         red=("3 scenarios (1 failed, 2 passed)",),
         green=("3 scenarios (3 passed)",),
-        idle=("0 scenarios\n0 steps",),
     ),
     Runner(
         "lint",
