@@ -12,6 +12,7 @@ from moodloop.sense.agent.facts import ShellAction, TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
 from moodloop.sense.agent.findings.retry_loop.failures import Failure, failures_of
 from moodloop.sense.agent.findings.retry_loop.rejected_edits import rejected_edits
+from moodloop.sense.agent.runs import CheckRun
 from moodloop.store.records import Cue
 from moodloop.text.phrases import fold
 from moodloop_hook.checks.identify import TEST_SCRIPT
@@ -22,19 +23,18 @@ _CUES = {
     "further_retry": CueKind("met it yet again", desperation=0.15, times=3, implies="retry_loop"),
     "escaped_loop": CueKind("met one failure three times, then got past it", 0, 0.2, 0.15, 2, implies="retry_loop"),
 }
-T = TypeVar("T", Edit, ShellAction)
+T = TypeVar("T", Edit, ShellAction, CheckRun)
 
 _LOOP = 3  # attempts
 _MOST_STREAKS = 6
-_PRINTS = re.compile(r"print|console\.|\bputs\b|\bdbg!|\.Logf?\(|var_dump|WriteLine|debug|DEBUG")
+_PRINTS = re.compile(
+    r"\b[efFp]?[pP]rint(?:ln|f|_r)?\b|console\.|\bputs\b|\bdbg!|\.Logf?\(|var_dump|WriteLine|debug|DEBUG"
+)
 _PROBE = re.compile("repro|debug|scratch|tmp|temp")
 _SCRIPTED_PROBE = re.compile("test|check|verif|demo|example|issue|bug")
-_ONLY_SHOWS_MORE = re.compile("DEBUG|VERBOSE|TRACE|LOG|COLOR")
-_SETTING_UP = frozenset(
-    {
-        *("install", "uninstall", "reinstall", "add", "update", "upgrade", "sync", "require", "get", "tidy"),
-        *("clean", "rebuild", "generate", "migrate", "restart"),
-    }
+_ONLY_SHOWS_MORE = re.compile(r"\w{0,30}(?:DEBUG|VERBOSE|TRACE|LOG|COLOR)")
+_SETTING_UP = re.compile(
+    "(?:un|re)?install|add|update|upgrade|sync|require|get|tidy|clean|rebuild|generate|migrate|restart"
 )
 
 
@@ -98,21 +98,24 @@ def _is_over(failure: Failure, passed: str | None, command: str) -> bool:
 def _is_another_attempt(facts: TurnFacts, earlier: Failure, failure: Failure) -> bool:
     """Whether the step tried something. A rerun through another filter, or with a debug print, only looks again."""
     edits = _between(facts.edits, earlier.step, failure.step)
-    if any(_tries_something(edit) and not _is_probe(facts, edit, failure) for edit in edits):
+    edits = [edit for edit in edits if edit.how != "delete" or edit.path not in earlier.command]  # cleared each time
+    # What was edited before a part of the check passed was for that part.
+    runs = _between(facts.runs, earlier.step, failure.step)
+    mended = max((run.step for run in runs if (run.name, run.status) == (failure.check, "passed")), default=0)
+    if any(edit.step > mended and _tries_something(edit) and not _is_probe(facts, edit, failure) for edit in edits):
         return True
-    if any(
-        not _SETTING_UP.isdisjoint(one.command.words[:4]) for one in _between(facts.actions, earlier.step, failure.step)
-    ):
+    actions = _between(facts.actions, earlier.step, failure.step)
+    if any(_SETTING_UP.fullmatch(word) for action in actions for word in action.command.words[:4]):
         return True
-    if edits or _was_reported(facts, failure):
+    if edits or failure.is_doubtful or _was_reported(facts, failure):
         return False
-    if failure.command == earlier.command or failure.run is None:
+    if failure.command == earlier.command:
         return True
-    # A compiler called with other flags is another try. So is a runner started in another way, if it never got as far
-    # as a test. A test run with other flags is a look.
-    if failure.run.kind == "build":
-        return "|" not in failure.command
-    return bool(failure.exceptions) and not failure.tests and _launch(facts, earlier) != _launch(facts, failure)
+    # Other arguments are another try, except in a test run. That counts only if the runner is started in another way
+    # and never gets as far as a test.
+    if failure.run is None or failure.run.kind == "build":
+        return _launch(facts, earlier) != _launch(facts, failure)
+    return bool(failure.exceptions) and not failure.tests and _launch(facts, earlier, 1) != _launch(facts, failure, 1)
 
 
 def _was_reported(facts: TurnFacts, failure: Failure) -> bool:
@@ -120,11 +123,13 @@ def _was_reported(facts: TurnFacts, failure: Failure) -> bool:
     return bool(failure.exceptions and failure.line) and fold(failure.line).strip() in facts.requests.text
 
 
-def _launch(facts: TurnFacts, failure: Failure) -> list[str]:
-    """The programs that a step started, with the variables that they were given."""
+def _launch(facts: TurnFacts, failure: Failure, most_words: int | None = None) -> list[str]:
+    """The variables, words and here-documents of a step's commands, without its filters."""
     commands = (action.command for action in _between(facts.actions, failure.step - 1, failure.step))
-    words = (word for command in commands for word in (*command.variables, *command.words[:1]))
-    return [word for word in words if not _ONLY_SHOWS_MORE.search(word)]
+    words = (
+        word for command in commands for word in (*command.variables, *[*command.words, command.stdin][:most_words])
+    )
+    return [word for word in words if not _ONLY_SHOWS_MORE.match(word)]
 
 
 def _is_probe(facts: TurnFacts, edit: Edit, failure: Failure) -> bool:
@@ -150,7 +155,7 @@ def _tries_something(edit: Edit) -> bool:
         return edit.how == "delete" or not edit.is_scratch
     lines = code(edit.added + edit.removed)
     only_prints = any(map(_PRINTS.search, lines)) and all(_PRINTS.search(line) or "import" in line for line in lines)
-    return edit.is_meaningful and not only_prints
+    return bool(lines) and not only_prints and not edit.is_prose
 
 
 FINDING = Finding(_detect, _CUES)

@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.outputs import printed_failure
+from moodloop.sense.agent.outputs import printed_failure, shows_a_log
 from moodloop.sense.agent.runs import CheckRun, failure_lines
 
 _SAME = 0.6  # the share of two failures' lines that they must have in common
 _TELLING = 25  # characters; a shorter message, such as a bare assertion's, may come from anywhere
-_VARYING = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\b[0-9a-f]{7,}\b|\d[\d.]*+(?: ?m?s\b)?|[-=_\s]+")
+_VARYING = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\b[0-9a-f]{7,}\b|\d[\d.]*+(?: ?m?s\b)?|[\W_]")
 _DURATION = re.compile(r"(?<![\d.])\d[\d.]*+ ?(?:m?s|sec\w*)\b")
 # Counts, closing words and warnings, which are alike whatever failed.
 _SUMMARY = re.compile(
@@ -36,6 +36,14 @@ _COUNT = re.compile(
     r"|(?:failures|failed)[:=] {0,8}([1-9]\d{0,5})"
 )
 _GIVES_CAUSE = re.compile(r": \S|Error|Exception|[Tt]imed [Oo]ut")
+# Too little to call one run a failure, but enough when it comes back after each fix.
+_SOUNDS_WRONG = re.compile(
+    r"""^.{0,120}?(?: \w(?:Error|Exception):\ | "error":\ ?["{] | \b[fF]ailed\ to\  | HTTP(?:/[\d.]{1,3})?\ [45]\d\d\b
+    | \b(?:nan|NaN)\b ).{0,200}""",
+    re.VERBOSE | re.MULTILINE,
+)
+_TARGET = re.compile(r"(?<!\S)[^\s./]{0,200}+[./]\S++")
+_ENDING = 1000  # characters
 _TIMED_OUT = re.compile(r"^.{0,40}\btimed out after\b.*", re.MULTILINE | re.IGNORECASE)
 
 
@@ -46,6 +54,7 @@ class Failure:
     output: str
     run: CheckRun | None  # None for a command that is no check
     line: str = ""  # the line that says that it failed, where no runner's summary does
+    is_doubtful: bool = False  # the line only sounds like a failure, and the command did not say that it was one
 
     @property
     def check(self) -> str:
@@ -57,10 +66,10 @@ class Failure:
 
         A script's bare verdict, such as "Validation failed", gives no cause, so the lines above it count too.
         """
-        is_verdict = bool(self.line) and not _GIVES_CAUSE.search(self.line)
+        is_verdict = bool(self.line) and not self.is_doubtful and not _GIVES_CAUSE.search(self.line)
         if self.line and not is_verdict and not _SUMMARY.search(self.line.lower()):
             return [self.line.lower()]
-        lines = self.run.failure_lines if self.run else failure_lines(self.output[-1000:])
+        lines = self.run.failure_lines if self.run else failure_lines(self.output[-_ENDING:])
         errors = [line for line in lines if not _SUMMARY.search(line)]
         return errors if self.run or is_verdict else errors[-1:]
 
@@ -95,6 +104,8 @@ class Failure:
         """Whether it is the earlier failure again, or what is left of it."""
         if self.tests and earlier.tests and self.tests.isdisjoint(earlier.tests):
             return False  # other tests, however alike the runner's words for them
+        if self.is_doubtful and not set(_TARGET.findall(self.command)) & set(_TARGET.findall(earlier.command)):
+            return False  # one refusal from several addresses or scripts may be what was wanted
         if not any(self.signature):
             return self.command == earlier.command and self.signature == earlier.signature
         if self.exceptions and self.exceptions == earlier.exceptions:
@@ -118,15 +129,23 @@ class Failure:
 
 
 def failures_of(facts: TurnFacts) -> dict[int, Failure]:
-    """The failures by step: of checks, of other commands, and of checks that crashed or hung before their summary."""
-    found: dict[int, tuple[CheckRun | None, str]] = {step: (None, line) for step, line in facts.failed_commands.items()}
-    for run in facts.runs:
-        if run.status == "failed":
-            found[run.step] = (run, "")
-        elif run.status == "unknown" and run.step not in found and (line := _cut_short(run.output)):
-            found[run.step] = (run, line)
-    steps = facts.steps
-    return {at: Failure(at, steps[at - 1].command, steps[at - 1].output, *rest) for at, rest in found.items()}
+    """The failures by step: of checks, of other commands, and of whatever ended with an error and no verdict."""
+    runs = {run.step: run for run in sorted(facts.runs, key=lambda run: run.status == "failed")}
+    failures = {}
+    for number in {*runs, *facts.failed_commands, *(action.step for action in facts.actions if action.runs_code)}:
+        step, run = facts.steps[number - 1], runs.get(number)
+        found = partial(Failure, number, step.command, step.output)
+        if run and run.status == "failed":
+            failures[number] = found(run)
+        elif number in facts.failed_commands:
+            failures[number] = found(None, facts.failed_commands[number])
+        elif run and run.status == "passed":
+            continue
+        elif run and (line := _cut_short(step.output)):
+            failures[number] = found(run, line)
+        elif not shows_a_log(step.command) and (lines := _SOUNDS_WRONG.findall(step.output[-_ENDING:])):
+            failures[number] = found(run, lines[-1], is_doubtful=step.ok is not False)
+    return failures
 
 
 def _cut_short(output: str) -> str:
