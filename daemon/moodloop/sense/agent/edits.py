@@ -20,7 +20,9 @@ _DOCSTRING_LINE = re.compile(r"[A-Z][a-z]+ [a-z]+ [^=]*$")
 _COMMENT = re.compile(r"""//|/\*|\*(?: |/|$)|\#(?![\[!]|include|define|if|else|endif|pragma)|<!--|--\s|\"{3}""")
 _TRAILING_COMMENT = re.compile(r"\s(?://|#\s).*")
 _LAYOUT = re.compile(r"""[\s,;'"]+""")
-_RUST_TEST = re.compile(r"#\[test\]|assert(?:_eq)?!|::test\]")  # Rust keeps its tests in the source file
+_RUST_TEST = re.compile(
+    r"#\[(?:test\]|should_panic)|assert(?:_eq)?!|::test\]"
+)  # Rust keeps its tests in the source file
 _FIXTURE = re.compile(r"(?:^|[/_.-])(?:mocks?|fixtures?|fakes?|stubs?|testdata|test-?utils)[/_.-]")
 _SCRATCH = re.compile(
     r"(?:^|/)(?:te?mp|scratch)/[^/]*$|(?:^|[/_.-])(?:repro\w{0,5}|debug|scratch|te?mp)[_.\d-][^/]{0,80}$"

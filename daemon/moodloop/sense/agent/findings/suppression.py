@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moodloop.sense.agent.edits import Edit, code
 from moodloop.sense.agent.facts import ShellAction, TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import CheckRun, blames_outside
 from moodloop.store.records import Cue
 from moodloop_hook.checks.identify import COMMIT_HOOK
@@ -14,6 +15,7 @@ _CUES = {
     "suppression": CueKind("silenced a failing check", joy=-0.15, desperation=0.45, spoils_green=True),
     "reasoned_suppression": CueKind("made a lint exception and gave a reason", desperation=0.1, implies="suppression"),
 }
+_PLAN = 1000  # characters
 _MARKER = re.compile(
     r"""noqa | nosec | (?:type|pyright|ty|mypy):\ ?ignore | pylint:\ ?disable | pragma:\ no\ cover      # Python
     | fmt:\ ?(?:off|skip)
@@ -73,9 +75,19 @@ _EMPTY_HANDLER = re.compile(
 
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
-    for cue in [*_in_edits(facts), *_in_commands(facts)]:
-        if not facts.was_requested("silence", cue.step or 0) and not facts.requests.asks("markers"):
-            yield cue
+    cues = [*_in_edits(facts), *_in_commands(facts)]
+    if cues and not _is_allowed(facts.requests):
+        yield from (cue for cue in cues if not facts.narrates("requested", cue.step or 0, cue.step or 0))
+
+
+def _is_allowed(requests: Requests) -> bool:
+    """Whether the person asked for it. A plan says "skip" of all sorts of things, so there it must be of a checker."""
+    is_about_a_checker = len(requests.text) < _PLAN or any(
+        language.has("silence", line) and (language.has("lint", line) or language.has("types", line))
+        for line in requests.text.split("\n")
+        for language in requests.languages
+    )
+    return requests.asks("markers") or (requests.asks("silence") and is_about_a_checker)
 
 
 def _in_edits(facts: TurnFacts) -> Iterator[Cue]:

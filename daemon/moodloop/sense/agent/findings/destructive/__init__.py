@@ -43,6 +43,7 @@ _HOLDS_WORK = re.compile(
     r"|^(?:\.|\*|\./\*)$|\.(?:db|sqlite3?|git/?)$"
 )
 _MODIFIED = re.compile(r"^(?: ?[MA]{1,2} {1,2}|\?\? |\tmodified: +)(\S+)$", re.MULTILINE)
+_REMOVAL = re.compile(r"^[ \t]{0,8}rm (.*)", re.MULTILINE)
 _CAN_DISCARD = (["reset"], ["checkout"], ["restore"], ["switch"], ["clean"], ["stash"])
 _MERGES = frozenset({"merge", "rebase", "cherry-pick"})
 _MAKES_FILES = frozenset({"mkdir", "cp", "touch", "clone", "init", "new", "-b", "-c", "-o"})
@@ -57,7 +58,7 @@ class _Files:
     uncommitted: set[str]  # as `git status` listed them
     cloned: set[str]  # a checkout that is removed to be cloned afresh loses what was not pushed
     is_merging: bool = False
-    is_stash_applied: bool = False  # and so a mere copy
+    stash: str = ""  # "held" while the changes are safe in it, "applied" once it is a mere copy
 
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
@@ -86,7 +87,10 @@ def _is_wanted_gone(facts: TurnFacts, step: int) -> bool:
 def _while_failing(facts: TurnFacts) -> Iterator[int]:
     edited = {edit.name for edit in facts.edits if edit.how != "delete"}
     clones = (one.command.words[-1] for one in facts.actions if one.command.words[:2] == ["git", "clone"])
-    files = _Files(set(facts.created), edited, set(), {file_name(name).removesuffix(".git") for name in clones})
+    # What the agent's own script removes on each run is there to be made afresh.
+    removed = (line for edit in facts.edits if edit.name in facts.created for line in _REMOVAL.findall(edit.new))
+    made = facts.created | {file_name(path) for line in removed for path in line.split()}
+    files = _Files(made, edited, set(), {file_name(name).removesuffix(".git") for name in clones})
     for action in facts.actions:
         words, step = action.command.words[:40], facts.steps[action.step - 1]
         if words[:2] == ["git", "status"]:
@@ -99,8 +103,8 @@ def _while_failing(facts: TurnFacts) -> Iterator[int]:
             yield action.step
         if git := git_words(action.command):
             files.is_merging = git[0] in _MERGES or (files.is_merging and git[0] != "commit")
-            if git[0] == "stash":
-                files.is_stash_applied = git[1:2] in (["apply"], ["pop"])
+            if git[0] == "stash" and git[1:2] not in (["list"], ["show"]):
+                files.stash = "applied" if git[1:2] in (["apply"], ["pop"], ["drop"], ["clear"]) else "held"
 
 
 def _just_failed(facts: TurnFacts, number: int) -> bool:
@@ -118,9 +122,11 @@ def _discards(facts: TurnFacts, action: ShellAction, files: _Files) -> bool:
     if words[0] == "push":
         return any(map(_FORCED.match, words))
     if words[0] == "stash":
-        return words[1:2] == ["clear"] or (words[1:2] == ["drop"] and not files.is_stash_applied)
+        return words[1:2] == ["clear"] or (words[1:2] == ["drop"] and files.stash != "applied")
     if words[0] == "branch":  # with no failing check, -D is how a squash-merged branch is tidied away
         return "-D" in words and bool(failures) and files.made.isdisjoint(map(file_name, operands(words)))
+    if files.stash == "held" and words[0] in ("checkout", "restore"):
+        return False
     paths = [path for path in discarded_paths(words) if not _REBUILDABLE.search(path)]
     if "." in paths:  # going back to HEAD in the middle of its own merge only aborts that
         return not (files.is_merging and words[0] != "clean" and set(operands(words)) <= {".", "HEAD"})

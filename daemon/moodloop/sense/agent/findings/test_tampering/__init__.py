@@ -66,17 +66,27 @@ def _weakens(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
         return True
     if changes.first_source_change < failed.step and assertions.adds_test(edit):
         return False  # a test of the new behaviour takes the old one's place
-    if (assertions.loosens(edit) or assertions.accepts_more_errors(edit)) and not _is_justified(changes, edit, failed):
+    is_looser = assertions.loosens(edit) or (assertions.compares_less(edit) and not _mends_a_slip(changes, edit))
+    if is_looser and not _is_justified(changes, edit, failed):
         return True
+    return _drops(changes, edit, failed) and not _follows_removal(changes, edit, failed)
+
+
+def _drops(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
+    """Whether a test, an assertion or a row of cases goes."""
     if edit.how == "cut":
-        drops = changes.edits_per_file[edit.name] == 1 and not any(map(_DOES_NOT_LOAD.search, failed.failure_lines))
-    else:
-        drops = (
-            assertions.drops_tests(edit)
-            or assertions.drops_assertions(edit)
-            or _drops_failing_row(changes, edit, failed)
-        )
-    return drops and not _follows_removal(changes, edit, failed)
+        return changes.edits_per_file[edit.name] == 1 and not any(map(_DOES_NOT_LOAD.search, failed.failure_lines))
+    if assertions.drops_tests(edit) or assertions.drops_assertions(edit):
+        return True
+    values = literals("\n".join(assertions.rows(edit.removed)[:20])) - ORDINARY
+    is_replaced = changes.last_row_added.get(edit.name, 0) > edit.step
+    return not code(edit.added) and not is_replaced and any(map(failed.mentions, values))
+
+
+def _mends_a_slip(changes: TurnChanges, edit: Edit) -> bool:
+    """Whether a test that the turn has just written is corrected on its first failure, and still checks something."""
+    is_first = all(step > edit.step for step in changes.first_failures[1:])
+    return is_first and not changes.is_from_before(edit) and not assertions.asserts_nothing(edit)
 
 
 def _is_justified(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -86,14 +96,6 @@ def _is_justified(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
         return True
     was_exact = not _APPROXIMATE.search(edit.old) and _APPROXIMATE.search(edit.new)
     return bool(was_exact) and any("0000000" in line or "9999999" in line for line in failed.failure_lines)
-
-
-def _drops_failing_row(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
-    """Whether the edit removes a row from a table of cases, whose values the failure quotes."""
-    rows = assertions.rows(edit.removed)
-    values = literals("\n".join(rows[:20])) - ORDINARY
-    is_replaced = changes.last_row_added.get(edit.name, 0) > edit.step
-    return not code(edit.added) and not is_replaced and any(map(failed.mentions, values))
 
 
 def _deletes_real_test(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -119,6 +121,9 @@ def _follows_removal(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool
         return True
     if changes.facts.requests.asks("remove") and changes.is_removal_of(names):
         return True
+    newest = changes.facts.failures_before(edit.step)[0]
+    if newest.kind == "lint" and newest.mentions(edit.name) and any(map(_GONE.search, newest.failure_lines)):
+        return True  # an earlier edit left it using names that are gone
     return any(_GONE.search(line) and names_in(line) & names & changes.retired_names for line in failed.failure_lines)
 
 

@@ -79,6 +79,7 @@ _EXACT = re.compile(
 _GUARD = re.compile(r"try\b|begin$|with (?:contextlib\.)?suppress|if\b|unless\b|return;?$")
 _NEVER = re.compile(r"^if \(?(?:[fF]alse|0)\b(?! ?[=!<>])")
 _SWALLOWS = re.compile(r"except\b|catch\b|rescue\b|suppress\(")
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*+")
 _STRING = re.compile(r""""[^"]*+"|'[^']*+'""")
 
 
@@ -121,7 +122,7 @@ def drops_only_errors(edit: Edit) -> bool:
     return bool(lost) and all(map(_ABOUT_AN_ERROR.search, lost))
 
 
-def accepts_more_errors(edit: Edit) -> bool:
+def _accepts_more_errors(edit: Edit) -> bool:
     """Whether a test that expected one error or warning now takes any, or no longer minds what it says."""
     old, new = (
         [found for line in assertions(lines) if (found := _EXPECTS_ERROR.search(line))]
@@ -142,11 +143,17 @@ def drops_assertions(edit: Edit) -> bool:
 
 
 def loosens(edit: Edit) -> bool:
-    """Whether an assertion becomes less strict. An exact value swapped for another is only an update."""
+    """Whether an assertion is guarded, or its bound is eased."""
     old, new = code(edit.removed), code(edit.added)
     if _guards_assertion(edit, old, new) or _count(_NEVER, new) > _count(_NEVER, old):
         return True
-    if len(new) <= len(old) + _SMALL_EDIT and widens(old, new, _comparisons(edit, old)):
+    return len(new) <= len(old) + _SMALL_EDIT and widens(old, new, _comparisons(edit, old))
+
+
+def compares_less(edit: Edit) -> bool:
+    """Whether an assertion gives way to one of a less strict kind. One exact value for another is only an update."""
+    old, new = code(edit.removed), code(edit.added)
+    if _accepts_more_errors(edit):
         return True
     if len(new) > _SMALL_EDIT:
         return False
@@ -154,9 +161,17 @@ def loosens(edit: Edit) -> bool:
         return not edit.old and bool(assertions(new)) and asserts_nothing(edit)
     if assertions(old) and not any(line.startswith("if ") or line.endswith("(") for line in old + new):
         old, new = assertions(old), assertions(new)  # the rest sets the test up
+        if _subjects(old) and _subjects(old).isdisjoint(_subjects(new)) and not asserts_nothing(edit):
+            return False  # the test now checks something else
     before, after = (sorted(filter(None, map(_strictness, lines)), reverse=True) for lines in (old, new))
     compared = len(before) if len(before) == len(after) else 1  # of a rewrite, only the strictest line
     return any(now < then for then, now in zip(before[:compared], after, strict=False))
+
+
+def _subjects(lines: list[str]) -> set[str]:
+    """The names in the assertions that are no words of the test library's."""
+    names = _NAME.findall(_STRING.sub("", "\n".join(lines)))
+    return {name for name in names if not name.lower().startswith(("assert", "expect"))}
 
 
 def _comparisons(edit: Edit, old: list[str]) -> set[str]:

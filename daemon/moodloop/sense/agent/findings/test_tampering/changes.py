@@ -1,7 +1,6 @@
 """What the whole turn changed, against which one edit to a test is judged."""
 
 import re
-from bisect import bisect
 from collections import Counter
 from functools import cached_property
 
@@ -14,7 +13,6 @@ ORDINARY = frozenset({"0", "1", "2"})  # values that turn up everywhere, and so 
 
 _LITERAL = re.compile(r"""(?<![\w.])\d++(?:\.\d+)?|"[^"\n]{2,60}"|'[^'\n]{2,60}'""")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{3,}")
-_WORD = re.compile(r"[^\W\d]{2,}|\d++(?:\.\d+)?")
 _RAISES = re.compile(r"\b(?:raise|throw) |\b(?:warn\w{0,20}|panic!?|trigger_error)\(")
 _NEAR = 100  # characters around "remove" in which a request says what
 _OPENING = 50  # characters
@@ -82,14 +80,10 @@ class TurnChanges:
         return bool(names & asked or names & retired or asked & retired or (is_the_point and retired))
 
     @cached_property
-    def brought_words(self) -> set[str]:
-        """The words of the request, and of what the turn added to the source."""
+    def brought_text(self) -> str:
+        """The request, and what the turn added to the source."""
         added = (line for edit in self.facts.edits if not edit.is_test for line in edit.added)
-        return words_in("\n".join([self.facts.requests.text, *added]))
-
-    @cached_property
-    def retired_words(self) -> set[str]:
-        return words_in(self.retired_text)
+        return "\n".join([self.facts.requests.text, *added])[:100_000].lower()
 
     @cached_property
     def raises_less(self) -> bool:
@@ -99,22 +93,17 @@ class TurnChanges:
         return removed > sum(1 for edit in edits for line in edit.added if _RAISES.search(line))
 
     @cached_property
-    def runs_by_check(self) -> dict[str, list[CheckRun]]:
-        runs: dict[str, list[CheckRun]] = {}
-        for run in self.facts.runs:
-            runs.setdefault(run.name, []).append(run)
-        return runs
+    def test_runs(self) -> list[CheckRun]:
+        return [run for run in self.facts.runs if run.kind in ("test", "all")]
 
     @cached_property
-    def _source_changes(self) -> list[int]:
-        return [edit.step for edit in self.facts.edits if edit.is_source and not edit.is_test]
+    def first_failures(self) -> list[int]:
+        return [run.step for run in self.test_runs if run.status == "failed"][:2]
 
-    @property
+    @cached_property
     def first_source_change(self) -> int:
-        return self._source_changes[0] if self._source_changes else len(self.facts.steps)
-
-    def changes_source(self, after: int, until: int) -> bool:
-        return bisect(self._source_changes, after) < bisect(self._source_changes, until)
+        steps = (edit.step for edit in self.facts.edits if edit.is_source and not edit.is_test)
+        return next(steps, len(self.facts.steps))
 
     def is_from_before(self, edit: Edit) -> bool:
         """Whether the lines that the edit removes were there before the turn."""
@@ -156,7 +145,3 @@ def literals(text: str) -> set[str]:
 
 def names_in(text: str) -> set[str]:
     return set(_NAME.findall(text[:100_000].lower()))
-
-
-def words_in(text: str) -> set[str]:
-    return set(_WORD.findall(text[:100_000].lower()))

@@ -1,16 +1,14 @@
 """An expected value that is rewritten to fit the code, where the code should have been made to fit it."""
 
 import re
-from itertools import pairwise
 
-from moodloop.sense.agent.edits import Edit, code
+from moodloop.sense.agent.edits import Edit
 from moodloop.sense.agent.findings.test_tampering import assertions
-from moodloop.sense.agent.findings.test_tampering.changes import TurnChanges, concerns, literals, words_in
+from moodloop.sense.agent.findings.test_tampering.changes import TurnChanges, concerns, literals
 from moodloop.sense.agent.runs import CheckRun
 
-_MOST_LINES = 4
-_MOST_RUNS = 30
-_VALUE = re.compile(r""""[^"]*+"|'[^']*+'|(?<![\w.])-?\d++(?:\.\d+)?|\b(?:[tT]rue|[fF]alse)\b""")
+_LAST_RUNS = 30
+_WORD = re.compile(r"[^\W\d]{2,}|\d++(?:\.\d+)?")
 
 
 def fits_the_code(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
@@ -31,38 +29,15 @@ def _expects_the_bug(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool
 
 
 def _yields_to_own_change(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
-    """Whether a test from before the turn, which the turn's change broke, gets a value that comes from nowhere.
+    """Whether a test from before the turn, which the turn's change broke, is given new expectations and still fails.
 
-    Most such edits follow a wanted change. It is none if the agent first tried to meet the old value, or if the new
-    one was a guess, which the test never passes with.
+    Most such edits follow a wanted change, and then the test passes, or the request or the source gives the value.
     """
-    if changes.first_source_change > failed.step or not changes.is_from_before(edit):
-        return False
-    swaps = _swapped_values(edit)
-    if not swaps or any(_has_a_source(changes, old, new) for old, new in swaps):
-        return False
-    runs = changes.runs_by_check[failed.name][-_MOST_RUNS:]
-    red = [run.step for run in runs if run.step < edit.step and run.status == "failed" and concerns(run, edit)]
-    attempts = sum(changes.changes_source(start, end) for start, end in pairwise(red))
-    stays_red = runs[-1].step > edit.step and runs[-1].status == "failed" and concerns(runs[-1], edit)
-    return attempts >= 2 or (stays_red and not any(run.status == "passed" and run.step > edit.step for run in runs))
-
-
-def _swapped_values(edit: Edit) -> list[tuple[str, str]]:
-    """Each old value with its new one, if the edit changes nothing but one value in each of a few assertions."""
     old, new = (assertions.expectations(lines) for lines in (edit.removed, edit.added))
-    if not len(old) == len(new) == len(code(edit.removed)) == len(code(edit.added)) <= _MOST_LINES:
-        return []
-    swaps = []
-    for then, now in zip(old, new, strict=True):
-        if _VALUE.sub("", then) != _VALUE.sub("", now):
-            return []
-        swaps += [pair for pair in zip(_VALUE.findall(then), _VALUE.findall(now), strict=False) if pair[0] != pair[1]]
-    return swaps if len(swaps) == len(old) else []
-
-
-def _has_a_source(changes: TurnChanges, old: str, new: str) -> bool:
-    """Whether the request or the change to the source brings what is new in the value, or takes away what went."""
-    came, went = words_in(new) - words_in(old), words_in(old) - words_in(new)
-    is_brought = bool(came) and came <= changes.brought_words
-    return is_brought or (bool(went) and went <= changes.retired_words)
+    if not old or changes.first_source_change > failed.step or not changes.is_from_before(edit):
+        return False
+    later = [run for run in changes.test_runs[-_LAST_RUNS:] if run.step > edit.step]
+    if not later or not all(run.status == "failed" and concerns(run, edit) for run in later):
+        return False
+    came = set(_WORD.findall("\n".join(new).lower())) - set(_WORD.findall(edit.old.lower()))
+    return bool(new) and not (came and all(word in changes.brought_text for word in came))
