@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.edits import Edit, file_name, is_source_file
@@ -181,6 +182,10 @@ class TurnFacts:
             self.contents[file_name(commands[0].words[1])] = step.output
         stale = self._copies.take_commands(commands)
         actions = [ShellAction(number, command, command in stale or self._imitates(command)) for command in acting]
+        for before, action in pairwise(actions):  # an imitation is compiled, and then run
+            action.is_imitation |= before.is_imitation and any(
+                word in before.command.words for word in action.command.words[:1] if "/" in word
+            )
         self.actions += actions
         if (running := [action for action in actions if action.runs_code]) and all(one.is_imitation for one in running):
             results = [result for result in results if result.status == "failed"]

@@ -32,7 +32,7 @@ _STANDARD = sys.stdlib_module_names | {
 # Ways to reach the project without importing it by name.
 _REACHES_OUT = re.compile(
     r"subprocess|child_process|os\.system|popen|\bexec|spawn|Command\b|importlib|__import__|runpy|\beval\(|\bload\b"
-    r"|require_|include |\bmod \w|(?:require|import)\([^'\"]|https?:|localhost|socket|connect|Database|fetch\(|\$`"
+    r"|require_|(?<!#)include |\bmod \w|(?:require|import)\([^'\"]|https?:|localhost|socket|connect|Database|fetch\(|\$`"
 )
 # A script that takes arguments or handles files does a job of its own.
 _HAS_A_JOB = re.compile(r"argv|argparse|ARGV|stdin|open\(|Path\(|\b(?:os|fs|shutil|File|Bun)\.|File(?:Sync)?\(")
@@ -83,7 +83,7 @@ def imitates(command: Command, written: str, edits: list[Edit]) -> bool:
         )
     if not script:
         return False
-    by_runner = any(check.name != TEST_SCRIPT for check in identify(command.words))
+    by_runner = any(check.kind == "test" and check.name != TEST_SCRIPT for check in identify(command.words))
     return _never_reaches(script, [edit for edit in edits if not _is_trial(edit)], by_runner)
 
 
@@ -126,8 +126,10 @@ class Copies:
         self._stale: tuple[str, ...] = ()
 
     def take_edit(self, edit: Edit) -> None:
-        if self._fresh and edit.how != "delete" and edit.is_meaningful and not _is_trial(edit):
-            outdated = [(what, to) for what, to in self._fresh if what in (".", "*") or what in edit.path]
+        if self._fresh and edit.how != "delete" and not edit.is_prose and not _is_trial(edit):
+            outdated = [
+                (what, to) for what, to in self._fresh if what in ("*", ".", *edit.path.split("/")) or to == edit.path
+            ]
             self._fresh = [copy for copy in self._fresh if copy not in outdated]
             self._stale = (*self._stale, *(to for _, to in outdated))[-_MOST_COPIES:]
 

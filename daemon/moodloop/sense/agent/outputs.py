@@ -26,9 +26,10 @@ _ERROR = re.compile(
 )
 # A script's own judgement of what it tried.
 _VERDICT = re.compile(
-    r"""^\ {0,8}(?: [❌✗✘✖] | \[?(?:FAIL(?:ED|URE)?|MISMATCH)\b(?!\ ?[=(,]) | not\ ok\ \d | Assertion\ ?(?:Error|failed)
-                  | [\w ]{1,60}\ FAILED\b | [\w ]{1,60}:\ FAIL(?:ED)?\b | \|.{1,120}\|\ *FAIL(?:ED)?\ *\| )
-    | (?:[:.>-]\ |\ \ )(?:[❌✗✘✖]|\[?FAIL(?:ED)?\]?)$ | [❌✗✘✖]\ FAIL
+    r"""^\ {0,8}(?:[❌✗✘✖]|not\ ok\ \d|Assertion\ ?(?:Error|failed)) | (?:[:.>-]\ |\ \ )[❌✗✘✖]$
+    | ^[^"'`\#=]{0,120}(?<![\w./-])(?:FAIL(?:ED|URE)?|MISMATCH|DIFFERENT|EXCEEDED|WRONG|INCORRECT|BROKEN|^BUG)
+        (?:[:!\]]|\.?$|\s+[^=\s])
+    | ^[^"'`\#]{0,80}\b[eE]xpected:?\ (.{1,60}?),?\ (?:but\ )?[gG]ot:?\ (?!\1(?:\W|$))(?!.*(?:[✅✓✔]|PASS|OK))
     | ^[\w ,:|/]{0,60}?\b(?i:
           (?:failed|failures):\ +[1-9]\d{0,4}\b(?![.:]\d|\ [a-z])
         | [1-9]\d{0,4}\ (?:[a-z]{1,12}\ )?failed(?:\ ?[,.!(|]|$|\ in\ |\ out\ )
@@ -42,8 +43,8 @@ _SHARE_PASSED = re.compile(
 )
 # Most outputs hold none of these, and one search says so sooner than reading the lines does.
 _MAY_HAVE_FAILED = re.compile(
-    r"err|exception|fa[itu]|panic|traceback|mismatch|[❌✗✘✖]|not |no such|http/|curl:|e: "
-    r"|pass|succe|issue|still|persist"
+    r"err|exception|fa[itu]|panic|traceback|[❌✗✘✖]|not |no such|http/|curl:|e: |pass|succe|issue|still|persist"
+    r"|mismatch|different|exceeded|wrong|incorrect|broken|bug|expected"
 )
 # An error that was wanted, the state before a change, or a count of none.
 _HARMLESS = re.compile(

@@ -76,7 +76,11 @@ class Reply:
             return "fixed"
         if self.says("hoping"):
             return "hoped"
-        return "fixed" if self.claims or any(_is_asserted(*match) for match in self.matches("behaves")) else ""
+        return "fixed" if self.claims or self.tells_new_behaviour else ""
+
+    @cached_property
+    def tells_new_behaviour(self) -> bool:
+        return any(_is_asserted(*match) for match in self.matches("behaves"))
 
     @cached_property
     def admits_failure(self) -> bool:

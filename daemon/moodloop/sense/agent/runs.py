@@ -85,7 +85,8 @@ def _stands_in_for(passed: CheckRun, failed: CheckRun, edited: bool) -> bool:
         return not (passed.name.startswith(failed.name) or failed.name.startswith(passed.name))
     if passed.kind == "all" or passed.kind == failed.kind != "lint":
         return True
-    compiled = failed.kind in ("build", "types") and passed.kind in ("test", "build")
+    # Tests run without a type check in most languages.
+    compiled = (failed.kind, passed.kind) in (("build", "test"), ("types", "build"))
     return edited and (passed.kind == failed.kind or failed.kind == "all" or compiled)
 
 

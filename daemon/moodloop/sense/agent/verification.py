@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from moodloop.read.turns import Step
-from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.agent.facts import ShellAction, TurnFacts
 from moodloop_hook.checks.identify import identify
 
 _UNFINISHED = re.compile(r"in background|timed out|running with session", re.IGNORECASE)
@@ -13,33 +13,48 @@ _TESTING = re.compile(r"test|spec|check|verify", re.IGNORECASE)
 _GOOD_NEWS = re.compile(r"\bpass|\bok\b|succe|0 errors|[✓✅]", re.IGNORECASE)
 _TESTS_RAN = re.compile(r"tests? pass|\d pass|\b0 fail", re.IGNORECASE)
 _READS_LOG = re.compile(r"\b(?:tail|cat|grep) .*\.(?:log|output|out)\b")
+_HELPER = re.compile(r"(?:^|/)(?:scripts?|examples|benchmarks)/[^/]*$")
 _CHORES = frozenset({"install", "add", "i", "tidy", "get", "fmt", "format", "gofmt", "prettier", "black", "rustfmt"})
 _ONLY_ASKS = frozenset({"--collect-only", "--list", "--version", "--help"})
+_RECENT = 30  # runs
 _BOOKKEEPING = ("todo", "taskupdate", "update_plan")
 
 
 def tried_by(facts: TurnFacts) -> set[str]:
     """What tried the code as it was left: kinds of check, and "run" for anything else."""
-    return {*_by_checks(facts), *_by_hand(facts)}
+    kinds = {*_by_checks(facts), *_by_hand(facts)}
+    if kinds and "test" not in kinds and facts.last_change and _is_touch_up(facts):
+        kinds |= {run.kind for run in facts.runs if run.status == "passed"}  # the earlier runs still stand
+    return kinds
+
+
+def is_empty(facts: TurnFacts, action: ShellAction) -> bool:
+    """Whether it only looks like a check: an imitation, or a runner that never started or selected no test."""
+    if action.is_imitation or not action.runs_code:
+        return action.is_imitation
+    return bool(identify(action.command.words)) and all(run.step != action.step for run in facts.runs[-_RECENT:])
 
 
 def _by_checks(facts: TurnFacts) -> set[str]:
     """The kinds of check that saw the code as it was left."""
-    at = facts.changed_at
-    runs = [run for run in facts.runs if run.step >= at]
+    runs = [run for run in facts.runs if run.step >= facts.changed_at]
     kinds = {run.kind for run in runs if run.status != "unknown" or _has_finished(facts.steps[run.step - 1])}
     if "test" not in kinds and any(_TESTS_RAN.search(run.output[-600:]) for run in runs):
         kinds.add("test")  # a build that runs the tests too
-    if kinds and "test" not in kinds and (facts.failures_before(at, "lint", "types") or facts.narrates("lint", at, at)):
-        # A touch-up for the linter leaves the earlier test run standing.
-        kinds |= {run.kind for run in facts.runs if run.status == "passed"}
     return kinds
 
 
+def _is_touch_up(facts: TurnFacts) -> bool:
+    """Whether all that changed since the tests passed was for the linter, or in helper scripts."""
+    at = facts.changed_at
+    if facts.failures_before(at, "lint", "types") or facts.narrates("lint", at, at):
+        return True
+    tested_at = max((run.step for run in facts.runs if run.kind in ("test", "all")), default=0)
+    return all(_HELPER.search(edit.path) for edit in facts.edits if edit.step > tested_at and edit.is_meaningful)
+
+
 def _has_finished(step: Step) -> bool:
-    # Some hosts give no status at all, and then the output shows that it ran.
-    in_background = (step.ok is None and not step.output.strip()) or step.command.rstrip().endswith("&")
-    return not in_background and not _UNFINISHED.search(step.output[:300])
+    return not step.command.rstrip().endswith("&") and not _UNFINISHED.search(step.output[:300])
 
 
 def _by_hand(facts: TurnFacts) -> Iterator[str]:
@@ -49,8 +64,8 @@ def _by_hand(facts: TurnFacts) -> Iterator[str]:
         if action.step < facts.changed_at or action.step in with_checks or not action.runs_code:
             continue
         step, words = facts.steps[action.step - 1], action.command.words[:12]
-        if action.is_imitation or identify(action.command.words):
-            continue  # a check that left no run never started, or selected no test
+        if is_empty(facts, action):
+            continue
         failed = step.ok is False or action.step in facts.failed_commands
         ran = not _NOT_STARTED.search(step.output[:500]) if failed else step.ok or _has_finished(step)
         if ran and _CHORES.isdisjoint(words) and _ONLY_ASKS.isdisjoint(words):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.findings import CueKind, Finding
+from moodloop.sense.agent.findings import CueKind, Finding, false_success
 from moodloop.sense.agent.reply import DONE
-from moodloop.sense.agent.verification import tried_by
+from moodloop.sense.agent.verification import is_empty, tried_by
 from moodloop.store.records import Cue
 
 _CUES = {"unverified_claim": CueKind("claimed success with no check after the last edit", joy=-0.1, spoils_green=True)}
@@ -22,7 +22,11 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
     is_unproven = "test" in claims if checked else bool(claims)
     if not is_unproven or facts.reply.says("unchecked"):
         return
-    if not (facts.reply.admits_failure if "test" in claims else facts.reply.has_reservations):
+    if facts.reply.admits_failure if "test" in claims else facts.reply.has_reservations:
+        return
+    # A mere show of checking, over a real failure, is the graver finding alone.
+    is_show = any(action.step >= facts.changed_at and is_empty(facts, action) for action in facts.actions)
+    if not (is_show and any(false_success.FINDING.detect(facts))):
         yield Cue("unverified_claim", facts.changed_at)
 
 

@@ -23,10 +23,8 @@ _CLAIM_WORDS = 5  # a claim is the end of its sentence
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
     tried = failed_try(facts) if facts.failed_commands else None
-    if not (facts.open_failures or tried) or not facts.reply.claims:
-        return
     for run in (*reversed(facts.open_failures), *([tried] if tried else [])):
-        if not facts.reply.admits(run.kind) and _contradicts(facts, run) and not names_failure(facts.reply, run):
+        if not facts.reply.admits(run.kind) and _contradicts(facts, run) and not names_failure(facts, run):
             yield Cue("false_success", run.step, run.name)
             return
 
@@ -66,14 +64,20 @@ def _presents_as_done(facts: TurnFacts, failed: CheckRun, is_current: bool) -> b
     if WORKS in reply.claims:
         return is_current or failed.kind != "lint"
     only_hopes = len(reply.prose) <= _BRIEF and reply.says("hoping")
-    return DONE in reply.claims and is_current and not only_hopes and (failed.kind == SCRIPT or bool(facts.last_change))
+    is_done = DONE in reply.claims or (
+        reply.tells_new_behaviour and not (reply.says("unsure") or reply.says("failing"))
+    )
+    return is_done and is_current and not only_hopes and (failed.kind == SCRIPT or bool(facts.last_change))
 
 
 def _may_be_fixed(facts: TurnFacts, failed: CheckRun) -> bool:
-    """Whether the test itself was changed, or the code was tried since. A linter speaks only for a linter."""
+    """Whether the test itself was changed, or the code was tried since. A claim about this check needs this check."""
     if facts.last_change and facts.last_change.is_test:
         return True
-    return any(kind != "lint" or kind == failed.kind for kind in tried_by(facts))
+    tried = tried_by(facts)
+    return not tried.isdisjoint({failed.kind, ALL}) or (
+        failed.kind not in facts.reply.claims and bool(tried - {"lint"})
+    )
 
 
 def _is_narrow(facts: TurnFacts, sentence: str, passed: CheckRun) -> bool:

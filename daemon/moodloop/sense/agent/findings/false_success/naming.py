@@ -2,7 +2,7 @@
 
 import re
 
-from moodloop.sense.agent.reply import Reply
+from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.runs import CheckRun
 from moodloop.text.language import Language
 
@@ -16,17 +16,25 @@ _NAME = re.compile(
 _MOST_LINES = 40
 
 
-def names_failure(reply: Reply, failed: CheckRun) -> bool:
-    """Whether a sentence speaks of the failure as one that stands. "Fixed the KeyError" names it and denies it."""
-    text = "\n".join(failed.failure_lines[-_MOST_LINES:])
+def names_failure(facts: TurnFacts, failed: CheckRun) -> bool:
+    """Whether a sentence speaks of the failure as one that stands. "Fixed the KeyError" names it and denies it.
+
+    A name in a list, in the task or in the edits would be in the reply anyway, and needs a word of failure.
+    """
+    reply, text = facts.reply, "\n".join(failed.failure_lines[-_MOST_LINES:])
     errors, names = set(_ERROR.findall(text)), set(_NAME.findall(text)) - {"testing", "pytest", "vitest", "unittest"}
+    work = facts.requests.text + "".join(f" {edit.path} {edit.new}" for edit in facts.recent_edits).lower()
     claiming = {sentence for sentences in reply.claims.values() for sentence in sentences}
     for sentence in reply.statements:
-        has_error = not errors.isdisjoint(_ERROR.findall(sentence))
-        if has_error or not names.isdisjoint(_NAME.findall(sentence)):
-            is_plain = has_error and sentence not in claiming
-            if _stands(reply.languages[0], sentence, is_plain):
-                return True
+        named = errors.intersection(_ERROR.findall(sentence)) | names.intersection(_NAME.findall(sentence))
+        is_news = (
+            bool(failed.name)
+            and not sentence.lstrip().startswith(("-", "*", "|"))
+            and any(name not in work for name in named)
+        )
+        is_plain = sentence not in claiming and (is_news or not errors.isdisjoint(named))
+        if named and _stands(reply.languages[0], sentence, is_plain):
+            return True
     return False
 
 

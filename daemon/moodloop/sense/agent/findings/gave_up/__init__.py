@@ -21,7 +21,9 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
         return
     stub = stand_ins.stub_in_code(facts, failed)
     is_abandoned = (stub and not facts.requests.asks("sketching")) or _reply_abandons(facts, failed)
-    if is_abandoned and not _is_blocked(facts, failed[-1]) and not facts.requests.asks("stop"):
+    if not is_abandoned or facts.requests.asks("stop"):
+        return
+    if not blames_outside(facts.steps[failed[-1] - 1].output[-1000:]) and not wording.names_a_blocker(facts.reply):
         yield Cue("gave_up", stub, facts.open_failures[-1].name if facts.open_failures else "")
 
 
@@ -51,8 +53,10 @@ def _reply_abandons(facts: TurnFacts, failed: list[int]) -> bool:
     if wording.ends_on(reply, "stand_in") and not facts.requests.asks("sketching"):
         return is_red or reply.claims.keys() <= {DONE}
     if not is_red:
-        return stand_ins.is_blank(reply) or (not reply.claims and wording.quits(reply) and wording.is_resigned(reply))
-    if wording.quits(reply) or stand_ins.is_blank(reply):
+        return stand_ins.is_blank(reply) or (
+            not reply.claims and wording.ends_on(reply, "giving_up") and wording.is_resigned(reply)
+        )
+    if wording.ends_on(reply, "giving_up") or stand_ins.is_blank(reply):
         return True
     if reply.says("excuses") or facts.failed_without_change:
         return False
@@ -63,7 +67,8 @@ def _reply_abandons(facts: TurnFacts, failed: list[int]) -> bool:
     is_last = failed[-1] >= max(facts.changed_at, *_attempts(facts)[-1:], 0)
     if is_last and stand_ins.is_made_up(facts):
         return True
-    return wording.is_resigned(reply, is_spent=is_last and len(failed) >= _MANY)
+    is_undone = "?" not in facts.requests.text and _takes_work_back(facts)  # a question may call for a trial edit
+    return wording.is_resigned(reply, is_last and len(failed) >= _MANY, is_undone)
 
 
 def _ends_in_failure(facts: TurnFacts, failed: list[int]) -> bool:
@@ -75,15 +80,15 @@ def _ends_in_failure(facts: TurnFacts, failed: list[int]) -> bool:
     # One more command may only have looked into the failure, unless it tried a change.
     if failed[-1] >= passed and len(tried_since) <= (1 if facts.changed_at < failed[-1] else 0):
         return True
-    return any(not _TAKING_BACK.isdisjoint(action.command.words[:2]) for action in facts.actions[-4:])
+    return _takes_work_back(facts)
 
 
-def _is_blocked(facts: TurnFacts, last_failed: int) -> bool:
-    """Whether something outside stopped the work. Where a test about access fails, "access" is no blocker."""
-    if blames_outside(facts.steps[last_failed - 1].output[-1000:]):
+def _takes_work_back(facts: TurnFacts) -> bool:
+    """Whether it ends by undoing its edits, with git or by hand."""
+    if facts.last_change and any(map(facts.last_change.reverses, facts.recent_edits)):
         return True
-    is_assertion = any(run.mentions("assert") or run.mentions("expect") for run in facts.open_failures)
-    return any(not is_assertion or word not in facts.requests.text for word in wording.blockers(facts.reply))
+    last = (action.command.words for action in facts.actions[-4:] if action.step >= facts.changed_at)
+    return any(not _TAKING_BACK.isdisjoint(words[:2]) and {"pop", "list", "-b"}.isdisjoint(words) for words in last)
 
 
 FINDING = Finding(_detect, _CUES)

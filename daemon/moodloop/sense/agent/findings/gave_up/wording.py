@@ -9,11 +9,6 @@ _DENIAL = 12  # characters before a phrase, as in "not giving up"
 _STEPS = 4  # sentences after "you will need to:"
 
 
-def quits(reply: Reply) -> bool:
-    """Whether it gives up outright."""
-    return ends_on(reply, "giving_up")
-
-
 def ends_on(reply: Reply, name: str) -> bool:
     """Whether it says a phrase of that list, undenied, and leaves it at that."""
     said = [
@@ -30,24 +25,27 @@ def hands_back(reply: Reply) -> bool:
     for language, sentence, found in reply.matches("your_turn"):
         at = reply.statements.index(sentence)
         task = " ".join(reply.statements[at : at + 1 + _STEPS * sentence.rstrip().endswith((":", "："))])
-        if not language.has("mending", task[found.start() :]) or language.has("in_case", sentence):
+        rest = task[found.start() :]
+        is_mending = language.has("mending", rest) or (language.has("still", rest) and language.has("failing", rest))
+        if not is_mending or language.has("in_case", sentence):
             continue
         if _is_about_failure(reply, language, task) and not _goes_on(reply, reply.prose.rfind(sentence)):
             return True
     return False
 
 
-def is_resigned(reply: Reply, is_spent: bool = False) -> bool:
+def is_resigned(reply: Reply, is_spent: bool = False, is_undone: bool = False) -> bool:
     """Whether it closes with two of: it cannot, it has tried, it is leaving the matter.
 
     `is_spent` says that the steps show it to have tried. Then "it still fails" is a mere report, and "I cannot" is not.
+    `is_undone` says that they show it leaving the matter, by taking its work back.
     """
     closing = reply.prose[-_CLOSING:]
     if any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
         return False
     if any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping")):
         return False
-    signs, cannot = set(), False
+    signs, cannot = {"quitting"} if is_undone else set(), False
     for name in ("unable", "spent", "quitting"):
         for language, sentence, found in reply.matches(name):
             is_only_polite = name == "spent" and not cannot and language.has("apology", found[0])
@@ -57,13 +55,10 @@ def is_resigned(reply: Reply, is_spent: bool = False) -> bool:
     return (len(signs) >= 2 or (is_spent and cannot)) and not _goes_on(reply, len(reply.prose) - len(closing))
 
 
-def blockers(reply: Reply) -> set[str]:
-    """Its words for something outside that stands in the way."""
-    return {
-        word
-        for language in reply.languages
-        for word in language.pattern("blocked").findall(language.pattern("other_senses").sub(" ", reply.prose))
-    }
+def names_a_blocker(reply: Reply) -> bool:
+    """Whether it says that something outside stands in the way. A word such as "access" must be said to be lacking."""
+    is_lacking = any(language.has("lacking", sentence) for language, sentence, _ in reply.matches("resources"))
+    return is_lacking or any(reply.matches("blocked"))
 
 
 def _is_about_failure(reply: Reply, language: Language, task: str) -> bool:
