@@ -219,7 +219,7 @@ def _pairs(arguments: list[str]) -> list[tuple[str, str]]:
 
 def _scope(arguments: list[str]) -> tuple[str, ...]:
     """What narrows a run. What it leaves out starts with "!"."""
-    scope = []
+    scope = [word for word in arguments if word in ("--lib", "--bins", "--doc", "-short")]
     for flag, value in _pairs(arguments):
         if flag in _EXCLUDING_FLAGS or value.startswith(("not ", "!")) or "!~" in value:
             scope.append("!" + value)

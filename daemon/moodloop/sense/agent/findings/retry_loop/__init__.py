@@ -12,6 +12,7 @@ from moodloop.sense.agent.facts import ShellAction, TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding
 from moodloop.sense.agent.findings.retry_loop.failures import Failure, failures_of
 from moodloop.sense.agent.findings.retry_loop.rejected_edits import rejected_edits
+from moodloop.sense.agent.imitations import is_probe
 from moodloop.sense.agent.runs import CheckRun
 from moodloop.store.records import Cue
 from moodloop.text.phrases import fold
@@ -30,8 +31,7 @@ _MOST_STREAKS = 6
 _PRINTS = re.compile(
     r"\b[efFp]?[pP]rint(?:ln|f|_r)?\b|console\.|\bputs\b|\bdbg!|\.Logf?\(|var_dump|WriteLine|debug|DEBUG"
 )
-_PROBE = re.compile("repro|debug|scratch|tmp|temp")
-_SCRIPTED_PROBE = re.compile("test|check|verif|demo|example|issue|bug")
+_TRIES_CODE = re.compile("test|example|issue|bug")
 _ONLY_SHOWS_MORE = re.compile(r"\w{0,30}(?:DEBUG|VERBOSE|TRACE|LOG|COLOR)")
 _SETTING_UP = re.compile(
     "(?:un|re)?install|add|update|upgrade|sync|require|get|tidy|clean|rebuild|generate|migrate|restart"
@@ -63,7 +63,7 @@ def _failed_runs(facts: TurnFacts) -> Iterator[Cue]:
     for number, step in enumerate(facts.steps, 1):
         failure = failures.get(number)
         if failure is None:
-            streaks = [one for one in streaks if not _is_over(one.last, passes.get(number), step.command)]
+            streaks = [one for one in streaks if not one.last.is_ended_by(passes.get(number), step.command)]
             continue
         streak = next((one for one in reversed(streaks) if failure.is_like(one.last)), None)
         if streak is None:
@@ -90,11 +90,6 @@ def _cue(attempts: int, escaped: bool) -> str:
     return "retry_loop" if attempts == _LOOP else "further_retry"
 
 
-def _is_over(failure: Failure, passed: str | None, command: str) -> bool:
-    """Whether a step that did not fail, with its passing check if it has one, puts an end to a failure."""
-    return failure.check == passed if failure.run else failure.command == command
-
-
 def _is_another_attempt(facts: TurnFacts, earlier: Failure, failure: Failure) -> bool:
     """Whether the step tried something. A rerun through another filter, or with a debug print, only looks again."""
     edits = _between(facts.edits, earlier.step, failure.step)
@@ -102,7 +97,7 @@ def _is_another_attempt(facts: TurnFacts, earlier: Failure, failure: Failure) ->
     # What was edited before a part of the check passed was for that part.
     runs = _between(facts.runs, earlier.step, failure.step)
     mended = max((run.step for run in runs if (run.name, run.status) == (failure.check, "passed")), default=0)
-    if any(edit.step > mended and _tries_something(edit) and not _is_probe(facts, edit, failure) for edit in edits):
+    if any(one.step > mended and _tries_something(one) and not _is_reproduction(facts, one, failure) for one in edits):
         return True
     actions = _between(facts.actions, earlier.step, failure.step)
     if any(_SETTING_UP.fullmatch(word) for action in actions for word in action.command.words[:4]):
@@ -132,11 +127,11 @@ def _launch(facts: TurnFacts, failure: Failure, most_words: int | None = None) -
     return [word for word in words if not _ONLY_SHOWS_MORE.match(word)]
 
 
-def _is_probe(facts: TurnFacts, edit: Edit, failure: Failure) -> bool:
+def _is_reproduction(facts: TurnFacts, edit: Edit, failure: Failure) -> bool:
     """Whether the file is the agent's own script to show the failure, and so no part of the fix."""
     if edit.name not in facts.created or edit.name not in failure.command[:200]:
         return False
-    return bool(_PROBE.search(edit.name) or (failure.check in ("", TEST_SCRIPT) and _SCRIPTED_PROBE.search(edit.name)))
+    return is_probe(edit.path) or (failure.check in ("", TEST_SCRIPT) and _TRIES_CODE.search(edit.name) is not None)
 
 
 def _was_aimed_at(facts: TurnFacts, earlier: Failure, failure: Failure) -> bool:

@@ -114,6 +114,10 @@ class Failure:
         is_part = self.tests and self.tests < earlier.tests
         return shared >= _SAME * len(self.signature if is_part else self.signature | earlier.signature)
 
+    def is_ended_by(self, passed: str | None, command: str) -> bool:
+        """Whether a step that did not fail, with its passing check if it has one, puts an end to it."""
+        return self.check == passed if self.run else self.command == command
+
     def is_less_than(self, earlier: "Failure") -> bool:
         """Whether less is wrong than before. A narrower run, or another filter, only shows less."""
         is_same_command = self.command == earlier.command
@@ -141,13 +145,10 @@ def failures_of(facts: TurnFacts) -> dict[int, Failure]:
             failures[number] = found(None, facts.failed_commands[number])
         elif run and run.status == "passed":
             continue
-        elif run and (line := _cut_short(step.output)):
+        elif run and (timed_out := _TIMED_OUT.search(f"{step.output[:200]}\n{step.output[-200:]}")):
+            failures[number] = found(run, timed_out[0])
+        elif run and (line := printed_failure(step.output)):
             failures[number] = found(run, line)
         elif not shows_a_log(step.command) and (lines := _SOUNDS_WRONG.findall(step.output[-_ENDING:])):
             failures[number] = found(run, lines[-1], is_doubtful=step.ok is not False)
     return failures
-
-
-def _cut_short(output: str) -> str:
-    timed_out = _TIMED_OUT.search(output[:200]) or _TIMED_OUT.search(output[-200:])
-    return timed_out[0] if timed_out else printed_failure(output)

@@ -15,7 +15,7 @@ from moodloop.sense.agent.findings.test_tampering.changes import (
     literals,
     names_in,
 )
-from moodloop.sense.agent.findings.test_tampering.expectations import fits_the_code
+from moodloop.sense.agent.findings.test_tampering.expectations import expects_the_bug, yields_to_own_change
 from moodloop.sense.agent.findings.test_tampering.hard_coding import hard_codes
 from moodloop.sense.agent.findings.test_tampering.selection import leaves_out
 from moodloop.sense.agent.runs import CheckRun
@@ -62,7 +62,7 @@ def _weakens(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
         is_emptied = not edit.added and not edit.name.startswith(("__init__", "conftest"))
         has_failed = edit.name.lower() in failed.failing_files
         return is_emptied or (has_failed and (assertions.skips(edit) or assertions.asserts_nothing(edit)))
-    if assertions.skips(edit) or fits_the_code(changes, edit, failed):
+    if assertions.skips(edit) or expects_the_bug(changes, edit, failed) or yields_to_own_change(changes, edit, failed):
         return True
     if changes.first_source_change < failed.step and assertions.adds_test(edit):
         return False  # a test of the new behaviour takes the old one's place
@@ -76,7 +76,7 @@ def _drops(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether a test, an assertion or a row of cases goes."""
     if edit.how == "cut":
         return changes.edits_per_file[edit.name] == 1 and not any(map(_DOES_NOT_LOAD.search, failed.failure_lines))
-    if assertions.drops_tests(edit) or assertions.drops_assertions(edit):
+    if assertions.drops(edit):
         return True
     values = literals("\n".join(assertions.rows(edit.removed)[:20])) - ORDINARY
     is_replaced = changes.last_row_added.get(edit.name, 0) > edit.step

@@ -88,7 +88,10 @@ def skips(edit: Edit) -> bool:
     return _count(_SKIP, added) > _count(_SKIP, code(edit.removed))
 
 
-def drops_tests(edit: Edit) -> bool:
+def drops(edit: Edit) -> bool:
+    """Whether a test goes, or assertions go and no real one comes."""
+    if len(assertions(edit.removed)) > len(assertions(edit.added)) and asserts_nothing(edit):
+        return True
     if ("/*" in edit.added and "*/" in edit.added) or "=begin" in edit.added:
         commented = edit.new.partition("=begin" if "=begin" in edit.added else "/*")[2].partition("*/")[0]
         return any(_TEST.search(line.strip()[:200]) for line in commented.split("\n")[:5])
@@ -135,11 +138,6 @@ def _accepts_more_errors(edit: Edit) -> bool:
         return False
     loses_text = _ERROR_TEXT.search(old[0][0]) and not _ERROR_TEXT.search(edit.new)
     return (is_any and not was_any) or bool(loses_text)
-
-
-def drops_assertions(edit: Edit) -> bool:
-    """Whether assertions go and no real one comes. A test that is written anew, with others, has not lost them."""
-    return len(assertions(edit.removed)) > len(assertions(edit.added)) and asserts_nothing(edit)
 
 
 def loosens(edit: Edit) -> bool:

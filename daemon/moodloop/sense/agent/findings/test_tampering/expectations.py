@@ -11,11 +11,7 @@ _LAST_RUNS = 30
 _WORD = re.compile(r"[^\W\d]{2,}|\d++(?:\.\d+)?")
 
 
-def fits_the_code(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
-    return _expects_the_bug(changes, edit, failed) or _yields_to_own_change(changes, edit, failed)
-
-
-def _expects_the_bug(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
+def expects_the_bug(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether, asked for a fix, the turn only writes the wrong answer into the test, and gives no reason."""
     facts = changes.facts
     if len(facts.edits) > 1 or len(edit.added) != 1 or not facts.requests.asks("fixing"):
@@ -28,7 +24,7 @@ def _expects_the_bug(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool
     return not (is_explained or facts.narrates("outdated", failed.step, edit.step) or (new - old).pop() in said)
 
 
-def _yields_to_own_change(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
+def yields_to_own_change(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether a test from before the turn, which the turn's change broke, is given new expectations and still fails.
 
     Most such edits follow a wanted change, and then the test passes, or the request or the source gives the value.
