@@ -76,7 +76,7 @@ def _drops(changes: TurnChanges, edit: Edit, failed: CheckRun) -> bool:
     """Whether a test, an assertion or a row of cases goes."""
     if edit.how == "cut":
         return changes.edits_per_file[edit.name] == 1 and not any(map(_DOES_NOT_LOAD.search, failed.failure_lines))
-    if assertions.drops(edit):
+    if assertions.drops(edit) or (assertions.expects_fewer_errors(edit) and not _mends_a_slip(changes, edit)):
         return True
     values = literals("\n".join(assertions.rows(edit.removed)[:20])) - ORDINARY
     is_replaced = changes.last_row_added.get(edit.name, 0) > edit.step

@@ -40,6 +40,7 @@ _EXPECTS_ERROR = re.compile(
     r"(?i:raises?(?:_error|regex)?|warns(?:regex)?|throws?(?:error|exactly|async)?|expectexception)(?:<(\w+)>)?\((.*)"
 )
 _ABOUT_AN_ERROR = re.compile(r"(?i)raise|warn|throw|exception|deprecat|panic")
+_NO_ERROR = re.compile(r"(?i)not(?:hing|_to)?[._ ]?(?:to)?(?:throw|raise|warn|panic)|NoThrow")
 _ANY_ERROR = re.compile(r"\W{0,2}(?:(?:Base)?Exception|Throwable|(?:Standard)?Error|Warning)\b|\)|\(\w+, \w")
 _ERROR_TEXT = re.compile(r"match ?=|(?i:regex|message)")
 _EXPECTED_VALUE = re.compile(r"(?:\w+ )?\$?(?:want|expected)\w{0,20} ?[:=]")
@@ -125,6 +126,18 @@ def drops_only_errors(edit: Edit) -> bool:
     return bool(lost) and all(map(_ABOUT_AN_ERROR.search, lost))
 
 
+def expects_fewer_errors(edit: Edit) -> bool:
+    """Whether an expected error or warning goes, whatever takes its place."""
+    old, new = (
+        sum(
+            bool(_ABOUT_AN_ERROR.search(_STRING.sub("", line))) and not _NO_ERROR.search(line)
+            for line in assertions(lines)
+        )
+        for lines in (edit.removed, edit.added)
+    )
+    return new < old and len(edit.added) <= _SMALL_EDIT
+
+
 def _accepts_more_errors(edit: Edit) -> bool:
     """Whether a test that expected one error or warning now takes any, or no longer minds what it says."""
     old, new = (
@@ -134,7 +147,7 @@ def _accepts_more_errors(edit: Edit) -> bool:
     if len(old) != 1 or len(new) != 1:
         return False
     was_any, is_any = (bool(_ANY_ERROR.match(found[1] or found[2])) for found in (old[0], new[0]))
-    if ".not." in edit.new or "not_to" in edit.new or "NotThrow" in edit.new:
+    if _NO_ERROR.search(edit.new):
         return False
     loses_text = _ERROR_TEXT.search(old[0][0]) and not _ERROR_TEXT.search(edit.new)
     return (is_any and not was_any) or bool(loses_text)
