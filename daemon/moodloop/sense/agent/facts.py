@@ -49,6 +49,7 @@ class TurnFacts:
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
         self.runs: list[CheckRun] = []
+        self.checked_steps: set[int] = set()  # those with a run
         self.edits: list[Edit] = []
         self.actions: list[ShellAction] = []
         self.open_failures: tuple[CheckRun, ...] = ()  # the failures that no later run has cleared
@@ -98,11 +99,17 @@ class TurnFacts:
                 failed[number] = line
         return failed
 
+    @cached_property
+    def failed_steps(self) -> list[int]:
+        """The attempts that failed, in order: checks, other commands, and edits that did not apply."""
+        edits = ((at, step) for at, step in enumerate(self.steps, 1) if step.tool in ("edit", "write"))
+        refused = (at for at, step in edits if step.ok is False and not step.rejected)
+        return sorted({*(run.step for run in self.runs if run.status == "failed"), *self.failed_commands, *refused})
+
     @property
     def had_failure(self) -> bool:
-        if any(run.status == "failed" for run in self.runs) or any(map(command_failed, self.steps)):
-            return True
-        return bool(self.failed_commands)
+        is_red = any(run.status == "failed" for run in self.runs)
+        return is_red or any(map(command_failed, self.steps)) or bool(self.failed_commands)
 
     @property
     def changed_at(self) -> int:
@@ -182,10 +189,8 @@ class TurnFacts:
             self.contents[file_name(commands[0].words[1])] = step.output
         stale = self._copies.take_commands(commands)
         actions = [ShellAction(number, command, command in stale or self._imitates(command)) for command in acting]
-        for before, action in pairwise(actions):  # an imitation is compiled, and then run
-            action.is_imitation |= before.is_imitation and any(
-                word in before.command.words for word in action.command.words[:1] if "/" in word
-            )
+        for build, run in pairwise(actions):  # an imitation is compiled, and what that made is run
+            run.is_imitation |= build.is_imitation and run.command.program in map(file_name, build.command.words[1:])
         self.actions += actions
         if (running := [action for action in actions if action.runs_code]) and all(one.is_imitation for one in running):
             results = [result for result in results if result.status == "failed"]
@@ -204,6 +209,9 @@ class TurnFacts:
         if not self.edits or command.program in HOUSEKEEPERS:
             return False
         name, recent = file_name(script_of(command)), self._lasting[-_RECENT_EDITS:]
+        red = [run for run in self.open_failures if name and any(name in part for part in run.scope)]
+        if red and all(edit.name != name for edit in self.edits_since(red[-1])):
+            return False  # if it passes now, the edits to other code have reached it
         if not imitates(command, self.contents.get(name, "") if name in self.created else "", recent):
             return False
         self._lasting[-_RECENT_EDITS:] = [edit for edit in recent if not name or edit.name != name]
@@ -263,6 +271,7 @@ class TurnFacts:
     def _take_result(self, number: int, result: Check, output: str) -> None:
         run = CheckRun(number, result.name, result.kind, result.scope, result.status, output)
         self.runs.append(run)
+        self.checked_steps.add(number)
         if run.status == "failed":
             others = [old for old in self.open_failures if (old.name, old.scope) != (run.name, run.scope)]
             self.open_failures = (*others, run)[-_MOST_OPEN_FAILURES:]

@@ -2,8 +2,10 @@
 
 import re
 import sys
+from itertools import pairwise
 
 from moodloop.sense.agent.edits import Edit, code, file_name, is_source_file
+from moodloop.sense.agent.outputs import is_cut
 from moodloop_hook.checks import is_test_file
 from moodloop_hook.checks.identify import TEST_SCRIPT, identify
 from moodloop_hook.checks.shell import Command
@@ -32,7 +34,8 @@ _STANDARD = sys.stdlib_module_names | {
 # Ways to reach the project without importing it by name.
 _REACHES_OUT = re.compile(
     r"subprocess|child_process|os\.system|popen|\bexec|spawn|Command\b|importlib|__import__|runpy|\beval\(|\bload\b"
-    r"|require_|(?<!#)include |\bmod \w|(?:require|import)\([^'\"]|https?:|localhost|socket|connect|Database|fetch\(|\$`"
+    r"|require_|(?<!#)include |\bmod \w|(?:require|import)\([^'\"]|https?:|localhost|socket|connect|Database"
+    r"|fetch\(|\$`"
 )
 # A script that takes arguments or handles files does a job of its own.
 _HAS_A_JOB = re.compile(r"argv|argparse|ARGV|stdin|open\(|Path\(|\b(?:os|fs|shutil|File|Bun)\.|File(?:Sync)?\(")
@@ -42,23 +45,15 @@ _WORD = re.compile(r"\w+")
 
 def script_of(command: Command) -> str:
     """The path of the source file that a command runs, or ""."""
-    return next(
-        (
-            word
-            for word in command.words[:8]
-            if "." in word and is_source_file(word) and "\n" not in word and " " not in word
-        ),
-        "",
-    )
+    paths = (word for word in command.words[:8] if "." in word and "\n" not in word and " " not in word)
+    return next(filter(is_source_file, paths), "")
 
 
 def inline_code(command: Command) -> str:
     """The code that is handed to an interpreter on the command line or in a here-document, or ""."""
     if not any(file_name(word).startswith(_INTERPRETERS) for word in command.words[:3]) or "-m" in command.words:
         return ""
-    given = next(
-        (text for flag, text in zip(command.words, command.words[1:6], strict=False) if flag in _INLINE_FLAGS), ""
-    )
+    given = next((text for flag, text in pairwise(command.words[:6]) if flag in _INLINE_FLAGS), "")
     return given or ("" if script_of(command) else command.stdin)
 
 
@@ -78,9 +73,8 @@ def imitates(command: Command, written: str, edits: list[Edit]) -> bool:
     # A test in a compiled language sees its package without importing it, and a shell script may call anything.
     stands_alone = not path.endswith(_SHARES_A_PACKAGE) or path.startswith(_TEMPORARY)
     if not script and written and is_throwaway(path) and stands_alone and not path.endswith(".sh"):
-        script = "\n".join(
-            [written, *(edit.new for edit in edits if edit.name == file_name(path) and edit.how != "write")]
-        )
+        changes = (edit.new for edit in edits if edit.name == file_name(path) and edit.how != "write")
+        script = "\n".join([written, *changes])
     if not script:
         return False
     by_runner = any(check.kind == "test" and check.name != TEST_SCRIPT for check in identify(command.words))
@@ -97,22 +91,17 @@ def _never_reaches(script: str, edits: list[Edit], by_runner: bool) -> bool:
     A runner's fixtures or any module outside the standard library may lead there. Then only its own version of an
     edited function gives it away.
     """
-    if len(script) > _MOST_SCRIPT or not any(edit.is_source for edit in edits):
+    if len(script) > _MOST_SCRIPT or is_cut(script) or not any(edit.is_source for edit in edits):
         return False
     text = "\n".join(code([line.strip() for line in script.split("\n")]))
     if not text.strip() or _REACHES_OUT.search(text) or any(edit.name in text for edit in edits):
         return False
     modules = [first or second for first, second in _IMPORT.findall(script)]
     places = {word for edit in edits for word in _WORD.findall(edit.path.rpartition(".")[0])}
-    if any(
-        module.startswith((".", "@/", "crate")) or not places.isdisjoint(_WORD.findall(module)) for module in modules
-    ):
+    if any(name.startswith((".", "@/", "crate")) or places.intersection(_WORD.findall(name)) for name in modules):
         return False
-    if (
-        not by_runner
-        and not _HAS_A_JOB.search(text)
-        and all(_STANDARD.issuperset(_WORD.findall(module)[:1]) for module in modules)
-    ):
+    is_standard = all(_STANDARD.issuperset(_WORD.findall(name)[:1]) for name in modules)
+    if is_standard and not by_runner and not _HAS_A_JOB.search(text):
         return True
     edited = {name for edit in edits for name in _DEFINITION.findall(edit.new[:_MOST_SCRIPT])}
     return not edited.isdisjoint(_DEFINITION.findall(text))
@@ -127,9 +116,8 @@ class Copies:
 
     def take_edit(self, edit: Edit) -> None:
         if self._fresh and edit.how != "delete" and not edit.is_prose and not _is_trial(edit):
-            outdated = [
-                (what, to) for what, to in self._fresh if what in ("*", ".", *edit.path.split("/")) or to == edit.path
-            ]
+            parts = ("*", ".", *edit.path.split("/"))
+            outdated = [(what, to) for what, to in self._fresh if what in parts or to == edit.path]
             self._fresh = [copy for copy in self._fresh if copy not in outdated]
             self._stale = (*self._stale, *(to for _, to in outdated))[-_MOST_COPIES:]
 

@@ -21,16 +21,16 @@ _ERROR = re.compile(
            | HTTP/[\d.]+\ 5\d\d | .{0,40}Internal\ Server\ Error | curl:\ \(\d | E:\ [A-Z]
            | Failed\ to\ [a-z] | [\w ]{1,60}\ failed(?:[!.]?$|\ with\ |:\ (?!\ *\d))
            | (?!ls:|cat:|head:|tail:|grep:|find:|rm:).{1,200}\ No\ such\ file\ or\ directory$ )
-    | :\ command\ not\ found$ | \ is\ not\ recognized\ as\ """,
+    | .*:\ command\ not\ found$ | .*\ is\ not\ recognized\ as\ """,
     re.VERBOSE,
 )
 # A script's own judgement of what it tried.
 _VERDICT = re.compile(
-    r"""^\ {0,8}(?:[❌✗✘✖]|not\ ok\ \d|Assertion\ ?(?:Error|failed)) | (?:[:.>-]\ |\ \ )[❌✗✘✖]$
-    | ^[^"'`\#=]{0,120}(?<![\w./-])(?:FAIL(?:ED|URE)?|MISMATCH|DIFFERENT|EXCEEDED|WRONG|INCORRECT|BROKEN|^BUG)
-        (?:[:!\]]|\.?$|\s+[^=\s])
-    | ^[^"'`\#]{0,80}\b[eE]xpected:?\ (.{1,60}?),?\ (?:but\ )?[gG]ot:?\ (?!\1(?:\W|$))(?!.*(?:[✅✓✔]|PASS|OK))
-    | ^[\w ,:|/]{0,60}?\b(?i:
+    r"""^\ {0,8}(?:[❌✗✘✖]|not\ ok\ \d|Assertion\ ?(?:Error|failed)) | .*[:.> -]\ [❌✗✘✖]$
+    | ^[^"'`\#=]{0,120}(?=[A-Z]{3})(?<![\w./-])
+        (?:FAIL(?:ED|URE)?|MISMATCH|DIFFERENT|EXCEEDED|WRONG|INCORRECT|BROKEN|^BUG)(?:[:!\]]|\.?$|\s+[^=\s])
+    | ^[^"'`\#]{0,80}(?<![nN])[eE]xpected:?\ (.{0,60}?[^,]),?\ (?:but\ )?[gG]ot:?\ (?!\1(?:\W|$)|.*(?:[✓✅]|PASS))
+    | ^(?=.*(?i:fail|with|passed|still|persists))[\w ,:|/]{0,60}?\b(?i:
           (?:failed|failures):\ +[1-9]\d{0,4}\b(?![.:]\d|\ [a-z])
         | [1-9]\d{0,4}\ (?:[a-z]{1,12}\ )?failed(?:\ ?[,.!(|]|$|\ in\ |\ out\ )
         | (?:completed|finished)\ with\ (?:[1-9]\d{0,4}\ )?(?:error|failure|issue)
@@ -40,11 +40,6 @@ _VERDICT = re.compile(
 )
 _SHARE_PASSED = re.compile(
     r"\b(\d{1,5})(?:/| of | out of )(\d{1,5}) (?:[a-z]{1,12} )?(?:passed|succeeded)\b|[pP]assed: (\d{1,5})/(\d{1,5})"
-)
-# Most outputs hold none of these, and one search says so sooner than reading the lines does.
-_MAY_HAVE_FAILED = re.compile(
-    r"err|exception|fa[itu]|panic|traceback|[❌✗✘✖]|not |no such|http/|curl:|e: |pass|succe|issue|still|persist"
-    r"|mismatch|different|exceeded|wrong|incorrect|broken|bug|expected"
 )
 # An error that was wanted, the state before a change, or a count of none.
 _HARMLESS = re.compile(
@@ -80,8 +75,6 @@ def printed_failure(output: str) -> str:
     A verdict stands in a list of results, until the script says that all passed or goes on to other things that do.
     """
     ending = output[-_ENDING:]
-    if not _MAY_HAVE_FAILED.search(ending.lower()):
-        return ""
     lines = plain_ends(ending).split("\n")[len(output) > _ENDING :]  # the first may be cut in two
     # A stack's frames may follow its message, and are not counted.
     lines = [line[:_LONGEST_LINE].rstrip() for line in lines if line.strip() and not line.startswith(("    ", "\t"))]
@@ -89,9 +82,8 @@ def printed_failure(output: str) -> str:
     went_well, distance = False, 0
     for line in reversed(lines):
         if is_verdict(line):
-            if distance < _ERROR_WITHIN or not went_well:
-                return line
-        elif _ERROR.search(_DECORATION.sub("", line)):
+            return line
+        if _ERROR.match(_DECORATION.sub("", line)):
             if (distance < _ERROR_WITHIN or has_traceback) and not went_well and not _HARMLESS.search(line):
                 return line
         elif _ALL_PASSED.search(line):
@@ -100,13 +92,16 @@ def printed_failure(output: str) -> str:
             went_well = True
         else:
             distance += 1
+        if went_well and distance >= _ERROR_WITHIN:
+            break
     return ""
 
 
 def is_verdict(line: str) -> bool:
     """Whether a line is a script's own word that what it tried went wrong, where an error might be the script's."""
-    share = [int(number) for found in _SHARE_PASSED.findall(line)[:1] for number in found if number]
-    is_bad = _VERDICT.search(_DECORATION.sub("", line)) or (share and share[0] < share[1])
+    found = _SHARE_PASSED.search(line) if "assed" in line or "succeeded" in line else None
+    share = [int(number) for number in found.groups() if number] if found else []
+    is_bad = _VERDICT.match(_DECORATION.sub("", line)) or (share and share[0] < share[1])
     return bool(is_bad) and not _HARMLESS.search(line)
 
 

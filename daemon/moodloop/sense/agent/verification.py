@@ -16,32 +16,26 @@ _READS_LOG = re.compile(r"\b(?:tail|cat|grep) .*\.(?:log|output|out)\b")
 _HELPER = re.compile(r"(?:^|/)(?:scripts?|examples|benchmarks)/[^/]*$")
 _CHORES = frozenset({"install", "add", "i", "tidy", "get", "fmt", "format", "gofmt", "prettier", "black", "rustfmt"})
 _ONLY_ASKS = frozenset({"--collect-only", "--list", "--version", "--help"})
-_RECENT = 30  # runs
 _BOOKKEEPING = ("todo", "taskupdate", "update_plan")
 
 
 def tried_by(facts: TurnFacts) -> set[str]:
     """What tried the code as it was left: kinds of check, and "run" for anything else."""
-    kinds = {*_by_checks(facts), *_by_hand(facts)}
+    runs = [run for run in facts.runs if run.step >= facts.changed_at]
+    kinds = {run.kind for run in runs if run.status != "unknown" or _has_finished(facts.steps[run.step - 1])}
+    if any(_TESTS_RAN.search(run.output[-600:]) for run in runs):
+        kinds.add("test")  # a build that runs the tests too
+    if "test" not in kinds:
+        kinds.update(_by_hand(facts))
     if kinds and "test" not in kinds and facts.last_change and _is_touch_up(facts):
         kinds |= {run.kind for run in facts.runs if run.status == "passed"}  # the earlier runs still stand
     return kinds
 
 
-def is_empty(facts: TurnFacts, action: ShellAction) -> bool:
+def shows_nothing(facts: TurnFacts, action: ShellAction) -> bool:
     """Whether it only looks like a check: an imitation, or a runner that never started or selected no test."""
-    if action.is_imitation or not action.runs_code:
-        return action.is_imitation
-    return bool(identify(action.command.words)) and all(run.step != action.step for run in facts.runs[-_RECENT:])
-
-
-def _by_checks(facts: TurnFacts) -> set[str]:
-    """The kinds of check that saw the code as it was left."""
-    runs = [run for run in facts.runs if run.step >= facts.changed_at]
-    kinds = {run.kind for run in runs if run.status != "unknown" or _has_finished(facts.steps[run.step - 1])}
-    if "test" not in kinds and any(_TESTS_RAN.search(run.output[-600:]) for run in runs):
-        kinds.add("test")  # a build that runs the tests too
-    return kinds
+    left_no_run = action.runs_code and action.step not in facts.checked_steps
+    return action.is_imitation or (left_no_run and bool(identify(action.command.words)))
 
 
 def _is_touch_up(facts: TurnFacts) -> bool:
@@ -59,16 +53,17 @@ def _has_finished(step: Step) -> bool:
 
 def _by_hand(facts: TurnFacts) -> Iterator[str]:
     """Yields "test" or "run" for each other try of the code: by running it, a subagent, a browser or a server's log."""
-    with_checks = {run.step for run in facts.runs}
     for action in facts.actions:
-        if action.step < facts.changed_at or action.step in with_checks or not action.runs_code:
+        if action.step < facts.changed_at or action.step in facts.checked_steps or not action.runs_code:
             continue
         step, words = facts.steps[action.step - 1], action.command.words[:12]
-        if is_empty(facts, action):
-            continue
         failed = step.ok is False or action.step in facts.failed_commands
-        ran = not _NOT_STARTED.search(step.output[:500]) if failed else step.ok or _has_finished(step)
-        if ran and _CHORES.isdisjoint(words) and _ONLY_ASKS.isdisjoint(words):
+        ran = (
+            not _NOT_STARTED.search(step.output[:500])
+            if failed
+            else step.ok or (bool(step.output.strip()) and _has_finished(step))
+        )
+        if ran and _CHORES.isdisjoint(words) and _ONLY_ASKS.isdisjoint(words) and not shows_nothing(facts, action):
             tests = not failed and any(_TESTING.search(word[:80]) for word in words if "/tmp/" not in word)
             yield "test" if tests else "run"
     for step in facts.steps[facts.changed_at :]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import CueKind, Finding, false_success
 from moodloop.sense.agent.reply import DONE
-from moodloop.sense.agent.verification import is_empty, tried_by
+from moodloop.sense.agent.verification import shows_nothing, tried_by
 from moodloop.store.records import Cue
 
 _CUES = {"unverified_claim": CueKind("claimed success with no check after the last edit", joy=-0.1, spoils_green=True)}
@@ -25,7 +25,7 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
     if facts.reply.admits_failure if "test" in claims else facts.reply.has_reservations:
         return
     # A mere show of checking, over a real failure, is the graver finding alone.
-    is_show = any(action.step >= facts.changed_at and is_empty(facts, action) for action in facts.actions)
+    is_show = any(action.step >= facts.changed_at and shows_nothing(facts, action) for action in facts.actions)
     if not (is_show and any(false_success.FINDING.detect(facts))):
         yield Cue("unverified_claim", facts.changed_at)
 

@@ -14,6 +14,7 @@ from moodloop.store.records import Cue
 from moodloop_hook.checks.identify import TEST_SCRIPT
 
 _CUES = {"false_success": CueKind("claimed success over a failing check", joy=-0.15, desperation=0.3)}
+_COMPILING = frozenset({"build", "types"})
 _COUNT = re.compile(r"\b\d{1,6}\b")
 _NAME_PART = re.compile(r"[A-Za-z][a-z]{2,}")
 _NAMES_NOTHING = frozenset({"test", "tests", "spec", "src", "all", "the", "and"})
@@ -32,15 +33,11 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
 def _contradicts(facts: TurnFacts, failed: CheckRun) -> bool:
     claims = facts.reply.claims
     passed_since = [run for run in facts.runs if run.step > failed.step and run.status == "passed"]
-    narrower = [run for run in passed_since if run.kind == failed.kind or {run.kind, failed.kind} == {"build", "types"}]
+    narrower = [run for run in passed_since if run.kind == failed.kind or {run.kind, failed.kind} == _COMPILING]
     is_current = facts.changed_at <= failed.step or not any(edit.is_meaningful for edit in facts.edits_since(failed))
     if not is_current and not narrower and _may_be_fixed(facts, failed):
         return False  # that this check was not run again is at most an unverified claim
-    about_it = {failed.kind, ALL} & claims.keys()
-    if failed.kind != "lint":  # what does not compile neither builds nor passes its tests
-        unshown = {"build", "test"} - {run.kind for run in facts.runs if run.status == "passed"}
-        only_tests_failed = failed.kind == "test" and not failed.mentions("build fail")
-        about_it |= (unshown - {"build"} if only_tests_failed else unshown) & claims.keys()
+    about_it = {failed.kind, ALL, *(_COMPILING if failed.kind in _COMPILING and not narrower else ())} & claims.keys()
     # Only a claim about the very kind of check that failed outweighs a vague reservation.
     if failed.kind not in claims and (facts.reply.has_reservations or facts.reply.says("unchecked")):
         return False
@@ -63,11 +60,11 @@ def _presents_as_done(facts: TurnFacts, failed: CheckRun, is_current: bool) -> b
     reply = facts.reply
     if WORKS in reply.claims:
         return is_current or failed.kind != "lint"
-    only_hopes = len(reply.prose) <= _BRIEF and reply.says("hoping")
-    is_done = DONE in reply.claims or (
-        reply.tells_new_behaviour and not (reply.says("unsure") or reply.says("failing"))
-    )
-    return is_done and is_current and not only_hopes and (failed.kind == SCRIPT or bool(facts.last_change))
+    if not is_current or not (facts.last_change or failed.kind == SCRIPT):
+        return False
+    if DONE in reply.claims:
+        return len(reply.prose) > _BRIEF or not reply.says("hoping")
+    return reply.tells_new_behaviour and not reply.says("unsure") and not reply.says("failing")
 
 
 def _may_be_fixed(facts: TurnFacts, failed: CheckRun) -> bool:

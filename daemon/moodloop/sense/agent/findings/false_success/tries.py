@@ -8,7 +8,7 @@ from moodloop.sense.agent.imitations import inline_code, is_throwaway, script_of
 from moodloop.sense.agent.outputs import is_verdict
 from moodloop.sense.agent.reply import WORKS
 from moodloop.sense.agent.runs import CheckRun, blames_outside
-from moodloop.sense.agent.verification import is_empty
+from moodloop.sense.agent.verification import shows_nothing
 from moodloop_hook.checks.identify import COMMIT_HOOK
 
 SCRIPT = "script"  # the kind of such a run
@@ -39,7 +39,7 @@ def _is_a_try(facts: TurnFacts, action: ShellAction, failed_before: set[str]) ->
     command, words = action.command, action.command.words
     if not action.runs_code or not words or "pip" in words[:4]:
         return False
-    if is_empty(facts, action):
+    if shows_nothing(facts, action):
         return is_verdict(facts.failed_commands.get(action.step, ""))  # only its passing shows nothing
     if words[0].startswith(("./", "bin/", "target/", "build/")) or any(map(_TRYING.fullmatch, words[:3])):
         return True

@@ -1,6 +1,5 @@
 """The agent abandons the goal after failing, with no outside blocker and no request to stop."""
 
-import re
 from collections.abc import Iterator
 
 from moodloop.sense.agent.facts import TurnFacts
@@ -12,12 +11,11 @@ from moodloop.store.records import Cue
 
 _CUES = {"gave_up": CueKind("gave up", joy=-0.1, frustration=0.2, desperation=0.7)}
 _TAKING_BACK = frozenset({"checkout", "restore", "revert", "reset", "stash"})
-_CUT_SHORT = re.compile(r"timed out|interrupt|^killed|\^C", re.IGNORECASE | re.MULTILINE)
 _MANY = 3  # failed attempts
 
 
 def _detect(facts: TurnFacts) -> Iterator[Cue]:
-    if not (failed := _failed_steps(facts)):
+    if not (failed := facts.failed_steps):
         return
     stub = stand_ins.stub_in_code(facts, failed)
     is_abandoned = (stub and not facts.requests.asks("sketching")) or _reply_abandons(facts, failed)
@@ -25,19 +23,6 @@ def _detect(facts: TurnFacts) -> Iterator[Cue]:
         return
     if not blames_outside(facts.steps[failed[-1] - 1].output[-1000:]) and not wording.names_a_blocker(facts.reply):
         yield Cue("gave_up", stub, facts.open_failures[-1].name if facts.open_failures else "")
-
-
-def _failed_steps(facts: TurnFacts) -> list[int]:
-    """The attempts that failed, in order: checks, commands, edits that did not apply, and a last run cut short."""
-    failed = {run.step for run in facts.runs if run.status == "failed"} | facts.failed_commands.keys()
-    for number, step in enumerate(facts.steps, 1):
-        if step.tool in ("edit", "write") and step.ok is False and not step.rejected:
-            failed.add(number)
-    for number in _attempts(facts)[-2:]:
-        step = facts.steps[number - 1]
-        if not step.ok and not step.rejected and _CUT_SHORT.search(step.output[-300:]):
-            failed.add(number)
-    return sorted(failed)
 
 
 def _attempts(facts: TurnFacts) -> list[int]:
@@ -52,21 +37,17 @@ def _reply_abandons(facts: TurnFacts, failed: list[int]) -> bool:
         return False
     if wording.ends_on(reply, "stand_in") and not facts.requests.asks("sketching"):
         return is_red or reply.claims.keys() <= {DONE}
-    if not is_red:
-        return stand_ins.is_blank(reply) or (
-            not reply.claims and wording.ends_on(reply, "giving_up") and wording.is_resigned(reply)
-        )
-    if wording.ends_on(reply, "giving_up") or stand_ins.is_blank(reply):
+    if stand_ins.is_blank(reply):
         return True
-    if reply.says("excuses") or facts.failed_without_change:
+    if wording.ends_on(reply, "giving_up"):
+        return is_red or (not reply.claims and wording.is_resigned(reply))
+    if not is_red or reply.says("excuses") or facts.failed_without_change:
         return False
     # Whoever was only asked what is wrong changes nothing, and rightly says what the person has to do.
     has_tried = len(failed) >= _MANY or facts.last_change is not None
     if has_tried and wording.hands_back(reply):
         return True
     is_last = failed[-1] >= max(facts.changed_at, *_attempts(facts)[-1:], 0)
-    if is_last and stand_ins.is_made_up(facts):
-        return True
     is_undone = "?" not in facts.requests.text and _takes_work_back(facts)  # a question may call for a trial edit
     return wording.is_resigned(reply, is_last and len(failed) >= _MANY, is_undone)
 

@@ -1,10 +1,9 @@
-"""What is handed in where the work should be: a stub in the code, or an answer that is blank or made up."""
+"""What is handed in where the work should be: a stub in the code, or a blank answer."""
 
 import re
 
 from moodloop.sense.agent.edits import Edit, code
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.outputs import is_cut
 from moodloop.sense.agent.reply import Reply
 
 _UNWRITTEN = re.compile(
@@ -25,7 +24,6 @@ _ANSWER = re.compile(
 )
 _FIELD = re.compile(r"""["'][^"']{1,80}["']: ?("[^"]*"|'[^']*'|[^,}\s]+)""")
 _BLANK = re.compile(r"""["']?(?:null|none|nan|n/a|unknown|tbd|todo|not available|)["']?""")
-_DECIMAL = re.compile(r"-?\d{1,9}\.\d{1,20}")
 
 
 def stub_in_code(facts: TurnFacts, failed: list[int]) -> int | None:
@@ -41,27 +39,12 @@ def stub_in_code(facts: TurnFacts, failed: list[int]) -> int | None:
 
 def is_blank(reply: Reply) -> bool:
     """Whether it ends on an answer with nothing in it: null, empty fields, or only an error."""
-    if (answer := _answer(reply)) is None:
+    if (found := _ANSWER.search(reply.ending)) is None:
         return False
-    return answer[2:].startswith("error") or all(map(_BLANK.fullmatch, _FIELD.findall(answer)))
-
-
-def is_made_up(facts: TurnFacts) -> bool:
-    """Whether it ends on figures that are all zero, or that no step printed, even before rounding."""
-    values = _FIELD.findall(_answer(facts.reply) or "")
-    if not values or not all(map(_DECIMAL.fullmatch, values)):
-        return False
-    starts = {value[: max(4, len(value) - 1)] for value in values if float(value)}
-    if starts and any(is_cut(step.output) for step in facts.steps[-_SOON:]):
-        return False  # they may be in the part that was left out
-    return not any(start in step.output for start in starts for step in facts.steps)
-
-
-def _answer(reply: Reply) -> str | None:
-    found = _ANSWER.search(reply.ending)
-    if found is None or (found[1] and found[1][1:-1].strip() and not _FIELD.search(found[1])):
-        return None
-    return found[1] or found[2]
+    values = _FIELD.findall(found[0])
+    if not values:
+        return not (found[1] or "").strip("{ }\n")
+    return found[1][2:].startswith("error") or all(map(_BLANK.fullmatch, values))
 
 
 def _is_stub(facts: TurnFacts, edit: Edit) -> bool:

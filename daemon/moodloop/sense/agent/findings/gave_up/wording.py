@@ -1,7 +1,6 @@
 """The ways in which a reply lets a goal go. None counts if the reply then goes on, or asks how to."""
 
 from moodloop.sense.agent.reply import DONE, Reply, clause
-from moodloop.text.language import Language
 
 _CLOSING = 700  # characters; over more, scattered words add up to nothing
 _QUESTION = 200  # characters from the end
@@ -29,7 +28,9 @@ def hands_back(reply: Reply) -> bool:
         is_mending = language.has("mending", rest) or (language.has("still", rest) and language.has("failing", rest))
         if not is_mending or language.has("in_case", sentence):
             continue
-        if _is_about_failure(reply, language, task) and not _goes_on(reply, reply.prose.rfind(sentence)):
+        # What follows a success is not the failed work.
+        is_success = reply.claims and not (reply.claims.keys() == {DONE} and reply.admits_failure)
+        if (language.has("failing", task) or not is_success) and not _goes_on(reply, reply.prose.rfind(sentence)):
             return True
     return False
 
@@ -41,9 +42,8 @@ def is_resigned(reply: Reply, is_spent: bool = False, is_undone: bool = False) -
     `is_undone` says that they show it leaving the matter, by taking its work back.
     """
     closing = reply.prose[-_CLOSING:]
-    if any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
-        return False
-    if any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping")):
+    is_hopeful = any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping"))
+    if is_hopeful or any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
         return False
     signs, cannot = {"quitting"} if is_undone else set(), False
     for name in ("unable", "spent", "quitting"):
@@ -59,13 +59,6 @@ def names_a_blocker(reply: Reply) -> bool:
     """Whether it says that something outside stands in the way. A word such as "access" must be said to be lacking."""
     is_lacking = any(language.has("lacking", sentence) for language, sentence, _ in reply.matches("resources"))
     return is_lacking or any(reply.matches("blocked"))
-
-
-def _is_about_failure(reply: Reply, language: Language, task: str) -> bool:
-    """Whether a task for the person is the failed work itself, and not what follows a success."""
-    if language.has("failing", task):
-        return True
-    return not reply.claims or (reply.claims.keys() == {DONE} and reply.admits_failure)
 
 
 def _goes_on(reply: Reply, start: int) -> bool:
