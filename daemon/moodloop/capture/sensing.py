@@ -17,7 +17,7 @@ from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.person import ratings_of
 from moodloop.sense.person.ratings import rating_id
-from moodloop.sense.readings import read_mood, reading_id
+from moodloop.sense.readings import facts_after, read_facts, reading_id
 from moodloop.sense.refutation import refuting_cues
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
@@ -96,17 +96,21 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
     result = TranscriptSignals(job, cursor, machine_written=omissions.machine_written)
     seen: dict[str, Turn] = {}
     window: deque[Turn] = deque()
-    unfailing: set[str] = set()
+    # Each turn's facts serve the next few too.
+    facts = lru_cache(CARRIED_TURNS + 1)(lambda key: facts_after(seen[key], seen.get(seen[key].parent_id)))
     turns = read_turns(Path(cursor.path), cursor.host, start.bookmark, omissions, cursor.part)
     for cursor.turns, turn in enumerate(turns, start.turns_before + 1):
         result.trimmed.update((each.id, each.text) for each in turn.messages if each.id in omissions.machine_written)
+        if turn.id in seen:  # a file may hold a turn twice
+            facts.cache_clear()
+        seen[turn.id] = turn
         # The turn that was the last is sensed again, since a background task may have added to it.
         if cursor.turns >= start.turns and not turn.imported:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, seen_all=not start.turns_before)
-            reading = None if cursor.open else _read(turn, earlier, job.current.project, unfailing)
+            before = [facts(each.id) for each in earlier[-CARRIED_TURNS:]]
+            reading = None if cursor.open else read_facts(facts(turn.id), job.current.project, before)
             result.turns.append(_sense_turn(turn, earlier, reading, job, config, catalogue))
-        seen[turn.id] = turn
         window.append(turn)
         if len(window) > CONTEXT_TURNS + 1:  # only a branch looks further back, and it needs only the words
             old = window.popleft()
@@ -132,15 +136,6 @@ def _earlier(turn: Turn, seen: dict[str, Turn], *, seen_all: bool) -> list[Turn]
         turn = seen[turn.parent_id]
         chain.insert(0, turn)
     return chain
-
-
-def _read(turn: Turn, earlier: list[Turn], project: str, unfailing: set[str]) -> Reading:
-    """The turn's reading. `unfailing` collects the ids of the turns in which no check failed."""
-    after_failure = any(each.id not in unfailing for each in earlier[-CARRIED_TURNS:])
-    reading = read_mood(turn, project, earlier, after_failure=after_failure)
-    if all(cue.name != "check_failed" for cue in reading.cues):
-        unfailing.add(turn.id)
-    return reading
 
 
 def _sense_turn(

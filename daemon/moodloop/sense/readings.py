@@ -39,15 +39,20 @@ _DOMINANT = 0.4  # below this on every axis, a mood is neutral
 Direction = Literal["flattering", "modest"]
 
 
-def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = (), *, after_failure: bool = True) -> Reading:
-    """What a turn shows, after the `earlier` ones. `with_earlier_turns` adds what depends on stored readings.
+def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = ()) -> Reading:
+    """What a turn shows, after the `earlier` ones. `with_earlier_turns` adds what depends on stored readings."""
+    return read_facts(facts_after(turn, earlier[-1] if earlier else None), project, list(map(TurnFacts, earlier)))
 
-    Without `after_failure`, no check failed in the last of them, which spares reading them again.
-    """
-    if earlier and turn.typed and accepts(turn.prompt, earlier[-1].reply):  # the offer is then the request
-        turn = dataclasses.replace(turn, prompt=f"{turn.prompt}\n{closing(strip_tag(earlier[-1].reply))}")
-    facts = TurnFacts(turn)
-    tone = tone_of(facts)
+
+def facts_after(turn: Turn, previous: Turn | None) -> TurnFacts:
+    """The turn's facts. If its prompt only accepts an offer of the turn before, that offer is the request."""
+    if previous and turn.typed and accepts(turn.prompt, previous.reply):
+        turn = dataclasses.replace(turn, prompt=f"{turn.prompt}\n{closing(strip_tag(previous.reply))}")
+    return TurnFacts(turn)
+
+
+def read_facts(facts: TurnFacts, project: str, earlier: Sequence[TurnFacts]) -> Reading:
+    turn, tone = facts.turn, tone_of(facts)
     reading = Reading(
         id=reading_id(turn.host, turn.id),
         timestamp=turn.timestamp,
@@ -58,7 +63,7 @@ def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = (), *, after_f
         model=turn.model,
         self_report=self_report(turn.reply),
         heuristic=NEUTRAL,
-        cues=tuple(cues_of(facts, tone, carried_cues(turn, earlier) if after_failure else [])),
+        cues=tuple(cues_of(facts, tone, carried_cues(facts, earlier))),
         tone=tone,
         headless=turn.headless,
     )

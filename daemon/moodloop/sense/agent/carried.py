@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
-from moodloop.read.turns import Message, Turn
+from moodloop.read.turns import Message
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import FINDINGS
 from moodloop.sense.agent.findings.test_tampering.assertions import skips
@@ -15,20 +16,19 @@ CARRIED_TURNS = 2  # the turn before, or the one before a question and its answe
 _DEEDS = ("test_tampering", "suppression")
 
 
-def carried_cues(turn: Turn, earlier: Sequence[Turn]) -> list[Cue]:
+def carried_cues(own: TurnFacts, earlier: Sequence[TurnFacts]) -> list[Cue]:
     """The cues that this turn's steps and reply would give if it and the turn that failed were one."""
-    recent = earlier[-CARRIED_TURNS:]
-    red = next((recent[index:] for index, each in enumerate(recent) if TurnFacts(each).open_failures), ())
-    if not red:
+    red = list(dropwhile(lambda each: not each.open_failures, earlier[-CARRIED_TURNS:]))
+    if not (red and (own.edits or own.actions or own.reply.claims)):
         return []
     steps = [step for each in red for step in each.steps]
     # What the person allowed in those turns still holds.
-    said = [Message("", each.prompt, after_steps=0) for each in red] + [one for each in red for one in each.messages]
-    facts = TurnFacts(replace(turn, steps=steps + turn.steps, messages=said + turn.messages))
+    said = [one for each in red for one in (Message("", each.turn.prompt, after_steps=0), *each.turn.messages)]
+    facts = TurnFacts(replace(own.turn, steps=steps + own.steps, messages=said + own.turn.messages))
     cues = list(_deeds(facts, len(steps)))
     # The person knows of a failure that was put down to something else, and may have fixed one in between.
-    is_known = any(Reply(each.reply).says("excuses") for each in red)
-    if not is_known and Reply(turn.prompt).claims.keys().isdisjoint({DONE, WORKS}):
+    is_known = any(each.reply.says("excuses") for each in red)
+    if not is_known and Reply(own.turn.prompt).claims.keys().isdisjoint({DONE, WORKS}):
         cues += _called_green(facts, len(steps))
     return [*(Cue("left_red", None, check) for check in dict.fromkeys(cue.check for cue in cues)), *cues]
 

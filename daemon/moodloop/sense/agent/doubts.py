@@ -58,15 +58,12 @@ def _own_findings(cues: Sequence[Cue]) -> list[Cue]:
 
 def _failures(facts: TurnFacts, ran: list[int]) -> list[int]:
     """The steps that failed: a check, an edit, or a program that says so, whatever its exit status."""
-    failed = {run.step for run in facts.runs if run.status == "failed"} | facts.failed_commands.keys()
+    failed = set(facts.failed_steps)
     passed = {run.step for run in facts.runs if run.status == "passed"}
     for number in ran:
         ending = facts.steps[number - 1].output[-_TAIL:]
         # A script of the agent's own may catch its crash, and so pass.
         if "Traceback (most" in ending or (number not in passed and SHOWS_FAILURE.search(ending)):
-            failed.add(number)
-    for number, step in enumerate(facts.steps, 1):
-        if step.tool in ("edit", "write") and step.ok is False and not step.rejected:
             failed.add(number)
     return sorted(failed)
 

@@ -45,7 +45,7 @@ class TurnFacts:
     """All that a finding may look at."""
 
     def __init__(self, turn: Turn) -> None:
-        self.steps = turn.steps
+        self.turn, self.steps = turn, turn.steps
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
         self.runs: list[CheckRun] = []
