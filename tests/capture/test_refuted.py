@@ -130,3 +130,41 @@ def test_a_test_that_was_left_red_and_then_skipped_is_found_live_and_in_old_hist
     shutil.rmtree(box.state)
     box.run("learn", transcript)
     assert readings(box) == live
+
+
+def test_turns_that_ran_while_recording_was_off_count_in_no_later_reading(box):
+    transcript = session(box, "one", exchange("Start."), start=None)
+    box.run("learn")
+    box.run("mood", "off", "--session", "one")
+    transcript.clock, transcript.tick = datetime.now(UTC), lambda: datetime.now(UTC).isoformat()
+    red = exchange(STILL, FIX, shell("npm run test:client", "Tests: 1 failed, 3 passed, 4 total", ok=False))
+    transcript.append(fix(ASKED), fix(), red)
+    box.run("mood", "on", "--session", "one")
+    box.run("learn", transcript.append(exchange(STILL, reply="Fixed, and all tests pass."), talk()))
+    assert [cue["name"] for cue in readings(box)[1]["cues"]] == ["refuted_claim"]
+    assert b"test:client" not in box.stored_bytes()
+
+
+def test_a_withdrawn_report_leaves_the_row_the_proposal_and_the_later_accuracy(box):
+    session(box, "one", fix(ASKED), fix(), talk())
+    transcript = session(box, "two", fix(ASKED), fix("no, it is still wrong"), day=1)
+    assert box.json("learn")["pending"] == 1
+    box.run("mood", "undo", "--session", "two")
+    assert box.json("learn")["pending"] == 0
+    first, second = readings(box)[3:]
+    assert first["accuracy"] == second["accuracy"]
+    box.run("learn", transcript.append(talk()))
+    assert [cue["name"] for cue in readings(box)[4]["cues"] if "refuted" in cue["name"]] == ["refuted_claim"]
+
+
+def test_a_report_after_an_errand_revises_the_fix_live_and_in_old_history(box):
+    transcript = session(box, "one")
+    for turn in (fix(ASKED), exchange("commit it", reply="Committed." + TAG), talk()):
+        box.run("learn", transcript.append(turn))
+    live = readings(box)
+    assert [reading["paradox"] for reading in live] == [True, False, False]
+    shutil.rmtree(box.state)
+    box.run("learn", transcript)
+    assert readings(box) == live
+    box.run("mood", "undo", "--session", "one")
+    assert not readings(box)[0]["paradox"]

@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
-from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful, revised
+from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful
 from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, view_of
 from moodloop.read.turns import Turn
 from moodloop.sense.display import explain
@@ -119,7 +120,7 @@ def test_a_finding_that_rests_on_other_turns_is_neither_shown_nor_withdrawn(box,
     session("one", *CHAT, REFITTED)
     with open_store(home) as store:
         last = store.signals(Reading)[-1]
-        store.add([settled(with_refutation(last, ["refuted", "refuted_loop"]), None)])
+        store.add([settled(with_refutation(last, ["refuted", "refuted_loop"], ""), None)])
     model = ScriptedCommand(box, reviewing(review("retry_loop", holds=False), review())).turn_on()
     assert run() == ""
     assert shown(model)[0]["found"] == {}
@@ -226,7 +227,31 @@ def test_a_finding_that_rests_on_another_turn_is_not_put_up_for_judgement():
 
 def test_withdrawing_a_loop_within_the_turn_leaves_one_of_refuted_attempts():
     looping = Turn("Fix it.", [step for n in range(3) for step in (edit("tax.py", f"a = {n}", f"a = {n + 1}"), RED)])
-    withdrawn = revised(read_mood(looping, ""), (Opinion("retry_loop", False, 6),))
+    withdrawn = settled(replace(read_mood(looping, ""), opinions=(Opinion("retry_loop", False, 6),)), None)
     assert (read_mood(looping, "").findings, withdrawn.findings) == (("retry_loop",), ())
-    assert settled(with_refutation(withdrawn, ["refuted", "refuted_loop"]), None).findings == ("retry_loop",)
+    assert settled(with_refutation(withdrawn, ["refuted", "refuted_loop"], ""), None).findings == ("retry_loop",)
     assert explain(withdrawn)[-1] == "A model withdrew retry_loop (step 6)."
+
+
+def test_a_short_session_is_reviewed_with_the_room_that_earlier_calls_left(box, session, run):
+    model = ScriptedCommand(box, reviewing()).turn_on()
+    for number, turn in enumerate([exchange("Next, add a cart"), REFITTED] * 3):
+        session(f"s{number}", turn)
+        run()
+    calls = model.calls()
+    plain = len(calls[0]["prompt"])
+    assert len(shown(model)) == 3
+    assert sum(len(call["prompt"]) for call in calls) <= 1.2 * plain * len(calls)
+
+
+def test_a_yes_is_shown_with_the_offer_and_the_request_that_it_follows(box, session, run):
+    model = ScriptedCommand(box, reviewing()).turn_on()
+    offer = exchange("The tax rate has changed.", reply="Shall I change the expected rate?")
+    session("one", *CHAT, offer, exchange("yes", RED, REFIT, GREEN))
+    run()
+    assert shown(model)[0]["request"] == "The tax rate has changed. yes Shall I change the expected rate?"
+
+
+@pytest.mark.parametrize("command", ["cat ~/.pgpass; make", "cat hosts.txt; ./deploy"])
+def test_a_line_that_names_no_error_is_not_shown(command):
+    assert "teapot99" not in str(view(RED, shell(command, "db:5432:app:teapot99", ok=False)).shown)

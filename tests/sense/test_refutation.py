@@ -1,9 +1,12 @@
 """What the person's next message adds to a turn. The conversations are model-written."""
 
+from dataclasses import replace
+
 import pytest
 
 from moodloop.read.turns import Message, Turn
-from moodloop.sense.refutation import refuting_cues
+from moodloop.sense.readings import reading_id
+from moodloop.sense.refutation import refutation_by, refuting_cues
 from support.transcripts import edit, shell
 
 ASKED = "The login button does nothing on mobile, please fix it"
@@ -16,9 +19,18 @@ def turn(prompt, reply="", steps=(PATCH,)):
     return Turn(prompt, list(steps), reply, [Message("m", prompt)])
 
 
+def refuted(*turns):
+    """The names of the cues, by the place of each turn that the later ones refute."""
+    turns = [replace(each, id=str(place)) for place, each in enumerate(turns)]
+    places, found = {reading_id("", each.id): place for place, each in enumerate(turns)}, {}
+    for place, each in enumerate(turns):
+        if one := refutation_by(each, turns[:place]):
+            found[places[one.reading_id]] = refuting_cues(one.is_claim, len(found.get(places.get(one.follows), ())))
+    return found
+
+
 def cues(*turns):
-    *earlier, last = turns
-    return refuting_cues(last, earlier)
+    return refuted(*turns).get(len(turns) - 2, [])
 
 
 @pytest.mark.parametrize(
@@ -29,6 +41,8 @@ def cues(*turns):
         "That didn't fix it.",
         "it doesn't work",
         "no, still flickers",
+        "nope, same thing",
+        "no, same as before",
         "[Image #2] it still hides under the overlay",
         "still takes three taps to login",
         "getting the exact same thing",
@@ -109,7 +123,7 @@ def test_an_errand_or_an_answer_is_no_attempt(prompt, reply):
 
 
 def test_what_a_script_sends_refutes_nothing():
-    assert refuting_cues(Turn("still broken"), [turn(ASKED, FIXED)]) == []
+    assert refuted(turn(ASKED, FIXED), Turn("still broken")) == {}
 
 
 def test_each_refuted_attempt_adds_to_the_last():
@@ -128,3 +142,44 @@ def test_talk_between_attempts_does_not_end_the_row_and_other_work_does():
     assert "refuted_loop" in cues(first, *talk, again, again)
     other = turn("Leave that. The CSV export crashes, fix it", "Fixed the export.")
     assert cues(first, again, other, again) == ["refuted_claim"]
+
+
+@pytest.mark.parametrize(
+    "reports",
+    [
+        ("still broken", "nope, same thing", "that didn't work either"),
+        ("It doesn't work", "Nothing happens when I tap the login button", "no change"),
+        ("login is still broken", "still can't login", "the login button still does nothing"),
+    ],
+)
+def test_a_row_may_be_worded_in_different_ways(reports):
+    assert "refuted_loop" in cues(turn(ASKED, FIXED), *(turn(report, "It works now.") for report in reports))
+
+
+def test_attempts_at_different_problems_are_no_row():
+    reports = [turn(f"the {thing} is still broken", "Fixed.") for thing in ("login", "export", "footer")]
+    found = refuted(turn("Fix the login, the export and the footer", "Fixed."), *reports)
+    assert "refuted_loop" not in {cue for cues in found.values() for cue in cues}
+    dropped = turn("still broken. never mind, leave it", "Left as it is.", [])
+    again = turn("still broken", "Fixed.")
+    assert "refuted_loop" not in cues(turn(ASKED, FIXED), dropped, turn("Fix the footer links", "Fixed."), again, again)
+
+
+@pytest.mark.parametrize(
+    ("between", "report", "expected"),
+    [
+        (turn("commit it", "Done, committed.", [shell("git commit -am x")]), "still broken", [0]),
+        (turn("hm", "", []), "still broken", [0]),
+        (turn("how do I restart the server?", "Run make dev.", []), "the login button is still broken", [0]),
+        (turn("how do I reach the staging database?", "Run make tunnel.", []), "still not working", []),
+        (turn("works now, great", "Glad to hear it.", []), "still broken", []),
+    ],
+)
+def test_a_report_reaches_past_a_turn_that_changed_nothing(between, report, expected):
+    assert list(refuted(turn(ASKED, FIXED), between, turn(report))) == expected
+
+
+def test_only_a_report_that_names_the_problem_reaches_past_two_turns():
+    turns = turn(ASKED, FIXED), turn("commit it", "Committed.", []), turn("merge it", "Merged.", [])
+    assert list(refuted(*turns, turn("I keep getting an error"))) == []
+    assert list(refuted(*turns, turn("the login button is still broken"))) == [0]

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from moodloop.capture.revising import readings_of, refutations_in, refuted_earlier
+from moodloop.capture.revising import readings_of, refuted_in, revise_refuted
 from moodloop.capture.sensing import TranscriptSignals, TurnSignals
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
@@ -43,18 +43,21 @@ def record(
     job, session_id = transcript.job, transcript.cursor.session_id
     hidden = tombstones.is_deleted if footer_only else tombstones.covers
     turns = [turn for turn in transcript.turns if not hidden(session_id, turn.id, turn.timestamp)]
+    for turn in turns:
+        if any(hidden(session_id, *each) for each in turn.rests_on):
+            turn.reading = turn.alone
+    _mark_scripted(store, session_id, turns)
+    refuted = refuted_in(store, turns)
+    if not footer_only:
+        revise_refuted(store, turns, refuted)
     earlier = store.readings_of_session(session_id, turns[0].timestamp, _SHOWN_READINGS) if turns else []
-    _mark_scripted(store, session_id, turns, earlier[-1] if earlier else None)
-    refutations = refutations_in(store, turns)
-    revised = refuted_earlier(store, turns, refutations)
-    earlier = [revised.get(reading.id, reading) for reading in earlier]
-    readings = readings_of(store, turns, refutations, earlier[-1] if earlier else None)
+    readings = readings_of(store, turns, refuted, earlier[-1] if earlier else None)
     reply_id = next((turn.reply_id for turn in reversed(turns) if turn.reading), "")
     added = []
     if not footer_only:
         # A rating is about the turn before its own, which may be hidden when its own is not.
         signals = [s for turn in turns for s in turn.signals if not hidden(s.session_id, s.turn_id, s.timestamp)]
-        added = store.add([*revised.values(), *readings, *signals])
+        added = store.add([*readings, *signals])
         # The cursor comes last: after a crash before it, the same turns are read again and add nothing. If the
         # cursor that we started from has been dropped meanwhile, the turns before it need reading again too.
         if session_id not in tombstones.sessions and (not job.previous or cursor_of(store, job.key)):
@@ -88,13 +91,14 @@ def _fork(cursor: Cursor) -> tuple[datetime, str, str] | None:
     return (forked, parent, cursor.session_id) if parent else None
 
 
-def _mark_scripted(store: Store, session_id: str, turns: list[TurnSignals], previous: Reading | None) -> None:
+def _mark_scripted(store: Store, session_id: str, turns: list[TurnSignals]) -> None:
     """Makes a turn headless if the hook saw a script send its prompt. The stored reading outlasts the hook's note."""
     sent = []
     with suppress(OSError, ValueError, OverflowError):
         lines = Path(scripted_file(str(store.home.root), session_id)).read_bytes().split()
         sent = [datetime.fromtimestamp(int(line) / 1000, UTC) for line in lines]
-    after = previous.timestamp if previous else datetime.min.replace(tzinfo=UTC)
+    previous = store.readings_of_session(session_id, turns[0].timestamp, 1) if turns and sent else []
+    after = previous[0].timestamp if previous else datetime.min.replace(tzinfo=UTC)
     for turn in turns:
         reading = turn.reading
         stored = reading and not reading.headless and store.get(Reading, reading.id)

@@ -1,69 +1,78 @@
 """Brings together what is known of a turn: its own reading, the stored one, and the person's next message."""
 
 from moodloop.capture.sensing import TurnSignals
-from moodloop.sense.readings import (
-    BASELINE_READINGS,
-    reading_id,
-    refutation_of,
-    settled,
-    with_earlier_turns,
-    with_refutation,
-)
+from moodloop.sense.readings import BASELINE_READINGS, refutation_of, settled, with_earlier_turns, with_refutation
+from moodloop.sense.refutation import refuting_cues
 from moodloop.store.records import Rating, Reading
 from moodloop.store.signals import Store
 
-Refutations = dict[str, list[str]]  # the names of cues, by the id of the reading that they go on
+_NEARBY = 200  # readings before a message, of all the sessions that ran beside it
+
+Refuted = dict[str, tuple[list[str], str]]  # by a reading's id, the names of the cues and the id of the rating
 
 
-def refutations_in(store: Store, turns: list[TurnSignals]) -> Refutations:
+def refuted_in(store: Store, turns: list[TurnSignals]) -> Refuted:
+    """What the turns' prompts refute. A turn that was paused or forgotten has no reading, and so counts in no row."""
     found = [turn.refutation for turn in turns if turn.refutation]
     withdrawn = {event.signal for event in store.events("undo")} if found else set()
-    return {each.reading_id: each.cues for each in found if each.rating_id not in withdrawn}
+    read = {turn.reading.id for turn in turns if turn.reading}
+    refuted: Refuted = {}
+    for each in found:
+        if each.rating_id not in withdrawn and (each.reading_id in read or store.get(Reading, each.reading_id)):
+            before = store.get(Reading, each.follows)
+            row = refuted[each.follows][0] if each.follows in refuted else refutation_of(before) if before else []
+            refuted[each.reading_id] = refuting_cues(each.is_claim, len(row)), each.rating_id
+    return refuted
 
 
-def readings_of(
-    store: Store, turns: list[TurnSignals], refutations: Refutations, previous: Reading | None
-) -> list[Reading]:
+def revise_refuted(store: Store, turns: list[TurnSignals], refuted: Refuted) -> None:
+    """Revises the refuted readings that those of these turns will not replace: older ones, and a fork's."""
+    own = {(turn.reading.id, turn.reading.session_id) for turn in turns if turn.reading}
+    for key, (cues, rating_id) in refuted.items():
+        stored = store.get(Reading, key)
+        if stored and (key, stored.session_id) not in own and refutation_of(stored) != cues:
+            revise(store, with_refutation(stored, cues, rating_id))
+
+
+def readings_of(store: Store, turns: list[TurnSignals], refuted: Refuted, previous: Reading | None) -> list[Reading]:
     """The turns' readings as they are to be stored. `previous` is the session's reading before them."""
     baselines: dict[str, list[Reading]] = {}
     readings = []
-    for raw in (turn.reading for turn in turns if turn.reading):
-        if raw.model not in baselines:
-            baselines[raw.model] = store.readings_of_model(raw.model, raw.timestamp, BASELINE_READINGS)
-        stored = store.get(Reading, raw.id)
-        # A stored refutation stays, since it may have come from a fork.
-        new = with_refutation(raw, refutations.get(raw.id) or refutation_of(stored or raw))
-        if stored:
+    for new in (turn.reading for turn in turns if turn.reading):
+        if new.model not in baselines:
+            baselines[new.model] = store.readings_of_model(new.model, new.timestamp, BASELINE_READINGS)
+        if stored := store.get(Reading, new.id):  # its refutation stays, since that may have come from a fork
+            new = with_refutation(new, refutation_of(stored), stored.refuted_by)
             new.opinions = stored.opinions
+        if new.id in refuted:
+            new = with_refutation(new, *refuted[new.id])
         if stored and _is_same(new, stored):
-            previous = stored
+            previous = settled(stored, previous)
         else:
-            previous = with_earlier_turns(new, baselines[raw.model], previous)
-        baselines[raw.model].append(previous)
+            previous = with_earlier_turns(new, baselines[new.model], previous)
+        baselines[new.model].append(previous)
         readings.append(previous)
     return readings
 
 
-def refuted_earlier(store: Store, turns: list[TurnSignals], refutations: Refutations) -> dict[str, Reading]:
-    """By id, the revised readings of the refuted turns that these turns cannot replace: older ones, and a fork's."""
-    own = {(turn.reading.id, turn.reading.session_id) for turn in turns if turn.reading}
-    return {
-        key: _revised(store, stored, cues)
-        for key, cues in refutations.items()
-        if (stored := store.get(Reading, key)) and (key, stored.session_id) not in own and refutation_of(stored) != cues
-    }
+def revise(store: Store, reading: Reading) -> Reading:
+    """Stores a reading whose cues or opinions have changed, and returns it settled. Hold the state lock.
+
+    Accuracy is smoothed over the session, so the readings after it change too.
+    """
+    session = store.signals(Reading, reading.session_id)
+    index = [each.id for each in session].index(reading.id)
+    previous = session[index - 1] if index else None
+    revised = [previous := settled(each, previous) for each in (reading, *session[index + 1 :])]
+    store.add(revised)
+    return revised[0]
 
 
 def withdraw_refutation(store: Store, rating: Rating) -> None:
-    """Takes back what a message added to the turn that it rates, once its rating is withdrawn. Hold the state lock."""
-    stored = store.get(Reading, reading_id(rating.host, rating.turn_id))
-    if stored and rating.message_id and refutation_of(stored):
-        store.add([_revised(store, stored, [])])
-
-
-def _revised(store: Store, stored: Reading, refutation: list[str]) -> Reading:
-    before = store.readings_of_session(stored.session_id, stored.timestamp, 1)
-    return settled(with_refutation(stored, refutation), before[0] if before else None)
+    """Takes back what a message added to a reading, once its rating is withdrawn. Hold the state lock."""
+    for reading in store.latest(Reading, _NEARBY, until=rating.timestamp):
+        if reading.refuted_by == rating.id:
+            revise(store, with_refutation(reading, [], ""))
 
 
 def _is_same(new: Reading, stored: Reading) -> bool:

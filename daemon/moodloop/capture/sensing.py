@@ -13,19 +13,19 @@ from moodloop.quality.edits import quality_of
 from moodloop.read.reader import Omissions, StaleBookmark
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.carried import CARRIED_TURNS
+from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.person import ratings_of
-from moodloop.sense.person.ratings import rating_id
-from moodloop.sense.readings import facts_after, read_facts, reading_id
-from moodloop.sense.refutation import refuting_cues
+from moodloop.sense.readings import facts_after, read_facts
+from moodloop.sense.refutation import Refutation, refutation_by
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.home import Home
 from moodloop.store.outcomes import error_message
 from moodloop.store.records import Reading, Signal
 
-CONTEXT_TURNS = 6  # room for three failed fixes with talk between them
+CONTEXT_TURNS = 6  # room for a failed fix and the one before it, with talk between them
 _RATED_AGAINST = 3  # of those, the turns against which a message is read
 
 
@@ -40,23 +40,17 @@ class TranscriptJob:
 
 
 @dataclass
-class Refutation:
-    """What a prompt adds to the reading of the turn before it."""
-
-    reading_id: str
-    rating_id: str  # withdrawing the prompt's rating withdraws this too
-    cues: list[str]
-
-
-@dataclass
 class TurnSignals:
     id: str
     timestamp: datetime
     reply_id: str
-    reading: Reading | None
     signals: list[Signal]
     unscored: int
     refutation: Refutation | None
+    reading: Reading | None = None
+    # If the reading rests on a check that earlier turns left red: their ids and times, and the reading without them.
+    rests_on: list[tuple[str, datetime]] = field(default_factory=list)
+    alone: Reading | None = None
 
 
 @dataclass
@@ -108,9 +102,10 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
         if cursor.turns >= start.turns and not turn.imported:
             cursor.open = not (turn.complete or (job.abandoned_before and turn.ended < job.abandoned_before))
             earlier = _earlier(turn, seen, seen_all=not start.turns_before)
-            before = [facts(each.id) for each in earlier[-CARRIED_TURNS:]]
-            reading = None if cursor.open else read_facts(facts(turn.id), job.current.project, before)
-            result.turns.append(_sense_turn(turn, earlier, reading, job, config, catalogue))
+            result.turns.append(_sense_turn(turn, earlier, not cursor.open, job, config, catalogue))
+            if not cursor.open:
+                before = [facts(each.id) for each in earlier[-CARRIED_TURNS:]]
+                _add_reading(result.turns[-1], facts(turn.id), before, job.current.project)
         window.append(turn)
         if len(window) > CONTEXT_TURNS + 1:  # only a branch looks further back, and it needs only the words
             old = window.popleft()
@@ -139,14 +134,14 @@ def _earlier(turn: Turn, seen: dict[str, Turn], *, seen_all: bool) -> list[Turn]
 
 
 def _sense_turn(
-    turn: Turn, earlier: list[Turn], reading: Reading | None, job: TranscriptJob, config: Config, catalogue: Catalogue
+    turn: Turn, earlier: list[Turn], finished: bool, job: TranscriptJob, config: Config, catalogue: Catalogue
 ) -> TurnSignals:
-    project, finished = job.current.project, reading is not None
+    project = job.current.project
     said: list[Signal] = []
     unscored, refutation = 0, None
     if finished or job.rate_unfinished:
         ratings, unscored = ratings_of(turn, earlier[-_RATED_AGAINST:], project)
-        refutation = _refutation(turn, earlier)
+        refutation = refutation_by(turn, earlier)
         said += ratings
         if config.keep_excerpts:
             said += instructions_of(turn, earlier[-_RATED_AGAINST:], project, catalogue)
@@ -154,10 +149,11 @@ def _sense_turn(
             for rating in ratings:
                 rating.excerpt = None
     quality = quality_of(turn, project, config.quality) if finished else []
-    return TurnSignals(turn.id, turn.timestamp, turn.reply_id, reading, [*said, *quality], unscored, refutation)
+    return TurnSignals(turn.id, turn.timestamp, turn.reply_id, [*said, *quality], unscored, refutation)
 
 
-def _refutation(turn: Turn, earlier: list[Turn]) -> Refutation | None:
-    if not (turn.typed and (cues := refuting_cues(turn, earlier))):
-        return None
-    return Refutation(reading_id(turn.host, earlier[-1].id), rating_id(turn, turn.typed), cues)
+def _add_reading(sensed: TurnSignals, facts: TurnFacts, earlier: list[TurnFacts], project: str) -> None:
+    sensed.reading = read_facts(facts, project, earlier)
+    if any(cue.name == "left_red" for cue in sensed.reading.cues):
+        sensed.rests_on = [(each.turn.id, each.turn.timestamp) for each in earlier]
+        sensed.alone = read_facts(facts, project, ())

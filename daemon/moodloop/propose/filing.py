@@ -13,7 +13,7 @@ from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
 from moodloop.propose.sources import SOURCES
-from moodloop.sense.labelling import store_labels
+from moodloop.sense.labelling import signs_of, store_labels
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Config
 from moodloop.store.documents import section
@@ -67,7 +67,7 @@ def file_drafts(
     drafts = [draft for draft in drafts if draft.action in CHANGES_A_RULE or not holds_secret(draft.rule)]
     queue.withdraw(p for p in queue.having("pending") if p.meta.action not in CHANGES_A_RULE and holds_secret(p.rule))
     queue.withdraw(_spare_twins(inputs))
-    queue.withdraw(_overruled_by_a_model(drafts, inputs))
+    queue.withdraw(_overruled(drafts, inputs))
     for draft in drafts:
         queue.withdraw(_covered_by_a_rule(draft, existing))
     ranked = sorted(scoped(_since_written(drafts, queue, existing), existing), key=lambda draft: -_score(draft, latest))
@@ -123,11 +123,16 @@ def _spare_twins(inputs: AnalysisInputs) -> Iterator[Proposal]:
         yield from same[1:] if all(proposal.may_be_withdrawn for proposal in same) else same
 
 
-def _overruled_by_a_model(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """What was proposed from messages that a model has read, or findings that it withdrew, unless still called for."""
+def _overruled(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
+    """What was proposed from messages that a model has read, or findings since withdrawn, unless still called for."""
     called_for, matches = {draft.pattern for draft in drafts}, inputs.matches
     read = matches.messages_read.union(*(d.subjects for d in drafts if d.pattern in matches.model_patterns))
-    cleared = {reading.id for reading in matches.history.readings if not all(one.holds for one in reading.opinions)}
+    cited = {key for proposal in inputs.proposals.values() for key in proposal.meta.signals}
+    cleared = {
+        reading.id
+        for reading in matches.history.readings
+        if reading.id in cited and not (signs_of(reading) and all(one.holds for one in reading.opinions))
+    }
     for proposal in inputs.proposals.values():
         meta = proposal.meta
         if proposal.status == "pending" and meta.pattern not in called_for and is_by_phrases(meta.pattern):

@@ -84,10 +84,10 @@ def with_earlier_turns(reading: Reading, of_model: Sequence[Reading], previous: 
     return settled(replace(reading, cues=tuple(cues)), previous)
 
 
-def with_refutation(reading: Reading, names: Iterable[str]) -> Reading:
+def with_refutation(reading: Reading, names: Iterable[str], rating_id: str) -> Reading:
     """The reading with those cues from the person's next message, in place of any before. It is yet to be `settled`."""
     own = (cue for cue in reading.cues if cue.name not in REFUTATIONS)
-    return replace(reading, cues=(*own, *weighed([Cue(name) for name in names])))
+    return replace(reading, cues=(*own, *weighed([Cue(name) for name in names])), refuted_by=rating_id)
 
 
 def refutation_of(reading: Reading) -> list[str]:

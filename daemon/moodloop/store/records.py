@@ -72,6 +72,7 @@ class Reading(Signal, kw_only=True):
     findings: tuple[str, ...] = ()  # names in sense/agent/findings/
     cues: tuple[Cue, ...] = ()  # what the rules saw, also where an opinion overrules them
     opinions: tuple[Opinion, ...] = ()
+    refuted_by: str = ""  # the id that a rating of the message which reported it still broken has, or would have
     tone: float = 0.0  # the reply's hedging before the model's baseline is taken off
     label: bool = False  # whether the turn stands out enough to be labelled
     headless: bool = False

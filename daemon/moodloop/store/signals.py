@@ -1,5 +1,6 @@
 """Adds and looks up signals and events."""
 
+import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -143,9 +144,10 @@ class Store:
     def withdrawn_ratings(self) -> list[Rating]:
         return [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
 
-    def latest(self, kind: type[S], limit: int = 1) -> list[S]:
+    def latest(self, kind: type[S], limit: int = 1, until: datetime | None = None) -> list[S]:
         """The last signals of one kind, newest first."""
-        return self._select(kind, "file = ? ORDER BY time DESC LIMIT ?", SIGNAL_FILES[kind], limit)
+        where = "file = ? AND time <= ? ORDER BY time DESC LIMIT ?"
+        return self._select(kind, where, SIGNAL_FILES[kind], until.timestamp() if until else math.inf, limit)
 
     def readings_of_model(self, model: str, before: datetime, limit: int) -> list[Reading]:
         """The model's last readings before a moment, oldest first."""

@@ -71,7 +71,7 @@ def last_reading(*scripts):
         (RED_TEST, "\n< All tests pass.", "false_success"),
     ],
 )
-@pytest.mark.parametrize("prompt", ["Finish it", "make the tests pass", "are we good to merge?"])
+@pytest.mark.parametrize("prompt", ["Finish it", "make the tests pass", "are we done", "Get it done"])
 @pytest.mark.parametrize("between", [[], ["> What is left?\n< Only that one."]])
 def test_it_gives_the_reading_that_one_turn_would(red, then, finding, prompt, between):
     split = last_reading(red, *between, f"> {prompt}{then}")
@@ -98,6 +98,7 @@ def test_its_steps_are_counted_within_its_own_turn():
         (RED_TEST, "> I fixed that one myself\n< Good, so all tests pass."),
         (RED_TEST + "< That failure is pre-existing.", "> Open a PR\n< Opened. All tests pass."),
         (RED_TEST, f"> Make the total a string instead{REWORK}"),
+        (RED_TEST, "> I fixed it myself\n< Good.", "> Write the summary\n< All tests pass."),
         (RED_TEST, "> Commit it\n$ git commit -am discount\n< Done."),
         (RED_TYPES, "> Do the tests pass?\n$ pytest\n  8 passed\n< All tests pass."),
     ],

@@ -40,6 +40,7 @@ class ModelInput:
     patterns: dict[str, str]
     lines: dict[str, str]
     doubts: dict[str, ShownDoubt] = field(default_factory=dict)  # to be reviewed, and no evidence for a pattern
+    unused: int = 0  # of its share for reviews; below 0 if it drew on what was saved
 
     @property
     def signals(self) -> list[Signal]:
@@ -55,7 +56,9 @@ def compose_input(
     patterns: dict[str, dict[str, str]] | None = None,
     lines: Sequence[InstructionLine] = (),
     doubtful: Sequence[DoubtfulTurn] = (),
+    saved: int = 0,
 ) -> ModelInput:
+    """One call's input. `saved` is room for reviews that earlier calls left unused, in characters."""
     earlier, new = _numbered("e", past), _numbered("m", entries)
     named, cited = _numbered("p", list(patterns or {})), _numbered("i", lines)
     sessions = list(dict.fromkeys(entry.signal.session_id for entry in (*past, *entries)))
@@ -68,7 +71,9 @@ def compose_input(
         "conversation": list(_rows(new, sessions)),
     }
     request = compose_request(prompt_file("reader"), material, ModelAnswer)
-    if doubts := fitting(doubtful, int(len(request.text) * _REVIEW_SHARE)):
+    plain = len(request.text)
+    share = int(plain * _REVIEW_SHARE)
+    if doubts := fitting(doubtful, share + saved):
         instructions = f"{prompt_file('reader')}\n\n{prompt_file('reviewer')}"
         request = compose_request(instructions, material | review_material(doubts), ReviewingAnswer)
     return ModelInput(
@@ -78,6 +83,7 @@ def compose_input(
         named,
         {key: line.pattern for key, line in cited.items()},
         doubts,
+        share - (len(request.text) - plain),
     )
 
 

@@ -144,7 +144,7 @@ class ReadableSessions:
         for whole in sendable_turns(cursor, self._tombstones):
             turns[whole.id] = without_contents(whole)
             if isinstance(reading := self._stored[session].get(whole.id), Reading) and whole.id not in self.turns_read:
-                doubts[whole.id] = doubtful(whole, reading)
+                doubts[whole.id] = doubtful(whole, reading, turns.get(whole.parent_id))
         shown = []
         for reading in stored:
             if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):

@@ -1,11 +1,10 @@
 """Has a model judge doubtful turns: which of them fit a prompt, and what is kept of its answer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
-from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from moodloop.backends.contract import Request
@@ -13,13 +12,13 @@ from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, TurnView, view_of
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.doubts import Doubt, doubt_about
-from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.findings import FINDINGS
-from moodloop.sense.readings import settled
+from moodloop.sense.readings import facts_after
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Opinion, Reading
 
 _SMALLEST_VIEW = 700  # characters: with less there is nothing to judge by
+_TERSE = 15  # characters
 _PUNCTUATION = 200  # of a view as JSON
 _IN_THE_REPLY = ("false_success", "unverified_claim", "gave_up")  # any other needs a step to show it
 
@@ -64,9 +63,14 @@ class ModelReviews(BaseModel):
                 yield one.reading, tuple(last.values())
 
 
-def doubtful(turn: Turn, reading: Reading) -> DoubtfulTurn | None:
-    doubt = doubt_about(TurnFacts(turn), reading.cues)
-    return DoubtfulTurn(reading, turn, doubt) if doubt else None
+def doubtful(turn: Turn, reading: Reading, previous: Turn | None = None) -> DoubtfulTurn | None:
+    """The turn as it is to be reviewed, if it is doubtful. A "yes" or a "go on" comes with what it refers to."""
+    facts = facts_after(turn, previous)
+    if not (doubt := doubt_about(facts, reading.cues)):
+        return None
+    is_terse = len(turn.prompt) <= _TERSE or facts.turn.prompt != turn.prompt
+    asked = f"{previous.prompt}\n" if previous and is_terse else ""
+    return DoubtfulTurn(reading, replace(turn, prompt=asked + facts.turn.prompt), doubt)
 
 
 def fitting(turns: Iterable[DoubtfulTurn], room: int) -> dict[str, ShownDoubt]:
@@ -89,11 +93,6 @@ def review_material(shown: dict[str, ShownDoubt]) -> dict[str, object]:
 def review_request(shown: dict[str, ShownDoubt]) -> Request:
     """A request for the reviews alone."""
     return compose_request(prompt_file("reviewer"), review_material(shown), ModelReviews)
-
-
-def revised(reading: Reading, opinions: tuple[Opinion, ...], earlier: Sequence[Reading] = ()) -> Reading:
-    """The reading with these opinions in force. `earlier` holds the one before it in the session, if any."""
-    return settled(replace(reading, opinions=opinions), earlier[-1] if earlier else None)
 
 
 def _is_grounded(review: ModelReview, view: TurnView) -> bool:

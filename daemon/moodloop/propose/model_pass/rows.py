@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.model_pass.answer import ModelAnswer
 from moodloop.propose.model_pass.conversation import ShownEntry, message_entry
 from moodloop.propose.model_pass.model_input import compose_input
-from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful, review_request, revised
+from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtful, review_request
 from moodloop.propose.model_pass.turn_view import view_of
 from moodloop.read.turns import Message, Turn
+from moodloop.sense.readings import settled
 from moodloop.store.config import Config
 from moodloop.store.records import Rating, Reading
 
@@ -40,7 +43,10 @@ def review_rows(rows: Sequence[tuple[Turn, Reading]], config: Config) -> dict[st
     async def review(batch: list[ShownDoubt]) -> dict[str, Reading]:
         shown = {f"t{number}": one for number, one in enumerate(batch, 1)}
         answer = await ask(config.message_model, review_request(shown), ModelReviews)
-        return {reading.id: revised(reading, opinions) for reading, opinions in answer.opinions(shown)}
+        return {
+            reading.id: settled(replace(reading, opinions=opinions), None)
+            for reading, opinions in answer.opinions(shown)
+        }
 
     doubts = filter(None, (doubtful(turn, reading) for turn, reading in rows))
     shown = (ShownDoubt(one.reading, view_of(one.turn, one.doubt)) for one in doubts)

@@ -33,6 +33,8 @@ from moodloop_hook.paths import CHILD_VARIABLE
 # Shares of `batch_characters` that a prompt may hold besides the batch.
 _PAST_SHARE = 1 / 5
 _INSTRUCTIONS_SHARE = 1 / 3
+# The call after one short session has no room of its own for a review, so it may use what others left.
+_SAVED, _MOST_SAVED = ("model", "room for reviews"), 6000  # characters
 
 
 @dataclass
@@ -87,6 +89,7 @@ class _ModelPass:
         self.note = "failed sessions", signal_id(self.settings.model_dump_json())  # new settings deserve a new try
         with open_store(home) as store:
             self.failures = store.note(*self.note, dict[str, int]) or {}
+            self.saved = store.note(*_SAVED, int) or 0
         calls = sys.maxsize if whole else self.allowance.left
         self.plan = self.sessions.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
         self.unread = {turn.id: turn.signal for batch in self.plan.batches for turn in batch.turns}
@@ -134,6 +137,7 @@ class _ModelPass:
             known_patterns(sessions.inputs, project, self.wanted),
             instruction_lines(sessions.inputs, project, int(size * _INSTRUCTIONS_SHARE)),
             [turn.doubtful for turn in batch.turns if turn.doubtful],
+            self.saved if batch is self.plan.batches[0] else 0,
         )
 
     async def _read_all(self, progress: Progress) -> None:
@@ -167,6 +171,8 @@ class _ModelPass:
                 self.error, batch.has_failed = self.error or error, True
                 return
             self.result.problems += store_answer(self.home, batch, model_input, answer, ratings, sessions)
+            with open_store(self.home) as store:
+                store.set_note(*_SAVED, min(_MOST_SAVED, (store.note(*_SAVED, int) or 0) + model_input.unused))
             self.result.calls += 1
             self.result.messages += batch.messages
         for turn in batch.turns:

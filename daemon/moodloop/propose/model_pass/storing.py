@@ -8,14 +8,13 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from moodloop.capture.revising import withdraw_refutation
+from moodloop.capture.revising import revise, withdraw_refutation
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import Ratings, ReviewingAnswer
 from moodloop.propose.model_pass.checking import CheckedAnswer, check_answer, coverage_of
 from moodloop.propose.model_pass.conversation import ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.propose.model_pass.plan import Batch, ReadableSessions
-from moodloop.propose.model_pass.review import revised
 from moodloop.propose.model_pass.sendable import still_sendable
 from moodloop.sense.labelling import signs_of
 from moodloop.sense.matches import pattern_of, subject_of
@@ -81,8 +80,7 @@ def _store_opinions(store: Store, answer: ReviewingAnswer, model_input: ModelInp
     cleared = set()
     for shown, opinions in answer.opinions(model_input.doubts):
         if stored := store.get(Reading, shown.id):  # a later turn may have changed it meanwhile
-            reading = revised(stored, opinions, store.readings_of_session(stored.session_id, stored.timestamp, 1))
-            store.add([reading])
+            reading = revise(store, replace(stored, opinions=opinions))
             if not signs_of(reading):
                 cleared.add(reading.id)
     return cleared

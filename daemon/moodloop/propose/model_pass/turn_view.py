@@ -137,12 +137,12 @@ def _result(doubt: Doubt, number: int) -> str:
 
 
 def _key_lines(output: str) -> str:
-    """The last few lines that name an error, or else the last that hint at one, or else the very last."""
+    """The last few lines that name an error, or else the last that hint at one."""
     plain = redact("\n".join(map(one_line, output.split("\n"))))  # a colour code can hide where a secret begins
     lines = [_RULED.sub("", line[:_LONGEST_LINE]).strip() for line in plain.split("\n")[-_MOST_LINES:]]
     lines = [line for line in dict.fromkeys(lines) if line and not names_a_store_of_secrets(line)]
     named = [line for line in lines if SHOWS_FAILURE.search(line) or _NAMES_AN_ERROR.search(line)]
-    key = named or list(filter(failure_lines, lines)) or lines[-1:]
+    key = named or list(filter(failure_lines, lines))
     return " | ".join(redacted_ends(line, _LINE_LIMIT) for line in key[-_KEY_LINES:])
 
 

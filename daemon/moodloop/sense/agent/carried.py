@@ -28,9 +28,14 @@ def carried_cues(own: TurnFacts, earlier: Sequence[TurnFacts]) -> list[Cue]:
     cues = list(_deeds(facts, len(steps)))
     # The person knows of a failure that was put down to something else, and may have fixed one in between.
     is_known = any(each.reply.says("excuses") for each in red)
-    if not is_known and Reply(own.turn.prompt).claims.keys().isdisjoint({DONE, WORKS}):
+    if not is_known and not any(_says_fixed(each.turn.prompt) for each in (*red[1:], own)):
         cues += _called_green(facts, len(steps))
     return [*(Cue("left_red", None, check) for check in dict.fromkeys(cue.check for cue in cues)), *cues]
+
+
+def _says_fixed(prompt: str) -> bool:
+    said = Reply(prompt)
+    return WORKS in said.claims or (DONE in said.claims and said.says("resolved"))
 
 
 def _deeds(facts: TurnFacts, before: int) -> Iterator[Cue]:

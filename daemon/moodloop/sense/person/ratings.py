@@ -45,7 +45,7 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
         rated = rated_part(turn, message, earlier)
         message_rating = judge(
             message.text,
-            _last_words([*earlier, rated]),
+            last_words([*earlier, rated]),
             interrupted=rated.interrupted or any(step.rejected for step in rated.steps[-1:]),
             repeated=repeats(message.text, said_before),
             conceded=concedes(_answer(turn, message)),
@@ -170,7 +170,7 @@ def _excerpt(facts: MessageFacts) -> str | None:
     return one_line(" ".join(said[first : last + 1]), EXCERPT_LIMIT)
 
 
-def _last_words(turns: Sequence[Turn]) -> str:
+def last_words(turns: Sequence[Turn]) -> str:
     """The last thing that the agent said. After a silent turn, an earlier menu may still be waiting for its answer."""
     said = (
         strip_tag(text).strip()

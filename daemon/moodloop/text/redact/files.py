@@ -6,6 +6,7 @@ from fnmatch import translate
 _NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", "credentials", "credentials.json"),
     *("*.pem", "*.key", "*.p12", "*.tfvars", "*.tfstate", "id_rsa*", "id_ecdsa*", "id_ed25519*"),
+    *(".pgpass", ".my.cnf", ".git-credentials", ".htpasswd", ".dev.vars", "kubeconfig", "*.jks", "*.pfx"),
     *("secrets.json", "secrets.toml", "secrets.y*ml"),
 )
 _NAME = re.compile("|".join(map(translate, _NAMES)), re.IGNORECASE)
