@@ -1,7 +1,5 @@
 """`/mood off` holds in whatever is made from the session, in the real clients."""
 
-import shutil
-
 import pytest
 
 from support.clients import running
@@ -23,7 +21,8 @@ def pause(client, terminal):
 
 def assert_nothing_private_is_learnt(box, readings):
     wait_for_worker(box)
-    shutil.rmtree(box.state / "cache/sessions")
+    # In one step, since the hook of a client that is closing may still write there.
+    (box.state / "cache/sessions").rename(box.root / "lost-sessions")
     box.run("learn")
     assert b"zanzibar" not in box.stored_bytes()
     assert len(box.signals("mood")) == readings
