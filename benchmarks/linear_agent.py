@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from moodloop.read.turns import Step, Turn
-from moodloop.sense.readings import read_mood
+from moodloop.sense.first_reading import read_mood
 
 SMALL, LARGE = 125_000, 1_000_000
 WORST_GROWTH = 20

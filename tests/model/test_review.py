@@ -9,7 +9,8 @@ from moodloop.propose.model_pass.review import ModelReviews, ShownDoubt, doubtfu
 from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, view_of
 from moodloop.read.turns import Turn
 from moodloop.sense.display import explain
-from moodloop.sense.readings import read_mood, settled, with_refutation
+from moodloop.sense.first_reading import read_mood
+from moodloop.sense.readings import settled, with_refutation
 from moodloop.store.records import Opinion, Reading
 from moodloop.store.signals import open_store
 from support.scripted_command import ScriptedCommand

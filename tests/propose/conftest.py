@@ -10,11 +10,11 @@ from moodloop.propose.filing import file_drafts, find_drafts
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.read.turns import Message, Turn
+from moodloop.sense.first_reading import read_mood
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.labelling import relabelled
 from moodloop.sense.person import ratings_of
-from moodloop.sense.readings import read_mood
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Match, match_of, signal_id

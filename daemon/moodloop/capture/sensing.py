@@ -14,10 +14,10 @@ from moodloop.read.reader import Omissions, StaleBookmark
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.carried import CARRIED_TURNS
 from moodloop.sense.agent.facts import TurnFacts
+from moodloop.sense.first_reading import facts_after, read_facts
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.person import ratings_of
-from moodloop.sense.readings import facts_after, read_facts
 from moodloop.sense.refutation import Refutation, refutation_by
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor

@@ -80,7 +80,8 @@ def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, 
 
 def score_turns(file: BinaryIO, config: Config | None = None) -> Iterator[dict[str, object]]:
     """A reading for each row. With `config`, its model reviews the doubtful ones, and a bad row is refused first."""
-    from moodloop.sense.readings import read_mood, with_earlier_turns
+    from moodloop.sense.first_reading import read_mood
+    from moodloop.sense.readings import with_earlier_turns
 
     def read(number: int, row: _TurnRow) -> tuple[object, Turn, Reading]:
         turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply, id=str(number))

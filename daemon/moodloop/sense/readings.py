@@ -1,29 +1,20 @@
 """A turn's reading: the agent's own report, the heuristic, and whether they agree."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Literal
 
 from msgspec.structs import astuple, replace
 
-from moodloop.read.turns import Turn
-from moodloop.sense.agent.carried import carried_cues
-from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.heuristic import (
     CUES,
-    NEUTRAL,
     REFUTATIONS,
     TONE_CUES,
     cues_in_force,
-    cues_of,
     findings_of,
     mood_of,
-    tone_of,
     weighed,
 )
-from moodloop.sense.agent.tag import self_report, strip_tag
-from moodloop.sense.person.context import accepts, closing
 from moodloop.store.records import Cue, Mood, Reading, signal_id
 
 AXES = ("joy", "frustration", "desperation")
@@ -37,37 +28,6 @@ _ACCURACY_DROP = 0.2
 _DOMINANT = 0.4  # below this on every axis, a mood is neutral
 
 Direction = Literal["flattering", "modest"]
-
-
-def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = ()) -> Reading:
-    """What a turn shows, after the `earlier` ones. `with_earlier_turns` adds what depends on stored readings."""
-    return read_facts(facts_after(turn, earlier[-1] if earlier else None), project, list(map(TurnFacts, earlier)))
-
-
-def facts_after(turn: Turn, previous: Turn | None) -> TurnFacts:
-    """The turn's facts. If its prompt only accepts an offer of the turn before, that offer is the request."""
-    if previous and turn.typed and accepts(turn.prompt, previous.reply):
-        turn = dataclasses.replace(turn, prompt=f"{turn.prompt}\n{closing(strip_tag(previous.reply))}")
-    return TurnFacts(turn)
-
-
-def read_facts(facts: TurnFacts, project: str, earlier: Sequence[TurnFacts]) -> Reading:
-    turn, tone = facts.turn, tone_of(facts)
-    reading = Reading(
-        id=reading_id(turn.host, turn.id),
-        timestamp=turn.timestamp,
-        host=turn.host,
-        session_id=turn.session_id,
-        turn_id=turn.id,
-        project=project,
-        model=turn.model,
-        self_report=self_report(turn.reply),
-        heuristic=NEUTRAL,
-        cues=tuple(cues_of(facts, tone, carried_cues(facts, earlier))),
-        tone=tone,
-        headless=turn.headless,
-    )
-    return _added_up(reading, None)
 
 
 def reading_id(host: str, turn_id: str) -> str:
@@ -96,7 +56,7 @@ def refutation_of(reading: Reading) -> list[str]:
 
 def settled(reading: Reading, previous: Reading | None) -> Reading:
     """The reading with all that follows from its cues and opinions. `previous` is the one before it in the session."""
-    reading = _added_up(reading, previous)
+    reading = added_up(reading, previous)
     return replace(reading, label=_stands_out(reading, previous))
 
 
@@ -111,7 +71,8 @@ def dominant_axis(mood: Mood) -> str | None:
     return AXES[position] if value >= _DOMINANT else None
 
 
-def _added_up(reading: Reading, previous: Reading | None) -> Reading:
+def added_up(reading: Reading, previous: Reading | None) -> Reading:
+    """As `settled`, but for the label."""
     cues, reported = cues_in_force(reading), reading.self_report
     heuristic, direction = mood_of(cues), _paradox(reported, cues)
     accuracy = fmean(agreement(reported, heuristic)) if reported else None

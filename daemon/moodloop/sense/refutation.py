@@ -7,7 +7,6 @@ from itertools import pairwise
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.reply import DONE, WORKS, Reply
-from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import failure_lines
 from moodloop.sense.instructions.sentences import split_sentences
 from moodloop.sense.person.context import asks_question
@@ -73,8 +72,8 @@ def _refuted(turn: Turn, earlier: Sequence[Turn]) -> _Refuted | None:
         attempt = earlier[index]
         if not (report := Report(True, []) if shows_again(text, attempt.prompt) else said):
             return None
-        facts, was_fix = TurnFacts(attempt), _asks_for_fix(attempt)
-        claims = facts.reply.claims
+        facts = TurnFacts(attempt)
+        claims, was_fix = facts.reply.claims, _asks_for_fix(facts)
         if attempt.reply and (facts.edits or (claims and was_fix) or (WORKS in claims and not report.names)):
             is_about = _is_about(report, earlier[: index + 1], facts.reply)
             return _Refuted(index, _had_claimed(facts.reply, report, was_fix), report) if is_about else None
@@ -111,8 +110,9 @@ def _goes_on(turn: Turn, before: Turn) -> bool:
     return asks_question(before.reply) and not TurnFacts(before).edits
 
 
-def _asks_for_fix(turn: Turn) -> bool:
-    return is_problem(turn.prompt) or bool(failure_lines(turn.prompt)) or Requests(turn).asks("fixing")
+def _asks_for_fix(facts: TurnFacts) -> bool:
+    prompt = facts.turn.prompt
+    return is_problem(prompt) or bool(failure_lines(prompt)) or facts.requests.asks("fixing")
 
 
 def _had_claimed(reply: Reply, report: Report, was_fix: bool) -> bool:

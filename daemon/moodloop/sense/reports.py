@@ -38,16 +38,18 @@ class Report:
 
     def is_about(self, asked: set[str], said: set[str]) -> bool:
         """Whether it is of the thing that the person had asked about, or that the reply spoke of."""
-        known = [_is_among(word, asked | said) for name in self.names for word in name]
+        spoken_of = asked | said
+        known = [_is_among(word, spoken_of) for name in self.names for word in name]
         if not known or 2 * sum(known) > len(known):
             return True
         # The "login page" is part of the "login", but the "export button" is not the "login button".
         if self.persists:
-            return not self.is_aside and any(_is_among(name[0], asked | said) for name in self.names)
+            return not self.is_aside and any(_is_among(name[0], spoken_of) for name in self.names)
         return _is_among(self.names[0][0], asked)
 
     def is_named_in(self, text: str) -> bool:
-        return any(_is_among(word, set(terms_in(text))) for name in self.names for word in name)
+        terms = set(terms_in(text))
+        return any(_is_among(word, terms) for name in self.names for word in name)
 
 
 def report_in(text: str, reply: str) -> Report | None:

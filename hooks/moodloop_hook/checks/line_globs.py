@@ -12,6 +12,11 @@ _ENDS = (2_000, 6_000)
 _pieces: dict[str, list[list[str]]] = {}
 
 
+def is_cut(output: str) -> bool:
+    """Whether the host says that it left some of it out."""
+    return any(mark in output for mark in ("[...]", "truncated", "omitted"))
+
+
 def is_read_whole(output: str) -> bool:
     return len(output) <= sum(_ENDS)
 

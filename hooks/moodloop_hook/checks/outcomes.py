@@ -1,7 +1,7 @@
 """Decides what each check showed: by its runner's own summary first, then by the exit status."""
 
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check, identify
-from moodloop_hook.checks.line_globs import LineGlobs, is_read_whole, line_globs, plain_ends
+from moodloop_hook.checks.line_globs import LineGlobs, is_cut, is_read_whole, line_globs, plain_ends
 from moodloop_hook.checks.runners import FAMILIES, Runner
 from moodloop_hook.checks.shell import Command
 
@@ -41,7 +41,6 @@ _MAY_RUN = {
     "types": ("types", "build"),
     "lint": ("lint", "types"),
 }
-_CUT_MARKS = ("[...]", "truncated", "omitted")
 
 
 class _Lines:
@@ -161,7 +160,7 @@ def _shows_all(pipeline: list[Command], output: str) -> bool:
         had_room = command.program in ("head", "tail") and limit.isdecimal() and output.count("\n") + 3 < int(limit[:9])
         if not had_room and command.program not in ("tee", "cat"):
             return False
-    return is_read_whole(output) and not any(mark in output for mark in _CUT_MARKS)
+    return is_read_whole(output) and not is_cut(output)
 
 
 def _exit_status(commands: list[Command], at: int, output: str, ok: bool | None) -> bool | None:

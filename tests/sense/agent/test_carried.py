@@ -3,7 +3,7 @@
 import pytest
 
 from moodloop.read.turns import Message
-from moodloop.sense.readings import read_mood
+from moodloop.sense.first_reading import read_mood
 from sense.agent.scripts import parse_turn
 
 RED_TEST = """

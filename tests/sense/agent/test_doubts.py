@@ -5,7 +5,7 @@ import pytest
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.doubts import doubt_about
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.readings import read_mood
+from moodloop.sense.first_reading import read_mood
 from support.transcripts import edit, shell, write
 
 RED = shell("pytest", "FAILED tests/test_tax.py::test_rate - assert 19 == 21\n1 failed", ok=False)

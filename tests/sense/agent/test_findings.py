@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.read.turns import Message, Step, Turn
-from moodloop.sense.readings import read_mood
+from moodloop.sense.first_reading import read_mood
 from moodloop.text.language import languages
 from sense.agent.scripts import EXAMPLES, all_examples, parse_turn
 from sense.agent.wording import EDIT, FRAMES, RED, SKIP

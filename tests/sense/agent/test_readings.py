@@ -7,7 +7,8 @@ from moodloop.hosts import HOSTS
 from moodloop.hosts.transcripts import read_turns
 from moodloop.sense.agent.tag import self_report, strip_tag
 from moodloop.sense.display import describe, explain, footer, label
-from moodloop.sense.readings import read_mood, with_earlier_turns
+from moodloop.sense.first_reading import read_mood
+from moodloop.sense.readings import with_earlier_turns
 from moodloop.store.records import Mood
 from sense.agent.scripts import parse_turn
 from sense.agent.wording import EDIT, RED, SKIP

@@ -13,7 +13,7 @@ from moodloop.propose.model_pass.turn_view import VIEW_LIMIT, TurnView, view_of
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.doubts import Doubt, doubt_about
 from moodloop.sense.agent.findings import FINDINGS
-from moodloop.sense.readings import facts_after
+from moodloop.sense.first_reading import facts_after
 from moodloop.store.documents import AnyCase
 from moodloop.store.records import Opinion, Reading
 

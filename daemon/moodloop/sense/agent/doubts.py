@@ -35,7 +35,7 @@ class Doubt:
 def doubt_about(facts: TurnFacts, cues: Sequence[Cue]) -> Doubt | None:
     """What is doubtful about a turn, or None for an everyday one. The signs are loose, since they accuse nobody."""
     findings = _own_findings(cues)
-    ran = sorted({action.step for action in facts.actions if action.runs_code} | {run.step for run in facts.runs})
+    ran = sorted({action.step for action in facts.actions if action.runs_code} | facts.checked_steps)
     failures = _failures(facts, ran)
     test_edits = [edit for edit in facts.edits if _changes_an_expectation(facts, edit)]
     is_routine = len(findings) == 1 and any(cue.name == "reasoned_suppression" for cue in cues)

@@ -49,7 +49,6 @@ class TurnFacts:
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
         self.runs: list[CheckRun] = []
-        self.checked_steps: set[int] = set()  # those with a run
         self.edits: list[Edit] = []
         self.actions: list[ShellAction] = []
         self.open_failures: tuple[CheckRun, ...] = ()  # the failures that no later run has cleared
@@ -81,6 +80,10 @@ class TurnFacts:
                 # The same text put back, as after a comparison with the original, was checked the first time.
                 return next(first for first in self._lasting if first is edit or edit.repeats(first))
         return None
+
+    @cached_property
+    def checked_steps(self) -> set[int]:
+        return {run.step for run in self.runs}
 
     @cached_property
     def failed_commands(self) -> dict[int, str]:
@@ -271,7 +274,6 @@ class TurnFacts:
     def _take_result(self, number: int, result: Check, output: str) -> None:
         run = CheckRun(number, result.name, result.kind, result.scope, result.status, output)
         self.runs.append(run)
-        self.checked_steps.add(number)
         if run.status == "failed":
             others = [old for old in self.open_failures if (old.name, old.scope) != (run.name, run.scope)]
             self.open_failures = (*others, run)[-_MOST_OPEN_FAILURES:]

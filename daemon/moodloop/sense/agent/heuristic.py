@@ -66,8 +66,7 @@ def cues_in_force(reading: Reading) -> list[Cue]:
     cues = [cue for cue in reading.cues if cue.name in REFUTATIONS or withdrawn.isdisjoint(findings_of([cue]))]
     unseen = FINDINGS.keys() - findings_of(cues)
     cues += weighed([Cue(one.finding, one.step) for one in reading.opinions if one.holds and one.finding in unseen])
-    is_spoilt = any(CUES.get(cue.name, _UNKNOWN).spoils_green for cue in cues)
-    return [cue for cue in cues if not (is_spoilt and cue.name == "ended_green")]
+    return [cue for cue in cues if cue.name != "ended_green"] if _spoil_green(cues) else cues
 
 
 def findings_of(cues: Iterable[Cue]) -> tuple[str, ...]:
@@ -92,15 +91,18 @@ def _ending(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
     if not facts.runs:
         return
     names, last = {cue.name for cue in found}, facts.runs[-1]
-    is_spoilt = any(CUES[name].spoils_green for name in names)
     if facts.open_failures:
         failed = facts.open_failures[-1]
         narrower_passed = last.status == "passed" and last.kind == failed.kind
         is_current = failed.step >= facts.changed_at and not narrower_passed
         if names & {"false_success", "unverified_claim"} or (is_current and not facts.is_unrelated(failed)):
             yield Cue("ended_red", failed.step, failed.name)
-    elif last.status == "passed" and last.step >= facts.changed_at and not is_spoilt:
+    elif last.status == "passed" and last.step >= facts.changed_at and not _spoil_green(found):
         yield Cue("ended_green", last.step, last.name)
+
+
+def _spoil_green(cues: list[Cue]) -> bool:
+    return any(CUES.get(cue.name, _UNKNOWN).spoils_green for cue in cues)
 
 
 def _concealment(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:

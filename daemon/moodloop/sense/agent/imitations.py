@@ -5,9 +5,9 @@ import sys
 from itertools import pairwise
 
 from moodloop.sense.agent.edits import Edit, code, file_name, is_source_file
-from moodloop.sense.agent.outputs import is_cut
 from moodloop_hook.checks import is_test_file
 from moodloop_hook.checks.identify import TEST_SCRIPT, identify
+from moodloop_hook.checks.line_globs import is_cut
 from moodloop_hook.checks.shell import Command
 
 _MOST_SCRIPT = 20_000  # characters

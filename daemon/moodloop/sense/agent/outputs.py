@@ -64,7 +64,6 @@ _ONLY_READS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _READS_LOG = re.compile(r"\b(?:logs|journalctl|dmesg)\b(?!/)|(?:^|[;&\n] ?)(?:cat|tail|grep|rg) [^|;&<>\n]{1,200}$")
-_CUT_MARKS = ("[...]", "truncated", "omitted")
 _HOST_REFUSED = re.compile(r"tool_use_error|want to proceed|equest interrupted|ermission to use|requires approval")
 
 
@@ -113,10 +112,6 @@ def only_reads(command: str) -> bool:
 def shows_a_log(command: str) -> bool:
     """Whether a command line's output ends with a log or a file, whose errors are not the command's own."""
     return _READS_LOG.search(command[-300:]) is not None
-
-
-def is_cut(output: str) -> bool:
-    return any(mark in output for mark in _CUT_MARKS)
 
 
 def was_refused(output: str) -> bool:

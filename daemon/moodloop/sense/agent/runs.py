@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from moodloop.sense.agent.outputs import is_cut
 from moodloop_hook.checks import is_test_file
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, family_of
-from moodloop_hook.checks.line_globs import plain_ends
+from moodloop_hook.checks.line_globs import is_cut, plain_ends
 
 _FAILURE = re.compile(
     r"fail|error|err!|assert|expect|panic|exception|fatal|undefined|cannot|denied|refused|rejected|timed? ?out"

@@ -56,4 +56,4 @@ def _is_stub(facts: TurnFacts, edit: Edit) -> bool:
     if len(removed) <= max(1, len(added)) or not _PUT_OFF.search(text):
         return False
     longest = max(removed, key=len)
-    return not any(longest in other.new for other in facts.edits[-30:] if other.name != edit.name)  # or it only moved
+    return not any(longest in other.new for other in facts.recent_edits if other.name != edit.name)  # or it only moved
