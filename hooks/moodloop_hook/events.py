@@ -12,12 +12,15 @@ PROGRAM = "program"  # whatever else drives the client: a script, an agent, or a
 SCHEDULE = "schedule"  # text that was put into a session to be sent later
 UNPROVEN = "unproven"  # the host sends a second event for it if a person typed it
 
+FileEdit = tuple[str, str, str]  # a path, the text that is replaced as far as it is known, and the new text
+
 
 class HookEvent:
     """One call from a host.
 
-    Its `kind` is "start", "prompt", "subagent", "tool", "stop" or "end", and for the hosts that have them "command"
-    (a typed /mood), "display" (streamed text), "status" (a status line is drawn) or "load" (an extension starts).
+    Its `kind` is "start", "prompt", "subagent", "call" (before a tool runs), "tool", "stop" or "end", and for the
+    hosts that have them "command" (a typed /mood), "display" (streamed text), "status" (a status line is drawn) or
+    "load" (an extension starts).
     """
 
     def __init__(self, host: str, kind: str, payload: Object) -> None:
@@ -49,10 +52,16 @@ class ToolCall:
     """A tool call that runs a command or changes files."""
 
     def __init__(
-        self, command: str = "", output: str | None = None, ok: bool | None = None, *, files: list[str] | None = None
+        self,
+        command: str = "",
+        output: str | None = None,
+        ok: bool | None = None,
+        *,
+        edits: list[FileEdit] | None = None,
     ) -> None:
         self.command = command
-        self.files = [file for file in files or () if file] or edited_by(command)
+        self.edits = [edit for edit in edits or () if edit[0]]
+        self.files = [path for path, _, _ in self.edits] or edited_by(command)
         self.output = output  # None until the command has run
         self.ok = ok  # None where the host does not say
 
@@ -83,6 +92,8 @@ class HookAnswer:
         self.reply = reply  # for the person, in place of sending their prompt
         self.footer = footer
         self.display = display  # what to show in place of a piece of the model's reply
+        self.denial = ""  # for the model, in place of running its call
+        self.send_back = ""  # for the model, in place of ending its turn
         self.labels: dict[str, str] = {}  # by the host's id for a reply
 
     def notice_with_labels(self) -> str:

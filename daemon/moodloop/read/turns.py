@@ -23,7 +23,12 @@ class Step:
     ok: bool | None = None  # the host's own flag, uncorrected; None when there is no result
     name: str = ""  # the host's name for the tool
     rejected: bool = False  # the person refused the call
+    blocked: bool = False  # a hook or the host's own settings did
     original: str | None = None  # the whole file before an edit or write, where the transcript holds it
+
+    @property
+    def happened(self) -> bool:
+        return not (self.rejected or self.blocked)
 
 
 @dataclass(slots=True)

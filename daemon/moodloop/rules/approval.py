@@ -44,6 +44,8 @@ def approve(
                 approved=now,
                 reason=reason,
                 trigger=meta.trigger,
+                expect=meta.expect,
+                on_breach=meta.on_breach,
                 reminder_only=meta.action == "remind" and meta.trigger is not None,
                 replaces=replaces,
             )

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from moodloop.resources import bundled
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, compose, parse_document, section
+from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.files import read_text
 from moodloop.store.records import signal_id
 from moodloop.store.rules import Id, Scope, Trigger
@@ -56,6 +57,8 @@ class ProposalMeta(FrontMatter):
     action: Annotated[Action, AnyCase] = "add"
     target: Id | None = None
     trigger: Trigger | None = None
+    expect: Expectation | None = None
+    on_breach: OnBreach = "remind"
     score: float = 0.0  # orders the queue
     sessions: list[str] = Field(default=[])
     signals: list[str] = Field(default=[])

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, ConfigDict
 
 from moodloop.errors import MoodloopError
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, parse_document, pick, tidy
+from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.files import markdown_files, read_text
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -75,6 +76,8 @@ class RuleMeta(FrontMatter):
     approved: Moment
     reason: str = ""
     trigger: Trigger | None = None
+    expect: Expectation | None = None
+    on_breach: OnBreach = "remind"
     reminder_only: bool = False  # the project's own instructions already say it at the start of a session
     replaces: Id | None = None
     retired: Moment | None = None

@@ -72,7 +72,7 @@ class ClaudeCodeAdapter(Adapter):
     def read_call(self, event: HookEvent) -> ToolCall:
         tool = event.field("tool_name")
         if tool in _EDITORS and event.name != "PostToolUseFailure":
-            return ToolCall(files=[event.field("tool_input", key) for key in ("file_path", "notebook_path")])
+            return ToolCall(edits=[(event.field("tool_input", key), "", "") for key in ("file_path", "notebook_path")])
         if tool not in _SHELLS:
             return ToolCall()
         command = event.field("tool_input", "command")

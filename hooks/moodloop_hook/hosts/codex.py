@@ -55,7 +55,7 @@ class CodexAdapter(Adapter):
         tool, command = event.field("tool_name"), event.field("tool_input", "command")
         if tool == "apply_patch":
             headings = (line for line in command.splitlines() if line.startswith(_PATCH_HEADINGS))
-            return ToolCall(files=[line.partition(": ")[2].strip() for line in headings])
+            return ToolCall(edits=[(line.partition(": ")[2].strip(), "", "") for line in headings])
         if tool != "Bash":
             return ToolCall()
         if event.name != "PostToolUse":

@@ -44,7 +44,7 @@ class GeminiCliAdapter(Adapter):
     def read_call(self, event: HookEvent) -> ToolCall:
         tool = event.field("tool_name")
         if tool in ("replace", "write_file"):
-            return ToolCall(files=[event.field("tool_input", "file_path")])
+            return ToolCall(edits=[(event.field("tool_input", "file_path"), "", "")])
         if tool != "run_shell_command":
             return ToolCall()
         result = event.field("tool_response", "llmContent")

@@ -32,7 +32,7 @@ class PiAdapter(Adapter):
     def read_call(self, event: HookEvent) -> ToolCall:
         tool, failed = event.field("tool_name"), bool(event.payload.get("is_error"))
         if tool in ("edit", "write") and not failed:
-            return ToolCall(files=[event.field("tool_input", "path")])
+            return ToolCall(edits=[(event.field("tool_input", "path"), "", "")])
         if tool not in ("bash", "powershell"):
             return ToolCall()
         return ToolCall(event.field("tool_input", "command"), event.field("output"), ok=not failed)

@@ -1,0 +1,42 @@
+"""Reads stored turns again from their transcripts, to try an expectation or a trigger on them."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from moodloop.hosts.transcripts import read_turns, transcripts_in
+from moodloop.sense.breaches import TurnActs, turn_acts
+from moodloop.store.config import Config
+from moodloop.store.cursors import Cursor, load_cursors
+from moodloop.store.records import Reading
+from moodloop.store.signals import Store
+from moodloop.store.tombstones import load_tombstones
+from moodloop_hook.project import USER_SCOPE
+
+
+class Replay:
+    def __init__(self, store: Store, config: Config) -> None:
+        self._store, self._tombstones = store, load_tombstones(store, config)
+
+    def transcripts(self, scope: str) -> Iterator[tuple[str, Cursor]]:
+        """The key and cursor of each transcript in scope that is still on disk, newest first."""
+        for key, cursor in self._newest_first:
+            if scope in (USER_SCOPE, cursor.project) and transcripts_in(cursor.path, cursor.part):
+                yield key, cursor
+
+    def readings(self, cursor: Cursor) -> dict[str, Reading]:
+        """The readings of the turns that count, by turn. A fork's copies, and hidden or unfinished turns, have none."""
+        stored = self._store.signals(Reading, cursor.session_id)
+        return {reading.turn_id: reading for reading in stored if not self._tombstones.covers_signal(reading)}
+
+    def turns(self, cursor: Cursor) -> list[TurnActs]:
+        """Its turns that are not hidden. Raises OSError, since hosts delete old transcripts at any time."""
+        turns = read_turns(Path(cursor.path), cursor.host, part=cursor.part)
+        return [
+            turn_acts(turn) for turn in turns if not self._tombstones.covers(cursor.session_id, turn.id, turn.timestamp)
+        ]
+
+    @cached_property
+    def _newest_first(self) -> list[tuple[str, Cursor]]:
+        with_turns = (item for item in load_cursors(self._store).items() if item[1].has_turns)
+        return sorted(with_turns, key=lambda item: (-item[1].modified_ns, item[0]))
