@@ -30,7 +30,7 @@ from moodloop.store.proposal_file import (
     parse_proposal,
 )
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Instruction, Pattern, Rating, Reading, Signal
+from moodloop.store.records import Drafting, Instruction, Pattern, Rating, Reading, Signal
 from moodloop.store.tombstones import Tombstones
 from moodloop.text.decoding import decode
 from moodloop.text.formatting import markdown_text
@@ -62,7 +62,7 @@ class ForgottenSignals:
         self.kept_sessions = {signal.session_id for signal in kept}
         # A pattern is filed under one session, and goes with any that it was worded beside.
         self.sessions = tombstones.sessions | {
-            signal.session_id for signal in removed if not isinstance(signal, Pattern)
+            signal.session_id for signal in removed if not isinstance(signal, Pattern | Drafting)
         }
         self._removed = removed
 
@@ -110,7 +110,7 @@ class ForgottenSignals:
 
     @cached_property
     def _removed_pointers(self) -> set[str]:
-        return {pointer(signal) for signal in self._removed if not isinstance(signal, Pattern)}
+        return {pointer(signal) for signal in self._removed if not isinstance(signal, Pattern | Drafting)}
 
 
 def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) -> str:

@@ -13,7 +13,18 @@ import msgspec
 from moodloop.errors import MoodloopError
 from moodloop.store import jsonl
 from moodloop.store.home import Home
-from moodloop.store.records import Coverage, Event, Instruction, Match, Pattern, Quality, Rating, Reading, Signal
+from moodloop.store.records import (
+    Coverage,
+    Drafting,
+    Event,
+    Instruction,
+    Match,
+    Pattern,
+    Quality,
+    Rating,
+    Reading,
+    Signal,
+)
 from moodloop.text.redact import redact
 from moodloop_hook.paths import make_folder
 
@@ -25,6 +36,7 @@ SIGNAL_FILES: dict[type[Signal], str] = {
     Match: "matches",
     Pattern: "patterns",
     Coverage: "coverage",
+    Drafting: "drafting",
 }
 EVENTS = "events"
 FILES: dict[type[Signal | Event], str] = dict([*SIGNAL_FILES.items(), (Event, EVENTS)])
@@ -32,6 +44,7 @@ _TEXTS: dict[type[Signal], tuple[str, ...]] = {
     Rating: ("excerpt", "sentiment_summary"),
     Instruction: ("excerpt",),
     Pattern: ("title", "rule", "what", "why"),
+    Drafting: ("expect",),
 }
 
 # The name changes with the schema and with what is redacted, so that two releases never read each other's index.

@@ -156,6 +156,15 @@ class Pattern(Signal, kw_only=True):
     conflicts: tuple[str, ...] = ()
 
 
+class Drafting(Signal, kw_only=True):
+    """The expectation that a model drafted for a rule. Its `project` is the rule's scope."""
+
+    wording: str  # a digest of the rule's text
+    expect: str  # as JSON, or as the model wrote it if that cannot be read; empty if none fits
+    settled: bool  # False while the model has yet to see how its draft did on the history
+    sessions: tuple[str, ...]  # whose steps the model had before it: it is deleted with any of them
+
+
 class Coverage(Signal, kw_only=True):
     """What one call to a model read of one session. What was not read for a pattern does not count for it."""
 
@@ -175,6 +184,7 @@ KIND_BY_FIELD: dict[str, type[Signal]] = {
     "violations": Quality,
     "labeller": Match,
     "rule": Pattern,
+    "wording": Drafting,
     "messages": Coverage,
 }
 

@@ -18,6 +18,7 @@ from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.projects import Projects
 from moodloop.store.records import (
     Coverage,
+    Drafting,
     Event,
     EventType,
     Instruction,
@@ -49,6 +50,7 @@ class History:
     coverage: list[Coverage] = field(default_factory=list)
     deliveries: list[Event] = field(default_factory=list)
     withdrawn: list[Rating] = field(default_factory=list)  # not in force, but a proposal may still cite them
+    drafting: list[Drafting] = field(default_factory=list)
 
 
 class Store:
@@ -139,6 +141,7 @@ class Store:
             self.signals(Coverage),
             self.events("delivery"),
             self.withdrawn_ratings(),
+            self.signals(Drafting),
         )
 
     def withdrawn_ratings(self) -> list[Rating]:

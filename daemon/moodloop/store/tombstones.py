@@ -8,7 +8,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store.config import Config, load_config
 from moodloop.store.event_files import EARLIEST, latest_possible, reconcile_events
 from moodloop.store.files import modified
-from moodloop.store.records import Event, Pattern, Signal, message_of, signal_id
+from moodloop.store.records import Drafting, Event, Pattern, Signal, message_of, signal_id
 from moodloop.store.signals import Store
 
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
@@ -44,7 +44,9 @@ class Tombstones:
         return self.is_signal_deleted(signal) or self.covers(signal.session_id, signal.turn_id, signal.timestamp)
 
     def is_signal_deleted(self, signal: Signal) -> bool:
-        if isinstance(signal, Pattern) and (self.sessions & set(signal.sessions) or self.turns & set(signal.turns)):
+        if isinstance(signal, Pattern | Drafting) and not self.sessions.isdisjoint(signal.sessions):
+            return True
+        if isinstance(signal, Pattern) and not self.turns.isdisjoint(signal.turns):
             return True
         # A rating holds the words of the turn after the one that it rates.
         return message_of(signal) in self.turns or self.is_deleted(signal.session_id, signal.turn_id, signal.timestamp)
