@@ -58,8 +58,10 @@ class ToolCall:
         ok: bool | None = None,
         *,
         edits: list[FileEdit] | None = None,
+        cwd: str = "",
     ) -> None:
         self.command = command
+        self.cwd = cwd  # its own folder, if it has one: absolute, or relative to the session's
         self.edits = [edit for edit in edits or () if edit[0]]
         self.files = [path for path, _, _ in self.edits] or edited_by(command)
         self.output = output  # None until the command has run
@@ -94,6 +96,7 @@ class HookAnswer:
         self.display = display  # what to show in place of a piece of the model's reply
         self.denial = ""  # for the model, in place of running its call
         self.send_back = ""  # for the model, in place of ending its turn
+        self.blocks = False  # whether a rule may block in this turn, for a host that asks only then
         self.labels: dict[str, str] = {}  # by the host's id for a reply
 
     def notice_with_labels(self) -> str:

@@ -12,11 +12,13 @@ HOSTS = ("claude-code", "codex", "pi", "gemini-cli")
 # The clients' spinners, as they are drawn: ordinary prose on the screen must not pass for one.
 BUSY = re.compile(r"esc to (interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook")
 _USUAL = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
+_USUAL |= {"call": "PreToolUse", "tool": "PostToolUse"}
 _NAMES = {
     "claude-code": _USUAL,
     "codex": _USUAL,
-    "gemini-cli": _USUAL | {"prompt": "BeforeAgent", "stop": "AfterAgent"},
-    "pi": {"start": "session_start", "prompt": "before_agent_start", "stop": "agent_end", "end": "session_shutdown"},
+    "gemini-cli": _USUAL | {"prompt": "BeforeAgent", "stop": "AfterAgent", "call": "BeforeTool", "tool": "AfterTool"},
+    "pi": {"start": "session_start", "prompt": "before_agent_start", "stop": "agent_end", "end": "session_shutdown"}
+    | {"call": "tool_call", "tool": "tool_result"},
 }
 
 
@@ -31,6 +33,19 @@ def nudges(box):
 
 def context_of(answer):
     return answer.get("context") or answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def denial_of(answer):
+    reason = answer.get("reason") if answer.get("decision") == "deny" else answer.get("denial")
+    return reason or answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")
+
+
+def send_back_of(answer):
+    return answer.get("send_back") or answer.get("reason", "")
+
+
+def notice_of(answer):
+    return answer.get("notice") or answer.get("systemMessage", "")
 
 
 class Hooked:
@@ -90,6 +105,35 @@ class Hooked:
             "pi": ("tool_result", "edit", {"path": path}),
         }[self.host]
         return context_of(self.send(event, tool_name=tool, tool_input=arguments))
+
+    def before_shell(self, command, **fields):
+        """The whole answer to a command that has yet to run."""
+        tool = {"gemini-cli": "run_shell_command", "pi": "bash"}.get(self.host, "Bash")
+        return self.send("call", tool_name=tool, tool_input={"command": command}, **fields)
+
+    def before_write(self, path, text, **fields):
+        """The whole answer to the write of a file that has yet to happen."""
+        return self.send("call", **self._writing(path, text), **fields)
+
+    def write(self, path, text, old="", **fields):
+        """The whole answer to the write of a file that held `old`. Codex does not report that."""
+        result = {
+            "claude-code": {"tool_response": {"type": "update" if old else "create", "originalFile": old or None}},
+            "codex": {"tool_response": "Exit code: 0\nOutput:\nSuccess."},
+            "gemini-cli": {"tool_response": {"returnDisplay": {"originalContent": old}}},
+            "pi": {"original": old},
+        }[self.host]
+        return self.send("tool", **self._writing(path, text), **result, **fields)
+
+    def _writing(self, path, text):
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        tool, arguments = {
+            "claude-code": ("Write", {"file_path": path, "content": text}),
+            "codex": ("apply_patch", {"command": f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"}),
+            "gemini-cli": ("write_file", {"file_path": path, "content": text}),
+            "pi": ("write", {"path": path, "content": text}),
+        }[self.host]
+        return {"tool_name": tool, "tool_input": arguments}
 
 
 def wait_for_turn_end(client, terminal, reply):

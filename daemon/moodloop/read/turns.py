@@ -25,6 +25,7 @@ class Step:
     rejected: bool = False  # the person refused the call
     blocked: bool = False  # a hook or the host's own settings did
     original: str | None = None  # the whole file before an edit or write, where the transcript holds it
+    cwd: str = ""  # the call's own folder, where the host gives one: absolute, or relative to the turn's
 
     @property
     def happened(self) -> bool:

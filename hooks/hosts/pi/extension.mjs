@@ -1,15 +1,21 @@
 // Forwards Pi's events to the hook and shows its answers. Nothing here may throw: a handler that does can stop Pi.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve as resolvePath } from "node:path";
 
 const SECOND = 1000;
 const TOOLS = ["bash", "powershell", "edit", "write"];
 const OUTPUT_TAIL = 20_000;
+const LARGEST_FILE = 2 ** 20;
 // A whole tag at the end of a line, or as much of one as has been streamed so far.
 const TAG = /[ \t]?<mood>\s*(\{[^<>]*)<\/mood>[ \t]*$/gm;
 const LAST_TAG = /<mood>\s*\{[^<>]*<\/mood>\s*$/;
 const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
 // Pi's label editor starts from the present text, so only an untouched label is ours to replace.
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
+const FOLLOW_UP = { deliverAs: "followUp", triggerTurn: true };
 const COMMANDS = {
   mood: "Mood reading: why, show, rate, undo, on, off, proposals, clear",
   feelings: "Review the work in progress through several lenses",
@@ -23,10 +29,13 @@ export function connect(pi, command) {
       transcript_path: ctx.sessionManager.getSessionFile(),
       cwd: ctx.cwd,
       mode: modeOf(ctx),
+      turn_id: turn.id,
       ...fields,
     });
   const on = (name, handler) => pi.on(name, guarded(handler));
   let reading; // the wait for the last turn's, which goes on in the background
+  let turn = {}; // its id, whether a rule may block in it, and whether it has been sent back
+  const originals = new Map(); // by the id of a running call, the text of the file that it overwrites
 
   function show(ctx, { footer, notice, labels = {} }, level = "info") {
     ctx.ui.setStatus("moodloop", footer);
@@ -50,27 +59,57 @@ export function connect(pi, command) {
     show(ctx, answer, ["fork", "resume"].includes(event.reason) ? "warning" : "info"); // Pi's own line replaces an info
   });
 
+  async function askAndTell(ctx, name, fields) {
+    const answer = await ask(ctx, name, fields);
+    if (answer.notice) await guarded(() => ctx.ui.notify(answer.notice, "info"))();
+    await guarded(setLabels)(ctx, answer.labels ?? {});
+    return answer;
+  }
+
   on("before_agent_start", async (event, ctx) => {
-    const { context, notice, labels = {} } = await ask(ctx, "before_agent_start");
-    if (notice) ctx.ui.notify(notice, "info");
-    await guarded(setLabels)(ctx, labels);
+    turn = { id: randomUUID() };
+    const { context, blocks } = await askAndTell(ctx, "before_agent_start", { prompt: asWords(event.prompt) });
+    turn.blocks = blocks;
     if (context) return { systemPrompt: `${event.systemPrompt}\n\n${context}` };
+  });
+
+  on("input", async (event, ctx) => {
+    const isTypedMidTurn = event.streamingBehavior && event.source !== "extension";
+    if (isTypedMidTurn) await askAndTell(ctx, "input", { prompt: asWords(event.text) });
+  });
+
+  on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
+    if (toolName === "write") originals.set(toolCallId, textOf(input.path, ctx.cwd));
+    if (!(turn.blocks && TOOLS.includes(toolName))) return;
+    const { denial } = await askAndTell(ctx, "tool_call", { tool_name: toolName, tool_input: input });
+    if (denial) return { block: true, reason: denial };
   });
 
   on("tool_result", async (event, ctx) => {
     if (!TOOLS.includes(event.toolName)) return;
-    const { context } = await ask(ctx, "tool_result", {
+    const { context } = await askAndTell(ctx, "tool_result", {
       tool_name: event.toolName,
-      tool_input: { command: event.input.command, path: event.input.path },
+      tool_input: event.input,
+      original: originals.get(event.toolCallId),
       output: event.content.map((part) => part.text ?? "").join("\n").slice(-OUTPUT_TAIL),
       is_error: event.isError,
     });
     if (context) return { content: [...event.content, { type: "text", text: `\n\n${context}` }] };
   });
 
-  on("agent_end", (_event, ctx) => {
+  on("agent_end", async ({ messages }, ctx) => {
+    originals.clear();
+    const wasCutShort = ["aborted", "error"].includes(messages.at(-1)?.stopReason);
+    if (turn.blocks && !wasCutShort && !turn.isSentBack) {
+      const { send_back: content } = await askAndTell(ctx, "before_end");
+      if (content) {
+        turn.isSentBack = true;
+        return pi.sendMessage({ customType: "moodloop", content, display: false }, FOLLOW_UP);
+      }
+    }
     const wait = new AbortController();
-    const shown = ask(ctx, "agent_end", {}, wait.signal).then(guarded((answer) => answer.footer && show(ctx, answer)));
+    const answered = ask(ctx, "agent_end", { stop_hook_active: true }, wait.signal); // too late to send back
+    const shown = answered.then(guarded((answer) => (answer.footer || answer.notice) && show(ctx, answer)));
     reading = { wait, shown };
   });
 
@@ -105,6 +144,22 @@ export function connect(pi, command) {
 /** Older versions have no `mode`. */
 function modeOf(ctx) {
   return ctx.mode ?? (!ctx.hasUI ? "print" : process.stdin.isTTY ? "tui" : "rpc");
+}
+
+/** A prompt with no sign of a command: one that gets this far was not typed as a command. */
+function asWords(prompt) {
+  return prompt.replace(/^[\s/]+/, "");
+}
+
+/** The file's text: "" if there is none, and null if it is too large or cannot be read. */
+function textOf(path, cwd) {
+  try {
+    const file = resolvePath(cwd, path.replace(/^@/, "").replace(/^~(?=\/)/, homedir()));
+    const status = statSync(file, { throwIfNoEntry: false });
+    return !status?.isFile() ? "" : status.size > LARGEST_FILE ? null : readFileSync(file, "utf8");
+  } catch {
+    return null;
+  }
 }
 
 function hideTag(markdown, { messageType, isStreaming }) {

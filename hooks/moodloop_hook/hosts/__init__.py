@@ -7,8 +7,9 @@ To add a host, write hosts/NAME.py with a subclass of `Adapter`, end it with `AD
 import os
 import sys
 
-from moodloop_hook.events import HookAnswer, HookEvent, ToolCall
-from moodloop_hook.quick_json import Object
+from moodloop_hook.events import FileEdit, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.files import read_text
+from moodloop_hook.quick_json import Object, text_at
 from moodloop_hook.trace import HookError
 
 # A host's name -> the name of its adapter here, and of its folder in the library's hosts/.
@@ -26,6 +27,9 @@ SHELL_VARIABLES = (
     *("COPILOT_AGENT_SESSION_ID", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE", "CLINE_ACTIVE", "GOOSE_TERMINAL"),
 )
 
+# Begins each denial and each text that sends a turn back. Some transcripts show in no other way that a hook spoke.
+MARK = "moodloop: "
+
 
 class Adapter:
     """All that the hook knows of one host. `EVENTS` and `sender` are required, and the rest has defaults."""
@@ -33,6 +37,10 @@ class Adapter:
     # For each event: the host's name for it, its kind (see `HookEvent`), and the matcher that install subscribes with.
     # A matcher of "" takes every such event. With None, the event is answered but not subscribed to.
     EVENTS: tuple[tuple[str, str, str | None], ...]
+    # The event and the matcher that install adds while a rule needs to deny calls that `EVENTS` does not show in time.
+    BLOCKING_EVENT: tuple[str, str] | None = None
+    REMINDS_BEFORE_CALL = False  # whether context in the answer to a "call" event reaches the model
+    OMITS_LONG_RESULTS = False  # whether a command that keeps running may get no "tool" event
     SIGN = "/"  # what a command begins with
     HIDES_TAG = False  # whether the mood tag is kept off the screen; if not, it is spelt so that Markdown hides it
     CONTEXT_FROM = "start"  # or "prompt": the first event whose context is sure to reach the model
@@ -49,19 +57,30 @@ class Adapter:
         """Who sent the prompt, or at the start who runs the session: PERSON, SCRIPT and so on, from `events`."""
         raise NotImplementedError
 
+    def is_typed(self, event: HookEvent) -> bool:
+        """Whether a person or their script wrote the prompt just now. Only such words can lift a rule."""
+        return True
+
+    def kind_of(self, payload: Object) -> str | None:
+        """The kind of the event, or None for one that needs no answer."""
+        return {name: kind for name, kind, _ in self.EVENTS}.get(text_at(payload, "hook_event_name"))
+
+    def reading_wait(self, event: HookEvent) -> float:
+        return self.READING_WAIT_SECONDS
+
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:
         """Whether a prompt that begins with, say, "/" and "mood" is for moodloop to answer."""
         return sign == self.SIGN
 
     def read_call(self, event: HookEvent) -> ToolCall:
-        """The command or the edit that a "tool" event reports. Reminders depend on it."""
+        """The command or the edit that a "call" or "tool" event reports. An edit that failed is none."""
         return ToolCall()
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         """What to print, as JSON or as plain text."""
         if answer.reply:
             return {"decision": "block", "reason": answer.reply}
-        return common_answer(event, answer.context, answer.notice_with_labels())
+        return common_answer(event, answer, answer.notice_with_labels())
 
     def handler(self, kind: str, command: str, seconds: int) -> Object:
         """The entry in the host's settings that runs `command` for an event of this kind."""
@@ -108,10 +127,37 @@ def fork_of(host: str, transcript: str, session_id: str) -> tuple[str, str]:
         return "", ""
 
 
-def common_answer(event: HookEvent, context: str, notice: str) -> Object:
-    """Context for the model and a notice for the person, in the shape that most hosts share."""
+def whole_write(event: HookEvent, path: str, new: str, old: object = None) -> FileEdit:
+    """The edit that gives a file this text. `old` is what the host says it held; before the call, the disk says.
+
+    If a file was there but its text cannot be known, no line counts as added: a false breach costs more than a miss.
+    """
+    if event.kind == "call":
+        file = os.path.join(event.cwd, os.path.expanduser(path))
+        old = read_text(file) or (None if os.path.isfile(file) and os.path.getsize(file) else "")
+    return path, old if isinstance(old, str) else new, new
+
+
+def replacements(event: HookEvent, path: str, old: str = "old_string", new: str = "new_string") -> list[FileEdit]:
+    """The edits of a call that replaces text in one place, or in each of its `edits`."""
+    arguments = event.payload.get("tool_input")
+    places = arguments.get("edits") if isinstance(arguments, dict) else None
+    places = places if places and isinstance(places, list) else [arguments]
+    return [(path, text_at(place, old), text_at(place, new)) for place in places]
+
+
+def marked(text: str) -> str:
+    return text and MARK + text.removeprefix(MARK)
+
+
+def common_answer(event: HookEvent, answer: HookAnswer, notice: str) -> Object:
+    """The answer in the shape that most hosts share. Never "allow", which would skip the host's own question."""
     output: Object = {"systemMessage": notice} if notice else {}
-    return output | event_output(event, additionalContext=context) if context else output
+    if answer.denial:
+        return output | event_output(event, permissionDecision="deny", permissionDecisionReason=marked(answer.denial))
+    if answer.send_back:
+        return output | {"decision": "block", "reason": marked(answer.send_back)}
+    return output | event_output(event, additionalContext=answer.context) if answer.context else output
 
 
 def event_output(event: HookEvent, **fields: object) -> Object:

@@ -1,14 +1,21 @@
 import os
 import time
 
-from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, FileEdit, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import Adapter, common_answer, event_output
+from moodloop_hook.hosts import Adapter, common_answer, event_output, replacements, whole_write
 from moodloop_hook.project import project_folders, with_parents
-from moodloop_hook.quick_json import Object, dumps, read_object, text_at
+from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
 
 INSTRUCTION_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 TASK_FIRED = "scheduled_task_fire"  # the subtype of the record that scheduled text leaves when it is sent
+
+# The tags around what other agents and background jobs send, which comes as a prompt too.
+RELAYED = (
+    *("task-notification", "agent-notification", "bash-notification", "teammate-message", "agent-message"),
+    *("cross-session-message", "coordinator-relay"),
+)
+SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -33,7 +40,7 @@ class ClaudeCodeAdapter(Adapter):
         ("UserPromptSubmit", "prompt", ""),
         ("UserPromptExpansion", "command", "mood|feelings"),
         ("SubagentStart", "subagent", ""),
-        ("PreToolUse", "tool", None),
+        ("PreToolUse", "call", None),
         ("PostToolUse", "tool", _TOOLS),
         ("PostToolUseFailure", "tool", _TOOLS),
         ("MessageDisplay", "display", ""),
@@ -41,6 +48,8 @@ class ClaudeCodeAdapter(Adapter):
         ("Stop", "stop", ""),
         ("SessionEnd", "end", ""),
     )
+    BLOCKING_EVENT = ("PreToolUse", _TOOLS)
+    REMINDS_BEFORE_CALL = True
     HIDES_TAG = True
     READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
     OWN_VARIABLE = "CLAUDE_CODE_CHILD_SESSION"
@@ -63,6 +72,14 @@ class ClaudeCodeAdapter(Adapter):
                 return UNPROVEN
         return PERSON if attended else PROGRAM
 
+    def is_typed(self, event: HookEvent) -> bool:
+        text = event.text.strip()
+        if any(f"<{tag}" in text for tag in RELAYED):
+            return False
+        records = records_with(event.transcript, *(word.encode() for word in (TASK_FIRED, *SCHEDULERS)))
+        scheduled = (each for record in records for each in (text_at(record, "prompt"), *_texts_scheduled_in(record)))
+        return text not in map(str.strip, scheduled)
+
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:
         """False if the person or the project has a command or a skill of that name."""
         folders = (_config_folder(), os.path.join(cwd, ".claude"))
@@ -72,7 +89,7 @@ class ClaudeCodeAdapter(Adapter):
     def read_call(self, event: HookEvent) -> ToolCall:
         tool = event.field("tool_name")
         if tool in _EDITORS and event.name != "PostToolUseFailure":
-            return ToolCall(edits=[(event.field("tool_input", key), "", "") for key in ("file_path", "notebook_path")])
+            return ToolCall(edits=_edits(event, tool))
         if tool not in _SHELLS:
             return ToolCall()
         command = event.field("tool_input", "command")
@@ -90,7 +107,7 @@ class ClaudeCodeAdapter(Adapter):
             return event_output(event, displayContent=answer.display)
         if answer.reply:
             return {"decision": "block", "reason": answer.reply, **event_output(event, suppressOriginalPrompt=True)}
-        return common_answer(event, answer.context, answer.notice)
+        return common_answer(event, answer, answer.notice)
 
     def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
         # `/branch` marks every record that it copies. After `--fork-session`, only the replies name their session.
@@ -140,6 +157,38 @@ def agents_md_rivals(folder: str, own_folder: str) -> set[str]:
     return {f"{above}/{name}" for above in with_parents(folder) for name in INSTRUCTION_FILES} - {
         f"{own_folder}/CLAUDE.md"
     }
+
+
+def _edits(event: HookEvent, tool: str) -> list[FileEdit]:
+    if tool == "NotebookEdit":
+        return [_cell_edit(event)]
+    path = event.field("tool_input", "file_path")
+    if tool != "Write":
+        return replacements(event, path)
+    was_there = event.field("tool_response", "type") == "update"
+    old = event.field("tool_response", "originalFile") or (None if was_there else "")
+    return [whole_write(event, path, event.field("tool_input", "content"), old)]
+
+
+def _cell_edit(event: HookEvent) -> FileEdit:
+    path, new, mode, name = (
+        event.field("tool_input", key) for key in ("notebook_path", "new_source", "edit_mode", "cell_id")
+    )
+    if mode in ("insert", "delete"):
+        return path, "", new if mode == "insert" else ""
+    before = event.field("tool_response", "original_file")
+    notebook = read_text(os.path.join(event.cwd, path)) if event.kind == "call" else before
+    return path, cell_source(notebook, name, unknown=new), new
+
+
+def cell_source(notebook: str, name: str, unknown: str) -> str:
+    """The text of a notebook's cell, which is named by its id or as "cell-NUMBER"."""
+    cells = (parse_object(notebook.encode(errors="replace")) or {}).get("cells")
+    for number, cell in enumerate(cells if isinstance(cells, list) else ()):
+        if isinstance(cell, dict) and name in (cell.get("id"), f"cell-{number}"):
+            source = cell.get("source")
+            return "".join(map(str, source)) if isinstance(source, list) else text_at(source)
+    return unknown
 
 
 def _is_scheduled(transcript: str, words: list[str], patience: float) -> bool:

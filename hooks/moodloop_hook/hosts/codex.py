@@ -2,15 +2,14 @@
 
 import os
 
-from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, HookEvent, ToolCall
+from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, FileEdit, HookEvent, ToolCall
 from moodloop_hook.files import first_record, map_file, read_text, record_at
-from moodloop_hook.hosts import Adapter
+from moodloop_hook.hosts import Adapter, whole_write
 from moodloop_hook.project import checkout_of, project_folders
 from moodloop_hook.quick_json import Object, parse_object, text_at
 
 INSTRUCTION_LIMIT_BYTES = 32_768  # for all of a project's instruction files together
 
-_PATCH_HEADINGS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _TAIL_BYTES = 256 * 1024
 _HEADLESS_COMMANDS = ("exec", "e", "review", "mcp-server")
 _SWITCHES = ("project_doc_", "project_root_markers", "untrusted")  # they change which instruction files are read
@@ -21,11 +20,14 @@ class CodexAdapter(Adapter):
         ("SessionStart", "start", ""),
         ("UserPromptSubmit", "prompt", ""),
         ("SubagentStart", "subagent", ""),
-        ("PreToolUse", "tool", "Bash"),  # a command that keeps running gets no PostToolUse
+        ("PreToolUse", "call", "Bash"),  # a command that keeps running gets no PostToolUse
         ("PostToolUse", "tool", "Bash|apply_patch"),
         ("Stop", "stop", ""),
         ("SessionEnd", "end", ""),
     )
+    BLOCKING_EVENT = ("PreToolUse", "apply_patch")  # a group of its own, since a changed one loses its trust
+    REMINDS_BEFORE_CALL = True
+    OMITS_LONG_RESULTS = True
     SIGN = "$"
     OWN_VARIABLE = "CODEX_THREAD_ID"
     WORKTREE_DEPTH = 2  # a random name comes before the project's
@@ -48,14 +50,18 @@ class CodexAdapter(Adapter):
         headless = text_at(header, "payload", "source") in ("exec", "mcp")
         return SCRIPT if headless or text_at(header, "payload", "originator") == "codex_exec" else PERSON
 
+    def is_typed(self, event: HookEvent) -> bool:
+        return self.sender(event) != SCHEDULE
+
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:
         return sign in "$/"  # the terminal keeps "/" for its own commands, but `codex exec` passes it on
 
     def read_call(self, event: HookEvent) -> ToolCall:
         tool, command = event.field("tool_name"), event.field("tool_input", "command")
         if tool == "apply_patch":
-            headings = (line for line in command.splitlines() if line.startswith(_PATCH_HEADINGS))
-            return ToolCall(edits=[(line.partition(": ")[2].strip(), "", "") for line in headings])
+            status = event.field("tool_response").partition("\n")[0]
+            has_failed = status.startswith("Exit code: ") and status != "Exit code: 0"
+            return ToolCall(edits=[] if has_failed else _edits(event, command))
         if tool != "Bash":
             return ToolCall()
         if event.name != "PostToolUse":
@@ -88,6 +94,15 @@ class CodexAdapter(Adapter):
             return []
         room = INSTRUCTION_LIMIT_BYTES - 3  # less any BOM
         return [read_text(f"{top}/AGENTS.md").encode()[:room].decode(errors="replace")]
+
+
+def _edits(event: HookEvent, patch: str) -> list[FileEdit]:
+    from moodloop_hook.patches import patch_changes
+
+    return [
+        whole_write(event, path, new, old) if action == "Add" else (path, old, new)  # it may add a file that is there
+        for action, path, old, new in patch_changes(patch)
+    ]
 
 
 def _is_headless(arguments: list[str]) -> bool:

@@ -2,12 +2,13 @@ import os
 
 from moodloop_hook.events import PERSON, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import Adapter, common_answer, event_output
+from moodloop_hook.hosts import MARK, Adapter, common_answer, event_output, marked, replacements, whole_write
 from moodloop_hook.project import checkout_of, project_folders
 from moodloop_hook.quick_json import Object, parse_object, text_at
 
 # Gemini CLI escapes both signs in all context from a hook, and a model would copy the escapes into code.
 _ESCAPES = "In the text above, read &lt; as the less-than sign and &gt; as the greater-than sign, and write them so."
+_TOOLS = "run_shell_command|replace|write_file"
 _IMPORTED = "Imported session from "
 _COPYING_SECONDS = 2
 
@@ -17,10 +18,11 @@ class GeminiCliAdapter(Adapter):
         ("SessionStart", "start", ""),
         ("BeforeAgent", "prompt", ""),
         ("BeforeTool", "subagent", "invoke_agent"),
-        ("AfterTool", "tool", "run_shell_command|replace|write_file"),
+        ("AfterTool", "tool", _TOOLS),
         ("AfterAgent", "stop", ""),
         ("SessionEnd", "end", ""),
     )
+    BLOCKING_EVENT = ("BeforeTool", _TOOLS)
     # Context from SessionStart is lost after /clear, and a headless resume drops the person's prompt along with it.
     CONTEXT_FROM = "prompt"
     # PreCompress fires before every request, whether or not anything is then compressed.
@@ -41,16 +43,30 @@ class GeminiCliAdapter(Adapter):
                 return SCRIPT
         return PERSON if on_terminal else SCRIPT
 
+    def kind_of(self, payload: Object) -> str | None:
+        kind = super().kind_of(payload)
+        if kind == "prompt" and text_at(payload, "prompt").startswith(MARK):
+            return None  # the text that sent a turn back comes round as a prompt, but begins no new turn
+        return "call" if kind == "subagent" and text_at(payload, "tool_name") in _TOOLS.split("|") else kind
+
     def read_call(self, event: HookEvent) -> ToolCall:
-        tool = event.field("tool_name")
-        if tool in ("replace", "write_file"):
-            return ToolCall(edits=[(event.field("tool_input", "file_path"), "", "")])
+        tool, path = event.field("tool_name"), event.field("tool_input", "file_path")
+        if tool in ("replace", "write_file") and event.field("tool_response", "error", "message"):
+            return ToolCall()
+        if tool == "replace":
+            return ToolCall(edits=replacements(event, path))
+        if tool == "write_file":
+            old = event.field("tool_response", "returnDisplay", "originalContent")
+            return ToolCall(edits=[whole_write(event, path, event.field("tool_input", "content"), old)])
         if tool != "run_shell_command":
             return ToolCall()
+        command, folder = event.field("tool_input", "command"), event.field("tool_input", "dir_path")
+        if event.kind == "call":
+            return ToolCall(command, cwd=folder)
         result = event.field("tool_response", "llmContent")
         output = result.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
         _, reported, status = result.rpartition("\nExit Code: ")  # the only sign of failure
-        return ToolCall(event.field("tool_input", "command"), output, ok=not reported or status.startswith("0"))
+        return ToolCall(command, output, ok=not reported or status.startswith("0"), cwd=folder)
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if answer.reply:  # "continue": false reads better on the screen, but sends the text with the next prompt
@@ -61,9 +77,11 @@ class GeminiCliAdapter(Adapter):
                 return {}
             arguments = event.payload["tool_input"] | {"prompt": f"{task}\n\n{answer.context}"}
             return event_output(event, tool_input=arguments)  # they replace the model's
+        if reason := marked(answer.denial or answer.send_back):
+            return {"decision": "deny", "reason": reason} | common_answer(event, HookAnswer(), answer.notice)
         escaped = "<" in answer.context or ">" in answer.context
         context = f"{answer.context}\n\n{_ESCAPES}" if escaped else answer.context
-        return common_answer(event, context, answer.notice_with_labels())
+        return common_answer(event, HookAnswer(context=context), answer.notice_with_labels())
 
     def handler(self, kind: str, command: str, seconds: int) -> Object:
         return {"name": "moodloop", **super().handler(kind, command, seconds * 1000)}  # it counts milliseconds

@@ -4,7 +4,7 @@ import os
 
 from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, read_text
-from moodloop_hook.hosts import Adapter
+from moodloop_hook.hosts import Adapter, marked, replacements, whole_write
 from moodloop_hook.project import with_parents
 from moodloop_hook.quick_json import Object, text_at
 
@@ -15,7 +15,10 @@ class PiAdapter(Adapter):
         ("session_start", "start", None),
         ("before_agent_start", "prompt", None),
         ("command", "prompt", None),
+        ("input", "prompt", None),
+        ("tool_call", "call", None),
         ("tool_result", "tool", None),
+        ("before_end", "stop", None),
         ("agent_end", "stop", None),
         ("session_shutdown", "end", None),
     )
@@ -29,18 +32,26 @@ class PiAdapter(Adapter):
         mode = event.field("mode")
         return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
 
+    def reading_wait(self, event: HookEvent) -> float:
+        return 0.0 if event.name == "before_end" else self.READING_WAIT_SECONDS  # Pi does wait for that one
+
     def read_call(self, event: HookEvent) -> ToolCall:
         tool, failed = event.field("tool_name"), bool(event.payload.get("is_error"))
-        if tool in ("edit", "write") and not failed:
-            return ToolCall(edits=[(event.field("tool_input", "path"), "", "")])
+        path, command = event.field("tool_input", "path").removeprefix("@"), event.field("tool_input", "command")
+        if tool == "edit" and not failed:
+            return ToolCall(edits=replacements(event, path, "oldText", "newText"))
+        if tool == "write" and not failed:
+            old = event.payload.get("original", "")
+            return ToolCall(edits=[whole_write(event, path, event.field("tool_input", "content"), old)])
         if tool not in ("bash", "powershell"):
             return ToolCall()
-        return ToolCall(event.field("tool_input", "command"), event.field("output"), ok=not failed)
+        return ToolCall(command) if event.kind == "call" else ToolCall(command, event.field("output"), ok=not failed)
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "load":
             return {"extension": _extension_file()}
-        return {part: value for part, value in vars(answer).items() if value}
+        parts = vars(answer) | {"denial": marked(answer.denial), "send_back": marked(answer.send_back)}
+        return {part: value for part, value in parts.items() if value}
 
     def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
         header = first_record(transcript)
