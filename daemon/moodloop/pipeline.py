@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
+from moodloop.capture.counting import count_turns
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
@@ -95,10 +96,11 @@ def learn(
 
 
 def analyse(home: Home, config: Config) -> AnalysisResult:
-    """Turns the stored signals into proposals, unless the last analysis still holds."""
+    """Counts the rules' turns, and turns the stored signals into proposals, unless the last analysis still holds."""
+    uncounted = count_turns(home, config)
     with state_lock(home), open_store(home) as store:
         if last := current_analysis(store, config):
-            return last
+            return msgspec.structs.replace(last, problems=uncounted + last.problems)
         from moodloop.importers.signals import drop_doubled_ratings
         from moodloop.privacy.forget import finish_deleting
         from moodloop.propose.filing import propose
@@ -113,7 +115,7 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
         analysis = AnalysisResult(_inputs(store, config), filed.waiting, filed.problems)
         store.set_note(*_NOTE, analysis)
     report_outcome(home, "analysis")
-    return msgspec.structs.replace(analysis, new=len(filed.new) + len(filed.woken))
+    return msgspec.structs.replace(analysis, problems=uncounted + filed.problems, new=len(filed.new) + len(filed.woken))
 
 
 def read_with_model(

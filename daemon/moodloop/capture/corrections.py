@@ -7,11 +7,11 @@ from moodloop.capture.sensing import TranscriptSignals
 from moodloop.sense.person import judge
 from moodloop.sense.person.phrase_classes import says
 from moodloop.store.cursors import remove_keeping_cursors
-from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, message_of
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, message_of
 from moodloop.store.signals import Store
 from moodloop.text.redact import MARK
 
-_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match)
+_KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match, Tally)
 
 
 def remove_wrong_signals(store: Store, batch: list[TranscriptSignals]) -> None:

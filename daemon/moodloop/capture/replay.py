@@ -1,6 +1,7 @@
 """Reads stored turns again from their transcripts, to try an expectation or a trigger on them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -8,10 +9,13 @@ from moodloop.hosts.transcripts import read_turns, transcripts_in
 from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
-from moodloop.store.records import Reading
+from moodloop.store.records import Reading, Tally
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
+from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
+
+_SHOWN = 200  # characters of a step
 
 
 class Replay:
@@ -35,6 +39,16 @@ class Replay:
         return [
             turn_acts(turn) for turn in turns if not self._tombstones.covers(cursor.session_id, turn.id, turn.timestamp)
         ]
+
+    def step_of(self, tally: Tally, key: str) -> str:
+        """The redacted commands and files of the step that broke an expectation, or "" if its transcript is gone."""
+        for _, cursor in self._newest_first:
+            if cursor.session_id == tally.session_id:
+                with suppress(OSError):
+                    for turn in (turn for turn in self.turns(cursor) if turn.id == tally.turn_id):
+                        acts = turn.steps.get(tally.broken[key], ())
+                        return redacted_excerpt("; ".join(act.command or act.path for act in acts), _SHOWN)
+        return ""
 
     @cached_property
     def _newest_first(self) -> list[tuple[str, Cursor]]:

@@ -1,5 +1,6 @@
 """Takes in signals that were made elsewhere: another machine's `signals/` folder, or PAI's ratings.jsonl."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,7 +17,17 @@ from moodloop.store.event_files import add_events
 from moodloop.store.home import Home
 from moodloop.store.index import SIGNAL_FILES, path_of, rank
 from moodloop.store.lock import state_lock
-from moodloop.store.records import EXCERPT_LIMIT, Coverage, Event, Instruction, Rating, RatingKind, Signal, signal_id
+from moodloop.store.records import (
+    EXCERPT_LIMIT,
+    Coverage,
+    Event,
+    Instruction,
+    Rating,
+    RatingKind,
+    Signal,
+    Tally,
+    signal_id,
+)
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
@@ -59,7 +70,7 @@ def import_signals(home: Home, config: Config, path: Path, result: ImportResult)
         for signal in kept:
             if isinstance(signal, Rating | Instruction) and not config.keep_excerpts:
                 signal.excerpt = None
-        added = store.add(kept)
+        added = store.add([*kept, *_completed_tallies(store, found)])
         withdrawn = (key for read in added if isinstance(read, Coverage) for key in read.withdrawn)
         add_events(store, [Event(type="undo", timestamp=datetime.now(UTC), signal=key) for key in withdrawn])
     result.files.add(str(path))
@@ -77,6 +88,13 @@ def drop_doubled_ratings(store: Store) -> None:
         path = path_of(store.home, SIGNAL_FILES[Rating])
         jsonl.keep_lines(path, lambda line: not ((rating := jsonl.parse_signal(line)) and rating.id in doubled))
         store.follow_files()
+
+
+def _completed_tallies(store: Store, signals: Iterable[Signal]) -> Iterator[Tally]:
+    """Our tallies of the same turns, with the expectations that only the other machine has counted."""
+    for theirs in signals:
+        if isinstance(theirs, Tally) and (ours := store.get(Tally, theirs.id)):
+            yield ours.with_others_of(theirs, ours.keys)
 
 
 def _parse(line: bytes) -> Signal | None:

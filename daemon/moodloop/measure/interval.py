@@ -41,18 +41,21 @@ def hits_of(samples: Sequence[Sample]) -> float:
     return sum([sample.hits for sample in samples])
 
 
-def ratio_interval(before: Sequence[Sample], after: Sequence[Sample], threshold: int) -> Interval:
-    """Bounds on the change in rate. Both sides hold the same groups, oldest first. `threshold` hits got it proposed."""
+def ratio_interval(before: Sequence[Sample], after: Sequence[Sample], threshold: int, common: bool = False) -> Interval:
+    """Bounds on the change in rate. Both sides hold the same groups, oldest first. `threshold` hits got it proposed.
+
+    `common` is for hits that may be in most turns. Their number varies less than that of rare ones.
+    """
     before, after = _capped(before), _capped(after)
     mix_before, mix_after = _turns_by_group(before), _turns_by_group(after)
     before, after = _balanced(before, mix_before, mix_after), _balanced(after, mix_after, mix_before)
-    spread = _dispersion(before, after)
+    spread = _dispersion(before, after, common=common)
     turns, hits = turns_of(before), hits_of(before)
     calm, peak = _split_at_peak(before, spread)
     # Each bound takes the view of the past that is least kind to it. There would be no rule without the hits
     # that got it proposed, the last of which came in a clump, so those say nothing about the usual rate.
-    at_least = min(hits - (threshold - 1) - spread, turns * _rate(calm))
-    at_most = max(hits, turns * _rate(peak))
+    at_least = min(hits - (threshold - 1) - spread, turns * rate_of(calm))
+    at_most = max(hits, turns * rate_of(peak))
 
     odds = turns_of(after) / turns
     time = odds / (1 + odds)
@@ -63,7 +66,7 @@ def ratio_interval(before: Sequence[Sample], after: Sequence[Sample], threshold:
     return Interval(low / odds, high / odds)
 
 
-def _rate(samples: Sequence[Sample]) -> float:
+def rate_of(samples: Sequence[Sample]) -> float:
     return hits_of(samples) / turns_of(samples) if samples else 0.0
 
 
@@ -91,19 +94,20 @@ def _turns_by_group(samples: Sequence[Sample]) -> _Mix:
     return turns
 
 
-def _dispersion(*sides: Sequence[Sample]) -> float:
+def _dispersion(*sides: Sequence[Sample], common: bool) -> float:
     """How many hits are worth one independent one, going by how much the sessions differ."""
     squares = 0.0
     for side in sides:
-        rate = _rate(side)
+        rate = rate_of(side)
         squares += sum([(each.hits - rate * each.turns) ** 2 for each in side]) * len(side) / max(len(side) - 1, 1)
     hits = sum(map(hits_of, sides))
-    return max(1.0, squares / hits) if hits else 1.0
+    least = 1 - hits / (sum(map(turns_of, sides)) + 2) if common else 1.0  # binomial, or else Poisson
+    return max(least, squares / hits) if hits else 1.0
 
 
 def _split_at_peak(before: Sequence[Sample], spread: float) -> tuple[Sequence[Sample], Sequence[Sample]]:
     """The sessions before the run-up to approval, and the run-up itself, which is empty unless it stands out."""
-    rate, all_turns = _rate(before), turns_of(before)
+    rate, all_turns = rate_of(before), turns_of(before)
     best, start = _PEAK_Z, len(before)
     turns = hits = 0.0
     for length, sample in enumerate(before[::-1][: int(len(before) * _LONGEST_PEAK)] if rate else (), 1):

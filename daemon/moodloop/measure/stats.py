@@ -61,7 +61,8 @@ class StatsFilter:
         if self.until is None:
             return history
         cut = StatsFilter(until=self.until).select
-        signals = {name: cut(getattr(history, name)) for name in ("readings", "ratings", "instructions", "quality")}
+        kinds = ("readings", "ratings", "instructions", "quality", "tallies")
+        signals = {name: cut(getattr(history, name)) for name in kinds}
         deliveries = [event for event in history.deliveries if not self.is_after(event.timestamp)]
         return replace(history, **signals, deliveries=deliveries)
 

@@ -28,6 +28,7 @@ class Cursor(msgspec.Struct, gc=False):
     unscored_in_last: int = 0  # how many of those are in the last turn, which is read again
     catalogue: str = ""  # a digest of the catalogue, which decides what is kept of a message
     edition: int = 0  # of the readers, languages and findings that read it
+    counted: tuple[str, ...] = ()  # the keys of the expectations that these turns have been tested on
 
 
 def load_cursors(store: Store) -> dict[str, Cursor]:

@@ -24,6 +24,7 @@ from moodloop.store.records import (
     Rating,
     Reading,
     Signal,
+    Tally,
 )
 from moodloop.text.redact import redact
 from moodloop_hook.paths import make_folder
@@ -36,6 +37,7 @@ SIGNAL_FILES: dict[type[Signal], str] = {
     Match: "matches",
     Pattern: "patterns",
     Coverage: "coverage",
+    Tally: "tallies",
     Drafting: "drafting",
 }
 EVENTS = "events"

@@ -5,10 +5,11 @@ during an analysis.
 """
 
 import hashlib
+from collections.abc import Set
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 FORMAT_VERSION = 1
 EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal keeps
@@ -177,6 +178,23 @@ class Coverage(Signal, kw_only=True):
     partial: bool = False  # the transcript was gone, so only stored excerpts were read
 
 
+class Tally(Signal, kw_only=True):
+    """The expectations that applied to a turn, each by its `key`. It holds no command, path or words."""
+
+    kept: tuple[str, ...]
+    broken: dict[str, int]  # with the step that broke it or called for what was left undone, counted from 1
+
+    @property
+    def keys(self) -> set[str]:
+        return {*self.kept, *self.broken}
+
+    def with_others_of(self, other: "Tally", keys: Set[str]) -> "Tally":
+        """This one, with what `other` says of any expectation but those with these `keys`."""
+        kept = {*self.kept, *(key for key in other.kept if key not in keys)}
+        broken = {key: step for key, step in other.broken.items() if key not in keys} | self.broken
+        return structs.replace(self, kept=tuple(sorted(kept)), broken=broken)
+
+
 # A field that only this kind of signal has. An instruction has none.
 KIND_BY_FIELD: dict[str, type[Signal]] = {
     "heuristic": Reading,
@@ -186,6 +204,7 @@ KIND_BY_FIELD: dict[str, type[Signal]] = {
     "rule": Pattern,
     "wording": Drafting,
     "messages": Coverage,
+    "broken": Tally,
 }
 
 

@@ -28,6 +28,7 @@ from moodloop.store.records import (
     Rating,
     Reading,
     Signal,
+    Tally,
 )
 from moodloop_hook.files import append_lines
 
@@ -50,6 +51,7 @@ class History:
     coverage: list[Coverage] = field(default_factory=list)
     deliveries: list[Event] = field(default_factory=list)
     withdrawn: list[Rating] = field(default_factory=list)  # not in force, but a proposal may still cite them
+    tallies: list[Tally] = field(default_factory=list)
     drafting: list[Drafting] = field(default_factory=list)
 
 
@@ -141,6 +143,7 @@ class Store:
             self.signals(Coverage),
             self.events("delivery"),
             self.withdrawn_ratings(),
+            self.signals(Tally),
             self.signals(Drafting),
         )
 

@@ -1,0 +1,100 @@
+"""Tests the rules' expectations on the recorded turns, and stores a tally of each turn.
+
+A transcript's cursor lists what it has been counted for. The catch-up makes a new cursor when the transcript changes,
+so only then, or for a new expectation, is it read again.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+from moodloop.store.config import Config
+from moodloop.store.cursors import Cursor, cursor_of, save_cursor
+from moodloop.store.expectations import Expectation
+from moodloop.store.home import Home
+from moodloop.store.lock import state_lock
+from moodloop.store.outcomes import error_message
+from moodloop.store.records import Reading, Tally, place_of, signal_id
+from moodloop.store.rules import Rule, load_rules
+from moodloop.store.signals import Store, open_store
+
+if TYPE_CHECKING:
+    from moodloop.capture.replay import Replay
+
+BASELINE_SESSIONS = 100  # older ones say little about what would have happened next
+
+_Results = dict[str, dict[str, int | None]]  # by turn and expectation: the step that broke it, or None if it was kept
+
+
+def count_turns(home: Home, config: Config, only: Collection[str] | None = None) -> list[str]:
+    """Brings the tallies up to date, and returns the problems. `only` holds transcripts' keys. Takes the state lock."""
+    if not (rules := [(rule, rule.meta.expect) for rule in load_rules(home).active if rule.meta.expect]):
+        return []
+    from moodloop.capture.replay import Replay  # the readers are slow to import
+
+    problems = []
+    with open_store(home) as store:
+        replay = Replay(store, config)
+        for key, (cursor, expectations) in _uncounted(replay, rules).items():
+            if only is not None and key not in only:
+                continue
+            try:
+                results = _results(replay, cursor, expectations)
+            except FileNotFoundError:
+                continue  # hosts delete old transcripts at any time
+            except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
+                problems.append(f"{key}: not counted: {error_message(error)}")
+                continue
+            # Locked only while storing. Whatever was forgotten meanwhile has no reading by now, and gets no tally.
+            with state_lock(home):
+                if (now := cursor_of(store, key)) and _place(now) == _place(cursor):
+                    store.add(_tallies(store, replay.readings(cursor), results, set(expectations)))
+                    now.counted = tuple(sorted({*now.counted, *expectations}))
+                    save_cursor(store, key, now)
+    return problems
+
+
+def _uncounted(
+    replay: "Replay", rules: list[tuple[Rule, Expectation]]
+) -> dict[str, tuple[Cursor, dict[str, Expectation]]]:
+    """By transcript, the expectations that it lacks. A rule needs all since its approval, and a baseline before."""
+    found: dict[str, tuple[Cursor, dict[str, Expectation]]] = {}
+    in_scope = {scope: list(replay.transcripts(scope)) for scope in {rule.scope for rule, _ in rules}}
+    for rule, expect in rules:
+        transcripts, approved, expect_key = in_scope[rule.scope], rule.meta.approved.timestamp(), expect.key
+        since = sum(cursor.modified_ns / 1e9 >= approved for _, cursor in transcripts)
+        for key, cursor in transcripts[: since + BASELINE_SESSIONS]:
+            if expect_key not in cursor.counted:
+                found.setdefault(key, (cursor, {}))[1][expect_key] = expect
+    return found
+
+
+def _results(replay: "Replay", cursor: Cursor, expectations: dict[str, Expectation]) -> _Results:
+    """The outcomes of every turn that is still in the transcript, even if there are none."""
+    from moodloop.sense.breaches import outcomes_of
+
+    turns = replay.turns(cursor)
+    results: _Results = {turn.id: {} for turn in turns}
+    for key, expect in expectations.items():
+        for outcome in outcomes_of(expect, turns):
+            results[outcome.turn.id][key] = None if outcome.kept else outcome.step
+    return results
+
+
+def _tallies(store: Store, readings: dict[str, Reading], results: _Results, keys: set[str]) -> Iterator[Tally]:
+    """The recorded turns' tallies. What they said of `keys` is replaced, since a turn may have grown."""
+    for turn_id, outcomes in results.items():
+        if reading := readings.get(turn_id):
+            tally = Tally(
+                **place_of(reading),
+                id=signal_id("tally", reading.id),
+                kept=tuple(sorted(key for key, step in outcomes.items() if step is None)),
+                broken={key: step for key, step in outcomes.items() if step is not None},
+            )
+            if stored := store.get(Tally, tally.id):
+                yield tally.with_others_of(stored, keys)
+            elif outcomes:
+                yield tally
+
+
+def _place(cursor: Cursor) -> tuple[int, int, bool]:
+    return cursor.size, cursor.modified_ns, cursor.open
