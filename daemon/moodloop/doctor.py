@@ -18,7 +18,7 @@ from moodloop.install.receipts import receipt_file
 from moodloop.model.ask import check_settings
 from moodloop.resources import PACKAGE
 from moodloop.rules.budget import RULE_BUDGET, check_size, fullest, used
-from moodloop.rules.triggers import check_trigger
+from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.config import Config, load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.files import modified

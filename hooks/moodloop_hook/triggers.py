@@ -1,10 +1,23 @@
 """Whether a reminder's trigger matches. The hook and the backtest both ask here, so they cannot disagree."""
 
 import fnmatch
+import os
 import re
+
+from moodloop_hook.events import ToolCall
+from moodloop_hook.patterns import search
+from moodloop_hook.quick_json import Object
 
 # The rest of a longer command is a file's content. The limit also bounds what a pattern can cost.
 COMMAND_LIMIT = 2000
+
+
+def fires(trigger: Object, call: ToolCall, cwd: str) -> bool | None:
+    """Whether its command or its path matches the call, or None if its pattern is invalid or slow."""
+    files = (os.path.normpath(os.path.join(cwd, file)) for file in call.files)
+    if trigger.get("path") and any(matches_path(trigger["path"], file) for file in files):
+        return True
+    return bool(trigger.get("command") and call.command) and search(trigger["command"], call.command[:COMMAND_LIMIT])
 
 
 def matches_command(pattern: str, command: str) -> bool:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from moodloop.deliver.prepared import prepare
 from moodloop.deliver.trigger_words import command_words, path_words
 from moodloop.errors import MoodloopError
-from moodloop.rules.triggers import check_trigger
+from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, holds_words

@@ -4,7 +4,7 @@ import pytest
 
 from moodloop.pipeline import analyse
 from moodloop.propose.sources.upkeep import SELF_CHECK, drafts
-from moodloop.rules.triggers import check_trigger
+from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.rules import Trigger

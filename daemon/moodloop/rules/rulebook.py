@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from moodloop.errors import MoodloopError
 from moodloop.rules.budget import check_budget
-from moodloop.rules.triggers import check_trigger
+from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.documents import compose, conflict_line, tidy, with_fields
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home

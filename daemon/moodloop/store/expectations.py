@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, model_validator
+import yaml
+from pydantic import ConfigDict, ValidationError, model_validator
 
+from moodloop.errors import MoodloopError
+from moodloop.store import front_matter
 from moodloop.store.documents import AnyCase, FrontMatter
 from moodloop.store.records import signal_id
+from moodloop.text.formatting import one_line
+from moodloop.text.spelling_out import spell_out
 
 OnBreach = Annotated[Literal["count", "remind", "block"], AnyCase]
+Code = Callable[[str], str]  # marks up a command or a path
+
+_EXAMPLE = "{never: {command: '^npm '}}"
 
 
 class Condition(FrontMatter):
@@ -25,6 +33,15 @@ class Condition(FrontMatter):
         if bool(self.command) == bool(self.path or self.added):
             raise ValueError("give either a `command`, or a `path`, `added` or both")
         return self
+
+    def phrase(self, code: Code = "`{}`".format, *, ing: bool = False) -> str:
+        """What it stands for: "run `npm`" or "edit `src/**`", and with `ing` "running `npm`"."""
+        if self.command:
+            return f"{'running' if ing else 'run'} {_commands(self.command, code)}"
+        files = code(self.path) if self.path and self.path.strip("*/") else "any file"
+        if self.added:
+            return f"{'adding' if ing else 'add'} {_lines(self.added, code, f' to {files}')}"
+        return f"{'editing' if ing else 'edit'} {files}"
 
 
 class Expectation(FrontMatter):
@@ -51,14 +68,57 @@ class Expectation(FrontMatter):
         """What its outcomes are stored under. One that has been edited is another, and is counted afresh."""
         return signal_id(self.model_dump_json(exclude_none=True))[:8]
 
-    def sentence(self, code: Callable[[str], str] = "`{}`".format) -> str:
+    def sentence(self, code: Code = "`{}`".format) -> str:
         """It in plain words. `code` marks up a command or a path."""
-
-        def name(condition: Condition) -> str:
-            return code(condition.command or condition.path or condition.added or "")
-
         if self.never:
-            return f"Never {'run' if self.never.command else 'edit'} {name(self.never)}."
+            return f"Never {self.never.phrase(code)}."
         assert self.after
         assert self.then
-        return f"After {name(self.after)}, {name(self.then)}."
+        before = f" before {self.before.phrase(code, ing=True)}" if self.before else ""
+        also = "also " if not (self.then.command or self.before) else ""
+        return f"After {self.after.phrase(code, ing=True)}, {also}{self.then.phrase(code)}{before}."
+
+
+def parse_expectation(text: str) -> Expectation:
+    """The expectation in some YAML or JSON, which may stand under `expect:` as it does in a rule's file."""
+    try:
+        fields = front_matter.load(text)
+        return Expectation.model_validate(fields["expect"] if list(fields) == ["expect"] else fields)
+    except (yaml.YAMLError, UnicodeError) as error:
+        problem = f"it is not YAML ({getattr(error, 'problem', None) or getattr(error, 'reason', '')})"
+        advice = "Put each pattern in single quotes, as in"
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "it"
+        keys = ", ".join((Condition if len(first["loc"]) > 1 else Expectation).model_fields)
+        problem = {
+            "extra_forbidden": f"{where} is an unknown key (known: {keys})",
+            "model_type": f"{where} needs keys of its own, with a space after each colon",
+            "string_type": f"{where} must be one pattern, in single quotes",
+        }.get(first["type"], f"{where}: ".removeprefix("it: ") + first["msg"].removeprefix("Value error, "))
+        advice = "For example:"
+    raise MoodloopError(f"the expectation cannot be used: {one_line(problem)}. {advice} {_EXAMPLE}")
+
+
+def _commands(pattern: str, code: Code) -> str:
+    if not (spelt := spell_out(pattern)):
+        return f"a command that matches {code(pattern)}"
+    names_programs = spelt.at_start or all(text[0].islower() for text in spelt.texts)
+    what = _either(spelt.texts, code) + (" with nothing after it" if spelt.at_end else "")
+    return ("" if names_programs else "a command with ") + what + _except(spelt.exceptions, code)
+
+
+def _lines(pattern: str, code: Code, where: str) -> str:
+    if not (spelt := spell_out(pattern)) or spelt.at_end:
+        return f"a line that matches {code(pattern)}{where}"
+    what = _either(spelt.texts, code) + _except(spelt.exceptions, code)
+    return ("a line that begins with " if spelt.at_start else "") + what + where
+
+
+def _except(texts: list[str], code: Code) -> str:
+    return f" (other than {_either(texts, code)})" if texts else ""
+
+
+def _either(texts: list[str], code: Code) -> str:
+    *others, last = map(code, texts)
+    return f"{', '.join(others)} or {last}" if others else last

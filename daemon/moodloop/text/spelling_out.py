@@ -1,0 +1,139 @@
+"""Turns a regular expression into the few plain texts that it stands for, where there are only a few."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any, NamedTuple
+
+GAP = "…"
+
+_MOST_TEXTS = 8
+_MOST_DRAFTS = 200
+# While a text is built, these mark its start and its end, and enclose something that must not follow.
+_START, _END, _UNLESS, _CLOSE = "\1", "\2", "\3", "\4"
+_EXCEPTION = re.compile(f"{_UNLESS}([^{_CLOSE}]*){_CLOSE}")
+_BETWEEN = "\5"  # two such exceptions
+
+
+class Spelling(NamedTuple):
+    texts: list[str]
+    exceptions: list[str]
+    at_start: bool  # every text must come first
+    at_end: bool  # and nothing may follow it
+
+
+class _TooIntricateError(Exception):
+    pass
+
+
+def spell_out(pattern: str) -> Spelling | None:
+    """What the pattern matches, with GAP for "anything", or None if a short list would not be true to it."""
+    try:
+        drafts = _sequence(_parser.parse(pattern))
+    except (_TooIntricateError, re.error, OverflowError, RecursionError):
+        return None
+    bare = [_EXCEPTION.sub("", draft) for draft in drafts]
+    open_ended = {_tidy(draft) for draft in bare if not draft.endswith(_END)}
+    closed = {_tidy(draft) for draft in bare} - open_ended
+    texts = _shortest([_tidy(draft) for draft in bare], open_ended)
+    exceptions = list(dict.fromkeys(text for draft in drafts for text in _exceptions(draft)))
+    if not all([*texts, *exceptions]) or max(len(texts), len(exceptions)) > _MOST_TEXTS:
+        return None
+    if 0 < len(closed.intersection(texts)) < len(texts) or set(texts) & set(exceptions):
+        return None
+    return Spelling(texts, exceptions, all(draft.startswith(_START) for draft in bare), closed.issuperset(texts))
+
+
+def _exceptions(draft: str) -> Iterator[str]:
+    for found in _EXCEPTION.finditer(draft):
+        before, after = (_EXCEPTION.sub("", part) for part in (draft[: found.start()], draft[found.end() :]))
+        for text in found[1].split(_BETWEEN):
+            if text.endswith(_END) and f"{text[:-1]} " not in found[1]:
+                text = f"{text} (alone)"
+            # One that comes first, as in ^(?!.*--dry-run)git push, is about the whole of what follows.
+            yield _tidy(after + text if not _tidy(before) and text.lstrip().startswith(GAP) else before + text)
+
+
+def _shortest(texts: list[str], open_ended: set[str]) -> list[str]:
+    """The texts without those that another one covers, as "git push" does "git push -f" and "a … b" does "a b"."""
+    covered = {text.replace(f" {GAP} ", " ") for text in texts if f" {GAP} " in text}
+    return [
+        text
+        for text in dict.fromkeys(texts)
+        if text not in covered and not any(text.startswith(f"{other} ") for other in open_ended)
+    ]
+
+
+def _tidy(draft: str) -> str:
+    text = re.sub(f"[{_START}{_END}]", "", draft)
+    text = re.sub(f"(?: *{GAP})+ *", lambda gap: f" {GAP} " if " " in gap[0] else GAP, text)
+    return " ".join(text.split()).strip(f" {GAP}")
+
+
+def _sequence(parts: Any) -> list[str]:
+    drafts = [""]
+    for kind, value in parts:
+        drafts = [first + second for first, second in product(drafts, _part(str(kind), value))]
+        if len(drafts) > _MOST_DRAFTS:
+            raise _TooIntricateError
+    return drafts
+
+
+def _part(kind: str, value: Any) -> list[str]:
+    match kind:
+        case "LITERAL" if chr(value).isprintable():
+            return [chr(value)]
+        case "ANY":
+            return ["."]  # a dot that nobody escaped
+        case "AT":
+            return [_START if "BEGINNING" in str(value) else _END if "END" in str(value) else ""]
+        case "CATEGORY" if str(value) == "CATEGORY_SPACE":
+            return [" "]
+        case "IN":
+            return [text for item in value for text in _part(str(item[0]), item[1])]
+        case "BRANCH":
+            return [text for branch in value[1] for text in _sequence(branch)]
+        case "SUBPATTERN":
+            return _sequence(value[-1])
+        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+            return _repeated(*value)
+        case "ASSERT" | "ASSERT_NOT":
+            return _looked_at(kind == "ASSERT", *value)
+    raise _TooIntricateError
+
+
+def _repeated(least: int, most: int, parts: Any) -> list[str]:
+    if most == _parser.MAXREPEAT and len(parts) == 1 and _is_broad(*parts[0]):
+        return [f" {GAP} " if _takes_blanks(*parts[0]) else GAP]
+    once = _sequence(parts)
+    if once == [" "]:
+        return [" " if least else ""]
+    if most == 1:
+        return [""] * (not least) + once
+    if not least and all(GAP in text for text in once):  # any words, as in (\S+\s+)*
+        return [f" {GAP} "]
+    raise _TooIntricateError
+
+
+def _looked_at(is_wanted: bool, direction: int, parts: Any) -> list[str]:
+    if len(parts) == 1 and _is_broad(*parts[0]) and not is_wanted:
+        return [""]  # the edge of a word, as in (?![\w-])
+    texts = _sequence(parts)
+    if is_wanted and not any(map(_tidy, texts)):
+        return texts
+    if is_wanted or direction < 0 or any(_UNLESS in text for text in texts):
+        raise _TooIntricateError
+    return [f"{_UNLESS}{_BETWEEN.join(texts)}{_CLOSE}"]
+
+
+def _is_broad(kind: object, value: Any) -> bool:
+    """Whether it stands for any letter, at least."""
+    signs = ("NEGATE", "CATEGORY_WORD", "CATEGORY_NOT_SPACE", "(97, 122)")
+    return str(kind) in ("ANY", "NOT_LITERAL") or (str(kind) == "IN" and any(sign in str(value) for sign in signs))
+
+
+def _takes_blanks(kind: object, value: Any) -> bool:
+    if str(kind) == "IN":
+        return ("NEGATE" in str(value)) != ("CATEGORY_SPACE" in str(value) or "(LITERAL, 32)" in str(value))
+    return bool(value != ord(" "))
