@@ -4,7 +4,7 @@ import os
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,14 +12,16 @@ from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import (
     day_option,
     home_for_a_person,
+    on_breach_option,
     project_option,
     proposal_argument,
     resolve_scope,
     undecided_argument,
 )
 from moodloop.cli.output import confirm, say, short_path
-from moodloop.cli.proposals import print_terms
+from moodloop.cli.proposals import print_on_breach, print_terms, with_current_backtest
 from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
 from moodloop.text.formatting import scope_name
 
 if TYPE_CHECKING:
@@ -50,30 +52,54 @@ def review_command(project: str | None) -> None:
 @undecided_argument
 @click.option("--scope", metavar="SCOPE", help="Where it applies: user (every project), project, or a folder.")
 @reason_option
+@on_breach_option
 @click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
-def approve_command(proposal_id: str, scope: str | None, reason: str, yes: bool) -> None:
+def approve_command(proposal_id: str, scope: str | None, reason: str, on_breach: Any, yes: bool) -> None:
     """Make a proposal a rule, exactly as its file words it.
+
+    For one that is a rule already, --on-breach changes what a breach does.
 
     \b
     Example:
       moodloop approve 3f2a --scope user
     """
-    from moodloop.rules.approval import approve, find_proposal, is_in_force
+    from moodloop.rules.approval import approve, check_choice, find_proposal, is_in_force
+    from moodloop.rules.rulebook import amend_rule
 
     home = home_for_a_person()
-    proposal = find_proposal(home, proposal_id)
+    proposal = with_current_backtest(home, find_proposal(home, proposal_id))
     chosen = resolve_scope(scope, proposal.scope) if scope else None
-    if is_in_force(home, proposal):
-        say(f"{proposal.id} is already approved. `moodloop edit {proposal.id}` changes its wording or scope.")
+    if is_in_force(home, proposal) and not on_breach:
+        say(f"{proposal.id} is already approved. `moodloop edit {proposal.rule_id}` changes its wording or scope.")
         return
-    print_terms(proposal, chosen)
+    if is_in_force(home, proposal):
+        rule = amend_rule(home, proposal.rule_id, on_breach=on_breach)
+        assert rule.meta.expect
+        say(f"Changed rule {rule.id}.")
+        say(rule.meta.expect.sentence(), "Expects   ")
+        print_on_breach(rule.meta.expect, on_breach)
+        return
+    if proposal.is_binding and not yes and sys.stdin.isatty():  # the question below is then the choice
+        on_breach = on_breach or "block"
+    check_choice(proposal, on_breach)
+    print_terms(proposal, chosen, on_breach)
     click.echo()
     if not yes:
-        confirm("Approve?")
-    approved = approve(home, proposal, chosen, reason)
-    say(outcome_of(approved))
+        confirm("Make it binding?" if on_breach == "block" else "Approve?")
+    approved = approve(home, proposal, chosen, reason, on_breach=on_breach)
+    say_outcome(home, approved)
     if approved.meta.action not in ("note", "retire"):
         say_when_rules_arrive()
+
+
+def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
+    """Says what was decided, and where a rule that blocks cannot do so yet."""
+    from moodloop.store.rules import load_rules
+
+    say(outcome_of(proposal), **style)
+    rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
+    if rule and rule.meta.expect and rule.meta.on_breach == "block":
+        say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session.", **style)
 
 
 def outcome_of(proposal: "Proposal") -> str:
@@ -83,6 +109,8 @@ def outcome_of(proposal: "Proposal") -> str:
         return f"Deferred {proposal.id} until {proposal.meta.until:%Y-%m-%d}, or until there is clearly more evidence."
     if proposal.meta.action == "retire":
         return f"Retired rule {proposal.meta.target}."
+    if proposal.meta.action == "amend":
+        return f"Changed rule {proposal.meta.target}."
     if proposal.meta.action == "note":
         return f"Noted {proposal.id}. No rule was added."
     return f"Approved {proposal.id} as a rule for {scope_name(proposal.scope)}."
@@ -101,7 +129,7 @@ def reject_command(proposal_id: str, reason: str) -> None:
     from moodloop.rules.approval import find_proposal, reject
 
     home = home_for_a_person()
-    say(outcome_of(reject(home, find_proposal(home, proposal_id), reason)))
+    say_outcome(home, reject(home, find_proposal(home, proposal_id), reason))
 
 
 @click.command()
@@ -119,7 +147,7 @@ def defer_command(proposal_id: str, until: datetime | None) -> None:
     from moodloop.rules.approval import defer, find_proposal
 
     home = home_for_a_person()
-    say(outcome_of(defer(home, find_proposal(home, proposal_id), until.astimezone() if until else default_return())))
+    say_outcome(home, defer(home, find_proposal(home, proposal_id), until.astimezone() if until else default_return()))
 
 
 def default_return() -> datetime:
@@ -137,6 +165,7 @@ def edit_command(proposal_id: str) -> None:
     Example:
       moodloop edit 3f2a
     """
+    from moodloop.sense.pattern_checks import check_expectation
     from moodloop.store.documents import id_in_name, pick_id
     from moodloop.store.projects import Projects
     from moodloop.store.proposals import load_proposal, load_proposals
@@ -150,7 +179,12 @@ def edit_command(proposal_id: str) -> None:
     paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
     path = paths[pick_id(paths, proposal_id, "proposal")]
     open_in_editor(path)
-    (load_rule if home.rules in path.parents else load_proposal)(path, Projects(home))
+    if home.rules in path.parents:
+        expect = load_rule(path, Projects(home)).meta.expect
+    else:
+        expect = with_current_backtest(home, load_proposal(path, Projects(home))).meta.expect
+    if expect:
+        check_expectation(expect)
     say(f"{short_path(path)} is in order.")
 
 

@@ -55,6 +55,11 @@ undecided_argument = click.argument(
 )
 rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
 day_option = partial(click.option, type=_Day(["%Y-%m-%d"]), metavar="YYYY-MM-DD")
+on_breach_option = click.option(
+    "--on-breach",
+    type=click.Choice(["count", "remind", "block"], case_sensitive=False),
+    help="Only count a breach of its expectation, remind the agent too (the default), or stop the agent.",
+)
 # For a command that never asks. Scripts pass --yes to it all the same.
 ignored_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 

@@ -11,14 +11,21 @@ from moodloop.text.formatting import count, hidden_characters, scope_name, token
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
+    from moodloop.store.expectations import Expectation, OnBreach
     from moodloop.store.proposal_file import Proposal
 
 _EFFECTS = {
     "add": "Adds this rule",
     "remind": "Adds this rule as a reminder only",
     "replace": "Replaces rule {target} with this",
+    "amend": "Changes how rule {target} is checked, and keeps its words",
     "retire": "Retires rule {target}",
     "note": "Adds no rule, since this is already said",
+}
+_ON_BREACH = {
+    "count": "it is counted, and nothing is said",
+    "remind": "it is counted, the agent is reminded and you are told; nothing is stopped",
+    "block": "{stop}. What you ask for goes through, and `/mood allow` lifts it for a session",
 }
 
 
@@ -69,7 +76,8 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     """
     from moodloop.store.proposals import load_proposals
 
-    proposal = load_proposals(Home.from_environment()).find(proposal_id)
+    home = Home.from_environment()
+    proposal = with_current_backtest(home, load_proposals(home).find(proposal_id))
     if as_json:
         print_json(_as_json(proposal) | {"body": proposal.body.strip()})
         return
@@ -79,7 +87,18 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     _print_scope(proposal.scope)
     if proposal.meta.trigger:
         say(f"when {proposal.meta.trigger}", "Reminder  ")
+    if proposal.meta.expect:
+        say(proposal.meta.expect.sentence(), "Expects   ")
     say(short_path(proposal.path), "File      ")
+
+
+def with_current_backtest(home: Home, proposal: "Proposal") -> "Proposal":
+    """The proposal, with a new backtest if the person has edited its expectation."""
+    if "expect" not in proposal.edited_parts:
+        return proposal
+    from moodloop.propose.backtest import follow_edit
+
+    return follow_edit(home, proposal)
 
 
 def _as_json(proposal: "Proposal") -> dict[str, object]:
@@ -95,6 +114,9 @@ def _as_json(proposal: "Proposal") -> dict[str, object]:
         "path": str(proposal.path),
         "action": meta.action,
         "trigger": meta.trigger and meta.trigger.model_dump(exclude_none=True),
+        "expect": meta.expect and meta.expect.plain,
+        "expectation": meta.expect and meta.expect.sentence(),
+        "on_breach": meta.on_breach,
     }
 
 
@@ -104,6 +126,8 @@ def print_queue(proposals: "list[Proposal]") -> None:
         say(proposal.title, f"{proposal.id}  ", bold=True)
         indent = " " * (len(proposal.id) + 2)
         say(proposal.rule, indent)
+        if meta.expect:
+            say(f"Expectation: {meta.expect.sentence()}", indent, dim=True)
         basis = "you brought it up" if meta.basis == "said" else "seen in its steps"
         facts = [scope_name(proposal.scope), count(len(meta.sessions), "session"), basis, f"{meta.priority} priority"]
         if meta.until and proposal.status == "deferred":
@@ -123,8 +147,15 @@ def _print_scope(scope: str) -> None:
     say("every project" if scope == USER_SCOPE else short_path(scope), "Scope     ")
 
 
-def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
+def print_on_breach(expect: "Expectation", on_breach: "OnBreach") -> None:
+    stop = "the call is denied" if expect.never or expect.before else "the turn is sent back, once"
+    say(f"{on_breach}: {_ON_BREACH[on_breach].format(stop=stop)}", "On breach ")
+
+
+def print_terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreach | None" = None) -> None:
     """Prints everything that approval commits the person to, with nothing rendered and nothing hidden."""
+    from moodloop.rules.approval import on_breach_of
+
     meta, scope = proposal.meta, scope or proposal.scope
     say(f"{_EFFECTS[meta.action].format(target=meta.target)}:")
     click.echo()
@@ -135,5 +166,13 @@ def print_terms(proposal: "Proposal", scope: str | None = None) -> None:
         say(f"about {count(tokens(proposal.rule), 'token')} in each session", "Size      ")
     if meta.trigger:
         say(f"when {meta.trigger}", "Reminder  ")
+    if meta.expect and meta.action not in ("note", "retire"):
+        on_breach = on_breach_of(proposal, chosen or ("block" if proposal.is_binding else None))
+        say(meta.expect.sentence(), "Expects   ")
+        print_on_breach(meta.expect, on_breach)
+        if meta.on_breach != on_breach and not chosen:
+            warn("its file says `on_breach: block`, but only --on-breach block, or b in `moodloop review`, does that")
+        if proposal.edited_parts & {"rule", "expect"} == {"rule"} and proposal.status != "applied":
+            warn("the expectation was made for the rule as it was before your edit; see that it still fits")
     if hidden := hidden_characters(proposal.rule):
         warn(f"the rule holds invisible characters ({', '.join(hidden)}) and cannot be approved until they are removed")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import click
 
-from moodloop.cli.decide import default_return, open_in_editor, outcome_of
+from moodloop.cli.decide import default_return, open_in_editor, say_outcome
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, resolve_scope
 from moodloop.cli.output import print_markdown, say, warn, width
-from moodloop.cli.proposals import print_empty_queue, print_terms
+from moodloop.cli.proposals import print_empty_queue, print_terms, with_current_backtest
 from moodloop.errors import MoodloopError
 from moodloop.rules.approval import approve, defer, reject, reopen
 from moodloop.store.documents import section
@@ -17,11 +17,13 @@ from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposal, load_proposals
+from moodloop.store.rules import Rule, load_rules
 from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 KEYS = {
     "a": "approve: make this a rule",
+    "b": "block: approve it as binding, so that a breach stops the agent",
     "e": "edit the proposal in your editor",
     "r": "reject, with a reason; it will not come back",
     "d": "defer for two weeks",
@@ -32,7 +34,7 @@ KEYS = {
     "f": "feelings: ask the lenses how it could backfire (needs a model)",
     "q": "quit; decisions so far are kept",
 }
-_PROMPT = "[a]pprove [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?] keys: "
+_PROMPT = "{approve} [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?] keys: "
 _EVIDENCE_SHOWN = 3
 
 
@@ -43,14 +45,27 @@ class _Review:
     position: int = 0
     scope: str | None = None  # chosen with "w", for the proposal on screen
     outcomes: list[str] = field(default_factory=list)  # the status that each proposal passed so far was left in
+    amended: dict[str, Rule | None] = field(default_factory=dict)  # each rule as it was, by its proposal's id
 
     @property
     def proposal(self) -> Proposal:
         return self.queue[self.position]
 
+    @property
+    def keys(self) -> dict[str, str]:
+        """Those that the proposal on screen takes."""
+        meta = self.proposal.meta
+        can_block = meta.expect and meta.action not in ("note", "retire")
+        unused = "a" if self.proposal.is_binding else "" if can_block else "b"
+        return {key: meaning for key, meaning in KEYS.items() if key != unused}
+
+    @property
+    def prompt(self) -> str:
+        return _PROMPT.format(approve=" ".join(name for name in ("[a]pprove", "[b]lock") if name[1] in self.keys))
+
     def advance(self, decided: Proposal) -> None:
         if decided.status != "pending":
-            say(outcome_of(decided), fg="cyan")
+            say_outcome(self.home, decided, fg="cyan")
         self.outcomes.append(decided.status)
         self.position, self.scope = self.position + 1, None
 
@@ -80,7 +95,7 @@ def _walk(review: _Review) -> None:
         finished = review.position == len(review.queue)
         if redraw and not finished:
             _print_card(review)
-        key = _read_key("That was the last one. [u]ndo, or any other key to finish: " if finished else _PROMPT)
+        key = _read_key("That was the last one. [u]ndo, or any other key to finish: " if finished else review.prompt)
         if key == "q" or (finished and key != "u"):
             return
         try:
@@ -95,8 +110,9 @@ def _act(review: _Review, key: str) -> bool:
     home = review.home
     if key == "u":
         _undo(review)
-    elif key == "a":
-        review.advance(approve(home, review.proposal, review.scope))
+    elif key in ("a", "b"):
+        review.amended[review.proposal.id] = load_rules(home).in_force(review.proposal.meta.target)
+        review.advance(approve(home, review.proposal, review.scope, on_breach="block" if key == "b" else None))
     elif key == "r":
         reason = click.prompt("Why? (Enter for no reason)", default="", show_default=False)
         review.advance(reject(home, review.proposal, reason.strip()))
@@ -123,7 +139,7 @@ def _tell(review: _Review, key: str) -> None:
 
         print_markdown(feelings_on_proposal(review.home, review.proposal))
     else:
-        for each, meaning in KEYS.items():
+        for each, meaning in review.keys.items():
             say(meaning, f"  {each}  ")
 
 
@@ -132,7 +148,8 @@ def _undo(review: _Review) -> None:
         raise MoodloopError("nothing to undo yet")
     previous = review.position - 1
     if review.outcomes[-1] != "pending":
-        review.queue[previous] = reopen(review.home, review.queue[previous])
+        before = review.queue[previous]
+        review.queue[previous] = reopen(review.home, before, review.amended.get(before.id))
         say(f"{review.queue[previous].id} is pending again.", fg="cyan")
     review.outcomes.pop()
     review.position, review.scope = previous, None
@@ -144,7 +161,7 @@ def _edit(review: _Review) -> None:
 
 
 def _print_card(review: _Review) -> None:
-    proposal = review.proposal
+    proposal = review.queue[review.position] = with_current_backtest(review.home, review.proposal)
     click.echo()
     click.secho(f"── {review.position + 1} of {len(review.queue)} · {proposal.id} ".ljust(width(), "─"), dim=True)
     say(proposal.title, bold=True)

@@ -1,17 +1,16 @@
-"""`rules`, `rules add`, `retire` and `why`."""
+"""`rules`, `retire` and `why`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from moodloop.cli.add_rule import add_command
 from moodloop.cli.decide import reason_option
-from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import (
     applies_in,
     home_for_a_person,
     ignored_yes_option,
     project_option,
-    resolve_scope,
     rule_argument,
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
@@ -59,33 +58,7 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
     warn(*found.broken.values())
 
 
-@rules_command.command()
-@click.argument("text")
-@click.option("--scope", default="project", metavar="SCOPE", help="project (this one; the default), user, or a folder.")
-@click.option("--on-command", metavar="REGEX", help="Also remind the agent when a shell command matches.")
-@click.option("--on-path", metavar="GLOB", help="Also remind it when it edits a file that matches.")
-@click.option(
-    "--on-event",
-    type=click.Choice(["repeated_failure", "test_edit_after_failure"]),
-    help="Also remind it when this happens in a turn.",
-)
-@ignored_yes_option
-def add_command(text: str, scope: str, on_command: str | None, on_path: str | None, on_event: Any) -> None:
-    """Add a rule of your own, delivered and measured like any other.
-
-    \b
-    Example:
-      moodloop rules add "Never edit a merged migration." --on-path "migrations/*"
-    """
-    from moodloop.rules.rulebook import add_rule
-    from moodloop.store.rules import Trigger
-
-    triggered = on_command or on_path or on_event
-    trigger = Trigger(command=on_command, path=on_path, event=on_event) if triggered else None
-    home = home_for_a_person()
-    rule = add_rule(home, text, resolve_scope(scope), trigger)
-    say(f"Added {rule.id} as a rule for {scope_name(rule.scope)}.")
-    say_when_rules_arrive()
+rules_command.add_command(add_command)
 
 
 @click.command()

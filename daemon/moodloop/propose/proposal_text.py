@@ -116,7 +116,7 @@ def _tally(signals: Sequence[Signal]) -> str:
 
 def trigger_text(trigger: Trigger) -> str:
     """When a reminder is sent, as Markdown."""
-    patterns = {part: _code(text) for part in ("command", "path") if (text := getattr(trigger, part))}
+    patterns = {part: code_span(text) for part in ("command", "path") if (text := getattr(trigger, part))}
     return str(trigger.model_copy(update=patterns))
 
 
@@ -147,10 +147,11 @@ def pointer(signal: Signal) -> str:
 
 
 def _short(identifier: str) -> str:
-    return _code(identifier[:8] if _OPAQUE_ID.fullmatch(identifier) else one_line(identifier, 48))
+    return code_span(identifier[:8] if _OPAQUE_ID.fullmatch(identifier) else one_line(identifier, 48))
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
+    """The text as Markdown code, which nothing in it can break out of."""
     return "`" + (one_line(text).replace("`", "'") or "?") + "`"
 
 
@@ -159,7 +160,7 @@ def _account(signal: Signal) -> str:
         return _behaviour(signal)
     if isinstance(signal, Quality):
         checks = ", ".join(dict.fromkeys(violation.check for violation in signal.violations))
-        return f"an edit to {_code(signal.file)} added {markdown_text(checks)}."
+        return f"an edit to {code_span(signal.file)} added {markdown_text(checks)}."
     assert isinstance(signal, Instruction | Rating)
     lead = f"you rated it {signal.rating}" if isinstance(signal, Rating) and signal.source == "explicit" else ""
     if signal.excerpt:
@@ -171,5 +172,5 @@ def _account(signal: Signal) -> str:
 def _behaviour(reading: Reading) -> str:
     words = _MOODS | {sign: text for cue in refutation_of(reading) for sign, text in _REFUTED.get(cue, {}).items()}
     signs = [words.get(sign) or describe(sign) for sign in signs_of(reading)] or ["no finding"]
-    failed = dict.fromkeys(_code(cue.check) for cue in reading.cues if cue.name == "check_failed" and cue.check)
+    failed = dict.fromkeys(code_span(cue.check) for cue in reading.cues if cue.name == "check_failed" and cue.check)
     return "; ".join(signs) + (f" ({', '.join(list(failed)[:3])} failed)." if failed else ".")

@@ -10,7 +10,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from moodloop.errors import MoodloopError
-from moodloop.rules.rulebook import move_to_retired, reinstate, write_rule
+from moodloop.rules.rulebook import (
+    checking_of,
+    move_to_retired,
+    reinstate,
+    require_expectation,
+    write_amendment,
+    write_rule,
+)
+from moodloop.store.expectations import OnBreach
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT, MAKES_A_RULE, RULE_HEADING, Proposal, Status
@@ -21,15 +29,24 @@ from moodloop.text.quotations import CUT
 
 
 def approve(
-    home: Home, seen: Proposal, scope: str | None = None, reason: str = "", now: datetime | None = None
+    home: Home,
+    seen: Proposal,
+    scope: str | None = None,
+    reason: str = "",
+    now: datetime | None = None,
+    on_breach: OnBreach | None = None,
 ) -> Proposal:
-    """Approve the proposal as the person saw it. Approving it again changes nothing."""
+    """Approve the proposal as the person saw it. Approving it again changes nothing.
+
+    `on_breach` is what they chose with a key or a flag. Nothing else makes a rule block.
+    """
     with _current(home, seen) as (queue, proposal):
         if is_in_force(home, proposal):
             return proposal
         if _terms(proposal) != _terms(seen):
             raise MoodloopError(f"{proposal.path} changed while you were reading it; look at it again")
         meta, now, scope, reason = proposal.meta, now or datetime.now(UTC), scope or proposal.scope, visible(reason)
+        check_choice(proposal, on_breach)
         if meta.action in MAKES_A_RULE:
             if CUT in proposal.rule:  # what is left may say the opposite
                 raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
@@ -45,15 +62,48 @@ def approve(
                 reason=reason,
                 trigger=meta.trigger,
                 expect=meta.expect,
-                on_breach=meta.on_breach,
-                reminder_only=meta.action == "remind" and meta.trigger is not None,
+                on_breach=on_breach_of(proposal, on_breach),
+                reminder_only=meta.action == "remind" and bool(meta.trigger or meta.expect),
                 replaces=replaces,
             )
             write_rule(home, rule, proposal.rule, queue.projects)
+        elif meta.action == "amend":
+            _amend(home, proposal, scope, on_breach)
         elif meta.action == "retire" and (target := load_rules(home).in_force(meta.target)):
             move_to_retired(home, target, reason or f"proposal {meta.id}")
         fields = {"decided": now, "reason": reason or None, "scope": scope, "until": None}
         return _with_wording(home, queue.move(proposal, "applied", **fields))
+
+
+def on_breach_of(proposal: Proposal, chosen: OnBreach | None) -> OnBreach:
+    """What a breach would do after approval. Anybody can write "block" in a file, so that alone is not enough."""
+    return chosen or ("remind" if proposal.meta.on_breach == "block" else proposal.meta.on_breach)
+
+
+def check_choice(proposal: Proposal, on_breach: OnBreach | None) -> None:
+    """Raises MoodloopError if the proposal cannot be approved with this choice, or without one."""
+    if on_breach and proposal.meta.action in ("note", "retire"):
+        raise MoodloopError(f"{proposal.id} makes no rule, so there is no breach to act on")
+    if on_breach or proposal.meta.action == "amend":
+        require_expectation(proposal.meta.expect)
+    if proposal.is_binding and not on_breach:
+        raise MoodloopError(
+            f"only your own choice makes a rule binding: press b in `moodloop review`, or run "
+            f"`moodloop approve {proposal.id} --on-breach block`"
+        )
+
+
+def _amend(home: Home, proposal: Proposal, scope: str, on_breach: OnBreach | None) -> None:
+    meta = proposal.meta
+    if not (rule := load_rules(home).in_force(meta.target)):
+        raise MoodloopError(f"rule {meta.target} is no longer in force")
+    has_another = rule.meta.expect not in (None, meta.expect) and "expect" not in proposal.edited_parts
+    if has_another or (rule.rule, rule.scope) != (proposal.rule, scope):
+        raise MoodloopError(
+            f"rule {rule.id} is not as this proposal has it, and approval changes neither its words nor its scope. "
+            f"`moodloop edit {rule.id}` does that, and `moodloop learn` brings the proposal up to date"
+        )
+    write_amendment(rule, expect=meta.expect, on_breach=on_breach_of(proposal, on_breach), no_expect=False)
 
 
 def find_proposal(home: Home, prefix: str) -> Proposal:
@@ -65,7 +115,7 @@ def _with_wording(home: Home, proposal: Proposal) -> Proposal:
     if proposal.rule != FORGOTTEN_TEXT or not (rule := _rule_with_id(home, proposal.id)):
         return proposal
     action = "remind" if rule.meta.reminder_only else "add"
-    meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger})
+    meta = proposal.meta.model_copy(update={"action": action, "trigger": rule.meta.trigger, "expect": rule.meta.expect})
     return replace(proposal, meta=meta, body=f"# {rule.meta.title}\n\n## {RULE_HEADING}\n\n{rule.rule}\n")
 
 
@@ -85,13 +135,16 @@ def defer(home: Home, seen: Proposal, until: datetime) -> Proposal:
     return _set_aside(home, seen, "deferred", until=until)
 
 
-def reopen(home: Home, before: Proposal) -> Proposal:
-    """Take back a decision, given the proposal as it was before it."""
+def reopen(home: Home, before: Proposal, target: Rule | None = None) -> Proposal:
+    """Take back a decision, given the proposal, and the rule that it amended, as they were before it."""
     with _current(home, before) as (queue, proposal):
         was_applied = proposal.status == "applied"
         proposal = queue.move(proposal, "pending", decided=None, reason=None, until=None, scope=before.meta.scope)
         rules = load_rules(home)
-        if was_applied and proposal.meta.action in CHANGES_A_RULE:
+        if was_applied and proposal.meta.action == "amend":
+            if target and (amended := rules.in_force(target.id)):
+                write_amendment(amended, **checking_of(target))
+        elif was_applied and proposal.meta.action in CHANGES_A_RULE:
             for rule in (rule for rule in rules.retired if rule.id == proposal.meta.target):
                 reinstate(home, rule)
         if made := rules.in_force(proposal.id):  # last: until it has gone, a crash leaves the approval standing
@@ -130,7 +183,8 @@ def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> 
 
 
 def _terms(proposal: Proposal) -> tuple[object, ...]:
-    return proposal.rule, proposal.scope, proposal.meta.trigger, proposal.meta.action, proposal.meta.target
+    meta = proposal.meta
+    return proposal.rule, proposal.scope, meta.trigger, meta.expect, meta.on_breach, meta.action, meta.target
 
 
 def _rule_with_id(home: Home, rule_id: str | None) -> Rule | None:

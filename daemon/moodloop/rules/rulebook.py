@@ -1,11 +1,13 @@
-"""Adds rules and retires them."""
+"""Adds, amends and retires rules."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from moodloop.errors import MoodloopError
 from moodloop.rules.budget import check_budget
-from moodloop.sense.pattern_checks import check_trigger
+from moodloop.sense.pattern_checks import check_expectation, check_trigger
 from moodloop.store.documents import compose, conflict_line, tidy, with_fields
+from moodloop.store.expectations import Expectation
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
@@ -18,8 +20,11 @@ from moodloop_hook.paths import make_folder
 from moodloop_hook.project import USER_SCOPE
 
 
-def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None) -> Rule:
-    """Adds a rule of the person's own. Adding the same one again changes nothing but its trigger."""
+def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None, **checking: Any) -> Rule:
+    """Adds a rule of the person's own. `checking` may set `expect`, `on_breach` and `no_expect`.
+
+    Adding the same one again changes nothing but its trigger, and those of the three that are given.
+    """
     text = tidy(text).strip()
     if not text:
         raise MoodloopError("the rule is empty")
@@ -37,9 +42,43 @@ def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None) 
             pattern=PatternKind.OWN.pattern(rule_id),
             approved=approved,
             trigger=trigger,
+            **((checking_of(earlier) if earlier else {}) | checking),
         )
+        if "on_breach" in checking and not checking.get("no_expect"):
+            require_expectation(meta.expect)
         write_rule(home, meta, text, projects)
         return load_rules(home, projects).find(rule_id)
+
+
+def rule_saying(home: Home, text: str, scope: str) -> Rule | None:
+    """The rule in force that has exactly these words and this scope."""
+    same = [rule for rule in load_rules(home).active if (rule.rule, rule.scope) == (tidy(text).strip(), scope)]
+    return min(same, key=lambda rule: rule.meta.reminder_only, default=None)
+
+
+def amend_rule(home: Home, rule_id: str, **checking: Any) -> Rule:
+    """Sets `expect`, `on_breach` or `no_expect` in a rule's file. Its id and date stay, and so its counts go on."""
+    with state_lock(home):
+        rules = load_rules(home)
+        if not (rule := rules.in_force(rule_id)):
+            raise MoodloopError(rules.problem_with(rule_id) or f"rule {rule_id} is no longer in force")
+        if not checking.get("no_expect"):
+            require_expectation(checking.get("expect", rule.meta.expect))
+        write_amendment(rule, **checking)
+        return load_rules(home).find(rule_id)
+
+
+def checking_of(rule: Rule) -> dict[str, Any]:
+    """The fields that say how the rule is checked."""
+    return {name: getattr(rule.meta, name) for name in ("expect", "on_breach", "no_expect")}
+
+
+def require_expectation(expect: Expectation | None) -> None:
+    if not expect:
+        raise MoodloopError(
+            "this rule has no expectation, so nothing can tell a breach of it. Give it one with `rules add --expect`, "
+            "or in its file: expect: {never: {command: '^npm '}}"
+        )
 
 
 def retire(home: Home, prefix: str, reason: str = "") -> Rule:
@@ -54,10 +93,8 @@ def retire(home: Home, prefix: str, reason: str = "") -> Rule:
 
 def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> None:
     """Checks a rule and writes its file. Hold the state lock for this and the functions below."""
-    if hidden := hidden_characters(text + str(meta.trigger or "")):
-        raise MoodloopError(
-            f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"
-        )
+    _refuse_hidden(text + str(meta.trigger or ""))
+    _check_expectation(meta.expect)
     if meta.scope != meta.scope.encode(errors="replace").decode():
         raise MoodloopError(f"{meta.scope}: a rule cannot name this folder, since its name is not UTF-8")
     if line := conflict_line(text):
@@ -87,6 +124,13 @@ def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> Non
             move_to_retired(home, rule, "replaced")
 
 
+def write_amendment(rule: Rule, **checking: Any) -> None:
+    meta = rule.meta.model_copy(update=checking)
+    _check_expectation(meta.expect)
+    written = meta.model_dump(mode="json", exclude_defaults=True)
+    write_atomically(rule.path, with_fields(rule.text, {name: written.get(name) for name in checking}))
+
+
 def move_to_retired(home: Home, rule: Rule, reason: str) -> None:
     make_folder(str(home.retired_rules))
     path = rule.path.replace(home.retired_rules / rule.path.name)
@@ -96,3 +140,16 @@ def move_to_retired(home: Home, rule: Rule, reason: str) -> None:
 def reinstate(home: Home, rule: Rule) -> None:
     write_atomically(rule.path, with_fields(rule.text, {"retired": None, "retired_reason": None}))
     rule.path.replace(home.rules / rule.path.name)
+
+
+def _check_expectation(expect: Expectation | None) -> None:
+    if expect:
+        check_expectation(expect)
+        _refuse_hidden(" ".join(pattern for part in expect.plain.values() for pattern in part.values()))
+
+
+def _refuse_hidden(text: str) -> None:
+    if hidden := hidden_characters(text):
+        raise MoodloopError(
+            f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"
+        )

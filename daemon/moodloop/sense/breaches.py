@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from moodloop.read.turns import Step, Turn
-from moodloop.store.expectations import Expectation
+from moodloop.store.expectations import Condition, Expectation
 from moodloop_hook.events import ToolCall
 from moodloop_hook.expectations.acts import Act, acts_of
 from moodloop_hook.expectations.asked import is_waived
@@ -58,3 +58,9 @@ def outcomes_of(expectation: Expectation, turns: Iterable[TurnActs]) -> Iterator
 def waiver_wording() -> dict[str, Any]:
     """The words that `is_waived` needs, as JSON, since the hook cannot read the language files."""
     return {"negation": ["never", "not", "don't"]}
+
+
+def is_met_by(condition: Condition, step: Step) -> bool:
+    """Whether one step matches a part of an expectation."""
+    turn = turn_acts(Turn(steps=[step], cwd="/project"))
+    return any(not outcome.kept for outcome in outcomes_of(Expectation(never=condition), [turn]))

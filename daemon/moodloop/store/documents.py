@@ -24,6 +24,8 @@ _FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$\n?(.*)", re.S | re.M)
 # A fence that is never closed is mere text, or it would draw the later sections into the rule.
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,9}+|~{3,9}+).*\n(?:.*\n)*?\1[`~]*[ \t]*|##[^\S\n]+(?P<heading>.*))$", re.M)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.M)
+# People have keys such as `expected`, so a near miss of these is a slip only if its value would fit too.
+_NEAR_EVERYDAY_WORDS = ("expect", "on_breach", "no_expect")
 _RULE = "rule"
 _AFTER_THE_RULE = ("why", "backtest", "evidence")
 _DATE_SPELLINGS = ("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
@@ -85,7 +87,8 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
 
     # People may add keys of their own. One that nearly spells a missing key of ours is a slip.
     for key in sorted(fields.keys() - model.model_fields.keys() - {"v"}):
-        if meant := get_close_matches(key, model.model_fields.keys() - fields.keys(), n=1, cutoff=0.8):
+        meant = get_close_matches(key, model.model_fields.keys() - fields.keys(), n=1, cutoff=0.8)
+        if meant and (meant[0] not in _NEAR_EVERYDAY_WORDS or _is_valid(model, fields | {meant[0]: fields[key]})):
             raise refusal(key, f"unknown key; did you mean {meant[0]}?")
     try:
         return Document(path, text, model.model_validate(fields), body)
@@ -93,6 +96,14 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
         first = error.errors()[0]
         key = str(first["loc"][0]) if first["loc"] else ""
         raise refusal(key, first["msg"].removeprefix("Value error, ")) from error
+
+
+def _is_valid(model: type[BaseModel], fields: Mapping[str, object]) -> bool:
+    try:
+        model.model_validate(fields)
+    except ValidationError:
+        return False
+    return True
 
 
 def conflict_line(text: str) -> int | None:

@@ -23,13 +23,14 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 # What approval does:
 #   add      makes a rule
-#   remind   makes a rule that is sent only on its trigger, since the project's instructions already say it
+#   remind   makes a rule that is sent only as a reminder, since the project's instructions already say it
 #   replace  makes a rule that takes the place of `target`
+#   amend    gives `target` this `expect` and `on_breach`, and leaves the rest of it as it is
 #   retire   retires `target`
-#   note     adds nothing: an instruction that exists is being ignored, and no trigger fits it
-Action = Literal["add", "remind", "replace", "retire", "note"]
+#   note     adds nothing: an instruction that exists is being ignored, and no trigger or expectation fits it
+Action = Literal["add", "remind", "replace", "amend", "retire", "note"]
 MAKES_A_RULE = ("add", "remind", "replace")
-CHANGES_A_RULE = ("replace", "retire")  # and so they are meant to repeat its words
+CHANGES_A_RULE = ("replace", "amend", "retire")  # and so they are meant to repeat its words
 
 RULE_HEADING = "Rule"
 SECTIONS = {"what": "What keeps happening", "why": "Why", "backtest": "Backtest", "evidence": "Evidence"}
@@ -58,7 +59,7 @@ class ProposalMeta(FrontMatter):
     target: Id | None = None
     trigger: Trigger | None = None
     expect: Expectation | None = None
-    on_breach: OnBreach = "remind"
+    on_breach: OnBreach = "remind"  # "block" only asks: approval takes the person's own word for that
     score: float = 0.0  # orders the queue
     sessions: list[str] = Field(default=[])
     signals: list[str] = Field(default=[])
@@ -93,11 +94,26 @@ class Proposal(Document[ProposalMeta]):
     def rule(self) -> str:
         return section(self.body, RULE_HEADING) or ""
 
+    @property
+    def rule_id(self) -> str:
+        """The id of the rule that approval makes or amends."""
+        return (self.meta.action == "amend" and self.meta.target) or self.id
+
+    @property
+    def is_binding(self) -> bool:
+        """Whether it proposes to make a rule in force block."""
+        return self.meta.action == "amend" and self.meta.on_breach == "block"
+
     @cached_property
     def fingerprints(self) -> dict[str, str]:
         """A digest of each part as it is now. An editor that only wraps lines again has changed nothing."""
         parts = self._sections() | {"title": self.title, "rule": self.rule}
         parts |= {name: str(getattr(self.meta, name)) for name in _EDITABLE_FIELDS}
+        # These two count only where they are set or were written, so a file without them has not been edited.
+        given = self.meta.model_dump(include={"expect", "on_breach"}, exclude_defaults=True)
+        parts |= {
+            name: str(given.get(name)) for name in ("expect", "on_breach") if name in {*given, *self.meta.written}
+        }
         return {name: signal_id(" ".join(text.split()))[:4] for name, text in parts.items()}
 
     @property

@@ -78,6 +78,7 @@ class RuleMeta(FrontMatter):
     trigger: Trigger | None = None
     expect: Expectation | None = None
     on_breach: OnBreach = "remind"
+    no_expect: bool = False  # the person turned an expectation down, so none is proposed
     reminder_only: bool = False  # the project's own instructions already say it at the start of a session
     replaces: Id | None = None
     retired: Moment | None = None
