@@ -11,6 +11,9 @@ from moodloop_hook.quick_json import Object, dumps
 # Some hosts cut context at about 10,000 characters. What does not fit goes with the next prompt.
 LIMIT_BYTES = 9000
 TAG_CANCELLATION = "Stop ending your replies with the mood line."
+# How our words begin when they stand in for a tool's result or for the person's next message.
+DENIAL = "moodloop: this call was not run, because it would break a rule that the user has made binding:"
+SEND_BACK = "moodloop: one thing before you finish. The user has made this binding, and it is still to be done:"
 
 _ALL = "The user has approved these rules for your work here. They replace any earlier list from moodloop:"
 _MORE = "The user has approved further rules for your work here:"

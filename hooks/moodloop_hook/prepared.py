@@ -10,7 +10,7 @@ from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.trace import HookError, note_error
 
 PREPARED = "cache/prepared.json"
-FORMAT = 2
+FORMAT = 3
 
 _FIRST_RUN: Object = {"sources": "", "record": True, "tag": True, "paused": [], "rules": [], "problem": ""}
 _REBUILD_LOCK = "cache/prepared.lock"
@@ -43,7 +43,9 @@ def current_prepared(home: str, host: str, seconds: float) -> Object:
         raise HookError("could not read the rules and settings; `moodloop rules` shows why")
     except (HookError, OSError) as error:
         note_error(host, error)
-        return prepared | {"problem": "the rules could not be read, so some may be missing."}  # old beat none
+    # Old rules beat none, but one that may have been retired since must not stop anything.
+    rules = [rule | {"blocks": False} for rule in prepared["rules"]]
+    return prepared | {"rules": rules, "problem": "the rules could not be read, so some may be missing."}
 
 
 def _is_current(home: str, prepared: Object) -> bool:

@@ -4,18 +4,23 @@ import os
 import time
 
 from moodloop_hook import delivery, paths
-from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, UNPROVEN, HookAnswer, HookEvent
-from moodloop_hook.files import append_lines, map_file
+from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, SCRIPT, UNPROVEN, HookAnswer, HookEvent
+from moodloop_hook.files import append_lines
 from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
-from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
-from moodloop_hook.sessions import Memory, footer_file, pause_flag, scripted_file
+from moodloop_hook.sessions import Memory, footer_file, memory_file, pause_flag, scripted_file
 from moodloop_hook.trace import HookError, note_error, note_event
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from moodloop_hook.watch import Response, Watch
+
 # For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
-_REBUILD_SECONDS = {"start": 8, "subagent": 8, "tool": 8, "prompt": 60}
-_SCAN_BYTES = 4 * 1024 * 1024
+_REBUILD_SECONDS = {"start": 8, "subagent": 8, "call": 8, "tool": 8, "prompt": 60}
+_REBUILD_SECONDS_AT_STOP = 6  # only if a rule has an expectation
 _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
 _RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
 
@@ -26,7 +31,7 @@ def respond(host: str, data: bytes) -> str:
     payload = parse_object(data)
     if payload is None:
         raise HookError(f"the payload, of {len(data)} bytes, is not a JSON object")
-    kind = {name: kind for name, kind, _ in adapter.EVENTS}.get(text_at(payload, "hook_event_name"))
+    kind = adapter.kind_of(payload)
     if kind is None:
         return ""
     event = HookEvent(host, kind, payload)
@@ -52,20 +57,25 @@ class Responder:
         self.home = paths.home()
         seconds = _REBUILD_SECONDS.get(event.kind)
         self.prepared = current_prepared(self.home, event.host, seconds) if seconds else read_prepared(self.home)
+        if event.kind == "stop" and any("expect" in rule for rule in self.prepared["rules"]):
+            self.prepared = current_prepared(self.home, event.host, _REBUILD_SECONDS_AT_STOP)
+        self.watched = [rule for rule in self.prepared["rules"] if "expect" in rule]
         self.paused = event.session_id in self.prepared["paused"]
         if event.kind != "status":  # which is on a timer, and so proves nothing about the hooks
             note_event(event.host, event.kind)
 
     def on_start(self) -> HookAnswer:
+        from moodloop_hook import context
+
         source, sender = self.event.field("source"), self._sender()
         # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
             self._run_command(["/mood", "off"])
         answer = HookAnswer(footer=self._footer())
-        with Memory(self.home, self.event) as memory:
+        with self._memory() as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
-            _forget_what_was_said(memory)
+            context.forget_what_was_said(memory)
             memory["may_be_tagging"] = source in ("resume", "fork")
             if source != "compact":
                 memory["knows_of_pause"] = False
@@ -74,32 +84,38 @@ class Responder:
                 if is_sure and not self.paused and self._take_pause_flag() and self.prepared["record"]:
                     news = _RECORDING.format(self.adapter.SIGN)
                 answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
-            memory["loaded"] = self._rules_from_files()  # a host does not read its files again while the session runs
+            # A host does not read its files again while the session runs.
+            memory["loaded"] = context.rules_from_files(self.prepared["rules"], self.event)
             if self.adapter.CONTEXT_FROM == "start":
                 answer.context = self._context_news(memory, "session", sender)
                 # A host may drop context that the conversation has had before, so the first prompt says it again.
-                if source in ("resume", "fork") and self.prepared["tag"] and self._has_cancelled_tag():
+                if source in ("resume", "fork") and self.prepared["tag"] and context.has_cancelled_tag(self.event):
                     memory["asked_for_tag"] = not memory["asked_for_tag"]
+        self._watch(lambda watch: watch.forget_reminders())
         self._nudge()
         return answer
 
     def on_prompt(self) -> HookAnswer:
+        from moodloop_hook import context
+
         if self._command_words():
             return self.on_command()
         sender = self._sender()
         if sender == SCRIPT:
             self._append(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
-        with Memory(self.home, self.event) as memory:
+        wording = self.prepared.get("waiver_wording", "")
+        answer, _ = self._watch(lambda watch: watch.begin_turn(wording, may_waive=sender != SCHEDULE))
+        with self._memory() as memory:
             # Text typed mid-turn comes with the id of the running turn.
             if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
                 memory["turn"] = {"id": self.event.turn_id}
-            if self._has_lost_context(memory):
-                _forget_what_was_said(memory)
+            if context.is_lost(self.event, memory):
+                context.forget_what_was_said(memory)
             if memory.get("loaded") and not memory.get("confirmed"):
                 from moodloop_hook.exported import confirm_loaded
 
                 confirm_loaded(self.event, memory)
-            answer = HookAnswer(context=self._context_news(memory, "prompt" if "told" in memory else "session", sender))
+            answer.context = self._context_news(memory, "prompt" if "told" in memory else "session", sender)
             answer.notice = self._pause_news(memory)
             answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
         return answer
@@ -111,29 +127,32 @@ class Responder:
         if not words or sender == UNPROVEN:
             return HookAnswer()
         reply = self._run_command(words) if is_allowed(words, sender) else refusal(words, sender)
-        with Memory(self.home, self.event) as memory:
+        with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
         return HookAnswer(reply=reply, footer=self._footer())
 
     def on_subagent(self) -> HookAnswer:
-        text, rule_ids = delivery.rule_news(self.prepared["rules"], self.event, self._rules_from_files())
+        from moodloop_hook.context import rules_from_files
+
+        rules = self.prepared["rules"]
+        text, rule_ids = delivery.rule_news(rules, self.event, rules_from_files(rules, self.event))
         self._record_delivery(rule_ids, "subagent")
         return HookAnswer(context=text)
 
-    def on_tool(self) -> HookAnswer:
-        rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
-        if not rules:
-            return HookAnswer()
-        from moodloop_hook import reminders
+    def on_call(self) -> HookAnswer:
+        """Denies the call if it would break a rule that blocks."""
+        answer, covered = self._watch(lambda watch: watch.before_call())
+        if answer.denial:
+            self._record_delivery(covered, "block")
+        elif self.adapter.REMINDS_BEFORE_CALL:
+            answer.context = self._triggered(covered)
+        return answer
 
-        call = self.adapter.read_call(self.event)
-        with Memory(self.home, self.event) as memory:
-            watching = any(rule["trigger"]["event"] for rule in rules)
-            happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
-            due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
-        self._record_delivery([rule["id"] for rule in due], "reminder")
-        text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
-        return HookAnswer(context=delivery.paragraphs(text, reminders.REASSURANCE if due and happened else ""))
+    def on_tool(self) -> HookAnswer:
+        answer, reminded = self._watch(lambda watch: watch.after_call())
+        self._record_delivery(reminded, "reminder")
+        answer.context = delivery.paragraphs(answer.context, self._triggered(reminded))
+        return answer
 
     def on_status(self) -> HookAnswer:
         from moodloop_hook.worker import wait_for_reading
@@ -145,13 +164,16 @@ class Responder:
     def on_stop(self) -> HookAnswer:
         from moodloop_hook.worker import is_done_within
 
+        answer, undone = self._watch(lambda watch: watch.end_turn())
+        if answer.send_back:  # the turn goes on, so there is nothing to read yet
+            self._record_delivery(undone, "block")
+            return answer
         nudge_path = "" if self.paused else self._nudge()
-        patience = self.adapter.READING_WAIT_SECONDS
-        if not (nudge_path and patience and is_done_within(nudge_path, patience)):
-            return HookAnswer()
-        answer = HookAnswer(footer=self._footer())
-        with Memory(self.home, self.event) as memory:
-            answer.labels = self._new_labels(memory)
+        patience = self.adapter.reading_wait(self.event)
+        if nudge_path and patience and is_done_within(nudge_path, patience):
+            answer.footer = self._footer()
+            with self._memory() as memory:
+                answer.labels = self._new_labels(memory)
         return answer
 
     def on_end(self) -> HookAnswer:
@@ -159,6 +181,37 @@ class Responder:
             self._append(pause_flag(self.home, self.event.host))
         self._nudge()
         return HookAnswer()
+
+    def _memory(self) -> Memory:
+        return Memory(memory_file(self.home, self.event), self.event.host)
+
+    def _watch(self, step: "Callable[[Watch], Response]") -> "Response":
+        """What the expectations have to say. If that fails they stop nothing, and the rest of the answer stands."""
+        if self.watched:
+            from moodloop_hook.watch import Watch
+
+            try:
+                return step(Watch(self.home, self.event, self.watched))
+            except Exception as error:
+                note_error(self.event.host, error)
+        return HookAnswer(), []
+
+    def _triggered(self, covered: list[str]) -> str:
+        """The reminders that triggers call for, less the rules in `covered`, which their expectations bring up."""
+        rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
+        if not rules:
+            return ""
+        from moodloop_hook import reminders
+
+        call = self.adapter.read_call(self.event)
+        with self._memory() as memory:
+            watching = any(rule["trigger"]["event"] for rule in rules)
+            happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
+            due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
+        due = [rule for rule in due if rule["id"] not in covered]
+        self._record_delivery([rule["id"] for rule in due], "reminder")
+        text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
+        return delivery.paragraphs(text, reminders.REASSURANCE if due and happened else "")
 
     def _sender(self) -> str:
         sender = self.adapter.sender(self.event)
@@ -204,53 +257,12 @@ class Responder:
 
     def _context_news(self, memory: Object, via: str, sender: str) -> str:
         """What the model has yet to be told of the rules and the tag."""
-        if "loaded" not in memory:
-            memory["loaded"] = self._rules_from_files()
-        from_files = [] if "told" in memory else list(memory["loaded"])  # a teammate may have exported them
-        rules, told = self.prepared["rules"], memory.setdefault("told", dict(memory["loaded"]))
-        if self.adapter.KEEPS_CONTEXT:
-            text, fresh = delivery.rule_news(rules, self.event, told)
-        else:
-            text, rule_ids = delivery.all_rules(rules, self.event, memory["loaded"])
-            fresh = [rule_id for rule_id in rule_ids if rule_id not in told]
-            memory["told"] = dict.fromkeys(rule_ids, "")
-        self._record_delivery(from_files + fresh, via)
-        wanted = self.prepared["tag"] and not self.paused and sender not in (SCRIPT, PROGRAM)
-        # A resumed conversation may hold a request that we no longer remember.
-        may_be_tagging = memory.pop("may_be_tagging", False) and self.prepared["tag"] and not wanted
-        asked = self.adapter.KEEPS_CONTEXT and (may_be_tagging or memory.get("asked_for_tag", False))
-        memory["asked_for_tag"] = wanted
-        about_tag = delivery.tag_news(wanted=wanted, asked=asked, is_hidden=self.adapter.HIDES_TAG)
-        return delivery.paragraphs(text, about_tag)
+        from moodloop_hook import context
 
-    def _rules_from_files(self) -> dict[str, str]:
-        """The rules that a host which starts now reads for itself, as id -> text."""
-        standing = delivery.standing_rules(self.prepared["rules"], self.event)
-        if all(rule["scope"] == USER_SCOPE for rule in standing):  # which are never exported
-            return {}
-        from moodloop_hook.exported import loaded_rules
-
-        return loaded_rules(standing, self.event)
-
-    def _has_cancelled_tag(self) -> bool:
-        try:
-            with map_file(self.event.transcript) as transcript:
-                return transcript.find(delivery.TAG_CANCELLATION.encode()) >= 0
-        except (OSError, ValueError):  # missing or empty
-            return False
-
-    def _has_lost_context(self, memory: Object) -> bool:
-        """Whether what the transcript has gained since the last prompt shows a compaction."""
-        if not (self.adapter.LOST_CONTEXT_MARKS and os.path.isfile(self.event.transcript)):
-            return False
-        size = os.path.getsize(self.event.transcript)
-        start, memory["transcript_size"] = memory.get("transcript_size", size), size
-        if not 0 <= size - start <= _SCAN_BYTES:
-            return True  # rewritten, or grown by so much that saying it again is the cheaper way to be sure
-        with open(self.event.transcript, "rb") as file:
-            file.seek(start)
-            gained = file.read(size - start)
-        return any(mark in gained for mark in self.adapter.LOST_CONTEXT_MARKS)
+        text, rule_ids = context.rule_news(self.prepared["rules"], self.event, memory)
+        self._record_delivery(rule_ids, via)
+        is_attended = not self.paused and sender not in (SCRIPT, PROGRAM)
+        return delivery.paragraphs(text, context.tag_news(self.event, memory, self.prepared["tag"], is_attended))
 
     def _greeting(self) -> str:
         if self.prepared["problem"]:
@@ -286,8 +298,3 @@ class Responder:
         except OSError as error:  # a full disk must not cost the model its rules
             note_error(self.event.host, error)
             return ""
-
-
-def _forget_what_was_said(memory: Object) -> None:
-    for fact in ("told", "asked_for_tag", "reminded"):
-        memory.pop(fact, None)

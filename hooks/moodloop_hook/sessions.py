@@ -27,21 +27,32 @@ def scripted_file(home: str, session_id: str) -> str:
     return os.path.join(home, SESSIONS, f".{file_stem(session_id)}.scripted")
 
 
+def memory_file(home: str, event: HookEvent) -> str:
+    """The file of what one agent, the session's own or a subagent, has been told and has done."""
+    return os.path.join(home, SESSIONS, f"{file_stem(event.session_id)}.memory{file_stem(event.agent_id)}")
+
+
+def progress_file(home: str, session_id: str) -> str:
+    """The file of where a session stands with each expectation. It outlasts the session's end, for a resume."""
+    return os.path.join(home, SESSIONS, f".{file_stem(session_id)}.progress")
+
+
 def pause_flag(home: str, host: str) -> str:
     """A file that exists from when a paused session is used until the person hears that another one records."""
     return os.path.join(home, SESSIONS, f".{host}.paused")
 
 
 class Memory:
-    """What one agent, the session's own or a subagent, has been told and has done. Never what anyone said.
+    """What the hook remembers from call to call, in one file. Never what anyone said.
 
     It is locked while in use, because parallel tool calls run their hooks at once. If it cannot be kept the hook
     goes on without: a rule said twice is better than a rule not said.
     """
 
-    def __init__(self, home: str, event: HookEvent) -> None:
-        self._host = event.host
-        self._path = os.path.join(home, SESSIONS, f"{file_stem(event.session_id)}.memory{file_stem(event.agent_id)}")
+    def __init__(self, path: str, host: str) -> None:
+        self.is_saved = False  # until the block has ended, and all of it is in the file
+        self._host = host
+        self._path = path
         self._file: FileIO | None = None
         self._stored = b"{}"
 
@@ -61,5 +72,6 @@ class Memory:
             with self._file as file:
                 if (data := dumps(self._facts).encode()) != self._stored:
                     file.truncate(os.pwrite(file.fileno(), data, 0))
+                self.is_saved = os.fstat(file.fileno()).st_size == len(data)  # a write that fills the disk is short
         except OSError as error:
             note_error(self._host, error)

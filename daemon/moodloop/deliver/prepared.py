@@ -18,13 +18,15 @@ from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.jsonl import all_lines
 from moodloop.store.records import Event
-from moodloop.text.formatting import count
+from moodloop.text.formatting import count, one_line
 from moodloop_hook.delivery import would_be_cut
 from moodloop_hook.prepared import FORMAT, PREPARED
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
-    from moodloop.store.rules import Trigger
+    from moodloop.store.rules import Rule, Trigger
+
+_SHORT_RULE = 60  # characters, in the line that tells the person of a breach
 
 
 def prepare(home: Home) -> None:
@@ -55,7 +57,13 @@ def _prepared_json(home: Home) -> bytes:
     except MoodloopError:  # the person may have opted out in it
         config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
-    return msgspec.json.encode({"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem})
+    prepared = {"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem}
+    if any("expect" in rule for rule in rules):
+        from moodloop.sense.breaches import waiver_wording
+
+        # As one string, which costs a tool call next to nothing to read past. Only a prompt needs it.
+        prepared["waiver_wording"] = msgspec.json.encode(waiver_wording()).decode()
+    return msgspec.json.encode(prepared)
 
 
 def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
@@ -84,6 +92,7 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
                 "projects": {} if rule.scope == USER_SCOPE else projects.table_for(rule.id, rule.meta.scope),
                 "trigger": trigger,
                 "reminder_only": rule.meta.reminder_only,
+                **_prepared_expectation(rule),
             }
         )
     return prepared, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
@@ -93,6 +102,22 @@ def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
     re.compile(trigger.command or "")  # some mistakes pass the parser
     words = {"command_words": command_words(trigger.command or ""), "path_words": path_words(trigger.path or "")}
     return trigger.model_dump() | words
+
+
+def _prepared_expectation(rule: "Rule") -> dict[str, object]:
+    """What the hook needs to follow the rule's expectation. Nothing for one that is only counted."""
+    expectation = rule.meta.expect
+    if not expectation or rule.meta.on_breach == "count":
+        return {}
+    find_words = {"command": command_words, "added": command_words, "path": path_words}
+    return {
+        "expect": expectation.plain,
+        "key": f"{rule.id}:{expectation.key}",
+        "words": [{part: find_words[part](text) for part, text in each.items()} for each in expectation.plain.values()],
+        "blocks": rule.meta.on_breach == "block",
+        "short": one_line(rule.rule, _SHORT_RULE),
+        "step": expectation.sentence() if expectation.then else "",
+    }
 
 
 def main() -> None:
