@@ -3,6 +3,8 @@
 A subagent's steps count as the session's, so all its agents share one file. That holds flags and rule ids only.
 """
 
+import time
+
 from moodloop_hook import delivery
 from moodloop_hook.events import HookAnswer, HookEvent
 from moodloop_hook.hosts import load_adapter
@@ -78,8 +80,7 @@ class Watch:
                 elif news and _holds(notes, rule):
                     coming.append(rule)
             if denied:
-                notes["session"], notes["stopped"] = self.event.session_id, notes.get("stopped", 0) + 1
-                answer.notice = self._block_lines(notes, denied, "stopped a call")
+                answer.notice = self._note_block(notes, denied, "stopped a call")
             elif self.adapter.OMITS_LONG_RESULTS:  # a slow check may never be heard of again
                 for rule in rules:
                     progress = _progress(notes, rule)
@@ -131,8 +132,7 @@ class Watch:
                 binding = [rule for rule in undone if rule["blocks"]]
             if binding:
                 turn["sent_back"], notes["sent_back_in_a_row"] = True, in_a_row + 1
-                notes["session"], notes["stopped"] = self.event.session_id, notes.get("stopped", 0) + 1
-                answer.notice = self._block_lines(notes, binding, "sent the turn back")
+                answer.notice = self._note_block(notes, binding, "sent the turn back")
             else:
                 answer.notice = _breach_lines(notes, undone)
                 self._close_turn(notes)
@@ -190,7 +190,9 @@ class Watch:
                 if progress:
                     _progress(notes, rule).update(progress)
 
-    def _block_lines(self, notes: Object, rules: list[Object], what: str) -> str:
+    def _note_block(self, notes: Object, rules: list[Object], what: str) -> str:
+        """The person's lines. It notes the session and the time, by which `moodloop mood allow` finds it."""
+        notes["session"], notes["stopped"] = self.event.session_id, time.time()
         allow = f"{self.adapter.SIGN}mood allow"
         return "\n".join(
             f"moodloop: rule {rule['id']} {what}: {rule['short']} `{allow} {rule['id']}` lifts it for this session."
@@ -210,7 +212,8 @@ def _progress(notes: Object, rule: Object) -> Object:
 
 def _holds(notes: Object, rule: Object) -> bool:
     """False if the person has lifted the rule, for this turn or for the session."""
-    return rule["id"] not in (*notes.get("turn", {}).get("waived", ()), *notes.get("allowed", ()))
+    is_allowed = rule["blocks"] and rule["id"] in notes.get("allowed", ())
+    return not is_allowed and rule["id"] not in notes.get("turn", {}).get("waived", ())
 
 
 def _list_for_model(heading: str, rules: list[Object]) -> str:

@@ -32,6 +32,7 @@ GUARDED = {
     "mood rate": "10",
     "mood undo": "",
     "mood on": "",
+    "mood allow": "",
     "mood enable-analytics": "",
     "daemon": "",
     "service install": "",

@@ -86,6 +86,10 @@ class Hooked:
 
     def shell(self, command, output="", ok=True, **fields):
         """What the model is told along with a command's result."""
+        return context_of(self.ran(command, output, ok, **fields))
+
+    def ran(self, command, output="", ok=True, **fields):
+        """The whole answer to a command's result."""
         status = "" if ok else "\nExit Code: 1"
         event, tool, result = {
             "claude-code": ("PostToolUse", "Bash", {"tool_response": {"stdout": output, "stderr": ""}})
@@ -95,7 +99,7 @@ class Hooked:
             "gemini-cli": ("AfterTool", "run_shell_command", {"tool_response": {"llmContent": output + status}}),
             "pi": ("tool_result", "bash", {"output": output, "is_error": not ok}),
         }[self.host]
-        return context_of(self.send(event, tool_name=tool, tool_input={"command": command}, **result, **fields))
+        return self.send(event, tool_name=tool, tool_input={"command": command}, **result, **fields)
 
     def edit(self, path):
         event, tool, arguments = {

@@ -4,6 +4,10 @@ import json
 
 from pydantic_core import to_jsonable_python
 
+NO_STASH = {"never": {"command": "^git stash"}}
+VERIFY = {"after": {"path": "src/**"}, "then": {"command": "^bun run verify"}}
+VERIFY_BEFORE_PUSH = VERIFY | {"before": {"command": "^git push"}}
+
 
 def write_rule(box, id_, text, scope="user", folder="rules", **fields):
     """The path of a new rule file, written as a person might write it."""

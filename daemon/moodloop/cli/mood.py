@@ -44,7 +44,7 @@ class _OutOfTen(click.IntRange):
 @click.group(invoke_without_command=True)
 @click.pass_context
 def mood_command(context: click.Context) -> None:
-    """See a turn's reading, rate it, or pause recording.
+    """See a turn's reading, rate it, pause recording, or lift a block.
 
     Each command also works inside your agent, as /mood (in Codex, $mood), with no model call.
 
@@ -146,6 +146,31 @@ def on_command(prefix: str | None) -> None:
     """
     session_id = _set_recording(home_for_a_person(), prefix, on=True)
     say(f"Mood is on in session {session_id[:8]}.")
+
+
+@mood_command.command()
+@click.argument("rule_id", metavar="[ID]", required=False)
+@session_option
+def allow_command(rule_id: str | None, prefix: str | None) -> None:
+    """Lift the block of rule ID, or of all, in this session.
+
+    The rule still counts, and still blocks in other sessions. In a terminal, a session that has just been blocked
+    is taken as the latest.
+
+    \b
+    Example:
+      moodloop mood allow 4f2a
+    """
+    from moodloop.deliver.allowances import allow, blocking_rules, session_to_allow
+
+    home = home_for_a_person()
+    if not (rules := blocking_rules(home, rule_id)):
+        say("No rule blocks, so there is nothing to lift.")
+        return
+    session_id = (prefix is None and os.environ.get(SESSION_VARIABLE)) or session_to_allow(home, prefix)
+    allow(home, session_id, [rule.id for rule in rules])
+    lifted = f"Rule {rules[0].id} no longer blocks" if rule_id else "No rule blocks any longer"
+    say(f"{lifted} in session {session_id[:8]}. Tell the agent to go ahead.")
 
 
 @mood_command.command()

@@ -1,5 +1,6 @@
 """What a person can look at and change from inside a session: its readings, its ratings and whether to record."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -22,12 +23,12 @@ class SessionReadings:
     recorded: bool  # False when the readings are only the last two, kept for the footer
 
 
-def find_session(home: Home, prefix: str | None) -> str:
-    """The id that begins with `prefix`, or with none, that of the session with the latest turn."""
+def find_session(home: Home, prefix: str | None, also: Iterable[str] = ()) -> str:
+    """The id, known or in `also`, that begins with `prefix`. With none, that of the session with the latest turn."""
     live = footer_readings(home)
     with open_store(home) as store:
         if prefix is not None:
-            return store.find_session(prefix, [*live, *paused_sessions(home)])
+            return store.find_session(prefix, [*live, *paused_sessions(home), *also])
         latest = store.latest(Reading) + [readings[-1] for readings in live.values()]
     if not latest:
         raise MoodloopError("no session has been read yet; run `moodloop install` or `moodloop learn`")
