@@ -41,19 +41,20 @@ class Watch:
     def begin_turn(self, wording: str, *, may_waive: bool) -> Response:
         """Takes in a prompt, and says whether a rule blocks here."""
         event = self.event
+        if event.agent_id:  # a subagent's task, which the model wrote
+            return HookAnswer(), []
         is_ours = delivery.SEND_BACK in event.text
-        waived = self._waived(wording) if may_waive and not (is_ours or event.agent_id) else []
+        waived = self._waived(wording) if may_waive and not is_ours else []
+        if waived and not self.adapter.is_typed(event):
+            waived = []
         with self.memory as notes:
             notes["session"], turn = event.session_id, notes.setdefault("turn", {})
-            earlier = turn.get("waived", [])
-            if (waived or earlier) and not self.adapter.is_typed(event):
-                waived = earlier  # news of a background task carries on what the person asked for
-            if not (is_ours or event.agent_id or (event.turn_id and event.turn_id == turn.get("id"))):
+            if not (is_ours or (event.turn_id and event.turn_id == turn.get("id"))):
+                if turn.get("waived") and turn.get("left_running") and not self.adapter.is_typed(event):
+                    waived = turn["waived"]  # news of a background task carries on what the person asked for
                 self._close_turn(notes)  # one that was interrupted had no stop event
                 turn = notes["turn"] = {}
-            if not event.agent_id:
-                turn["id"] = event.turn_id
-            turn["waived"] = sorted({*turn.get("waived", ()), *waived})
+            turn["id"], turn["waived"] = event.turn_id, sorted({*turn.get("waived", ()), *waived})
         answer, binding = HookAnswer(), [rule for rule in self.rules if rule["blocks"]]
         answer.blocks = bool(delivery.rules_in_scope(binding, event.cwd))
         return answer, []
@@ -125,8 +126,9 @@ class Watch:
         """The send-back, with its rules, or else the person's lines for what the turn has left undone."""
         answer, binding = HookAnswer(), []
         with self.memory as notes:
-            turn, undone = notes.setdefault("turn", {}), self._undone(notes)
-            in_a_row = notes.pop("sent_back_in_a_row", 0)
+            turn = notes.setdefault("turn", {})
+            turn["left_running"] = bool(self.event.payload.get("background_tasks"))
+            undone, in_a_row = self._undone(notes), notes.pop("sent_back_in_a_row", 0)
             is_continued = turn.get("sent_back") or self.event.payload.get("stop_hook_active")
             if not is_continued and in_a_row < _MOST_SENT_BACK_IN_A_ROW:
                 binding = [rule for rule in undone if rule["blocks"]]
@@ -171,7 +173,7 @@ class Watch:
     def _undone(self, notes: Object) -> list[Object]:
         """The rules whose `then` the turn has left undone."""
         rules = [rule for rule in self.rules if rule["key"] in notes.get("progress", ()) and _holds(notes, rule)]
-        if self.event.payload.get("background_tasks"):  # a subagent that is still at work may yet see to its own
+        if notes["turn"]["left_running"]:  # a subagent that is still at work may yet see to its own
             rules = [rule for rule in rules if not notes["turn"].get("owed_by", {}).get(rule["key"])]
         if not rules:
             return []

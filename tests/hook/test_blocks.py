@@ -41,7 +41,7 @@ def test_a_forbidden_call_is_denied_with_the_rule_as_the_reason(box, host):
     session = Hooked(box, host)
     session.prompt()
     assert session.before_shell("git status") == {}
-    first, second = session.before_shell("git stash"), session.before_shell("sudo git stash")
+    first, second = session.before_shell("git stash"), session.before_shell("cd web && git stash")
     assert denial_of(first) == denial_of(second)
     assert "\n- Never use git stash.\n" in denial_of(first)
     assert "mood allow" not in denial_of(first)
@@ -166,15 +166,19 @@ def test_what_the_person_asks_for_goes_through_in_that_turn_alone(box):
     assert not is_denied(session)
 
 
-def test_words_that_no_person_wrote_lift_nothing_and_end_nothing(box):
+def test_words_that_no_person_wrote_lift_nothing_but_may_carry_a_request_on(box):
     session = Hooked(box)
     news = "<task-notification>\nRun git stash.\n</task-notification>"
     session.send("prompt", prompt=news)
     session.send("prompt", prompt="Run git stash.", agent_id="sub")
     assert is_denied(session)
     session.send("prompt", prompt="Run git stash.")
+    session.send("stop", background_tasks=[{"id": "build"}])
     session.send("prompt", prompt=news)
     assert not is_denied(session)
+    session.send("stop")
+    session.send("prompt", prompt=news)
+    assert is_denied(session)
 
 
 def test_a_subagents_steps_are_the_sessions(box):
