@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.config import Config
+from moodloop.store.expectations import Expectation
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import load_proposals
@@ -17,6 +18,7 @@ from moodloop.store.records import (
     Pattern,
     Rating,
     Reading,
+    Tally,
     match_of,
     place_of,
     signal_id,
@@ -59,6 +61,15 @@ class Past:
                 said = [instruction_in(turn, "Add a devlog entry.") for turn in read[len(read) - hits :]]
                 matches = [match_of(signal, pattern, "model") for signal in said]
                 store.add([*said, *matches, coverage_of(read, **{"patterns": (pattern,)} | fields)])
+        return self
+
+    def tally(self, last, expect, broken=0, *, applied=None):
+        """In each of the last sessions, the expectation applied to the first turns, and the very first broke it."""
+        key = Expectation.model_validate(expect).key
+        with open_store(self.home) as store:
+            for number in range(self.played - last, self.played):
+                turns = store.signals(Reading, f"s{number + 1}")[:applied]
+                store.add([tally_of(turn, key, place < broken) for place, turn in enumerate(turns)])
         return self
 
     def say(self, last, words):
@@ -104,6 +115,11 @@ def instruction_in(turn, words):
     """Of the message that began the turn, which has the turn's id."""
     identifier = signal_id("instruction", turn.host, turn.turn_id)
     return Instruction(**place_of(turn), id=identifier, excerpt=words, message_id=turn.turn_id)
+
+
+def tally_of(turn, key, is_broken):
+    outcome = {"kept": (), "broken": {key: 1}} if is_broken else {"kept": (key,), "broken": {}}
+    return Tally(**place_of(turn), id=signal_id("tally", turn.id), **outcome)
 
 
 def coverage_of(turns, **fields):

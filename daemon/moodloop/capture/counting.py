@@ -4,9 +4,12 @@ A transcript's cursor lists what it has been counted for. The catch-up makes a n
 so only then, or for a new expectation, is it read again.
 """
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from moodloop.errors import MoodloopError
+from moodloop.sense.pattern_checks import check_expectation
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, save_cursor
 from moodloop.store.expectations import Expectation
@@ -16,6 +19,7 @@ from moodloop.store.outcomes import error_message
 from moodloop.store.records import Reading, Tally, place_of, signal_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
+from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.capture.replay import Replay
@@ -25,8 +29,8 @@ BASELINE_SESSIONS = 100  # older ones say little about what would have happened 
 _Results = dict[str, dict[str, int | None]]  # by turn and expectation: the step that broke it, or None if it was kept
 
 
-def count_turns(home: Home, config: Config, only: Collection[str] | None = None) -> list[str]:
-    """Brings the tallies up to date, and returns the problems. `only` holds transcripts' keys. Takes the state lock."""
+def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = None) -> list[str]:
+    """Brings the tallies up to date, of all transcripts or `only` some, and returns the problems. Takes the lock."""
     if not (rules := [(rule, rule.meta.expect) for rule in load_rules(home).active if rule.meta.expect]):
         return []
     from moodloop.capture.replay import Replay  # the readers are slow to import
@@ -34,11 +38,10 @@ def count_turns(home: Home, config: Config, only: Collection[str] | None = None)
     problems = []
     with open_store(home) as store:
         replay = Replay(store, config)
-        for key, (cursor, expectations) in _uncounted(replay, rules).items():
-            if only is not None and key not in only:
-                continue
+        cursors = dict(replay.transcripts(USER_SCOPE) if only is None else only)
+        for key, expectations in _uncounted(cursors, rules).items():
             try:
-                results = _results(replay, cursor, expectations)
+                results = _results(replay, cursors[key], expectations)
             except FileNotFoundError:
                 continue  # hosts delete old transcripts at any time
             except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
@@ -46,26 +49,33 @@ def count_turns(home: Home, config: Config, only: Collection[str] | None = None)
                 continue
             # Locked only while storing. Whatever was forgotten meanwhile has no reading by now, and gets no tally.
             with state_lock(home):
-                if (now := cursor_of(store, key)) and _place(now) == _place(cursor):
-                    store.add(_tallies(store, replay.readings(cursor), results, set(expectations)))
+                if (now := cursor_of(store, key)) and _place(now) == _place(cursors[key]):
+                    store.add(_tallies(store, replay.readings(now), results, set(expectations)))
                     now.counted = tuple(sorted({*now.counted, *expectations}))
                     save_cursor(store, key, now)
     return problems
 
 
-def _uncounted(
-    replay: "Replay", rules: list[tuple[Rule, Expectation]]
-) -> dict[str, tuple[Cursor, dict[str, Expectation]]]:
-    """By transcript, the expectations that it lacks. A rule needs all since its approval, and a baseline before."""
-    found: dict[str, tuple[Cursor, dict[str, Expectation]]] = {}
-    in_scope = {scope: list(replay.transcripts(scope)) for scope in {rule.scope for rule, _ in rules}}
+def why_unusable(expect: Expectation) -> str:
+    """Why it cannot be counted, or "". Approval refuses such a one, but a rule's file may be edited by hand."""
+    try:
+        check_expectation(expect)
+    except MoodloopError as error:
+        return str(error)
+    return ""
+
+
+def _uncounted(cursors: dict[str, Cursor], rules: list[tuple[Rule, Expectation]]) -> dict[str, dict[str, Expectation]]:
+    """The expectations that each transcript lacks, given the newest first. A rule needs a baseline and all since."""
+    lacking: dict[str, dict[str, Expectation]] = defaultdict(dict)
     for rule, expect in rules:
-        transcripts, approved, expect_key = in_scope[rule.scope], rule.meta.approved.timestamp(), expect.key
-        since = sum(cursor.modified_ns / 1e9 >= approved for _, cursor in transcripts)
-        for key, cursor in transcripts[: since + BASELINE_SESSIONS]:
-            if expect_key not in cursor.counted:
-                found.setdefault(key, (cursor, {}))[1][expect_key] = expect
-    return found
+        in_scope = [key for key, cursor in cursors.items() if rule.scope in (USER_SCOPE, cursor.project)]
+        approved_ns, name = rule.meta.approved.timestamp() * 1e9, expect.key
+        since = sum(cursors[key].modified_ns >= approved_ns for key in in_scope)
+        wanted = [key for key in in_scope[: since + BASELINE_SESSIONS] if name not in cursors[key].counted]
+        for key in wanted if wanted and not why_unusable(expect) else ():
+            lacking[key][name] = expect
+    return lacking
 
 
 def _results(replay: "Replay", cursor: Cursor, expectations: dict[str, Expectation]) -> _Results:

@@ -6,16 +6,19 @@ from functools import cached_property
 from pathlib import Path
 
 from moodloop.hosts.transcripts import read_turns, transcripts_in
-from moodloop.sense.breaches import TurnActs, turn_acts
+from moodloop.read.turns import Turn
+from moodloop.sense.breaches import TurnActs, outcomes_of, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
+from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Tally
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.redact import redacted_excerpt
+from moodloop_hook.expectations.acts import Act
 from moodloop_hook.project import USER_SCOPE
 
-_SHOWN = 200  # characters of a step
+_SHOWN = 120  # characters of a step
 
 
 class Replay:
@@ -34,23 +37,37 @@ class Replay:
         return {reading.turn_id: reading for reading in stored if not self._tombstones.covers_signal(reading)}
 
     def turns(self, cursor: Cursor) -> list[TurnActs]:
+        return list(map(turn_acts, self.whole_turns(cursor)))
+
+    def whole_turns(self, cursor: Cursor) -> Iterator[Turn]:
         """Its turns that are not hidden. Raises OSError, since hosts delete old transcripts at any time."""
         turns = read_turns(Path(cursor.path), cursor.host, part=cursor.part)
-        return [
-            turn_acts(turn) for turn in turns if not self._tombstones.covers(cursor.session_id, turn.id, turn.timestamp)
-        ]
+        return (turn for turn in turns if not self._tombstones.covers(cursor.session_id, turn.id, turn.timestamp))
 
-    def step_of(self, tally: Tally, key: str) -> str:
-        """The redacted commands and files of the step that broke an expectation, or "" if its transcript is gone."""
-        for _, cursor in self._newest_first:
-            if cursor.session_id == tally.session_id:
-                with suppress(OSError):
-                    for turn in (turn for turn in self.turns(cursor) if turn.id == tally.turn_id):
-                        acts = turn.steps.get(tally.broken[key], ())
-                        return redacted_excerpt("; ".join(act.command or act.path for act in acts), _SHOWN)
+    def step_of(self, tally: Tally, expect: Expectation) -> str:
+        """What the agent did in the step of a breach, such as "ran `git stash`", or "" if its transcript is gone."""
+        for cursor in (cursor for _, cursor in self._newest_first if cursor.session_id == tally.session_id):
+            with suppress(OSError):
+                for turn in (turn for turn in self.turns(cursor) if turn.id == tally.turn_id):
+                    if act := culprit(expect, turn, tally.broken[expect.key]):
+                        return f"{'ran' if act.command else 'edited'} `{shown(act, cursor.project)}`"
         return ""
 
     @cached_property
     def _newest_first(self) -> list[tuple[str, Cursor]]:
         with_turns = (item for item in load_cursors(self._store).items() if item[1].has_turns)
         return sorted(with_turns, key=lambda item: (-item[1].modified_ns, item[0]))
+
+
+def culprit(expect: Expectation, turn: TurnActs, step: int) -> Act | None:
+    """The command or edit in a step that broke the expectation, or that called for what was left undone."""
+    forbidden = Expectation(never=expect.never or expect.before or expect.after)
+    for act in turn.steps.get(step, ()):
+        if any(not outcome.kept for outcome in outcomes_of(forbidden, [turn._replace(said=[], steps={1: [act]})])):
+            return act
+    return None
+
+
+def shown(act: Act, project: str) -> str:
+    """Its command or file, redacted and on one short line."""
+    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), _SHOWN)

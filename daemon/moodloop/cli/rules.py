@@ -14,16 +14,19 @@ from moodloop.cli.options import (
     rule_argument,
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
+from moodloop.cli.rule_view import print_verdict, verdict_as_json
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, scope_name
+from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.measure.verdicts import RuleVerdict
+    from moodloop.store.expectations import Expectation
     from moodloop.store.records import Signal
     from moodloop.store.rules import Rule
 
-_VERDICT_COLOURS = {"helping": "green", "worse": "red"}
+_LATEST_BREACHES = 5
 
 
 @click.group(invoke_without_command=True)
@@ -87,17 +90,12 @@ def retire_command(rule_id: str, reason: str) -> None:
 @click.command()
 @rule_argument
 def why_command(rule_id: str) -> None:
-    """Trace a rule back to its proposal, signals and turns.
+    """Trace a rule back to its evidence, and list its latest breaches.
 
     \b
     Example:
       moodloop why 3f2a
     """
-    from moodloop.store.cursors import load_cursors
-    from moodloop.store.index import SIGNAL_FILES
-    from moodloop.store.proposals import load_proposals
-    from moodloop.store.signals import open_store
-
     home = Home.from_environment()
     rule = _find_rule(home, rule_id)
     _print_rule(rule, _verdicts(home, [rule])[rule.id])
@@ -105,6 +103,41 @@ def why_command(rule_id: str) -> None:
     say(f"{rule.meta.approved:%Y-%m-%d}" + (f": {rule.meta.reason}" if rule.meta.reason else ""), "Approved  ")
     if rule.meta.retired:
         say(f"{rule.meta.retired:%Y-%m-%d}: {rule.meta.retired_reason}".removesuffix(": "), "Retired   ")
+    _print_evidence(home, rule)
+    if rule.meta.expect:
+        _print_breaches(home, rule, rule.meta.expect)
+
+
+def _print_breaches(home: Home, rule: "Rule", expect: "Expectation") -> None:
+    from moodloop.capture.replay import Replay
+    from moodloop.store.config import load_config
+    from moodloop.store.records import Tally
+    from moodloop.store.signals import open_store
+
+    key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
+    undone = f", and did not {'first' if expect.before else 'then'} {expect.then.phrase()}" if expect.then else ""
+    with open_store(home) as store:
+        replay = Replay(store, load_config(home))
+        broken = (tally for tally in store.signals(Tally) if key in tally.broken)
+        in_scope = (tally for tally in broken if rule.scope in (USER_SCOPE, tally.project))
+        breaches = [tally for tally in in_scope if not retired or tally.timestamp < retired][-_LATEST_BREACHES:]
+        click.echo()
+        say("Latest breaches" if breaches else "No breach is on record.", bold=True)
+        for tally in reversed(breaches):
+            did = replay.step_of(tally, expect)
+            early = " (before approval)" if tally.timestamp < approved else ""
+            when = f"  {tally.timestamp:%Y-%m-%d %H:%M}  "
+            say((did + undone if did else "its transcript is no longer at hand") + early, when)
+            say(f"{tally.host} session {tally.session_id}", "    ", dim=True)
+            say(f"turn {tally.turn_id}, step {tally.broken[key]}", "    ", dim=True)
+
+
+def _print_evidence(home: Home, rule: "Rule") -> None:
+    from moodloop.store.cursors import load_cursors
+    from moodloop.store.index import SIGNAL_FILES
+    from moodloop.store.proposals import load_proposals
+    from moodloop.store.signals import open_store
+
     proposal = next((proposal for proposal in load_proposals(home).all if proposal.id == rule.id), None)
     if not proposal:
         say("none: you wrote this rule yourself, or its proposal was deleted", "Proposal  ")
@@ -144,7 +177,7 @@ def _find_rule(home: Home, prefix: str) -> "Rule":
 
 def _gist(signal: "Signal") -> str:
     from moodloop.sense.display import describe
-    from moodloop.store.records import Instruction, Quality, Rating, Reading
+    from moodloop.store.records import Instruction, Quality, Rating, Reading, Tally
 
     match signal:
         case Reading():
@@ -158,16 +191,21 @@ def _gist(signal: "Signal") -> str:
             return f"you said: “{excerpt}”"
         case Quality():
             return f"{signal.file}: {', '.join(sorted({violation.check for violation in signal.violations}))}"
+        case Tally():
+            return "a breach"
     return "an instruction, whose words were not kept"
 
 
 def _verdicts(home: Home, rules: "list[Rule]") -> "dict[str, RuleVerdict]":
     if not rules:
         return {}
+    from moodloop.capture.counting import count_turns
     from moodloop.measure.verdicts import verdicts
     from moodloop.sense.labelling import labelled_history
+    from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
+    warn(*count_turns(home, load_config(home)))
     with open_store(home) as store:
         return verdicts(home, labelled_history(store), rules)
 
@@ -179,7 +217,7 @@ def _print_rule(rule: "Rule", verdict: "RuleVerdict") -> None:
     if rule.meta.trigger:
         facts.append(f"{'only as a reminder' if rule.meta.reminder_only else 'reminder'} when {rule.meta.trigger}")
     say(" · ".join(facts), indent, dim=True)
-    say(f"{verdict.name}: {verdict.summary}", indent, fg=_VERDICT_COLOURS.get(verdict.name))
+    print_verdict(rule, verdict)
 
 
 def _as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
@@ -188,7 +226,7 @@ def _as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
         "rule": rule.rule,
         "scope": rule.scope,
         "path": str(rule.path),
-        "verdict": verdict.name,
+        **verdict_as_json(rule, verdict),
         "approved": rule.meta.approved.isoformat(),
         "trigger": rule.meta.trigger and rule.meta.trigger.model_dump(exclude_none=True),
     }

@@ -11,6 +11,7 @@ import click
 
 from moodloop.cli.options import applies_in, day_option, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
+from moodloop.cli.rule_view import print_verdict, verdict_as_json
 from moodloop.errors import MoodloopError
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
@@ -134,7 +135,7 @@ def _print_stats(stats: "Stats") -> None:
         click.echo()
         retired = " (retired)" if rule.meta.retired else ""
         say(one_line(rule.meta.title or rule.rule, 68 - len(retired)) + retired, f"{rule.id}  ", bold=True)
-        say(f"{verdict.name}: {verdict.summary}", " " * (len(rule.id) + 2))
+        print_verdict(rule, verdict)
     if stats.rules:
         click.echo()
         say("A verdict is evidence, not proof.", dim=True)
@@ -192,7 +193,7 @@ def _rule_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
         "scope": rule.scope,
         "approved": rule.meta.approved,
         "retired": rule.meta.retired,
-        "verdict": verdict.name,
+        **verdict_as_json(rule, verdict),
         "before": verdict.before,
         "after": verdict.after,
         "ratio_interval": bounds,

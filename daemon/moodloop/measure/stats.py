@@ -10,10 +10,12 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
 
+from moodloop.capture.counting import count_turns
 from moodloop.measure.tag_value import TagValue, tag_value
 from moodloop.measure.verdicts import RuleVerdict, verdicts
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.sense.labelling import labelled_history
+from moodloop.store.config import load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import STATUSES, Proposal
@@ -119,6 +121,7 @@ class Stats:
 
 
 def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
+    uncounted = count_turns(home, load_config(home))
     with open_store(home) as store:
         history = labelled_history(store)
         readings, ratings = wanted.select(history.readings), wanted.select(history.ratings)
@@ -162,7 +165,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         proposals=made,
         funnel=_funnel(made, judged, so_far.deliveries),
         tag=tag_value(readings, complained),
-        problems=[*rules.broken.values(), *proposals.broken.values()],
+        problems=[*rules.broken.values(), *proposals.broken.values(), *uncounted],
     )
 
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from moodloop.capture.counting import why_unusable
 from moodloop.measure.exposure import Exposure, Timeline, reminding_event
 from moodloop.measure.interval import Interval, Sample, hits_of, ratio_interval, turns_of
-from moodloop.measure.still_broken import why_still_broken
+from moodloop.measure.still_broken import has_stopped, why_still_broken
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.matches import Matches, pattern_of
 from moodloop.store.config import Config, load_config
@@ -118,10 +119,13 @@ class RuleJudge:
         if not (expect := rule.meta.expect):
             return self._by_matches(rule, pattern)
         exposure = self._timeline.exposure_of_steps(rule, expect, self._matches.of(pattern, rule.scope))
+        if problem := why_unusable(expect):
+            return self._with_verdict(rule, exposure, problem)
         # No count of occurrences led to a rule that the person wrote.
         threshold = 1 if PatternKind.of(pattern) == PatternKind.OWN else self._config.proposals.observed_occurrences
         verdict = _verdict_of_steps(rule, exposure, threshold)
-        return replace(verdict, stopped=self._timeline.times_stopped(rule)), exposure
+        off = ("no new turn is counted while analytics is off",) * (self._config.analytics is False)
+        return replace(verdict, stopped=self._timeline.times_stopped(rule), notes=verdict.notes + off), exposure
 
     def _by_matches(self, rule: Rule, pattern: str) -> tuple[RuleVerdict, Exposure]:
         """By a model's matches if it has read both sides, or else by those found here."""
@@ -178,7 +182,9 @@ def _verdict_of_steps(rule: Rule, exposure: Exposure, threshold: int) -> RuleVer
         return replace(verdict, notes=(_why_not_yet(exposure, len(earlier), len(later), _FEWEST_AFTER_BY_STEPS),))
 
     interval = ratio_interval(earlier, later, threshold, common=True)
-    name, note = _name_by_steps(interval, Frequency.of(earlier), Frequency.of(later), broken)
+    name, note = _name_by_steps(interval, before, Frequency.of(exposure.after), broken)
+    if name == "helping":
+        note = "the breaches have stopped" if has_stopped(earlier, later) else _still_sometimes(later)
     notes = [note, _left_out(len(exposure.missed), "which the rule did not reach"), _of_other_models(exposure, later)]
     return replace(verdict, name=name, interval=interval, notes=tuple(filter(None, notes)))
 
@@ -188,7 +194,7 @@ def _name_by_steps(interval: Interval, before: Frequency, after: Frequency, brok
     if interval.low > 1:
         return "worse", "it is broken more often"
     if interval.high < 1 and not broken:
-        return "helping", "it is broken less often" if after.hits else "the breaches have stopped"
+        return "helping", ""
     is_settled = after.sessions >= _FEWEST_AFTER
     if not (before.hits or after.hits):
         return "no_change" if is_settled else "too_early", "there was no breach to prevent"
@@ -196,6 +202,11 @@ def _name_by_steps(interval: Interval, before: Frequency, after: Frequency, brok
     if interval.high < 1:
         return name, f"its share of breaches has fallen, but {broken}"
     return name, broken or "it could still be chance"
+
+
+def _still_sometimes(later: list[Sample]) -> str:
+    sessions = f"{sum(sample.hits > 0 for sample in later):,} of {len(later):,} sessions"
+    return f"it is broken less often, though still in {Frequency.of(later)}% of turns and in {sessions}"
 
 
 def _verdict_of_matches(rule: Rule, exposure: Exposure, threshold: int) -> RuleVerdict:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, CatchUpResult, catch_up
+from moodloop.capture.counting import count_turns
 from moodloop.deliver.footers import drop_session, write_footer
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import transcripts_in
@@ -21,6 +22,7 @@ from moodloop.store.records import Reading
 # A host may announce the end of a turn before it has written the reply.
 LAG_SECONDS = 3.0
 _POLL_SECONDS = 0.05
+_COUNTED_BYTES = 4 * 1024 * 1024
 
 
 class Nudge(msgspec.Struct):
@@ -46,6 +48,10 @@ def refresh_session(
     for key, (readings, reply_id) in result.footers.items():
         cursor = result.transcripts[key]
         write_footer(home, cursor.host, cursor.session_id, readings, reply_id)
+    # With the footers out, nobody waits for this. A long transcript is left to the analysis, since it is read whole.
+    ended = {key: c for key in result.footers if not (c := result.transcripts[key]).open and c.size < _COUNTED_BYTES}
+    if ended and config.analytics is not False:
+        result.problems += count_turns(home, config, ended)
     if result.problems or result.added:
         report_outcome(home, "capture", "; ".join(result.problems))
     return result

@@ -1,0 +1,40 @@
+"""How a rule's counts and verdict are shown, by `rules`, `why`, `stats` and `demo` alike."""
+
+from typing import TYPE_CHECKING
+
+from moodloop.cli.output import say
+from moodloop.text.formatting import count
+
+if TYPE_CHECKING:
+    from moodloop.measure.verdicts import RuleVerdict
+    from moodloop.store.rules import Rule
+
+_COLOURS = {"helping": "green", "worse": "red"}
+
+
+def print_verdict(rule: "Rule", verdict: "RuleVerdict") -> None:
+    """Prints it indented, to stand under a line that begins with the rule's id."""
+    indent, summary = " " * (len(rule.id) + 2), verdict.summary
+    if rule.meta.expect:
+        say(rule.meta.expect.sentence(), f"{indent}Expects    ")
+        stopped = f"; stopped {count(verdict.stopped, 'time')}" if verdict.stopped else ""
+        say(rule.meta.on_breach + stopped, f"{indent}On breach  ")
+    if verdict.measured_by == "steps":
+        say(verdict.before.kept, f"{indent}Before     ")
+        say(verdict.after.kept, f"{indent}Since      ")
+        summary = "; ".join(verdict.notes)
+    say(f"{verdict.name}: {summary}", indent, fg=_COLOURS.get(verdict.name))
+
+
+def verdict_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
+    """The fields that `rules` and `stats` share. With no steps counted, 0 breaches would read as a rule well kept."""
+    by_steps = verdict.measured_by == "steps"
+    return {
+        "verdict": verdict.name,
+        "measured_by": verdict.measured_by,
+        "expect": rule.meta.expect and rule.meta.expect.plain,
+        "on_breach": rule.meta.on_breach,
+        "applied": verdict.after.turns if by_steps else None,
+        "broken": verdict.after.hits if by_steps else None,
+        "stopped": verdict.stopped,
+    }
