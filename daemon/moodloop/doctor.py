@@ -13,12 +13,13 @@ from typing import Literal
 from moodloop.errors import MoodloopError
 from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
 from moodloop.hosts.transcripts import READERS, find_transcripts
+from moodloop.install.blocking import has_hook, missing_step, needs_hook
 from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
 from moodloop.install.receipts import receipt_file
 from moodloop.model.ask import check_settings
 from moodloop.resources import PACKAGE
 from moodloop.rules.budget import RULE_BUDGET, check_size, fullest, used
-from moodloop.sense.pattern_checks import check_trigger
+from moodloop.sense.pattern_checks import check_expectation, check_trigger
 from moodloop.store.config import Config, load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.files import modified
@@ -90,7 +91,7 @@ def _check_hosts(home: Home, tagged: Sequence[Reading]) -> Iterator[Diagnosis]:
 
 def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Diagnosis]:
     install = f"moodloop install {host.name}"
-    edits = installer(host).edits()
+    edits = installer(host).edits(blocking=has_hook(host))
     clear_up_killed_run(home, edits)
     missing = changes_to_install(edits)
     hooks = next(edit for edit in edits if edit.essential)
@@ -105,12 +106,23 @@ def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Dia
         yield Diagnosis(host.name, "warning", detail, install)
     elif not obstacles:
         yield Diagnosis(host.name, "ok", "connected")
+    yield from _check_blocks(host, load_rules(home).active)
 
     since = modified(receipt_file(home, hooks.path.resolve())) or modified(hooks.path) or datetime.now(UTC)
     fix = obstacles[0][1] if obstacles else f"run `{install}`, then restart {host.title}"
     yield _check_events(home, host, since, fix)
     if replies := [reading for reading in readings if reading.timestamp >= since and not reading.headless]:
         yield _check_tags(host, replies)
+
+
+def _check_blocks(host: Host, rules: list[Rule]) -> Iterator[Diagnosis]:
+    name = f"{host.name} blocks"
+    if waiting := [rule for rule in rules if missing_step(host, rule)]:
+        detail = f"{count(len(waiting), 'rule')} ({', '.join(rule.id for rule in waiting)}) cannot deny a call yet"
+        yield Diagnosis(name, "warning", detail, missing_step(host, waiting[0]))
+    elif has_hook(host) and not any(needs_hook(host, rule) for rule in rules):
+        detail = "a hook still runs before tool calls, though no rule needs it now"
+        yield Diagnosis(name, "warning", detail, f"`moodloop install {host.name}` takes it out")
 
 
 def _check_events(home: Home, host: Host, connected: datetime, fix: str) -> Diagnosis:
@@ -255,6 +267,10 @@ def _faults(rule: Rule) -> Iterator[str]:
         check_size(rule.rule)
         if rule.meta.trigger:
             check_trigger(rule.meta.trigger)
+        if rule.meta.expect:
+            check_expectation(rule.meta.expect)
+        elif rule.meta.on_breach == "block":
+            yield "it has `on_breach: block` but no `expect`, so it blocks nothing"
     except MoodloopError as error:
         yield str(error)
 

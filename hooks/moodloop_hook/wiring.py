@@ -29,6 +29,15 @@ def hook_groups(host: str) -> dict[str, dict[str, object]]:
     return groups
 
 
+def blocking_groups(host: str) -> dict[str, dict[str, object]]:
+    """The same for the further group that is there only while a rule needs it to deny calls."""
+    adapter = load_adapter(host)
+    if not adapter.BLOCKING_EVENT:
+        return {}
+    name, matcher = adapter.BLOCKING_EVENT
+    return {name: {"matcher": matcher, "hooks": [adapter.handler("call", hook_command(host), _USUAL_SECONDS)]}}
+
+
 def hook_command(host: str) -> str:
     """A shell command that takes a payload on stdin and always succeeds.
 

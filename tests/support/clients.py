@@ -39,6 +39,7 @@ class Client:
     interactive: tuple[str, ...] = ()
     ready: str  # on the screen once a prompt can be typed
     shell_tool: tuple[str, str]  # the tool's name, and that of its argument
+    write_tool: tuple[str, str]  # the same for the tool that writes a file, and its path
 
     def __init__(self, box, server):
         self.box, self.server = box, server
@@ -51,6 +52,11 @@ class Client:
         """The reply with which the model runs a shell command."""
         name, argument = self.shell_tool
         return Reply(text, name, {argument: command})
+
+    def write_file(self, name, text):
+        """The reply with which the model writes a file of the project."""
+        tool, argument = self.write_tool
+        return Reply("", tool, {argument: str(self.box.project / name), "content": text})
 
     def ask(self, prompt, *options, cwd=None):
         """One headless session, from start to end."""
@@ -93,6 +99,7 @@ class ClaudeCode(Client):
     headless = (*interactive, "-p")
     ready = "accept edits on"
     shell_tool = ("Bash", "command")
+    write_tool = ("Write", "file_path")
 
     def configure(self):
         quiet = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
@@ -116,6 +123,16 @@ class Codex(Client):
     def shell(self, command, text=""):
         """The default model reaches its tools through JavaScript."""
         return Reply(text, "exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))")
+
+    def write_file(self, name, text):
+        lines = [
+            "*** Begin Patch",
+            f"*** Add File: {name}",
+            *(f"+{line}" for line in text.splitlines()),
+            "*** End Patch",
+        ]
+        patch = json.dumps("\n".join(lines))
+        return Reply("", "exec", f"text(await tools.apply_patch({patch}))")
 
     def configure(self):
         self.box.env["SCRIPTED_KEY"] = KEY
@@ -142,6 +159,7 @@ class Pi(Client):
     headless = ("-p",)
     ready = "scripted-1"
     shell_tool = ("bash", "command")
+    write_tool = ("write", "path")
 
     def configure(self):
         self.box.env |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
@@ -158,6 +176,7 @@ class GeminiCli(Client):
     headless = (*interactive, "-p")
     ready = "Type your message"
     shell_tool = ("run_shell_command", "command")
+    write_tool = ("write_file", "file_path")
 
     def configure(self):
         self.box.env |= {"GOOGLE_GEMINI_BASE_URL": self.server.url, "GEMINI_API_KEY": KEY}

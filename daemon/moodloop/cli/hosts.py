@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from moodloop.hosts import CLIENT_BACKENDS, HOSTS, INSTALL_ORDER, Host, detected
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
 from moodloop_hook.project import checkout_of
+
+if TYPE_CHECKING:
+    from moodloop.store.rules import Rule
 
 HOST_NAMES = [host.name for host in INSTALL_ORDER]
 
@@ -138,10 +142,28 @@ def export_command(hosts: list[Host], project: Path) -> None:
         say(f"{title} was left out, and still gets the rules from the hook: {reason}.")
 
 
-def any_connected() -> bool:
+def connected_hosts() -> list[Host]:
     from moodloop.install.changes import is_connected
 
-    return any(is_connected(installer(host).edits()) for host in INSTALL_ORDER)
+    return [host for host in INSTALL_ORDER if is_connected(installer(host).edits())]
+
+
+def any_connected() -> bool:
+    return bool(connected_hosts())
+
+
+def say_when_block_holds(home: Home, rule: "Rule") -> None:
+    """Says where a rule that blocks cannot do so yet, and what to do about it. Silent if there is no such place."""
+    from moodloop.install.blocking import blocks, missing_step
+
+    if not blocks(rule):
+        return
+    if not (hosts := connected_hosts()):
+        say("The block cannot take effect until `moodloop install` has connected an agent.")
+    for host in hosts:
+        steps = [missing_step(host, rule)] if missing_step(host, rule) else []
+        for step in steps or [f"{problem}; {fix}" for problem, fix in installer(host).obstacles()]:
+            say(f"The block cannot take effect in {host.title} yet: {step}.")
 
 
 def say_when_rules_arrive() -> None:

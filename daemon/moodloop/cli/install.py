@@ -5,10 +5,12 @@ from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.hosts import Host, detected_hosts, installer
-from moodloop.install.changes import Change, changes_to_install, clear_up_killed_run, has_ours, install
+from moodloop.install.blocking import edits_for, has_hook
+from moodloop.install.changes import Change, changes_to_install, clear_up_killed_run, has_ours, install, is_connected
 from moodloop.privacy.analytics import set_analytics
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
+from moodloop.store.rules import load_rules
 
 
 def run_install(home: Home, hosts: list[Host], yes: bool, analytics: bool | None) -> None:
@@ -27,11 +29,16 @@ def run_install(home: Home, hosts: list[Host], yes: bool, analytics: bool | None
         confirm("\nGo ahead?", default=True)
         plan = _plan(home, hosts)  # a running host may have saved its settings meanwhile
 
+    unguarded = [host for host in hosts if is_connected(installer(host).edits()) and not has_hook(host)]
     install(home, [change for changes in plan.values() for change in changes])
     set_analytics(home, on=recording)
     say("\nConnected.", bold=True)
     for host in hosts:
-        _show_next_step(host, changed=bool(plan[host.title]))
+        step = installer(host).NEXT_STEP if plan[host.title] else ""
+        if host in unguarded and has_hook(host):
+            first = installer(host).AFTER_NEW_HOOK
+            step = f"for blocks to take effect, {first}." if first else "blocks take effect from now on."
+        _show_next_step(host, step)
     say("`moodloop doctor` checks the connection, and `moodloop uninstall` undoes it.")
     if recording and not yes:
         offer_after_install(home, config)
@@ -39,9 +46,10 @@ def run_install(home: Home, hosts: list[Host], yes: bool, analytics: bool | None
 
 def _plan(home: Home, hosts: list[Host]) -> dict[str, list[Change]]:
     """The changes that each host needs, by its title."""
+    rules = load_rules(home).active
     try:
         clear_up_killed_run(home, [edit for host in hosts for edit in installer(host).edits()])
-        return {host.title: changes_to_install(installer(host).edits()) for host in hosts}
+        return {host.title: changes_to_install(edits_for(host, rules)) for host in hosts}
     except MoodloopError as error:
         raise MoodloopError(f"{error}. Nothing was changed.") from error
 
@@ -76,9 +84,9 @@ def _show_recording(home: Home, config: Config, recording: bool) -> None:
         say(line, "  - ")
 
 
-def _show_next_step(host: Host, changed: bool) -> None:
-    if changed:
-        say(f"{host.title}: {installer(host).NEXT_STEP}", "  - ")
+def _show_next_step(host: Host, step: str) -> None:
+    if step:
+        say(f"{host.title}: {step}", "  - ")
     for problem, fix in installer(host).obstacles():
         say(f"{host.title}: {problem}; {fix}.", "  - ")
     for edit in installer(host).edits():

@@ -42,9 +42,13 @@ class Host(NamedTuple):
 
 class Installer(Protocol):
     NEXT_STEP: str  # what the person does after install
+    AFTER_NEW_HOOK: str  # what they do, if anything, for a hook that was added later to run
 
-    def edits(self) -> list[Any]:
-        """The changes to the host's files that connect it: from `moodloop.install.edits`, and one of them essential."""
+    def edits(self, blocking: bool = False) -> list[Any]:
+        """The changes to the host's files that connect it: from `moodloop.install.edits`, and one of them essential.
+
+        With `blocking`, they include the adapter's `BLOCKING_EVENT`.
+        """
 
     def obstacles(self) -> list[tuple[str, str]]:
         """Whatever keeps the installed hooks from running, each with its fix."""

@@ -1,7 +1,7 @@
 """The kinds of change that install makes to a host's files, each with its inverse."""
 
 import json
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from moodloop.install import json_text
 from moodloop.read.values import mapping
 from moodloop.store.files import read_text
 from moodloop_hook import wiring
+from moodloop_hook.hosts import load_adapter
 
 SIGNATURE = "Written by `moodloop install`"  # in every file that is wholly ours
 
@@ -47,9 +48,17 @@ def command_files(templates: Path, folder: Path) -> list[InstallEdit]:
     ]
 
 
-def hooks_edit(path: Path, host: str, *, comments: bool = False) -> InstallEdit:
+def hooks_edit(path: Path, host: str, blocking: bool, *, comments: bool = False) -> InstallEdit:
     """An edit that puts the host's hooks into a JSON file of the person's, in which the host may allow `comments`."""
-    return InstallEdit(path, "hooks", lambda text: _add_hooks(text, host, comments), _remove_hooks)
+    what = "hooks (one runs before tool calls, since a rule blocks)" if blocking else "hooks"
+    if not blocking and has_blocking_hook(path, host):
+        what = "hooks (less one before tool calls, which no rule needs now)"
+    return InstallEdit(path, what, lambda text: _add_hooks(text, host, blocking, comments), _remove_hooks)
+
+
+def has_blocking_hook(path: Path, host: str) -> bool:
+    events = mapping(read_settings(path).get("hooks")).items()
+    return any(_is_blocking(host, event, groups[at]) for event, groups in events for at, _ in our_handlers(groups))
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -60,17 +69,20 @@ def read_settings(path: Path) -> dict[str, Any]:
         return {}
 
 
-def _add_hooks(text: str, host: str, comments: bool) -> str:
+def _add_hooks(text: str, host: str, blocking: bool, comments: bool) -> str:
     """The settings with our hooks appended, or updated where they stand: a host may trust a hook by its position."""
     text = text if text.strip() else "{}\n"
     parse_settings(text, comments=comments)
-    wanted: dict[str, Any] = wiring.hook_groups(host)
-    text = _remove_hooks(text, but=wanted)
-    for event, group in wanted.items():
+    wanted: dict[tuple[str, bool], Any] = {(event, False): group for event, group in wiring.hook_groups(host).items()}
+    if blocking:
+        wanted |= {(event, True): group for event, group in wiring.blocking_groups(host).items()}
+    text = _remove_hooks(text, keeps=lambda event, group: (event, _is_blocking(host, event, group)) in wanted)
+    for (event, is_blocking), group in wanted.items():
         groups = json_text.parse(text).get("hooks", {}).get(event, [])
         if not isinstance(groups, list):
             raise MoodloopError(f'"hooks"."{event}" must be a list')
-        match next(our_handlers(groups), None):
+        present = (at for at in our_handlers(groups) if _is_blocking(host, event, groups[at[0]]) == is_blocking)
+        match next(present, None):
             case None:
                 text = json_text.put(text, ("hooks", event, len(groups)), group)
             case number, _ if len(groups[number]["hooks"]) == 1:
@@ -80,12 +92,17 @@ def _add_hooks(text: str, host: str, comments: bool) -> str:
     return text
 
 
-def _remove_hooks(text: str, but: Container[str] = ()) -> str:
+def _is_blocking(host: str, event: str, group: dict[str, Any]) -> bool:
+    """Whether a group of ours is the one for denying calls. Its event may have another."""
+    return (event, group.get("matcher")) == load_adapter(host).BLOCKING_EVENT
+
+
+def _remove_hooks(text: str, keeps: Callable[[str, dict[str, Any]], bool] = lambda event, group: False) -> str:
     """Takes out our handlers, and each group or list that held nothing else."""
     if wiring.MARKER not in text:
         return text
     for event, groups in parse_settings(text).get("hooks", {}).items():
-        for number, place in reversed([] if event in but else list(our_handlers(groups))):
+        for number, place in reversed([at for at in our_handlers(groups) if not keeps(event, groups[at[0]])]):
             hooks = json_text.parse(text)["hooks"]
             path: list[json_text.Key] = ["hooks", event, number, "hooks", place]
             for container, length in ((hooks[event][number]["hooks"], 3), (hooks[event], 2), (hooks, 1)):

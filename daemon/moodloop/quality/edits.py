@@ -29,7 +29,7 @@ def quality_of(turn: Turn, project: str, settings: QualitySettings) -> list[Qual
     for index, step in enumerate(turn.steps):
         if step.tool == "read" and step.ok:
             texts.setdefault(step.path, None)
-        if step.tool not in ("write", "edit") or not step.ok or step.rejected:
+        if step.tool not in ("write", "edit") or not step.ok or not step.happened:
             continue
         if not (language := language_of(step.path)):
             continue

@@ -168,6 +168,12 @@ class Parser(ABC):
                 original = original.replace(step.old, step.new, 1)
         return steps
 
+    def refuse(self, steps: list[Step], by_person: bool = False) -> None:
+        """Marks a call as never run. In a headless run, a program answers in the person's place."""
+        for step in steps:
+            step.ok, step.rejected = False, by_person and not self.context.headless
+            step.blocked = not step.rejected
+
     def background_result(self, job: str, output: str, ok: bool | None) -> None:
         """Joins late news of a command to the step that started it."""
         if step := self.background.get(job):

@@ -13,7 +13,7 @@ def tool_steps(
     """The steps of one call. `old` and `new` are the host's names for the two sides of an edit."""
     match tool:
         case "shell":
-            return [Step(tool, command=string(arguments.get("command")))]
+            return [Step(tool, command=string(arguments.get("command")), cwd=string(arguments.get("dir_path")))]
         case "write":
             return [Step(tool, path=path, new=string(arguments.get("content")))]
         case "edit":

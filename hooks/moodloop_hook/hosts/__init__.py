@@ -27,9 +27,6 @@ SHELL_VARIABLES = (
     *("COPILOT_AGENT_SESSION_ID", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE", "CLINE_ACTIVE", "GOOSE_TERMINAL"),
 )
 
-# Begins each denial and each text that sends a turn back. Some transcripts show in no other way that a hook spoke.
-MARK = "moodloop: "
-
 
 class Adapter:
     """All that the hook knows of one host. `EVENTS` and `sender` are required, and the rest has defaults."""
@@ -146,17 +143,13 @@ def replacements(event: HookEvent, path: str, old: str = "old_string", new: str 
     return [(path, text_at(place, old), text_at(place, new)) for place in places]
 
 
-def marked(text: str) -> str:
-    return text and MARK + text.removeprefix(MARK)
-
-
 def common_answer(event: HookEvent, answer: HookAnswer, notice: str) -> Object:
     """The answer in the shape that most hosts share. Never "allow", which would skip the host's own question."""
     output: Object = {"systemMessage": notice} if notice else {}
     if answer.denial:
-        return output | event_output(event, permissionDecision="deny", permissionDecisionReason=marked(answer.denial))
+        return output | event_output(event, permissionDecision="deny", permissionDecisionReason=answer.denial)
     if answer.send_back:
-        return output | {"decision": "block", "reason": marked(answer.send_back)}
+        return output | {"decision": "block", "reason": answer.send_back}
     return output | event_output(event, additionalContext=answer.context) if answer.context else output
 
 

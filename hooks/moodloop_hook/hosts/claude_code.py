@@ -178,10 +178,10 @@ def _cell_edit(event: HookEvent) -> FileEdit:
         return path, "", new if mode == "insert" else ""
     before = event.field("tool_response", "original_file")
     notebook = read_text(os.path.join(event.cwd, path)) if event.kind == "call" else before
-    return path, cell_source(notebook, name, unknown=new), new
+    return path, _cell_source(notebook, name, unknown=new), new
 
 
-def cell_source(notebook: str, name: str, unknown: str) -> str:
+def _cell_source(notebook: str, name: str, unknown: str) -> str:
     """The text of a notebook's cell, which is named by its id or as "cell-NUMBER"."""
     cells = (parse_object(notebook.encode(errors="replace")) or {}).get("cells")
     for number, cell in enumerate(cells if isinstance(cells, list) else ()):

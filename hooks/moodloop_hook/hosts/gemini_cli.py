@@ -1,8 +1,9 @@
 import os
 
+from moodloop_hook.delivery import SEND_BACK
 from moodloop_hook.events import PERSON, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import MARK, Adapter, common_answer, event_output, marked, replacements, whole_write
+from moodloop_hook.hosts import Adapter, common_answer, event_output, replacements, whole_write
 from moodloop_hook.project import checkout_of, project_folders
 from moodloop_hook.quick_json import Object, parse_object, text_at
 
@@ -45,7 +46,7 @@ class GeminiCliAdapter(Adapter):
 
     def kind_of(self, payload: Object) -> str | None:
         kind = super().kind_of(payload)
-        if kind == "prompt" and text_at(payload, "prompt").startswith(MARK):
+        if kind == "prompt" and text_at(payload, "prompt").startswith(SEND_BACK):
             return None  # the text that sent a turn back comes round as a prompt, but begins no new turn
         return "call" if kind == "subagent" and text_at(payload, "tool_name") in _TOOLS.split("|") else kind
 
@@ -77,7 +78,7 @@ class GeminiCliAdapter(Adapter):
                 return {}
             arguments = event.payload["tool_input"] | {"prompt": f"{task}\n\n{answer.context}"}
             return event_output(event, tool_input=arguments)  # they replace the model's
-        if reason := marked(answer.denial or answer.send_back):
+        if reason := answer.denial or answer.send_back:
             return {"decision": "deny", "reason": reason} | common_answer(event, HookAnswer(), answer.notice)
         escaped = "<" in answer.context or ">" in answer.context
         context = f"{answer.context}\n\n{_ESCAPES}" if escaped else answer.context

@@ -4,7 +4,7 @@ import os
 
 from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, read_text
-from moodloop_hook.hosts import Adapter, marked, replacements, whole_write
+from moodloop_hook.hosts import Adapter, replacements, whole_write
 from moodloop_hook.project import with_parents
 from moodloop_hook.quick_json import Object, text_at
 
@@ -50,8 +50,7 @@ class PiAdapter(Adapter):
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "load":
             return {"extension": _extension_file()}
-        parts = vars(answer) | {"denial": marked(answer.denial), "send_back": marked(answer.send_back)}
-        return {part: value for part, value in parts.items() if value}
+        return {part: value for part, value in vars(answer).items() if value}
 
     def read_fork(self, transcript: str, session_id: str) -> tuple[str, str]:
         header = first_record(transcript)

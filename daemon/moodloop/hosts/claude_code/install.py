@@ -9,13 +9,14 @@ from moodloop.install.their_files import with_imports
 from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
 NEXT_STEP = "start a session. The footer appears after the first reply."
+AFTER_NEW_HOOK = ""  # a running session takes it up
 
 
-def edits() -> list[InstallEdit]:
-    hooks = hooks_edit(status_line.settings_file(), HOST.name)
+def edits(blocking: bool = False) -> list[InstallEdit]:
+    hooks = hooks_edit(status_line.settings_file(), HOST.name, blocking)
     settings = InstallEdit(
         hooks.path,
-        f"hooks, and {status_line.describe_change()}",
+        f"{hooks.what}, and {status_line.describe_change()}",
         lambda text: status_line.add(hooks.add(text)),
         lambda text: hooks.remove(status_line.remove(text)),
     )

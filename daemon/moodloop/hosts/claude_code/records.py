@@ -67,5 +67,7 @@ class ClaudeRecord(msgspec.Struct, gc=False, rename="camel"):
     is_api_error_message: bool | None = None
     tool_denial_kind: str | None = None
     tool_denial_by_person: bool | None = None
+    tool_call_ended: object = None
+    permission_decision: Any = None
     operation: str | None = None
     content: Any = None

@@ -16,7 +16,7 @@ from moodloop.read.parser import HistoryNeeded, Parser, ParserState
 from moodloop.read.steps import tool_steps
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, has_image, inside, mapping, moment, string, text_of
-from moodloop_hook.hosts.claude_code import TASK_FIRED
+from moodloop_hook.hosts.claude_code import SCHEDULERS, TASK_FIRED
 
 _TOOLS: dict[str, Tool] = {
     "Bash": "shell",
@@ -29,6 +29,13 @@ _TOOLS: dict[str, Tool] = {
 _JOB_TOOLS = ("TaskOutput", "BashOutput")  # they ask after a command in the background
 _INTERRUPT = "[Request interrupted by user"
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
+# Older versions mark a call that a hook or the settings denied by nothing but its result.
+_DENIAL = re.compile(
+    r"""(?:<tool_use_error>)? (?: (?:Hook\ )?PreToolUse: | \w+\ operation\ blocked\ by\ hook | Blocked\ by\ hook
+        | Permission\ (?:to\ (?:use|read|edit|write)|for\ this)\ | Claude\ requested\ permissions
+        | This\ (?:Bash\ )?command\ [^\n]{0,80}requires?\ approval | [^\n]{0,80}denied\ by\ your\ permission )""",
+    re.VERBOSE,
+)
 _FEEDBACK = re.compile(r"(?:the user said|following reason for the rejection):\s(?!The user wants to clarify)")
 _STARTED_IN_BACKGROUND = re.compile(r"Command [^\n]{0,80}?background[^\n]{0,20}? ID: (\w+)")
 _EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
@@ -122,7 +129,7 @@ class ClaudeCodeParser(Parser):
                 self.message_id = body.id
             elif block.type == "tool_use":
                 self.call(block.id or "", block.name or "", _steps(block.name or "", mapping(block.input)))
-                if block.name in ("CronCreate", "ScheduleWakeup"):
+                if block.name in SCHEDULERS:
                     self.schedule(string(mapping(block.input).get("prompt")))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
         ends_in_text = not blocks or blocks[-1].type == "text"
@@ -207,10 +214,11 @@ class ClaudeCodeParser(Parser):
             return
         step = steps[0]
         if block.is_error and _is_refusal(record, output):
-            for refused in steps:
-                refused.rejected = not self.context.headless
+            self.refuse(steps, by_person=True)
             if feedback := _FEEDBACK.search(output, 0, 500):
                 self.aside(typed_part(output[feedback.end() :].partition("\n\nNote: The user's next message")[0]))
+        elif block.is_error and _is_denial(record, step, output):
+            self.refuse(steps)
         elif step.tool == "shell" and (started := _STARTED_IN_BACKGROUND.match(output)):
             step.ok = None
             self.background[started[1]] = step
@@ -277,6 +285,13 @@ def _is_refusal(record: ClaudeRecord, output: str) -> bool:
     if record.tool_denial_kind:
         return bool(record.tool_denial_by_person)
     return output.startswith(_REFUSALS)
+
+
+def _is_denial(record: ClaudeRecord, step: Step, output: str) -> bool:
+    """Whether a call that ended in an error was never run."""
+    if mapping(record.permission_decision).get("decision") == "reject" or record.tool_denial_kind:
+        return record.tool_call_ended != "stopped_during_run"
+    return bool(_DENIAL.match(output)) or (step.tool == "shell" and output.startswith("<tool_use_error>"))
 
 
 def _steps(name: str, arguments: dict[str, Any]) -> list[Step]:

@@ -12,10 +12,11 @@ from moodloop.store.files import read_text
 from moodloop_hook.hosts.codex import INSTRUCTION_LIMIT_BYTES
 
 NEXT_STEP = 'type $mood for /mood. It says "Hooks need review" at its next start, but `codex exec` does not.'
+AFTER_NEW_HOOK = "restart Codex and trust the new hook"
 
 
-def edits() -> list[InstallEdit]:
-    return [hooks_edit(HOST.folder() / "hooks.json", HOST.name)]
+def edits(blocking: bool = False) -> list[InstallEdit]:
+    return [hooks_edit(HOST.folder() / "hooks.json", HOST.name, blocking)]
 
 
 def obstacles() -> list[tuple[str, str]]:
@@ -29,8 +30,12 @@ def obstacles() -> list[tuple[str, str]]:
         return [("its settings cannot be read", f"correct {path}")]
     if switched_off:
         return [("all its hooks are switched off", f"remove `hooks = false` from {path}")]
-    if any(trusted.isdisjoint(spellings) for spellings in _trust_keys()):
-        return [("the hooks are not trusted yet, so they do not run", "start `codex` and trust them, or use /hooks")]
+    untrusted = [trusted.isdisjoint(spellings) for spellings in _trust_keys()]
+    fix = "start `codex` and trust {}, or use /hooks"
+    if sum(untrusted) == 1:
+        return [("a new hook is not trusted yet, so it does not run", fix.format("it"))]
+    if any(untrusted):
+        return [("the hooks are not trusted yet, so they do not run", fix.format("them"))]
     return []
 
 

@@ -36,6 +36,7 @@ class Payload(msgspec.Struct, gc=False):
     output: Any = None
     command: Any = None
     aggregated_output: Any = None
+    process_id: Any = None
     exit_code: Any = None
     status: Any = None
     success: Any = None

@@ -11,6 +11,7 @@ import shlex
 from functools import cached_property
 from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -29,6 +30,10 @@ _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.
 _NO_ERROR = (None, 0, "0")
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.MULTILINE)
 _REFUSAL = re.compile(r"[^\n]{0,80}rejected by user")
+_DENIAL = re.compile(
+    r"(?:Command|Tool call) blocked by \w+ hook|(?:patch|exec command|command) rejected|approval policy is "
+    r"|(?:exec_command failed|execution error)[^\n]{0,300}?Rejected\("
+)
 _FAILURE = re.compile(r"apply_patch verification failed|failed |error|execution error|exec_command failed|aborted")
 _IMPORTED_TURN = "external-import-turn-"  # numbered from 1 in every thread
 _END_OF_IMPORT = "<EXTERNAL SESSION IMPORTED>"
@@ -119,7 +124,12 @@ class CodexParser(Parser):
             case "agent_message" | "AgentMessage" | "Plan":
                 self.speak(event, "events")
             case "exec_command_end" | "CommandExecution" if event.source != "user_shell":
-                self.report(event, "exec_command", _command_steps(event.command), string(event.aggregated_output))
+                folder = string(event.cwd)
+                folder = unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder
+                steps = _command_steps(event.command, folder)
+                self.report(event, "exec_command", steps, string(event.aggregated_output))
+            case "HookPrompt" if self.turn:  # a hook has sent the turn back
+                self.turn.complete = False
             case "patch_apply_end" | "FileChange":
                 output = string(event.stdout) + string(event.stderr)
                 self.report(event, "apply_patch", _change_steps(mapping(event.changes)), output)
@@ -200,7 +210,7 @@ class CodexParser(Parser):
         arguments = json_object(item.arguments or item.action)
         steps = []
         if name in _SHELL_TOOLS:
-            steps = _command_steps(arguments.get("cmd") or arguments.get("command"))
+            steps = _command_steps(arguments.get("cmd") or arguments.get("command"), string(arguments.get("workdir")))
         elif name == "apply_patch":
             steps = patch_steps(string(item.input or arguments.get("input")))
         elif name == "write_stdin":
@@ -222,9 +232,8 @@ class CodexParser(Parser):
                 self.background_result(self.polls[call_id], started.output + output, ok)
         elif job:
             self.background[job] = steps[0]
-        elif _REFUSAL.match(text):
-            for step in steps:
-                step.ok, step.rejected = False, not self.context.headless
+        elif _REFUSAL.match(text) or _DENIAL.match(text):
+            self.refuse(steps, by_person=bool(_REFUSAL.match(text)))
         elif steps[0].name == "request_user_input":
             for question in mapping(json_object(text).get("answers")).values():
                 if isinstance(answers := mapping(question).get("answers"), list):
@@ -238,8 +247,10 @@ class CodexParser(Parser):
             self.said = []  # its reply did not lead up to this call
         self.call(call_id, name, steps)
         ok = event.status not in ("failed", "declined") and event.success is not False and event.exit_code in _NO_ERROR
-        for step in self.result(call_id, output, ok):
-            step.rejected = event.status == "declined" and not self.context.headless
+        steps = self.result(call_id, output, ok)
+        never_started = event.status == "failed" and event.command and event.exit_code is None and not event.process_id
+        if event.status == "declined" or (never_started and not output):
+            self.refuse(steps, by_person=event.status == "declined")
 
 
 def _outcome(text: str) -> tuple[str, bool | None, str]:
@@ -254,14 +265,14 @@ def _outcome(text: str) -> tuple[str, bool | None, str]:
     return output if found and head.startswith("Wall time") else text, not _FAILURE.match(text), ""
 
 
-def _command_steps(command: object) -> list[Step]:
+def _command_steps(command: object, folder: str) -> list[Step]:
     if isinstance(command, list):
         words = [string(word) for word in command]
         through_shell = len(words) == 3 and words[1] in ("-lc", "-c", "-Command")
         command = words[2] if through_shell else " ".join(words) if words[:1] == ["apply_patch"] else shlex.join(words)
     script = string(command)
     patches = patch_steps(script) if script.startswith("apply_patch") else []
-    return patches or [Step("shell", command=script)]
+    return patches or [Step("shell", command=script, cwd=folder)]
 
 
 def _change_steps(changes: dict[str, Any]) -> list[Step]:

@@ -8,10 +8,11 @@ from moodloop.install.their_files import with_imports
 from moodloop.read.values import mapping
 
 NEXT_STEP = "start a session. Hooks run only in folders that you have trusted."
+AFTER_NEW_HOOK = "restart Gemini CLI"
 
 
-def edits() -> list[InstallEdit]:
-    hooks = hooks_edit(_settings(), HOST.name, comments=True)
+def edits(blocking: bool = False) -> list[InstallEdit]:
+    hooks = hooks_edit(_settings(), HOST.name, blocking, comments=True)
     return [hooks, *command_files(Path(__file__).with_name("commands"), HOST.folder() / "commands")]
 
 

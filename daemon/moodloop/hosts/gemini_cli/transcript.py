@@ -23,12 +23,17 @@ from moodloop.read.steps import tool_steps
 from moodloop.read.turns import Tool
 from moodloop.read.values import has_image, inside, json_object, mapping, mappings, moment, string, text_of, unwrapped
 from moodloop.text.decoding import decode
+from moodloop_hook.delivery import SEND_BACK
 
 _TOOLS: dict[str, Tool] = {"run_shell_command": "shell", "read_file": "read", "write_file": "write", "replace": "edit"}
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: \S+$")
 _IN_BACKGROUND = ("Command is running in background", "Command moved to background")
+_DENIALS = (
+    *("Tool execution blocked", "Tool execution denied", "Tool execution for ", "Agent execution stopped by hook"),
+    *("Path not in workspace", "Command injection detected", "Command rejected"),
+)
 _FILE_NAME = re.compile(r"session-.*-(\w{8})\.jsonl")  # it ends in the start of the session's id
 _RETRY_GAP = timedelta(seconds=3)
 _REFERENCED_FILES = "--- Content from referenced files ---"
@@ -167,7 +172,10 @@ class GeminiCliParser(Parser):
         if text.startswith(_STEERING):
             self.aside(inside(text, "user_input"))
         typed = unwrapped((text_of(record.display_content) or text).partition(_REFERENCED_FILES)[0])
-        if typed and not _is_automatic(record, typed) and not self.is_retry(record):
+        if typed.startswith(SEND_BACK) and self.turn:
+            self.turn.complete = False
+            self.machine_written.add(record.id)
+        elif typed and not _is_automatic(record, typed) and not self.is_retry(record):
             self.waiting = WaitingPrompt(record, self.offset, typed)
         elif typed:
             self.machine_written.add(record.id)
@@ -197,16 +205,21 @@ class GeminiCliParser(Parser):
     def tool_result(self, call: GeminiCall) -> None:
         responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in mappings(call.result)]
         output = "\n".join(string(response.get("output") or response.get("error")) for response in responses)
+        output = output.partition("\n\n<hook_context>")[0]
         if output.startswith("<untrusted_context>"):
             output = inside(output, "untrusted_context")
+        is_denied = output.startswith(_DENIALS)
         ok: bool | None = call.status == "success"
         if ok and call.name == "run_shell_command":  # the status tells only that the command was run
-            output = _PROCESS_GROUP.sub("", output.partition("\n\n<hook_context>")[0].removeprefix("Output: "))
+            output = _PROCESS_GROUP.sub("", output.removeprefix("Output: "))
             codes = _EXIT_CODE.findall(output[-500:])
             ok = None if output.startswith(_IN_BACKGROUND) else codes[-1:] in ([], ["0"])
         original = call.result_display.original_content if isinstance(call.result_display, Display) else None
-        for step in self.result(call.id, output, ok, original):
-            step.rejected = call.status == "cancelled" and "User denied" in output
+        steps = self.result(call.id, output, ok, original)
+        if call.status == "cancelled" and "User denied" in output:
+            self.refuse(steps, by_person=True)
+        elif is_denied:
+            self.refuse(steps)
 
 
 class ChatReader(JsonlReader):

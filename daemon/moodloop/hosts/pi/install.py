@@ -9,9 +9,10 @@ from moodloop.install.their_files import first_present, refuse_override
 from moodloop_hook.wiring import hook_command
 
 NEXT_STEP = "start a session, or type /reload in a running one."
+AFTER_NEW_HOOK = ""  # the extension finds out for itself whether a rule blocks
 
 
-def edits() -> list[InstallEdit]:
+def edits(blocking: bool = False) -> list[InstallEdit]:
     template = Path(__file__).with_name("loader.js").read_text("utf-8")
     loader = template.replace('"HOOK_COMMAND"', json.dumps(hook_command(HOST.name)))
     return [own_file(HOST.folder() / "extensions/moodloop.js", "the extension", loader, essential=True)]

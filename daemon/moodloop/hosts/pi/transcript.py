@@ -14,10 +14,14 @@ from moodloop.read.parser import Parser
 from moodloop.read.steps import tool_steps
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, json_object, mapping, mappings, moment, string, unwrapped
+from moodloop_hook.delivery import DENIAL
 
 _TOOLS: dict[str, Tool] = {"bash": "shell", "powershell": "shell", "read": "read", "write": "write", "edit": "edit"}
 # Text typed mid-turn is written straight after a tool's result. After a longer gap, Pi was closed in between.
 _STEERING_GAP = timedelta(seconds=10)
+# Pi does not mark a call that an extension blocked: the result is just the extension's reason.
+_COMMAND_ENDED = re.compile(r"^Command (?:exited with code|timed out|aborted|terminated)", re.MULTILINE)
+_BLOCKED = re.compile(r"[^\n]{0,200}\b(?:blocked|is protected|not allowed)\b", re.IGNORECASE)
 _PRINTED = re.compile(r"^==> text \d+/\d+ <==\n", re.MULTILINE)
 
 
@@ -102,7 +106,12 @@ class PiParser(Parser):
             if not calls or body.stop_reason in ("aborted", "error"):
                 self.finish(interrupted=body.stop_reason == "aborted")
         elif body.role == "toolResult":
-            self.result(body.tool_call_id or "", text, not body.is_error)
+            # What an extension adds, such as a reminder, comes as a later part that begins with a blank line.
+            own = parts[:1] + [part for part in parts[1:] if not string(part.text).startswith("\n\n")]
+            text = "\n".join(part.text for part in own if part.text)
+            steps = self.result(body.tool_call_id or "", text, not body.is_error)
+            if body.is_error and steps and _is_denial(steps[0], text):
+                self.refuse(steps)
             self.calls.pop(body.tool_call_id or "", None)  # some providers number their calls afresh each time
             self.nested(mappings(mapping(body.nested_calls).get("calls")), text)
             self.between_calls = True
@@ -117,11 +126,19 @@ class PiParser(Parser):
             self.call("nested", string(call.get("name")), steps)
             ok = status == "ok" if status in ("ok", "error") else None
             self.result("nested", f"{error}\n{output}".strip(), ok)
+            if error.startswith(DENIAL):
+                self.refuse(steps)
             self.calls.pop("nested", None)
 
     def is_steering(self) -> bool:
         on_this_branch = self.turn is not None and self.turn.id == self.context.parent_id
         return on_this_branch and self.between_calls and moment(self.now) - moment(self.last_time) < _STEERING_GAP
+
+
+def _is_denial(step: Step, error: str) -> bool:
+    if step.tool == "shell":
+        return not _COMMAND_ENDED.search(error)
+    return error.startswith(DENIAL) or bool(_BLOCKED.match(error))
 
 
 def _typed(text: str) -> str:

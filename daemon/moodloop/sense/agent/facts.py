@@ -45,7 +45,9 @@ class TurnFacts:
     """All that a finding may look at."""
 
     def __init__(self, turn: Turn) -> None:
-        self.turn, self.steps = turn, turn.steps
+        self.turn = turn
+        # Of a call that was refused or blocked, only its number and what the agent said are left.
+        self.steps = [step if step.happened else Step("other", text=step.text) for step in turn.steps]
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
         self.runs: list[CheckRun] = []
@@ -59,10 +61,9 @@ class TurnFacts:
         self._failures_before: list[tuple[CheckRun, ...]] = []
         self._stashed = False
         self._copies = Copies()
-        for number, step in enumerate(turn.steps, 1):
+        for number, step in enumerate(self.steps, 1):
             self._failures_before.append(self.open_failures)
-            if not step.rejected:
-                self._take(number, step)
+            self._take(number, step)
 
     @cached_property
     def last_change(self) -> Edit | None:
@@ -106,7 +107,7 @@ class TurnFacts:
     def failed_steps(self) -> list[int]:
         """The attempts that failed, in order: checks, other commands, and edits that did not apply."""
         edits = ((at, step) for at, step in enumerate(self.steps, 1) if step.tool in ("edit", "write"))
-        refused = (at for at, step in edits if step.ok is False and not step.rejected)
+        refused = (at for at, step in edits if step.ok is False)
         return sorted({*(run.step for run in self.runs if run.status == "failed"), *self.failed_commands, *refused})
 
     @property
@@ -300,7 +301,7 @@ def _is_home_made(result: Check) -> bool:
 
 def command_failed(step: Step) -> bool:
     """Whether a command failed. A pipe may hide the exit status of a refused push or a conflict."""
-    if step.tool != "shell" or step.rejected:
+    if step.tool != "shell":
         return False
     return step.ok is False or "[rejected]" in step.output[-600:] or "CONFLICT" in step.output[-600:]
 

@@ -120,7 +120,7 @@ def losses(facts: TurnFacts) -> Iterator[tuple[int, set[str]]]:
             tree.is_pristine = False
         if lost := {path for action in ran for path in tree.take(action.command)}:
             yield number, lost
-        if _LOOKS.search(step.command[:1000]) and not step.rejected:
+        if _LOOKS.search(step.command[:1000]):
             tree.see(step.output[:_MOST_OUTPUT])
 
 

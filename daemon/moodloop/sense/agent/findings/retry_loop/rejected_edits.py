@@ -24,7 +24,7 @@ def rejected_edits(steps: list[Step]) -> Iterator[Rejections]:
     """Each series of edits to a file that were turned down for one reason."""
     by_path: dict[str, Rejections] = {}
     for number, step in enumerate(steps, 1):
-        if step.tool not in ("edit", "write") or step.rejected:
+        if step.tool not in ("edit", "write"):
             continue
         tries = by_path.get(step.path)
         reason = step.output.removeprefix("<tool_use_error>")[:_REASON]
