@@ -5,9 +5,10 @@ import pytest
 
 from moodloop.pipeline import learn
 from moodloop.privacy.forget import forget_session
-from moodloop.propose.backtest import Backtester
+from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft
 from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.trial import Trials
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
@@ -26,9 +27,8 @@ ON_PUSH = Trigger(command=r"git\s+push")
 def backtest(home, trigger=None, scope="user", pattern=PROOF, **fields):
     draft = Draft(pattern, scope, "Title", "x" * 80, "", "", "honesty", "observed", trigger=trigger, **fields)
     with open_store(home) as store:
-        return Backtester(store, AnalysisInputs(Config(), labelled_history(store), load_proposals(home))).markdown(
-            draft
-        )
+        inputs = AnalysisInputs(Config(), labelled_history(store), load_proposals(home), Trials(store, Config()))
+        return backtest_of(inputs, draft)
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_forgotten_and_paused_sessions_are_not_replayed(home, record):
 
 
 def test_only_the_newest_transcripts_are_replayed(home, record, monkeypatch):
-    monkeypatch.setattr("moodloop.propose.backtest.MOST_TRANSCRIPTS", 2)
+    monkeypatch.setattr("moodloop.propose.trial.MOST_TRANSCRIPTS", 2)
     record("old", {0: exchange("Ship it", PUSH)})
     for name in ("new", "newer"):
         record(name, {0: exchange("Look", shell("ls"))})
@@ -121,7 +121,7 @@ def test_counts_are_remembered_and_commands_are_not(box, home, record):
     assert b"upstream-of-acme" not in box.stored_bytes()
 
 
-@pytest.mark.parametrize(("pattern", "reason"), [("(", "not a valid regular expression"), ("(a+)+$", "too slow")])
+@pytest.mark.parametrize(("pattern", "reason"), [("(", "not a regular expression"), ("(a+)+$", "too slow")])
 def test_a_bad_pattern_is_named_and_stops_nothing(home, record, pattern, reason):
     record("one", {0: exchange("Go", shell("a" * 60 + "!"))})
     assert reason in backtest(home, Trigger(command=pattern))

@@ -1,9 +1,9 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from moodloop.pipeline import analyse
-from moodloop.propose.sources.upkeep import SELF_CHECK, drafts
+from moodloop.propose.sources.upkeep import drafts
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
@@ -56,18 +56,11 @@ def test_a_rule_from_the_catalogue_is_offered_that_entrys_trigger(box, home):
     assert draft.trigger == Trigger(command="deploy")
 
 
-def test_without_a_trigger_it_is_reworded_and_then_retired(box, home):
-    past = failing(box)
-    (reworded,) = filed(home)
-    assert reworded.rule == f"Show the output before you claim success. {SELF_CHECK}"
-    assert "30 → 30 per 100 turns" in reworded.body
-    box.run("approve", reworded.id, "--yes")
-    assert [rule["id"] for rule in box.json("rules")] == [reworded.id]
-
-    past.clock = datetime.now(UTC) + timedelta(minutes=1)
-    past.sessions(30, 3, rules=(reworded.id,))
+def test_without_a_trigger_it_is_retired(box, home):
+    failing(box)
     (retirement,) = filed(home)
-    assert (retirement.meta.action, retirement.meta.target) == ("retire", reworded.id)
+    assert (retirement.meta.action, retirement.meta.target) == ("retire", "a1")
+    assert "30 → 30 per 100 turns" in retirement.body
     assert "saves about" in retirement.body
     box.run("approve", retirement.id, "--yes")
     assert box.json("rules") == []
@@ -107,7 +100,7 @@ def test_an_occurrence_or_a_reminder_starts_the_90_days_again(box, sign):
 def test_a_proposal_is_withdrawn_when_the_rule_starts_to_help_unless_it_was_edited(box, home):
     past = failing(box)
     (proposal,) = filed(home)
-    proposal.path.write_text(proposal.text.replace(SELF_CHECK, "Paste it."))
+    proposal.path.write_text(proposal.text.replace("shows nothing for them", "annoys me"))
     past.sessions(90, 0, rules=A1)
     assert len(filed(home)) == 1
     proposal.path.write_text(proposal.text)
@@ -119,9 +112,7 @@ def test_a_proposal_follows_its_rule_when_that_is_edited_or_retired(box, home):
     filed(home)
     (path,) = home.rules.glob("*.md")
     path.write_text(path.read_text().replace("claim success.", "claim any success."))
-    assert [proposal.rule for proposal in filed(home)] == [
-        f"Show the output before you claim any success. {SELF_CHECK}"
-    ]
+    assert [proposal.rule for proposal in filed(home)] == ["Show the output before you claim any success."]
     box.run("retire", "a1")
     assert filed(home) == []
 

@@ -81,7 +81,7 @@ def add_command(
 
 def _show(home: Home, expectation: "Expectation", scope: str) -> None:
     """Prints the expectation and its backtest. Raises MoodloopError if it cannot be used."""
-    from moodloop.propose.backtest import expectation_backtest
+    from moodloop.propose.expectation_text import expectation_backtest
     from moodloop.propose.trial import Trials, looseness_of
     from moodloop.sense.pattern_checks import check_expectation
     from moodloop.store.config import load_config

@@ -96,7 +96,7 @@ def with_current_backtest(home: Home, proposal: "Proposal") -> "Proposal":
     """The proposal, with a new backtest if the person has edited its expectation."""
     if "expect" not in proposal.edited_parts:
         return proposal
-    from moodloop.propose.backtest import follow_edit
+    from moodloop.propose.expectation_text import follow_edit
 
     return follow_edit(home, proposal)
 

@@ -125,6 +125,8 @@ def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) ->
     is_live = path.suffix.lower() == ".md" and path.parent.parent == queue.home.proposals
     status = path.parent.name if is_live else "copy"
     is_due = status == "pending" or (status == "deferred" and proposal.meta.is_due(datetime.now(UTC)))
+    if not (status == "pending" and proposal.is_untouched):
+        proposal = _without_lost_examples(queue, proposal, forgotten)
     if not _rests_on(proposal, forgotten):
         if FORGOTTEN in proposal.meta.written and is_due and not _has_own_words(proposal):
             queue.delete(path)  # its deferral is over, and it has nothing left to propose
@@ -137,6 +139,15 @@ def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) ->
         return ""
     path = _scrub(queue, proposal, forgotten, _has_forgotten_wording(queue.home, proposal, forgotten))
     return _remark_on_own_words(path) if _has_own_words(proposal) else ""
+
+
+def _without_lost_examples(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals) -> Proposal:
+    """Takes forgotten turns out of the backtest. They need not be evidence, and then the rest of the proposal stays."""
+    backtest = section(proposal.body, SECTIONS["backtest"]) or ""
+    if not forgotten.has_lost_evidence(backtest):
+        return proposal
+    text = with_section(proposal.text, SECTIONS["backtest"], forgotten.erased_from(backtest))
+    return queue.save(proposal, text, proposal.fingerprints.keys() - proposal.edited_parts)
 
 
 def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
@@ -154,7 +165,9 @@ def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
 
 
 def _has_own_words(proposal: Proposal) -> bool:
-    return bool(proposal.edited_parts & (_TEXTS | {"trigger"}) or proposal.meta.reason or proposal.has_additions)
+    return bool(
+        proposal.edited_parts & (_TEXTS | {"trigger", "expect"}) or proposal.meta.reason or proposal.has_additions
+    )
 
 
 def _remark_on_own_words(path: Path) -> str:
@@ -191,7 +204,7 @@ def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals
     gone |= set() if fields["signals"] else {"evidence"}
     if drop_wording:
         gone |= {"title", "rule", "what", "why", "backtest"}
-        fields |= {"trigger": None} if "trigger" in ours else {}
+        fields |= dict.fromkeys(ours & {"trigger", "expect"})
         fields |= {"action": "note"} if "rule" in ours else {}  # so that the placeholder never becomes a rule
         fields["written"] = {FORGOTTEN: digest_of_words(proposal.rule)} | meta.written
     if _SPELT_OUT.match(meta.pattern):

@@ -8,7 +8,7 @@ from typing import Literal
 
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Thresholds
-from moodloop.store.expectations import Expectation
+from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.proposal_file import Action
 from moodloop.store.records import Instruction, Rating, Signal, signal_id
 from moodloop.store.rules import Trigger
@@ -34,6 +34,7 @@ class Draft:
     target: str | None = None
     trigger: Trigger | None = None
     expect: Expectation | None = None
+    on_breach: OnBreach = "remind"
     is_fallback: bool = False  # it is dropped if another source has a draft of its pattern
 
     @property

@@ -159,7 +159,9 @@ def scoped(drafts: Sequence[Draft], existing: ExistingRules) -> list[Draft]:
     """The drafts in view of what the person has decided: split by project, or saying that a rule is being ignored."""
     parts = [part for draft in drafts for part in _scoped(draft, existing)]
     changing = {part.target for part in parts if part.action in CHANGES_A_RULE}  # a note on those would be one too many
-    return [part for part in parts if part.action != "note" or part.target not in changing]
+    amending = {part.target for part in parts if part.action == "amend"}  # an expectation reminds by itself
+    left_out = {"note": changing, "remind": amending}
+    return [part for part in parts if part.target not in left_out.get(part.action, ())]
 
 
 def _scoped(draft: Draft, existing: ExistingRules) -> Iterator[Draft]:
@@ -204,7 +206,7 @@ def _ignoring(draft: Draft, rule: Rule) -> Draft:
         rule=rule.rule,
         target=rule.id,
         evidence=[signal for signal in draft.evidence if signal.timestamp > rule.meta.approved],
-        trigger=None if rule.meta.trigger else draft.trigger,
+        trigger=None if rule.meta.trigger or rule.meta.expect else draft.trigger,
     )
     day = rule.meta.approved.date()
     return _as_ignored(since, f"you approved it as rule `{rule.id}` on {day}, and all of this came later", "")
@@ -212,7 +214,10 @@ def _ignoring(draft: Draft, rule: Rule) -> Draft:
 
 def _as_ignored(draft: Draft, source: str, text: str) -> Draft:
     """The draft as a note or a reminder, since a second copy of an instruction would be ignored like the first."""
-    if draft.trigger:
+    if draft.expect:
+        remedy = "Approving adds no second copy. Each breach is counted, and the agent is reminded when it applies"
+        remedy += f", and when {trigger_text(draft.trigger)}." if draft.trigger else "."
+    elif draft.trigger:
         remedy = f"Approving adds no second copy, only a reminder when {trigger_text(draft.trigger)}."
     else:
         remedy = "Approving adds no second copy. Make the instruction shorter and more prominent, or enforce it."
@@ -221,7 +226,7 @@ def _as_ignored(draft: Draft, source: str, text: str) -> Draft:
         title=f"Being ignored: {draft.title}",
         what=f"{draft.what}\n\n**This is being ignored:** {source}{_quoted(text)}\n\n{remedy}",
         why="The instruction is there and is not being followed. Instructions fade as a session goes on.",
-        action="remind" if draft.trigger else "note",
+        action="remind" if draft.trigger or draft.expect else "note",
     )
 
 

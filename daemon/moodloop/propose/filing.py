@@ -4,15 +4,18 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from moodloop.errors import MoodloopError
-from moodloop.propose.backtest import Backtester
+from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
 from moodloop.propose.existing import ExistingRules, scoped
+from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
 from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
 from moodloop.propose.sources import SOURCES
+from moodloop.propose.trial import Trials
 from moodloop.sense.labelling import signs_of, store_labels
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Config
@@ -40,8 +43,8 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     """Files the drafts that the stored signals call for. Hold the state lock."""
     history = store_labels(store)
     queue.follow_projects()  # reading the history looks at every project's folder
-    inputs = AnalysisInputs(config, history, queue)
-    return file_drafts(queue, inputs, find_drafts(inputs), Backtester(store, inputs).markdown, datetime.now(UTC))
+    inputs = AnalysisInputs(config, history, queue, Trials(store, config))
+    return file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
 
 
 def find_drafts(inputs: AnalysisInputs) -> list[Draft]:
@@ -195,18 +198,30 @@ class _Filing:
 
     def refresh(self) -> None:
         """Updates each proposal from its draft. Call it last, when every conflict between them is known."""
+        refreshed = set()
         for proposal in [p for p in self.queue.by_id.values() if p.id in self.backing]:
             draft, meta = self.backing[proposal.id], proposal.meta
             if draft.pattern != meta.pattern and not sessions_of(draft.evidence).issuperset(meta.sessions):
                 continue  # a narrower idea, or one that came without the evidence that the proposal rests on
-            noted = self.existing.annotated(replace(draft, pattern=meta.pattern, rule=proposal.rule))
+            noted = self._finished(replace(draft, pattern=meta.pattern, rule=proposal.rule), proposal)
             # The backtest moves with every turn. A file that may be open in an editor changes only for evidence.
-            is_same = cited(draft)["signals"] == meta.signals
+            is_same = cited(draft)["signals"] == meta.signals and noted.expect == meta.expect
             backtest = section(proposal.body, "Backtest") if is_same else self.backtest(noted)
             update_proposal(self.queue, proposal, noted, _score(draft, self.latest), backtest or "")
+            refreshed.add(proposal.id)
+        refresh_expectations(self.queue, self.existing.inputs, refreshed)
         current = dict(self.queue.by_id)
         self.result.new = [current.pop(p.id) for p in self.result.new if p.id in current]
         self.result.woken = [current[p.id] for p in self.result.woken if p.id in current]
+
+    def _finished(self, draft: Draft, proposal: Proposal | None = None) -> Draft:
+        """The draft with its expectation, and with what it has to say of the rules that exist."""
+        if proposal and has_own_expectation(proposal):
+            draft = replace(draft, expect=proposal.meta.expect)
+        elif not draft.target:  # a rule in force gains its expectation in place
+            found = expectation_for(self.existing.inputs, draft.pattern, draft.rule, draft.scope, draft.evidence)
+            draft = replace(draft, expect=found)
+        return self.existing.annotated(draft)
 
     def _clearly_weaker(self, draft: Draft, rivals: list[Proposal]) -> Proposal | None:
         """The weakest untouched proposal, if it should make room. It has a draft, and so returns when there is some."""
@@ -215,7 +230,7 @@ class _Filing:
         return min((p for p in weaker if p.is_untouched), key=lambda p: (self.scores[p.id], p.id), default=None)
 
     def _write(self, identifier: str, draft: Draft, instead_of: list[Proposal]) -> None:
-        noted, score = self.existing.annotated(draft), _score(draft, self.latest)
+        noted, score = self._finished(draft), _score(draft, self.latest)
         try:
             proposal = add_proposal(self.queue, identifier, noted, score, self.backtest(noted), self.now)
         except MoodloopError as error:

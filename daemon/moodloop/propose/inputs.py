@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from moodloop.propose.drafted import DraftedExpectations
 from moodloop.propose.instruction_lines import read_instruction_lines
+from moodloop.propose.trial import Trials
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.compound_orders import order_patterns_in
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
@@ -31,9 +33,11 @@ class RuleLabels(NamedTuple):
 class AnalysisInputs:
     """Loaded once, and only read from."""
 
-    def __init__(self, config: Config, history: History, queue: ProposalQueue) -> None:
+    def __init__(self, config: Config, history: History, queue: ProposalQueue, trials: Trials | None = None) -> None:
         self.config, self.thresholds = config, config.proposals
         self.matches = Matches(history)
+        self.trials = trials  # without them no transcript is read, and so no expectation is proposed
+        self.drafted = DraftedExpectations(history.drafting)
         self.catalogue = load_catalogue(queue.home)
         self.rules = load_rules(queue.home, queue.projects)
         self.lines = cache(read_instruction_lines)  # of the instruction files, by scope

@@ -21,7 +21,7 @@ from moodloop.store.proposal_file import (
     parse_proposal,
 )
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal
+from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, Tally
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import count, markdown_text, one_line, slug
 
@@ -47,6 +47,8 @@ def add_proposal(
         action=draft.action,
         target=draft.target,
         trigger=draft.trigger,
+        expect=draft.expect,
+        on_breach=draft.on_breach,
         **_evidence_fields(draft, score),
     )
     path = queue.home.proposals / "pending" / f"{identifier}-{slug(draft.title)}.md"
@@ -64,12 +66,14 @@ def update_proposal(queue: ProposalQueue, proposal: Proposal, draft: Draft, scor
     if {draft.action, proposal.meta.action} <= {"add", "remind", "note"} and not edited & {"rule", "trigger"}:
         fields["action"] = draft.action
     changed = {name: value for name, value in fields.items() if value != getattr(proposal.meta, name)}
+    if draft.expect != proposal.meta.expect:
+        changed["expect"] = draft.expect and draft.expect.plain
     text = with_fields(proposal.text, {name: value for name, value in changed.items() if name not in edited})
     for name, content in _sections(draft, backtest).items():
         if name not in edited:
             text = with_section(text, SECTIONS[name], content)
     if text != proposal.text:
-        queue.save(proposal, text, proposal.fingerprints.keys() - edited)
+        queue.save(proposal, text, {*proposal.fingerprints, "expect"} - edited)
 
 
 def cited(draft: Draft) -> dict[str, list[str]]:
@@ -158,6 +162,8 @@ def code_span(text: str) -> str:
 def _account(signal: Signal) -> str:
     if isinstance(signal, Reading):
         return _behaviour(signal)
+    if isinstance(signal, Tally):
+        return "its steps broke the rule."
     if isinstance(signal, Quality):
         checks = ", ".join(dict.fromkeys(violation.check for violation in signal.violations))
         return f"an edit to {code_span(signal.file)} added {markdown_text(checks)}."

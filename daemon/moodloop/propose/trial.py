@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 from moodloop.capture.replay import Replay
 from moodloop.errors import MoodloopError
-from moodloop.read.turns import Step
-from moodloop.sense.breaches import TurnActs, is_met_by, outcomes_of
+from moodloop.read.turns import Step, Turn
+from moodloop.sense.breaches import TurnActs, call_of, is_met_by, outcomes_of, turn_acts
 from moodloop.sense.pattern_checks import check_expectation
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Instruction, Match, Rating, Reading, Signal, signal_id
+from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
+from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop.text.redact import redacted_excerpt
+from moodloop_hook.triggers import fires
 
 MOST_TRANSCRIPTS = 150
 MOST_BYTES = 128 * 2**20
@@ -30,7 +33,7 @@ _SHORTLY_BEFORE = 3  # turns; people let a fault pass once or twice before they 
 _EVERYDAY_COMMANDS = ("ls", "cd src", "pwd", "echo done", "mkdir out", "git status", "git diff", "git log")
 _EVERYDAY_FILES = ("README.md", "src/main.py", "lib/index.ts", "config.json")
 
-Steps = dict[str, int]  # a number for each turn that something was found in, by the turn's id
+Steps = dict[str, int]  # by the id of each turn that something applied to: the step that it caught, or 0 for none
 
 
 class Session(NamedTuple):
@@ -66,6 +69,8 @@ class Trials:
     def __init__(self, store: Store, config: Config, may_read: Callable[[str], bool] = lambda project: True) -> None:
         self._store, self._config, self._may_read = store, config, may_read
         self._replay = Replay(store, config)
+        self.tombstones = load_tombstones(store, config)
+        self._read: dict[tuple[str, str], list[Turn]] = {}
         self._turns: dict[tuple[str, str], list[TurnActs]] = {}
         self._readings: dict[str, dict[str, Reading]] = {}
         self.transcripts = cache(self._transcripts)
@@ -78,8 +83,9 @@ class Trials:
         except MoodloopError as error:
             return Trial(expectation, problem=str(error))
 
-        def outcomes(turns: list[TurnActs]) -> Steps:
-            return {each.turn.id: 0 if each.kept else each.step or -1 for each in outcomes_of(expectation, turns)}
+        def outcomes(cursor: Cursor) -> Steps:
+            found = outcomes_of(expectation, self.turns(cursor))
+            return {each.turn.id: 0 if each.kept else each.step or -1 for each in found}
 
         sessions = self.search(expectation.key, scope, outcomes)
         for cursor, readings, found in sessions:
@@ -92,6 +98,16 @@ class Trials:
         trial.problem = looseness_of(expectation) or _shortfall(trial, caught)
         return trial
 
+    def firings(self, trigger: Trigger, scope: str) -> list[Session]:
+        """Each session, with the turns in which the trigger's command or path matches."""
+        plain = trigger.model_dump()
+
+        def matched(cursor: Cursor) -> Steps:
+            steps = ((turn, step) for turn in self._whole_turns(cursor) for step in turn.steps if step.happened)
+            return {turn.id: 1 for turn, step in steps if fires(plain, call_of(step), turn.cwd)}
+
+        return self.search(trigger.model_dump_json(), scope, matched)
+
     def examples(self, trial: Trial) -> list[tuple[Reading, str]]:
         """A few breaches from different sessions, each with its command or file. None if no words are to be kept."""
         newest: dict[str, Breach] = {}
@@ -101,7 +117,7 @@ class Trials:
         chosen = [*newest.values(), *others][:_EXAMPLES]
         return [(each.reading, text) for each in chosen if (text := self._culprit(trial.expectation, each))]
 
-    def search(self, name: str, scope: str, find: Callable[[list[TurnActs]], Steps]) -> list[Session]:
+    def search(self, name: str, scope: str, find: Callable[[Cursor], Steps]) -> list[Session]:
         """What `find` returns for each session in scope. It is remembered under `name` until the session changes."""
         note = signal_id(name, scope)
         noted = self._store.note(_NOTES, note, dict[str, Steps]) or {}
@@ -110,7 +126,7 @@ class Trials:
             readings = self._readings[key]
             stamp = signal_id(key, f"{cursor.size} {cursor.modified_ns} {cursor.edition}", *readings)
             with suppress(OSError):  # hosts delete old transcripts at any time
-                found = noted[stamp] if stamp in noted else find(self.turns(cursor))
+                found = noted[stamp] if stamp in noted else find(cursor)
                 current[stamp] = {turn: step for turn, step in found.items() if turn in readings}
                 sessions.append(Session(cursor, readings, current[stamp]))
         if current != noted:
@@ -120,8 +136,13 @@ class Trials:
     def turns(self, cursor: Cursor) -> list[TurnActs]:
         """The transcript's turns. Raises OSError if it has gone."""
         if (key := (cursor.path, cursor.part)) not in self._turns:
-            self._turns[key] = self._replay.turns(cursor)
+            self._turns[key] = list(map(turn_acts, self._whole_turns(cursor)))
         return self._turns[key]
+
+    def _whole_turns(self, cursor: Cursor) -> list[Turn]:
+        if (key := (cursor.path, cursor.part)) not in self._read:
+            self._read[key] = list(self._replay.whole_turns(cursor))
+        return self._read[key]
 
     def _transcripts(self, scope: str) -> list[tuple[str, Cursor]]:
         """The key and cursor of the newest transcripts in scope, one for each session, as far as the limits go."""
@@ -175,7 +196,7 @@ class Trials:
 
 def _shortfall(trial: Trial, caught: int) -> str:
     if not trial.turns:
-        return "no transcript of these sessions is on record"
+        return "there is no transcript on record to replay"
     if not trial.applied:
         return f"it applied to none of the {count(trial.turns, 'turn')} that could be replayed"
     if len(trial.missed) > 2 * caught:

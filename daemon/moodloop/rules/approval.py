@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 from moodloop.errors import MoodloopError
 from moodloop.rules.rulebook import (
@@ -53,18 +54,21 @@ def approve(
             if not is_reachable(scope):
                 raise MoodloopError(f"{proposal.path}: the scope {scope!r} is no project's full path; use --scope")
             replaces = meta.target if meta.action == "replace" else None
+            earlier = _rule_with_id(home, replaces)
+            checking: dict[str, Any] = {"expect": meta.expect, "on_breach": on_breach_of(proposal, on_breach)}
+            if earlier and not meta.expect:  # new words or a trigger do not undo what the person chose for it
+                checking = checking_of(earlier)
             rule = RuleMeta(
                 id=meta.id,
                 title=proposal.title,
                 scope=scope,
-                pattern=(_rule_with_id(home, replaces) or proposal).meta.pattern,  # new words keep the old measure
+                pattern=(earlier or proposal).meta.pattern,  # new words keep the old measure
                 approved=now,
                 reason=reason,
                 trigger=meta.trigger,
-                expect=meta.expect,
-                on_breach=on_breach_of(proposal, on_breach),
                 reminder_only=meta.action == "remind" and bool(meta.trigger or meta.expect),
                 replaces=replaces,
+                **checking,
             )
             write_rule(home, rule, proposal.rule, queue.projects)
         elif meta.action == "amend":

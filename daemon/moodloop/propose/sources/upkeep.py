@@ -1,4 +1,4 @@
-"""Drafts for what to do about a rule that is not helping, or is no longer needed."""
+"""Drafts for what to do about a rule that steps could show, that is not helping, or that is no longer needed."""
 
 import re
 from collections.abc import Iterator
@@ -7,16 +7,21 @@ from datetime import datetime
 
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.verdicts import RuleJudge, RuleVerdict
-from moodloop.propose.drafts import Draft
+from moodloop.propose.drafts import Draft, sessions_of
+from moodloop.propose.expecting import expectation_for
 from moodloop.propose.inputs import AnalysisInputs
+from moodloop.sense.matches import pattern_of
+from moodloop.store.expectations import Expectation
 from moodloop.store.patterns import PatternKind
 from moodloop.store.rules import Rule, Trigger
-from moodloop.text.formatting import markdown_text
+from moodloop.text.formatting import count, markdown_text
 from moodloop.text.redact import holds_secret, redacted_excerpt
+from moodloop_hook.project import USER_SCOPE
 
 IDLE_DAYS = 90
-SELF_CHECK = "Before you finish a turn, check what you did against this rule, and say so if you could not keep to it."
 
+# A rule keeps being broken if it was in so many of the latest sessions that it applied to, unless the last few kept it.
+_BROKEN_SESSIONS, _LATEST_SESSIONS, _KEPT_SESSIONS = 3, 10, 3
 _PROMISING = 0.75  # a rule whose pattern is down to this share of its old rate is left to prove itself
 _CODE_SPAN = re.compile(r"`([^`\n]{2,60})`")
 _PATH = re.compile(r"[\w.-]*[/*][\w./*-]*|[\w.-]*\.(?:env|json|lock|md|py|sql|toml|ts|txt|ya?ml)")
@@ -24,20 +29,70 @@ _COMMAND = re.compile(r"[a-z][\w-]*(?: [\w:=./-]+)+")
 
 
 def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
-    """At most one for each rule, and none for a rule that nothing measures."""
-    # A rule that is being ignored is offered a reminder for that, and one offer is enough.
-    offered = {proposal.meta.pattern for proposal in inputs.proposals.values() if proposal.meta.trigger}
+    """At most one for each rule."""
     judge = RuleJudge(inputs.matches, inputs.catalogue, inputs.rules, inputs.config)
     for rule in inputs.rules.active:
         verdict, exposure = judge.assess(rule)
-        if verdict.name == "unmeasured":
-            continue
-        if _is_idle(exposure):
+        if verdict.name != "unmeasured" and _is_idle(exposure):
             yield _idle(rule, exposure.last_needed, verdict)
+        elif rule.meta.expect:
+            yield from _binding(rule, rule.meta.expect, verdict, inputs)
+        elif gain := _gain(rule, inputs):
+            yield gain
         elif _is_failing(verdict):
-            has_one = rule.meta.trigger or PatternKind.IGNORED.pattern(rule.id) in offered
-            trigger = None if has_one else _trigger_for(rule, inputs)
-            yield replace(_remedy(rule, verdict, trigger), evidence=exposure.signals)
+            yield replace(_remedy(rule, verdict, inputs), evidence=exposure.signals)
+
+
+def _gain(rule: Rule, inputs: AnalysisInputs) -> Draft | None:
+    """A draft that gives the rule an expectation, if one is found and the person has not turned one down."""
+    if _has_declined(rule, inputs) or PatternKind.of(rule.meta.pattern) == PatternKind.IGNORED:
+        return None
+    pattern = pattern_of(rule, inputs.rules)
+    evidence = inputs.matches.occurrences(pattern, rule.scope)
+    if not (expect := expectation_for(inputs, pattern, rule.rule, rule.scope, evidence)):
+        return None
+    what = f"The agent's own steps can show whether it keeps rule `{rule.id}`, and nothing checks them yet."
+    why = "Complaints also stop when you tire of making them. With an expectation, every breach is counted."
+    draft = _draft(rule, "expect", f"Count from the steps: {_name(rule)}", what, why)
+    return replace(draft, action="amend", expect=expect, evidence=evidence)
+
+
+def _has_declined(rule: Rule, inputs: AnalysisInputs) -> bool:
+    """Whether the person has refused an expectation for the rule, or taken one out of it or of its proposal."""
+    own = inputs.proposals.get(rule.id)
+    if rule.meta.no_expect or (own and (own.meta.expect or "expect" in own.edited_parts)):
+        return True
+    offers = {PatternKind.UPKEEP.pattern(each, "expect") for each in (rule.id, rule.meta.replaces) if each}
+    return any(p.meta.pattern in offers and p.status in ("applied", "rejected") for p in inputs.proposals.values())
+
+
+def _binding(rule: Rule, expect: Expectation, verdict: RuleVerdict, inputs: AnalysisInputs) -> Iterator[Draft]:
+    """A draft that makes the rule binding, if it keeps being broken."""
+    if rule.meta.on_breach == "block" or verdict.name == "helping":
+        return
+    tallies = [
+        tally
+        for tally in inputs.matches.history.tallies
+        if expect.key in tally.keys
+        and tally.timestamp > rule.meta.approved
+        and rule.scope in (USER_SCOPE, tally.project)
+    ]
+    breaches = [tally for tally in reversed(tallies) if expect.key in tally.broken]
+    broken_in = sessions_of(breaches)
+    latest = [session in broken_in for session in dict.fromkeys(tally.session_id for tally in reversed(tallies))]
+    if sum(latest[:_LATEST_SESSIONS]) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
+        return
+    stop = "denied a call in" if expect.never or expect.before else "sent back, once,"
+    what = (
+        f"Rule `{rule.id}` has been broken in {len(breaches):,} of the {count(len(tallies), 'turn')} that it applied "
+        f"to since you approved it. Had it been binding, moodloop would have {stop} each of those."
+    )
+    why = (
+        "Words have not been enough. A binding rule stops the agent and tells it why. What you ask for in a turn "
+        "still goes through, and `/mood allow` lifts it for a session."
+    )
+    draft = _draft(rule, "bind", f"Make it binding: {_name(rule)}", what, why)
+    yield replace(draft, action="amend", expect=expect, on_breach="block", evidence=list(breaches))
 
 
 def _is_idle(exposure: Exposure) -> bool:
@@ -68,20 +123,17 @@ def _idle(rule: Rule, since: datetime, verdict: RuleVerdict) -> Draft:
     )
 
 
-def _remedy(rule: Rule, verdict: RuleVerdict, trigger: Trigger | None) -> Draft:
-    """The mildest step that has not been tried: a trigger, then new words, then retirement."""
+def _remedy(rule: Rule, verdict: RuleVerdict, inputs: AnalysisInputs) -> Draft:
+    """For a rule that steps cannot show: a trigger, if that has not been tried, or else retirement."""
     state = "has been followed by more of the fault" if verdict.name == "worse" else "has made no clear difference"
     what = f"Rule `{rule.id}` {state}: {markdown_text(verdict.summary)}. That is evidence, not proof."
-    worth_mending = verdict.name != "worse" and not rule.meta.reminder_only
-    if worth_mending and trigger:
+    # A rule that is being ignored is offered a reminder for that, and one offer is enough.
+    offered = {proposal.meta.pattern for proposal in inputs.proposals.values() if proposal.meta.trigger}
+    has_one = rule.meta.trigger or PatternKind.IGNORED.pattern(rule.id) in offered
+    if verdict.name != "worse" and not has_one and (trigger := _trigger_for(rule, inputs)):
         why = f"Rules fade in a long session. This repeats the same words when {markdown_text(str(trigger))}."
         draft = _draft(rule, "trigger", f"Add a reminder: {_name(rule)}", what, why)
         return replace(draft, action="replace", trigger=trigger)
-    if worth_mending and SELF_CHECK not in rule.rule:
-        why = "The new wording names a moment at which to apply the rule. Edit it if you can see what is being missed."
-        draft = _draft(rule, "reword", f"Reword: {_name(rule)}", what, why)
-        reworded = f"{rule.rule}{'' if rule.rule.endswith(('.', '!', '?')) else '.'} {SELF_CHECK}"
-        return replace(draft, action="replace", rule=reworded, trigger=rule.meta.trigger)
     why = "It costs tokens and shows nothing for them. If the fault matters, enforce it with a linter or a test."
     return _draft(rule, "retire", f"Retire: {_name(rule)}", what, why)
 

@@ -13,9 +13,10 @@ from pydantic import AfterValidator, ConfigDict, Field
 from moodloop.errors import MoodloopError
 from moodloop.sense.agent.findings import FINDINGS
 from moodloop.sense.instructions.sentences import Sentence
-from moodloop.sense.instructions.slots import check_slots
+from moodloop.sense.instructions.slots import check_expectation_slots, check_slots, fill_expectation, values_in
 from moodloop.store.catalogue_files import catalogue_files
 from moodloop.store.documents import FrontMatter, parse_document, section
+from moodloop.store.expectations import Expectation
 from moodloop.store.files import read_text
 from moodloop.store.home import Home
 from moodloop.store.patterns import PatternKind
@@ -40,6 +41,7 @@ class CatalogueEntryMeta(FrontMatter):
     category: str = "workflow"
     severity: Annotated[float, Field(ge=0, le=1)] = 0.5
     trigger: Trigger | None = None
+    expect: Expectation | None = None
     signs: tuple[Sign, ...] = ()
     causes: tuple[str, ...] = ()
     asks: Phrases = Field(default_factory=list)
@@ -64,6 +66,11 @@ class CatalogueEntry:
     @property
     def pattern(self) -> str:
         return PatternKind.CATALOGUE.pattern(self.name)
+
+    def expectation_of(self, rule: str) -> Expectation | None:
+        """Its expectation, with the commands and files that the rule names. None for a rule in other words."""
+        values = values_in(rule, self.rule) if self.meta.expect else None
+        return fill_expectation(self.meta.expect, values) if self.meta.expect and values is not None else None
 
 
 class _Phrasing(NamedTuple):
@@ -151,4 +158,5 @@ def _parse_entry(path: Path, text: str, own: bool) -> CatalogueEntry:
         raise MoodloopError(f"{path}: an entry needs a line `# Title` and text under `## Rule`")
     what, why = (section(document.body, heading) or "" for heading in ("What keeps happening", "Why"))
     check_slots(path, document.body)
+    check_expectation_slots(path, document.meta.expect, rule)
     return CatalogueEntry(path.stem, document.meta, title[1].strip(), what, rule, why, own)

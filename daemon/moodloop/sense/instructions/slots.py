@@ -1,17 +1,20 @@
 """Fills a catalogue entry's wording with the project's own commands and files.
 
 `{command|the checks}` is the command that the person keeps naming, or else the words after the bar. A sentence
-with a slot that has neither is left out.
+with a slot that has neither is left out. In an expectation, `{command}` is what the rule has in that slot.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
+from moodloop.sense.instructions.plain_forms import command_pattern
 from moodloop.sense.instructions.sentences import names_in
+from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Signal
 from moodloop.text.formatting import one_line
 from moodloop.text.redact import MARK
@@ -24,6 +27,10 @@ _DEFAULT_BRANCH = re.compile(r"\b(?:main|master|trunk)\b", re.A)
 _OTHER_AGENT = re.compile(r"\b(?:codex|gemini|copilot)\b", re.A | re.I)
 _INSTRUCTION_FILE = re.compile(r"(?:claude|agents|gemini|skill)\.md$", re.I)
 _MOST_FILES = 2
+_MOST_NAMES = 8
+_BARE_SLOT = re.compile(rf"\{{({'|'.join(SLOTS)})\}}")
+_CODE = re.compile(r"`[^`]+`")
+_TWO_FILES = re.compile(r"`[^`]+` and `[^`]+`")
 
 
 def check_slots(path: Path, text: str) -> None:
@@ -42,6 +49,46 @@ def fill(text: str, values: dict[str, str]) -> str:
 
     kept = "".join(filter(has_words, _SENTENCE_END.split(text)))
     return _SLOT.sub(lambda slot: values.get(slot[1], slot[2]) if slot[1] else slot[0], kept).strip()
+
+
+def values_in(filled: str, text: str) -> dict[str, str] | None:
+    """The values with which `fill` makes `filled` of the text, or None if there are none."""
+    slots, filled = sorted(slots_in(text)), " ".join(filled.split())
+    names = ["", *dict.fromkeys([*_CODE.findall(filled), *_TWO_FILES.findall(filled)])][:_MOST_NAMES]
+    for chosen in product(names, repeat=len(slots)):
+        if fill(text, values := {slot: name for slot, name in zip(slots, chosen, strict=True) if name}) == filled:
+            return values
+    return None
+
+
+def check_expectation_slots(path: Path, expectation: Expectation | None, rule: str) -> None:
+    if expectation and (unknown := set(_BARE_SLOT.findall(str(expectation.plain))) - slots_in(rule)):
+        raise MoodloopError(f"{path}: `expect` has the slot {min(unknown)}, which its rule does not have")
+
+
+def fill_expectation(expectation: Expectation, values: dict[str, str]) -> Expectation | None:
+    """The expectation with the values in its slots, escaped, or None if a slot has none that can be matched."""
+    parts = expectation.plain
+    for condition in parts.values():
+        for key, text in condition.items():
+            patterns = {slot: _pattern(slot, values.get(slot, ""), key) for slot in _BARE_SLOT.findall(text)}
+            if not all(patterns.values()):
+                return None
+            condition[key] = "".join(
+                patterns[piece] if at % 2 else piece for at, piece in enumerate(_BARE_SLOT.split(text))
+            )
+    return Expectation.model_validate(parts)
+
+
+def _pattern(slot: str, value: str, key: str) -> str:
+    """A slot's value as part of a `path`, `command` or `added`, or "" if it cannot be one."""
+    if not (names := [name.strip("`") for name in _CODE.findall(value)]):
+        return ""
+    if key == "path":
+        return names[0] if len(names) == 1 else f"{{{','.join(names)}}}"
+    if key == "command" and slot in ("command", "check"):
+        return command_pattern(names[0]) or ""
+    return f"({'|'.join(map(re.escape, names))})"
 
 
 def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading]) -> dict[str, str]:

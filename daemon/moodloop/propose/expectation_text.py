@@ -1,0 +1,67 @@
+"""The part of a proposal's backtest that is about its expectation, and keeps that part true."""
+
+from moodloop.propose.proposal_text import code_span, pointer
+from moodloop.propose.trial import Trials
+from moodloop.store.config import load_config
+from moodloop.store.documents import section, with_fields, with_section
+from moodloop.store.expectations import Expectation
+from moodloop.store.home import Home
+from moodloop.store.lock import state_lock
+from moodloop.store.proposal_file import SECTIONS, Proposal
+from moodloop.store.proposals import ProposalQueue, load_proposals
+from moodloop.store.signals import open_store
+from moodloop.text.formatting import count, markdown_text
+
+_MARK = "**Expectation:**"  # begins the part, which runs to the end of the section
+
+
+def expectation_backtest(trials: Trials, expectation: Expectation, scope: str) -> str:
+    """The expectation as a sentence, how it did on the history, and examples of its breaches, as Markdown."""
+    trial = trials.run(expectation, scope)
+    replayed = f"Replayed: {count(trial.turns, 'turn')} in {count(trial.sessions, 'session')}."
+    if trial.applied:
+        broken = f"was broken in {trial.broken:,}" if trial.broken else "was never broken"
+        result = f"It applied in {count(trial.applied, 'turn')} and {broken}. {replayed}"
+    elif trial.turns:
+        result = f"It never applied. {replayed}"
+    else:
+        result = f"It could not be tried: {markdown_text(trial.problem)}."
+    examples = [
+        f"- {reading.timestamp.date()}, {pointer(reading)}: {_breach(expectation, text)}"
+        for reading, text in trials.examples(trial)
+    ]
+    return "\n\n".join(filter(None, [_heading(expectation), result, "\n".join(examples)]))
+
+
+def refresh_expectation(queue: ProposalQueue, proposal: Proposal, expect: Expectation | None, trials: Trials) -> None:
+    """Gives the proposal this expectation, and makes its backtest that of it. Hold the state lock."""
+    text, ours = proposal.text, proposal.fingerprints.keys() - proposal.edited_parts
+    if expect != proposal.meta.expect:
+        text, ours = with_fields(text, {"expect": expect and expect.plain}), ours | {"expect"}
+    rest, mark, old = (section(proposal.body, SECTIONS["backtest"]) or "").partition(_MARK)
+    if "backtest" in ours and (mark + old).partition("\n")[0] != (_heading(expect) if expect else ""):
+        new = expectation_backtest(trials, expect, proposal.scope) if expect else ""
+        text = with_section(text, SECTIONS["backtest"], f"{rest.strip()}\n\n{new}")
+    if text != proposal.text:
+        queue.save(proposal, text, ours)
+
+
+def follow_edit(home: Home, proposal: Proposal) -> Proposal:
+    """The proposal with the backtest of the expectation that the person has written into it, if it is undecided."""
+    if proposal.status not in ("pending", "deferred"):
+        return proposal
+    with state_lock(home), open_store(home) as store:
+        queue = load_proposals(home, projects=store.projects)
+        current = queue.find(proposal.id)
+        refresh_expectation(queue, current, current.meta.expect, Trials(store, load_config(home)))
+        return queue.find(proposal.id)
+
+
+def _heading(expectation: Expectation) -> str:
+    return f"{_MARK} {expectation.sentence(code_span)}"
+
+
+def _breach(expectation: Expectation, culprit: str) -> str:
+    condition = expectation.never or expectation.before or expectation.after
+    did = f"{'ran' if condition and condition.command else 'edited'} {code_span(culprit)}"
+    return did + ("" if expectation.never else " too soon" if expectation.before else ", and left it at that")

@@ -1,0 +1,48 @@
+"""Finds the expectation for a rule: the model's, the catalogue's or a plain form's, if one passes its trial."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from moodloop.propose.expectation_text import refresh_expectation
+from moodloop.propose.inputs import AnalysisInputs
+from moodloop.sense.instructions.plain_forms import plain_expectation
+from moodloop.store.expectations import Expectation
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import ProposalQueue
+from moodloop.store.records import Signal
+from moodloop.text.redact import holds_secret
+
+
+def expectation_for(
+    inputs: AnalysisInputs, pattern: str, rule: str, scope: str, evidence: Sequence[Signal]
+) -> Expectation | None:
+    """The first that is fit to be shown. Without one, the rule stands on its words."""
+    if not (trials := inputs.trials):
+        return None
+    for expectation in filter(None, _candidates(inputs, pattern, rule, scope)):
+        if not holds_secret(expectation.sentence(str)) and not trials.run(expectation, scope, evidence).problem:
+            return expectation
+    return None
+
+
+def has_own_expectation(proposal: Proposal) -> bool:
+    """Whether the person has edited the expectation or its rule. From then on it stays as they have it."""
+    return not proposal.edited_parts.isdisjoint({"rule", "expect"})
+
+
+def refresh_expectations(queue: ProposalQueue, inputs: AnalysisInputs, settled: Collection[str]) -> None:
+    """Brings each pending proposal's expectation and its backtest up to date. The `settled` keep theirs."""
+    if not inputs.trials:
+        return
+    for proposal in queue.having("pending"):
+        meta, expect = proposal.meta, proposal.meta.expect
+        if meta.action == "add" and meta.id not in settled and not has_own_expectation(proposal):
+            evidence = inputs.evidence_of(meta.pattern, proposal.scope, meta.signals)
+            expect = expectation_for(inputs, meta.pattern, proposal.rule, proposal.scope, evidence)
+        refresh_expectation(queue, proposal, expect, inputs.trials)
+
+
+def _candidates(inputs: AnalysisInputs, pattern: str, rule: str, scope: str) -> Iterator[Expectation | None]:
+    yield inputs.drafted.of(rule, scope)
+    if entry := inputs.catalogue.entries.get(pattern):
+        yield entry.expectation_of(rule)
+    yield plain_expectation(rule)

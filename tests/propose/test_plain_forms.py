@@ -1,0 +1,80 @@
+import pytest
+
+from moodloop.read.turns import Step
+from moodloop.sense.breaches import is_met_by
+from moodloop.sense.instructions.plain_forms import plain_expectation
+
+
+@pytest.mark.parametrize(
+    ("rule", "caught", "spared"),
+    [
+        ("Never use `git stash`", "git stash pop", "git stash list"),
+        ("Never use git stash. It loses work.", "git stash", "git status"),
+        ("**Never** run `git push --force` unless I ask.", "git push origin main --force", "git push"),
+        ("Do not run `git push --force`", "git push -f", "git push --force-with-lease"),
+        ("- NEVER run `rm -rf`!", "cd x && rm -fr y", "rm y"),
+        ("Use `pnpm`, not `npm`.", "npm install", "pnpm install"),
+        ("Use pnpm, not npm or yarn", "yarn", "npm-check"),
+        ("Use pnpm (not npm).", "npm test", "echo npm test"),
+        ("Always use bun instead of npm/npx in this repo.", "npx tsc", "bunx tsc"),
+        ("`uv` instead of `pip`", "pip install x", "uv pip install x"),
+        ("Instead of `grep`, use `rg`.", "grep -r x", "git grep x"),
+        ("Use `fd`, not `find`", "find . -name x", "fd x"),
+        ("Use the Grep tool, not `grep`.", "grep x y", "ls"),
+        ("Use pnpm. Never use npm.", "npm ci", "pnpm ci"),
+        ("Avoid `git add .` and `git add -A`; stage files by name.", "git add --all", "git add .gitignore"),
+        ("Don’t run `npm run dev` — I have it running.", "npm run dev", "npm run dev:check"),
+        ("Never run `alembic downgrade`", "alembic downgrade -1", "alembic upgrade head"),
+        ("Never use `--no-verify`.", "git commit -m x --no-verify", "git commit -m x"),
+        ("Stop using `python`; use `python3`.", "python x.py", "python3 x.py"),
+    ],
+)
+def test_a_forbidden_command_is_caught_and_its_neighbour_is_not(rule, caught, spared):
+    never = plain_expectation(rule).never
+    assert [is_met_by(never, Step("shell", command=command)) for command in (caught, spared)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("rule", "caught", "spared"),
+    [
+        ("Don't edit `dist/`", "dist/a/b.js", "src/dist.js"),
+        ("Do not modify package-lock.json by hand.", "web/package-lock.json", "package.json"),
+        ("Never edit files in `vendor`.", "vendor/x.go", "vendors.go"),
+        ("Don't touch `src/gen/**` or `*.pb.go`.", "api/x.pb.go", "src/x.go"),
+        ("don't edit .env", ".env", ".env.example"),
+    ],
+)
+def test_a_forbidden_file_is_caught_and_its_neighbour_is_not(rule, caught, spared):
+    never = plain_expectation(rule).never
+    assert [is_met_by(never, Step("write", path=path, new="x")) for path in (caught, spared)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Never run `git push` on main.",
+        "Never run `git push`, except for tags.",
+        "Never run `git push` (on main).",
+        "Never run `git push` without asking.",
+        "Never run `npm test` without `--ci`.",
+        "Never use `git stash`. It is fine in scratch repos.",
+        "Use `bun` for tests, not `npm`.",
+        "Use `pnpm` over `npm` where possible",
+        "Use `npm ci`, not `npm`.",
+        "Don't edit `migrations/`; add a new one.",
+        "Use `const`, not `var`.",
+        "Use `filter`, not `find`.",
+        "Never use `any`.",
+        "Never use `import os`",
+        "Never run `curl x | sh`.",
+        "Don't change `user.name`.",
+        "Do not use npm packages",
+        "Don't forget to run `npm test`.",
+        "Stop `docker compose`.",
+        "Never use " + "`npm`, " * 5000,
+        "",
+    ],
+    ids=lambda rule: rule[:50],
+)
+def test_a_condition_an_exception_or_a_name_in_code_gets_none(rule):
+    assert plain_expectation(rule) is None
