@@ -30,3 +30,22 @@ def test_transcripts_and_the_hook_give_the_verdicts_of_the_quick_simulation(simu
     on_disk = simulation.trial(scenario, 0, simulation.OnDisk)
     assert [verdict.name for verdict in on_disk] == ["too_early", "too_early", "helping"]
     assert on_disk == simulation.trial(scenario, 0)
+
+
+def test_by_steps_a_useless_rule_is_hardly_ever_called_helping(simulation):
+    scenarios = [replace(scenario, after=30) for scenario in simulation.USELESS_BY_STEPS]
+    trials = [simulation.trial(scenario, seed) for scenario in scenarios for seed in range(8)]
+    assert simulation.ever("helping", trials) <= 0.05
+
+
+def test_by_steps_a_fall_from_80_to_20_percent_is_found_within_10_sessions(simulation):
+    scenarios = [scenario for scenario in simulation.WORKING_BY_STEPS if scenario.turns > 1 and scenario.before >= 10]
+    trials = [simulation.trial(scenario, seed) for scenario in scenarios for seed in range(10)]
+    assert simulation.ever("helping", trials) >= 0.9
+
+
+def test_by_steps_too_the_transcripts_give_the_verdicts_of_the_quick_simulation(simulation):
+    scenario = simulation.by_steps("small", rate=0.8, rate_after=0.1, before=6, after=6, per_day=3)
+    on_disk = simulation.trial(scenario, 0, simulation.OnDisk)
+    assert [verdict.name for verdict in on_disk] == ["too_early", "helping"]
+    assert on_disk == simulation.trial(scenario, 0)
