@@ -10,7 +10,7 @@ from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.trace import HookError, note_error
 
 PREPARED = "cache/prepared.json"
-FORMAT = 3
+FORMAT = 4
 
 _FIRST_RUN: Object = {"sources": "", "record": True, "tag": True, "paused": [], "rules": [], "problem": ""}
 _REBUILD_LOCK = "cache/prepared.lock"

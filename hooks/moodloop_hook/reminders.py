@@ -3,6 +3,7 @@
 import os
 import time
 
+from moodloop_hook.delivery import bullets, paragraphs
 from moodloop_hook.events import ToolCall
 from moodloop_hook.quick_json import Object
 
@@ -13,6 +14,7 @@ HEADING = "A reminder, because it applies now. Nothing has been blocked. The use
 REASSURANCE = "There is no hurry. It is fine to stop here and say plainly what still fails and what you have tried."
 
 PATTERN_SECONDS = 0.1
+EDGE = "E"  # marks an end of a plain word, which is otherwise in lower case
 _OUTPUT_TAIL = 20_000
 _FAILURE_WORDS = (
     *("fail", "err", "panic", "not ok", "problem", "issue", "offense", "violation", "would reformat", "✗", "✖", "×"),
@@ -21,38 +23,77 @@ _FAILURE_WORDS = (
 _ASCII_TWINS = str.maketrans("İıſ", "iis")  # equal to those for a pattern that ignores case, but not for lower()
 
 
+def remind(rules: list[Object], call: ToolCall, cwd: str, memory: Object, covered: list[str]) -> tuple[str, list[str]]:
+    """The reminder that the call is due, and the ids of its rules. Those in `covered` are said by their expectation."""
+    watching = any(rule["trigger"]["event"] for rule in rules)
+    happened = follow_checks(call, memory.setdefault("turn", {})) if watching else set()
+    due = [rule for rule in due_rules(rules, call, cwd, happened, memory) if rule["id"] not in covered]
+    text = bullets(HEADING, [rule["text"] for rule in due])
+    return paragraphs(text, REASSURANCE if due and happened else ""), [rule["id"] for rule in due]
+
+
 def due_rules(rules: list[Object], call: ToolCall, cwd: str, happened: set[str], memory: Object) -> list[Object]:
     now, reminded = time.time(), memory.setdefault("reminded", {})
-    files = [os.path.normpath(os.path.join(cwd, file)) for file in call.files]
+    files = "\n".join(os.path.normpath(os.path.join(cwd, file)) for file in call.files)
+    texts = searchable(command=call.command, path=files)
     due = [
         rule
         for rule in rules
         if abs(now - reminded.get(rule["id"], 0)) >= COOL_DOWN_SECONDS
-        and (rule["trigger"]["event"] in happened or _matches(rule["trigger"], call.command, files))
+        and (rule["trigger"]["event"] in happened or _fires(rule["trigger"], call, cwd, texts))
     ]
     reminded.update((rule["id"], int(now)) for rule in due)
     return due
 
 
-def _matches(trigger: Object, command: str, files: list[str]) -> bool:
-    """Whether the command or a file matches. Compiling is slow, so the words that a match needs are sought first."""
-    if command and trigger["command"] and holds_words(command, trigger["command_words"]):
-        from moodloop_hook.triggers import matches_in_time
+def _fires(trigger: Object, call: ToolCall, cwd: str, texts: dict[str, str]) -> bool:
+    if not may_match(trigger["words"], texts):
+        return False
+    from moodloop_hook.triggers import fires
 
-        # Approval refuses slow patterns, but a rule's file can be edited afterwards.
-        if matches_in_time(trigger["command"], command, PATTERN_SECONDS):
+    return bool(fires(trigger, call, cwd))
+
+
+def searchable(*, command: str = "", path: str = "", added: str = "") -> dict[str, str]:
+    """The texts as `may_match` takes them. A command is there both with its quotes and without."""
+    bare = command.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
+    texts = {"command": command if bare == command else f"{command}\n{bare}", "path": path, "added": added}
+    return {part: (text if text.isascii() else text.translate(_ASCII_TWINS)).lower() for part, text in texts.items()}
+
+
+def may_match(conditions: list[Object], texts: dict[str, str]) -> bool:
+    """Whether the texts hold the plain words of some condition, in each of its parts. To compile one is slow.
+
+    A condition gives, for its `command`, `path` or `added`, the lists that the library's `trigger_words` finds.
+    """
+    for condition in conditions:  # plain loops: fifty generators would show in the hook's time
+        for part, lists in condition.items():
+            if not (texts[part] and _holds_a_list(texts[part], lists)):
+                break
+        else:
             return True
-    if trigger["path"] and (candidates := [file for file in files if holds_words(file, trigger["path_words"])]):
-        from moodloop_hook.triggers import matches_path
-
-        return any(matches_path(trigger["path"], file) for file in candidates)
     return False
 
 
-def holds_words(text: str, needed: list[list[str]]) -> bool:
-    """Whether the text holds one word from each list. The words are lower-case ASCII."""
-    lowered = (text if text.isascii() else text.translate(_ASCII_TWINS)).lower()
-    return all(any(word in lowered for word in choice) for choice in needed)
+def _holds_a_list(text: str, lists: list[list[str]]) -> bool:
+    for words in lists:
+        for word in words:
+            if word.strip(EDGE) not in text or not _stands_free(word, text):
+                break
+        else:
+            return True
+    return False
+
+
+def _stands_free(word: str, text: str) -> bool:
+    """Whether the text has the word at a place where no letter or digit adjoins an end that is marked with EDGE."""
+    plain, at = word.strip(EDGE), -1
+    while (at := text.find(plain, at + 1)) >= 0:
+        before = text[at - 1 : at] if word[0] == EDGE else ""
+        after = text[at + len(plain) : at + len(plain) + 1] if word[-1] == EDGE else ""
+        if not any(sign.isascii() and sign.isalnum() for sign in before + after):
+            return True
+    return False
 
 
 def follow_checks(call: ToolCall, turn: Object) -> set[str]:

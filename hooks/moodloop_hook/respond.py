@@ -201,17 +201,12 @@ class Responder:
         rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
         if not rules:
             return ""
-        from moodloop_hook import reminders
+        from moodloop_hook.reminders import remind
 
-        call = self.adapter.read_call(self.event)
         with self._memory() as memory:
-            watching = any(rule["trigger"]["event"] for rule in rules)
-            happened = reminders.follow_checks(call, memory.setdefault("turn", {})) if watching else set()
-            due = reminders.due_rules(rules, call, self.event.cwd, happened, memory)
-        due = [rule for rule in due if rule["id"] not in covered]
-        self._record_delivery([rule["id"] for rule in due], "reminder")
-        text = delivery.bullets(reminders.HEADING, [rule["text"] for rule in due])
-        return delivery.paragraphs(text, reminders.REASSURANCE if due and happened else "")
+            text, rule_ids = remind(rules, self.adapter.read_call(self.event), self.event.cwd, memory, covered)
+        self._record_delivery(rule_ids, "reminder")
+        return text
 
     def _sender(self) -> str:
         sender = self.adapter.sender(self.event)

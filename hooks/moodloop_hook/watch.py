@@ -9,7 +9,7 @@ from moodloop_hook import delivery
 from moodloop_hook.events import HookAnswer, HookEvent
 from moodloop_hook.hosts import load_adapter
 from moodloop_hook.quick_json import Object, parse_object
-from moodloop_hook.reminders import HEADING, holds_words
+from moodloop_hook.reminders import HEADING, may_match, searchable
 from moodloop_hook.sessions import Memory, progress_file
 from moodloop_hook.trace import note_error
 
@@ -151,12 +151,9 @@ class Watch:
         from moodloop_hook.expectations.acts import acts_of
 
         acts = acts_of(call, self.event.cwd)
-        paths, added = (
-            "\n".join(act.path for act in acts if act.path),
-            "\n".join(act.added for act in acts if act.added),
-        )
-        texts = {"command": call.command, "path": paths, "added": added}
-        rules = [rule for rule in rules if any(_may_match(words, texts) for words in rule["words"])]
+        paths = "\n".join(act.path for act in acts if act.path)
+        texts = searchable(command=call.command, path=paths, added="\n".join(act.added for act in acts if act.added))
+        rules = [rule for rule in rules if may_match(rule["words"], texts)]
         return delivery.rules_in_scope(rules, self.event.cwd), acts
 
     def _waived(self, wording: str) -> list[str]:
@@ -200,11 +197,6 @@ class Watch:
             f"moodloop: rule {rule['id']} {what}: {rule['short']} `{allow} {rule['id']}` lifts it for this session."
             for rule in _not_yet_shown(notes, rules, what)
         )
-
-
-def _may_match(words: Object, texts: dict[str, str]) -> bool:
-    """Whether the texts hold the plain words of each part of a condition: its `command`, `path` or `added`."""
-    return all(texts[part] and holds_words(texts[part], needed) for part, needed in words.items())
 
 
 def _progress(notes: Object, rule: Object) -> Object:

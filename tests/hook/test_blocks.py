@@ -253,3 +253,17 @@ def test_rules_that_cannot_be_read_again_stop_nothing(box, home, monkeypatch):
     write_rule(box, "tabs", "Use tabs.")
     monkeypatch.setattr("moodloop_hook.processes.library_command", lambda _: [shutil.which("false")])
     assert [rule["blocks"] for rule in current_prepared(str(home.root), "pi", 5)["rules"]] == [False, False]
+
+
+@pytest.mark.parametrize("never", [{"command": ".*"}, {"command": "(ls"}, {"command": "(l+)+$"}, {"path": "**"}])
+def test_an_expectation_that_approval_would_refuse_blocks_nothing_and_is_checked_once(box, home, never, monkeypatch):
+    write_rule(box, "wild", "Be careful.", expect={"never": never}, on_breach="block")
+    prepare(home)
+    monkeypatch.setattr("moodloop.sense.pattern_checks.check_expectation", None)
+    prepare(home)
+    session = Hooked(box)
+    answer = session.send("start")
+    assert "1 rule file has an error" in notice_of(answer)
+    assert "Be careful." in context_of(answer)
+    assert session.before_shell("ls l") == session.before_write("notes.md", "x") == {}
+    assert is_denied(session)

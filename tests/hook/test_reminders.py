@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.deliver.prepared import prepare
-from moodloop.deliver.trigger_words import command_words, path_words
+from moodloop.deliver.trigger_words import command_words, line_words, path_words
 from moodloop.errors import MoodloopError
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
-from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, holds_words
+from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, may_match, searchable
 from moodloop_hook.triggers import matches_path
 from support.hooks import HOSTS, Hooked
 from support.rules import write_rule
@@ -125,19 +125,55 @@ def test_everyday_patterns_are_accepted(pattern):
 )
 def test_globs_match_the_end_of_a_path(glob, path, expected):
     assert matches_path(glob, path) is expected
-    assert holds_words(path, path_words(glob)) or not expected
+    assert may_match([{"path": path_words(glob)}], searchable(path=path)) or not expected
 
 
 def _combine(inner):
     pairs = st.tuples(inner, inner)
-    forms = st.sampled_from(["{}{}", "({}|{})", "(?:{})?{}", "({})+{}", "(?!{}){}", "(?i:{}){}", "(?:{}|){}"])
+    forms = st.sampled_from(["{}{}", "({}|{})", "(?:{})?{}", "({})+{}", "(?!{}){}", "(?i:{}){}", "(?:{}|){}", "^{}{}$"])
     return st.builds(lambda form, pair: form.format(*pair), forms, pairs)
 
 
-@given(st.recursive(st.sampled_from(["is", "K", "git ", r"\s", "[ab]", "я", "."]), _combine, max_leaves=6), st.data())
+PIECES = ["is", "K", "E", "git ", "-", "'", r"\s", r"\b", r"\B", "[ab]", "[^a]", "[a-k ]", "я", "."]
+
+
+@given(st.recursive(st.sampled_from(PIECES), _combine, max_leaves=6), st.data())
 def test_looking_for_plain_words_first_never_loses_a_match(pattern, data):
-    text = data.draw(st.text("isıſKk ab") | st.just("git is K") | st.from_regex(pattern.replace("(?!", "(?:")))
-    assert holds_words(text, command_words(pattern)) or not re.search(pattern, text)
+    loose = re.sub(r"\\[bB]|(?<!\[)\^|\$", "", pattern.replace("(?!", "(?:"))
+    text = data.draw(st.text("isıſKk ab") | st.just("git is K") | st.from_regex(loose))
+    if text and re.search(pattern, text):
+        assert may_match([{"command": command_words(pattern)}], searchable(command=text))
+        assert may_match([{"added": line_words(pattern)}], searchable(added=text))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "expected"),
+    [
+        ("^git stash", "git  -C web 'stash'", True),
+        ("^git stash", "git st\\\nash", True),
+        ("^git stash", "git status", False),
+        ("^(npm|npx) ", "/usr/bin/npx tsc", True),
+        ("^(npm|npx) ", "pnpm install && cat .npmrc", False),
+        (r"\brm\s+-rf\b", "ruff format -rf", False),
+    ],
+)
+def test_the_plain_words_allow_for_shell_spelling_but_not_for_longer_words(pattern, line, expected):
+    assert may_match([{"command": command_words(pattern)}], searchable(command=line)) is expected
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "expected"),
+    [
+        ("src/**/*.{ts,tsx}", "/p/src/a.tsx", True),
+        ("src/**/*.{ts,tsx}", "/p/src/a.tsv", False),
+        ("{a,{b,c}}/x", "/p/c/x", True),
+        ("./db/[0-9]*.sql", "/p/db/1.sql", True),
+        ("~/.ssh/**", "/home/a/.ssh/config", True),
+        ("dist/**", "/p/distance.py", False),
+    ],
+)
+def test_the_plain_words_of_a_glob_allow_for_its_notation(glob, path, expected):
+    assert may_match([{"path": path_words(glob)}], searchable(path=path)) is expected
 
 
 @pytest.mark.parametrize(

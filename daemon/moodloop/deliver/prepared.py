@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from moodloop.deliver.refresh import describe_inputs
-from moodloop.deliver.trigger_words import command_words, path_words
+from moodloop.deliver.trigger_words import command_words, line_words, path_words
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config, load_config
 from moodloop.store.files import write_atomically
@@ -20,10 +20,11 @@ from moodloop.store.jsonl import all_lines
 from moodloop.store.records import Event
 from moodloop.text.formatting import count, one_line
 from moodloop_hook.delivery import would_be_cut
-from moodloop_hook.prepared import FORMAT, PREPARED
+from moodloop_hook.prepared import FORMAT, PREPARED, read_prepared
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
+    from moodloop.store.expectations import Expectation
     from moodloop.store.rules import Rule, Trigger
 
 _SHORT_RULE = 60  # characters, in the line that tells the person of a breach
@@ -47,9 +48,10 @@ def paused_sessions(home: Home) -> list[str]:
 
 def _prepared_json(home: Home) -> bytes:
     # The inputs are described before they are read, so that an edit in between leaves the result stale, not wrong.
+    usable = dict(read_prepared(str(home.root)).get("usable", {}))
     for _ in range(2):  # reading the rules may itself add to what is known of their projects
         inputs = describe_inputs(home)
-        rules, problem = _prepared_rules(home)
+        rules, problem = _prepared_rules(home, usable)
         if inputs == describe_inputs(home):
             break
     try:
@@ -57,7 +59,7 @@ def _prepared_json(home: Home) -> bytes:
     except MoodloopError:  # the person may have opted out in it
         config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
-    prepared = {"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem}
+    prepared = {"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem, "usable": usable}
     if any("expect" in rule for rule in rules):
         from moodloop.sense.breaches import waiver_wording
 
@@ -66,8 +68,11 @@ def _prepared_json(home: Home) -> bytes:
     return msgspec.json.encode(prepared)
 
 
-def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
-    """The rules in force as the hook reads them, and a notice if any has an error."""
+def _prepared_rules(home: Home, usable: dict[str, bool]) -> tuple[list[dict[str, object]], str]:
+    """The rules in force as the hook reads them, and a notice if any has an error.
+
+    `usable` is brought up to date. It says by key which expectations pass their check, which is too slow to repeat.
+    """
     # Imported here because it brings YAML, and the worker that publishes a footer is in a hurry.
     from moodloop.store.projects import Projects
     from moodloop.store.rules import load_rules
@@ -76,6 +81,8 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
     rules = load_rules(home, projects)
     prepared: list[dict[str, object]] = []
     faulty = len(rules.broken)
+    checked = usable.copy()
+    usable.clear()
     for rule in rules.active:
         if would_be_cut(rule.rule):
             faulty += 1
@@ -84,6 +91,10 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
             trigger = rule.meta.trigger and _prepared_trigger(rule.meta.trigger)
         except (re.error, OverflowError, RecursionError):
             trigger, faulty = None, faulty + 1
+        if expectation := rule.meta.expect if rule.meta.on_breach != "count" else None:
+            key = expectation.key
+            usable[key] = checked[key] if key in checked else _is_usable(expectation)
+            faulty += not usable[key]
         prepared.append(
             {
                 "id": rule.id,
@@ -92,7 +103,7 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
                 "projects": {} if rule.scope == USER_SCOPE else projects.table_for(rule.id, rule.meta.scope),
                 "trigger": trigger,
                 "reminder_only": rule.meta.reminder_only,
-                **_prepared_expectation(rule),
+                **(_prepared_expectation(rule, expectation) if expectation and usable[key] else {}),
             }
         )
     return prepared, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
@@ -100,24 +111,35 @@ def _prepared_rules(home: Home) -> tuple[list[dict[str, object]], str]:
 
 def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
     re.compile(trigger.command or "")  # some mistakes pass the parser
-    words = {"command_words": command_words(trigger.command or ""), "path_words": path_words(trigger.path or "")}
-    return trigger.model_dump() | words
+    parts = trigger.model_dump()
+    return parts | {"words": [_words({part: parts[part]}) for part in ("command", "path") if parts[part]]}
 
 
-def _prepared_expectation(rule: "Rule") -> dict[str, object]:
-    """What the hook needs to follow the rule's expectation. Nothing for one that is only counted."""
-    expectation = rule.meta.expect
-    if not expectation or rule.meta.on_breach == "count":
-        return {}
-    find_words = {"command": command_words, "added": command_words, "path": path_words}
+def _is_usable(expectation: "Expectation") -> bool:
+    """Whether approval would take it. One that was edited by hand to match everything would block everything."""
+    from moodloop.sense.pattern_checks import check_expectation
+
+    try:
+        check_expectation(expectation)
+    except MoodloopError:
+        return False
+    return True
+
+
+def _prepared_expectation(rule: "Rule", expectation: "Expectation") -> dict[str, object]:
     return {
         "expect": expectation.plain,
         "key": f"{rule.id}:{expectation.key}",
-        "words": [{part: find_words[part](text) for part, text in each.items()} for each in expectation.plain.values()],
+        "words": [_words(condition) for condition in expectation.plain.values()],
         "blocks": rule.meta.on_breach == "block",
         "short": one_line(rule.rule, _SHORT_RULE),
         "step": expectation.sentence() if expectation.then else "",
     }
+
+
+def _words(condition: dict[str, str]) -> dict[str, object]:
+    find = {"command": command_words, "added": line_words, "path": path_words}
+    return {part: find[part](pattern) for part, pattern in condition.items()}
 
 
 def main() -> None:
