@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.hosts import say_when_rules_arrive
+from moodloop.cli.hosts import say_when_block_holds, say_when_rules_arrive
 from moodloop.cli.options import home_for_a_person, on_breach_option, resolve_scope
 from moodloop.cli.output import print_markdown, say, warn
 from moodloop.cli.proposals import print_on_breach
@@ -77,6 +77,7 @@ def add_command(
         if offered and not (chosen or on_breach or asks):
             say("To do without the expectation, add the rule again with --no-expect.", dim=True)
     say_when_rules_arrive()
+    say_when_block_holds(home, rule)
 
 
 def _show(home: Home, expectation: "Expectation", scope: str) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.hosts import say_when_rules_arrive
+from moodloop.cli.hosts import say_when_block_holds, say_when_rules_arrive
 from moodloop.cli.options import (
     day_option,
     home_for_a_person,
@@ -78,6 +78,7 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, on_breach:
         say(f"Changed rule {rule.id}.")
         say(rule.meta.expect.sentence(), "Expects   ")
         print_on_breach(rule.meta.expect, on_breach)
+        say_when_block_holds(home, rule)
         return
     if proposal.is_binding and not yes and sys.stdin.isatty():  # the question below is then the choice
         on_breach = on_breach or "block"
@@ -100,6 +101,7 @@ def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
     if rule and rule.meta.expect and rule.meta.on_breach == "block":
         say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session.", **style)
+        say_when_block_holds(home, rule)
 
 
 def outcome_of(proposal: "Proposal") -> str:

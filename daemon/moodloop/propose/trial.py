@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from moodloop.capture.replay import Replay
+from moodloop.capture.replay import Replay, culprit, shown
 from moodloop.errors import MoodloopError
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.breaches import TurnActs, call_of, is_met_by, outcomes_of, turn_acts
@@ -19,7 +19,6 @@ from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
-from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.triggers import fires
 
 MOST_TRANSCRIPTS = 150
@@ -27,7 +26,6 @@ MOST_BYTES = 128 * 2**20
 
 _NOTES = "trial"
 _EXAMPLES = 3
-_EXAMPLE_LIMIT = 100
 _SHORTLY_BEFORE = 3  # turns; people let a fault pass once or twice before they speak
 # No rule is about more than two of these commands, or about all of these files.
 _EVERYDAY_COMMANDS = ("ls", "cd src", "pwd", "echo done", "mkdir out", "git status", "git diff", "git log")
@@ -183,14 +181,10 @@ class Trials:
 
     def _culprit(self, expectation: Expectation, breach: Breach) -> str:
         """The command or file that broke it or that called for what was left undone, redacted and short."""
-        condition = expectation.never or expectation.before or expectation.after
         with suppress(OSError):
             for turn in (turn for turn in self.turns(breach.cursor) if turn.id == breach.reading.turn_id):
-                for act in turn.steps.get(breach.step, ()):
-                    alone = turn._replace(said=[], steps={1: [act]})
-                    if any(not outcome.kept for outcome in outcomes_of(Expectation(never=condition), [alone])):
-                        shown = act.command or act.path.removeprefix(f"{breach.cursor.project}/")
-                        return redacted_excerpt(shown, _EXAMPLE_LIMIT)
+                if act := culprit(expectation, turn, breach.step):
+                    return shown(act, breach.cursor.project)
         return ""
 
 
