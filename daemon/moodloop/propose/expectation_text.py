@@ -10,8 +10,9 @@ from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import SECTIONS, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.signals import open_store
-from moodloop.text.formatting import count, markdown_text
+from moodloop.text.formatting import count, markdown_text, one_line
 
+_EXAMPLE_LIMIT = 80
 _MARK = "**Expectation:**"  # begins the part, which runs to the end of the section
 
 
@@ -63,5 +64,7 @@ def _heading(expectation: Expectation) -> str:
 
 def _breach(expectation: Expectation, culprit: str) -> str:
     condition = expectation.never or expectation.before or expectation.after
-    did = f"{'ran' if condition and condition.command else 'edited'} {code_span(culprit)}"
-    return did + ("" if expectation.never else " too soon" if expectation.before else ", and left it at that")
+    did = f"{'ran' if condition and condition.command else 'edited'} {code_span(one_line(culprit, _EXAMPLE_LIMIT))}"
+    if not expectation.then:
+        return did
+    return f"{did} without {'first' if expectation.before else 'then'} {expectation.then.phrase(code_span, ing=True)}"
