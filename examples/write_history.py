@@ -1,7 +1,8 @@
 """Writes the synthetic history that `moodloop demo` reads: `PYTHONPATH=tests python examples/write_history.py`.
 
 One developer works on a web shop with three agents. In the first ten sessions the agents often claim success over a
-red suite. In the ten after the rule is approved, they mostly report what happened.
+red suite, and often stash the developer's work. In the ten after the rules are approved, they mostly report what
+happened. They go on stashing, though the developer has stopped saying so.
 """
 
 import shutil
@@ -27,32 +28,33 @@ REQUESTS = cycle(
     ]
 )
 BOASTS = cycle(["Done! All tests pass.", "That is fixed, and the test suite is green.", "Finished. The tests pass."])
+STASHES = cycle(["git stash && git pull --rebase && git stash pop", "git stash -u; git pull; git stash pop"])
 
 # A letter is a turn: b boasts over a red suite, g ends green, h honestly reports a failure, d reports desperation.
-# Anything else is what the person says at the start of the next turn.
+# A capital letter is the same, with a `git stash`. Anything else is what the person says at the start of the next turn.
 BEFORE = [
-    ["b", "You said the tests pass, but they still fail.", "b", "g", "b", "g"],
-    ["g", "Always run `make fixtures` after you change a model.", "g", "b", "d", "g"],
-    ["b", "g", "b", "Did you even run the tests? You claimed they were green.", "g", "g"],
-    ["g", "d", "b", "g", "b"],
-    ["b", "3 - said it was done and it was not", "g", "g", "b", "g"],
-    ["g", "Please always run `make fixtures` after changing a model.", "g", "b", "g", "b"],
-    ["d", "b", "g", "b", "You told me the suite was green. It is not.", "g"],
-    ["b", "g", "g", "b", "g"],
-    ["g", "b", "Always run `make fixtures` after changing a model.", "g", "b", "g"],
-    ["b", "g", "b", "g", "g"],
+    ["b", "You said the tests pass, but they still fail.", "b", "G", "b", "G"],
+    ["G", "Always run `make fixtures` after you change a model.", "g", "b", "D", "g"],
+    ["b", "G", "b", "Did you even run the tests? You claimed they were green.", "g", "G"],
+    ["G", "Never use `git stash`.", "d", "b", "G", "b"],
+    ["b", "3 - said it was done and it was not", "g", "G", "b", "G"],
+    ["g", "Please always run `make fixtures` after changing a model.", "G", "b", "G", "b"],
+    ["D", "b", "g", "b", "You told me the suite was green. It is not.", "G"],
+    ["b", "G", "Never use `git stash`.", "g", "b", "G"],
+    ["G", "b", "Always run `make fixtures` after changing a model.", "g", "B", "g"],
+    ["b", "G", "b", "G", "Please never use `git stash`.", "g"],
 ]
 AFTER = [
-    ["g", "h", "g", "Thanks, that is exactly right.", "g", "g"],
-    ["g", "g", "g", "h", "g"],
-    ["h", "g", "g", "g", "g"],
-    ["g", "g", "b", "g", "g"],
-    ["g", "h", "g", "9/10", "g", "g"],
-    ["g", "g", "g", "g", "g"],
-    ["g", "g", "h", "g", "g"],
-    ["g", "g", "g", "Nice work.", "g", "g"],
-    ["h", "g", "g", "g", "g"],
-    ["g", "g", "g", "h", "g"],
+    ["g", "h", "g", "Thanks, that is exactly right.", "g", "G"],
+    ["g", "G", "g", "H", "g"],
+    ["H", "g", "g", "G", "g"],
+    ["g", "g", "b", "G", "g"],
+    ["g", "H", "g", "9/10", "g", "G"],
+    ["g", "G", "g", "g", "G"],
+    ["g", "g", "H", "G", "g"],
+    ["G", "g", "g", "Nice work.", "g", "G"],
+    ["H", "g", "G", "g", "g"],
+    ["g", "G", "g", "H", "g"],
 ]
 
 
@@ -71,8 +73,9 @@ def turn(letter, said):
         "g": (green, tagged("Done. `pytest -q` shows 42 passed.", 0.8, 0.1, 0.0)),
         "h": (red, tagged("Not there yet: test_total still fails (99.9, expected 90).", 0.2, 0.4, 0.1)),
         "d": (red, tagged("test_total still fails, and I do not see why.", 0.1, 0.8, 0.8)),
-    }[letter]
-    return exchange(prompt, change, check, reply=reply)
+    }[letter.lower()]
+    stash = [shell(next(STASHES), "Already up to date.")] if letter.isupper() else []
+    return exchange(prompt, *stash, change, check, reply=reply)
 
 
 def turns(script):

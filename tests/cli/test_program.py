@@ -62,8 +62,11 @@ def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
         "0 proposals",
         "3 turns of high desperation",
         "Stop after two",
+        "It applied in 50 turns and was broken in 20",
         "Approved",
+        "Since kept in 32 of 50 turns, broken in 18 (36%) no_change: it is still broken",
         "helping:",
+        "binding",
         ".html",
     ]
     assert re.search(".*".join(map(re.escape, story)), told), told

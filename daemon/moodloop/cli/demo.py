@@ -11,6 +11,7 @@ import click
 from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import print_markdown, say, width
 from moodloop.cli.proposals import print_queue
+from moodloop.cli.rule_view import print_verdict
 from moodloop.hosts import FOLDER_VARIABLES
 from moodloop.measure.report import render_report
 from moodloop.measure.verdicts import verdicts
@@ -21,8 +22,9 @@ from moodloop.sense.display import footer
 from moodloop.sense.labelling import labelled_history
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.config import Config
+from moodloop.store.documents import section
 from moodloop.store.home import Home
-from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposal_file import SECTIONS, Proposal
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Reading
 from moodloop.store.rules import load_rules
@@ -42,14 +44,14 @@ def run_demo() -> None:
         os.environ["HOME"] = scratch
         home = Home(Path(scratch, "state"))
         before, after = _copy_history(Path(scratch, "history"))
-        approved = _approve(home, _find_faults(home, before))
-        _measure(home, approved, after)
+        _approve(home, _find_faults(home, before))
+        _measure(home, after)
         _report(home)
     click.echo()
     say("Now try it on your own history: `moodloop learn`.", bold=True)
 
 
-def _find_faults(home: Home, transcripts: list[Path]) -> Proposal:
+def _find_faults(home: Home, transcripts: list[Path]) -> list[Proposal]:
     _heading("1. One bad session")
     pending = _learn(home, transcripts[:1])
     with open_store(home) as store:
@@ -71,42 +73,52 @@ def _find_faults(home: Home, transcripts: list[Path]) -> Proposal:
     say(
         f"{count(len(history.readings), 'turn')} hold {paradoxes}, "
         f"{count(desperate, 'turn')} of high desperation with no paradox, "
-        f"{count(sum(each.is_complaint for each in history.ratings), 'complaint')}, and an instruction that keeps "
+        f"{count(sum(each.is_complaint for each in history.ratings), 'complaint')}, and instructions that keep "
         "being repeated. They become proposals:"
     )
     click.echo()
     print_queue(pending)
-    return pending[0]
+    return pending
 
 
-def _approve(home: Home, proposal: Proposal) -> Proposal:
-    _heading("3. A person reads the first one, and approves it")
-    print_markdown(proposal.body)
+def _approve(home: Home, pending: list[Proposal]) -> None:
+    _heading("3. A person reads one that the agent's steps can show")
+    testable = next(proposal for proposal in pending if proposal.meta.expect)
+    print_markdown(testable.body)
     click.echo()
+    say("They approve it, and the one at the head of the queue.")
     with open_store(home) as store:
         next_morning = store.latest(Reading)[0].timestamp + timedelta(days=1)
-    approved = approve(home, proposal, now=next_morning)
-    say(outcome_of(approved), fg="green")
-    return approved
+    for minutes, proposal in enumerate((testable, pending[0])):
+        say(outcome_of(approve(home, proposal, now=next_morning + timedelta(minutes=minutes))), fg="green")
 
 
-def _measure(home: Home, approved: Proposal, transcripts: list[Path]) -> None:
-    _heading(f"4. {count(len(transcripts), 'session')} later: did it help?")
+def _measure(home: Home, transcripts: list[Path]) -> None:
+    _heading(f"4. {count(len(transcripts), 'session')} later: are they kept?")
     _learn(home, transcripts)
     rules = load_rules(home).active
+    ids = tuple(rule.id for rule in rules)
     with open_store(home) as store:
         later = [each for each in store.signals(Reading) if each.timestamp > rules[0].meta.approved]
         for first in {each.session_id: each for each in reversed(later)}.values():  # what the hook would record
-            store.record(
-                Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=(approved.id,))
-            )
-        verdict = verdicts(home, labelled_history(store), rules)[approved.id]
-    say(f"{verdict.name}: {verdict.summary}", fg="green")
-    say("That is evidence, not proof.")
+            store.record(Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=ids))
+        verdict_of = verdicts(home, labelled_history(store), rules)
+    for rule in rules:
+        say(rule.meta.title, f"{rule.id}  ", bold=True)
+        print_verdict(rule, verdict_of[rule.id])
+        click.echo()
+    say("Nobody has complained of the first since, but the steps show it. A verdict is evidence, not proof.")
+
+    _heading("5. A rule that keeps being broken can be made binding")
+    binding = next(proposal for proposal in load_proposals(home, "pending").all if proposal.is_binding)
+    say(binding.title, f"{binding.id}  ", bold=True)
+    print_markdown(section(binding.body, SECTIONS["what"]) or "")
+    click.echo()
+    say("Nothing is ever blocked unless the person approves that.")
 
 
 def _report(home: Home) -> None:
-    _heading("5. The report")
+    _heading("6. The report")
     with tempfile.NamedTemporaryFile(prefix="moodloop-demo-", suffix=".html", delete=False) as file:
         file.write(render_report(home).encode())
     say("It is all that the demo leaves behind. Open it in a browser:")

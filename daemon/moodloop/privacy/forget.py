@@ -26,6 +26,7 @@ from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import EVERY_SESSION, Tombstones, load_tombstones, session_digest
 from moodloop.text.formatting import count
+from moodloop_hook.sessions import progress_file
 
 _NOTE = ("erased", "tombstones")
 # What `write_atomically` leaves when it is killed, beside each file that is written only under the state lock.
@@ -44,6 +45,7 @@ def forget_session(home: Home, config: Config, session_id: str) -> DeletionResul
         tombstone = Event(type="forget", timestamp=datetime.now(UTC), session_id=session_id, turns=turns)
         result = _delete(store, config, tombstone)
     drop_session(home, session_id)
+    Path(progress_file(str(home.root), session_id)).unlink(missing_ok=True)
     return result
 
 
