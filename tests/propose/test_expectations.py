@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from moodloop.errors import MoodloopError
+from moodloop.lenses.subjects import proposed_rule
 from moodloop.pipeline import learn
 from moodloop.privacy.forget import clear_history, forget_session
 from moodloop.propose.expectation_text import follow_edit
@@ -273,6 +274,25 @@ def test_a_replacement_keeps_what_the_person_chose_for_the_rule(box, home):
     approve(home, load_proposals(home).all[0])
     (rule,) = load_rules(home).active
     assert (rule.meta.replaces, rule.meta.expect.plain, rule.meta.on_breach) == ("a1", STASH, "block")
+
+
+def test_review_offers_the_block_key_only_with_an_expectation(box, home):
+    npm_history(box)
+    (proposal,) = pending(home)
+    assert "[a]pprove [b]lock" in box.run("review", stdin="b\nu\nq\n").stdout
+    assert load_rules(home).active == []
+    rewrite(proposal, expect=None)
+    refused = box.run("review", stdin="b\nq\n")
+    assert ("[b]lock" in refused.stdout, "has no expectation" in refused.stderr) == (False, True)
+    rewrite(proposal, expect=NPM)
+    box.run("review", stdin="b\nq\n")
+    assert load_rules(home).active[0].meta.on_breach == "block"
+
+
+def test_the_lenses_get_the_counts_and_no_example(box, home):
+    npm_history(box)
+    subject = str(proposed_rule(home, pending(home)[0]))
+    assert ("broken in 3" in subject, "for-monday" in subject) == (True, False)
 
 
 def test_approval_takes_no_block_from_a_file_and_notices_a_change(box, home):

@@ -20,7 +20,6 @@ from moodloop.sense.instructions.plain_forms import plain_expectation
         ("`uv` instead of `pip`", "pip install x", "uv pip install x"),
         ("Instead of `grep`, use `rg`.", "grep -r x", "git grep x"),
         ("Use `fd`, not `find`", "find . -name x", "fd x"),
-        ("Use the Grep tool, not `grep`.", "grep x y", "ls"),
         ("Use pnpm. Never use npm.", "npm ci", "pnpm ci"),
         ("Avoid `git add .` and `git add -A`; stage files by name.", "git add --all", "git add .gitignore"),
         ("Don’t run `npm run dev` — I have it running.", "npm run dev", "npm run dev:check"),
@@ -62,6 +61,7 @@ def test_a_forbidden_file_is_caught_and_its_neighbour_is_not(rule, caught, spare
         "Use `pnpm` over `npm` where possible",
         "Use `npm ci`, not `npm`.",
         "Don't edit `migrations/`; add a new one.",
+        "Use the Grep tool, not `grep`.",  # it may still filter a pipe
         "Use `const`, not `var`.",
         "Use `filter`, not `find`.",
         "Never use `any`.",

@@ -66,7 +66,7 @@ def add_command(
         fields = {"expect": None, "on_breach": "remind", "no_expect": True}
 
     trigger = Trigger(command=on["on_command"], path=on["on_path"], event=on["on_event"]) if any(on.values()) else None
-    if earlier and not trigger and (chosen or on_breach or no_expect):
+    if earlier and fields and not trigger:
         rule = amend_rule(home, earlier.id, **fields)
     else:
         rule = add_rule(home, text, scope, trigger, **fields)

@@ -6,6 +6,7 @@ import click
 
 from moodloop.cli.options import applies_in, project_option, proposal_argument
 from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
+from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, hidden_characters, scope_name, tokens
 from moodloop_hook.project import USER_SCOPE
@@ -98,7 +99,11 @@ def with_current_backtest(home: Home, proposal: "Proposal") -> "Proposal":
         return proposal
     from moodloop.propose.expectation_text import follow_edit
 
-    return follow_edit(home, proposal)
+    try:
+        return follow_edit(home, proposal)
+    except MoodloopError as error:  # broken settings keep nobody from reading or deciding
+        warn(f"its backtest is from before your edit: {error}")
+        return proposal
 
 
 def _as_json(proposal: "Proposal") -> dict[str, object]:

@@ -167,6 +167,8 @@ def _print_card(review: _Review) -> None:
     say(proposal.title, bold=True)
     click.echo()
     evidence = [line for line in (section(proposal.body, "Evidence") or "").split("\n- ") if line.strip()]
+    if proposal.is_binding:  # the backtest shows the same breaches, with their commands
+        evidence = []
     parts = [section(proposal.body, "What keeps happening"), "\n- ".join(evidence[:_EVIDENCE_SHOWN])]
     if len(evidence) > _EVIDENCE_SHOWN:
         parts.append(f"Press m for {count(len(evidence) - _EVIDENCE_SHOWN, 'more example')}.")

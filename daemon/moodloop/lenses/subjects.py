@@ -10,6 +10,7 @@ from pathlib import Path
 from moodloop.errors import MoodloopError
 from moodloop.lenses.files import MAX_FILE_BYTES, NOT_TEXT, TOO_LARGE, SkippedError, off_limits, read_file, shorten
 from moodloop.lenses.project_kinds import candidates, kind_of
+from moodloop.propose.expectation_text import without_examples
 from moodloop.propose.instruction_files import MAIN_FILES
 from moodloop.read.git import git, recent_commits, work_tree
 from moodloop.store.documents import section
@@ -101,7 +102,7 @@ def proposed_rule(home: Home, proposal: Proposal) -> Subject:
         "applies_to": "every project" if everywhere else f"the project {Path(proposal.scope).name}",
         "reminder_when": str(proposal.meta.trigger or ""),
         "sessions_behind_it": len(proposal.meta.sessions),
-        "backtest": redacted_excerpt(section(proposal.body, "Backtest") or "", 1000),
+        "backtest": redacted_excerpt(without_examples(section(proposal.body, "Backtest") or ""), 1000),
         "rules_in_force": _rules_in_force(home, [proposal.scope]),
     }
     subject = Subject(f"proposal {proposal.id}, {proposal.title}", "lens-rule", facts)

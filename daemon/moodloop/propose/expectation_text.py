@@ -58,6 +58,12 @@ def follow_edit(home: Home, proposal: Proposal) -> Proposal:
         return queue.find(proposal.id)
 
 
+def without_examples(backtest: str) -> str:
+    """The backtest less its commands and files, which may come from a project that no model is to see."""
+    rest, mark, part = backtest.partition(_MARK)
+    return rest + mark + part.partition("\n- ")[0]
+
+
 def _heading(expectation: Expectation) -> str:
     return f"{_MARK} {expectation.sentence(code_span)}"
 

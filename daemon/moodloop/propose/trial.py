@@ -21,7 +21,7 @@ from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop_hook.triggers import fires
 
-MOST_TRANSCRIPTS = 150
+MOST_TRANSCRIPTS = 200
 MOST_BYTES = 128 * 2**20
 
 _NOTES = "trial"

@@ -51,9 +51,9 @@ def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None, 
 
 
 def rule_saying(home: Home, text: str, scope: str) -> Rule | None:
-    """The rule in force that has exactly these words and this scope."""
-    same = [rule for rule in load_rules(home).active if (rule.rule, rule.scope) == (tidy(text).strip(), scope)]
-    return min(same, key=lambda rule: rule.meta.reminder_only, default=None)
+    """The rule in force that has exactly these words and this scope, and is more than a reminder."""
+    sent = (rule for rule in load_rules(home).active if not rule.meta.reminder_only)
+    return next((rule for rule in sent if (rule.rule, rule.scope) == (tidy(text).strip(), scope)), None)
 
 
 def amend_rule(home: Home, rule_id: str, **checking: Any) -> Rule:

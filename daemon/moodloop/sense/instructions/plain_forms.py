@@ -45,7 +45,7 @@ _NEVER = r"(?:never|do not|don't|dont|not|mustn't|shouldn't|avoid|stop(?= \w+ing
 _RUN = r"(?:(?P<run>run|running|execute|executing)|use|using|call|calling|invoke|do)"
 _EDIT = r"(?:(?:manually|directly) |hand-)?(?:edit(?:ing)?|modify(?:ing)?|chang(?:e|ing)|touch(?:ing)?|write to)"
 _EVERYWHERE = rf"(?: (?:{_HERE}|for (?:everything|packages|package management)|as (?:the|your|our) package manager))*"
-_WANTED = rf"(?:(?P<wanted>{_COMMANDS})|(?P<tool>the \w+ tool)){_EVERYWHERE}"
+_WANTED = rf"(?P<wanted>{_COMMANDS}){_EVERYWHERE}"
 _UNWANTED = rf"(?:the )?(?P<unwanted>{_COMMANDS})(?: (?:commands?|flag|option))?"
 _UNASKED = (
     r"(?:unless (?:I |the user |you are |you're )?(?:explicitly |specifically )?"
@@ -117,7 +117,7 @@ def command_pattern(command: str) -> str | None:
 
 def _forbidden_commands(parts: dict[str, str]) -> Condition | None:
     wanted, unwanted = (_items(_COMMAND, parts[name]) for name in ("wanted", "unwanted"))
-    is_shell = parts["run"] or parts["tool"] or any(map(_is_command, wanted + unwanted))
+    is_shell = parts["run"] or any(map(_is_command, wanted + unwanted))
     if not all(_is_command(each) or (is_shell and _may_be_command(each, bool(parts["run"]))) for each in unwanted):
         return None
     patterns = [pattern for each in unwanted if (pattern := command_pattern(each))]
