@@ -7,12 +7,14 @@ from moodloop.capture.counting import count_turns
 from moodloop.capture.replay import Replay
 from moodloop.measure.stats import EVERYTHING, gather_stats
 from moodloop.pipeline import learn
+from moodloop.privacy.analytics import set_analytics
 from moodloop.privacy.forget import apply_retention, clear_history, forget_session
 from moodloop.service.nudges import refresh_session
-from moodloop.store.config import Config
+from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store
+from support.files import git
 from support.rules import write_rule
 from support.sandbox import Sandbox
 from support.transcripts import HOSTS, edit, exchange, shell, write_transcript
@@ -128,6 +130,27 @@ def test_a_turn_that_a_fork_copied_counts_once(box, home):
     session(box, "s1", STASHES).fork(box.root / "transcripts/s2.jsonl").append(LISTS)
     read(box, home)
     assert counts(home) == {"a1": (2, 1)}
+
+
+def test_a_projects_counts_follow_it_through_a_rename(box, home):
+    (shop := box.home / "code/shop").mkdir(parents=True)
+    git(shop, "init", "-q")
+    git(shop, "commit", "-q", "--allow-empty", "-m", "Start")
+    write_rule(box, "a1", "Never use `git stash`.", scope=shop, expect=STASH)
+    old = session(box, "s1", STASHES, cwd=shop)
+    read(box, home)
+    old.path.unlink()
+    session(box, "s2", LISTS, cwd=shop.rename(box.home / "code/storefront"))
+    read(box, home)
+    assert counts(home) == {"a1": (2, 1)}
+
+
+def test_with_analytics_off_no_new_turn_is_counted_and_the_verdict_says_so(box, home):
+    set_analytics(home, on=False)
+    refresh_session(home, load_config(home), session(box, "s1", STASHES, start=datetime.now(UTC)).path)
+    ((_, verdict),) = gather_stats(home, EVERYTHING).rules
+    assert box.signals("tallies") == []
+    assert "analytics is off" in verdict.summary
 
 
 def test_one_odd_transcript_does_not_cost_the_rest(box, home, monkeypatch):

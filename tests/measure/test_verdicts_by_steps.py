@@ -60,7 +60,7 @@ def test_ten_sessions_give_a_verdict(box, before, after, name, says):
 
 def test_longer_sessions_with_as_many_breaches_are_no_help(box):
     verdict = verdict_of(go_on(approved_after(box, 1, turns=1), 14, 1, turns=10))
-    assert (verdict.name, verdict.still_broken) == ("no_change", True)
+    assert verdict.name == "no_change"
     assert "grown longer" in verdict.summary
 
 
@@ -79,7 +79,7 @@ def test_a_relapse_under_a_new_model_is_not_left_out(box):
 def test_a_rule_that_holds_since_it_was_made_binding_is_helping_and_its_stops_are_apart(box):
     past = go_on(approved_after(box, 8, on_breach="block"), 12, 8)
     verdict = verdict_of(go_on(past, 12, 0, via="block"))
-    assert (verdict.name, verdict.still_broken, verdict.stopped, verdict.after.hits) == ("helping", False, 12, 96)
+    assert (verdict.name, verdict.stopped, verdict.after.hits) == ("helping", 12, 96)
     assert "stopped 12 times" in verdict.summary
     page = render_report(past.home)
     for shown in ("Never run <code>git stash</code>.", "on breach: block", "broken in 96 (40%)", "</b> 12 times"):

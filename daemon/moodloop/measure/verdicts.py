@@ -79,7 +79,6 @@ class RuleVerdict:
     interval: Interval | None = None
     notes: tuple[str, ...] = ()  # why there is no verdict yet, and what was left out
     measured_by: Literal["steps", "words"] | None = None
-    still_broken: bool = False  # by the steps of the sessions that it reached
     stopped: int = 0  # calls that were denied and turns that were sent back
 
     @property
@@ -173,15 +172,15 @@ def _verdict_of_steps(rule: Rule, exposure: Exposure, threshold: int) -> RuleVer
     """Its counts are of all the turns that the expectation applied to. Its name rests on those that can be compared."""
     earlier, later = _comparable(exposure)
     before, after = Frequency.of(exposure.before), Frequency.of(exposure.after + exposure.missed)
-    # A new model is no reason to overlook breaches, and neither is a mix of models that flatters the rule.
-    broken = why_still_broken(exposure.before, exposure.after) or why_still_broken(earlier, later)
-    verdict = RuleVerdict("too_early", before, after, measured_by="steps", still_broken=bool(broken))
+    verdict = RuleVerdict("too_early", before, after, measured_by="steps")
     if not after.turns:
         return replace(verdict, notes=("it has not applied to any turn since approval",))
     if len(earlier) < _FEWEST_BEFORE or len(later) < _FEWEST_AFTER_BY_STEPS:
         return replace(verdict, notes=(_why_not_yet(exposure, len(earlier), len(later), _FEWEST_AFTER_BY_STEPS),))
 
     interval = ratio_interval(earlier, later, threshold, common=True)
+    # A new model is no reason to overlook breaches, and neither is a mix of models that flatters the rule.
+    broken = why_still_broken(exposure.before, exposure.after) or why_still_broken(earlier, later)
     name, note = _name_by_steps(interval, before, Frequency.of(exposure.after), broken)
     if name == "helping":
         note = "the breaches have stopped" if has_stopped(earlier, later) else _still_sometimes(later)
