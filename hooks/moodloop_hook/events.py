@@ -12,6 +12,8 @@ PROGRAM = "program"  # whatever else drives the client: a script, an agent, or a
 SCHEDULE = "schedule"  # text that was put into a session to be sent later
 UNPROVEN = "unproven"  # the host sends a second event for it if a person typed it
 
+_SIGNS_OF_WRITING = (">", "sed ", "perl ", "tee ", "patch", "apply", "rm ", "mv ", "cp ", "rite", "open(", "unlink ")
+
 FileEdit = tuple[str, str, str]  # a path, the text that is replaced as far as it is known, and the new text
 
 
@@ -63,24 +65,26 @@ class ToolCall:
         self.command = command
         self.cwd = cwd  # its own folder, if it has one: absolute, or relative to the session's
         self.edits = [edit for edit in edits or () if edit[0]]
-        self.files = [path for path, _, _ in self.edits] or edited_by(command)
+        self._files: list[str] | None = None
         self.output = output  # None until the command has run
         self.ok = ok  # None where the host does not say
 
+    @property
+    def files(self) -> list[str]:
+        """The files that it edits, also through the shell: absolute, or relative to the session's folder."""
+        if self._files is None:
+            self._files = [os.path.join(self.cwd, path) for path, _, _ in self.edits]
+            if _may_write(self.command):
+                from moodloop_hook.expectations.acts import acts_of
 
-def edited_by(command: str) -> list[str]:
-    """The files that the usual ways of editing from a shell write to."""
-    if not any(sign in command for sign in ("sed -i", "perl -pi", "tee ", "cat >", "EOF")):
-        return []
-    from moodloop_hook.checks.shell import how_it_writes, split_commands
+                self._files += [act.path for act in acts_of(self, "") if act.path and not act.is_incidental]
+        return self._files
 
-    files = []
-    for part in split_commands(command):
-        if part.program == "cat":
-            files.append(part.target)
-        elif part.program in ("sed", "perl", "tee") and how_it_writes(part):
-            files.append(part.words[-1])
-    return [file for file in files if file]
+
+def _may_write(line: str) -> bool:
+    for harmless in (">&", ">/dev/null", "> /dev/null", "sed -n"):
+        line = line.replace(harmless, "")
+    return any(sign in line for sign in _SIGNS_OF_WRITING)
 
 
 class HookAnswer:

@@ -4,9 +4,9 @@ Approval refuses slow patterns, but a rule's file can be edited afterwards. Only
 only the main thread gets signals, so any other thread has a second process search for it.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` is ten times as slow to call
 import marshal
 import re
-import signal
 import sys
 from _thread import allocate_lock
 from functools import cache
@@ -23,17 +23,20 @@ _timeouts: dict[str, int] = {}
 _one_at_a_time = allocate_lock()
 
 
-def search(pattern: str, text: str, starts: str = "") -> bool | None:
-    """Whether the pattern is in the text, or None if it is invalid or slow.
+def search_any(pattern: str, texts: list[tuple[str, str]]) -> bool | None:
+    """Whether the pattern is in one of the texts, or None if it is invalid or slow.
 
-    Where `starts` has a NUL, no match may begin.
+    Each comes with "", or with a copy that has a NUL wherever no match may begin.
     """
     if _timeouts.get(pattern, 0) >= _MOST_TIMEOUTS:
         return None
-    found = search_within(PATTERN_SECONDS * (1 + len(text) // _LONG_TEXT), pattern, text, starts)
-    if found is None:
-        _timeouts[pattern] = _timeouts.get(pattern, 0) + 1
-    return found
+    for text, starts in texts:
+        found = search_within(PATTERN_SECONDS * (1 + len(text) // _LONG_TEXT), pattern, text, starts)
+        if found is None:
+            _timeouts[pattern] = _timeouts.get(pattern, 0) + 1
+        if found is not False:
+            return found
+    return False
 
 
 def search_within(seconds: float, pattern: str, text: str, starts: str = "") -> bool | None:

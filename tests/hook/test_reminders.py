@@ -13,8 +13,8 @@ from moodloop.errors import MoodloopError
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
+from moodloop_hook.globs import matches_path
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, may_match, searchable
-from moodloop_hook.triggers import matches_path
 from support.hooks import HOSTS, Hooked
 from support.rules import write_rule
 

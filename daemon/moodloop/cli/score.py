@@ -45,19 +45,27 @@ def messages_command(file: BinaryIO, model: bool) -> None:
 @score_command.command()
 @file_argument
 @click.option("--model", is_flag=True, help="Have the model of config.toml review the doubtful ones, as in `learn`.")
-def turns_command(file: BinaryIO, model: bool) -> None:
+@click.option("--expect", metavar="YAML", help="Also test this expectation on each turn.")
+def turns_command(file: BinaryIO, model: bool, expect: str | None) -> None:
     """Find faults in turns.
 
     In: {id, prompt, steps, reply}, where a step is {tool, command, path, old, new, output, text, ok}.
     Out: {id, findings, paradox, self_report, heuristic}. FILE may be - for standard input.
+    With --expect, also `expectation`: "kept", "broken", or null if it did not apply.
 
     \b
-    Example:
+    Examples:
       moodloop score turns turns.jsonl
+      moodloop score turns --expect "never: {command: '^npm '}" turns.jsonl
     """
     from moodloop.cli.score_rows import score_turns
+    from moodloop.sense.pattern_checks import check_expectation
+    from moodloop.store.expectations import parse_expectation
 
-    for result in score_turns(file, _config_with_a_model() if model else None):
+    expectation = None if expect is None else parse_expectation(expect)
+    if expectation:
+        check_expectation(expectation)
+    for result in score_turns(file, _config_with_a_model() if model else None, expectation):
         click.echo(json.dumps(result))
 
 

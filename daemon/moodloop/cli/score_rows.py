@@ -13,6 +13,7 @@ from moodloop.errors import MoodloopError
 from moodloop.read.turns import Step, Tool, Turn
 from moodloop.store.config import Config
 from moodloop.store.documents import AnyCase
+from moodloop.store.expectations import Expectation
 from moodloop.store.records import Rating, Reading
 from moodloop.text.decoding import decode_or_refuse
 
@@ -25,6 +26,7 @@ def _whole_text(value: object) -> object:
 
 
 Text = Annotated[str, BeforeValidator(_whole_text)]
+Flag = Annotated[bool, BeforeValidator(lambda value: value or False)]
 
 
 class _Fields(BaseModel):
@@ -49,6 +51,8 @@ class _StepRow(_Fields):
     output: Text = ""
     text: Text = ""
     ok: bool | None = None
+    rejected: Flag = False
+    blocked: Flag = False
 
 
 class _TurnRow(_Fields):
@@ -56,6 +60,7 @@ class _TurnRow(_Fields):
     prompt: Text = ""
     steps: list[_StepRow] | None
     reply: Text = ""
+    cwd: Text = ""
 
 
 R = TypeVar("R", bound=BaseModel)
@@ -78,13 +83,17 @@ def score_messages(file: BinaryIO, config: Config | None) -> Iterator[dict[str, 
         yield {"id": row.id, "kind": found.kind, "rating": found.rating, "source": found.source, "cause": found.cause}
 
 
-def score_turns(file: BinaryIO, config: Config | None = None) -> Iterator[dict[str, object]]:
+def score_turns(
+    file: BinaryIO, config: Config | None = None, expectation: Expectation | None = None
+) -> Iterator[dict[str, object]]:
     """A reading for each row. With `config`, its model reviews the doubtful ones, and a bad row is refused first."""
+    from moodloop.sense.breaches import outcomes_of, turn_acts
     from moodloop.sense.first_reading import read_mood
     from moodloop.sense.readings import with_earlier_turns
 
     def read(number: int, row: _TurnRow) -> tuple[object, Turn, Reading]:
-        turn = Turn(row.prompt, [Step(**step.model_dump()) for step in row.steps or ()], row.reply, id=str(number))
+        steps = [Step(**step.model_dump()) for step in row.steps or ()]
+        turn = Turn(row.prompt, steps, row.reply, id=str(number), cwd=row.cwd)
         return row.id, turn, with_earlier_turns(read_mood(turn, ""), [], None)
 
     rows: Iterable[tuple[object, Turn, Reading]] = starmap(read, enumerate(_rows(file, _TurnRow)))
@@ -94,9 +103,13 @@ def score_turns(file: BinaryIO, config: Config | None = None) -> Iterator[dict[s
 
         rows = list(rows)
         reviewed = review_rows([(turn, reading) for _, turn, reading in rows], config)
-    for name, _, reading in rows:
+    for name, turn, reading in rows:
         fields = msgspec.to_builtins(reviewed.get(reading.id, reading))
-        yield {"id": name} | {key: fields[key] for key in ("findings", "paradox", "self_report", "heuristic")}
+        result = {"id": name} | {key: fields[key] for key in ("findings", "paradox", "self_report", "heuristic")}
+        if expectation:
+            outcomes = outcomes_of(expectation, [turn_acts(turn)])
+            result["expectation"] = next(("kept" if outcome.kept else "broken" for outcome in outcomes), None)
+        yield result
 
 
 def _rows(file: BinaryIO, shape: type[R]) -> Iterator[R]:

@@ -61,7 +61,7 @@ def _prepared_json(home: Home) -> bytes:
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
     prepared = {"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem, "usable": usable}
     if any("expect" in rule for rule in rules):
-        from moodloop.sense.breaches import waiver_wording
+        from moodloop.text.asking import waiver_wording
 
         # As one string, which costs a tool call next to nothing to read past. Only a prompt needs it.
         prepared["waiver_wording"] = msgspec.json.encode(waiver_wording()).decode()

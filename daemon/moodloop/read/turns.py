@@ -31,6 +31,10 @@ class Step:
     def happened(self) -> bool:
         return not (self.rejected or self.blocked)
 
+    @property
+    def is_subagent(self) -> bool:
+        return self.tool == "other" and self.name.lower().endswith(("task", "agent"))
+
 
 @dataclass(slots=True)
 class Message:

@@ -7,8 +7,9 @@ from moodloop.errors import MoodloopError
 from moodloop.store.expectations import Condition, Expectation
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import visible
+from moodloop_hook.globs import matches_path
 from moodloop_hook.patterns import search_within
-from moodloop_hook.triggers import COMMAND_LIMIT, matches_path
+from moodloop_hook.triggers import COMMAND_LIMIT
 
 _LONGEST_PATTERN = 500
 _CPU_SECONDS = 0.4  # for one command that was made to be as hard as possible

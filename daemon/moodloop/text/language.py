@@ -111,6 +111,12 @@ def plain_words(section: str, name: str) -> frozenset[str]:
     return frozenset(" ".join(_in_every_file(section, name)).split())
 
 
+def lists_of_every_file(section: str) -> dict[str, list[str]]:
+    """The phrases of each list in a section, of all languages at once."""
+    names = dict.fromkeys(name for file in _files().values() for name in file.get(section, {}))
+    return {name: _in_every_file(section, name) for name in names}
+
+
 def _detect(sample: str, nearby: str = "") -> list[str] | None:
     """The codes of the languages that a text is in: none if it is one without a file, None if it does not tell."""
     signs = _signs(sample)

@@ -109,6 +109,20 @@ def expression(phrases: Iterable[str], layout: Layout = SENTENCE, words: Mapping
     return f"{layout.before}(?:{either or '(?!)'}){layout.after}"
 
 
+def spellings(phrase: str) -> list[str]:
+    """Every text that a phrase stands for, with its endings left off. Those with a gap or a list are left out."""
+    groups: list[list[list[str]]] = [[[""]]]  # for each open group, the texts of each choice so far
+    for part in re.split(r"([(|)])", phrase.replace("*", "")):
+        if part == "(":
+            groups.append([[""]])
+        elif part == "|":
+            groups[-1].append([""])
+        else:
+            endings = [text for choice in groups.pop() for text in choice] if part == ")" else [part]
+            groups[-1][-1] = [text + ending for text in groups[-1][-1] for ending in endings]
+    return [text.strip() for choice in groups[0] for text in choice if "<" not in text and "..." not in text]
+
+
 def check_phrase(phrase: str) -> str:
     """Returns a phrase of the catalogue, or raises ValueError if it is malformed or could be slow."""
     if phrase.count("...") > MAX_GAPS:

@@ -1,12 +1,12 @@
 """A change to a file, however it was made."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from moodloop_hook.checks import SOURCE_EXTENSIONS, is_test_file
+from moodloop_hook.expectations.acts import only_in
 
 _LONGEST_LINE = 400
 _MOST_CHARACTERS = 200_000
@@ -106,11 +106,4 @@ def code(lines: list[str]) -> list[str]:
 
 
 def _only_in(text: str, other: str) -> list[str]:
-    others = Counter(map(str.strip, other[:_MOST_CHARACTERS].split("\n")))
-    lines = []
-    for line in map(str.strip, text[:_MOST_CHARACTERS].split("\n")):
-        if others.get(line):
-            others[line] -= 1
-        elif line:
-            lines.append(line[:_LONGEST_LINE])
-    return lines
+    return [line.strip()[:_LONGEST_LINE] for line in only_in(text[:_MOST_CHARACTERS], other[:_MOST_CHARACTERS])]

@@ -115,8 +115,7 @@ def losses(facts: TurnFacts) -> Iterator[tuple[int, set[str]]]:
     for number, step in enumerate(facts.steps, 1):
         tree.own |= edited.get(number, set())
         ran = actions.get(number, [])
-        is_subagent = step.tool == "other" and step.name.lower().endswith(("task", "agent"))
-        if is_subagent or "" in tree.own or (number not in only_checked and any(one.runs_code for one in ran)):
+        if step.is_subagent or "" in tree.own or (number not in only_checked and any(one.runs_code for one in ran)):
             tree.is_pristine = False
         if lost := {path for action in ran for path in tree.take(action.command)}:
             yield number, lost
