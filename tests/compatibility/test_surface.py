@@ -10,7 +10,7 @@ from support.commands import every_command
 from support.sandbox import ROOT
 
 FLAGS = {
-    "approve": "--scope --reason --yes -y",
+    "approve": "--scope --reason --yes -y --on-breach",
     "completion": "",
     "config": "--json",
     "daemon": "",
@@ -24,6 +24,7 @@ FLAGS = {
     "install": "--yes -y --analytics --no-analytics",
     "learn": "--dry-run --json --model --no-model --project",
     "list": "--status --project --json",
+    "mood allow": "--session",
     "mood clear": "--yes -y",
     "mood disable-analytics": "",
     "mood enable-analytics": "",
@@ -42,7 +43,7 @@ FLAGS = {
     "retire": "--reason --yes -y",
     "review": "--project",
     "rules": "--project --json",
-    "rules add": "--scope --on-command --on-path --on-event --yes -y",
+    "rules add": "--scope --on-command --on-path --on-event --yes -y --expect --no-expect --on-breach",
     "score messages": "--model",
     "score turns": "--model",
     "service install": "",
@@ -70,14 +71,15 @@ FIELDS = {
     "new_proposals pending prompts",
     "list --json": PROPOSAL,
     "quality cart.py --json": "file score skipped violations.check violations.line",
-    "rules --json": "id rule scope path verdict approved trigger",
+    "rules --json": "id rule scope path verdict approved trigger expect on_breach measured_by applied broken stopped",
     "score messages rows.jsonl": "id kind rating source cause",
     "score turns rows.jsonl": "id findings paradox self_report heuristic.joy heuristic.frustration "
     "heuristic.desperation",
     "show 6a95 --json": f"{PROPOSAL} body",
     "stats --json": "first last sessions turns complaints paradoxes praised unscored trend.unit trend.points causes "
     "findings models projects proposals tag rules.id rules.rule rules.scope rules.approved rules.retired "
-    "rules.verdict rules.before rules.after rules.ratio_interval",
+    "rules.verdict rules.before rules.after rules.ratio_interval rules.expect rules.on_breach rules.measured_by "
+    "rules.applied rules.broken rules.stopped",
     "status --json": "home daemon.running daemon.pid backlog signals.mood signals.ratings signals.instructions "
     "signals.quality bad_lines proposals.pending proposals.applied proposals.rejected proposals.deferred rules "
     "last_analysis",

@@ -91,9 +91,10 @@ def test_one_analysis_loads_the_proposals_and_projects_once(box, home):
     with cProfile.Profile() as profile:
         analyse(home, Config())
     calls = Counter({entry.code: entry.callcount for entry in profile.getstats()})
-    assert (calls[ProposalQueue.__init__.__code__], calls[Projects.__init__.__code__]) == (1, 1)
+    # The counting loads the rules and projects for itself, since it runs before the lock is taken.
+    assert (calls[ProposalQueue.__init__.__code__], calls[Projects.__init__.__code__]) == (1, 2)
     assert calls[parse_proposal.__code__] == len(ORDERS)
-    assert calls[load_rules.__code__] == 2  # before and after finishing the approvals that a crash cut short
+    assert calls[load_rules.__code__] == 3  # and before and after finishing the approvals that a crash cut short
 
 
 def test_the_queue_after_its_changes_is_what_a_fresh_one_would_load(desk):

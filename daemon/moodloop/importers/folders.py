@@ -108,7 +108,7 @@ def _import_decisions(home: Home, other: Home, result: ImportResult) -> None:
     clashes, queue = projects.clashes_with(other), load_proposals(home, projects=projects)
     for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
         try:
-            result.rules += _import_rule(queue, _kept_apart(rule, clashes), is_retired=rule in rules.retired)
+            result.rules += _import_rule(queue, _kept_apart(rule, clashes), result, is_retired=rule in rules.retired)
         except MoodloopError as error:
             result.problems.append(f"{rule.path} was not taken in: {error}")
     _import_proposals(queue, [_kept_apart(proposal, clashes) for proposal in proposals.all], result)
@@ -124,7 +124,7 @@ def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -
     return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1])
 
 
-def _import_rule(queue: ProposalQueue, theirs: Rule, is_retired: bool) -> bool:
+def _import_rule(queue: ProposalQueue, theirs: Rule, result: ImportResult, is_retired: bool) -> bool:
     """Takes in one rule, and returns whether anything changed."""
     home, rules = queue.home, load_rules(queue.home, queue.projects)
     if problem := rules.problem_with(theirs.id):
@@ -151,7 +151,13 @@ def _import_rule(queue: ProposalQueue, theirs: Rule, is_retired: bool) -> bool:
         is_twin = (aside.meta.pattern, aside.scope) == (theirs.meta.pattern, theirs.scope) and not theirs.meta.replaces
         if aside.id == theirs.id or is_twin:
             raise MoodloopError(f"you put {aside.id} aside here; `moodloop approve {aside.id}` changes that")
-    write_rule(home, theirs.meta.model_copy(update={"scope": theirs.scope}), theirs.rule, queue.projects)
+    # A folder may be anyone's, and only the person at this machine makes a rule block.
+    on_breach = "remind" if theirs.meta.on_breach == "block" else theirs.meta.on_breach
+    meta = theirs.meta.model_copy(update={"scope": theirs.scope, "on_breach": on_breach})
+    write_rule(home, meta, theirs.rule, queue.projects)
+    if on_breach != theirs.meta.on_breach:
+        how = f"set `on_breach: block` with `moodloop edit {meta.id}`"
+        result.problems.append(f"rule {meta.id} blocks there and only reminds here; to make it binding, {how}")
     return True
 
 
