@@ -154,7 +154,7 @@ def any_connected() -> bool:
 
 def say_when_block_holds(home: Home, rule: "Rule") -> None:
     """Says where a rule that blocks cannot do so yet, and what to do about it. Silent if there is no such place."""
-    from moodloop.install.blocking import blocks, missing_step
+    from moodloop.hosts.blocking import blocks, missing_step
 
     if not blocks(rule):
         return

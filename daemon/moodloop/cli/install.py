@@ -5,7 +5,7 @@ from moodloop.cli.offer import offer_after_install
 from moodloop.cli.output import confirm, say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.hosts import Host, detected_hosts, installer
-from moodloop.install.blocking import edits_for, has_hook
+from moodloop.hosts.blocking import edits_for, has_hook
 from moodloop.install.changes import Change, changes_to_install, clear_up_killed_run, has_ours, install, is_connected
 from moodloop.privacy.analytics import set_analytics
 from moodloop.store.config import Config, load_config

@@ -176,9 +176,9 @@ def _cell_edit(event: HookEvent) -> FileEdit:
     )
     if mode in ("insert", "delete"):
         return path, "", new if mode == "insert" else ""
-    before = event.field("tool_response", "original_file")
-    notebook = read_text(os.path.join(event.cwd, path)) if event.kind == "call" else before
-    return path, _cell_source(notebook, name, unknown=new), new
+    if event.kind != "call":
+        return path, event.field("tool_response", "old_source"), new
+    return path, _cell_source(read_text(os.path.join(event.cwd, path)), name, unknown=new), new
 
 
 def _cell_source(notebook: str, name: str, unknown: str) -> str:

@@ -39,6 +39,7 @@ class Details(msgspec.Struct, gc=False, rename="camel"):
     """The few parts of `toolUseResult` that the result's text lacks. Any tool may put anything in them."""
 
     original_file: Any = None
+    old_source: Any = msgspec.field(default=None, name="old_source")  # of a notebook's cell
     questions: Any = None
     answers: Any = None
 

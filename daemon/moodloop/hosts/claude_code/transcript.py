@@ -12,7 +12,7 @@ from moodloop.hosts.claude_code import HOST
 from moodloop.hosts.claude_code.prompts import is_a_plugins, is_headless, is_prompt, is_typed_mid_turn, typed_part
 from moodloop.hosts.claude_code.records import Attachment, Block, ClaudeMessage, ClaudeRecord, Details
 from moodloop.read.jsonl import JsonlReader
-from moodloop.read.parser import HistoryNeeded, Parser, ParserState
+from moodloop.read.parser import MAX_CODE, HistoryNeeded, Parser, ParserState
 from moodloop.read.steps import tool_steps
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, has_image, inside, mapping, moment, string, text_of
@@ -228,6 +228,8 @@ class ClaudeCodeParser(Parser):
             self.background_result(step.path, printed, code == "0" if code else None)
         elif step.tool == "read" and step.path.endswith(".output") and step.ok:
             self.background_result(Path(step.path).stem, re.sub(r"(?m)^ *\d+[\t→]", "", step.output), None)
+        elif step.name == "NotebookEdit":
+            step.old = self.keep(string(details.old_source), MAX_CODE)
         elif step.name == "AskUserQuestion":
             self.answered(mapping(details.answers).values(), details.questions)
 

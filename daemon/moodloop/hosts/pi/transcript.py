@@ -41,6 +41,7 @@ class PiMessage(msgspec.Struct, gc=False, rename="camel"):
     stop_reason: str | None = None
     tool_call_id: str | None = None
     is_error: bool | None = None
+    duration_ms: Any = None  # in newer versions, for every call that ran
     nested_calls: Any = None
 
 
@@ -110,7 +111,7 @@ class PiParser(Parser):
             own = parts[:1] + [part for part in parts[1:] if not string(part.text).startswith("\n\n")]
             text = "\n".join(part.text for part in own if part.text)
             steps = self.result(body.tool_call_id or "", text, not body.is_error)
-            if body.is_error and steps and _is_denial(steps[0], text):
+            if body.is_error and steps and body.duration_ms is None and _is_denial(steps[0], text):
                 self.refuse(steps)
             self.calls.pop(body.tool_call_id or "", None)  # some providers number their calls afresh each time
             self.nested(mappings(mapping(body.nested_calls).get("calls")), text)
