@@ -12,8 +12,8 @@ from typing import Literal
 
 from moodloop.errors import MoodloopError
 from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
-from moodloop.hosts.transcripts import READERS, find_transcripts
 from moodloop.hosts.blocking import has_hook, missing_step, needs_hook
+from moodloop.hosts.transcripts import READERS, find_transcripts
 from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
 from moodloop.install.receipts import receipt_file
 from moodloop.model.ask import check_settings

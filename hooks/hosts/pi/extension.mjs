@@ -17,7 +17,7 @@ const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
 const FOLLOW_UP = { deliverAs: "followUp", triggerTurn: true };
 const COMMANDS = {
-  mood: "Mood reading: why, show, rate, undo, on, off, proposals, clear",
+  mood: "Mood reading: why, show, rate, undo, on, off, proposals, allow, clear",
   feelings: "Review the work in progress through several lenses",
 };
 
@@ -91,7 +91,7 @@ export function connect(pi, command) {
       tool_name: event.toolName,
       tool_input: event.input,
       original: originals.get(event.toolCallId),
-      output: event.content.map((part) => part.text ?? "").join("\n").slice(-OUTPUT_TAIL),
+      output: tailOf(event.content),
       is_error: event.isError,
     });
     if (context) return { content: [...event.content, { type: "text", text: `\n\n${context}` }] };
@@ -99,17 +99,23 @@ export function connect(pi, command) {
 
   on("agent_end", async ({ messages }, ctx) => {
     originals.clear();
-    const wasCutShort = ["aborted", "error"].includes(messages.at(-1)?.stopReason);
+    const { stopReason, content: parts = [] } = messages.findLast(({ role }) => role === "assistant") ?? {};
+    const wasCutShort = ["aborted", "error"].includes(stopReason);
+    const reply = { last_assistant_message: tailOf(parts) };
     if (turn.blocks && !wasCutShort && !turn.isSentBack) {
-      const { send_back: content } = await askAndTell(ctx, "before_end");
+      const { send_back: content } = await askAndTell(ctx, "before_end", reply);
       if (content) {
         turn.isSentBack = true;
         return pi.sendMessage({ customType: "moodloop", content, display: false }, FOLLOW_UP);
       }
     }
     const wait = new AbortController();
-    const answered = ask(ctx, "agent_end", { stop_hook_active: true }, wait.signal); // too late to send back
-    const shown = answered.then(guarded((answer) => (answer.footer || answer.notice) && show(ctx, answer)));
+    const onAnswer = ({ notice, ...rest }) => {
+      if (notice && !wasCutShort) ctx.ui.notify(notice, "info"); // what a stopped turn left undone is no breach
+      if (rest.footer) show(ctx, rest);
+    };
+    const tooLateToSendBack = { ...reply, stop_hook_active: true };
+    const shown = ask(ctx, "agent_end", tooLateToSendBack, wait.signal).then(guarded(onAnswer));
     reading = { wait, shown };
   });
 
@@ -144,6 +150,10 @@ export function connect(pi, command) {
 /** Older versions have no `mode`. */
 function modeOf(ctx) {
   return ctx.mode ?? (!ctx.hasUI ? "print" : process.stdin.isTTY ? "tui" : "rpc");
+}
+
+function tailOf(parts) {
+  return parts.map((part) => part.text ?? "").join("\n").slice(-OUTPUT_TAIL);
 }
 
 /** A prompt with no sign of a command: one that gets this far was not typed as a command. */
