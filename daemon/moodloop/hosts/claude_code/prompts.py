@@ -4,12 +4,13 @@ import re
 
 from moodloop.hosts.claude_code.records import Attachment, ClaudeRecord, Sender
 from moodloop.read.values import unwrapped
+from moodloop_hook.hosts.claude_code import RELAYED
 
 # Older versions mark these by nothing but their first words.
 _NOT_A_PROMPT = re.compile(
-    r"""<(?: task-notification | teammate-message | agent-notification | bash-notification | cross-session-message
-           | command-name | local-command-\w+ | bash-(?:input|stdout|stderr) | user-prompt-submit-hook
-           | user-memory-input | tick | agent-message | coordinator-relay | <autonomous-loop )\b
+    rf"<(?:{'|'.join(RELAYED)})\b"
+    r"""| <(?: command-name | local-command-\w+ | bash-(?:input|stdout|stderr) | user-prompt-submit-hook
+             | user-memory-input | tick | <autonomous-loop )\b
       | (?: Another\ Claude\ session | A\ peer\ session | The\ coordinator | The\ \S{1,80}\ plugin )
         \ sent\ a\ message (?:\ while\ you\ were\ working)? :
       | Activity\ was\ observed\ in\ the\ bound\ conversation | Your\ background\ observer\ \(
