@@ -7,7 +7,7 @@ from pathlib import Path
 
 from moodloop.hosts.transcripts import read_turns, transcripts_in
 from moodloop.read.turns import Turn
-from moodloop.sense.breaches import TurnActs, outcomes_of, turn_acts
+from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.expectations import Expectation
@@ -16,6 +16,7 @@ from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.expectations.acts import Act
+from moodloop_hook.expectations.progress import matches
 from moodloop_hook.project import USER_SCOPE
 
 _SHOWN = 120  # characters of a step
@@ -61,11 +62,8 @@ class Replay:
 
 def culprit(expect: Expectation, turn: TurnActs, step: int) -> Act | None:
     """The command or edit in a step that broke the expectation, or that called for what was left undone."""
-    forbidden = Expectation(never=expect.never or expect.before or expect.after)
-    for act in turn.steps.get(step, ()):
-        if any(not outcome.kept for outcome in outcomes_of(forbidden, [turn._replace(said=[], steps={1: [act]})])):
-            return act
-    return None
+    condition = next(expect.plain[name] for name in ("never", "before", "after") if name in expect.plain)
+    return next((act for act in turn.steps.get(step, ()) if matches(condition, act)), None)
 
 
 def shown(act: Act, project: str) -> str:
