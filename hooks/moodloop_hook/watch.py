@@ -66,8 +66,8 @@ class Watch:
 
     def before_call(self) -> Response:
         """The denial, with its rules. If there is none, the rules that the call's result will bring up."""
-        answer, wanted = HookAnswer(), self.adapter.REMINDS_BEFORE_CALL
-        rules, acts = self._concerned([rule for rule in self.rules if rule["blocks"] or wanted])
+        answer = HookAnswer()
+        rules, acts = self._concerned(list(filter(self._matters_before_call, self.rules)))
         if not rules:
             return answer, []
         from moodloop_hook.expectations.progress import BREACH, follow
@@ -82,8 +82,8 @@ class Watch:
                     coming.append(rule)
             if denied:
                 answer.notice = self._note_block(notes, denied, "stopped a call")
-            elif self.adapter.OMITS_LONG_RESULTS:  # a slow check may never be heard of again
-                for rule in rules:
+            else:
+                for rule in filter(self._may_be_kept_unseen, rules):
                     progress = _progress(notes, rule)
                     if progress.get("owed") and not follow(rule["expect"], trial := dict(progress), acts):
                         progress.update(trial)
@@ -142,6 +142,14 @@ class Watch:
             return HookAnswer(notice=_breach_lines({}, undone) if binding else answer.notice), []
         answer.send_back = delivery.paragraphs(_list_for_model(delivery.SEND_BACK, binding), _MAY_STOP)
         return answer, _ids(binding)
+
+    def _matters_before_call(self, rule: Object) -> bool:
+        may_be_said_twice = rule["trigger"] and self.adapter.REMINDS_BEFORE_CALL
+        return bool(rule["blocks"] or may_be_said_twice or self._may_be_kept_unseen(rule))
+
+    def _may_be_kept_unseen(self, rule: Object) -> bool:
+        """Whether its `then` counts as done when it is announced, since a slow command may never be heard of again."""
+        return self.adapter.OMITS_LONG_RESULTS and "command" in rule["expect"].get("then", ())
 
     def _concerned(self, rules: list[Object]) -> "tuple[list[Object], list[Act]]":
         """The rules in scope whose plain words the call holds, and its acts. Most calls end here, without `re`."""

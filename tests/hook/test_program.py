@@ -16,7 +16,7 @@ from moodloop_hook.paths import CHILD_VARIABLE
 from moodloop_hook.quick_json import dumps, parse_object
 from moodloop_hook.trace import last_error_file, last_event_file
 from support.hooks import HOSTS, Hooked, nudges
-from support.rules import write_rule
+from support.rules import VERIFY_BEFORE_PUSH, write_rule
 from support.sandbox import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_worker")
@@ -48,6 +48,7 @@ def in_shell(box, command, payload):
         {"hook_event_name": "UserPromptSubmit", "prompt": "Go on."},
         {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "git log; pytest"}},
         {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": "cart.py"}},
+        {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "pnpm test | tee log"}},
         {"hook_event_name": "MessageDisplay", "delta": TAG},
         {"hook_event_name": "Stop"},
         {"hook_event_name": "SessionEnd"},
@@ -58,6 +59,8 @@ def test_everyday_calls_import_next_to_nothing(box, home, fields):
     write_rule(
         box, "a", "A.", trigger={"command": r"git\s+(push|rebase)", "path": "*.sql", "event": "repeated_failure"}
     )
+    write_rule(box, "b", "B.", expect={"never": {"command": "^(npm|npx) "}}, on_breach="block")
+    write_rule(box, "c", "C.", expect=VERIFY_BEFORE_PUSH, on_breach="block")
     prepare(home)
     modules = imported(box, LAUNCHER, "claude-code", payload=json.dumps(Hooked(box).common | fields))
     assert "moodloop_hook.respond" in modules

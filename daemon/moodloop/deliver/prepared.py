@@ -22,6 +22,7 @@ from moodloop.text.formatting import count, one_line
 from moodloop_hook.delivery import would_be_cut
 from moodloop_hook.prepared import FORMAT, PREPARED, read_prepared
 from moodloop_hook.project import USER_SCOPE
+from moodloop_hook.quick_json import Object
 
 if TYPE_CHECKING:
     from moodloop.store.expectations import Expectation
@@ -47,31 +48,31 @@ def paused_sessions(home: Home) -> list[str]:
 
 
 def _prepared_json(home: Home) -> bytes:
+    earlier = read_prepared(str(home.root))
     # The inputs are described before they are read, so that an edit in between leaves the result stale, not wrong.
-    usable = dict(read_prepared(str(home.root)).get("usable", {}))
     for _ in range(2):  # reading the rules may itself add to what is known of their projects
         inputs = describe_inputs(home)
-        rules, problem = _prepared_rules(home, usable)
+        prepared = earlier = _prepared_rules(home, earlier.get("usable", {}))
         if inputs == describe_inputs(home):
             break
     try:
         config = load_config(home)
     except MoodloopError:  # the person may have opted out in it
-        config, problem = Config(analytics=False, mood_tag=False), "config.toml has an error, so nothing is recorded."
+        config = Config(analytics=False, mood_tag=False)
+        prepared["problem"] = "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
-    prepared = {"v": FORMAT, **inputs, **settings, "rules": rules, "problem": problem, "usable": usable}
-    if any("expect" in rule for rule in rules):
+    if any(prepared["usable"].values()):
         from moodloop.text.asking import waiver_wording
 
-        # As one string, which costs a tool call next to nothing to read past. Only a prompt needs it.
+        # As one string, which costs a tool call next to nothing to read past.
         prepared["waiver_wording"] = msgspec.json.encode(waiver_wording()).decode()
-    return msgspec.json.encode(prepared)
+    return msgspec.json.encode({"v": FORMAT, **inputs, **settings, **prepared})
 
 
-def _prepared_rules(home: Home, usable: dict[str, bool]) -> tuple[list[dict[str, object]], str]:
-    """The rules in force as the hook reads them, and a notice if any has an error.
+def _prepared_rules(home: Home, checked: dict[str, bool]) -> Object:
+    """The rules in force as the hook reads them, a notice if any has an error, and which expectations are usable.
 
-    `usable` is brought up to date. It says by key which expectations pass their check, which is too slow to repeat.
+    `checked` is the last of these from the time before, since the check is too slow to repeat after every turn.
     """
     # Imported here because it brings YAML, and the worker that publishes a footer is in a hurry.
     from moodloop.store.projects import Projects
@@ -79,10 +80,7 @@ def _prepared_rules(home: Home, usable: dict[str, bool]) -> tuple[list[dict[str,
 
     projects = Projects(home)
     rules = load_rules(home, projects)
-    prepared: list[dict[str, object]] = []
-    faulty = len(rules.broken)
-    checked = usable.copy()
-    usable.clear()
+    prepared, usable, faulty = [], {}, len(rules.broken)
     for rule in rules.active:
         if would_be_cut(rule.rule):
             faulty += 1
@@ -91,22 +89,24 @@ def _prepared_rules(home: Home, usable: dict[str, bool]) -> tuple[list[dict[str,
             trigger = rule.meta.trigger and _prepared_trigger(rule.meta.trigger)
         except (re.error, OverflowError, RecursionError):
             trigger, faulty = None, faulty + 1
-        if expectation := rule.meta.expect if rule.meta.on_breach != "count" else None:
+        entry: Object = {
+            "id": rule.id,
+            "text": rule.rule,
+            "scope": rule.scope,
+            "projects": {} if rule.scope == USER_SCOPE else projects.table_for(rule.id, rule.meta.scope),
+            "trigger": trigger,
+            "reminder_only": rule.meta.reminder_only,
+        }
+        if (expectation := rule.meta.expect) and rule.meta.on_breach != "count":
             key = expectation.key
             usable[key] = checked[key] if key in checked else _is_usable(expectation)
-            faulty += not usable[key]
-        prepared.append(
-            {
-                "id": rule.id,
-                "text": rule.rule,
-                "scope": rule.scope,
-                "projects": {} if rule.scope == USER_SCOPE else projects.table_for(rule.id, rule.meta.scope),
-                "trigger": trigger,
-                "reminder_only": rule.meta.reminder_only,
-                **(_prepared_expectation(rule, expectation) if expectation and usable[key] else {}),
-            }
-        )
-    return prepared, f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
+            if usable[key]:
+                entry |= _prepared_expectation(rule, expectation)
+            else:
+                faulty += 1
+        prepared.append(entry)
+    problem = f"{count(faulty, 'rule file has', 'rule files have')} an error." if faulty else ""
+    return {"rules": prepared, "problem": problem, "usable": usable}
 
 
 def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
