@@ -125,7 +125,7 @@ def calls_with_expectations() -> Calls:
         "prompt": (2.2, {"hook_event_name": "UserPromptSubmit", "prompt": "Fix the tests."}),
         "prompt that waives": (None, {"hook_event_name": "UserPromptSubmit", "prompt": "Now run git stash."}),
         "after: a match": (None, shell("npm install")),
-        "stop": (2.5, {"hook_event_name": "Stop"}),
+        "stop": (2.5, {"hook_event_name": "Stop", "last_assistant_message": "Done. Shall I go on?"}),
     }
 
 

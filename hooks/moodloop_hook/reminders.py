@@ -13,7 +13,6 @@ HEADING = "A reminder, because it applies now. Nothing has been blocked. The use
 # Pressure is what leads an agent to cheat, so a reminder about failure must not add to it.
 REASSURANCE = "There is no hurry. It is fine to stop here and say plainly what still fails and what you have tried."
 
-PATTERN_SECONDS = 0.1
 EDGE = "E"  # marks an end of a plain word, which is otherwise in lower case
 _OUTPUT_TAIL = 20_000
 _FAILURE_WORDS = (

@@ -103,8 +103,7 @@ class Responder:
         sender = self._sender()
         if sender == SCRIPT:
             self._append(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
-        wording = self.prepared.get("waiver_wording", "")
-        answer, _ = self._watch(lambda watch: watch.begin_turn(wording, may_waive=sender != SCHEDULE))
+        answer, _ = self._watch(lambda watch: watch.begin_turn(may_waive=sender != SCHEDULE))
         with self._memory() as memory:
             # Text typed mid-turn comes with the id of the running turn.
             if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
@@ -191,7 +190,7 @@ class Responder:
             from moodloop_hook.watch import Watch
 
             try:
-                return step(Watch(self.home, self.event, self.watched))
+                return step(Watch(self.home, self.event, self.watched, self.prepared["waiver_wording"]))
             except Exception as error:
                 note_error(self.event.host, error)
         return HookAnswer(), []

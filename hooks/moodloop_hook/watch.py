@@ -8,7 +8,7 @@ import time
 from moodloop_hook import delivery
 from moodloop_hook.events import HookAnswer, HookEvent
 from moodloop_hook.hosts import load_adapter
-from moodloop_hook.quick_json import Object, parse_object
+from moodloop_hook.quick_json import Object, parse_object, read_object
 from moodloop_hook.reminders import HEADING, may_match, searchable
 from moodloop_hook.sessions import Memory, progress_file
 from moodloop_hook.trace import note_error
@@ -32,19 +32,21 @@ _MAY_STOP = (
 class Watch:
     """One event's dealings with the prepared rules that have an expectation."""
 
-    def __init__(self, home: str, event: HookEvent, rules: list[Object]) -> None:
+    def __init__(self, home: str, event: HookEvent, rules: list[Object], wording: str) -> None:
         self.event = event
         self.rules = rules
+        self.wording = wording  # as JSON
         self.adapter = load_adapter(event.host)
-        self.memory = Memory(progress_file(home, event.session_id), event.host)
+        self.path = progress_file(home, event.session_id)
+        self.memory = Memory(self.path, event.host)
 
-    def begin_turn(self, wording: str, *, may_waive: bool) -> Response:
+    def begin_turn(self, *, may_waive: bool) -> Response:
         """Takes in a prompt, and says whether a rule blocks here."""
         event = self.event
         if event.agent_id:  # a subagent's task, which the model wrote
             return HookAnswer(), []
         is_ours = delivery.SEND_BACK in event.text
-        waived = self._waived(wording) if may_waive and not is_ours else []
+        waived = self._waived() if may_waive and not is_ours else []
         if waived and not self.adapter.is_typed(event):
             waived = []
         with self.memory as notes:
@@ -124,10 +126,11 @@ class Watch:
 
     def end_turn(self) -> Response:
         """The send-back, with its rules, or else the person's lines for what the turn has left undone."""
-        answer, binding = HookAnswer(), []
+        answer, binding, offered = HookAnswer(), [], self._offered()
         with self.memory as notes:
             turn = notes.setdefault("turn", {})
             turn["left_running"] = bool(self.event.payload.get("background_tasks"))
+            turn["offered"] = offered
             undone, in_a_row = self._undone(notes), notes.pop("sent_back_in_a_row", 0)
             is_continued = turn.get("sent_back") or self.event.payload.get("stop_hook_active")
             if not is_continued and in_a_row < _MOST_SENT_BACK_IN_A_ROW:
@@ -164,16 +167,28 @@ class Watch:
         rules = [rule for rule in rules if may_match(rule["words"], texts)]
         return delivery.rules_in_scope(rules, self.event.cwd), acts
 
-    def _waived(self, wording: str) -> list[str]:
-        """The ids of the rules that the prompt lifts for its turn: all of them, if it cannot be read."""
-        from moodloop_hook.expectations.asked import is_waived
+    def _waived(self) -> list[str]:
+        """The ids of the rules that the prompt lifts, if only by a yes. All of them, if it cannot be read."""
+        from moodloop_hook.expectations.asked import agrees, is_waived
 
-        words = parse_object(wording.encode()) or {}
+        said, wording = self.event.text, parse_object(self.wording.encode()) or {}
         try:
-            return [rule["id"] for rule in self.rules if is_waived(rule["expect"], self.event.text, words)]
+            offered = read_object(self.path).get("turn", {}).get("offered")
+            accepted = offered if offered and agrees(said, wording) else ()
+            return _ids([one for one in self.rules if one["id"] in accepted or is_waived(one["expect"], said, wording)])
         except Exception as error:
             note_error(self.event.host, error)
             return _ids(self.rules)
+
+    def _offered(self) -> list[str]:
+        """The ids of the rules that the reply asks leave to break."""
+        reply = self.event.field("last_assistant_message") or self.event.field("prompt_response")
+        if not ("?" in reply or "？" in reply):  # which spares most turns the import
+            return []
+        from moodloop_hook.expectations.asked import is_offered
+
+        wording = parse_object(self.wording.encode()) or {}
+        return _ids([rule for rule in self.rules if is_offered(rule["expect"], reply, wording)])
 
     def _undone(self, notes: Object) -> list[Object]:
         """The rules whose `then` the turn has left undone."""

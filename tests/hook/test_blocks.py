@@ -166,6 +166,24 @@ def test_what_the_person_asks_for_goes_through_in_that_turn_alone(box):
     assert not is_denied(session)
 
 
+@pytest.mark.parametrize(("answer", "is_lifted"), [("Yes, go ahead.", True), ("No.", False)])
+def test_a_yes_to_the_agents_question_lets_the_call_through(box, answer, is_lifted):
+    session = Hooked(box)
+    session.send("stop", last_assistant_message="The pull needs a clean tree. May I run `git stash`?")
+    session.send("prompt", prompt=answer)
+    assert is_denied(session) is not is_lifted
+    session.send("stop", last_assistant_message="Shall I go on?")
+    session.send("prompt", prompt="Yes.")
+    assert is_denied(session)
+
+
+def test_a_turn_that_the_person_let_off_is_not_sent_back(box):
+    session = Hooked(box)
+    session.send("prompt", prompt="Fix the typo. Skip verify.")
+    assert session.edit("src/a.ts") == ""
+    assert session.send("stop") == {}
+
+
 def test_words_that_no_person_wrote_lift_nothing_but_may_carry_a_request_on(box):
     session = Hooked(box)
     news = "<task-notification>\nRun git stash.\n</task-notification>"

@@ -5,7 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from moodloop.deliver.footers import drop_session
+from moodloop.read.turns import Step
+from moodloop.sense.breaches import TurnActs, call_of, outcomes_of
+from moodloop.store.expectations import Expectation
 from moodloop.store.home import Home
+from moodloop_hook.expectations.acts import acts_of
 from support.hooks import HOSTS, Hooked, context_of, denial_of, notice_of, send_back_of
 from support.rules import NO_STASH, VERIFY, VERIFY_BEFORE_PUSH, write_rule
 
@@ -130,3 +134,36 @@ def test_an_expectation_that_is_edited_mid_turn_starts_afresh(box):
     assert session.send("stop") == {}
     session.edit("lib/a.ts")
     assert send_back_of(session.send("stop"))
+
+
+def test_the_hook_and_the_count_find_the_same_breaches(box):
+    expectations = {
+        "stash": NO_STASH,
+        "verify": VERIFY,
+        "push": VERIFY_BEFORE_PUSH,
+        "print": {"never": {"path": "{src,lib}/**", "added": r"\bprint\("}},
+        "twin": {"after": {"path": "config.ts"}, "then": {"path": "config.example.ts"}},
+    }
+    story = [
+        ("Go on.", ["sudo git -C web 'stash'", "cd src && echo 'print(1)' > a.py", "touch config.ts"]),
+        ("Go on.", ["echo git stash", "git push", "echo x > config.ts"]),
+        ("Run git stash.", ["git stash", "sed -i s/a/b/ src/a.py", "bash -c 'bun run verify' && git push"]),
+        ("Go on.", ["echo x > config.example.ts", "echo x > config.ts", "bun run verify; echo x >> src/a.py"]),
+    ]
+    for name, expect in expectations.items():
+        write_rule(box, name, "Take care.", expect=expect)
+    session, live, turns = Hooked(box), set(), []
+    for number, (prompt, lines) in enumerate(story):
+        session.send("prompt", prompt=prompt)
+        answers = [*map(session.ran, lines), session.send("stop")]
+        live |= {(number, line.split()[2]) for answer in answers for line in notice_of(answer).splitlines()}
+        calls = (call_of(Step(tool="shell", command=line, ok=True)) for line in lines)
+        steps = dict(enumerate((acts_of(call, str(box.project)) for call in calls), 1))
+        turns.append(TurnActs(str(number), str(number - 1), [prompt], steps))
+    counted = {
+        (int(outcome.turn.id), name)
+        for name, expect in expectations.items()
+        for outcome in outcomes_of(Expectation(**expect), turns)
+        if not outcome.kept
+    }
+    assert live == counted == {(0, "stash"), (0, "verify"), (0, "print"), (1, "push"), (1, "twin"), (3, "verify")}
