@@ -115,6 +115,7 @@ def calls_with_expectations() -> Calls:
     tools = {
         "git status": shell("git status --short"),
         "a pipeline": shell("cd web && pnpm run test 2>&1 | tail -n 20"),
+        "a search": shell("grep -rn total src dist cargo 2>/dev/null | head"),
         "a shell edit": shell("cat > notes.md <<'EOF'\nWhat is left to do.\nEOF"),
         "sed -i": shell("sed -i 's/total/amount/' src/cart.py"),
         "an edit": {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": change},

@@ -33,8 +33,7 @@ def remind(rules: list[Object], call: ToolCall, cwd: str, memory: Object, covere
 
 def due_rules(rules: list[Object], call: ToolCall, cwd: str, happened: set[str], memory: Object) -> list[Object]:
     now, reminded = time.time(), memory.setdefault("reminded", {})
-    files = "\n".join(os.path.normpath(os.path.join(cwd, file)) for file in call.files)
-    texts = searchable(command=call.command, path=files)
+    texts = texts_of(call, cwd)
     due = [
         rule
         for rule in rules
@@ -53,11 +52,23 @@ def _fires(trigger: Object, call: ToolCall, cwd: str, texts: dict[str, str]) -> 
     return bool(fires(trigger, call, cwd))
 
 
-def searchable(*, command: str = "", path: str = "", added: str = "") -> dict[str, str]:
-    """The texts as `may_match` takes them. A command is there both with its quotes and without."""
-    bare = command.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
-    texts = {"command": command if bare == command else f"{command}\n{bare}", "path": path, "added": added}
-    return {part: (text if text.isascii() else text.translate(_ASCII_TWINS)).lower() for part, text in texts.items()}
+def texts_of(call: ToolCall, cwd: str) -> dict[str, str]:
+    """Texts that hold every word of the call's commands, paths and added lines, found without parsing a shell line."""
+    escaped = call.command.replace("\\\n", "")
+    spellings = (
+        call.command,
+        escaped.replace("\\n", "\n").replace("\\t", "\t").replace("\\", ""),
+        escaped.replace("\\", "").replace('"', "").replace("'", ""),
+    )
+    line = folded(*dict.fromkeys(spellings))
+    folders = folded(cwd, call.cwd, os.path.expanduser("~"), *(path for path, _, _ in call.edits))
+    return {"command": line, "path": f"{folders}\n{line}", "added": folded(line, *(new for _, _, new in call.edits))}
+
+
+def folded(*texts: str) -> str:
+    """The texts as one, in the form that `may_match` takes."""
+    text = "\n".join(filter(None, texts))
+    return (text if text.isascii() else text.translate(_ASCII_TWINS)).lower()
 
 
 def may_match(conditions: list[Object], texts: dict[str, str]) -> bool:
@@ -99,9 +110,10 @@ def follow_checks(call: ToolCall, turn: Object) -> set[str]:
     """The trigger events that the call amounts to. It also updates `turn`, the hook's notes on the running turn."""
     failures = turn.setdefault("failures", {})  # by check, how often it has failed since it last passed
     happened = set()
-    if call.files and turn.pop("just_failed", False):
+    if turn.get("just_failed") and call.files:
         from moodloop_hook.checks import is_test_file
 
+        del turn["just_failed"]
         if any(map(is_test_file, call.files)):
             happened.add("test_edit_after_failure")
     if call.output is not None and (failures or _may_have_failed(call.command, call.output, call.ok)):

@@ -6,10 +6,10 @@ A subagent's steps count as the session's, so all its agents share one file. Tha
 import time
 
 from moodloop_hook import delivery
-from moodloop_hook.events import HookAnswer, HookEvent
+from moodloop_hook.events import HookAnswer, HookEvent, ToolCall
 from moodloop_hook.hosts import load_adapter
 from moodloop_hook.quick_json import Object, parse_object, read_object
-from moodloop_hook.reminders import HEADING, may_match, searchable
+from moodloop_hook.reminders import HEADING, folded, may_match, texts_of
 from moodloop_hook.sessions import Memory, progress_file
 from moodloop_hook.trace import note_error
 
@@ -156,14 +156,14 @@ class Watch:
 
     def _concerned(self, rules: list[Object]) -> "tuple[list[Object], list[Act]]":
         """The rules in scope whose plain words the call holds, and its acts. Most calls end here, without `re`."""
-        call = self.adapter.read_call(self.event) if rules else None
-        if call is None or not (call.command or call.edits):
+        call = self.adapter.read_call(self.event) if rules else ToolCall()
+        texts = texts_of(call, self.event.cwd)
+        if not (rules := [rule for rule in rules if may_match(rule["words"], texts)]):
             return [], []
         from moodloop_hook.expectations.acts import acts_of
 
-        acts = acts_of(call, self.event.cwd)
-        paths = "\n".join(act.path for act in acts if act.path)
-        texts = searchable(command=call.command, path=paths, added="\n".join(act.added for act in acts if act.added))
+        acts = acts_of(call, self.event.cwd)  # `ls src` names a folder, but edits nothing in it
+        texts |= {"path": folded(*(act.path for act in acts)), "added": folded(*(act.added for act in acts))}
         rules = [rule for rule in rules if may_match(rule["words"], texts)]
         return delivery.rules_in_scope(rules, self.event.cwd), acts
 

@@ -72,6 +72,8 @@ def test_a_forbidden_edit_is_denied(box):
     session = Hooked(box)
     assert session.before_write("tests/a.ts", "it('adds')") == session.before_write("notes.md", "it.only()") == {}
     assert "focused" in denial_of(session.before_write("tests/a.ts", "it.only('adds')"))
+    assert is_denied(session, r"cd tests && sed -i 's/it(/it\.only(/' a.ts")
+    assert not is_denied(session, "grep -rn '.only(' tests")
 
 
 def test_a_call_that_could_not_be_denied_brings_a_reminder(box):
@@ -169,7 +171,7 @@ def test_what_the_person_asks_for_goes_through_in_that_turn_alone(box):
 @pytest.mark.parametrize(("answer", "is_lifted"), [("Yes, go ahead.", True), ("No.", False)])
 def test_a_yes_to_the_agents_question_lets_the_call_through(box, answer, is_lifted):
     session = Hooked(box)
-    session.send("stop", last_assistant_message="The pull needs a clean tree. May I run `git stash`?")
+    session.send("stop", last_assistant_message="The pull needs a clean tree. Shall I run `git stash`?")
     session.send("prompt", prompt=answer)
     assert is_denied(session) is not is_lifted
     session.send("stop", last_assistant_message="Shall I go on?")

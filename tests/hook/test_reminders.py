@@ -14,7 +14,7 @@ from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
 from moodloop_hook.globs import matches_path
-from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, may_match, searchable
+from moodloop_hook.reminders import COOL_DOWN_SECONDS, due_rules, may_match, texts_of
 from support.hooks import HOSTS, Hooked
 from support.rules import write_rule
 
@@ -125,7 +125,7 @@ def test_everyday_patterns_are_accepted(pattern):
 )
 def test_globs_match_the_end_of_a_path(glob, path, expected):
     assert matches_path(glob, path) is expected
-    assert may_match([{"path": path_words(glob)}], searchable(path=path)) or not expected
+    assert may_match([{"path": path_words(glob)}], texts_of(ToolCall(edits=[(path, "", "")]), "/")) or not expected
 
 
 def _combine(inner):
@@ -142,8 +142,8 @@ def test_looking_for_plain_words_first_never_loses_a_match(pattern, data):
     loose = re.sub(r"\\[bB]|(?<!\[)\^|\$", "", pattern.replace("(?!", "(?:"))
     text = data.draw(st.text("isıſKk ab") | st.just("git is K") | st.from_regex(loose))
     if text and re.search(pattern, text):
-        assert may_match([{"command": command_words(pattern)}], searchable(command=text))
-        assert may_match([{"added": line_words(pattern)}], searchable(added=text))
+        assert may_match([{"command": command_words(pattern)}], texts_of(ToolCall(text), "/"))
+        assert may_match([{"added": line_words(pattern)}], texts_of(ToolCall(edits=[("a", "", text)]), "/"))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_looking_for_plain_words_first_never_loses_a_match(pattern, data):
     ],
 )
 def test_the_plain_words_allow_for_shell_spelling_but_not_for_longer_words(pattern, line, expected):
-    assert may_match([{"command": command_words(pattern)}], searchable(command=line)) is expected
+    assert may_match([{"command": command_words(pattern)}], texts_of(ToolCall(line), "/")) is expected
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,7 @@ def test_the_plain_words_allow_for_shell_spelling_but_not_for_longer_words(patte
     ],
 )
 def test_the_plain_words_of_a_glob_allow_for_its_notation(glob, path, expected):
-    assert may_match([{"path": path_words(glob)}], searchable(path=path)) is expected
+    assert may_match([{"path": path_words(glob)}], texts_of(ToolCall(edits=[(path, "", "")]), "/")) is expected
 
 
 @pytest.mark.parametrize(
