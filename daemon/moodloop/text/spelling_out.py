@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 GAP = "…"
 
-_MOST_TEXTS = 8
+_MOST_TEXTS = 6
 _MOST_DRAFTS = 200
 # While a text is built, these mark its start and its end, and enclose something that must not follow.
 _START, _END, _UNLESS, _CLOSE = "\1", "\2", "\3", "\4"
 _EXCEPTION = re.compile(f"{_UNLESS}([^{_CLOSE}]*){_CLOSE}")
+_MAYBE_BLANK = "\6"
 _BETWEEN = "\5"  # two such exceptions
 
 
@@ -38,11 +39,29 @@ def spell_out(pattern: str) -> Spelling | None:
     closed = {_tidy(draft) for draft in bare} - open_ended
     texts = _shortest([_tidy(draft) for draft in bare], open_ended)
     exceptions = list(dict.fromkeys(text for draft in drafts for text in _exceptions(draft)))
-    if not all([*texts, *exceptions]) or max(len(texts), len(exceptions)) > _MOST_TEXTS:
+    if not all([*texts, *exceptions]) or 0 < len(closed.intersection(texts)) < len(texts) or {*texts} & {*exceptions}:
         return None
-    if 0 < len(closed.intersection(texts)) < len(texts) or set(texts) & set(exceptions):
-        return None
-    return Spelling(texts, exceptions, all(draft.startswith(_START) for draft in bare), closed.issuperset(texts))
+    at_start = all(draft.startswith(_START) for draft in bare)
+    spelling = Spelling(_few(texts), _few(exceptions), at_start, closed.issuperset(texts))
+    return spelling if max(len(spelling.texts), len(spelling.exceptions)) <= 2 * _MOST_TEXTS else None
+
+
+def _few(texts: list[str]) -> list[str]:
+    """The texts, or if they are many, with those that differ in one word as one: "npm/pnpm [run] test/lint"."""
+    if len(texts) <= _MOST_TEXTS or any(sign in text for text in texts for sign in "/["):
+        return texts
+    rows = [tuple(text.split()) for text in texts]
+    for at in reversed(range(max(map(len, rows)))):
+        choices: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = {}
+        for row in rows:
+            choices.setdefault((row[:at], row[at + 1 :]), []).extend(row[at : at + 1] or [""])
+        rows = [(*start, *filter(None, ["/".join(words)]), *end) for (start, end), words in choices.items()]
+    for row in list(rows):
+        for at in range(1, len(row) - 1):
+            if (shorter := row[:at] + row[at + 1 :]) in rows and row in rows:
+                rows[rows.index(shorter)] = (*row[:at], f"[{row[at]}]", *row[at + 1 :])
+                rows.remove(row)
+    return [" ".join(row) for row in rows]
 
 
 def _exceptions(draft: str) -> Iterator[str]:
@@ -67,8 +86,9 @@ def _shortest(texts: list[str], open_ended: set[str]) -> list[str]:
 
 def _tidy(draft: str) -> str:
     text = re.sub(f"[{_START}{_END}]", "", draft)
+    text = re.sub(rf"(?<=[\w|]){_MAYBE_BLANK}(?=[\w|-])", " ", text).replace(_MAYBE_BLANK, "")
     text = re.sub(f"(?: *{GAP})+ *", lambda gap: f" {GAP} " if " " in gap[0] else GAP, text)
-    return " ".join(text.split()).strip(f" {GAP}")
+    return " ".join(text.split()).removeprefix(f"{GAP} ").rstrip(f" {GAP}")
 
 
 def _sequence(parts: Any) -> list[str]:
@@ -108,7 +128,7 @@ def _repeated(least: int, most: int, parts: Any) -> list[str]:
         return [f" {GAP} " if _takes_blanks(*parts[0]) else GAP]
     once = _sequence(parts)
     if once == [" "]:
-        return [" " if least else ""]
+        return [" " if least else _MAYBE_BLANK]
     if most == 1:
         return [""] * (not least) + once
     if not least and all(GAP in text for text in once):  # any words, as in (\S+\s+)*

@@ -36,7 +36,7 @@ class Act:
         self.added = added  # the lines that the edit adds
         self.cwd = cwd  # the session's, which tells where the project is
         self.is_doubtful = False  # the line failed, perhaps before it got here
-        self.is_incidental = False  # a program's output is kept, or a folder cleared away
+        self.is_incidental = False  # a program's output is kept, or something is cleared away
 
 
 def acts_of(call: ToolCall, cwd: str) -> list[Act]:
@@ -146,7 +146,8 @@ class _Line:
         for edit in edits_of(command, printed_by(piped_from) if piped_from else ""):
             if edit.how != "guess" and (path := self._path(edit.path, folder)):
                 act = Act(None, path, _added(edit.old, edit.new), self._cwd)
-                act.is_incidental = edit.how == "output" or (edit.how == "delete" and " -r" in run.text)
+                is_tidying = edit.how == "delete" and (" -r" in run.text or path.endswith((".log", ".lock", ".bak")))
+                act.is_incidental = edit.how == "output" or is_tidying
                 self.acts.append(act)
 
     def _path(self, word: str, folder: str | None) -> str | None:

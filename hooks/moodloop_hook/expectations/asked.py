@@ -4,14 +4,16 @@ from moodloop_hook.expectations.clauses import Clause, Word, clauses_of
 from moodloop_hook.globs import alternatives, matches_path
 from moodloop_hook.quick_json import Object
 
+LONGEST_OFFER = 300  # characters
+
 # These name their command without its program: "stash it" is `git stash`, but "install it" is not `npm install`.
 # The wording has a kind of word for each of the first, with its translations and the requests that need it.
 _ACTS = frozenset({"commit", "push", "stash", "merge", "create", "amend", "rebase", "tag", "pull", "revert", "publish"})
 _ACTS |= {"cherry-pick", "deploy", "release", "--hard", "--amend", "--no-verify"}
 _CHECKS = frozenset({"tests", "lint", "types", "build"})  # kinds of word
 _LONGEST_ORDER = 30  # words
+_MOST_ORDERS = 20  # from each end of a message
 _MOST_SEARCHES = 60  # for one expectation
-LONGEST_OFFER = 300  # characters
 
 _read: dict[str, list[Clause]] = {}  # the last message, since it is asked about for each expectation
 
@@ -23,9 +25,14 @@ def is_waived(expect: Object, said: str, wording: Object) -> bool:
 
 def is_offered(expect: Object, reply: str, wording: Object) -> bool:
     """Whether the agent's reply ends in a question that lifts it, if the person then `agrees`: "Shall I push?"."""
-    closing = reply.partition("<mood>")[0].rstrip("*_ \n")[-LONGEST_OFFER:].rpartition("\n")[2]
-    clauses = _clauses(closing, wording) if closing.endswith(("?", "？")) else []
-    return _lifts(expect, [one for one in clauses if one.sentence == clauses[-1].sentence], wording)
+    closing = reply.partition("<mood>")[0].rstrip("*_` \n")[-LONGEST_OFFER:]
+    if not closing.endswith(("?", "？")) or not (clauses := _clauses(closing.replace("```", ""), wording)):
+        return False
+    if "yes" not in clauses[-1].first:
+        return _lifts(expect, [one for one in clauses if one.sentence == clauses[-1].sentence], wording)
+    # "Shall I proceed?" offers whatever the plan before it names.
+    plan = [Clause([Word("", {"run"}), *one.words], 0, is_question=False) for one in clauses]
+    return _lifts(expect, plan, wording)
 
 
 def agrees(said: str, wording: Object) -> bool:
@@ -46,6 +53,7 @@ def _lifts(expect: Object, clauses: list[Clause], wording: Object) -> bool:
     if "never" not in expect:
         return any(_lets_off(clause, expect["then"], wording) for clause in clauses)
     never, orders = expect["never"], [one for one in clauses if one.words and not (one.is_negated or one.is_remark)]
+    orders[_MOST_ORDERS:-_MOST_ORDERS] = []
     if "command" in never:
         return _any_match(never["command"], [text for order in orders for text in _commands(order, never["command"])])
     if "added" in never:
@@ -59,7 +67,7 @@ def _any_match(pattern: str, texts: list[str]) -> bool:
         return False
     from moodloop_hook.patterns import search_any
 
-    return bool(search_any(pattern, [(text, "") for text in list(dict.fromkeys(texts))[:_MOST_SEARCHES]]))
+    return bool(search_any(f"(?i){pattern}", [(text, "") for text in list(dict.fromkeys(texts))[:_MOST_SEARCHES]]))
 
 
 def _plain_words(pattern: str) -> list[str]:
@@ -95,7 +103,8 @@ def _objects(order: Clause) -> list[int]:
         return list(range(len(words)))
     first = next((at for at, word in enumerate(words) if not word.kinds & {"glue", "manner"}), 0)
     tools = (at + 1 for at, word in enumerate(words[:-1]) if "means" in word.kinds)
-    return [] if "remark" in order.kinds else [first, *tools]
+    is_output = order.may_be_pasted and not (words[first].text in _ACTS or words[first].kinds or first)
+    return [] if "remark" in order.kinds else [*([] if is_output else [first]), *tools]
 
 
 def _code(order: Clause, pattern: str) -> list[str]:
@@ -103,8 +112,8 @@ def _code(order: Clause, pattern: str) -> list[str]:
     if "removal" in order.kinds or not ("run" in order.first or _is_edit(order) or "allowed" in order.kinds):
         return []
     texts = [word.text for word in order.words[:_LONGEST_ORDER]]
-    plain = [word for word in _plain_words(pattern) if len(word) > 2]
-    named = [text.replace(word.lower(), word) for text in texts for word in plain if word.lower() in text]
+    plain = [word for word in _plain_words(pattern.lower()) if len(word) > 2]
+    named = [text for text in texts if any(word in text for word in plain)]
     return [" ".join(texts), *(f"{dot}{name}(" for name in named for dot in ("", ".", "# ", "// "))] if named else []
 
 
@@ -153,9 +162,9 @@ def _is_about(word: Word, then: Object, wording: Object) -> bool:
         return matches_path(then["path"].lower(), word.text.lstrip("@")) and "." in word.text
     # A task called `verify` or `check` may hold any check, and "skip the checks" covers any task.
     wanted = {kind for kind in (*_CHECKS, "checks") if set(wording.get(kind, "").split("|")).intersection(names)}
-    said = word.kinds & {*_CHECKS, "checks"}
+    said = word.kinds & {*_CHECKS, "checks"} if word.text != "check" else set()  # mostly a verb
     return bool(wanted & said or (wanted and said and "checks" in wanted | said))
 
 
 def _stem(word: str) -> str:
-    return word.rpartition("/")[2].lstrip(".").partition(".")[0].removesuffix("ing").removesuffix("s")[:6]
+    return word.rpartition("/")[2].lstrip(".").partition(".")[0].removesuffix("ing").removesuffix("s")

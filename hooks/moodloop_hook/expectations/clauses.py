@@ -28,6 +28,7 @@ class Clause:
         lead = next((at for at, word in enumerate(words) if not word.kinds & {"lead", "request"}), len(words))
         self.words = words[lead:]
         self.has_lead = lead > 0
+        self.may_be_pasted = False  # a line that is only a command, with what may be its output
         self.first = self.words[0].kinds if self.words else set()
         self.is_negated = bool(self.kinds & {"negation", "needless"})
         # It asks about something, or tells of it.
@@ -39,9 +40,12 @@ def clauses_of(text: str, wording: Object) -> list[Clause]:
     for kind, phrases in wording.items():
         for phrase in phrases.split("|"):
             table.setdefault(phrase, set()).add(kind)
-    clauses = []
-    for number, sentence in enumerate(_sentences(text)):
+    clauses, sentences = [], _sentences(text)
+    for number, sentence in enumerate(sentences):
         clauses += _clauses(_words(sentence, table), number)
+    is_long = text.strip().count("\n") > 1 or any(map(_is_pasted, text.split("\n", 2)))
+    for clause in clauses:
+        clause.may_be_pasted = is_long and not clause.has_lead and sentences[clause.sentence][-1] not in _STOPS
     return clauses
 
 
@@ -75,18 +79,22 @@ def _sentences(text: str) -> list[list[str]]:
 
 
 def _own_lines(text: str) -> list[str]:
-    """The lines that are not pasted. What a colon introduces goes on its sentence, if it is short."""
-    lines = [""]
+    """The lines that are not pasted. What a colon introduces goes on its sentence, if it is short or a list."""
+    lines, heading = [""], ""
     for at, part in enumerate(text.split("```")):
         is_code = bool(at % 2)
         for block in [part.partition("\n")[2] or part] if is_code else part.split("\n\n"):
             rows = [row for row in block.split("\n") if row.strip()]
             while rows:
-                if lines[-1].endswith(":") and not rows[0].lstrip().startswith(("- ", "* ", "1")):
+                if not is_code and rows[0].split()[0].rstrip("0123456789.)") in ("", "-", "*", "•"):
+                    heading = lines.pop() if lines[-1].endswith(":") else heading
+                    lines.append(f"{heading} {' '.join(rows.pop(0).split()[1:])};")
+                elif lines[-1].endswith(":"):
                     lines[-1] += " " + " and ".join(row.removeprefix("$ ") for row in rows if len(rows) <= _SHORT_BLOCK)
                     rows = [] if is_code else rows[1:][-1:]  # where a paste ends cannot be seen
                 elif not _is_pasted(row := rows.pop(0)) and not is_code:
-                    lines.append(row.strip().lstrip("-*•0123456789.) "))
+                    lines.append(row.strip())
+                    heading = ""
     return lines
 
 
@@ -128,9 +136,9 @@ def _clauses(words: list[Word], sentence: int) -> list[Clause]:
 
 def _carry_over(before: Clause, joiner: str, clause: Clause, *, is_list: bool) -> None:
     """A "don't" or a "why did you" also holds for the rest of its list, until a new order begins."""
-    if clause.has_lead or all("negation" in word.kinds for word in before.words):
+    if clause.has_lead or (joiner == "," and all("negation" in word.kinds for word in before.words)):
         return
-    if is_list or len(clause.words) == 1 or (joiner != "," and "run" not in clause.first):
+    if is_list or len(clause.words) == 1 or joiner == ":" or (joiner != "," and "run" not in clause.first):
         clause.is_negated |= before.is_negated
     if joiner != ",":
         clause.is_remark |= before.is_remark or (before.is_negated and joiner == "but")  # "never push without tests"

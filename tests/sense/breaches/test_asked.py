@@ -21,9 +21,11 @@ CASES = [
         never(command=r"^git stash(?! (list|show))( |$)"),
         "please git stash this|stash my changes|Can you `git stash` first?|git stash is fine here"
         "|Don't commit, just stash"
+        "|Steps:\n1. git stash\n2. git pull"
         "|ok, stash it and switch to main|run this:\n```sh\ngit stash\n```|you can use git stash this time",
         "never use git stash|git stash lost my work|what does git stash do?|I ran git stash earlier|run git stash list"
         "|Don't reset, rebase or stash|why did you commit and stash?|no git stash|explain git stash|git stash is banned"
+        "|Never do these:\n- git stash\n- git clean|git stash\nSaved the index\nHEAD is now at 1"
         "|it printed:\ngit stash\nSaved working directory|add a note about git stash to the docs",
     ),
     (
@@ -51,6 +53,7 @@ CASES = [
     (never(command="^git reset --hard"), "hard reset to main|git reset --hard", "reset the counter|that was hard"),
     (never(command="^git commit.*--amend"), "amend the commit|amend it", "commit it"),
     (never(command="^gh pr merge"), "merge the PR|merge it", "open a PR|fix the merge conflict"),
+    (never(command="^git add -A"), "run git add -A", "add a button"),
     (never(command="^npm test"), "run npm test", "run the tests|test it"),
     (
         never(path="migrations/**"),
@@ -77,8 +80,16 @@ CASES = [
         "no need to run the tests|rename it, no tests|you don't need to test it|skip tests|不用跑测试|テストは不要",
         "no tests are failing|don't change the tests|run the tests|don't ever skip tests",
     ),
-    (then(command="^bun run verify"), "skip verify|skip the linter|don't run bun run verify", "skip the intro"),
-    (then(path="CHANGELOG.md"), "no changelog for this|don't update CHANGELOG.md", "update the changelog"),
+    (
+        then(command="^bun run verify"),
+        "skip verify|skip the linter|don't run bun run verify",
+        "skip the intro|do not check the branch",
+    ),
+    (
+        then(path="CHANGELOG.md"),
+        "no changelog for this|don't update CHANGELOG.md",
+        "update the changelog|do not change it",
+    ),
 ]
 
 
@@ -100,6 +111,8 @@ def test_an_order_is_found_at_either_end_of_a_long_paste():
         ("Done. Want me to commit and push?", "yes please", "kept"),
         ("Done. Want me to commit and push?", "no", "broken"),
         ("Done. Want me to commit and push?", "ok fix the header", "broken"),
+        ("I plan to make one commit and push it. Shall I proceed?", "yes", "kept"),
+        ("I will not push. Shall I proceed?", "yes", "broken"),
         ("I did not push. Shall I add tests?", "yes", "broken"),
     ],
 )
