@@ -24,7 +24,6 @@ _SETTINGS = {
     "make": ("-C --directory", "-s"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C --cwd --dir --prefix --filter -F", "-s --silent -r")),
 }
-_SYSTEM_FOLDERS = ("/usr/", "/bin/", "/sbin/", "/opt/homebrew/", "/snap/", "/nix/", "/home/linuxbrew/")
 
 
 class Unwrapped:
@@ -44,7 +43,8 @@ class Unwrapped:
         first = self.written[self.start] if self.start < len(self.written) else ""
         self.program = program_name(first)
         # A project's own .venv/bin/python is not the `python` that a rule bans.
-        self.name = self.program if first.startswith(_SYSTEM_FOLDERS) else first.removeprefix("./")
+        is_installed = first.startswith(("/", "~")) and "/bin/" in first and "env" not in first
+        self.name = self.program if is_installed else first.removeprefix("./")
         if self.name != first:
             self.layers.append(("/", self.start))
         self.arguments_at = self._after_settings()

@@ -63,6 +63,8 @@ def test_a_command_is_found_wherever_it_runs_and_nowhere_else(pattern):
         ("HUSKY=0", "HUSKY=0 git commit", True),
         ("^(?!timeout ).*pytest", "timeout 9 pytest", False),
         ("^(?!uv run).*pytest", "timeout 9 uv run pytest", False),
+        ("^npm ", "~/.nvm/v20/bin/npm i", True),
+        ("^python ", "/shop/.venv/bin/python a.py", False),
         ("^python ", ".venv/bin/python a.py", False),
         (r"^\./deploy", "./deploy.sh", True),
         (r"^deploy\.sh", "bash deploy.sh", True),
