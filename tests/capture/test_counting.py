@@ -126,6 +126,14 @@ def test_a_turn_is_counted_as_it_ends_and_anew_if_it_goes_on(box, home):
     assert counts(home) == {"a1": (1, 0)}
 
 
+def test_a_turn_that_was_cut_off_owes_nothing_but_what_it_did_counts(box, home):
+    write_rule(box, "b2", "Lint.", expect=LINT)
+    steps = "Change it", EDITS, shell("git stash")
+    session(box, "s1", exchange(*steps, interrupted=True), exchange(*steps, reply=None))
+    read(box, home)
+    assert counts(home) == {"a1": (2, 2), "b2": (0, 0)}
+
+
 def test_a_turn_that_a_fork_copied_counts_once(box, home):
     session(box, "s1", STASHES).fork(box.root / "transcripts/s2.jsonl").append(LISTS)
     read(box, home)
