@@ -15,7 +15,7 @@ _LONGEST_ORDER = 30  # words
 _MOST_ORDERS = 20  # from each end of a message
 _MOST_SEARCHES = 60  # for one expectation
 
-_read: dict[str, list[Clause]] = {}  # the last message, since it is asked about for each expectation
+_read: dict[tuple[str, str], list[Clause]] = {}  # the last message, since it is asked about for each expectation
 
 
 def is_waived(expect: Object, said: str, wording: Object) -> bool:
@@ -26,6 +26,7 @@ def is_waived(expect: Object, said: str, wording: Object) -> bool:
 def is_offered(expect: Object, reply: str, wording: Object) -> bool:
     """Whether the agent's reply ends in a question that lifts it, if the person then `agrees`: "Shall I push?"."""
     closing = reply.partition("<mood>")[0].rstrip("*_` \n")[-LONGEST_OFFER:]
+    wording = wording | {"request": wording.get("offer", "")}
     if not closing.endswith(("?", "？")) or not (clauses := _clauses(closing.replace("```", ""), wording)):
         return False
     if "yes" not in clauses[-1].first:
@@ -43,9 +44,10 @@ def agrees(said: str, wording: Object) -> bool:
 
 
 def _clauses(text: str, wording: Object) -> list[Clause]:
-    if (clauses := _read.get(text)) is None:
+    key = text, wording.get("request", "")
+    if (clauses := _read.get(key)) is None:
         _read.clear()
-        clauses = _read[text] = clauses_of(text, wording)
+        clauses = _read[key] = clauses_of(text, wording)
     return clauses
 
 
