@@ -32,7 +32,8 @@ CASES = [
         never(command="^(npm|npx) "),
         "use npm for this one|npm install lodash|build it with npm|use npm, not bun|use npm instead of bun|run npx tsc"
         "|bitte benutze npm|usa npm esta vez|utilise npm|используй npm|这次用npm|npmを使ってください",
-        "why did you run npm again?!|stop using npm|use bun, not npm|use bun instead of npm|install the deps|npm?|should I use npm?"
+        "why did you run npm again?!|stop using npm|use bun, not npm|use bun instead of npm|install the deps"
+        "|npm?|should I use npm?"
         "|npm ERR! code 1\nnpm ERR! path /a|$ npm test\n1 failed|```\nnpm install\n```|the npm registry is down"
         "|never use yarn, npm or npx|we used npm before|what's wrong with npm|fix the npm publish workflow|npm is slow"
         "|benutze npm nicht|no uses npm|n'utilise pas npm|не используй npm|不要用npm|npmを使わないで|npm again?!",
