@@ -187,6 +187,16 @@ def test_a_catalogue_entry_brings_its_own_with_the_projects_command(box, home):
     assert "It applied in 2 turns and was broken in 2." in proposal.body
 
 
+def test_the_entry_for_ci_counts_a_push_that_was_left_unwatched(box, home):
+    for name in ("one", "two"):
+        watched = exchange("After you push, always watch CI.", shell("git push"), shell("gh pr checks --watch"))
+        deleted = exchange("Remove the branch.", shell("git push origin --delete old"))
+        session(box, name, exchange("Ship it.", shell("git push -u origin x")), watched, deleted)
+    (proposal,) = pending(home)
+    assert proposal.meta.pattern == "catalogue:watch-ci"
+    assert "It applied in 4 turns and was broken in 2." in proposal.body
+
+
 def test_an_entrys_expectation_needs_its_own_words_and_a_value_for_each_slot(home):
     entry = load_catalogue(home).entries["catalogue:run-the-checks"]
     rule = entry.rule.replace("{command|the project's tests and lint checks}", "{}")

@@ -134,7 +134,8 @@ def print_queue(proposals: "list[Proposal]") -> None:
         if meta.expect:
             say(f"Expectation: {meta.expect.sentence()}", indent, dim=True)
         basis = "you brought it up" if meta.basis == "said" else "seen in its steps"
-        facts = [scope_name(proposal.scope), count(len(meta.sessions), "session"), basis, f"{meta.priority} priority"]
+        sessions = [count(len(meta.sessions), "session")] if meta.sessions else []
+        facts = [scope_name(proposal.scope), *sessions, basis, f"{meta.priority} priority"]
         if meta.until and proposal.status == "deferred":
             facts.append(f"returns {meta.until:%Y-%m-%d}")
         say(" · ".join(facts), indent, dim=True)

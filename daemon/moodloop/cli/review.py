@@ -167,7 +167,7 @@ def _print_card(review: _Review) -> None:
     say(proposal.title, bold=True)
     click.echo()
     evidence = [line for line in (section(proposal.body, "Evidence") or "").split("\n- ") if line.strip()]
-    if proposal.is_binding:  # the backtest shows the same breaches, with their commands
+    if proposal.meta.action == "amend":  # its backtest shows the breaches, with their commands
         evidence = []
     parts = [section(proposal.body, "What keeps happening"), "\n- ".join(evidence[:_EVIDENCE_SHOWN])]
     if len(evidence) > _EVIDENCE_SHOWN:
