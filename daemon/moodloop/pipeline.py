@@ -131,9 +131,9 @@ def read_with_model(
     from moodloop.propose.model_pass.run import ModelPassResult, run_model_pass
 
     try:
-        result = run_model_pass(home, config, asked, wanted, progress)
-        if result.calls:
-            announce(config, analyse(home, config).new)
+        new: list[int] = []
+        result = run_model_pass(home, config, asked, wanted, progress, lambda: new.append(analyse(home, config).new))
+        announce(config, sum(new))  # last, so that the proposals have their expectations by then
     except Exception as error:  # the result without a model must stand, even after a fault of ours
         report_outcome(home, "model", error_message(error))
         return ModelPassResult(problems=[f"the run with a model failed: {error_message(error)}"])

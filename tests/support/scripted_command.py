@@ -11,7 +11,7 @@ _OPENING = """\
 import json, os, subprocess, sys, time
 prompt = sys.stdin.read()
 material = json.loads(prompt.rpartition("\\n\\n")[2])
-job = "reader" if "conversation" in material else "lens"
+job = "reader" if "conversation" in material else "drafter" if prompt.startswith("For each of") else "lens"
 lens = prompt.split()[2].strip(",.").lower()  # from "You are Joy"
 messages = [entry for entry in material.get("conversation", ()) if "said" in entry]
 with open(LOG, "a") as log:
@@ -24,6 +24,10 @@ def answer(**fields):
 def wait_for(condition):
     while not condition():
         time.sleep(0.02)
+
+if job == "drafter":
+    exec(DRAFTING)
+    sys.exit()
 
 """
 
@@ -51,18 +55,25 @@ def reading(*themes, recognises=True, **changes):
     return f"themes, recognises, changes = {themes!r}, {recognises!r}, {changes!r}\n{_READER}"
 
 
-class ScriptedCommand:
-    """`behaviour` is Python, which can use the names that `_OPENING` defines."""
+def drafting(*drafts):
+    """The behaviour of a model that gives every rule the first of these expectations, and then the last."""
+    choice = f"{drafts or [None]!r}[-('draft' in rule)]"
+    return f"answer(expectations=[dict(id=rule['id'], expect={choice}) for rule in material['rules']])"
 
-    def __init__(self, box, behaviour, name="model"):
+
+class ScriptedCommand:
+    """`behaviour` is Python, which can use the names that `_OPENING` defines. So is `drafts`, for a drafting call."""
+
+    def __init__(self, box, behaviour, name="model", drafts=None):
         self.box = box
         self.path = box.root / f"{name}.py"
         self.log = box.root / f"{name}.jsonl"
         self.command = [sys.executable, "-I", "-S", str(self.path)]
-        self.behave(behaviour)
+        self.behave(behaviour, drafts)
 
-    def behave(self, behaviour):
-        self.path.write_text(f"LOG = {str(self.log)!r}\n{_OPENING}{textwrap.dedent(behaviour)}\n")
+    def behave(self, behaviour, drafts=None):
+        settings = f"LOG, DRAFTING = {str(self.log)!r}, {textwrap.dedent(drafts or drafting())!r}"
+        self.path.write_text(f"{settings}\n{_OPENING}{textwrap.dedent(behaviour)}\n")
 
     def section(self, name="model", **settings):
         settings = {"backend": "command", "command": self.command} | settings

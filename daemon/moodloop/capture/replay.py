@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from moodloop.hosts.transcripts import read_turns, transcripts_in
-from moodloop.read.turns import Turn
+from moodloop.read.turns import UNKNOWN_TIME, Turn
 from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Tally
 from moodloop.store.signals import Store
-from moodloop.store.tombstones import load_tombstones
+from moodloop.store.tombstones import Tombstones, load_tombstones
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.expectations.acts import Act
 from moodloop_hook.expectations.progress import matches
@@ -43,7 +43,7 @@ class Replay:
     def whole_turns(self, cursor: Cursor) -> Iterator[Turn]:
         """Its turns that are not hidden. Raises OSError, since hosts delete old transcripts at any time."""
         turns = read_turns(Path(cursor.path), cursor.host, part=cursor.part)
-        return (turn for turn in turns if not self._tombstones.covers(cursor.session_id, turn.id, turn.timestamp))
+        return (turn for turn in turns if not is_hidden(turn, self._tombstones))
 
     def step_of(self, tally: Tally, expect: Expectation) -> str:
         """What the agent did in the step of a breach, such as "ran `git stash`", or "" if its transcript is gone."""
@@ -58,6 +58,12 @@ class Replay:
     def _newest_first(self) -> list[tuple[str, Cursor]]:
         with_turns = (item for item in load_cursors(self._store).items() if item[1].has_turns)
         return sorted(with_turns, key=lambda item: (-item[1].modified_ns, item[0]))
+
+
+def is_hidden(turn: Turn, tombstones: Tombstones) -> bool:
+    """Whether it is forgotten or paused. Recording can be turned off in mid-turn, and on again before the end."""
+    moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
+    return any(tombstones.covers(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments))
 
 
 def culprit(expect: Expectation, turn: TurnActs, step: int) -> Act | None:

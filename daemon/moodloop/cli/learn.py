@@ -94,13 +94,13 @@ def learn_command(
             model_pass = read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
         learned.problems += model_pass.problems
         learned.waiting = analyse(home, config).waiting
-    prompts = _preview(home, config, wanted) if dry_run and not no_model else []
+    prompts, drafting = _preview(home, config, wanted) if dry_run and not no_model else ([], [])
     pending = load_proposals(home, "pending")
     new = [proposal for proposal in pending.all if proposal.path.name not in before]
 
     _warn_of_problems(learned, list(pending.broken.values()))
-    if model_pass and model_pass.left:
-        warn(f"the model has yet to read {model_pass.left}; `moodloop learn` goes on from here")
+    if model_pass:
+        _warn_of_what_is_left(model_pass)
     if as_json:
         report = {
             "sessions": learned.sessions,
@@ -110,9 +110,9 @@ def learn_command(
             "new_proposals": [proposal.id for proposal in new],
             "pending": len(pending.all),
         }
-        print_json(report | ({"prompts": prompts} if dry_run else {}))
+        print_json(report | ({"prompts": prompts, "drafting_prompts": drafting} if dry_run else {}))
     elif dry_run:
-        _print_prompts(prompts, has_model, config.message_model.calls_per_run)
+        _print_prompts(prompts, drafting, has_model, config.message_model.calls_per_run)
     else:
         _print_summary(learned, model_pass, new, len(pending.all))
 
@@ -143,6 +143,7 @@ def _progress_bar(label: str, **options: Any) -> Iterator[Callable[[int, int], N
                 hidden = not sys.stderr.isatty()
                 bar = click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden, width=20, **options)
                 bars.append(stack.enter_context(bar))
+            bars[0].length = total
             bars[0].update(done - bars[0].pos)
 
         yield progress
@@ -161,27 +162,35 @@ def _unmatched_exclusions(home: Home, config: "Config") -> list[str]:
     return [f"exclude_projects: {entry!r} is no project that moodloop knows of" for entry in unmatched]
 
 
-def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> list[str]:
-    """The prompts that would be sent, also with no model set up: a person decides by them whether to have one."""
+def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+    """The prompts for reading and for drafting, also with no model: a person decides by them whether to have one."""
     from moodloop.propose.model_pass.run import preview
 
     if config.uses_a_model and config.message_model.backend == "none":
-        return []
-    return preview(home, config, wanted, whole=True).prompts
+        return [], []
+    planned = preview(home, config, wanted, whole=True)
+    return planned.prompts, planned.drafting
 
 
-def _print_prompts(prompts: list[str], has_model: bool, per_run: int) -> None:
-    for number, prompt in enumerate(prompts, 1):
-        click.secho(f"── prompt {number} of {len(prompts)} ──", bold=True)
-        click.echo(visible(prompt))
-    if len(prompts) > per_run:
+def _print_prompts(prompts: list[str], drafting: list[str], has_model: bool, per_run: int) -> None:
+    for name, texts in (("prompt", prompts), ("drafting prompt", drafting)):
+        for number, prompt in enumerate(texts, 1):
+            click.secho(f"── {name} {number} of {len(texts)} ──", bold=True)
+            click.echo(visible(prompt))
+    if len(prompts) + len(drafting) > per_run:
         say(f"One run sends {per_run:,} of these (calls_per_run), and later runs the rest.")
     if len(prompts) > 1:
         say("A later prompt also gets the rules that the model has worded by then, and repeats some messages above.")
+    if drafting:
+        say(
+            "A drafting prompt also gets the rules that the model words, and is not sent if it has none. A draft may "
+            "go back once, with a few of its breaches: a little of your message, the command or file, and the names "
+            "of the steps around it."
+        )
     if not has_model:
         say("No model is turned on, so `learn` sends nothing anywhere.")
     else:
-        say("Nothing was sent." if prompts else "There is nothing new to send.")
+        say("Nothing was sent." if prompts or drafting else "There is nothing new to send.")
 
 
 def _warn_of_problems(learned: "LearnResult", broken: list[str]) -> None:
@@ -193,6 +202,13 @@ def _warn_of_problems(learned: "LearnResult", broken: list[str]) -> None:
         warn(f"skipped {count(sum(learned.bad_lines.values()), 'bad line')} in {_some_of(damaged)}")
     if skipped := [short_path(path) for path in learned.imported.skipped]:
         warn(f"skipped {count(len(skipped), 'file')} with no transcript in it: {_some_of(skipped)}")
+
+
+def _warn_of_what_is_left(model_pass: "ModelPassResult") -> None:
+    left = [f"read {model_pass.left}"] * bool(model_pass.left)
+    left += [f"draft expectations for {count(model_pass.drafting.left, 'rule')}"] * bool(model_pass.drafting.left)
+    if left:
+        warn(f"the model has yet to {', and to '.join(left)}; `moodloop learn` goes on from here")
 
 
 def _some_of(names: list[str]) -> str:
@@ -221,6 +237,9 @@ def _print_summary(
         say(f"From the other machine: {arrived}, {count(imported.deleted, 'signal')} deleted.")
     if model_pass and model_pass.calls:
         say(f"The model read {count(model_pass.messages, 'message')} in {count(model_pass.calls, 'call')}.")
+    if model_pass and (drafting := model_pass.drafting).settled:
+        rules, calls = count(drafting.settled, "rule"), count(drafting.calls, "call")
+        say(f"The model drafted an expectation for {drafting.drafted:,} of {rules}, in {calls}.")
     if learned.unscored and not model_pass:
         say(f"Not rated, being in a language that moodloop does not know: {count(learned.unscored, 'message')}.")
 

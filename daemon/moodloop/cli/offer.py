@@ -21,6 +21,8 @@ from moodloop.text.formatting import count, scope_name, tokens
 if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import Preview
 
+_RULES_TOKENS = 1000  # what the rules that the model has yet to word, and their breaches, add to a drafting prompt
+
 
 def offer_a_model(home: Home, config: Config, wanted: Callable[[str], bool]) -> Config:
     """Asks once whether a client may read the history, and returns the settings after the answer."""
@@ -50,8 +52,9 @@ def offer_after_install(home: Home, config: Config) -> None:
     say("\nOptional: let a model read your history and word proposals", bold=True)
     say(
         "Most rules take one. It is sent all that you say to your agents and have said in the past, redacted, with a "
-        "little of each reply, your instruction files and rules, and for the few turns that look faulty their "
-        "commands, error lines and suspect changes to files. That happens when a session ends, in at most "
+        "little of each reply, your instruction files and rules, the names of the agent's commands and of what it "
+        "edited, and for the few turns that look faulty or break a rule their commands, error lines and suspect "
+        "changes to files. That happens when a session ends, in at most "
         f"{config.model.calls_per_run} calls, and {config.model.calls_per_day} a day. "
         "`moodloop learn --dry-run` shows what would be sent."
     )
@@ -95,16 +98,21 @@ def _payers(config: Config, backends: Iterable[str]) -> Iterator[tuple[str, str]
 
 
 def _explain(home: Home, config: Config, planned: "Preview", payer: str) -> None:
+    from moodloop.propose.model_pass.drafting_run import CALLS_PER_SCOPE
+
     settings, plan = config.model, planned.plan
     size = round(sum(map(tokens, planned.prompts)), -3)
+    calls = min(CALLS_PER_SCOPE * len(planned.drafting), settings.calls_per_run - len(planned.prompts))
+    each = round(max(map(tokens, planned.drafting), default=0) + _RULES_TOKENS, -3)
+    drafting = f", then up to {calls} of about {each:,} to draft the rules' expectations" if calls > 0 else ""
     left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""
     rows = {
         "Client": f"your own `{HOSTS[settings.backend].program}`, with no tools",
         "Projects": ", ".join(map(scope_name, plan.projects)),
         "Sent": f"{count(planned.messages, 'message')} of yours, redacted, each with a little of the reply before it; "
-        "your instruction files and rules; for the few turns that look faulty, their commands, error lines and "
-        "suspect changes to files",
-        "Size": f"about {size:,} tokens in {count(len(planned.prompts), 'call')}{left}",
+        "your instruction files and rules; the names of the agent's commands and of what it edited; for the few turns "
+        "that look faulty or break a rule, their commands, error lines and suspect changes to files",
+        "Size": f"about {size:,} tokens in {count(len(planned.prompts), 'call')}{drafting}{left}",
         "Paid by": payer,
         "Later": "once moodloop is installed, each session end does the same with what is new, in any project, in at "
         f"most {count(settings.calls_per_day, 'call')} a day",

@@ -6,9 +6,11 @@ from moodloop.propose.expectation_text import refresh_expectation
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.store.expectations import Expectation
+from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import Signal
+from moodloop.store.rules import Rule
 from moodloop.text.redact import holds_secret
 
 
@@ -22,6 +24,17 @@ def expectation_for(
         if not holds_secret(expectation.sentence(str)) and not trials.run(expectation, scope, evidence).problem:
             return expectation
     return None
+
+
+def may_gain_expectation(rule: Rule, inputs: AnalysisInputs) -> bool:
+    """Whether it has none, and the person has neither refused one nor taken one out of it or of its proposal."""
+    meta, own = rule.meta, inputs.proposals.get(rule.id)
+    if meta.expect or meta.no_expect or PatternKind.of(meta.pattern) == PatternKind.IGNORED:
+        return False
+    if own and (own.meta.expect or "expect" in own.edited_parts):
+        return False
+    offers = {PatternKind.UPKEEP.pattern(each, "expect") for each in (rule.id, meta.replaces) if each}
+    return not any(p.meta.pattern in offers and p.status in ("applied", "rejected") for p in inputs.proposals.values())
 
 
 def has_own_expectation(proposal: Proposal) -> bool:

@@ -31,7 +31,7 @@ _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.S)
 _DECORATION = re.compile(r"\*\*|^#+ |^[|: -]{5,}$", re.M)
 _JOINT = re.compile(r"&&|;|\|\|")
 _PROGRAM = re.compile(r"\s*(?:\w+=\S* +)*([\w./-]+(?: [a-z][\w:-]*(?!\S)){0,2})")
-_SAYS_NOTHING = re.compile(
+SAYS_NOTHING = re.compile(
     r"(?:cd|ls|cat|echo|grep|rg|find|head|tail|sed|wc|pwd|sleep|git (?:status|diff|log|show)"
     r"|for|while|until|do|done|if|then|else|fi|export)\b"
 )
@@ -156,8 +156,9 @@ def _reply(turn: Turn) -> str:
 
 def _ran(turn: Turn) -> str:
     """One line: the last few commands, without their arguments, and the names of the files that were changed."""
-    commands = list(dict.fromkeys(name for step in reversed(turn.steps) for name in _commands(step)))
-    files = list(dict.fromkeys(os.path.basename(step.path) for step in turn.steps if step.tool in ("edit", "write")))
+    steps = [step for step in turn.steps if not step.blocked]
+    commands = list(dict.fromkeys(name for step in reversed(steps) for name in _commands(step)))
+    files = list(dict.fromkeys(os.path.basename(step.path) for step in steps if step.tool in ("edit", "write")))
     more = f" +{len(files) - _NAMED}" if len(files) > _NAMED else ""
     stopped = turn.interrupted or any(step.rejected for step in turn.steps)
     parts = ["stopped by the person" * stopped, ", ".join(commands[:_NAMED][::-1])]
@@ -169,5 +170,5 @@ def _commands(step: Step) -> list[str]:
     """The programs in a command's first line, last first. The other lines are usually a file's contents."""
     line = redact(step.command.lstrip().partition("\n")[0][:2000])[:1000] if step.tool == "shell" else ""
     programs = (found[1] for part in _JOINT.split(line) if (found := _PROGRAM.match(part)))
-    names = [one_line(program.rpartition("/")[2], 30) for program in programs if not _SAYS_NOTHING.match(program)]
+    names = [one_line(program.rpartition("/")[2], 30) for program in programs if not SAYS_NOTHING.match(program)]
     return [f"{name} (failed)" if step.ok is False and not place else name for place, name in enumerate(names[::-1])]

@@ -1,9 +1,10 @@
-"""One pass with a model: it reads what is due, several projects at a time. No call holds the state lock."""
+"""One pass with a model: it reads what is due, and then drafts expectations. No call holds the state lock."""
 
 import asyncio
 import os
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -13,6 +14,8 @@ from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import ReviewingAnswer
+from moodloop.propose.model_pass.drafting import Wording
+from moodloop.propose.model_pass.drafting_run import DraftingResult, DraftingRun, drafting_prompts, due_wordings
 from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
 from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
 from moodloop.propose.model_pass.sendable import still_sendable
@@ -43,27 +46,40 @@ class ModelPassResult:
     messages: int = 0
     left: str = ""  # what is still unread, and why
     problems: list[str] = field(default_factory=list)
+    drafting: DraftingResult = field(default_factory=DraftingResult)
 
 
 @dataclass
 class Preview:
     plan: Plan
     prompts: list[str]
+    drafting: list[str]  # they will also have the rules that the model words
 
     @property
     def messages(self) -> int:
         return sum(batch.messages for batch in self.plan.batches)
 
 
-def run_model_pass(home: Home, config: Config, asked: bool, wanted: Wanted, progress: Progress) -> ModelPassResult:
-    """Has a model read what is due. `asked` means that a person is waiting, who need not sit out a pause."""
+def run_model_pass(
+    home: Home, config: Config, asked: bool, wanted: Wanted, progress: Progress, analyse: Callable[[], None]
+) -> ModelPassResult:
+    """Has a model read and draft what is due. `asked` means that a person is waiting, who need not sit out a pause.
+
+    `analyse` is called after the answers of each stage, since what is drafted for depends on what was read.
+    """
     if os.environ.get(CHILD_VARIABLE) or config.message_model.backend == "none":
         return ModelPassResult()
     # The name is an earlier release's, whose process may still be reading when moodloop has been upgraded.
     if (lock := acquire(home.cache / "consult.lock", wait=False)) is None:
         return ModelPassResult(problems=["the model is busy with another run; what is new will wait for the next"])
     try:
-        return _ModelPass(home, config, wanted, asked).run(progress)
+        model_pass = _ModelPass(home, config, wanted, asked)
+        result = model_pass.read(progress)
+        if result.calls:
+            analyse()
+        if not model_pass.error and model_pass.draft(progress).calls:
+            analyse()
+        return result
     finally:
         os.close(lock)
 
@@ -74,7 +90,11 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
     A later one of a project will also hold what the model found in the earlier.
     """
     planned = _ModelPass(home, config, wanted, asked=True, whole=whole)
-    return Preview(planned.plan, [planned.input_for(b, planned.sessions).request.text for b in planned.plan.batches])
+    batches, sessions = planned.plan.batches, planned.sessions
+    due = {batch.project: list[Wording]() for batch in batches} | due_wordings(sessions.inputs, planned.wanted)
+    with open_store(home) as store:
+        drafting = drafting_prompts(store, config, planned.wanted, due)
+    return Preview(planned.plan, [planned.input_for(batch, sessions).request.text for batch in batches], drafting)
 
 
 class _ModelPass:
@@ -96,7 +116,7 @@ class _ModelPass:
         self.error: ModelError | None = None  # of the first call that failed
         self.result = ModelPassResult()
 
-    def run(self, progress: Progress) -> ModelPassResult:
+    def read(self, progress: Progress) -> ModelPassResult:
         store_silent(self.home, self.plan.silent, self.sessions.inputs)
         limit, result = self.allowance.limit, self.result
         if self.plan.batches:
@@ -111,6 +131,21 @@ class _ModelPass:
             sessions = count(len(self.plan.set_aside), "session")
             result.problems.append(f"the model keeps failing on {sessions}, left unread until its settings change")
         return result
+
+    def draft(self, progress: Progress) -> DraftingResult:
+        read, result = self.result.calls, self.result
+        due = due_wordings((self._load() if read else self.sessions).inputs, self.wanted)
+        with open_store(self.home) as store:
+            run = DraftingRun(store, self.config, self.allowance, self.wanted)
+            result.drafting = drafting = run.draft(due, lambda done, total: progress(read + done, read + total))
+        lead = f"drafting expectations with the {self.settings.backend} backend failed: "
+        if drafting.calls or drafting.error:
+            report_outcome(self.home, "model", lead + drafting.error.cause if drafting.error else "")
+        result.problems += [f"{lead}{drafting.error}"] if drafting.error else []
+        if drafting.set_aside:
+            rules = count(drafting.set_aside, "rule")
+            result.problems.append(f"the model keeps failing to draft for {rules}, left until its settings change")
+        return drafting
 
     def _note_failures(self) -> None:
         """Reports and counts the failures. One is put down to its batch only if another call was answered."""

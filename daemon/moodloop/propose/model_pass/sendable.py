@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from moodloop.capture.replay import is_hidden
 from moodloop.hosts.transcripts import read_turns, transcripts_in
 from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn
-from moodloop.read.turns import UNKNOWN_TIME, Turn
+from moodloop.read.turns import Turn
 from moodloop.store.cursors import Cursor
 from moodloop.store.tombstones import Tombstones
 
@@ -22,11 +23,7 @@ def sendable_turns(cursor: Cursor, tombstones: Tombstones) -> Iterator[Turn]:
     """The turns that the catch-up has taken in, less what was forgotten or said while recording was off."""
     try:
         for turn in islice(read_turns(Path(cursor.path), cursor.host, part=cursor.part), cursor.turns or None):
-            if cursor.open and not turn.complete:
-                continue
-            # Recording can be turned off in the middle of a turn, and on again before it ends.
-            moments = {turn.ended, *(message.timestamp for message in turn.messages)} - {UNKNOWN_TIME}
-            if not any(tombstones.covers(turn.session_id, turn.id, when) for when in (turn.timestamp, *moments)):
+            if (turn.complete or not cursor.open) and not is_hidden(turn, tombstones):
                 yield turn
     except OSError:  # hosts delete old transcripts
         return

@@ -8,7 +8,7 @@ from datetime import datetime
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.verdicts import RuleJudge, RuleVerdict
 from moodloop.propose.drafts import Draft, sessions_of
-from moodloop.propose.expecting import expectation_for
+from moodloop.propose.expecting import expectation_for, may_gain_expectation
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.matches import pattern_of
 from moodloop.store.expectations import Expectation
@@ -45,7 +45,7 @@ def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
 
 def _gain(rule: Rule, inputs: AnalysisInputs) -> Draft | None:
     """A draft that gives the rule an expectation, if one is found and the person has not turned one down."""
-    if _has_declined(rule, inputs) or PatternKind.of(rule.meta.pattern) == PatternKind.IGNORED:
+    if not may_gain_expectation(rule, inputs):
         return None
     pattern = pattern_of(rule, inputs.rules)
     evidence = inputs.matches.occurrences(pattern, rule.scope)
@@ -55,15 +55,6 @@ def _gain(rule: Rule, inputs: AnalysisInputs) -> Draft | None:
     why = "Complaints also stop when you tire of making them. With an expectation, every breach is counted."
     draft = _draft(rule, "expect", f"Count from the steps: {_name(rule)}", what, why)
     return replace(draft, action="amend", expect=expect, evidence=evidence)
-
-
-def _has_declined(rule: Rule, inputs: AnalysisInputs) -> bool:
-    """Whether the person has refused an expectation for the rule, or taken one out of it or of its proposal."""
-    own = inputs.proposals.get(rule.id)
-    if rule.meta.no_expect or (own and (own.meta.expect or "expect" in own.edited_parts)):
-        return True
-    offers = {PatternKind.UPKEEP.pattern(each, "expect") for each in (rule.id, rule.meta.replaces) if each}
-    return any(p.meta.pattern in offers and p.status in ("applied", "rejected") for p in inputs.proposals.values())
 
 
 def _binding(rule: Rule, expect: Expectation, verdict: RuleVerdict, inputs: AnalysisInputs) -> Iterator[Draft]:
