@@ -24,9 +24,7 @@ _MOST_SENT_BACK_IN_A_ROW = 2
 
 _DO_FIRST = "Do what it asks for first, and the call will then go through."
 _DO_OTHERWISE = "Please do not reach the same end by another route. If the task needs it, stop and tell the user why."
-_MAY_STOP = (
-    "If you cannot, or it does not make sense here, it is fine to stop and say why."
-)
+_MAY_STOP = "If you cannot, or it does not make sense here, it is fine to stop and say why."
 
 
 class Watch:

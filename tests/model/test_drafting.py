@@ -171,14 +171,19 @@ def test_nothing_hidden_is_shown_for_a_rule_of_every_project(box, home, session,
     assert KEY not in model.sent
 
 
-def test_it_goes_with_any_session_that_it_was_drafted_from(box, home, history, session, run):
+@pytest.mark.parametrize("is_rejected", [False, True])
+def test_it_goes_with_any_session_that_it_was_drafted_from(box, home, history, session, run, is_rejected):
     session("early", exchange("Begin", shell("make private")), start=datetime.now(UTC) - timedelta(days=2))
     draft = GOOD | {"then": {"command": "^make (walrus|private)"}}
     ScriptedCommand(box, reading(), drafts=drafting(draft)).turn_on()
     write_rule(box, "aaaa1111", RULE, box.project)
     run()
-    assert drafted(home, RULE, box.project) == draft
+    (gain,) = box.json("list")
+    assert (gain["action"], gain["expect"]) == ("amend", draft)
+    if is_rejected:
+        box.run("reject", gain["id"], "--reason", "Not needed")
     box.run("forget", "early", "--yes")
+    assert box.json("list") == []
     assert b"private" not in box.stored_bytes()
 
 

@@ -70,7 +70,7 @@ def test_an_added_finding_leads_to_a_proposal_in_the_same_run(box, home):
     assert (findings(home), pending(box)) == ([], [])
     model = ScriptedCommand(box, reviewing(review())).turn_on()
     box.run("learn", folder)
-    assert len(model.calls()) == 1
+    assert len(model.calls("reader")) == 1
     assert findings(home) == [("test_tampering",)] * 3
     assert NEVER_WEAKEN in pending(box)
     assert shown(model)[0] == {

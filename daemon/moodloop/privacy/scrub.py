@@ -10,6 +10,7 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import digest_of_words
+from moodloop.propose.expectation_text import without_expectation
 from moodloop.propose.proposal_text import pointer
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import order_patterns
@@ -70,6 +71,12 @@ class ForgottenSignals:
     def quotations(self) -> Quotations:
         return self._quotations_of(self._removed)
 
+    def has_lost_drafting(self, proposal: Proposal) -> bool:
+        """Whether a model drafted its expectation with a forgotten session's commands in view."""
+        expect = proposal.meta.expect if "expect" not in proposal.edited_parts else None
+        drafted = (signal.expect for signal in self._removed if isinstance(signal, Drafting))
+        return expect is not None and expect.model_dump_json(exclude_none=True) in drafted
+
     def has_lost_evidence(self, text: str) -> bool:
         """Whether it lists a turn that was cleared or forgotten."""
         day = self.tombstones.before.date().isoformat()
@@ -125,6 +132,8 @@ def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) ->
     is_live = path.suffix.lower() == ".md" and path.parent.parent == queue.home.proposals
     status = path.parent.name if is_live else "copy"
     is_due = status == "pending" or (status == "deferred" and proposal.meta.is_due(datetime.now(UTC)))
+    if status != "applied" and forgotten.has_lost_drafting(proposal):
+        proposal = without_expectation(queue, proposal)
     if not (status == "pending" and proposal.is_untouched):
         proposal = _without_lost_examples(queue, proposal, forgotten)
     if not _rests_on(proposal, forgotten):

@@ -47,6 +47,13 @@ def refresh_expectation(queue: ProposalQueue, proposal: Proposal, expect: Expect
         queue.save(proposal, text, ours)
 
 
+def without_expectation(queue: ProposalQueue, proposal: Proposal) -> Proposal:
+    """Takes the expectation and its part of the backtest out of the proposal. Hold the state lock."""
+    rest = (section(proposal.body, SECTIONS["backtest"]) or "").partition(_MARK)[0]
+    text = with_section(with_fields(proposal.text, {"expect": None}), SECTIONS["backtest"], rest.strip())
+    return queue.save(proposal, text, proposal.fingerprints.keys() - proposal.edited_parts)
+
+
 def follow_edit(home: Home, proposal: Proposal) -> Proposal:
     """The proposal with the backtest of the expectation that the person has written into it, if it is undecided."""
     if proposal.status not in ("pending", "deferred"):

@@ -61,9 +61,8 @@ def _without_expectation(inputs: AnalysisInputs) -> Iterator[tuple[str, str, str
     """The pattern, scope, text and evidence of each: open proposals, rules, and drafts that wait for room."""
     for proposal in inputs.proposals.values():
         meta, scope = proposal.meta, proposal.scope
-        if proposal.status in ("pending", "deferred") and not (
-            meta.expect or meta.target or has_own_expectation(proposal)
-        ):
+        is_open = proposal.status in ("pending", "deferred")
+        if is_open and not (meta.expect or meta.target or has_own_expectation(proposal)):
             yield meta.pattern, scope, proposal.rule, inputs.evidence_of(meta.pattern, scope, meta.signals)
     for rule in (rule for rule in inputs.rules.active if may_gain_expectation(rule, inputs)):
         pattern = pattern_of(rule, inputs.rules)
