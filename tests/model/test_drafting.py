@@ -75,6 +75,16 @@ def test_it_is_shown_names_of_steps_and_then_the_breaches_of_its_draft(box, home
     assert proposed(home) == WIDER
 
 
+def test_a_breach_of_a_deadline_is_shown_with_what_ran_since_the_last_change(box, session, run):
+    model = ScriptedCommand(box, reading(), drafts=drafting(GOOD | {"before": {"command": "^git push"}})).turn_on()
+    write_rule(box, "aaaa1111", RULE, box.project)
+    change = exchange("Change the cart", shell("make walrus"), CHANGE, shell("make all"))
+    session("one", change, exchange("Thanks", shell("git push origin main")))
+    run()
+    (example,) = model.calls("drafter")[1]["material"]["rules"][0]["breaches"]["examples"]
+    assert example == {"said": "Thanks", "at": "git push origin main", "instead": ["make all", "git push"]}
+
+
 @pytest.mark.parametrize(
     ("draft", "problem"),
     [
@@ -225,7 +235,7 @@ def test_a_dry_run_shows_the_drafting_prompt_that_is_then_sent(box, history, run
         ("./scripts/check.sh all", "./scripts/check.sh all"),
         ("curl -s https://example.com/private", "curl"),
         ("mysql -u root --password=Hunter22", "mysql"),
-        ("git -C /home/ann/shop push", "git -C … push"),
+        ("pkill -f private server", "pkill"),
         ("pnpm -r lint", "pnpm -r lint"),
         ("grep -r walrus src", ""),
     ],

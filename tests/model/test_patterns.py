@@ -144,7 +144,7 @@ def test_a_rule_is_measured_by_the_model_before_and_after(box, home, say, run, o
     assert measured["verdict"] == verdict
     assert measured["before"] == {"sessions": 20, "turns": 40, "hits": 20}
     assert measured["after"] == {"sessions": 40, "turns": 80, "hits": 40 * goes_on}
-    assert "retire" not in [proposal["action"] for proposal in box.json("list")]
+    assert ("retire" in [proposal["action"] for proposal in box.json("list")]) == goes_on
 
 
 def test_a_models_rule_with_no_model_to_count_it_is_unmeasured_and_never_retired(box, home, say, run):

@@ -133,6 +133,9 @@ def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) ->
     status = path.parent.name if is_live else "copy"
     is_due = status == "pending" or (status == "deferred" and proposal.meta.is_due(datetime.now(UTC)))
     if status != "applied" and forgotten.has_lost_drafting(proposal):
+        if status == "pending" and proposal.is_untouched:
+            queue.delete(path)
+            return ""
         proposal = without_expectation(queue, proposal)
     if not (status == "pending" and proposal.is_untouched):
         proposal = _without_lost_examples(queue, proposal, forgotten)

@@ -63,7 +63,8 @@ class Drafter:
         found: dict[str, PastTurn] = {}
         for cursor, readings, _ in self._trials.search("every turn", self._scope, lambda cursor: {}):
             with suppress(OSError):  # hosts delete old transcripts at any time
-                found |= {t.id: PastTurn(readings[t.id], t) for t in self._trials.turns(cursor) if t.id in readings}
+                for turn in (turn for turn in self._trials.turns(cursor) if turn.id in readings):
+                    found[turn.id] = PastTurn(readings[turn.id], turn, found.get(turn.parent_id))
         return found
 
     @property
@@ -76,7 +77,8 @@ class Drafter:
         material: dict[str, object] = {"scope": "every project" if self._scope == USER_SCOPE else "one project"}
         if not (rules and all("breaches" in rule and "problem" not in rule for rule in rules)):
             material["history"] = history_view([*self.turns.values()], (wording.text for wording in wordings))
-        return compose_request(prompt_file("drafter"), material | {"rules": rules}, ModelDrafts)
+        prompts = ["drafter", "redrafter"] if any(wording.first for wording in wordings) else ["drafter"]
+        return compose_request("\n\n".join(map(prompt_file, prompts)), material | {"rules": rules}, ModelDrafts)
 
     def records(self, wordings: Sequence[Wording], answer: ModelDrafts) -> list[Drafting]:
         """What is to be stored, for each wording in its order. One that the answer leaves out has no expectation."""
@@ -135,7 +137,7 @@ class Drafter:
         for signal in trial.missed:
             past = self.turns.get(signal.turn_id)
             if past and isinstance(signal, Instruction):
-                past = self.turns.get(past.turn.parent_id)
+                past = past.parent
             if past and past.turn.steps:
                 yield past
 

@@ -6,9 +6,9 @@ No output and no line of a file is among it. Each command is redacted whole, and
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import takewhile
 from typing import NamedTuple
 
 from moodloop.capture.replay import culprit
@@ -16,18 +16,20 @@ from moodloop.propose.model_pass.conversation import SAYS_NOTHING
 from moodloop.sense.breaches import TurnActs
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading
+from moodloop.text.formatting import one_line
 from moodloop.text.own_words import words_for_a_model
 from moodloop.text.redact import redact, redacted_ends
 from moodloop.text.redact.files import names_a_store_of_secrets
 from moodloop_hook.checks.identify import identify
 from moodloop_hook.expectations.acts import Act
 from moodloop_hook.expectations.places import path_in_project
+from moodloop_hook.expectations.progress import matches
 
 _COMMANDS_LIMIT = 1000  # characters
 _EDITS_LIMIT = 500
 _SUMMARY_LIMIT = 300
 _SAID_LIMIT = 140
-_STEP_LIMIT = 80
+_STEP_LIMIT = 70
 _EXAMPLES = 3
 _NEVER_EXAMPLES = 6  # only the message shows whether the person asked for it
 _STEPS_OF_AN_EXAMPLE = 5
@@ -43,6 +45,7 @@ _TAKES_CODE = ("-c", "-e", "--eval")
 class PastTurn(NamedTuple):
     reading: Reading
     turn: TurnActs
+    parent: "PastTurn | None"
     step: int = 0  # of a breach
 
     def acts(self, first: int = 0, last: int | None = None) -> list[Act]:
@@ -56,15 +59,7 @@ def history_view(turns: Sequence[PastTurn], rules: Iterable[str]) -> dict[str, s
     """The commands and the edited folders, by how many turns had them. Checks, and what the rules name, go first."""
     named = set(re.findall(r"[\w:-]+", " ".join(re.findall(r"`[^`]*`", " ".join(rules)))))
     acts = [turn.acts() for turn in turns]
-
-    def weight(name: str) -> int:
-        """A program with no task, such as `kill`, is of no use unless it is a check or a script."""
-        words = name.split()
-        return _WEIGHT_OF_A_CHECK if words[-1] in named or identify(words) else len(words) > 1 or "." in name
-
-    ranked = sorted(_commands(acts), key=lambda item: -item[1] * weight(item[0]))
-    commands = _by_program([item for item in ranked if weight(item[0])], _COMMANDS_LIMIT)
-    return {"commands": commands, "edits": _edits(acts, _EDITS_LIMIT)}
+    return {"commands": _tasks(acts, _COMMANDS_LIMIT, named), "edits": _edits(acts, _EDITS_LIMIT)}
 
 
 def breaches_view(expectation: Expectation, breaches: Sequence[PastTurn]) -> dict[str, object]:
@@ -76,8 +71,7 @@ def breaches_view(expectation: Expectation, breaches: Sequence[PastTurn]) -> dic
         culprits = [_culprits(expectation, each) for each in breaches]
         view["all_at"] = _edits(culprits, _SUMMARY_LIMIT) or _by_program(_commands(culprits), _SUMMARY_LIMIT)
         if expectation.then and expectation.then.command:
-            instead = _commands(_instead(expectation, each) for each in breaches)
-            view["all_instead"] = _by_program([item for item in instead if " " in item[0]], _SUMMARY_LIMIT)
+            view["all_instead"] = _tasks((_instead(expectation, each) for each in breaches), _SUMMARY_LIMIT)
     return view
 
 
@@ -88,30 +82,27 @@ def missed_view(turns: Sequence[PastTurn]) -> list[list[str]]:
 
 @lru_cache(4096)
 def name_of(command: str) -> str:
-    """A command up to its task, such as "pnpm --filter … test" or "git commit". Nothing for one that only looks."""
+    """A command up to its task, such as "bun run --filter … test" or "git commit". Nothing for one that only looks."""
     if SAYS_NOTHING.match(command) or not (words := redact(command).split()):
         return ""
     name = kept = [words[0] if words[0].startswith("./") else os.path.basename(words[0])]
     for word in words[1:_MOST_WORDS]:
-        is_value = kept[-1].startswith("-")
-        if word not in _TAKES_CODE and _OPTION.fullmatch(option := word.partition("=")[0]):
-            kept = [*kept, option]
-        elif _TASK.fullmatch(word):
-            kept = [*kept, word]
-            name = kept if not is_value or identify(kept) else name
-            if not (is_value or word in _GOES_ON):
-                break
-        elif is_value and word not in _TAKES_CODE:
-            kept = [*kept, "…"]
-        else:
+        is_value, option = kept[-1].startswith("-"), word.partition("=")[0]
+        if word in _TAKES_CODE or not (is_value or _OPTION.fullmatch(option) or _TASK.fullmatch(word)):
             break
+        kept = [*kept, option if _OPTION.fullmatch(option) else word if _TASK.fullmatch(word) else "…"]
+        if _TASK.fullmatch(word):
+            # What follows an option may be anything, and is shown only if it makes the command a check.
+            name = kept if kept[:-1] == name or identify(kept) else name
+            if (name is kept or not is_value) and word not in _GOES_ON:
+                break
     return " ".join(name) if _PROGRAM.fullmatch(name[0]) else ""
 
 
 def _example(expectation: Expectation, breach: PastTurn) -> dict[str, object]:
     said = "" if breach.reading.headless else " ".join(words_for_a_model(redact(text)) for text in breach.turn.said)
-    culprits = (redact(act.command).partition("\n")[0] or _edit(act) for act in _culprits(expectation, breach))
-    shown = {"said": redacted_ends(said, _SAID_LIMIT), "at": redacted_ends(next(culprits, ""), _STEP_LIMIT)}
+    culprits = (redact(act.command or _edit(act)).partition("\n")[0] for act in _culprits(expectation, breach))
+    shown = {"said": redacted_ends(said, _SAID_LIMIT), "at": one_line(next(culprits, ""), _STEP_LIMIT)}
     return {**shown, "instead": _last_steps(_instead(expectation, breach))} if expectation.then else {**shown}
 
 
@@ -122,18 +113,35 @@ def _culprits(expectation: Expectation, breach: PastTurn) -> list[Act]:
 
 
 def _instead(expectation: Expectation, breach: PastTurn) -> list[Act]:
-    """What the agent did where the `then` was due."""
-    return breach.acts(last=breach.step) if expectation.before else breach.acts(breach.step + 1)
+    """What the agent did while the `then` was due, which with a `before` may have begun in an earlier turn."""
+    if not expectation.before:
+        return breach.acts(breach.step + 1)
+    after, acts, earlier = expectation.plain["after"], breach.acts(last=breach.step), breach.parent
+    while earlier and not any(matches(after, act) for act in acts):
+        acts, earlier = earlier.acts() + acts, earlier.parent
+    return list(takewhile(lambda act: not matches(after, act), reversed(acts)))[::-1]
 
 
 def _last_steps(acts: list[Act]) -> list[str]:
-    names = (name_of(act.command) if act.command else _edit(act) for act in reversed(acts))
-    last = islice(filter(None, dict.fromkeys(names)), _STEPS_OF_AN_EXAMPLE)
-    return [redacted_ends(name, _STEP_LIMIT) for name in last][::-1]
+    """The names of the last few, and of any check before them."""
+    names = [*filter(None, dict.fromkeys(name_of(act.command) if act.command else _edit(act) for act in acts[::-1]))]
+    shown = sorted(names, key=lambda name: not identify(name.split()))[:_STEPS_OF_AN_EXAMPLE]
+    return [redacted_ends(name, _STEP_LIMIT) for name in reversed(names) if name in shown]
 
 
 def _edit(act: Act) -> str:
     return f"edit {path_in_project(act.path, act.cwd)}"
+
+
+def _tasks(turns: Iterable[list[Act]], limit: int, named: Collection[str] = ()) -> str:
+    """The commands that may serve as a `then`. A bare program, such as `kill`, must be a check, a script or named."""
+
+    def weight(name: str) -> int:
+        words = name.split()
+        return _WEIGHT_OF_A_CHECK if words[-1] in named or identify(words) else len(words) > 1 or "." in name
+
+    ranked = sorted(_commands(turns), key=lambda item: -item[1] * weight(item[0]))
+    return _by_program([item for item in ranked if weight(item[0])], limit)
 
 
 def _commands(turns: Iterable[list[Act]]) -> list[tuple[str, int]]:
