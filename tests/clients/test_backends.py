@@ -71,7 +71,8 @@ def offered(box, host):
     """The client, with a history to read, and a terminal in which `learn` has just asked."""
     troubled_history(box)
     with running(host, box) as client:
-        client.server.fallback = lambda request: json.dumps({"neutral": [f"m{number}" for number in range(20)]})
+        answer = {"neutral": [f"m{number}" for number in range(20)], "expectations": [{"id": "r1", "expect": None}]}
+        client.server.fallback = lambda request: json.dumps(answer)
         prompts = box.json("learn", "--dry-run")["prompts"]
         with Terminal(["moodloop", "learn"], box.env, box.project, rows=30) as terminal:
             terminal.wait_for(f"Have {client.program} read your history? [y/n]:")
@@ -87,15 +88,16 @@ def reply(terminal, text):
 def test_the_first_learn_asks_and_sends_what_the_dry_run_printed(box, host, offered):
     client, terminal, (prompt,) = offered
     screen = " ".join(terminal.screen().split())
-    for fact in ("Projects shop", "5 messages of yours", "tokens in 1 call", "Paid by ", "each session end"):
+    for fact in ("Projects shop", "5 messages of yours", "in 1 call, then up to 2", "Paid by ", "each session end"):
         assert fact in screen
     reply(terminal, "")
     terminal.wait_for("invalid input")
     assert client.server.requests == []
     reply(terminal, "y")
     assert "The model read 5 messages in 1 call." in terminal.wait_for("[exit 0]")
-    (request,) = client.server.requests
+    request, drafting = client.server.requests
     assert all(line in request.text for line in prompt.splitlines())
+    assert "write an expectation" in drafting.text
     assert box.json("config")["model"]["backend"] == host
 
 

@@ -45,7 +45,7 @@ FLAGS = {
     "rules": "--project --json",
     "rules add": "--scope --on-command --on-path --on-event --yes -y --expect --no-expect --on-breach",
     "score messages": "--model",
-    "score turns": "--model",
+    "score turns": "--model --expect",
     "service install": "",
     "service status": "",
     "service uninstall": "",

@@ -104,6 +104,12 @@ def test_a_draft_that_fails_goes_back_once_and_is_then_dropped(box, home, histor
     assert proposed(home) is None
 
 
+def test_a_word_boundary_that_was_not_escaped_for_json_is_still_one(box, home, history, run):
+    ScriptedCommand(box, FINDS, drafts=drafting("{after: {path: 'src/**'}, then: {command: 'walrus\b'}}")).turn_on()
+    run()
+    assert proposed(home)["then"] == {"command": r"walrus\b"}
+
+
 def test_a_redraft_is_shown_the_turns_that_were_complained_of(box, home, history, run):
     model = ScriptedCommand(box, FINDS, drafts=drafting({"never": {"command": "^make clean"}}, GOOD)).turn_on()
     run()

@@ -102,7 +102,8 @@ def _explain(home: Home, config: Config, planned: "Preview", payer: str) -> None
 
     settings, plan = config.model, planned.plan
     size = round(sum(map(tokens, planned.prompts)), -3)
-    calls = min(CALLS_PER_SCOPE * len(planned.drafting), settings.calls_per_run - len(planned.prompts))
+    scopes = len(planned.drafting) + (len(planned.drafting) > 1)  # the model may word a rule for every project
+    calls = min(CALLS_PER_SCOPE * scopes, settings.calls_per_run - len(planned.prompts))
     each = round(max(map(tokens, planned.drafting), default=0) + _RULES_TOKENS, -3)
     drafting = f", then up to {calls} of about {each:,} to draft the rules' expectations" if calls > 0 else ""
     left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""

@@ -40,8 +40,10 @@ class Wording:
 
 
 def _as_text(expect: object) -> object:
-    """Models often answer with the object itself, and JSON is YAML."""
-    return expect if expect is None or isinstance(expect, str) else json.dumps(expect)
+    """The draft as YAML. Models often answer with the object itself, or with a `\\b` that JSON reads as a backspace."""
+    if isinstance(expect, str):
+        return expect.replace("\b", r"\b")
+    return None if expect is None else json.dumps(expect)
 
 
 class ModelDraft(BaseModel):
