@@ -3,6 +3,7 @@ import pytest
 from moodloop.read.turns import Step
 from moodloop.sense.breaches import is_met_by
 from moodloop.sense.instructions.plain_forms import plain_expectation
+from support.breaches import edit, outcome
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,7 @@ from moodloop.sense.instructions.plain_forms import plain_expectation
         ("Don’t run `npm run dev` — I have it running.", "npm run dev", "npm run dev:check"),
         ("Never run `alembic downgrade`", "alembic downgrade -1", "alembic upgrade head"),
         ("Never use `--no-verify`.", "git commit -m x --no-verify", "git commit -m x"),
+        ("Don't use `sudo`.", "sudo apt install jq", "echo sudo"),
         ("Stop using `python`; use `python3`.", "python x.py", "python3 x.py"),
     ],
 )
@@ -46,6 +48,24 @@ def test_a_forbidden_command_is_caught_and_its_neighbour_is_not(rule, caught, sp
 def test_a_forbidden_file_is_caught_and_its_neighbour_is_not(rule, caught, spared):
     never = plain_expectation(rule).never
     assert [is_met_by(never, Step("write", path=path, new="x")) for path in (caught, spared)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("rule", "path", "duty", "last"),
+    [
+        ("Always run `bun verify` after editing `src/**`.", "src/a.ts", "bun run verify", "ls"),
+        ("After you change any file in `proto/`, run `buf generate`.", "proto/a.proto", "npx buf generate", "ls"),
+        ("Whenever you modify go.mod, run `go mod tidy`. CI fails on it.", "go.mod", "go mod tidy -v", "ls"),
+        ("Run `make lint` before you commit.", "a.c", "make -j4 fmt lint", "git commit -m x"),
+        ("Before committing or pushing, always run `ruff check .`", "a.py", "uv run ruff check a.py", "git push"),
+        ("Make sure to run npm test before opening a PR.", "a.ts", "npm run test", "gh pr create"),
+    ],
+)
+def test_a_command_that_must_be_run_is_missed_only_after_an_edit_that_calls_for_it(rule, path, duty, last):
+    expect = plain_expectation(rule).plain
+    assert outcome(expect, edit(path), last) == "broken"
+    assert outcome(expect, edit(path), duty, edit("CHANGELOG.md"), last) == "kept"
+    assert outcome(expect, edit("CHANGELOG.md"), last) is None
 
 
 @pytest.mark.parametrize(
@@ -71,6 +91,14 @@ def test_a_forbidden_file_is_caught_and_its_neighbour_is_not(rule, caught, spare
         "Do not use npm packages",
         "Don't forget to run `npm test`.",
         "Stop `docker compose`.",
+        "Don't run `make gen` after editing `docs/`.",
+        "Run `npm install` after editing `package.json` if you added a dependency.",
+        "Run `make docs` before you commit documentation.",
+        "Run `make lint` before you commit. `make check` does too.",
+        "Run `pnpm lint` and `pnpm test` before committing.",
+        "Run `./check.sh` before you push.",
+        "Run `lint` before you commit.",
+        "Run `make gen` after changing `User`.",
         "Never use " + "`npm`, " * 5000,
         "",
     ],

@@ -1,4 +1,5 @@
-"""The expectation of a rule in a plain English form: "never run `X`", "use `X`, not `Y`" or "don't edit `PATH`".
+"""The expectation of a rule in a plain English form: "never run `X`", "use `X`, not `Y`", "don't edit `PATH`",
+"run `X` after editing `PATH`" or "run `X` before you commit".
 
 The whole first sentence must fit a form, so a rule with a condition, such as "on main", gets none.
 """
@@ -21,7 +22,7 @@ _PROGRAMS = (
     "git|gh|glab|jj|hg|svn|npm|npx|pnpm|pnpx|yarn|bun|bunx|deno|pip|pip3|pipx|pipenv|uv|uvx|poetry|pdm|conda|python|"
     "python2|python3|pytest|tox|mypy|pyright|ruff|flake8|pylint|isort|cargo|rustc|mvn|gradle|dotnet|composer|tsc|"
     "ts-node|tsx|eslint|prettier|biome|jest|vitest|docker|docker-compose|podman|kubectl|helm|terraform|tofu|aws|gcloud|"
-    "brew|apt|apt-get|rm|sed|awk|grep|rg|fd|curl|wget|ssh|scp|rsync|chmod|chown|pkill|killall|psql|cmake|xcodebuild"
+    "sudo|brew|apt|apt-get|rm|sed|awk|grep|rg|fd|curl|wget|ssh|scp|rsync|chmod|chown|pkill|killall|psql|cmake|xcodebuild"
 )
 # These are words, or names in code, too.
 _WORDLIKE_PROGRAMS = "find|make|go|just|task|node|black|cat|ls|cd|cp|mv|head|tail|echo|sleep|kill|bundle|rake|rails|mix"
@@ -31,6 +32,13 @@ _SUBCOMMANDS = (
 )
 _ALSO_SPELT = {("git push", "--force"): "-f", ("git push", "-f"): "--force", ("git add", "-A"): "--all"}
 _ONLY_LOOKS = {"git stash": "list|show"}
+_SCRIPT = re.compile(r"^\^(npm|pnpm|yarn|bun)(?: run)? ")
+_TARGET = re.compile(r"^\^(make|just|mvn|gradle) ")
+_HAS_MANY_SPELLINGS = re.compile(r"^python|/|\.\w")  # as `./check.sh` is also `bash check.sh`
+_MAY_SPARE = re.compile(r"`|\b(?:skip|or|if)\b", re.I)
+# Nobody wants the checks run again for a changelog that was written after them.
+_SOURCE_FILES = "*.{py,js,jsx,ts,tsx,go,rs,rb,java,kt,swift,c,cpp,cs,php}"
+_DEADLINES = {"commit": "git commit", "push": "git push", r"\b(?:PR|pull)\b": "gh pr create"}
 
 _BARE_COMMAND = rf"(?:{_PROGRAMS})(?: (?:{_SUBCOMMANDS}))?(?: --?[a-z][\w-]*)*(?![\w-])|--[a-z][\w-]+"
 _QUOTED = r"`[^`]+`|\"[^\"]+\"|'[^']+'"
@@ -47,6 +55,19 @@ _EDIT = r"(?:(?:manually|directly) |hand-)?(?:edit(?:ing)?|modify(?:ing)?|chang(
 _EVERYWHERE = rf"(?: (?:{_HERE}|for (?:everything|packages|package management)|as (?:the|your|our) package manager))*"
 _WANTED = rf"(?P<wanted>{_COMMANDS}){_EVERYWHERE}"
 _UNWANTED = rf"(?:the )?(?P<unwanted>{_COMMANDS})(?: (?:commands?|flag|option))?"
+_FILES = (
+    r"(?P<within>(?:anything|(?:any |a |the )?files?) (?:in|under|inside) )?(?:the |any )?"
+    rf"(?P<paths>{_PATHS})(?: files?| (?P<folder>folders?|director(?:y|ies)))?"
+)
+_DUTY = rf"(?:(?:make|be) sure (?:to|you) |remember to )?(?:always )?(?:re-?)?run (?P<duty>{_COMMAND})"
+_AFTER = (
+    rf"(?:after|whenever|when|(?:every|each) time) (?:you )?(?:{_EDIT}|(?:any )?(?:changes?|edits?) (?:to|in)) {_FILES}"
+)
+_HANDING_IN = (
+    r"(?:you |every |each |any )?(?:(?:git )?(?:commit(?:ting)?|push(?:ing)?)|`git (?:commit|push)`"
+    r"|(?:open(?:ing)?|creat(?:e|ing)) a (?:PR|pull request))"
+)
+_BEFORE = rf"before (?P<deadlines>{_HANDING_IN}(?:{_OR}{_HANDING_IN})*)"
 _UNASKED = (
     r"(?:unless (?:I |the user |you are |you're )?(?:explicitly |specifically )?"
     r"(?:asks?|asked|says? so|tells? you|told|requested|instructed)(?: you)?(?: to| for it)?(?: explicitly)?"
@@ -63,8 +84,9 @@ _FORMS = [
         rf"(?:use {_WANTED}(?:[.;,]| and| [-–—]+) )?{_NEVER} (?:{_RUN} )?{_UNWANTED}",
         rf"(?:{_RUN} |prefer )?{_WANTED},? \(?(?:(?:and )?(?:not|never)|instead of|rather than|over) {_UNWANTED}",
         rf"instead of {_UNWANTED}, (?:always )?{_RUN} {_WANTED}",
-        rf"{_NEVER} {_EDIT} (?P<within>(?:anything|(?:any |the )?files?) (?:in|under|inside) )?(?:the |any )?"
-        rf"(?P<paths>{_PATHS})(?: files?| (?P<folder>folders?|director(?:y|ies)))?",
+        rf"{_NEVER} {_EDIT} {_FILES}",
+        rf"{_DUTY} (?:{_AFTER}|{_BEFORE})",
+        rf"(?:{_AFTER}|{_BEFORE}),? {_DUTY}",
     )
 ]
 _EXCEPTION = re.compile(
@@ -86,12 +108,17 @@ def plain_expectation(rule: str) -> Expectation | None:
     parts = {name: part or "" for name, part in match.groupdict().items()}
     if _EXCEPTION.search(re.sub(_UNASKED, "", parts["rest"], flags=re.I)):
         return None
-    condition = _forbidden_edits(parts) if "paths" in parts else _forbidden_commands(parts)
-    if condition:
-        with suppress(MoodloopError):
-            check_expectation(expectation := Expectation(never=condition))
+    with suppress(MoodloopError):
+        if expectation := _duty(parts) if "duty" in parts else _ban(parts):
+            check_expectation(expectation)
             return expectation
     return None
+
+
+def duty_pattern(command: str) -> str | None:
+    """A pattern for a command that must be run. `bun run verify` is `bun verify`, and `make a b` is `make b`."""
+    pattern = command_pattern(command.removesuffix(" ."))
+    return pattern and _TARGET.sub(r"^\1( .*)? ", _SCRIPT.sub(r"^\1( run)? ", pattern))
 
 
 def command_pattern(command: str) -> str | None:
@@ -111,8 +138,28 @@ def command_pattern(command: str) -> str | None:
         pattern += ("( .*)? " if pattern else " ") + (f"({word}|{other})" if other else _escaped(word))
     looks = _ONLY_LOOKS.get(" ".join(words))
     pattern += (f"(?! ({looks}))" if looks else "") + "( |$)"
-    # The evaluator takes wrappers such as `sudo` off a command, and so would never see this one.
-    return pattern if _runs(pattern, command if name else f"git {command}") else None
+    # The evaluator does not see every command as it is written.
+    return pattern if _runs(pattern, f"{command} x" if name else f"git {command}") else None
+
+
+def _ban(parts: dict[str, str]) -> Expectation | None:
+    never = _edits(parts) if "paths" in parts else _forbidden_commands(parts)
+    return Expectation(never=never) if never else None
+
+
+def _duty(parts: dict[str, str]) -> Expectation | None:
+    """None where more is said, since that may name another way to keep the rule, or a case that it spares."""
+    command = parts["duty"].strip("`\"'")
+    is_plain = _is_command(command) or (_may_be_command(command, is_run=True) and " " in command)
+    if not is_plain or _HAS_MANY_SPELLINGS.search(command) or _MAY_SPARE.search(parts["rest"]):
+        return None
+    if not (pattern := duty_pattern(command)):
+        return None
+    if parts["paths"]:
+        return Expectation(after=edits, then=Condition(command=pattern)) if (edits := _edits(parts)) else None
+    deadlines = [name for word, name in _DEADLINES.items() if re.search(word, parts["deadlines"], re.I)]
+    before = Condition(command=f"^({'|'.join(deadlines)})( |$)")
+    return Expectation(after=Condition(path=_SOURCE_FILES), then=Condition(command=pattern), before=before)
 
 
 def _forbidden_commands(parts: dict[str, str]) -> Condition | None:
@@ -131,7 +178,7 @@ def _forbidden_commands(parts: dict[str, str]) -> Condition | None:
     return None if any(_runs(pattern, each) for each in allowed) else Condition(command=pattern)
 
 
-def _forbidden_edits(parts: dict[str, str]) -> Condition | None:
+def _edits(parts: dict[str, str]) -> Condition | None:
     paths = _items(_PATH, parts["paths"])
     is_folder = parts["within"] or parts["folder"]
     if any(" " in path or _SHELL_SYNTAX.search(path) or not (is_folder or _is_file(path)) for path in paths):

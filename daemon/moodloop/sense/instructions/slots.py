@@ -12,7 +12,7 @@ from itertools import product
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.sense.instructions.plain_forms import command_pattern
+from moodloop.sense.instructions.plain_forms import duty_pattern
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Signal
@@ -29,7 +29,6 @@ _INSTRUCTION_FILE = re.compile(r"(?:claude|agents|gemini|skill)\.md$", re.I)
 _MOST_FILES = 2
 _MOST_NAMES = 8
 _BARE_SLOT = re.compile(rf"\{{({'|'.join(SLOTS)})\}}")
-_SCRIPT = re.compile(r"^\^(npm|pnpm|yarn|bun)(?: run)? ")
 _CODE = re.compile(r"`[^`]+`")
 _TWO_FILES = re.compile(r"`[^`]+` and `[^`]+`")
 
@@ -88,8 +87,7 @@ def _pattern(slot: str, value: str, key: str) -> str:
     if key == "path":
         return names[0] if len(names) == 1 else f"{{{','.join(names)}}}"
     if key == "command" and slot in ("command", "check"):
-        # People say `bun verify` where their agent types `bun run verify`, and the other way round.
-        return _SCRIPT.sub(r"^\1( run)? ", command_pattern(names[0]) or "")
+        return duty_pattern(names[0]) or ""
     return f"({'|'.join(map(re.escape, names))})"
 
 
