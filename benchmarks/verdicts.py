@@ -27,7 +27,8 @@ from unittest import mock
 from msgspec.structs import replace as copy_with
 
 from moodloop.deliver.prepared import prepare
-from moodloop.measure.verdicts import RuleJudge, RuleVerdict, verdicts
+from moodloop.measure.rule_verdict import RuleVerdict
+from moodloop.measure.verdicts import RuleJudge, verdicts
 from moodloop.pipeline import learn
 from moodloop.propose.filing import find_drafts
 from moodloop.propose.inputs import AnalysisInputs

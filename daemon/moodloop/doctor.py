@@ -247,7 +247,7 @@ def _check_rules(home: Home) -> list[Diagnosis]:
         if checkout := checkout_of(os.getcwd()):
             projects.at(repository_of(checkout))
     rules = load_rules(home, projects)
-    faults = [*rules.broken.values(), *(f"{rule.path}: {fault}" for rule in rules.active for fault in _faults(rule))]
+    faults = [*rules.problems, *(f"{rule.path}: {fault}" for rule in rules.active for fault in _faults(rule))]
     found = [Diagnosis("rules", "problem", fault, _CORRECT_IT) for fault in faults]
     found += [*_over_budget(rules.active), *_without_a_project(rules.active, projects)]
     return found or [Diagnosis("rules", "ok", f"{len(rules.active)} in force")]
@@ -269,7 +269,7 @@ def _faults(rule: Rule) -> Iterator[str]:
             check_trigger(rule.meta.trigger)
         if rule.meta.expect:
             check_expectation(rule.meta.expect)
-        elif rule.meta.on_breach == "block":
+        elif rule.meta.on_breach == "block" and not rule.unfit:
             yield "it has `on_breach: block` but no `expect`, so it blocks nothing"
     except MoodloopError as error:
         yield str(error)

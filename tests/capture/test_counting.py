@@ -67,7 +67,7 @@ def test_the_commands_show_the_counts_and_the_latest_breaches(box, home):
     for rules in (box.json("rules"), box.json("stats")["rules"]):
         assert [[rule[field] for field in fields] for rule in rules] == [
             [STASH, "remind", "steps", 4, 1, "too_early"],
-            [None, "remind", None, None, None, "unmeasured"],
+            [None, "remind", None, 0, 0, "unmeasured"],
         ]
     why = " ".join(box.run("why", "a1").stdout.split())
     assert "Never run `git stash`. On breach remind Before broken in all 2 turns Since kept in 3 of 4 turns" in why

@@ -44,6 +44,7 @@ FLAGS = {
     "review": "--project",
     "rules": "--project --json",
     "rules add": "--scope --on-command --on-path --on-event --yes -y --expect --no-expect --on-breach",
+    "rules set": "--expect --no-expect --on-breach --yes -y",
     "score messages": "--model",
     "score turns": "--model --expect",
     "service install": "",

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.measure.interval import Sample, ratio_interval
-from moodloop.measure.verdicts import Frequency, verdicts
+from moodloop.measure.rule_verdict import Frequency
+from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import analyse
 from moodloop.store.config import Config
 from support.measuring import PROOF, Past

@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 from moodloop.measure.report import render_report
-from moodloop.measure.verdicts import Frequency, RuleJudge, verdicts
+from moodloop.measure.rule_verdict import Frequency
+from moodloop.measure.verdicts import RuleJudge, verdicts
 from support.measuring import Past
 
 A1 = ("a1",)

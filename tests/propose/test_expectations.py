@@ -183,7 +183,7 @@ def test_a_catalogue_entry_brings_its_own_with_the_projects_command(box, home):
         session(box, name, committed, exchange("Run `make check.all` before you commit.", shell("make check.all")))
     (proposal,) = pending(home)
     assert proposal.meta.pattern == "catalogue:run-the-checks"
-    assert proposal.meta.expect.then.command == r"^make check\.all( |$)"
+    assert proposal.meta.expect.then.command == r"^make( .*)? check\.all( |$)"
     assert "It applied in 2 turns and was broken in 2." in proposal.body
 
 
@@ -254,7 +254,9 @@ def test_a_rule_that_keeps_being_broken_is_offered_as_binding_and_only_a_choice_
     stashing(box, "git stash", "ls", "git stash -u", "git stash pop")
     (proposal,) = pending(home)
     assert proposal.title == "Make it binding: No stashing."
-    assert "broken in 3 of the 4 turns" in proposal.body
+    assert "would have denied a call in 3 of the 4 turns" in proposal.body
+    assert "It showed in" not in proposal.body
+    assert "It was not delivered in 4 sessions" in proposal.body
     assert "ran `git stash pop`" in proposal.body
     assert "--on-breach block" in box.run("approve", proposal.id, "--yes", expect=1).stderr
     shown = box.run("review", stdin="a\nb\nu\nq\n").stdout
@@ -277,19 +279,34 @@ def test_a_rule_that_is_kept_or_seldom_broken_is_left_alone(box, home, commands)
     assert pending(home) == []
 
 
-def test_a_replacement_keeps_what_the_person_chose_for_the_rule(box, home):
+@pytest.mark.parametrize(("folder", "on_breach"), [("rules", "block"), ("rules/retired", "remind")])
+def test_a_replacement_keeps_the_block_of_a_rule_in_force_only(box, home, folder, on_breach):
     npm_history(box)
     rewrite(pending(home)[0], action="replace", target="a1", expect=None, pattern="upkeep:a1:reword")
-    write_rule(box, "a1", "No stashing.", expect=STASH, on_breach="block")
+    write_rule(box, "a1", "No stashing.", folder=folder, expect=STASH, on_breach="block")
     approve(home, load_proposals(home).all[0])
     (rule,) = load_rules(home).active
-    assert (rule.meta.replaces, rule.meta.expect.plain, rule.meta.on_breach) == ("a1", STASH, "block")
+    assert (rule.meta.replaces, rule.meta.on_breach) == ("a1", on_breach)
+    assert on_breach == "remind" or rule.meta.expect.plain == STASH
+
+
+@pytest.mark.parametrize("line", ["expect: fewer surprises", "expect: {never: {command: '^npm'}"])
+def test_a_proposal_whose_expect_does_not_fit_is_listed_and_kept_but_not_approved(box, home, line):
+    npm_history(box)
+    rewrite(proposal := pending(home)[0], expect=None)
+    proposal.path.write_text(proposal.path.read_text().replace("---\n", f"---\n{line}\n", 1))
+    session(box, "more", exchange("Use pnpm, not npm."), day=5)
+    assert [each.id for each in pending(home)] == [proposal.id]
+    assert ": expect: " in box.run("list").stderr
+    assert ": expect: " in box.run("approve", proposal.id, "--yes", expect=1).stderr
+    assert line in reject(home, proposal).text
 
 
 def test_review_offers_the_block_key_only_with_an_expectation(box, home):
     npm_history(box)
     (proposal,) = pending(home)
-    assert "[a]pprove [b]lock" in box.run("review", stdin="b\nu\nq\n").stdout
+    shown = box.run("review", stdin="b\nu\nq\n").stdout.splitlines()
+    assert max(len(line) for line in shown if line.startswith("[a]pprove [b]lock")) < 80
     assert load_rules(home).active == []
     rewrite(proposal, expect=None)
     refused = box.run("review", stdin="b\nq\n")

@@ -1,10 +1,11 @@
-"""`rules add` with an expectation."""
+"""`rules add` and `rules set` with an expectation, and one that was spoilt by hand."""
 
 import pytest
 
+from moodloop.rules.rulebook import retire
 from moodloop.store.rules import load_rules
-from support.rules import write_rule
-from support.stories import session
+from support.rules import NO_STASH, write_rule
+from support.stories import hook, session
 from support.terminal import Terminal, needs_terminal
 from support.transcripts import exchange, shell
 
@@ -63,8 +64,67 @@ def test_on_a_terminal_it_asks(box, home, answer):
     assert (only(home).expect is None, only(home).no_expect) == (answer == "n", answer == "n")
 
 
-def test_a_key_of_the_persons_own_is_no_slip_but_a_misspelt_expectation_is(box, home):
+@pytest.mark.parametrize("command", [("rules", "set"), ("approve",)])
+def test_any_rule_is_made_binding_and_that_is_taken_back(box, home, command):
+    write_rule(box, "a1b2", STASH, mine="kept")
+    approved = only(home).approved
+    assert "block: the call is denied" in box.run(*command, "A1", "--on-breach", "block").stdout
+    assert (only(home).on_breach, only(home).approved) == ("block", approved)
+    box.run(*command, "a1", "--on-breach", "remind")
+    assert (only(home).on_breach, bool(only(home).expect)) == ("remind", True)
+    assert 'mine: "kept"' in load_rules(home).active[0].text
+
+
+def test_a_rule_is_given_an_expectation_and_loses_it(box, home):
+    write_rule(box, "a1", "Be careful.")
+    write_rule(box, "a2", STASH, folder="rules/retired")
+    assert "has no expectation" in box.run("rules", "set", "a1", "--on-breach", "block", expect=1).stderr
+    assert "no longer in force" in box.run("rules", "set", "a2", "--no-expect", expect=1).stderr
+    assert "give --on-breach" in box.run("rules", "set", "a1", expect=2).stderr
+    box.run("rules", "set", "a1", "--expect", str(NO_STASH), "--on-breach", "block")
+    assert (only(home).expect.plain, only(home).on_breach) == (NO_STASH, "block")
+    box.run("rules", "set", "a1", "--no-expect")
+    (row,) = box.json("rules")
+    assert [row[key] for key in ("expect", "on_breach", "applied", "broken")] == [None, "remind", 0, 0]
+
+
+def test_a_key_of_the_persons_own_is_no_slip(box, home):
     write_rule(box, "a1", "Be brief.", expected="fewer words", **{"except": ["docs"], "on_reach": "all"})
-    write_rule(box, "a2", "No npm.", expects={"never": {"command": "^npm"}})
-    assert only(home).id == "a1"
-    assert "did you mean expect?" in load_rules(home).problem_with("a2")
+    assert (only(home).id, load_rules(home).problems) == ("a1", [])
+
+
+@pytest.mark.parametrize(
+    ("lines", "problem"),
+    [
+        ("expect: fewer surprises", "line 2: expect: "),
+        ("expect: {nevr: {command: '^git stash'}}", "nevr is an unknown key"),
+        ("expects: {never: {command: '^git stash'}}", "did you mean expect?"),
+        ("expect: {never: {command: '^git stash'}", "it is not YAML"),
+        ('expect:\n  never:\n    command: "^git\\sstash"', "it is not YAML"),
+        ("on_breach: call Ana", "on_breach: "),
+        ("no_expect: [miracles]", "no_expect: "),
+    ],
+)
+def test_a_rule_stays_in_force_without_a_key_that_does_not_fit(box, home, lines, problem):
+    path = write_rule(box, "a1", STASH)
+    path.write_text(path.read_text().replace("---\n", f"---\n{lines}\n", 1))
+    assert (only(home).expect, only(home).on_breach) == (None, "remind")
+    assert problem in load_rules(home).problems[0]
+    retire(home, "a1")
+    assert lines in load_rules(home).retired[0].text
+    assert load_rules(home).problems == []
+
+
+def test_a_spoilt_expectation_is_named_everywhere_until_it_is_set_again(box, home):
+    path = write_rule(box, "a1", STASH, expect=NO_STASH, on_breach="block")
+    path.write_text(path.read_text().replace("}}", "}"))
+    monday = session(box, "monday", exchange("Tidy up.", shell("git stash")))
+    box.run("learn")
+    assert box.json("list") == []
+    listed = box.run("rules")
+    assert ("unmeasured" in listed.stdout, "expect:" in listed.stderr) == (True, True)
+    assert "expect:" in box.run("doctor", expect=None).stdout
+    assert STASH in hook(box, "SessionStart", monday, source="startup")
+    assert "expect:" in box.run("rules", "set", "a1", "--on-breach", "count", expect=1).stderr
+    box.run("rules", "set", "a1", "--expect", str(NO_STASH))
+    assert (only(home).expect.plain, only(home).on_breach, load_rules(home).problems) == (NO_STASH, "block", [])

@@ -24,6 +24,7 @@ GUARDED = {
     "reject": "{id}",
     "defer": "{id}",
     "rules add": "Tabs. --yes",
+    "rules set": "{id} --on-breach count",
     "retire": "{id} --yes",
     "install": "pi --yes",
     "uninstall": "",

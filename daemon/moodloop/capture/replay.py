@@ -10,7 +10,7 @@ from moodloop.read.turns import UNKNOWN_TIME, Turn
 from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
-from moodloop.store.expectations import Expectation
+from moodloop.store.expectations import Code, Expectation
 from moodloop.store.records import Reading, Tally
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
@@ -51,7 +51,7 @@ class Replay:
             with suppress(OSError):
                 for turn in (turn for turn in self.turns(cursor) if turn.id == tally.turn_id):
                     if act := culprit(expect, turn, tally.broken[expect.key]):
-                        return f"{'ran' if act.command else 'edited'} `{shown(act, cursor.project)}`"
+                        return breach_in_words(expect, shown(act, cursor.project))
         return ""
 
     @cached_property
@@ -70,6 +70,15 @@ def culprit(expect: Expectation, turn: TurnActs, step: int) -> Act | None:
     """The command or edit in a step that broke the expectation, or that called for what was left undone."""
     condition = next(expect.plain[name] for name in ("never", "before", "after") if name in expect.plain)
     return next((act for act in turn.steps.get(step, ()) if matches(condition, act)), None)
+
+
+def breach_in_words(expect: Expectation, what: str, code: Code = "`{}`".format) -> str:
+    """Such as "edited `a.py` without then running `make`", given the culprit's command or file."""
+    condition = expect.never or expect.before or expect.after
+    did = f"{'ran' if condition and condition.command else 'edited'} {code(what)}"
+    if not expect.then:
+        return did
+    return f"{did} without {'first' if expect.before else 'then'} {expect.then.phrase(code, ing=True)}"
 
 
 def shown(act: Act, project: str) -> str:

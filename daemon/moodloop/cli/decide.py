@@ -19,7 +19,8 @@ from moodloop.cli.options import (
     undecided_argument,
 )
 from moodloop.cli.output import confirm, say, short_path
-from moodloop.cli.proposals import print_on_breach, print_terms, with_current_backtest
+from moodloop.cli.proposals import print_terms, with_current_backtest
+from moodloop.cli.write_rules import set_checking
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import scope_name
@@ -57,28 +58,30 @@ def review_command(project: str | None) -> None:
 def approve_command(proposal_id: str, scope: str | None, reason: str, on_breach: Any, yes: bool) -> None:
     """Make a proposal a rule, exactly as its file words it.
 
-    For one that is a rule already, --on-breach changes what a breach does.
+    For a rule in force, --on-breach does as it does for `moodloop rules set`.
 
     \b
     Example:
       moodloop approve 3f2a --scope user
     """
     from moodloop.rules.approval import approve, check_choice, find_proposal, is_in_force
-    from moodloop.rules.rulebook import amend_rule
+    from moodloop.store.rules import load_rules
 
     home = home_for_a_person()
-    proposal = with_current_backtest(home, find_proposal(home, proposal_id))
-    chosen = resolve_scope(scope, proposal.scope) if scope else None
-    if is_in_force(home, proposal) and not on_breach:
-        say(f"{proposal.id} is already approved. `moodloop edit {proposal.rule_id}` changes its wording or scope.")
+    rules = load_rules(home)
+    try:
+        proposal = with_current_backtest(home, find_proposal(home, proposal_id))
+    except MoodloopError:
+        if not (on_breach and proposal_id and any(rule.id.startswith(proposal_id.lower()) for rule in rules.active)):
+            raise
+        set_checking(home, rules.find(proposal_id), on_breach=on_breach)  # a rule of the person's own has no proposal
         return
+    chosen = resolve_scope(scope, proposal.scope) if scope else None
     if is_in_force(home, proposal):
-        rule = amend_rule(home, proposal.rule_id, on_breach=on_breach)
-        assert rule.meta.expect
-        say(f"Changed rule {rule.id}.")
-        say(rule.meta.expect.sentence(), "Expects   ")
-        print_on_breach(rule.meta.expect, on_breach)
-        say_when_block_holds(home, rule)
+        if on_breach:
+            set_checking(home, rules.find(proposal.rule_id), on_breach=on_breach)
+        else:
+            say(f"{proposal.id} is already approved. `moodloop edit {proposal.rule_id}` changes its wording or scope.")
         return
     if proposal.is_binding and not yes and sys.stdin.isatty():  # the question below is then the choice
         on_breach = on_breach or "block"
@@ -100,7 +103,8 @@ def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
     say(outcome_of(proposal), **style)
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
     if rule and rule.meta.expect and rule.meta.on_breach == "block":
-        say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session.", **style)
+        undo = f"`moodloop rules set {rule.id} --on-breach remind`"
+        say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session, and {undo} for good.", **style)
         say_when_block_holds(home, rule)
 
 
@@ -181,12 +185,12 @@ def edit_command(proposal_id: str) -> None:
     paths |= {id_in_name(path): path for path in (*proposals.broken, *rules.broken)}
     path = paths[pick_id(paths, proposal_id, "proposal")]
     open_in_editor(path)
-    if home.rules in path.parents:
-        expect = load_rule(path, Projects(home)).meta.expect
-    else:
-        expect = with_current_backtest(home, load_proposal(path, Projects(home))).meta.expect
-    if expect:
-        check_expectation(expect)
+    projects = Projects(home)
+    is_rule = home.rules in path.parents
+    edited = load_rule(path, projects) if is_rule else with_current_backtest(home, load_proposal(path, projects))
+    edited.require_fit()
+    if edited.meta.expect:
+        check_expectation(edited.meta.expect)
     say(f"{short_path(path)} is in order.")
 
 

@@ -60,7 +60,7 @@ def list_command(status: Any, project: str | None, as_json: bool) -> None:
         print_empty_queue(project, len(found.all))
     else:
         say(f"No {status} proposals.")
-    warn(*found.broken.values())
+    warn(*found.broken.values(), *(problem for proposal in proposals for problem in proposal.unfit.values()))
 
 
 @click.command()
@@ -91,6 +91,7 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     if proposal.meta.expect:
         say(proposal.meta.expect.sentence(), "Expects   ")
     say(short_path(proposal.path), "File      ")
+    warn(*proposal.unfit.values())
 
 
 def with_current_backtest(home: Home, proposal: "Proposal") -> "Proposal":
@@ -180,5 +181,6 @@ def print_terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreac
             warn("its file says `on_breach: block`, but only --on-breach block, or b in `moodloop review`, does that")
         if proposal.edited_parts & {"rule", "expect"} == {"rule"} and proposal.status != "applied":
             warn("the expectation was made for the rule as it was before your edit; see that it still fits")
+    warn(*proposal.unfit.values())
     if hidden := hidden_characters(proposal.rule):
         warn(f"the rule holds invisible characters ({', '.join(hidden)}) and cannot be approved until they are removed")

@@ -34,7 +34,7 @@ KEYS = {
     "f": "feelings: ask the lenses how it could backfire (needs a model)",
     "q": "quit; decisions so far are kept",
 }
-_PROMPT = "{approve} [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?] keys: "
+_PROMPT = "{} [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?]{}: "
 _EVIDENCE_SHOWN = 3
 
 
@@ -61,7 +61,8 @@ class _Review:
 
     @property
     def prompt(self) -> str:
-        return _PROMPT.format(approve=" ".join(name for name in ("[a]pprove", "[b]lock") if name[1] in self.keys))
+        approving = [name for name in ("[a]pprove", "[b]lock") if name[1] in self.keys]
+        return _PROMPT.format(" ".join(approving), " keys" * (len(approving) == 1))  # to fit 80 columns
 
     def advance(self, decided: Proposal) -> None:
         if decided.status != "pending":

@@ -6,7 +6,7 @@ from moodloop.cli.output import say
 from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
-    from moodloop.measure.verdicts import RuleVerdict
+    from moodloop.measure.rule_verdict import RuleVerdict
     from moodloop.store.rules import Rule
 
 _COLOURS = {"helping": "green", "worse": "red"}
@@ -27,14 +27,14 @@ def print_verdict(rule: "Rule", verdict: "RuleVerdict") -> None:
 
 
 def verdict_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
-    """The fields that `rules` and `stats` share. With no steps counted, 0 breaches would read as a rule well kept."""
+    """The fields that `rules` and `stats` share. With no expectation there is no turn that it applied to."""
     by_steps = verdict.measured_by == "steps"
     return {
         "verdict": verdict.name,
         "measured_by": verdict.measured_by,
         "expect": rule.meta.expect and rule.meta.expect.plain,
         "on_breach": rule.meta.on_breach,
-        "applied": verdict.after.turns if by_steps else None,
-        "broken": verdict.after.hits if by_steps else None,
+        "applied": verdict.after.turns if by_steps else 0,
+        "broken": verdict.after.hits if by_steps else 0,
         "stopped": verdict.stopped,
     }

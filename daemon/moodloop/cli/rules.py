@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.add_rule import add_command
 from moodloop.cli.decide import reason_option
 from moodloop.cli.options import (
     applies_in,
@@ -15,13 +14,14 @@ from moodloop.cli.options import (
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.rule_view import print_verdict, verdict_as_json
+from moodloop.cli.write_rules import add_command, set_command
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, scope_name
 from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
-    from moodloop.measure.verdicts import RuleVerdict
+    from moodloop.measure.rule_verdict import RuleVerdict
     from moodloop.store.expectations import Expectation
     from moodloop.store.records import Signal
     from moodloop.store.rules import Rule
@@ -58,10 +58,11 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
         for rule in rules:
             _print_rule(rule, verdicts[rule.id])
             click.echo()
-    warn(*found.broken.values())
+    warn(*found.problems)
 
 
 rules_command.add_command(add_command)
+rules_command.add_command(set_command)
 
 
 @click.command()
@@ -106,6 +107,7 @@ def why_command(rule_id: str) -> None:
     _print_evidence(home, rule)
     if rule.meta.expect:
         _print_breaches(home, rule, rule.meta.expect)
+    warn(*rule.unfit.values())
 
 
 def _print_breaches(home: Home, rule: "Rule", expect: "Expectation") -> None:
@@ -115,7 +117,6 @@ def _print_breaches(home: Home, rule: "Rule", expect: "Expectation") -> None:
     from moodloop.store.signals import open_store
 
     key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
-    undone = f", and did not {'first' if expect.before else 'then'} {expect.then.phrase()}" if expect.then else ""
     with open_store(home) as store:
         replay = Replay(store, load_config(home))
         broken = (tally for tally in store.signals(Tally) if key in tally.broken)
@@ -127,7 +128,7 @@ def _print_breaches(home: Home, rule: "Rule", expect: "Expectation") -> None:
             did = replay.step_of(tally, expect)
             early = " (before approval)" if tally.timestamp < approved else ""
             when = f"  {tally.timestamp:%Y-%m-%d %H:%M}  "
-            say((did + undone if did else "its transcript is no longer at hand") + early, when)
+            say((did or "its transcript is no longer at hand") + early, when)
             say(f"{tally.host} session {tally.session_id}", "    ", dim=True)
             say(f"turn {tally.turn_id}, step {tally.broken[key]}", "    ", dim=True)
 

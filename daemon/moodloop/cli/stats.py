@@ -18,8 +18,8 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, per_hundred, scope_name
 
 if TYPE_CHECKING:
+    from moodloop.measure.rule_verdict import RuleVerdict
     from moodloop.measure.stats import Stats, StatsFilter
-    from moodloop.measure.verdicts import RuleVerdict
     from moodloop.store.rules import Rule
 
 _BLOCKS = "▁▂▃▄▅▆▇█"

@@ -104,7 +104,7 @@ def _travels(event: Event) -> bool:
 def _import_decisions(home: Home, other: Home, result: ImportResult) -> None:
     projects = Projects(home)
     rules, proposals = load_rules(other, projects), load_proposals(other, *STATUSES[1:], projects=projects)
-    result.problems += [*rules.broken.values(), *proposals.broken.values()]
+    result.problems += [*rules.problems, *proposals.broken.values()]
     clashes, queue = projects.clashes_with(other), load_proposals(home, projects=projects)
     for rule in (*rules.retired, *rules.active):  # the retired first, since they make room
         try:
@@ -121,7 +121,7 @@ def _kept_apart(theirs: D, clashes: Mapping[tuple[str, str], tuple[str, str]]) -
     fields = {"id": clash[0], "scope": clash[1]}
     path = theirs.path.with_name(clash[0] + theirs.path.name.removeprefix(theirs.id))
     meta = theirs.meta.model_copy(update=fields)
-    return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1])
+    return type(theirs)(path, with_fields(theirs.text, fields), meta, theirs.body, clash[1], unfit=theirs.unfit)
 
 
 def _import_rule(queue: ProposalQueue, theirs: Rule, result: ImportResult, is_retired: bool) -> bool:
@@ -156,7 +156,7 @@ def _import_rule(queue: ProposalQueue, theirs: Rule, result: ImportResult, is_re
     meta = theirs.meta.model_copy(update={"scope": theirs.scope, "on_breach": on_breach})
     write_rule(home, meta, theirs.rule, queue.projects)
     if on_breach != theirs.meta.on_breach:
-        how = f"set `on_breach: block` with `moodloop edit {meta.id}`"
+        how = f"run `moodloop rules set {meta.id} --on-breach block`"
         result.problems.append(f"rule {meta.id} blocks there and only reminds here; to make it binding, {how}")
     return True
 

@@ -11,8 +11,9 @@ from operator import attrgetter
 from typing import Literal, NamedTuple, TypeVar
 
 from moodloop.capture.counting import count_turns
+from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.tag_value import TagValue, tag_value
-from moodloop.measure.verdicts import RuleVerdict, verdicts
+from moodloop.measure.verdicts import verdicts
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.sense.labelling import labelled_history
 from moodloop.store.config import load_config
@@ -165,7 +166,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         proposals=made,
         funnel=_funnel(made, judged, so_far.deliveries),
         tag=tag_value(readings, complained),
-        problems=[*rules.broken.values(), *proposals.broken.values(), *uncounted],
+        problems=[*rules.problems, *proposals.broken.values(), *uncounted],
     )
 
 

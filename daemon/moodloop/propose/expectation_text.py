@@ -1,5 +1,6 @@
 """The part of a proposal's backtest that is about its expectation, and keeps that part true."""
 
+from moodloop.capture.replay import breach_in_words
 from moodloop.propose.proposal_text import code_span, pointer
 from moodloop.propose.trial import Trials
 from moodloop.store.config import load_config
@@ -28,7 +29,8 @@ def expectation_backtest(trials: Trials, expectation: Expectation, scope: str) -
     else:
         result = f"It could not be tried: {markdown_text(trial.problem)}."
     examples = [
-        f"- {reading.timestamp.date()}, {pointer(reading)}: {_breach(expectation, text)}"
+        f"- {reading.timestamp.date()}, {pointer(reading)}: "
+        + breach_in_words(expectation, one_line(text, _EXAMPLE_LIMIT), code_span)
         for reading, text in trials.examples(trial)
     ]
     return "\n\n".join(filter(None, [_heading(expectation), result, "\n".join(examples)]))
@@ -73,11 +75,3 @@ def without_examples(backtest: str) -> str:
 
 def _heading(expectation: Expectation) -> str:
     return f"{_MARK} {expectation.sentence(code_span)}"
-
-
-def _breach(expectation: Expectation, culprit: str) -> str:
-    condition = expectation.never or expectation.before or expectation.after
-    did = f"{'ran' if condition and condition.command else 'edited'} {code_span(one_line(culprit, _EXAMPLE_LIMIT))}"
-    if not expectation.then:
-        return did
-    return f"{did} without {'first' if expectation.before else 'then'} {expectation.then.phrase(code_span, ing=True)}"

@@ -29,7 +29,7 @@ def expectation_for(
 def may_gain_expectation(rule: Rule, inputs: AnalysisInputs) -> bool:
     """Whether it has none, and the person has neither refused one nor taken one out of it or of its proposal."""
     meta, own = rule.meta, inputs.proposals.get(rule.id)
-    if meta.expect or meta.no_expect or PatternKind.of(meta.pattern) == PatternKind.IGNORED:
+    if meta.expect or meta.no_expect or rule.unfit or PatternKind.of(meta.pattern) == PatternKind.IGNORED:
         return False
     if own and (own.meta.expect or "expect" in own.edited_parts):
         return False

@@ -94,7 +94,8 @@ def _evidence_fields(draft: Draft, score: float) -> dict[str, Any]:
 
 def _sections(draft: Draft, backtest: str) -> dict[str, str]:
     what, _, notes = draft.what.strip().partition("\n\n")
-    counted = f"{what} {_tally(draft.evidence)}".strip() if draft.evidence else what
+    is_counted = all(isinstance(signal, Tally) for signal in draft.evidence)  # a draft gives its breaches itself
+    counted = what if is_counted else f"{what} {_tally(draft.evidence)}".strip()
     reminder = f"The agent is also reminded of it when {trigger_text(draft.trigger)}." if draft.trigger else ""
     return {
         "what": f"{counted}\n\n{notes}".strip(),

@@ -56,7 +56,8 @@ def approve(
             replaces = meta.target if meta.action == "replace" else None
             earlier = _rule_with_id(home, replaces)
             checking: dict[str, Any] = {"expect": meta.expect, "on_breach": on_breach_of(proposal, on_breach)}
-            if earlier and not meta.expect:  # new words or a trigger do not undo what the person chose for it
+            # New words or a trigger do not undo what the person chose for it. A retired rule may be an imported one.
+            if earlier and not earlier.meta.retired and not meta.expect:
                 checking = checking_of(earlier)
             rule = RuleMeta(
                 id=meta.id,
@@ -86,6 +87,7 @@ def on_breach_of(proposal: Proposal, chosen: OnBreach | None) -> OnBreach:
 
 def check_choice(proposal: Proposal, on_breach: OnBreach | None) -> None:
     """Raises MoodloopError if the proposal cannot be approved with this choice, or without one."""
+    proposal.require_fit()
     if on_breach and proposal.meta.action in ("note", "retire"):
         raise MoodloopError(f"{proposal.id} makes no rule, so there is no breach to act on")
     if on_breach or proposal.meta.action == "amend":

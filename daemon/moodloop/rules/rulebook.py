@@ -62,8 +62,9 @@ def amend_rule(home: Home, rule_id: str, **checking: Any) -> Rule:
         rules = load_rules(home)
         if not (rule := rules.in_force(rule_id)):
             raise MoodloopError(rules.problem_with(rule_id) or f"rule {rule_id} is no longer in force")
-        if not checking.get("no_expect"):
-            require_expectation(checking.get("expect", rule.meta.expect))
+        if "expect" not in checking and not rule.meta.expect:
+            rule.require_fit()
+            require_expectation(None)
         write_amendment(rule, **checking)
         return load_rules(home).find(rule_id)
 
@@ -76,8 +77,8 @@ def checking_of(rule: Rule) -> dict[str, Any]:
 def require_expectation(expect: Expectation | None) -> None:
     if not expect:
         raise MoodloopError(
-            "this rule has no expectation, so nothing can tell a breach of it. Give it one with `rules add --expect`, "
-            "or in its file: expect: {never: {command: '^npm '}}"
+            "this rule has no expectation, so nothing can tell a breach of it. Give it one with --expect, "
+            "to `rules add` or `rules set`, or in its file: expect: {never: {command: '^npm '}}"
         )
 
 

@@ -6,7 +6,7 @@ Changes are made in place, key by key and section by section, so that everything
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
@@ -24,8 +24,9 @@ _FENCED = re.compile(r"\A(\s*---[ \t]*\n)(.*?)^---[ \t]*$\n?(.*)", re.S | re.M)
 # A fence that is never closed is mere text, or it would draw the later sections into the rule.
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,9}+|~{3,9}+).*\n(?:.*\n)*?\1[`~]*[ \t]*|##[^\S\n]+(?P<heading>.*))$", re.M)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}|\|{7})(?: |$)", re.M)
-# People have keys such as `expected`, so a near miss of these is a slip only if its value would fit too.
-_NEAR_EVERYDAY_WORDS = ("expect", "on_breach", "no_expect")
+# A rule stands without these, and people have keys of their own that are spelt the same or nearly so.
+_DISPENSABLE = ("expect", "on_breach", "no_expect")
+_EXPECT_LINES = re.compile(r"^expect[ \t]*:.*\n(?:[ \t].*\n)*", re.I | re.M)
 _RULE = "rule"
 _AFTER_THE_RULE = ("why", "backtest", "evidence")
 _DATE_SPELLINGS = ("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y")
@@ -62,6 +63,12 @@ class Document(Generic[M]):
     text: str
     meta: M
     body: str
+    unfit: dict[str, str] = field(default_factory=dict, kw_only=True)  # what is wrong with each key that was left out
+
+    def require_fit(self) -> None:
+        """Raises MoodloopError if a key was left out."""
+        for problem in self.unfit.values():
+            raise MoodloopError(problem)
 
 
 def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
@@ -72,36 +79,58 @@ def parse_document(path: Path, text: str, model: type[M]) -> Document[M]:
         raise MoodloopError(f"{path}, line 1: the file must begin with front matter between two lines of ---")
     opening, front, body = fenced.groups()
     first_line = opening.count("\n") + 1
+    unfit = {}
     try:
         fields = front_matter.load(front)
     except yaml.YAMLError as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        line = first_line + (mark.line if mark else 0)
-        raise MoodloopError(f"{path}, line {line}: broken front matter: {problem}") from error
+        where = f"{path}, line {first_line + (mark.line if mark else 0)}"
+        front = _EXPECT_LINES.sub(lambda lines: "\n" * lines[0].count("\n"), front)
+        if not _is_yaml(front):
+            raise MoodloopError(f"{where}: broken front matter: {problem}") from error
+        fields, unfit["expect"] = front_matter.load(front), f"{where}: expect: it is not YAML ({problem})"
     if str(fields.get("v")).isdecimal() and int(fields["v"]) > FORMAT_VERSION:
         raise MoodloopError(f"{path}: written by a newer moodloop (format {fields['v']}); upgrade to use it")
+    for name, written, problem in _faults(model, fields):
+        unfit.setdefault(
+            name, f"{path}, line {first_line + front_matter.line_of(front, written)}: {written}: {problem}"
+        )
+        if name not in _DISPENSABLE:
+            raise MoodloopError(unfit[name])
+    meta = model.model_validate({key: value for key, value in fields.items() if key not in unfit})
+    return Document(path, text, meta, body, unfit=unfit)
 
-    def refusal(key: str, problem: str) -> MoodloopError:
-        return MoodloopError(f"{path}, line {first_line + front_matter.line_of(front, key)}: {key}: {problem}")
 
+def _faults(model: type[BaseModel], fields: dict[str, object]) -> Iterator[tuple[str, str, str]]:
+    """Each field that is wrong, its key as it is written, and the problem."""
     # People may add keys of their own. One that nearly spells a missing key of ours is a slip.
     for key in sorted(fields.keys() - model.model_fields.keys() - {"v"}):
-        meant = get_close_matches(key, model.model_fields.keys() - fields.keys(), n=1, cutoff=0.8)
-        if meant and (meant[0] not in _NEAR_EVERYDAY_WORDS or _is_valid(model, fields | {meant[0]: fields[key]})):
-            raise refusal(key, f"unknown key; did you mean {meant[0]}?")
-    try:
-        return Document(path, text, model.model_validate(fields), body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0]) if first["loc"] else ""
-        raise refusal(key, first["msg"].removeprefix("Value error, ")) from error
+        for meant in get_close_matches(key, model.model_fields.keys() - fields.keys(), n=1, cutoff=0.8):
+            if meant not in _DISPENSABLE or meant not in _errors(model, fields | {meant: fields[key]}):
+                yield meant, key, f"unknown key; did you mean {meant}?"
+    for key, problem in _errors(model, fields).items():
+        yield key, key, problem
 
 
-def _is_valid(model: type[BaseModel], fields: Mapping[str, object]) -> bool:
+def _errors(model: type[BaseModel], fields: dict[str, object]) -> dict[str, str]:
+    errors: dict[str, str] = {}
     try:
         model.model_validate(fields)
-    except ValidationError:
+    except ValidationError as error:
+        for each in error.errors():
+            key, *within = map(str, each["loc"] or [""])
+            problem = each["msg"].removeprefix("Value error, ").partition(" or instance of ")[0]
+            if within and each["type"] == "extra_forbidden":
+                problem = f"{within[-1]} is an unknown key"
+            errors.setdefault(key, problem)
+    return errors
+
+
+def _is_yaml(front: str) -> bool:
+    try:
+        front_matter.load(front)
+    except yaml.YAMLError:
         return False
     return True
 
@@ -122,10 +151,14 @@ def with_fields(text: str, fields: Mapping[str, object]) -> str:
     fenced = _FENCED.match(text)
     assert fenced
     opening, front, body = fenced.groups()
+    unreadable = ""
+    if _EXPECT_LINES.search(front) and not _is_yaml(front):  # it stays as it was typed, until it is set
+        unreadable = "" if "expect" in fields else "".join(_EXPECT_LINES.findall(front))
+        front = _EXPECT_LINES.sub("", front)
     for key, value in fields.items():
         plain = value.isoformat(timespec="seconds") if isinstance(value, datetime) else value
         front = front_matter.with_key(front, key, plain)
-    return f"{opening}{front}---\n{body}"
+    return f"{opening}{front}{unreadable}---\n{body}"
 
 
 def _section_span(text: str, heading: str) -> tuple[int, int] | None:

@@ -118,7 +118,8 @@ class Proposal(Document[ProposalMeta]):
 
     @property
     def edited_parts(self) -> set[str]:
-        return {name for name, digest in self.fingerprints.items() if self.meta.written.get(name) != digest}
+        changed = {name for name, digest in self.fingerprints.items() if self.meta.written.get(name) != digest}
+        return changed | self.unfit.keys()
 
     @property
     def has_additions(self) -> bool:

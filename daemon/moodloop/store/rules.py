@@ -105,6 +105,11 @@ class Rules:
     broken: dict[Path, str] = field(default_factory=dict)
     copies: list[Rule] = field(default_factory=list)  # never in force; they count as broken too
 
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with each file that cannot be read, and with each key that a rule in force goes without."""
+        return [*self.broken.values(), *(problem for rule in self.active for problem in rule.unfit.values())]
+
     def find(self, prefix: str) -> Rule:
         return pick({rule.id: rule for rule in self.retired + self.active}, prefix, "rule", self.broken)
 

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from pygal.etree import etree
 from pygal.style import Style
 
+from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.stats import Stats, TrendPoint
-from moodloop.measure.verdicts import RuleVerdict
 from moodloop.text.formatting import per_hundred
 
 FEWEST_TURNS = 10  # the rate of fewer is mostly chance, and would set the scale

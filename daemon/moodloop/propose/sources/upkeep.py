@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from moodloop.measure.exposure import Exposure
-from moodloop.measure.verdicts import RuleJudge, RuleVerdict
+from moodloop.measure.rule_verdict import RuleVerdict
+from moodloop.measure.verdicts import RuleJudge
 from moodloop.propose.drafts import Draft, sessions_of
 from moodloop.propose.expecting import expectation_for, may_gain_expectation
 from moodloop.propose.inputs import AnalysisInputs
@@ -36,7 +37,7 @@ def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
         if verdict.name != "unmeasured" and _is_idle(exposure):
             yield _idle(rule, exposure.last_needed, verdict)
         elif rule.meta.expect:
-            yield from _binding(rule, rule.meta.expect, verdict, inputs)
+            yield from _binding(rule, rule.meta.expect, verdict, len(exposure.missed), inputs)
         elif gain := _gain(rule, inputs):
             yield gain
         elif _is_failing(verdict):
@@ -57,8 +58,10 @@ def _gain(rule: Rule, inputs: AnalysisInputs) -> Draft | None:
     return replace(draft, action="amend", expect=expect, evidence=evidence)
 
 
-def _binding(rule: Rule, expect: Expectation, verdict: RuleVerdict, inputs: AnalysisInputs) -> Iterator[Draft]:
-    """A draft that makes the rule binding, if it keeps being broken."""
+def _binding(
+    rule: Rule, expect: Expectation, verdict: RuleVerdict, missed: int, inputs: AnalysisInputs
+) -> Iterator[Draft]:
+    """A draft that makes the rule binding, if it keeps being broken. It did not reach `missed` sessions."""
     if rule.meta.on_breach == "block" or verdict.name == "helping":
         return
     tallies = [
@@ -75,12 +78,14 @@ def _binding(rule: Rule, expect: Expectation, verdict: RuleVerdict, inputs: Anal
         return
     stop = "denied a call in" if expect.never or expect.before else "sent back, once,"
     what = (
-        f"Rule `{rule.id}` has been broken in {len(breaches):,} of the {count(len(tallies), 'turn')} that it applied "
-        f"to since you approved it. Had it been binding, moodloop would have {stop} each of those."
+        f"Rule `{rule.id}` keeps being broken. Had it been binding, moodloop would have {stop} {len(breaches):,} of "
+        f"the {count(len(tallies), 'turn')} that it has applied to since you approved it."
     )
+    if missed:
+        what += f" It was not delivered in {count(missed, 'session')}; `moodloop doctor` checks the connection."
     why = (
-        "Words have not been enough. A binding rule stops the agent and tells it why. What you ask for in a turn "
-        "still goes through, and `/mood allow` lifts it for a session."
+        "A binding rule stops the agent and tells it why. What you ask for in a turn still goes through, and "
+        "`/mood allow` lifts it for a session."
     )
     draft = _draft(rule, "bind", f"Make it binding: {_name(rule)}", what, why)
     yield replace(draft, action="amend", expect=expect, on_breach="block", evidence=list(breaches))

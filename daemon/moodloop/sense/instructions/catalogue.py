@@ -152,6 +152,7 @@ def load_catalogue(home: Home) -> Catalogue:
 @lru_cache(maxsize=200)
 def _parse_entry(path: Path, text: str, own: bool) -> CatalogueEntry:
     document = parse_document(path, text, CatalogueEntryMeta)
+    document.require_fit()
     title = re.search(r"^#[ \t]+(.+)", document.body, re.M)
     rule = " ".join((section(document.body, "Rule") or "").split())
     if not title or not rule:
