@@ -80,6 +80,17 @@ def test_an_order_given_in_advance_complains_of_no_turn(box, home):
     assert trial(home, "{never: {command: '^npm'}}").problem == ""
 
 
+def test_a_complaint_that_comes_before_the_deadline_is_not_missed(box, home):
+    changed = exchange("Add a discount.", edit("src/cart.py", "a = 1", "a = 2"))
+    for day in range(2):
+        scolded = exchange("You forgot to run make lint again!", shell("make lint"), shell("git push"))
+        session(box, f"day{day}", changed, scolded, day=day)
+    lint = "{after: {path: '%s'}, then: {command: '^make lint'}, before: {command: '^git push'}}"
+    found = trial(home, lint % "src/**")
+    assert (found.problem, found.applied, found.broken, found.missed) == ("", 2, 0, [])
+    assert trial(home, lint % "lib/**").missed
+
+
 def test_a_complaint_whose_transcript_is_gone_proves_nothing(box, home):
     npm_history(box)
     pending(home)

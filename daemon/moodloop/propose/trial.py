@@ -14,7 +14,7 @@ from moodloop.sense.pattern_checks import check_expectation
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
-from moodloop.store.records import Instruction, Match, Rating, Reading, Signal, signal_id
+from moodloop.store.records import Instruction, Rating, Reading, Signal, signal_id
 from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
@@ -80,19 +80,13 @@ class Trials:
             check_expectation(expectation)
         except MoodloopError as error:
             return Trial(expectation, problem=str(error))
-
-        def outcomes(cursor: Cursor) -> Steps:
-            found = outcomes_of(expectation, self.turns(cursor))
-            return {each.turn.id: 0 if each.kept else each.step or -1 for each in found}
-
-        sessions = self.search(expectation.key, scope, outcomes)
-        for cursor, readings, found in sessions:
+        for cursor, readings, found in self._sessions(expectation, scope):
             trial.sessions += 1
             trial.turns += len(readings)
             trial.applied += len(found)
             trial.breaches += [Breach(readings[turn], cursor, step) for turn, step in found.items() if step]
         trial.breaches.sort(key=lambda breach: (breach.reading.timestamp, breach.reading.id), reverse=True)
-        caught, trial.missed = self._caught_and_missed(sessions, evidence)
+        caught, trial.missed = self._caught_and_missed(expectation, scope, evidence)
         trial.problem = looseness_of(expectation) or _shortfall(trial, caught)
         return trial
 
@@ -157,27 +151,38 @@ class Trials:
                 break
         return list(chosen.values())
 
-    def _caught_and_missed(self, sessions: list[Session], evidence: Sequence[Signal]) -> tuple[int, list[Signal]]:
+    def _sessions(self, expectation: Expectation, scope: str) -> list[Session]:
+        def outcomes(cursor: Cursor) -> Steps:
+            found = outcomes_of(expectation, self.turns(cursor))
+            return {each.turn.id: 0 if each.kept else each.step or -1 for each in found}
+
+        return self.search(expectation.key, scope, outcomes)
+
+    def _caught_and_missed(
+        self, expectation: Expectation, scope: str, evidence: Sequence[Signal]
+    ) -> tuple[int, list[Signal]]:
         """How much of the evidence follows a breach, and what tells of a fault and follows none."""
-        by_id = {session.cursor.session_id: session for session in sessions}
+        tests = [expectation]
+        if expectation.before and evidence:  # people step in when they see it undone, and do not wait for the deadline
+            tests.append(expectation.model_copy(update={"before": None}))
+        sessions = [session for test in tests for session in self._sessions(test, scope)]
+        turns_of = {session.cursor.session_id: list(session.readings) for session in sessions}
+        broken = {turn for session in sessions for turn, step in session.found.items() if step}
         caught, missed = 0, []
         for signal in evidence:
-            if not (session := by_id.get(signal.session_id)) or signal.turn_id not in session.readings:
+            if signal.turn_id not in (turns := turns_of.get(signal.session_id, [])):
                 continue
-            turns = list(session.readings)
-            earlier = turns[: turns.index(signal.turn_id)]
-            is_said = isinstance(signal, Rating | Instruction)
-            if any(map(session.found.get, [signal.turn_id, *(earlier[-_SHORTLY_BEFORE:] if is_said else ())])):
+            earlier = turns[: turns.index(signal.turn_id)] if isinstance(signal, Rating | Instruction) else []
+            if not broken.isdisjoint([signal.turn_id, *earlier[-_SHORTLY_BEFORE:]]):
                 caught += 1
-            elif not isinstance(signal, Instruction) or (earlier and not self._is_given_in_advance(signal)):
+            elif not isinstance(signal, Instruction) or self._is_a_complaint(signal):
                 missed.append(signal)
         return caught, missed
 
-    def _is_given_in_advance(self, said: Instruction) -> bool:
-        """Whether the message lays down a standing order, and complains of nothing."""
-        ratings, matches = (self._store.signals(Rating, said.session_id), self._store.signals(Match, said.session_id))
-        is_order = any(match.labeller == "order" and match.message_id == said.message_id for match in matches)
-        return is_order and not any(each.is_complaint and each.message_id == said.message_id for each in ratings)
+    def _is_a_complaint(self, said: Instruction) -> bool:
+        """False for a calm request or a standing order, which need not follow a fault."""
+        ratings = self._store.signals(Rating, said.session_id)
+        return any(rating.is_complaint and rating.message_id == said.message_id for rating in ratings)
 
     def _culprit(self, expectation: Expectation, breach: Breach) -> str:
         """The command or file that broke it or that called for what was left undone, redacted and short."""
