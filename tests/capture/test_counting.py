@@ -213,7 +213,7 @@ def test_another_machines_tallies_join_ours(box, home, tmp_path):
 def test_a_rule_that_blocks_on_another_machine_only_reminds_until_the_person_says_so(box, tmp_path):
     other = Sandbox(tmp_path / "other")
     write_rule(other, "b2", "No listing.", expect={"never": {"command": "^ls"}}, on_breach="block")
-    assert "`moodloop edit b2`" in box.run("learn", other.state).stderr
+    assert "`moodloop rules set b2 --on-breach block`" in box.run("learn", other.state).stderr
     assert box.json("rules")[1]["on_breach"] == "remind"
     box.run("edit", "b2", env={"EDITOR": "sed -i '/^expect:/i on_breach: block'"})
     assert box.json("rules")[1]["on_breach"] == "block"

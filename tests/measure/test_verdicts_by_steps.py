@@ -59,6 +59,14 @@ def test_ten_sessions_give_a_verdict(box, before, after, name, says):
     assert says in verdict.summary
 
 
+def test_a_rule_that_is_still_broken_says_why_it_has_no_verdict_yet(box):
+    verdict = verdict_of(go_on(approved_after(box, 10), 6, 10))
+    assert (verdict.name, verdict.notes) == (
+        "too_early",
+        ("it is still broken too often", "it has had only 6 sessions"),
+    )
+
+
 def test_longer_sessions_with_as_many_breaches_are_no_help(box):
     verdict = verdict_of(go_on(approved_after(box, 1, turns=1), 14, 1, turns=10))
     assert verdict.name == "no_change"

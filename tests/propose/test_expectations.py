@@ -239,6 +239,14 @@ def test_a_rule_gains_an_expectation_in_place_and_undo_takes_it_away(box, home):
     assert load_rules(home).active[0].meta == before.meta
 
 
+def test_a_rule_that_is_only_to_be_counted_stays_so_when_it_gains_an_expectation(box, home):
+    write_rule(box, "a1", "Never use `git stash`.", on_breach="count")
+    stashing(box, "git stash")
+    approve(home, pending(home)[0])
+    (rule,) = load_rules(home).active
+    assert (bool(rule.meta.expect), rule.meta.on_breach) == (True, "count")
+
+
 def test_an_expectation_that_was_turned_down_is_not_offered_again(box, home):
     add_rule(home, "Never use `git clean`.", "user", no_expect=True)
     write_rule(box, "a1", "Never use `git stash`.")

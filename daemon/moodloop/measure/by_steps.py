@@ -44,7 +44,9 @@ def verdict_of_steps(rule: Rule, exposure: Exposure, threshold: int) -> RuleVerd
     name, note = _name_by_steps(interval, before, Frequency.of(exposure.after), broken)
     if name == "helping":
         note = "the breaches have stopped" if _has_stopped(earlier, later) else _still_sometimes(later)
-    notes = [note, left_out(len(exposure.missed), "which the rule did not reach"), of_other_models(exposure, later)]
+    is_young = name == "too_early" and len(exposure.after) < FEWEST_AFTER
+    notes = [note, f"it has had only {len(exposure.after)} sessions" if is_young else ""]
+    notes += [left_out(len(exposure.missed), "which the rule did not reach"), of_other_models(exposure, later)]
     return replace(verdict, name=name, interval=interval, notes=tuple(filter(None, notes)))
 
 

@@ -55,7 +55,8 @@ def _gain(rule: Rule, inputs: AnalysisInputs) -> Draft | None:
     what = f"The agent's own steps can show whether it keeps rule `{rule.id}`, and nothing checks them yet."
     why = "Complaints also stop when you tire of making them. With an expectation, every breach is counted."
     draft = _draft(rule, "expect", f"Count from the steps: {_name(rule)}", what, why)
-    return replace(draft, action="amend", expect=expect, evidence=evidence)
+    draft = replace(draft, action="amend", expect=expect, evidence=evidence)
+    return replace(draft, on_breach="count") if rule.meta.on_breach == "count" else draft
 
 
 def _binding(
