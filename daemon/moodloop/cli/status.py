@@ -88,7 +88,7 @@ def doctor_command(context: click.Context, as_json: bool) -> None:
     Example:
       moodloop doctor --json
     """
-    from moodloop.doctor import examine
+    from moodloop.doctor.checks import examine
 
     rows = examine(Home.from_environment())
     problems, warnings = (sum(row.status == status for row in rows) for status in ("problem", "warning"))

@@ -9,33 +9,15 @@ from typing import Any
 import msgspec
 
 from moodloop.hosts.claude_code import HOST
+from moodloop.hosts.claude_code.calls import JOB_TOOLS, is_denial, is_refusal, steps_of
 from moodloop.hosts.claude_code.prompts import is_a_plugins, is_headless, is_prompt, is_typed_mid_turn, typed_part
 from moodloop.hosts.claude_code.records import Attachment, Block, ClaudeMessage, ClaudeRecord, Details
 from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import MAX_CODE, HistoryNeeded, Parser, ParserState
-from moodloop.read.steps import tool_steps
-from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, has_image, inside, mapping, moment, string, text_of
 from moodloop_hook.hosts.claude_code import SCHEDULERS, TASK_FIRED
 
-_TOOLS: dict[str, Tool] = {
-    "Bash": "shell",
-    "PowerShell": "shell",
-    "Read": "read",
-    "Write": "write",
-    "Edit": "edit",
-    "MultiEdit": "edit",
-}
-_JOB_TOOLS = ("TaskOutput", "BashOutput")  # they ask after a command in the background
 _INTERRUPT = "[Request interrupted by user"
-_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied. The tool use was rejected")
-# Older versions mark a call that a hook or the settings denied by nothing but its result.
-_DENIAL = re.compile(
-    r"""(?:<tool_use_error>)? (?: (?:Hook\ )?PreToolUse: | \w+\ operation\ blocked\ by\ hook | Blocked\ by\ hook
-        | Permission\ (?:to\ (?:use|read|edit|write)|for\ this)\ | Claude\ requested\ permissions
-        | This\ (?:Bash\ )?command\ [^\n]{0,80}requires?\ approval | [^\n]{0,80}denied\ by\ your\ permission )""",
-    re.VERBOSE,
-)
 _FEEDBACK = re.compile(r"(?:the user said|following reason for the rejection):\s(?!The user wants to clarify)")
 _STARTED_IN_BACKGROUND = re.compile(r"Command [^\n]{0,80}?background[^\n]{0,20}? ID: (\w+)")
 _EXIT_CODE = re.compile(r"exit code (-?\d{1,9})\)?$")
@@ -128,7 +110,7 @@ class ClaudeCodeParser(Parser):
                 self.say(block.text or "", record.uuid or "", continued=bool(body.id) and body.id == self.message_id)
                 self.message_id = body.id
             elif block.type == "tool_use":
-                self.call(block.id or "", block.name or "", _steps(block.name or "", mapping(block.input)))
+                self.call(block.id or "", block.name or "", steps_of(block.name or "", mapping(block.input)))
                 if block.name in SCHEDULERS:
                     self.schedule(string(mapping(block.input).get("prompt")))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
@@ -213,16 +195,16 @@ class ClaudeCodeParser(Parser):
         if not steps:
             return
         step = steps[0]
-        if block.is_error and _is_refusal(record, output):
+        if block.is_error and is_refusal(record, output):
             self.refuse(steps, by_person=True)
             if feedback := _FEEDBACK.search(output, 0, 500):
                 self.aside(typed_part(output[feedback.end() :].partition("\n\nNote: The user's next message")[0]))
-        elif block.is_error and _is_denial(record, step, output):
+        elif block.is_error and is_denial(record, step, output):
             self.refuse(steps)
         elif step.tool == "shell" and (started := _STARTED_IN_BACKGROUND.match(output)):
             step.ok = None
             self.background[started[1]] = step
-        elif step.name in _JOB_TOOLS:
+        elif step.name in JOB_TOOLS:
             code = inside(output, "exit_code")
             printed = inside(output, "output") or f"{inside(output, 'stdout')}\n{inside(output, 'stderr')}".strip()
             self.background_result(step.path, printed, code == "0" if code else None)
@@ -280,31 +262,6 @@ def _blocks(body: ClaudeMessage) -> list[Block]:
 
 def _is_pictured(record: ClaudeRecord) -> bool:
     return record.message is not None and any(block.type == "image" for block in _blocks(record.message))
-
-
-def _is_refusal(record: ClaudeRecord, output: str) -> bool:
-    # The kind alone also marks a call that was stopped, or that nobody could be asked about.
-    if record.tool_denial_kind:
-        return bool(record.tool_denial_by_person)
-    return output.startswith(_REFUSALS)
-
-
-def _is_denial(record: ClaudeRecord, step: Step, output: str) -> bool:
-    """Whether a call that ended in an error was never run."""
-    if mapping(record.permission_decision).get("decision") == "reject" or record.tool_denial_kind:
-        return record.tool_call_ended != "stopped_during_run"
-    return bool(_DENIAL.match(output)) or (step.tool == "shell" and output.startswith("<tool_use_error>"))
-
-
-def _steps(name: str, arguments: dict[str, Any]) -> list[Step]:
-    path = string(arguments.get("file_path") or arguments.get("notebook_path"))
-    if name in _TOOLS:
-        return tool_steps(_TOOLS[name], path, arguments)
-    if name == "NotebookEdit":
-        return [Step("edit", path=path, new=string(arguments.get("new_source")))]
-    if name in _JOB_TOOLS:
-        return [Step("other", path=string(arguments.get("task_id") or arguments.get("bash_id")))]
-    return [Step("other", path=path or string(arguments.get("path")))]
 
 
 READER = JsonlReader(ClaudeCodeParser, lambda: [HOST.folder() / "projects"])

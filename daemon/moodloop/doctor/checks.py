@@ -1,21 +1,15 @@
-"""The checks of `moodloop doctor`: whether moodloop has nothing to say, or is not hearing the hosts."""
+"""Gathers the report, and checks moodloop's own files and jobs."""
 
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Literal
 
+from moodloop.doctor.diagnosis import Diagnosis, ago, read_trace
+from moodloop.doctor.hosts import check_hosts
 from moodloop.errors import MoodloopError
-from moodloop.hosts import INSTALL_ORDER, Host, detected_hosts, installer
-from moodloop.hosts.blocking import has_hook, missing_step, needs_hook
-from moodloop.hosts.transcripts import READERS, find_transcripts
-from moodloop.install.changes import changes_to_install, clear_up_killed_run, has_ours
-from moodloop.install.receipts import receipt_file
 from moodloop.model.ask import check_settings
 from moodloop.resources import PACKAGE
 from moodloop.rules.budget import RULE_BUDGET, check_size, fullest, used
@@ -32,13 +26,9 @@ from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.text.formatting import count, hidden_characters, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, repository_of
-from moodloop_hook.trace import last_error_file, last_event_file
+from moodloop_hook.trace import last_error_file
 from moodloop_hook.worker import is_held
 
-# A transcript grows with no event during a long turn, and in a session that began before the install.
-_QUIET_AFTER_EVENT = timedelta(hours=1)
-_QUIET_AFTER_INSTALL = timedelta(minutes=1)
-_ENOUGH_REPLIES = 5
 _LITTLE_ROOM_BYTES = 10 * 1024 * 1024
 _RECENT = timedelta(days=1)
 _RECENT_READINGS = 200
@@ -47,22 +37,12 @@ _RUN_BY_HAND = "`moodloop learn` does the same work and shows what goes wrong"
 _CORRECT_IT = "correct or delete that file"
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """One row of the report."""
-
-    name: str
-    status: Literal["ok", "warning", "problem"]
-    detail: str
-    fix: str = ""
-
-
 def examine(home: Home) -> list[Diagnosis]:
     """The rows of the report. A fault in one part never hides the others."""
     config, config_check = _check_config(home)
     readings, line_checks = _check_store(home)
     return [
-        *_check_hosts(home, readings if config.mood_tag else []),
+        *check_hosts(home, readings if config.mood_tag else []),
         _check_folder(home),
         config_check,
         *line_checks,
@@ -71,81 +51,6 @@ def examine(home: Home) -> list[Diagnosis]:
         *_check_jobs(home),
         *([_check_model(home, config)] if config_check.status == "ok" else []),
     ]
-
-
-def _check_hosts(home: Home, tagged: Sequence[Reading]) -> Iterator[Diagnosis]:
-    """The rows for each host. `tagged` holds the recent readings of which a tag is expected."""
-    present = detected_hosts()
-    if not present:
-        fix = "install one, then run `moodloop install`; if its folder is unusual, set its variable first"
-        yield Diagnosis("hosts", "warning", "no coding agent was found, so nothing is being recorded", fix)
-    for host in INSTALL_ORDER:
-        if host not in present:
-            yield Diagnosis(host.name, "ok", "not found on this machine")
-            continue
-        try:
-            yield from _check_host(home, host, [reading for reading in tagged if reading.host == host.name])
-        except MoodloopError as error:
-            yield Diagnosis(host.name, "problem", str(error), "correct that file")
-
-
-def _check_host(home: Home, host: Host, readings: list[Reading]) -> Iterator[Diagnosis]:
-    install = f"moodloop install {host.name}"
-    edits = installer(host).edits(blocking=has_hook(host))
-    clear_up_killed_run(home, edits)
-    missing = changes_to_install(edits)
-    hooks = next(edit for edit in edits if edit.essential)
-    if not has_ours(hooks):
-        yield Diagnosis(host.name, "warning", "not connected", install)
-        return
-    obstacles = installer(host).obstacles()
-    for detail, fix in obstacles:
-        yield Diagnosis(host.name, "warning", f"connected, but {detail}", fix)
-    if missing:
-        detail = f"connected, but {missing[0].edit.path} is not as this copy of moodloop would write it"
-        yield Diagnosis(host.name, "warning", detail, install)
-    elif not obstacles:
-        yield Diagnosis(host.name, "ok", "connected")
-    yield from _check_blocks(host, load_rules(home).active)
-
-    since = modified(receipt_file(home, hooks.path.resolve())) or modified(hooks.path) or datetime.now(UTC)
-    fix = obstacles[0][1] if obstacles else f"run `{install}`, then restart {host.title}"
-    yield _check_events(home, host, since, fix)
-    if replies := [reading for reading in readings if reading.timestamp >= since and not reading.headless]:
-        yield _check_tags(host, replies)
-
-
-def _check_blocks(host: Host, rules: list[Rule]) -> Iterator[Diagnosis]:
-    name = f"{host.name} blocks"
-    if waiting := [rule for rule in rules if missing_step(host, rule)]:
-        detail = f"{count(len(waiting), 'rule')} ({', '.join(rule.id for rule in waiting)}) cannot deny a call yet"
-        yield Diagnosis(name, "warning", detail, missing_step(host, waiting[0]))
-    elif has_hook(host) and not any(needs_hook(host, rule) for rule in rules):
-        detail = "a hook still runs before tool calls, though no rule needs it now"
-        yield Diagnosis(name, "warning", detail, f"`moodloop install {host.name}` takes it out")
-
-
-def _check_events(home: Home, host: Host, connected: datetime, fix: str) -> Diagnosis:
-    name = f"{host.name} events"
-    last = _read_trace(last_event_file(str(home.root), host.name))
-    heard = f"last event {ago(last[0])} ({last[1]})" if last else "no event yet"
-    quiet_until = max(connected + _QUIET_AFTER_INSTALL, last[0] + _QUIET_AFTER_EVENT if last else connected)
-    folders = READERS[host.name].folders()
-    newest = max((each.modified_ns / 1e9 for folder in folders for each in find_transcripts(folder)), default=0)
-    if newest > quiet_until.timestamp():
-        used = ago(datetime.fromtimestamp(newest, UTC))
-        return Diagnosis(name, "problem", f"{heard}, though {host.title} was last used {used}", fix)
-    return Diagnosis(name, "ok", heard if last else f"{heard}, and no session either")
-
-
-def _check_tags(host: Host, replies: list[Reading]) -> Diagnosis:
-    name = f"{host.name} tags"
-    share = sum(reading.self_report is not None for reading in replies) / len(replies)
-    detail = f"{share:.0%} of the last {count(len(replies), 'reply', 'replies')} had a mood tag"
-    if share < 0.5 and len(replies) >= _ENOUGH_REPLIES:
-        fix = "this model ignores the request; readings work without it, and `mood_tag = false` saves the tokens"
-        return Diagnosis(name, "warning", detail, fix)
-    return Diagnosis(name, "ok", detail)
 
 
 def _check_folder(home: Home) -> Diagnosis:
@@ -215,7 +120,7 @@ def _check_jobs(home: Home) -> Iterator[Diagnosis]:
         elif job == "analysis":
             yield Diagnosis(job, "ok", f"last run {ago(outcome.when)}" if outcome else "none yet; it follows a session")
 
-    if not (error := _read_trace(last_error_file(str(home.root)))):
+    if not (error := read_trace(last_error_file(str(home.root)))):
         yield Diagnosis("hook errors", "ok", "none")
     elif datetime.now(UTC) - error[0] > _RECENT:
         yield Diagnosis("hook errors", "ok", f"none since {ago(error[0])} ({error[1]})")
@@ -295,17 +200,3 @@ def _without_a_project(rules: list[Rule], projects: Projects) -> Iterator[Diagno
         project = projects.named(scope)
         clone = f"any clone of {project.remotes[0]} will get them; otherwise, " if project and project.remotes else ""
         yield Diagnosis("rules", "warning", detail, clone + merge)
-
-
-def _read_trace(file: str) -> tuple[datetime, str] | None:
-    """When the hook last wrote one of its trace files, and what."""
-    when = modified(Path(file))
-    return (when, Path(file).read_text(errors="replace").strip()) if when else None
-
-
-def ago(when: datetime) -> str:
-    seconds = int((datetime.now(UTC) - when).total_seconds())
-    for length, unit in ((86_400, "day"), (3600, "hour"), (60, "minute")):
-        if seconds >= length:
-            return f"{count(seconds // length, unit)} ago"
-    return "just now"
