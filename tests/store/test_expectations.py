@@ -52,6 +52,14 @@ def test_one_that_would_not_work_is_refused_with_the_cause(text, reason):
     ("text", "sentence"),
     [
         ("{never: {command: '^(npm|npx) '}}", "Never run `npm` or `npx`."),
+        ("{never: {command: '^make .*$'}}", "Never run `make`."),
+        ("{never: {command: password}}", "Never run a command with `password`."),
+        *(
+            (f"{{never: {{command: '{pattern}'}}}}", f"Never run a command that matches `{pattern}`.")
+            for pattern in ("^cat [^|]*$", "^npm [^t]+", "^rm .{20,}", "^pip.? install")
+        ),
+        ("{never: {added: '^ +import'}}", "Never add a line that matches `^ +import` to any file."),
+        (r'{never: {path: "a\e[2J"}}', "Never edit `a<U+001B>[2J`."),
         (r"{never: {path: 'tests/**', added: '\.only\('}}", "Never add `.only(` to `tests/**`."),
         ("{never: {path: '**', added: '^import os'}}", "Never add a line that begins with `import os` to any file."),
         (

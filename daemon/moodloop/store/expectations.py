@@ -10,7 +10,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store import front_matter
 from moodloop.store.documents import AnyCase, FrontMatter
 from moodloop.store.records import signal_id
-from moodloop.text.formatting import one_line
+from moodloop.text.formatting import one_line, visible
 from moodloop.text.spelling_out import spell_out
 
 OnBreach = Annotated[Literal["count", "remind", "block"], AnyCase]
@@ -36,11 +36,15 @@ class Condition(FrontMatter):
 
     def phrase(self, code: Code = "`{}`".format, *, ing: bool = False) -> str:
         """What it stands for: "run `npm`" or "edit `src/**`", and with `ing` "running `npm`"."""
+
+        def shown(text: str) -> str:
+            return code(visible(text))
+
         if self.command:
-            return f"{'running' if ing else 'run'} {_commands(self.command, code)}"
-        files = code(self.path) if self.path and self.path.strip("*/") else "any file"
+            return f"{'running' if ing else 'run'} {_commands(self.command, shown)}"
+        files = shown(self.path) if self.path and self.path.strip("*/") else "any file"
         if self.added:
-            return f"{'adding' if ing else 'add'} {_lines(self.added, code, f' to {files}')}"
+            return f"{'adding' if ing else 'add'} {_lines(self.added, shown, f' to {files}')}"
         return f"{'editing' if ing else 'edit'} {files}"
 
 
@@ -103,7 +107,7 @@ def parse_expectation(text: str) -> Expectation:
 def _commands(pattern: str, code: Code) -> str:
     if not (spelt := spell_out(pattern)):
         return f"a command that matches {code(pattern)}"
-    names_programs = spelt.at_start or all(text[0].islower() for text in spelt.texts)
+    names_programs = spelt.at_start or all(text[0].islower() and " " in text for text in spelt.texts)
     what = _either(spelt.texts, code) + (" with nothing after it" if spelt.at_end else "")
     return ("" if names_programs else "a command with ") + what + _except(spelt.exceptions, code)
 

@@ -31,10 +31,12 @@ class _TooIntricateError(Exception):
 def spell_out(pattern: str) -> Spelling | None:
     """What the pattern matches, with GAP for "anything", or None if a short list would not be true to it."""
     try:
-        drafts = _sequence(_parser.parse(pattern))
+        drafts = _sequence(_parser.parse(re.sub(r"(?<!\\)(\.[*+])\$$", r"\1", pattern)))
     except (_TooIntricateError, re.error, OverflowError, RecursionError):
         return None
     bare = [_EXCEPTION.sub("", draft) for draft in drafts]
+    if any(re.search(f"{GAP} ?{_END}|{_START} (?!{GAP})", draft) for draft in bare):  # as in `[^|]*$` and `^\s+`
+        return None
     open_ended = {_tidy(draft) for draft in bare if not draft.endswith(_END)}
     closed = {_tidy(draft) for draft in bare} - open_ended
     texts = _shortest([_tidy(draft) for draft in bare], open_ended)
@@ -124,12 +126,12 @@ def _part(kind: str, value: Any) -> list[str]:
 
 
 def _repeated(least: int, most: int, parts: Any) -> list[str]:
-    if most == _parser.MAXREPEAT and len(parts) == 1 and _is_broad(*parts[0]):
+    if least <= 1 and most == _parser.MAXREPEAT and len(parts) == 1 and _is_broad(*parts[0]):
         return [f" {GAP} " if _takes_blanks(*parts[0]) else GAP]
     once = _sequence(parts)
     if once == [" "]:
         return [" " if least else _MAYBE_BLANK]
-    if most == 1:
+    if most == 1 and not any(_is_broad(*part) for part in parts if len(parts) == 1):
         return [""] * (not least) + once
     if not least and all(GAP in text for text in once):  # any words, as in (\S+\s+)*
         return [f" {GAP} "]
@@ -138,7 +140,7 @@ def _repeated(least: int, most: int, parts: Any) -> list[str]:
 
 def _looked_at(is_wanted: bool, direction: int, parts: Any) -> list[str]:
     if len(parts) == 1 and _is_broad(*parts[0]) and not is_wanted:
-        return [""]  # the edge of a word, as in (?![\w-])
+        return [_END if str(parts[0][0]) == "ANY" else ""]  # the edge of a word, as in (?![\w-])
     texts = _sequence(parts)
     if is_wanted and not any(map(_tidy, texts)):
         return texts
@@ -150,7 +152,9 @@ def _looked_at(is_wanted: bool, direction: int, parts: Any) -> list[str]:
 def _is_broad(kind: object, value: Any) -> bool:
     """Whether it stands for any letter, at least."""
     signs = ("NEGATE", "CATEGORY_WORD", "CATEGORY_NOT_SPACE", "(97, 122)")
-    return str(kind) in ("ANY", "NOT_LITERAL") or (str(kind) == "IN" and any(sign in str(value) for sign in signs))
+    if str(kind) == "NOT_LITERAL":
+        return not chr(value).isalnum() and chr(value) != "-"
+    return str(kind) == "ANY" or (str(kind) == "IN" and any(sign in str(value) for sign in signs))
 
 
 def _takes_blanks(kind: object, value: Any) -> bool:
