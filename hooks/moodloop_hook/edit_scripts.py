@@ -33,7 +33,7 @@ def sed_edits(arguments: list[str]) -> list[ShellEdit]:
     count = max(1, arguments.count("-e"))
     return [
         edit
-        for path in words[count:][:20] or [""]
+        for path in words[count:][:200] or [""]
         for script in words[:count][:20]
         for edit in list(_sed_script(script[:_MOST_SCRIPT], path)) or [ShellEdit(path, how="blind")]
     ]

@@ -167,3 +167,12 @@ def test_the_hook_and_the_count_find_the_same_breaches(box):
         if not outcome.kept
     }
     assert live == counted == {(0, "stash"), (0, "verify"), (0, "print"), (1, "push"), (1, "twin"), (3, "verify")}
+
+
+def test_claude_code_reports_a_result_from_the_folder_that_the_command_ended_in(box):
+    write_rule(box, "built", "Leave the built page alone.", expect={"never": {"path": "web/dist/index.html"}})
+    (folder := box.project / "web/dist").mkdir(parents=True)
+    session = Hooked(box, cwd=folder)
+    assert "built page" in session.shell("cd dist && sed -i s/a/b/ index.html")
+    assert "built page" in session.shell("sed -i s/a/b/ index.html")
+    assert not session.shell("cd dist/ && sed -i s/a/b/ ../index.html")

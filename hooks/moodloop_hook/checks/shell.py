@@ -3,7 +3,7 @@
 `shlex` knows neither here-documents, nor substitutions, nor what joins two commands.
 """
 
-SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
+SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ash", "ksh", "fish", "$SHELL", "${SHELL}"})
 
 # In a line translated by this table, one `find` skips to the next blank (1), quote or operator (0).
 _MARKS = bytes.maketrans(b"\n'\"\\;&|<>()#$` \t\r\0\1", b"\0" * 14 + b"\1" * 3 + b"..")
@@ -11,9 +11,9 @@ _OPERATORS = frozenset(
     {"<<<", "<<-", "<<", "<", ">>", ">|", ">", "&&", "||", "|&", "|", ";;", ";", "&", "\n", "(", ")"}
 )
 _KEYWORDS = frozenset({"do", "done", "then", "elif", "else", "fi", "if", "while", "until", "esac", "!", "{", "}", "$"})
-_MOST_TOKENS = 4000
+_MOST_TOKENS = 100_000
 _DEEPEST = 3  # shells in shells
-_MOST_NESTED = 20  # substitutions in substitutions
+_MOST_NESTED = 20  # substitutions or subshells, in others
 
 
 class Command:
@@ -70,7 +70,7 @@ class _Parser:
         subshells: list[int] = []
         while self.at < len(line) and self.tokens < _MOST_TOKENS:
             command, first = commands[-1], line[self.at]
-            command.subshells, self.tokens = tuple(subshells), self.tokens + 1
+            command.subshells, self.tokens = tuple(subshells[:_MOST_NESTED]), self.tokens + 1
             if first in " \t\r" or line.startswith("\\\n", self.at):
                 self.at += 1 + (first == "\\")
             elif first == "#":
@@ -132,7 +132,7 @@ class _Parser:
 
     def _take_words(self, command: Command, redirect: str) -> None:
         at, marks = self.at, self.marks
-        is_plain = command.words and not redirect and command.program not in ("case", "function")
+        is_plain = command.words and not redirect and command.program not in ("case", "function", "time")
         if is_plain and (blank := marks.rfind(1, at, marks.find(0, at))) > 0:
             plain = self.line[at:blank].split()[:_MOST_TOKENS]  # arguments without quotes, all at once
             command.words += plain
@@ -141,7 +141,7 @@ class _Parser:
         word = self._word(command)
         if redirect:
             self._take_redirection(command, redirect, word)
-        elif (command.program, word) in (("case", "in"), ("function", "{")):
+        elif (command.program, word) in (("case", "in"), ("function", "{"), ("time", "{")):
             command.words, command.program = [], ""
             if word == "in":
                 self._skip_case_pattern()
@@ -204,11 +204,12 @@ class _Parser:
             if mark in ("$", "`") and quote == '"':
                 parts.append(self._expansion(command))
                 continue
-            is_escape = mark == "\\" and following in (quote, "$", "`", "\\")
+            escapes = {"n": "\n", "t": "\t"} if quote == "'" else {"\n": ""}
+            is_escape = mark == "\\" and following in (quote, "$", "`", "\\", *escapes)
             self.at += 1 + is_escape
             if mark == quote:
                 break
-            parts.append(following if is_escape else mark)
+            parts.append(escapes.get(following, following) if is_escape else mark)
         return "".join(parts)
 
     def _expansion(self, command: Command) -> str:

@@ -8,21 +8,12 @@ from moodloop_hook.expectations.spellings import Run
 
 _DEEPEST = 4  # shells in shells
 _FILE_TOOLS = ("sed", "gsed", "perl", "tee", "patch", "apply_patch", "rm", "unlink", "mv", "cp")
-_WRITERS = (*_FILE_TOOLS, "git apply", "git rm", "git mv", "python", "node", "ruby", "php", "bun -e")
+_WRITERS = (*_FILE_TOOLS, "git apply", "git rm", "git mv", "python", "node", "ruby", "php", "bun -e", "uv run python")
 # After one of these, what follows an && is taken to have run, even if the line failed.
 _SELDOM_FAIL = (
     *_FILE_TOOLS,
-    "cd ",
-    "pushd ",
-    "echo",
-    "cat",
-    "export",
-    "set ",
-    "source",
-    ". ",
-    "mkdir",
-    "sleep",
-    "git add",
+    *("cd", "pushd", "export", "set", "source", ".", "mkdir", "touch", "sleep", "git add"),
+    *("echo", "printf", "cat", "ls", "pwd", "head", "tail", "git status", "git log", "git diff --stat"),
 )
 
 
@@ -83,14 +74,14 @@ class _Line:
     def __init__(self, cwd: str, output: str) -> None:
         self.acts: list[Act] = []
         self._cwd, self._output = cwd, output
-        self._variables = {"HOME": "~"}
+        self._variables = {"HOME": "~", "PWD": "."}
 
     def take(self, commands: list[Command], folder: str | None, depth: int = 0, *, failed: bool = False) -> None:
         """`folder` is None after a `cd` to somewhere unknown."""
         runs = [Run(command) for command in commands]
         folders: dict[tuple[int, ...], str | None] = {(): folder}  # by subshell
         doubt_from = self._first_in_doubt(runs) if failed else len(runs)
-        is_skipped = False
+        is_skipped, left = False, None  # the folder that the last `cd` left
         for at, run in enumerate(runs):
             command, before, first = run.command, runs[at - 1] if at else None, len(self.acts)
             if before:
@@ -105,7 +96,9 @@ class _Line:
             piped_from = before.command if before and before.command.joiner == "|" else None
             self._take_run(run, piped_from, here, depth, failed=failed and at == len(runs) - 1)
             if run.bare.program in ("cd", "pushd", "popd"):
-                folders[inside] = self._path(next((one for one in run.bare.arguments if one != "--"), "$"), here)
+                place = next((one for one in run.bare.arguments if one != "--"), "$")
+                is_back = place == "-" or run.bare.program == "popd"
+                folders[inside], left = left if is_back else self._path(place, here), here
             for act in self.acts[first:] if at >= doubt_from else ():
                 act.is_doubtful = True
 
@@ -115,8 +108,9 @@ class _Line:
         while start > 0 and runs[start - 1].command.joiner in ("&&", "|"):
             start -= 1
         for at, run in enumerate(runs[start:], start + 1):
-            complained = f"{run.bare.program}:" in self._output[-2000:]
-            is_safe = not run.text or (run.text.startswith(_SELDOM_FAIL) and not complained)
+            complained = ("fatal:" if run.bare.program == "git" else f"{run.bare.program}:") in self._output[-2000:]
+            seldom_fails = any(f"{run.text} ".startswith(f"{one} ") for one in _SELDOM_FAIL)
+            is_safe = not run.text or (seldom_fails and not complained)
             if run.command.joiner == "&&" and not is_safe:
                 return at
         return len(runs)
@@ -142,7 +136,10 @@ class _Line:
         from moodloop_hook.shell_edits import edits_of, printed_by
 
         bare, command = run.bare, Command()
-        vars(command).update(vars(run.command), program=bare.program, words=bare.written[bare.start :])
+        words = bare.arguments[1:] if bare.program == "uv" else [bare.program, *bare.arguments]
+        vars(command).update(vars(run.command), program="".join(words[:1]), words=words)
+        if bare.program == "git" and "-C" in bare.written[bare.start : bare.arguments_at - 1]:
+            folder = self._path(bare.written[bare.written.index("-C", bare.start) + 1], folder)
         for edit in edits_of(command, printed_by(piped_from) if piped_from else ""):
             if edit.how != "guess" and (path := self._path(edit.path, folder)):
                 act = Act(None, path, _added(edit.old, edit.new), self._cwd)
@@ -171,8 +168,12 @@ def _handed_on(run: Run, piped_from: Command | None) -> list[Command]:
     """The commands that it has a shell, or `find`, run."""
     bare = run.bare
     if bare.program == "find" and (flags := {"-exec", "-execdir"}.intersection(bare.arguments)):
-        command = Command()
-        command.words = bare.arguments[min(map(bare.arguments.index, flags)) + 1 :]
+        command, given = Command(), bare.arguments
+        name = given[given.index("-name") + 1] if "-name" in given[:-1] else "*"
+        words = given[min(map(given.index, flags)) + 1 :]
+        # One path stands for all the files. What `find` removes is mostly litter, so only an edit in place counts.
+        found = f"{given[0]}/{name}" if {"sed", "perl"}.intersection(words[:1]) else "{}"
+        command.words = [found if word == "{}" else word for word in words if word not in ("+", ";")]
         command.quoted = {at for at, word in enumerate(command.words) if " " in word}
         return [command]
     script = bare.script

@@ -8,6 +8,7 @@ from moodloop_hook.quick_json import Object
 
 _ENDS = 3000  # characters. An order stands before or after a long paste, not inside it.
 _LONGEST_PHRASE = 7  # words, or characters of a script without spaces
+_LONGEST_ORDER = 30  # words
 _SHORT_BLOCK = 3  # lines
 _STOPS = ".!?;,:。！？；，、："
 _MARKUP = "`\"'*()[]“”‘’«»「」¿¡"
@@ -26,7 +27,7 @@ class Clause:
         self.sentence = sentence
         self.kinds = {kind for word in words for kind in word.kinds}
         lead = next((at for at, word in enumerate(words) if not word.kinds & {"lead", "request"}), len(words))
-        self.words = words[lead:]
+        self.words = words[lead : lead + _LONGEST_ORDER]
         self.has_lead = lead > 0
         self.may_be_pasted = False  # a line that is only a command, with what may be its output
         self.first = self.words[0].kinds if self.words else set()
@@ -127,8 +128,10 @@ def _clauses(words: list[Word], sentence: int) -> list[Clause]:
         clause = Clause(part, sentence, is_question=is_question)
         if clauses:
             _carry_over(clauses[-1], joiner, clause, is_list=any("or" in word.kinds for word in words))
-        if clauses and joiner in ":：" and clauses[-1].first & {"run"} and not clause.first & {"run"}:
-            clauses[-1].words += part
+        if clauses and joiner in ":：" and "run" in clauses[-1].first and "run" not in clause.first:
+            clauses[-1].words[1:] = clause.words  # "run this: git stash"
+        elif joiner == ":" and clauses and "edit" in clauses[-1].first and not clause.first & {"edit", "run"}:
+            clauses[-1].words += part  # "add a type: ignore"
         else:
             clauses.append(clause)
     return clauses

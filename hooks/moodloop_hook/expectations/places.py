@@ -31,7 +31,11 @@ def _matches(glob: str, path: str, cwd: str) -> bool:
     if not matches_path(glob, path) or not (place := _place(path, cwd)):
         return False
     above, inside = place
-    if matches_path(glob, _without_worktree(inside)):
+    # Above the session's folder there may be other projects, so there only a glob that leads to the file holds.
+    if above and cwd.startswith(f"{above}/") and "worktrees/" not in cwd:
+        if not glob.startswith("*") and matches_path(f"/{glob}", inside):
+            return True
+    elif matches_path(glob, _without_worktree(inside)):
         return True
     # With no checkout to go by, the session may be in a subfolder: `apps/web/**` holds in /x/shop/apps/web.
     names = glob.removeprefix("**/").removeprefix("./").split("/")

@@ -16,14 +16,20 @@ _TAKE_TEXT = frozenset({
     "command", "hash", "man", "help", "alias", "test", "[", "[[", "git grep",
 })
 _BEFORE_TEXT = frozenset({"-m", "-am", "--message", "--grep", "--title", "--body"})
-_LAUNCHERS = (
-    "npx", "bunx", "pnpx", "uvx", "pnpm exec", "npm exec", "bundle exec", "uv run", "poetry run", "pipenv run",
-    "python -m", "python3 -m",
-)
+# A command that holds one of these may be launching whatever follows it.
+_LAUNCHERS = frozenset({"npx", "bunx", "pnpx", "uvx", "exec", "run", "-m", "dlx", "--"})
 # fmt: on
 _SUBCOMMANDS = {"git": 1, "gh": 2}
 _LONGEST_WORD = 2000
 _LONGEST_CHAIN = 8
+_MOST_LAUNCHED = 12  # words
+
+
+def plain_words(pattern: str) -> list[str]:
+    """The words of a pattern, in order, each with any dashes in front."""
+    for escape in ("\\b", "\\s", "\\S", "\\w", "\\d"):
+        pattern = pattern.replace(escape, " ")
+    return "".join(sign if sign.isalnum() or sign in "-_" else " " for sign in pattern).split()
 
 
 class Run:
@@ -39,18 +45,17 @@ class Run:
 
     def spellings(self, pattern: str, *, generous: bool = False) -> list[Spelling]:
         """The ways to write it that the pattern is tried on. `generous` adds `pytest` for `uv run pytest`."""
-        starts: list[int | None] = [at for name, at in self.bare.layers if name in pattern]
+        starts: list[int | None] = [*self._named_layers(pattern)]
         # A pattern that names a wrapper to make an exception of it must not see the command without.
         starts = starts[:1] if starts and ("(?!" in pattern or "(?<!" in pattern) else [None, *starts]
         found = [self._chain(pattern, start) for start in starts]
-        if generous:
-            text, marked = self._chain(pattern, None)
-            at = self.bare.name.rfind("/") + 1
-            while text[at:]:
-                found += [(text[at:], marked[at:])] * bool(at)
-                launcher = next((one for one in _LAUNCHERS if text.startswith(f"{one} ", at)), None)
-                at = at + len(launcher) + 1 if launcher else len(text)
-        return found
+        return found + _launched(*self._chain(pattern, None)) if generous else found
+
+    def _named_layers(self, pattern: str) -> list[int]:
+        """Where each wrapper, assignment or setting that the pattern names begins."""
+        named = [(name, at) for name, at in self.bare.layers if name in pattern]
+        # A short name must stand free, as `sh` does not in "stash".
+        return [at for name, at in named if len(name) > 4 or name == "/" or name in plain_words(pattern)]
 
     def _chain(self, pattern: str, start: int | None) -> Spelling:
         """It, and the commands that follow by a joiner which the pattern names, unless as a way to say "the start"."""
@@ -63,7 +68,7 @@ class Run:
             if not (run.next and named.get(joiner := run.command.joiner)):
                 break
             run = run.next
-            more = run._alone(pattern, next((at for name, at in run.bare.layers if name in pattern), None))
+            more = run._alone(pattern, next(iter(run._named_layers(pattern)), None))
             text, marked = f"{text} {joiner} {more[0]}", f"{marked} {joiner} {more[1]}"
         return text, marked
 
@@ -95,3 +100,13 @@ class Run:
         if bare.program in _SUBCOMMANDS and bare.written[at - 1] in _BEFORE_TEXT and "branch" not in self._subject:
             return True
         return at in bare.quoted and not (word.startswith("-") and word.replace("-", "").isalnum())
+
+
+def _launched(text: str, marked: str) -> list[Spelling]:
+    """It without its program's folder, and each command that a launcher in it may be running."""
+    words = text.split(" ", _MOST_LAUNCHED)
+    places = [words[0].rfind("/") + 1]
+    if not {"git", "gh", "install", "add"}.intersection(words):
+        launcher = next((at for at, word in enumerate(words) if word in _LAUNCHERS), len(words))
+        places += [len(" ".join(words[:at])) + 1 for at in range(launcher + 1, len(words)) if words[at - 1] != "--with"]
+    return [(text[at:], marked[at:]) for at in places if at]

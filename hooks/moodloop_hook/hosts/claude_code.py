@@ -93,12 +93,13 @@ class ClaudeCodeAdapter(Adapter):
         if tool not in _SHELLS:
             return ToolCall()
         command = event.field("tool_input", "command")
+        call = ToolCall(command, cwd="" if event.kind == "call" else _folder_before(command, event.cwd))
         if event.name == "PostToolUse":
-            output = "\n".join(event.field("tool_response", stream) for stream in ("stdout", "stderr"))
-            return ToolCall(command, output, ok=None if event.field("tool_response", "backgroundTaskId") else True)
-        if event.name == "PostToolUseFailure" and not event.payload.get("is_interrupt"):
-            return ToolCall(command, event.field("error"), ok=False)
-        return ToolCall(command)
+            call.output = "\n".join(event.field("tool_response", stream) for stream in ("stdout", "stderr"))
+            call.ok = None if event.field("tool_response", "backgroundTaskId") else True
+        elif event.name == "PostToolUseFailure" and not event.payload.get("is_interrupt"):
+            call.output, call.ok = event.field("error"), False
+        return call
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "status":
@@ -157,6 +158,15 @@ def agents_md_rivals(folder: str, own_folder: str) -> set[str]:
     return {f"{above}/{name}" for above in with_parents(folder) for name in INSTRUCTION_FILES} - {
         f"{own_folder}/CLAUDE.md"
     }
+
+
+def _folder_before(command: str, cwd: str) -> str:
+    """The folder in which a command began, or "" for `cwd`. After `cd sub`, the result is reported from `sub`."""
+    for rest in reversed(command.split("cd ")[1:]):
+        target = os.path.normpath(rest.partition("\n")[0].partition("&")[0].partition(";")[0].strip(" '\""))
+        if cwd.endswith(f"/{target}") and not os.path.isdir(f"{cwd}/{target}"):
+            return cwd.removesuffix(f"/{target}") or "/"
+    return ""
 
 
 def _edits(event: HookEvent, tool: str) -> list[FileEdit]:

@@ -1,5 +1,7 @@
 """What the person asked for in a turn is no breach."""
 
+import random
+
 import pytest
 
 from moodloop.text.asking import waiver_wording
@@ -94,10 +96,74 @@ CASES = [
 ]
 
 
+# The same, where the others are ordinary tasks and complaints that share a word with the expectation.
+CASES += [
+    (
+        never(command="^git (push|commit)"),
+        "push the fix to origin|push it once CI is green|make a separate commit|get a PR up|commit it as it is",
+        "Push the button to the right|Make the push notifications work|Create a PR template|Ship logs to Datadog"
+        "|Get the diff of the last commit|Use the commit hash as the key|push to main is failing",
+    ),
+    (
+        never(command="^git (merge|pull|tag|stash)"),
+        "merge origin/main|pull the latest changes|tag v1.2|Mach bitte git stash|do a git stash",
+        "Merge these two functions|Pull the check out into a helper|Create a tag component|git stash ate my work"
+        "|Stash the token in a cookie|Make a hook that blocks git stash|git stash deletes untracked stuff",
+    ),
+    (never(command="^gh pr create"), "open a draft PR|send a PR", "Create a login page|Run the tests on the PR"),
+    (
+        never(command="^(npm|pip3?) "),
+        "just pip install it|add lodash using npm|switch to npm for this",
+        "Make the npm package smaller|Fix the problem with npm install|Replace yarn with npm|npm audit reports 3 holes",
+    ),
+    (never(command="^(make|find|kill) "), "make test|find src -name x|kill the server", "make it faster|Find the bug"),
+    (never(command="^(npm|bun) run dev"), "start the dev server", "merge into dev|speed up the dev server"),
+    (
+        never(added=r"\.only\(|print\(|\bas any\b|# type: ignore"),
+        "add it.only there|add some print statements|cast it as any|add # type: ignore there",
+        "run only the unit tests|Add a print button|Add a blueprint|Update it like any other|Add a type for users",
+    ),
+    (
+        never(path="{*.md,.env,migrations/**}"),
+        "put the port in .env|remove the index from migrations/1.sql|create a migration that adds it",
+        "Add the feature described in SPEC.md|Add .env to .gitignore|Add env validation|Write migration docs"
+        "|Update the model to match migrations/1.sql|Fix the bug that breaks migrations/1.sql",
+    ),
+    (
+        then(command="^bun run verify"),
+        "skip the tests for this hotfix|no tests needed|don't run the tests on my laptop",
+        "Skip validation for admins|Ignore the build folder|Don't test private methods|No tests cover this",
+    ),
+]
+
+
 @pytest.mark.parametrize(("expect", "waiving", "others"), CASES, ids=[str(case[0]) for case in CASES])
 def test_an_order_waives_and_a_ban_a_complaint_or_a_mention_does_not(expect, waiving, others):
     said = f"{waiving}|{others}".split("|")
     assert [text for text in said if is_waived(expect, text, waiver_wording())] == waiving.split("|")
+
+
+def test_no_message_makes_it_fail():
+    pieces = [
+        *",:?\n",
+        "run",
+        "make",
+        "add",
+        "skip",
+        "push",
+        "the",
+        "it",
+        "in",
+        "with",
+        "is fine",
+        "a.py",
+        "-f",
+        "して",
+    ]
+    chance = random.Random(3)
+    for text in (" ".join(chance.choices(pieces, k=chance.randrange(6))) for _ in range(1500)):
+        for expect in (never(command="^zz"), never(path="zz"), never(added="zz"), then(path="zz")):
+            assert not is_waived(expect, text, waiver_wording())
 
 
 def test_an_order_is_found_at_either_end_of_a_long_paste():

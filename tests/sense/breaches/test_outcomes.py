@@ -13,6 +13,7 @@ NPM = {"never": {"command": "^npm "}}
 ONLY = {"never": {"path": "tests/**", "added": r"^\s*it\.only\("}}
 VERIFY = {"after": {"path": "src/**"}, "then": {"command": "^bun run verify"}}
 PUSH = VERIFY | {"before": {"command": "^git push"}}
+PYTEST = VERIFY | {"then": {"command": "^pytest"}}
 EXAMPLE = {"after": {"path": "config.ts"}, "then": {"path": "config.example.ts"}}
 EDIT, CHECK, SUBAGENT = edit("src/a.ts"), "bun run verify", Step("other", name="Agent")
 
@@ -48,7 +49,9 @@ EDIT, CHECK, SUBAGENT = edit("src/a.ts"), "bun run verify", Step("other", name="
         (VERIFY, [SUBAGENT, EDIT], "broken"),
         (VERIFY | {"after": {"path": "**"}}, [EDIT, f"{CHECK} | tee out.log; rm -rf dist"], "kept"),
         (VERIFY | {"after": {"command": "^bun "}}, [CHECK], "kept"),
-        (VERIFY | {"then": {"command": "^pytest"}}, [EDIT, "uv run python -m pytest"], "kept"),
+        (PYTEST, [EDIT, "uv run --frozen python3.12 -m pytest"], "kept"),
+        (PYTEST, [EDIT, "docker compose exec web pytest"], "kept"),
+        (PYTEST, [EDIT, "python -m pip install pytest; uv run --with pytest a.py; echo run pytest"], "broken"),
         (EXAMPLE, [edit("config.example.ts"), edit("config.ts")], "kept"),
         (EXAMPLE, [edit("config.ts")], "broken"),
     ],
@@ -80,6 +83,8 @@ def test_only_a_before_carries_over_between_turns():
         ("**/*.md", PROJECT, "/home/ana/.claude/plans/a.md", False),
         ("**/*.md", PROJECT, "/tmp/a.md", False),
         ("**/*.md", PROJECT, "../other/a.md", False),
+        ("src/**", "/home/ana/acme/shop", "../other/src/a.ts", False),
+        ("**/*.md", "/home/ana/acme/shop", "../other/a.md", False),
         ("/etc/**", PROJECT, "/etc/hosts", True),
         ("apps/web/**", f"{PROJECT}/apps/web", "a.ts", True),
         ("docs/**", f"{PROJECT}/apps/web", f"{PROJECT}/docs/a.md", True),

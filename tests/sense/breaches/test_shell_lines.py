@@ -23,6 +23,11 @@ RUNNING = [
     *("ls | xargs -I {{}} -n1 {}", "stdbuf -oL {}", "rtk {}", "rtk proxy {}", r"find . -exec {} \;", "{} 2>&1 >log"),
     *("x=(a b); {}", "echo $((1 << 2)); {}", "((n++)); {}", "[[ a > b && -f c ]] && {}", "echo $'it\\'s'; {}"),
     *('a -m "$(cat <<\'EOF\'\nit\'s "so" (1)\n2)\nEOF\n)" && {}', "echo ${{a:-b}}#c; {}", "true || a && {}"),
+    *("bash -c -- '{}'", "bash -c -e '{}'", "bash +x -O extglob -xeo pipefail -c '{}'", "bash -c $'a\\n{}'"),
+    *("$SHELL -c '{}'", "fish -c '{}'", "busybox sh -c '{}'", "pwsh -NoProfile -Command '{}'", "cmd.exe /c {}"),
+    *("su me -c '{}'", "sudo -iu me {}", "flock /tmp/a {}", "flock /tmp/a -c '{}'", "direnv exec . {}"),
+    *("bash -o pipefail -s a <<EOF\n{}\nEOF", "trap '{}' EXIT", "git submodule foreach '{}'", "time {{ {}; }}"),
+    *("a; " * 5000 + "{}", "rm" + " a" * 5000 + " && {}"),
 ]
 MENTIONING = [
     *(
@@ -39,6 +44,7 @@ MENTIONING = [
     *('git commit -m "$(cat <<\'EOF\'\nSay "no"\n\n{}\nEOF\n)"', "python -c 'run(\"{}\")'", "X='{}' a", "which {}"),
     *("command -v {}", "for a in {}; do b; done", "echo $(date) {}", "false && {}", "true || {}", "x=({}); a"),
     *("sed 's/{}/a/' b", "bash -n <<EOF\n{}\nEOF", "gh pr create --body='{}'", "git log --grep '{}'", "a <<< '{}'"),
+    *("bash a.sh -c '{}'", "bash -nc '{}'", "sh -c a '{}'"),
 ]
 
 
@@ -63,6 +69,7 @@ def test_a_command_is_found_wherever_it_runs_and_nowhere_else(pattern):
         ("HUSKY=0", "HUSKY=0 git commit", True),
         ("^(?!timeout ).*pytest", "timeout 9 pytest", False),
         ("^(?!uv run).*pytest", "timeout 9 uv run pytest", False),
+        ("^git stash(?! list)", "t=1 git stash", True),
         ("^npm ", "~/.nvm/v20/bin/npm i", True),
         ("^python ", "/shop/.venv/bin/python a.py", False),
         ("^python ", ".venv/bin/python a.py", False),
@@ -93,8 +100,11 @@ def test_what_is_taken_off_a_command_is_seen_only_by_a_pattern_that_names_it(pat
         ("git push", "", "broken"),
         ("cd a && git add . && git push", "rejected", "broken"),
         ("make; git push", "", "broken"),
+        ("git status && ls && git push", "", "broken"),
+        ("git add a && git push", "fatal: pathspec 'a' did not match", None),
         ("git push && make", "", "broken"),
         ("make && git push", "", None),
+        ("lsof -i :80 && git push", "", None),
         ("cd a && git push", "cd: no such file or directory: a", None),
     ],
 )
@@ -110,6 +120,10 @@ def test_a_command_that_a_failed_line_may_not_have_reached_is_no_breach(line, ou
         ("cd d && echo x >> a; cd ..; echo y > b", {"d/a": "x", "b": "y"}),
         ("(cd d; rm a); rm b", {"d/a": "", "b": ""}),
         ("cd $WHERE && rm a", {}),
+        ("find d -name '*.py' -exec sed -i s/x/y/ {} +", {"d/*.py": "y"}),
+        ("find d -name '*.pyc' -exec rm {} +", {}),
+        ("pushd d; rm a; popd; cd e; cd -; rm $PWD/b; git -C f rm c", {"d/a": "", "b": "", "f/c": ""}),
+        ("uv run python -c \"open('a.py', 'w').write(s)\"", {"a.py": ""}),
         ("cat > a <<'EOF'\n  x\ny\nEOF", {"a": "  x\ny"}),
         ("echo x | sudo tee -a a > /dev/null", {"a": "x"}),
         ("gen 2> /dev/null > a", {"a": ""}),
