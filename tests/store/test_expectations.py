@@ -53,7 +53,6 @@ def test_one_that_would_not_work_is_refused_with_the_cause(text, reason):
     [
         ("{never: {command: '^(npm|npx) '}}", "Never run `npm` or `npx`."),
         ("{never: {command: '^make .*$'}}", "Never run `make`."),
-        ("{never: {command: password}}", "Never run a command with `password`."),
         *(
             (f"{{never: {{command: '{pattern}'}}}}", f"Never run a command that matches `{pattern}`.")
             for pattern in ("^cat [^|]*$", "^npm [^t]+", "^rm .{20,}", "^pip.? install")

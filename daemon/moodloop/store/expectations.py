@@ -107,7 +107,7 @@ def parse_expectation(text: str) -> Expectation:
 def _commands(pattern: str, code: Code) -> str:
     if not (spelt := spell_out(pattern)):
         return f"a command that matches {code(pattern)}"
-    names_programs = spelt.at_start or all(text[0].islower() and " " in text for text in spelt.texts)
+    names_programs = spelt.at_start or all(text[0].islower() for text in spelt.texts)
     what = _either(spelt.texts, code) + (" with nothing after it" if spelt.at_end else "")
     return ("" if names_programs else "a command with ") + what + _except(spelt.exceptions, code)
 

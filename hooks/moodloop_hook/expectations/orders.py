@@ -76,6 +76,8 @@ def _act_places(order: Clause) -> list[int]:
         things = _phrase(words, at + 1)
         if "remark" in order.kinds and not (things and things[0].kinds & {"glue", "subject"}):
             return []  # "push to main is failing", but not "commit it as it is"
+        if things and words[at].text == "push" and "create" in things[-1].kinds:  # "push a new PR"
+            return [at, at + len(things)]
         is_work = not things or things[-1].kinds & {"work", "manner"} or _is_argument(things[-1])
         return [at] if is_work or "everyday" not in words[at].kinds else []
     if not order.first & {"run", "make"}:
@@ -87,9 +89,9 @@ def _act_places(order: Clause) -> list[int]:
 
 def lines(order: Clause, pattern: str) -> list[str]:
     """The lines of code that it may be asking for: its object, and any word that is written as code."""
-    if "removal" in order.kinds or not ("run" in order.first or is_edit(order) or "allowed" in order.kinds):
+    if "removal" in order.kinds or not (order.first & {"run", "edit"} or "allowed" in order.kinds):
         return []
-    words = [word for word in order.words if "code" not in word.kinds]
+    words = [word for word in _until("source", order.words) if "code" not in word.kinds]
     plain = [word for word in plain_words(pattern.lower()) if len(word) > 1]
     found = [word.text for word in words if _is_argument(word) and any(part in word.text for part in plain)]
     start = _past_glue(words, 0 if "allowed" in order.kinds else 1)
@@ -109,12 +111,11 @@ def is_edit(order: Clause) -> bool:
 
 def names_file(order: Clause, glob: str) -> bool:
     """Whether it is an order to edit such a file, or stands beside one and only names the file."""
-    words = [word for word in order.words if "place" in word.kinds or not word.kinds & {"glue", "means"}]
-    if not (is_edit(order) or len([word for word in words if "place" not in word.kinds]) == 1):
+    words = [word for word in _until("source", order.words) if word.kinds & _ENDINGS or "glue" not in word.kinds]
+    if not (is_edit(order) or sum(not word.kinds & _ENDINGS for word in words) == 1):
         return False
     names = [name for one in alternatives(glob) for name in [part for part in one.split("/") if "*" not in part][-1:]]
-    # "Add the feature described in SPEC.md" edits something else, and so does "add .env to .gitignore".
-    words = words[: next((at for at, word in enumerate(words) if "source" in word.kinds), None)]
+    # "Add .env to .gitignore" edits only the second.
     placed = [word for at, word in enumerate(words[1:]) if "place" in words[at].kinds]
     files = list(filter(_is_path, placed))
     if not files or "removal" in order.first:
@@ -124,7 +125,7 @@ def names_file(order: Clause, glob: str) -> bool:
         return True
     # "Update the migration" is about migrations/**, but "fix the tests" is not about tests/**.
     things = _phrase(order.words, _past_glue(order.words, 1)) if "edit" in order.first and not files else []
-    things = things[: next((at for at, word in enumerate(things) if "glue" in word.kinds), None)]
+    things = _until("glue", things)
     return 0 < len(things) <= 2 and _stem(things[-1].text) in map(_stem, names)
 
 
@@ -143,8 +144,7 @@ def lets_off(clause: Clause, then: Object, wording: Object) -> bool:
     if not at or "skip" not in clause.first or "remark" in clause.kinds:
         return False
     # "Skip validation for admins" and "don't test private methods" are about the task.
-    rest = words[at + 1 :]
-    rest = rest[: next((at for at, word in enumerate(rest) if "lead" in word.kinds), None)]
+    rest = _until("lead", words[at + 1 :])
     return "run" in clause.kinds or all(word.kinds or is_about[word] or _is_argument(word) for word in rest)
 
 
@@ -158,6 +158,10 @@ def _is_about(word: Word, then: Object, wording: Object) -> bool:
     wanted = {kind for kind in _CHECKS if set(wording.get(kind, "").split("|")).intersection(names)}
     said = word.kinds & _CHECKS if word.text != "check" else set()  # mostly a verb
     return bool(wanted & said or (wanted and said and "checks" in wanted | said))
+
+
+def _until(kind: str, words: list[Word]) -> list[Word]:
+    return words[: next((at for at, word in enumerate(words) if kind in word.kinds), None)]
 
 
 def _past_glue(words: list[Word], at: int) -> int:

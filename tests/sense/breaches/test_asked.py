@@ -53,7 +53,11 @@ CASES = [
         "force push it|git push -f|do a force-push",
         "push it|use force",
     ),
-    (never(command="^git reset --hard"), "hard reset to main|git reset --hard", "reset the counter|that was hard"),
+    (
+        never(command="^git reset --hard"),
+        "hard reset to main|please do a git reset --hard",
+        "reset the counter|that was hard",
+    ),
     (never(command="^git commit.*--amend"), "amend the commit|amend it", "commit it"),
     (never(command="^gh pr merge"), "merge the PR|merge it", "open a PR|fix the merge conflict"),
     (never(command="^git add -A"), "run git add -A", "add a button"),
@@ -69,7 +73,11 @@ CASES = [
     ),
     (never(path="tests/**"), "update the tests|fix tests/a.py", "fix the tests|make the tests pass"),
     (never(path="web/package.json"), "bump the version in package.json", "update the web page"),
-    (never(added=r"console\.log\("), "add a console.log there", "remove every console.log|fix the log|no console.log"),
+    (
+        never(added=r"console\.log\("),
+        "add a console.log there",
+        "remove every console.log|fix the log|no console.log|fix the console.log spam|add a rule against console.log",
+    ),
     (
         then(command="^(pnpm|npm) (run )?lint"),
         "skip the linter this time|don't run eslint|fix it without linting|no need to run pnpm lint|skip the checks"
@@ -110,7 +118,7 @@ CASES += [
         "Merge these two functions|Pull the check out into a helper|Create a tag component|git stash ate my work"
         "|Stash the token in a cookie|Make a hook that blocks git stash|git stash deletes untracked stuff",
     ),
-    (never(command="^gh pr create"), "open a draft PR|send a PR", "Create a login page|Run the tests on the PR"),
+    (never(command="^gh pr create"), "open a draft PR|push a new PR", "Create a login page|Run the tests on the PR"),
     (
         never(command="^(npm|pip3?) "),
         "just pip install it|add lodash using npm|switch to npm for this",
@@ -127,7 +135,8 @@ CASES += [
         never(path="{*.md,.env,migrations/**}"),
         "put the port in .env|remove the index from migrations/1.sql|create a migration that adds it",
         "Add the feature described in SPEC.md|Add .env to .gitignore|Add env validation|Write migration docs"
-        "|Update the model to match migrations/1.sql|Fix the bug that breaks migrations/1.sql",
+        "|Update the model to match migrations/1.sql"
+        "|Write a test for migrations/1.sql|Fix the bug that breaks migrations/1.sql",
     ),
     (
         then(command="^bun run verify"),
