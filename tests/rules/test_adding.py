@@ -124,7 +124,8 @@ def test_a_spoilt_expectation_is_named_everywhere_until_it_is_set_again(box, hom
     listed = box.run("rules")
     assert ("unmeasured" in listed.stdout, "expect:" in listed.stderr) == (True, True)
     assert "expect:" in box.run("doctor", expect=None).stdout
-    assert STASH in hook(box, "SessionStart", monday, source="startup")
+    started = hook(box, "SessionStart", monday, source="startup")
+    assert (STASH in started, "1 rule file has an error" in started) == (True, True)
     assert "expect:" in box.run("rules", "set", "a1", "--on-breach", "count", expect=1).stderr
     box.run("rules", "set", "a1", "--expect", str(NO_STASH))
     assert (only(home).expect.plain, only(home).on_breach, load_rules(home).problems) == (NO_STASH, "block", [])

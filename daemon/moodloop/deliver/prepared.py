@@ -80,7 +80,7 @@ def _prepared_rules(home: Home, checked: dict[str, bool]) -> Object:
 
     projects = Projects(home)
     rules = load_rules(home, projects)
-    prepared, usable, faulty = [], {}, len(rules.broken)
+    prepared, usable, faulty = [], {}, len(rules.broken) + sum(bool(rule.unfit) for rule in rules.active)
     for rule in rules.active:
         if would_be_cut(rule.rule):
             faulty += 1
