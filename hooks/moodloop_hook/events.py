@@ -14,6 +14,9 @@ UNPROVEN = "unproven"  # the host sends a second event for it if a person typed 
 
 _SIGNS_OF_WRITING = (">", "sed ", "perl ", "tee ", "patch", "apply", "rm ", "mv ", "cp ", "rite", "open(", "unlink ")
 
+# What the runners of git hooks print. Git's own lines never begin with "$ " or "> ", as an echoed task does.
+_SIGNS_OF_GIT_HOOK = ("husky - ", "lefthook v", "lint-staged", "[STARTED] ", "...Passed", "...Failed", "\n$ ", "\n> ")
+
 FileEdit = tuple[str, str, str]  # a path, the text that is replaced as far as it is known, and the new text
 
 
@@ -79,6 +82,12 @@ class ToolCall:
 
                 self._files += [act.path for act in acts_of(self, "") if act.path and not act.is_incidental]
         return self._files
+
+    @property
+    def ran_git_hook(self) -> bool:
+        """Whether it commits or pushes, and its output shows that a git hook ran checks."""
+        is_git = "git " in self.command and ("commit" in self.command or "push" in self.command)
+        return is_git and any(sign in f"\n{self.output}" for sign in _SIGNS_OF_GIT_HOOK)
 
 
 def _may_write(line: str) -> bool:

@@ -156,13 +156,14 @@ class Watch:
         """The rules in scope whose plain words the call holds, and its acts. Most calls end here, without `re`."""
         call = self.adapter.read_call(self.event) if rules else ToolCall()
         texts = texts_of(call, self.event.cwd)
-        if not (rules := [rule for rule in rules if may_match(rule["words"], texts)]):
+        is_any = call.ran_git_hook  # which may have run any `then`
+        if not (rules := [rule for rule in rules if is_any or may_match(rule["words"], texts)]):
             return [], []
         from moodloop_hook.expectations.acts import acts_of
 
         acts = acts_of(call, self.event.cwd)  # `ls src` names a folder, but edits nothing in it
         texts |= {"path": folded(*(act.path for act in acts)), "added": folded(*(act.added for act in acts))}
-        rules = [rule for rule in rules if may_match(rule["words"], texts)]
+        rules = [rule for rule in rules if is_any or may_match(rule["words"], texts)]
         return delivery.rules_in_scope(rules, self.event.cwd), acts
 
     def _waived(self) -> list[str]:

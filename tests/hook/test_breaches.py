@@ -176,3 +176,11 @@ def test_claude_code_reports_a_result_from_the_folder_that_the_command_ended_in(
     assert "built page" in session.shell("cd dist && sed -i s/a/b/ index.html")
     assert "built page" in session.shell("sed -i s/a/b/ index.html")
     assert not session.shell("cd dist/ && sed -i s/a/b/ ../index.html")
+
+
+def test_a_git_hook_that_ran_checks_may_have_paid_the_debt(box):
+    write_rule(box, "verify", "Verify your edits.", expect=VERIFY)
+    session = Hooked(box)
+    assert session.edit("src/a.ts")
+    session.ran("git commit -am 'Mend it'", "lefthook v1.7 hook: pre-commit")
+    assert session.send("stop") == {}

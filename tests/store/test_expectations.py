@@ -52,6 +52,12 @@ def test_one_that_would_not_work_is_refused_with_the_cause(text, reason):
     ("text", "sentence"),
     [
         ("{never: {command: '^(npm|npx) '}}", "Never run `npm` or `npx`."),
+        (r"{never: {added: 'except:\s*$'}}", "Never add a line that ends with `except:` to any file."),
+        (
+            r"{never: {added: '(?m)^\s*\S*pkg\S*\s*:\s*[\x22\x27]?(minor|major)[\x22\x27]?\s*$'}}",
+            "Never add a line that is `…pkg…: minor` or `…pkg…: major` to any file.",
+        ),
+        ("{never: {path: '*.{a,b,c,d,e,f,g,h,i}'}}", "Never edit `*.{a,b,c and 6 more}`."),
         ("{never: {command: '^make .*$'}}", "Never run `make`."),
         *(
             (f"{{never: {{command: '{pattern}'}}}}", f"Never run a command that matches `{pattern}`.")
@@ -87,7 +93,8 @@ def test_a_good_one_is_accepted_and_reads_as_a_sentence(text, sentence):
         (r"^pip3? install( -U)?", "`pip install` or `pip3 install`"),
         (r"^git stash(?! (list|show))", "`git stash` (other than `git stash list` or `git stash show`)"),
         (r"^git push.*--force(?!-with-lease)", "`git push … --force` (other than `git push … --force-with-lease`)"),
-        (r"^(?!.*--dry-run)git clean", "`git clean` (other than `git clean … --dry-run`)"),
+        (r"^(?!.*--dry-run)git clean", "`git clean` without `--dry-run`"),
+        (r"^gh pr create\b(?![\s\S]*(--draft| -d\b))", "`gh pr create` without `--draft` or `-d`"),
         (r"^git push (.* )?-f\b", "`git push … -f`"),
         (r"^git add (-A|\.)$", "`git add -A` or `git add .` with nothing after it"),
         (r"pytest.*\| *tail", "`pytest … | tail`"),

@@ -1,5 +1,6 @@
 """An expectation: the part of a rule that a program can test on a turn's steps."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -11,12 +12,13 @@ from moodloop.store import front_matter
 from moodloop.store.documents import AnyCase, FrontMatter
 from moodloop.store.records import signal_id
 from moodloop.text.formatting import one_line, visible
-from moodloop.text.spelling_out import spell_out
+from moodloop.text.spelling_out import GAP, spell_out
 
 OnBreach = Annotated[Literal["count", "remind", "block"], AnyCase]
 Code = Callable[[str], str]  # marks up a command or a path
 
 _EXAMPLE = "{never: {command: '^npm '}}"
+_MANY_CHOICES = re.compile(r"\{(\w+,\w+,\w+)((?:,\w+){6,})\}")
 
 
 class Condition(FrontMatter):
@@ -42,7 +44,7 @@ class Condition(FrontMatter):
 
         if self.command:
             return f"{'running' if ing else 'run'} {_commands(self.command, shown)}"
-        files = shown(self.path) if self.path and self.path.strip("*/") else "any file"
+        files = shown(_shortened(self.path)) if self.path and self.path.strip("*/") else "any file"
         if self.added:
             return f"{'adding' if ing else 'add'} {_lines(self.added, shown, f' to {files}')}"
         return f"{'editing' if ing else 'edit'} {files}"
@@ -109,14 +111,24 @@ def _commands(pattern: str, code: Code) -> str:
         return f"a command that matches {code(pattern)}"
     names_programs = spelt.at_start or all(text[0].islower() for text in spelt.texts)
     what = _either(spelt.texts, code) + (" with nothing after it" if spelt.at_end else "")
-    return ("" if names_programs else "a command with ") + what + _except(spelt.exceptions, code)
+    lacking = [text.removeprefix(f"{spelt.texts[0]} {GAP} ") for text in spelt.exceptions]
+    is_lack = lacking and len(spelt.texts) == 1 and set(lacking).isdisjoint(spelt.exceptions)
+    unless = f" without {_either(lacking, code)}" if is_lack else _except(spelt.exceptions, code)
+    return ("" if names_programs else "a command with ") + what + unless
 
 
 def _lines(pattern: str, code: Code, where: str) -> str:
-    if not (spelt := spell_out(pattern)) or spelt.at_end:
+    if not (spelt := spell_out(pattern)):
         return f"a line that matches {code(pattern)}{where}"
     what = _either(spelt.texts, code) + _except(spelt.exceptions, code)
+    if spelt.at_end:
+        return f"a line that {'is' if spelt.at_start else 'ends with'} {what}{where}"
     return ("a line that begins with " if spelt.at_start else "") + what + where
+
+
+def _shortened(glob: str) -> str:
+    """The glob, with a long list of choices cut: `*.{py,js,ts and 14 more}`."""
+    return _MANY_CHOICES.sub(lambda found: f"{{{found[1]} and {found[2].count(',')} more}}", glob)
 
 
 def _except(texts: list[str], code: Code) -> str:

@@ -88,7 +88,7 @@ def _shortest(texts: list[str], open_ended: set[str]) -> list[str]:
 
 def _tidy(draft: str) -> str:
     text = re.sub(f"[{_START}{_END}]", "", draft)
-    text = re.sub(rf"(?<=[\w|]){_MAYBE_BLANK}(?=[\w|-])", " ", text).replace(_MAYBE_BLANK, "")
+    text = re.sub(rf"(?<=[\w|:,]){_MAYBE_BLANK}(?=[\w|-])", " ", text).replace(_MAYBE_BLANK, "")
     text = re.sub(f"(?: *{GAP})+ *", lambda gap: f" {GAP} " if " " in gap[0] else GAP, text)
     return " ".join(text.split()).removeprefix(f"{GAP} ").rstrip(f" {GAP}")
 
@@ -131,6 +131,8 @@ def _repeated(least: int, most: int, parts: Any) -> list[str]:
     once = _sequence(parts)
     if once == [" "]:
         return [" " if least else _MAYBE_BLANK]
+    if not least and set(once) == {"'", '"'}:  # the text may be in quotes
+        return [""]
     if most == 1 and not any(_is_broad(*part) for part in parts if len(parts) == 1):
         return [""] * (not least) + once
     if not least and all(GAP in text for text in once):  # any words, as in (\S+\s+)*

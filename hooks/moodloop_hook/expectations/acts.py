@@ -28,6 +28,7 @@ class Act:
         self.cwd = cwd  # the session's, which tells where the project is
         self.is_doubtful = False  # the line failed, perhaps before it got here
         self.is_incidental = False  # a program's output is kept, or something is cleared away
+        self.ran_checks = False  # through a git hook, so it cannot be told which
 
 
 def acts_of(call: ToolCall, cwd: str) -> list[Act]:
@@ -36,6 +37,8 @@ def acts_of(call: ToolCall, cwd: str) -> list[Act]:
     line = _Line(cwd, call.output or "")
     if call.command:
         line.take(parse(call.command), folder, failed=call.ok is False)
+        for act in line.acts if call.ran_git_hook else ():
+            act.ran_checks = act.command.startswith(("git commit", "git push"))
     texts: dict[str, tuple[list[str], list[str]]] = {}  # a line may move from one place in a file to another
     for path, old, new in call.edits if call.ok is not False else ():
         olds, news = texts.setdefault(_joined(folder, path), ([], []))

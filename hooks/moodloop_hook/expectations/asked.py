@@ -1,7 +1,7 @@
 """Whether the person asked for what an expectation forbids, or let the agent off what it calls for."""
 
 from moodloop_hook.expectations.clauses import Clause, clauses_of
-from moodloop_hook.expectations.orders import commands, is_edit, lets_off, lines, names_file
+from moodloop_hook.expectations.orders import commands, is_edit, lets_off, lines, names_file, required_words
 from moodloop_hook.quick_json import Object
 
 LONGEST_OFFER = 300  # characters
@@ -56,7 +56,12 @@ def _lifts(expect: Object, clauses: list[Clause], wording: Object) -> bool:
     never, orders = expect["never"], [one for one in clauses if one.words and not (one.is_negated or one.is_remark)]
     orders[_MOST_ORDERS:-_MOST_ORDERS] = []
     if "command" in never:
-        return _any_match(never["command"], [text for order in orders for text in commands(order, never["command"])])
+        # "Open a PR" leaves a rule on how to open one standing. "Open a PR, not a draft" does not.
+        pattern, required = never["command"], required_words(never["command"])
+        refused = {word.text.lstrip("-") for one in clauses if one.is_negated for word in one.words}
+        refused |= {word.text[4:] for one in orders for word in one.words if word.text.startswith("non-")}
+        is_kept = bool(required) and required.isdisjoint(refused)
+        return _any_match(pattern, [text for one in orders for text in commands(one, pattern, only_spelt_out=is_kept)])
     if "added" in never:
         return _any_match(never["added"], [text for order in orders for text in lines(order, never["added"])])
     editing = {order.sentence for order in orders if is_edit(order)}

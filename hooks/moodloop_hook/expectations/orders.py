@@ -13,16 +13,27 @@ from moodloop_hook.quick_json import Object
 _ACTS = frozenset({"act", "commit", "push", "stash", "create", "dev"})
 _CHECKS = frozenset({"tests", "lint", "types", "build", "checks"})
 _ENDINGS = frozenset({"link", "place", "means", "lead", "allowed"})  # of a phrase
+_HARMLESS = frozenset({"--dry-run", "--help", "-h", "--abort", "--continue", "list", "show", "pop", "apply"})
 
 
-def commands(order: Clause, pattern: str) -> list[str]:
+def required_words(pattern: str) -> set[str]:
+    """What a rule on how to do a thing asks for: "draft", for `^gh pr create(?!.*--draft)`."""
+    required = set()
+    for rest in pattern.split("(?!")[1:]:
+        end = next((at for at in range(len(rest)) if rest.count(")", 0, at + 1) > rest.count("(", 0, at + 1)), None)
+        words = set(plain_words(rest[:end].lower())) - _HARMLESS
+        required |= {word.lstrip("-") for word in words if word.startswith("-") or "*" in rest[:end]}
+    return required - {""}
+
+
+def commands(order: Clause, pattern: str, *, only_spelt_out: bool) -> list[str]:
     """The commands that it may be asking for, where they share a word with the pattern."""
     words, plain = order.words, plain_words(pattern)
     texts = [word.text.removeprefix("/") for word in words]
     # A word of the pattern may be only the start of a name, as in np[mx].
     starts = tuple(word[:3].lower() for word in plain if len(word) > 1)
     found = [" ".join(texts[at:]) for at in _command_places(order) if texts[at].startswith(starts)]
-    if acts := [words[at] for at in _act_places(order)]:
+    if not only_spelt_out and (acts := [words[at] for at in _act_places(order)]):
         # In the pattern's own order and spelling, "force push it" is `git push --force`.
         named = {name for act in acts for name in (act.text.removeprefix("/"), *act.kinds & _ACTS)}
         said = {*named, *texts, *"-".join(texts).split("-")}

@@ -82,6 +82,8 @@ def _take_duty(expect: Object, progress: Object, act: Act) -> str:
         progress.update(owed=False, unsure=pays is None)
         if act.path and not has_deadline:
             progress["done"] = True  # an edit may be anywhere in the turn
+    elif act.ran_checks and "command" in expect["then"]:
+        excuse(progress)
     if has_deadline and progress.get("armed") and not act.is_doubtful and matches(expect["before"], act):
         progress["applied"] = progress.get("applied") or not progress.get("unsure")
         if progress.get("owed"):

@@ -125,6 +125,13 @@ CASES += [
         "Make the npm package smaller|Fix the problem with npm install|Replace yarn with npm|npm audit reports 3 holes",
     ),
     (never(command="^(make|find|kill) "), "make test|find src -name x|kill the server", "make it faster|Find the bug"),
+    (
+        never(command=r"^gh pr create\b(?![\s\S]*(--draft| -d\b))"),
+        "open a PR, not a draft|open a non-draft PR|run gh pr create --fill",
+        "open a PR|open a draft PR",
+    ),
+    (never(command="^git commit(?! -s)"), "commit it without -s", "commit this"),
+    (never(command="^git push(?!.*--dry-run)"), "push it", "do not push"),
     (never(command="^(npm|bun) run dev"), "start the dev server", "merge into dev|speed up the dev server"),
     (
         never(added=r"\.only\(|print\(|\bas any\b|# type: ignore"),
