@@ -1,4 +1,4 @@
-"""The manual's commands run, its links lead somewhere, and the README's proposal is a real one."""
+"""The manual's commands run, its links lead somewhere, and the README's example is a real one."""
 
 import re
 import shutil
@@ -58,10 +58,7 @@ def test_the_source_files_that_the_guides_name_exist(name):
     assert [path for path in places if not [*ROOT.glob(path), *(ROOT / "daemon/moodloop").glob(path)]] == []
 
 
-def test_the_readme_shows_a_real_proposal_and_lists_every_page(box):
+def test_the_readme_shows_what_the_demo_prints_and_lists_every_page(box):
     readme = (ROOT / "README.md").read_text()
-    box.run("learn", SESSIONS)
-    proposal = " ".join(box.run("show", box.json("list")[0]["id"]).stdout.split())
-    for paragraph in re.search(r"```markdown\n(.*?)```", readme, re.S)[1].split("\n\n"):
-        assert " ".join(paragraph.split()) in proposal
+    assert re.search(r"```text\n(.*?)```", readme, re.S)[1] in box.run("demo").stdout
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
