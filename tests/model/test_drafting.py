@@ -32,7 +32,7 @@ def history(session):
         session(
             name,
             exchange("Change the cart", CHANGE, shell("git commit -m 'Mend the ARGUMENT'", "OUTPUT")),
-            exchange("And the walrus check?", shell("make walrus")),
+            exchange("Truly splendid. And the walrus check?", shell("make walrus")),
             exchange("Change it back", CHANGE, shell("make walrus")),
         )
 

@@ -88,6 +88,15 @@ def test_a_rule_is_given_an_expectation_and_loses_it(box, home):
     assert [row[key] for key in ("expect", "on_breach", "applied", "broken")] == [None, "remind", 0, 0]
 
 
+def test_adding_it_again_keeps_what_the_person_wrote_into_its_file(box, home):
+    box.run("rules", "add", "Keep it short.")
+    (file,) = home.rules.glob("*.md")
+    file.write_text(file.read_text().replace("---\n", "---\nowner: docs team  # ask first\n", 1))
+    box.run("rules", "add", "Keep it short.", "--on-path", "docs/*")
+    assert "owner: docs team  # ask first" in file.read_text()
+    assert box.json("rules")[0]["trigger"] == {"path": "docs/*"}
+
+
 def test_a_key_of_the_persons_own_is_no_slip(box, home):
     write_rule(box, "a1", "Be brief.", expected="fewer words", **{"except": ["docs"], "on_reach": "all"})
     assert (only(home).id, load_rules(home).problems) == ("a1", [])

@@ -34,19 +34,21 @@ def add_rule(home: Home, text: str, scope: str, trigger: Trigger | None = None, 
         # The rule that began with these words may have been edited into another since.
         while (earlier := rules.in_force(rule_id)) and (earlier.rule, earlier.scope) != (text, scope):
             rule_id = signal_id(rule_id)[:8]
-        approved = earlier.meta.approved if earlier else datetime.now(UTC)
-        meta = RuleMeta(
-            id=rule_id,
-            title=one_line(text, 60),
-            scope=scope,
-            pattern=PatternKind.OWN.pattern(rule_id),
-            approved=approved,
-            trigger=trigger,
-            **((checking_of(earlier) if earlier else {}) | checking),
-        )
         if "on_breach" in checking and not checking.get("no_expect"):
-            require_expectation(meta.expect)
-        write_rule(home, meta, text, projects)
+            require_expectation(checking.get("expect", earlier and earlier.meta.expect))
+        if earlier:
+            write_amendment(earlier, trigger=trigger, **checking)
+        else:
+            meta = RuleMeta(
+                id=rule_id,
+                title=one_line(text, 60),
+                scope=scope,
+                pattern=PatternKind.OWN.pattern(rule_id),
+                approved=datetime.now(UTC),
+                trigger=trigger,
+                **checking,
+            )
+            write_rule(home, meta, text, projects)
         return load_rules(home, projects).find(rule_id)
 
 
@@ -94,14 +96,12 @@ def retire(home: Home, prefix: str, reason: str = "") -> Rule:
 
 def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> None:
     """Checks a rule and writes its file. Hold the state lock for this and the functions below."""
-    _refuse_hidden(text + str(meta.trigger or ""))
-    _check_expectation(meta.expect)
+    _refuse_hidden(text)
+    _check_patterns(meta)
     if meta.scope != meta.scope.encode(errors="replace").decode():
         raise MoodloopError(f"{meta.scope}: a rule cannot name this folder, since its name is not UTF-8")
     if line := conflict_line(text):
         raise MoodloopError(f"line {line} of the rule would be taken for a merge conflict; indent it")
-    if meta.trigger:
-        check_trigger(meta.trigger)
     rules = load_rules(home, projects)
     if problem := rules.problem_with(meta.id):
         raise MoodloopError(problem)
@@ -125,11 +125,12 @@ def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> Non
             move_to_retired(home, rule, "replaced")
 
 
-def write_amendment(rule: Rule, **checking: Any) -> None:
-    meta = rule.meta.model_copy(update=checking)
-    _check_expectation(meta.expect)
+def write_amendment(rule: Rule, **fields: Any) -> None:
+    """Sets these keys in the rule's file, and leaves the rest as the person saved it."""
+    meta = rule.meta.model_copy(update=fields)
+    _check_patterns(meta)
     written = meta.model_dump(mode="json", exclude_defaults=True)
-    write_atomically(rule.path, with_fields(rule.text, {name: written.get(name) for name in checking}))
+    write_atomically(rule.path, with_fields(rule.text, {name: written.get(name) for name in fields}))
 
 
 def move_to_retired(home: Home, rule: Rule, reason: str) -> None:
@@ -143,10 +144,13 @@ def reinstate(home: Home, rule: Rule) -> None:
     rule.path.replace(home.rules / rule.path.name)
 
 
-def _check_expectation(expect: Expectation | None) -> None:
-    if expect:
-        check_expectation(expect)
-        _refuse_hidden(" ".join(pattern for part in expect.plain.values() for pattern in part.values()))
+def _check_patterns(meta: RuleMeta) -> None:
+    if meta.trigger:
+        _refuse_hidden(str(meta.trigger))
+        check_trigger(meta.trigger)
+    if meta.expect:
+        check_expectation(meta.expect)
+        _refuse_hidden(" ".join(pattern for part in meta.expect.plain.values() for pattern in part.values()))
 
 
 def _refuse_hidden(text: str) -> None:
