@@ -23,7 +23,7 @@ Response = tuple[HookAnswer, list[str]]  # with the ids of the rules that it is 
 _MOST_SENT_BACK_IN_A_ROW = 2
 
 _DO_FIRST = "Do what it asks for first, and the call will then go through."
-_DO_OTHERWISE = "Please do not reach the same end by another route. If the task needs it, stop and tell the user why."
+_DO_OTHERWISE = "Please keep to the rule, and do not work around it. If you then cannot go on, tell the user why."
 _MAY_STOP = "If you cannot, or it does not make sense here, it is fine to stop and say why."
 
 
@@ -216,7 +216,7 @@ class Watch:
         notes["session"], notes["stopped"] = self.event.session_id, time.time()
         allow = f"{self.adapter.SIGN}mood allow"
         return "\n".join(
-            f"moodloop: rule {rule['id']} {what}: {rule['short']} `{allow} {rule['id']}` lifts it for this session."
+            f"moodloop: rule {rule['id']} {what}: {rule['short']} (`{allow} {rule['id']}` lifts it for this session)"
             for rule in _not_yet_shown(notes, rules, what)
         )
 

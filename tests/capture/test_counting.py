@@ -82,7 +82,7 @@ def test_a_new_expectation_is_counted_at_once_and_joins_the_turns_one_record(box
     session(box, "s1", exchange("Change it", EDITS, shell("git stash")), exchange("Again", EDITS, shell("make lint")))
     read(box, home)
     write_rule(box, "b2", "Lint.", expect=LINT)
-    write_rule(box, "c3", "Lint there.", scope="/work/other", expect=LINT)
+    write_rule(box, "c3", "Lint there.", scope="/home/dev/other", expect=LINT)
     write_rule(box, "d4", "Spoilt.", expect={"never": {"command": "("}})
     assert counts(home) == {"a1": (2, 1), "b2": (2, 1), "c3": (0, 0), "d4": (0, 0)}
     assert len({tally["id"] for tally in box.signals("tallies")}) == 2

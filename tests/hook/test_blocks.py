@@ -47,7 +47,7 @@ def test_a_forbidden_call_is_denied_with_the_rule_as_the_reason(box, host):
     assert "mood allow" not in denial_of(first)
     assert notice_of(first) == (
         "moodloop: rule stash stopped a call: Never use git stash. "
-        f"`{'$' if host == 'codex' else '/'}mood allow stash` lifts it for this session."
+        f"(`{'$' if host == 'codex' else '/'}mood allow stash` lifts it for this session)"
     )
     assert notice_of(second) == ""
     assert session.send("stop") == {}
