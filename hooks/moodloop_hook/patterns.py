@@ -5,6 +5,7 @@ only the main thread gets signals, so any other thread has a second process sear
 """
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` is ten times as slow to call
+import gc
 import marshal
 import re
 import sys
@@ -48,6 +49,8 @@ def search_within(seconds: float, pattern: str, text: str, starts: str = "") -> 
         signal.signal(signal.SIGVTALRM, _give_up)
     except ValueError:
         return _ask_other_process((seconds, pattern, text, starts))
+    was_collecting = gc.isenabled()
+    gc.disable()  # a collection would count as the pattern's time, and a finalizer would swallow the timeout
     try:
         try:
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
@@ -56,6 +59,9 @@ def search_within(seconds: float, pattern: str, text: str, starts: str = "") -> 
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     except TimeoutError:
         return None
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _give_up(*_: object) -> None:
