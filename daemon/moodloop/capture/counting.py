@@ -8,8 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from moodloop.errors import MoodloopError
-from moodloop.sense.pattern_checks import check_expectation
+from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, save_cursor
 from moodloop.store.expectations import Expectation
@@ -54,15 +53,6 @@ def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = 
                     now.counted = tuple(sorted({*now.counted, *expectations}))
                     save_cursor(store, key, now)
     return problems
-
-
-def why_unusable(expect: Expectation) -> str:
-    """Why it cannot be counted, or "". Approval refuses such a one, but a rule's file may be edited by hand."""
-    try:
-        check_expectation(expect)
-    except MoodloopError as error:
-        return str(error)
-    return ""
 
 
 def _uncounted(cursors: dict[str, Cursor], rules: list[tuple[Rule, Expectation]]) -> dict[str, dict[str, Expectation]]:

@@ -1,6 +1,6 @@
 """Reads stored turns again from their transcripts, to try an expectation or a trigger on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +24,7 @@ _SHOWN = 120  # characters of a step
 
 class Replay:
     def __init__(self, store: Store, config: Config) -> None:
-        self._store, self._tombstones = store, load_tombstones(store, config)
+        self._store, self.tombstones = store, load_tombstones(store, config)
 
     def transcripts(self, scope: str) -> Iterator[tuple[str, Cursor]]:
         """The key and cursor of each transcript in scope that is still on disk, newest first."""
@@ -35,7 +35,7 @@ class Replay:
     def readings(self, cursor: Cursor) -> dict[str, Reading]:
         """The readings of the turns that count, by turn. A fork's copies, and hidden or unfinished turns, have none."""
         stored = self._store.signals(Reading, cursor.session_id)
-        return {reading.turn_id: reading for reading in stored if not self._tombstones.covers_signal(reading)}
+        return {reading.turn_id: reading for reading in stored if not self.tombstones.covers_signal(reading)}
 
     def turns(self, cursor: Cursor) -> list[TurnActs]:
         return list(map(turn_acts, self.whole_turns(cursor)))
@@ -43,15 +43,15 @@ class Replay:
     def whole_turns(self, cursor: Cursor) -> Iterator[Turn]:
         """Its turns that are not hidden. Raises OSError, since hosts delete old transcripts at any time."""
         turns = read_turns(Path(cursor.path), cursor.host, part=cursor.part)
-        return (turn for turn in turns if not is_hidden(turn, self._tombstones))
+        return (turn for turn in turns if not is_hidden(turn, self.tombstones))
 
     def step_of(self, tally: Tally, expect: Expectation) -> str:
         """What the agent did in the step of a breach, such as "ran `git stash`", or "" if its transcript is gone."""
         for cursor in (cursor for _, cursor in self._newest_first if cursor.session_id == tally.session_id):
             with suppress(OSError):
-                for turn in (turn for turn in self.turns(cursor) if turn.id == tally.turn_id):
-                    if act := culprit(expect, turn, tally.broken[expect.key]):
-                        return breach_in_words(expect, shown(act, cursor.project))
+                turns = (turn_acts(turn) for turn in self.whole_turns(cursor) if turn.id == tally.turn_id)
+                if what := shown_culprit(expect, turns, tally.broken[expect.key], cursor.project):
+                    return breach_in_words(expect, what)
         return ""
 
     @cached_property
@@ -81,6 +81,7 @@ def breach_in_words(expect: Expectation, what: str, code: Code = "`{}`".format) 
     return f"{did} without {'first' if expect.before else 'then'} {expect.then.phrase(code, ing=True)}"
 
 
-def shown(act: Act, project: str) -> str:
-    """Its command or file, redacted and on one short line."""
-    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), _SHOWN)
+def shown_culprit(expect: Expectation, turns: Iterable[TurnActs], step: int, project: str) -> str:
+    """The command or file of the first culprit in these turns, redacted and on one short line, or ""."""
+    act = next(filter(None, (culprit(expect, turn, step) for turn in turns)), None)
+    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), _SHOWN) if act else ""

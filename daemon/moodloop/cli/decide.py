@@ -102,7 +102,7 @@ def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
 
     say(outcome_of(proposal), **style)
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
-    if rule and rule.meta.expect and rule.meta.on_breach == "block":
+    if rule and rule.blocks:
         undo = f"`moodloop rules set {rule.id} --on-breach remind`"
         say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session, and {undo} for good.", **style)
         say_when_block_holds(home, rule)

@@ -154,15 +154,15 @@ def any_connected() -> bool:
 
 def say_when_block_holds(home: Home, rule: "Rule") -> None:
     """Says where a rule that blocks cannot do so yet, and what to do about it. Silent if there is no such place."""
-    from moodloop.hosts.blocking import blocks, missing_step
+    from moodloop.hosts.blocking import missing_step
 
-    if not blocks(rule):
+    if not rule.blocks:
         return
     if not (hosts := connected_hosts()):
         say("The block cannot take effect until `moodloop install` has connected an agent.")
     for host in hosts:
-        steps = [missing_step(host, rule)] if missing_step(host, rule) else []
-        for step in steps or [f"{problem}; {fix}" for problem, fix in installer(host).obstacles()]:
+        missing = missing_step(host, rule)
+        for step in [missing] if missing else [f"{problem}; {fix}" for problem, fix in installer(host).obstacles()]:
             say(f"The block cannot take effect in {host.title} yet: {step}.")
 
 

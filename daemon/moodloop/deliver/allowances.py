@@ -15,7 +15,7 @@ _WAITING_SECONDS = 3600  # for this long a session that was blocked comes before
 def blocking_rules(home: Home, prefix: str | None) -> list[Rule]:
     """The rules that block, or the one whose id begins with `prefix`. Raises MoodloopError if that one does not."""
     rules = load_rules(home)
-    blocking = [rule for rule in rules.active if rule.meta.expect and rule.meta.on_breach == "block"]
+    blocking = [rule for rule in rules.active if rule.blocks]
     if prefix is None:
         return blocking
     if (rule := rules.find(prefix)) not in blocking:

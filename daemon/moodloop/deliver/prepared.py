@@ -117,13 +117,9 @@ def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
 
 def _is_usable(expectation: "Expectation") -> bool:
     """Whether approval would take it. One that was edited by hand to match everything would block everything."""
-    from moodloop.sense.pattern_checks import check_expectation
+    from moodloop.sense.pattern_checks import why_unusable
 
-    try:
-        check_expectation(expectation)
-    except MoodloopError:
-        return False
-    return True
+    return not why_unusable(expectation)
 
 
 def _prepared_expectation(rule: "Rule", expectation: "Expectation") -> dict[str, object]:
@@ -131,7 +127,7 @@ def _prepared_expectation(rule: "Rule", expectation: "Expectation") -> dict[str,
         "expect": expectation.plain,
         "key": f"{rule.id}:{expectation.key}",
         "words": [_words(condition) for condition in expectation.plain.values()],
-        "blocks": rule.meta.on_breach == "block",
+        "blocks": rule.blocks,
         "short": one_line(rule.rule, _SHORT_RULE),
         "step": expectation.sentence() if expectation.then else "",
     }

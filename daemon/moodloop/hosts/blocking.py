@@ -8,14 +8,10 @@ from moodloop.store.rules import Rule
 from moodloop_hook.hosts import load_adapter
 
 
-def blocks(rule: Rule) -> bool:
-    return rule.meta.on_breach == "block" and rule.meta.expect is not None
-
-
 def needs_hook(host: Host, rule: Rule) -> bool:
     """Whether the rule denies calls that the host's usual hooks see too late. Sending a turn back needs no more."""
     adapter, expect = load_adapter(host.name), rule.meta.expect
-    denied = (expect.never or expect.before) if expect and blocks(rule) else None
+    denied = (expect.never or expect.before) if expect and rule.blocks else None
     sees_commands = any(kind == "call" and matcher is not None for _, kind, matcher in adapter.EVENTS)
     return bool(adapter.BLOCKING_EVENT and denied and not (denied.command and sees_commands))
 
@@ -31,7 +27,7 @@ def edits_for(host: Host, rules: Iterable[Rule]) -> list[InstallEdit]:
 
 def missing_step(host: Host, rule: Rule) -> str:
     """What the person must do for a connected host to get the hook that the rule needs, or "" if it has it."""
-    if has_hook(host) or not needs_hook(host, rule):
+    if not needs_hook(host, rule) or has_hook(host):
         return ""
     afterwards = installer(host).AFTER_NEW_HOOK
     return f"run `moodloop install {host.name}`" + (afterwards and f", then {afterwards}")

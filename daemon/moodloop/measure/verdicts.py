@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from moodloop.capture.counting import why_unusable
 from moodloop.measure.by_steps import verdict_of_steps
 from moodloop.measure.exposure import Exposure, Timeline, reminding_event
 from moodloop.measure.interval import Interval, ratio_interval, turns_of
@@ -25,6 +24,7 @@ from moodloop.measure.rule_verdict import (
 )
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.matches import Matches, pattern_of
+from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
 from moodloop.store.patterns import PatternKind

@@ -159,7 +159,7 @@ def _without_lost_examples(queue: ProposalQueue, proposal: Proposal, forgotten: 
     if not forgotten.has_lost_evidence(backtest):
         return proposal
     text = with_section(proposal.text, SECTIONS["backtest"], forgotten.erased_from(backtest))
-    return queue.save(proposal, text, proposal.fingerprints.keys() - proposal.edited_parts)
+    return queue.save(proposal, text, proposal.unedited_parts)
 
 
 def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
@@ -207,7 +207,7 @@ def _has_forgotten_wording(home: Home, proposal: Proposal, forgotten: ForgottenS
 def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals, drop_wording: bool) -> Path:
     """Rewrites the file and returns its path. A decision outlives its evidence, and so does what the person wrote."""
     meta, edited = proposal.meta, proposal.edited_parts
-    ours = proposal.fingerprints.keys() - edited
+    ours = proposal.unedited_parts
     fields: dict[str, object] = {
         "sessions": [session for session in meta.sessions if session in forgotten.kept_sessions],
         "signals": [signal for signal in meta.signals if signal in forgotten.kept],

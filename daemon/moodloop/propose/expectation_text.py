@@ -38,7 +38,7 @@ def expectation_backtest(trials: Trials, expectation: Expectation, scope: str) -
 
 def refresh_expectation(queue: ProposalQueue, proposal: Proposal, expect: Expectation | None, trials: Trials) -> None:
     """Gives the proposal this expectation, and makes its backtest that of it. Hold the state lock."""
-    text, ours = proposal.text, proposal.fingerprints.keys() - proposal.edited_parts
+    text, ours = proposal.text, proposal.unedited_parts
     if expect != proposal.meta.expect:
         text, ours = with_fields(text, {"expect": expect and expect.plain}), ours | {"expect"}
     rest, mark, old = (section(proposal.body, SECTIONS["backtest"]) or "").partition(_MARK)
@@ -53,7 +53,7 @@ def without_expectation(queue: ProposalQueue, proposal: Proposal) -> Proposal:
     """Takes the expectation and its part of the backtest out of the proposal. Hold the state lock."""
     rest = (section(proposal.body, SECTIONS["backtest"]) or "").partition(_MARK)[0]
     text = with_section(with_fields(proposal.text, {"expect": None}), SECTIONS["backtest"], rest.strip())
-    return queue.save(proposal, text, proposal.fingerprints.keys() - proposal.edited_parts)
+    return queue.save(proposal, text, proposal.unedited_parts)
 
 
 def follow_edit(home: Home, proposal: Proposal) -> Proposal:

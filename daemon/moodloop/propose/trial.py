@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from moodloop.capture.replay import Replay, culprit, shown
-from moodloop.errors import MoodloopError
+from moodloop.capture.replay import Replay, shown_culprit
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.breaches import TurnActs, call_of, is_met_by, outcomes_of, turn_acts
-from moodloop.sense.pattern_checks import check_expectation
+from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Instruction, Rating, Reading, Signal, signal_id
 from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
-from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop_hook.triggers import fires
 
@@ -67,7 +65,7 @@ class Trials:
     def __init__(self, store: Store, config: Config, may_read: Callable[[str], bool] = lambda project: True) -> None:
         self._store, self._config, self._may_read = store, config, may_read
         self._replay = Replay(store, config)
-        self.tombstones = load_tombstones(store, config)
+        self.tombstones = self._replay.tombstones
         self._read: dict[tuple[str, str], list[Turn]] = {}
         self._turns: dict[tuple[str, str], list[TurnActs]] = {}
         self._readings: dict[str, dict[str, Reading]] = {}
@@ -75,11 +73,9 @@ class Trials:
 
     def run(self, expectation: Expectation, scope: str, evidence: Sequence[Signal] = ()) -> Trial:
         """How the expectation fares in a scope. `evidence` is what its rule rests on."""
+        if problem := why_unusable(expectation):
+            return Trial(expectation, problem=problem)
         trial = Trial(expectation)
-        try:
-            check_expectation(expectation)
-        except MoodloopError as error:
-            return Trial(expectation, problem=str(error))
         for cursor, readings, found in self._sessions(expectation, scope):
             trial.sessions += 1
             trial.turns += len(readings)
@@ -187,9 +183,8 @@ class Trials:
     def _culprit(self, expectation: Expectation, breach: Breach) -> str:
         """The command or file that broke it or that called for what was left undone, redacted and short."""
         with suppress(OSError):
-            for turn in (turn for turn in self.turns(breach.cursor) if turn.id == breach.reading.turn_id):
-                if act := culprit(expectation, turn, breach.step):
-                    return shown(act, breach.cursor.project)
+            turns = (turn for turn in self.turns(breach.cursor) if turn.id == breach.reading.turn_id)
+            return shown_culprit(expectation, turns, breach.step, breach.cursor.project)
         return ""
 
 

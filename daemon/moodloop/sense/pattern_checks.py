@@ -49,6 +49,15 @@ def check_expectation(expectation: Expectation) -> None:
             raise MoodloopError(f"the expectation's `then` is the same as its `{name}`, so it tests nothing")
 
 
+def why_unusable(expect: Expectation) -> str:
+    """Why it cannot be used, or "". Approval refuses such a one, but a rule's file may be edited by hand."""
+    try:
+        check_expectation(expect)
+    except MoodloopError as error:
+        return str(error)
+    return ""
+
+
 def _check_glob(glob: str, name: str) -> None:
     _check_length(glob, name)
     if not glob.strip("/. "):

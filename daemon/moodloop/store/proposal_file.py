@@ -122,6 +122,10 @@ class Proposal(Document[ProposalMeta]):
         return changed | self.unfit.keys()
 
     @property
+    def unedited_parts(self) -> set[str]:
+        return self.fingerprints.keys() - self.edited_parts
+
+    @property
     def has_additions(self) -> bool:
         """Whether the person has added a section, a key or a comment."""
         title = TITLE.search(self.body)

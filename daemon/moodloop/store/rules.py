@@ -97,6 +97,10 @@ class Rule(Document[RuleMeta]):
     def rule(self) -> str:
         return tidy(self.body)
 
+    @property
+    def blocks(self) -> bool:
+        return self.meta.on_breach == "block" and self.meta.expect is not None
+
 
 @dataclass
 class Rules:

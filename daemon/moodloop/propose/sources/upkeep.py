@@ -63,16 +63,15 @@ def _binding(
     rule: Rule, expect: Expectation, verdict: RuleVerdict, missed: int, inputs: AnalysisInputs
 ) -> Iterator[Draft]:
     """A draft that makes the rule binding, if it keeps being broken. It did not reach `missed` sessions."""
-    if rule.meta.on_breach == "block" or verdict.name == "helping":
+    if rule.blocks or verdict.name == "helping":
         return
+    key = expect.key
     tallies = [
         tally
         for tally in inputs.matches.history.tallies
-        if expect.key in tally.keys
-        and tally.timestamp > rule.meta.approved
-        and rule.scope in (USER_SCOPE, tally.project)
+        if key in tally.keys and tally.timestamp > rule.meta.approved and rule.scope in (USER_SCOPE, tally.project)
     ]
-    breaches = [tally for tally in reversed(tallies) if expect.key in tally.broken]
+    breaches = [tally for tally in reversed(tallies) if key in tally.broken]
     broken_in = sessions_of(breaches)
     latest = [session in broken_in for session in dict.fromkeys(tally.session_id for tally in reversed(tallies))]
     if sum(latest[:_LATEST_SESSIONS]) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
