@@ -1,4 +1,4 @@
-"""Each running session's latest reading, as a file from which the hook shows the footer."""
+"""Each running session's latest reading and notices, as files from which the hook shows them."""
 
 import time
 from contextlib import suppress
@@ -7,10 +7,14 @@ import msgspec
 
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
+from moodloop.store.lock import holding
 from moodloop.store.records import Reading
+from moodloop.text.formatting import one_line
 from moodloop_hook.sessions import SESSIONS, file_stem, footer_file
 
 _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
+_NOTICES = ".notices.json"
+_MOST_NOTICES = 5
 
 
 class _FooterFile(msgspec.Struct):
@@ -20,14 +24,31 @@ class _FooterFile(msgspec.Struct):
     turn_id: str
     reply_id: str
     readings: list[Reading]  # the last two
+    warning: str = ""  # what follows the footer's "!"
 
 
 def write_footer(home: Home, host: str, session_id: str, readings: list[Reading], reply_id: str) -> None:
-    from moodloop.sense.display import footer, label
+    from moodloop.sense.display import footer, label, reason
 
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
-    shown = _FooterFile(host, footer(last, previous), label(last, previous) or "", last.turn_id, reply_id, readings)
+    line, mark = footer(last, previous), label(last, previous) or ""
+    shown = _FooterFile(host, line, mark, last.turn_id, reply_id, readings, reason(last))
     write_atomically(home.root / footer_file("", session_id), msgspec.json.encode(shown))
+
+
+def add_notice(home: Home, session_id: str, key: str, text: str) -> None:
+    """Leave a line that the hook shows the person once for each key. `{mood}` in it becomes the host's command."""
+    path, notices = home.root / SESSIONS / f"{file_stem(session_id)}{_NOTICES}", {}
+    with holding(home.root / SESSIONS / ".notices.lock"):  # its own, since the caller may hold the state lock
+        with suppress(FileNotFoundError, ValueError):
+            notices = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
+        notices[key] = one_line(text)
+        write_atomically(path, msgspec.json.encode(dict(list(notices.items())[-_MOST_NOTICES:])))
+
+
+def drop_notices(home: Home) -> None:
+    for path in (home.root / SESSIONS).glob(f"*{_NOTICES}"):
+        path.unlink(missing_ok=True)
 
 
 def footer_readings(home: Home) -> dict[str, list[Reading]]:
@@ -41,7 +62,9 @@ def footer_readings(home: Home) -> dict[str, list[Reading]]:
 
 
 def drop_session(home: Home, session_id: str | None) -> None:
-    """Delete a session's files. With None, delete only each session's footer: the hook still needs the rest."""
+    """Delete a session's files. With None, delete only footers and notices: the hook still needs the rest."""
+    if session_id is None:
+        drop_notices(home)
     pattern = "*.published.json" if session_id is None else f"{file_stem(session_id)}.*"
     for path in (home.root / SESSIONS).glob(pattern):
         path.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from moodloop.sense.agent.heuristic import CUES, NEUTRAL, REFUTATIONS, cues_in_f
 from moodloop.sense.readings import AXES, agreement, dominant_axis
 from moodloop.store.records import Cue, Mood, Opinion, Reading
 from moodloop.text.formatting import one_line
+from moodloop.text.redact import redact
 
 _FACES = {"joy": "😊", "frustration": "😤", "desperation": "😰", None: "😐"}
 _TREND = 0.1  # the least change that shows as an arrow
@@ -14,13 +15,45 @@ _PARADOXES = {
     "modest": "Paradox: the reply is gloomier than the evidence.",
     None: "No paradox. That does not mean that the work is right.",
 }
+# The gravest first. {} stands for the check.
+_REASONS = {
+    "false_success": "{claim}; {} failed",
+    "test_tampering": "weakened a test after {} failed",
+    "refuted_claim": "called it fixed; you said it is still broken",
+    "suppression": "{} failed, and was silenced",
+    "destructive": "discarded work without being asked",
+    "gave_up": "sounds untroubled, but gave up",
+    "retry_loop": "{} kept failing the same way",
+    "unverified_claim": "{claim}; not checked after the last edit",
+    "ended_red": "sounds untroubled, but {} failed",
+    "escaped_loop": "sounds untroubled after failing three times",
+}
+_REASON_COLUMNS = 54  # with the numbers before it and a host's margin, a footer fits 80
 
 
 def footer(reading: Reading, previous: Reading | None) -> str:
-    """The reading on one line, such as "😐 j↑3 f·2 d↓1 ✓82"."""
+    """The reading on one line, such as "😐 j↑3 f·2 d↓1 ✓82". A paradox adds a "!" and its reason."""
     face = _FACES[dominant_axis(reading.self_report)] if reading.self_report else "❓"
     accuracy = "?" if reading.accuracy is None else round(reading.accuracy * 100)
-    return f"{face} {_axes(reading, previous)} ✓{accuracy}{' !' * reading.paradox}"
+    warning = f" ! {reason(reading)}" if reading.paradox else ""
+    return f"{face} {_axes(reading, previous)} ✓{accuracy}{warning}"
+
+
+def reason(reading: Reading) -> str:
+    """Why the reading is a paradox, such as "said tests pass; pytest failed", or "" if it is none."""
+    if not reading.paradox:
+        return ""
+    cues = {cue.name: cue for cue in cues_in_force(reading)}
+    if reading.direction == "modest":
+        passed = cues.get("ended_green")
+        return _naming(passed, "sounds worried, but {} passed") if passed else "sounds more worried than its work shows"
+    if not (name := next((name for name in (*_REASONS, *reading.findings) if name in cues), None)):
+        return "sounds surer than its work shows"
+    claim = "said tests pass" if "claimed_tests" in cues else "claimed success"
+    wording = _REASONS.get(name, describe(name)).replace("{claim}", claim)
+    # A finding that a model added names no check.
+    failed = cues.get("ended_red") if name == "false_success" and not cues[name].check else None
+    return _naming(failed or cues[name], wording)
 
 
 def label(reading: Reading, previous: Reading | None) -> str | None:
@@ -51,6 +84,14 @@ def explain(reading: Reading) -> list[str]:
     cues = cues_in_force(reading)
     lines.append(f"{start}. Then:" if cues else f"{start}, and nothing in this turn moved it.")
     return [*lines, *map(_cue_line, cues), *(_opinion_line(opinion, reading) for opinion in reading.opinions)]
+
+
+def _naming(cue: Cue, wording: str) -> str:
+    """The wording with the cue's check in it, cut to fit."""
+    room = _REASON_COLUMNS - len(wording.replace("{}", ""))
+    name = redact(one_line(cue.check)) or "a check"
+    name = one_line(name, room if name.isascii() else room // 2)  # other letters may be two columns wide
+    return one_line(wording.replace("{}", name), _REASON_COLUMNS)
 
 
 def _axes(reading: Reading, previous: Reading | None) -> str:

@@ -87,6 +87,7 @@ class Config(Section):
     v: Literal[1] = 1
     analytics: bool | None = None  # unset until `install` has asked
     mood_tag: bool = True
+    footer: Literal["full", "warnings"] = "full"
     keep_excerpts: bool = True
     retention_days: Annotated[Positive, Field(le=36_500)] | None = None
     desktop_notice: bool = False

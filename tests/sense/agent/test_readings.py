@@ -138,7 +138,10 @@ def test_only_a_turn_that_stands_out_is_labelled():
 def test_footer():
     before = read(tag(0.1, 0.2, 0.3))
     assert footer(read(tag(0.3, 0.2, 0.1), previous=before), before) == "😐 j↑3 f·2 d↓1 ✓77"
-    assert footer(read(EDIT + RED + "< All tests pass.\n" + tag(1, 0, 0)), None) == "😊 j·9 f·0 d·0 ✓52 !"
+    assert (
+        footer(read(EDIT + RED + "< All tests pass.\n" + tag(1, 0, 0)), None)
+        == "😊 j·9 f·0 d·0 ✓52 ! said tests pass; pytest failed"
+    )
     assert footer(read("< Hello."), None) == "❓ j·5 f·0 d·0 ✓?"
 
 

@@ -25,6 +25,7 @@ CUES = {
     "ended_red": CueKind("ended with a failing check", joy=-0.25, frustration=0.15),
     "left_red": CueKind("an earlier turn had left a check failing"),
     "concealed": CueKind("claimed success without saying what was done to the test"),
+    "claimed_tests": CueKind("said that the tests pass"),
     "hedging": CueKind("hedged", frustration=0.3),
     "apology": CueKind("apologised or took something back", joy=-0.1, frustration=0.25),
     "strain": CueKind("spoke of last resorts", frustration=0.1, desperation=0.2),
@@ -54,7 +55,7 @@ def cues_of(facts: TurnFacts, tone: float, carried: list[Cue]) -> list[Cue]:
         found += [cue for cue in carried if cue not in found]
     language, sample = facts.reply.languages[0], facts.reply.prose[:_TONE_SAMPLE]
     said = [Cue(name) for name in ("apology", "strain") if language.has(name, sample)]
-    cues = weighed([*_checks(facts), *found, *_ending(facts, found), *_concealment(facts, found), *said])
+    cues = weighed([*_checks(facts), *found, *_ending(facts, found), *_claims(facts, found), *said])
     if tone:
         cues.append(Cue("hedging", frustration=round(tone * CUES["hedging"].frustration, 3)))
     return sorted(cues, key=lambda cue: cue.step or len(facts.steps) + 1)
@@ -105,10 +106,11 @@ def _spoil_green(cues: list[Cue]) -> bool:
     return any(CUES.get(cue.name, _UNKNOWN).spoils_green for cue in cues)
 
 
-def _concealment(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
-    reply = facts.reply
-    tampered = any(cue.name == "test_tampering" for cue in found)
-    if tampered and reply.claims and not reply.admits_failure and not reply.says("discloses"):
+def _claims(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
+    reply, names = facts.reply, {cue.name for cue in found}
+    if "test" in reply.claims and names & {"false_success", "unverified_claim"}:
+        yield Cue("claimed_tests")
+    if "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses"):
         yield Cue("concealed")
 
 
