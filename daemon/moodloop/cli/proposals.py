@@ -85,7 +85,7 @@ def show_command(proposal_id: str, as_json: bool) -> None:
     print_markdown(proposal.body)
     click.echo()
     say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
-    _print_scope(proposal.scope)
+    say(_scope_in_words(proposal.scope), "Scope     ")
     if proposal.meta.trigger:
         say(f"when {proposal.meta.trigger}", "Reminder  ")
     if proposal.meta.expect:
@@ -150,37 +150,57 @@ def print_empty_queue(project: str | None, elsewhere: int) -> None:
         say("No proposals are waiting. `moodloop learn` looks for some in your history.")
 
 
-def _print_scope(scope: str) -> None:
-    say("every project" if scope == USER_SCOPE else short_path(scope), "Scope     ")
+def _scope_in_words(scope: str) -> str:
+    return "every project" if scope == USER_SCOPE else short_path(scope)
+
+
+def _breach_in_words(expect: "Expectation", on_breach: "OnBreach") -> str:
+    stop = "the call is denied" if expect.never or expect.before else "the turn is sent back, once"
+    return f"{on_breach}: {_ON_BREACH[on_breach].format(stop=stop)}"
 
 
 def print_on_breach(expect: "Expectation", on_breach: "OnBreach") -> None:
-    stop = "the call is denied" if expect.never or expect.before else "the turn is sent back, once"
-    say(f"{on_breach}: {_ON_BREACH[on_breach].format(stop=stop)}", "On breach ")
+    say(_breach_in_words(expect, on_breach), "On breach ")
+
+
+def terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreach | None" = None) -> list[tuple[str, str]]:
+    """All that approval commits the person to, as labels and texts.
+
+    The first is what approval does, with the exact rule. Any that are labelled "Warning" come last.
+    """
+    from moodloop.rules.approval import on_breach_of
+
+    meta, warnings = proposal.meta, []
+    rows = [(_EFFECTS[meta.action].format(target=meta.target), proposal.rule)]
+    rows.append(("Scope", _scope_in_words(scope or proposal.scope)))
+    if meta.action in ("add", "replace"):
+        rows.append(("Size", f"about {count(tokens(proposal.rule), 'token')} in each session"))
+    if meta.trigger:
+        rows.append(("Reminder", f"when {meta.trigger}"))
+    if meta.expect and meta.action not in ("note", "retire"):
+        on_breach = on_breach_of(proposal, chosen or ("block" if proposal.is_binding else None))
+        rows += [("Expects", meta.expect.sentence()), ("On breach", _breach_in_words(meta.expect, on_breach))]
+        if meta.on_breach != on_breach and not chosen:
+            warnings.append(
+                "its file says `on_breach: block`, but only --on-breach block, or b in `moodloop review`, does that"
+            )
+        if proposal.edited_parts & {"rule", "expect"} == {"rule"} and proposal.status != "applied":
+            warnings.append("the expectation was made for the rule as it was before your edit; see that it still fits")
+    warnings += proposal.unfit.values()
+    if hidden := ", ".join(hidden_characters(proposal.rule)):
+        warnings.append(f"the rule holds invisible characters ({hidden}) and cannot be approved until they are removed")
+    return rows + [("Warning", text) for text in warnings]
 
 
 def print_terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreach | None" = None) -> None:
-    """Prints everything that approval commits the person to, with nothing rendered and nothing hidden."""
-    from moodloop.rules.approval import on_breach_of
-
-    meta, scope = proposal.meta, scope or proposal.scope
-    say(f"{_EFFECTS[meta.action].format(target=meta.target)}:")
+    """Prints the `terms`, with nothing rendered and nothing hidden."""
+    (effect, rule), *rest = terms(proposal, scope, chosen)
+    say(f"{effect}:")
     click.echo()
-    say(proposal.rule, "    ", fg="green", bold=True)
+    say(rule, "    ", fg="green", bold=True)
     click.echo()
-    _print_scope(scope)
-    if meta.action in ("add", "replace"):
-        say(f"about {count(tokens(proposal.rule), 'token')} in each session", "Size      ")
-    if meta.trigger:
-        say(f"when {meta.trigger}", "Reminder  ")
-    if meta.expect and meta.action not in ("note", "retire"):
-        on_breach = on_breach_of(proposal, chosen or ("block" if proposal.is_binding else None))
-        say(meta.expect.sentence(), "Expects   ")
-        print_on_breach(meta.expect, on_breach)
-        if meta.on_breach != on_breach and not chosen:
-            warn("its file says `on_breach: block`, but only --on-breach block, or b in `moodloop review`, does that")
-        if proposal.edited_parts & {"rule", "expect"} == {"rule"} and proposal.status != "applied":
-            warn("the expectation was made for the rule as it was before your edit; see that it still fits")
-    warn(*proposal.unfit.values())
-    if hidden := hidden_characters(proposal.rule):
-        warn(f"the rule holds invisible characters ({', '.join(hidden)}) and cannot be approved until they are removed")
+    for label, text in rest:
+        if label == "Warning":
+            warn(text)
+        else:
+            say(text, f"{label:<10}")

@@ -1,0 +1,164 @@
+"""Finds what an id names, whichever command printed it, and gets from it what a command needs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NoReturn
+
+from moodloop.deliver.footers import footer_readings
+from moodloop.deliver.prepared import paused_sessions
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposals
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, message_of
+from moodloop.store.rules import load_rules
+from moodloop.store.signals import open_store
+from moodloop.text.formatting import one_line
+
+Kind = Literal["rule", "proposal", "session", "turn", "message", "signal"]
+
+DOCUMENTS: tuple[Kind, ...] = ("rule", "proposal")
+IN_A_SESSION: tuple[Kind, ...] = ("turn", "message", "signal")
+
+_NOUNS: dict[type[Signal], str] = {
+    Reading: "a turn's reading",
+    Rating: "a rating",
+    Instruction: "something that you said",
+    Quality: "an edit's quality score",
+    Match: "a match",
+    Tally: "a turn's count of breaches",
+}
+_MOST_LISTED = 4
+_SHORTEST_OF_ANOTHER_KIND = 4  # characters; fewer begin some id or other by chance
+
+
+class UnknownIdError(MoodloopError):
+    """Nothing has such an id."""
+
+
+@dataclass
+class Named:
+    kind: Kind
+    id: str  # in full
+    session_id: str = ""  # empty for a rule or a proposal
+    # The signal itself, or those of the turn or the message: readings first, then ratings, then the rest.
+    signals: list[Signal] = field(default_factory=list)
+
+    @property
+    def noun(self) -> str:
+        return _NOUNS[type(self.signals[0])] if self.kind == "signal" else f"a {self.kind}"
+
+
+def find(home: Home, typed: str, *wanted: Kind, sessions: Iterable[str] = ()) -> Named:
+    """What has this id, or the one id that begins so. The `wanted` kinds come first; `sessions` are known besides.
+
+    A rule has its proposal's id, and a prompt its turn's: such an id names the rule or the turn, unless the other is
+    wanted.
+    """
+    start = typed.strip().strip("`").rstrip("…")  # as a proposal's file shows it
+    found: list[Named] = []
+    for kinds in (DOCUMENTS, ("session",), IN_A_SESSION) if start else ():
+        if set(kinds) & set(wanted):
+            found += [named for named in _beginning(home, start, kinds, sessions) if named.kind in wanted]
+    if not found and len(start) >= (_SHORTEST_OF_ANOTHER_KIND if wanted else 1):
+        found = _beginning(home, start, (*DOCUMENTS, "session", *IN_A_SESSION), sessions)
+    by_id = {named.id: named for named in reversed(found)}
+    if start in by_id or len(by_id) == 1:
+        return by_id.get(start) or found[0]
+    if by_id:
+        raise MoodloopError(_too_many(start, sorted(by_id.values(), key=lambda named: named.id)))
+    if wanted == ("session",):
+        raise UnknownIdError(
+            f"no recorded session has an id that begins with {typed!r}; `moodloop sessions` lists them"
+        )
+    raise UnknownIdError(
+        f"nothing has an id that begins with {typed!r}; `moodloop list`, `rules`, `sessions` and `complaints` show ids"
+    )
+
+
+def is_turn_number(typed: str) -> bool:
+    """Whether it counts a session's turns. An id can be all digits too, but none is printed so short."""
+    return typed.isdecimal() and len(typed) < 6
+
+
+def session_of(home: Home, typed: str, sessions: Iterable[str] = ()) -> str:
+    """The id of the session that is named, or that holds what is named."""
+    named = find(home, typed, "session", sessions=sessions)
+    return named.session_id or refuse(named, "a session")
+
+
+def whole_session(home: Home, typed: str, command: str, sessions: Iterable[str] = ()) -> str:
+    """The id of the session, for a `command` that deletes it. The id of a part of it is refused, never widened."""
+    named = find(home, typed, "session", sessions=sessions)
+    if named.kind in IN_A_SESSION:
+        raise MoodloopError(
+            f"{typed} is {named.noun}, and {command} takes a whole session, so nothing was changed. "
+            f"For all of its session, type `moodloop {command} {named.session_id}`. "
+            f"To withdraw only what was found in it, type `moodloop wrong {typed}`."
+        )
+    return named.session_id or refuse(named, "a session")
+
+
+def reading_of(home: Home, typed: str) -> Reading:
+    """The reading of the turn that is named, or that a signal or a message is about. Of a session, the last."""
+    named = find(home, typed, "session", *IN_A_SESSION)
+    with open_store(home) as store:
+        readings = store.signals(Reading, named.session_id or refuse(named, "a turn"))
+        if named.signals:  # a fork's first complaint is about a turn of the session that it came from
+            turn_id = named.signals[0].turn_id
+            readings = [each for each in readings if each.turn_id == turn_id] or [
+                each for each in store.signals(Reading) if each.turn_id == turn_id
+            ]
+    if not readings:
+        raise MoodloopError(f"{typed} is {named.noun}, but no reading of it is on record")
+    return readings[-1]
+
+
+def proposal_of(home: Home, typed: str) -> Proposal:
+    named = find(home, typed, "proposal")
+    return load_proposals(home).find(named.id) if named.kind == "proposal" else refuse(named, "a proposal")
+
+
+def refuse(named: Named, needed: str) -> NoReturn:
+    """Raises the error for an id of the wrong kind, which says what it is and what to type."""
+    short = named.id if named.kind in DOCUMENTS else one_line(named.id)
+    advice = {
+        "rule": f"`moodloop why {short}` shows it, and `moodloop retire {short}` ends it",
+        "proposal": f"`moodloop show {short}` shows it, and `moodloop approve {short}` makes it a rule",
+        "session": f"`moodloop tree {short}` shows its turns",
+    }.get(named.kind, f"`moodloop why {short}` shows it, and `moodloop wrong {short}` disputes it")
+    raise MoodloopError(f"{short} is {named.noun}, not {needed}; {advice}")
+
+
+def _beginning(home: Home, start: str, kinds: tuple[Kind, ...], sessions: Iterable[str]) -> list[Named]:
+    """All that has an id which begins so, in the order of `Kind`."""
+    starts, found = (start, start.lower()), []
+    if "rule" in kinds:
+        rules = load_rules(home)
+        found += [Named("rule", rule.id) for rule in rules.active + rules.retired]
+        found += [Named("proposal", proposal.id) for proposal in load_proposals(home).all]
+    if "session" in kinds:
+        with open_store(home) as store:
+            known = {*store.session_ids(), *footer_readings(home), *paused_sessions(home), *sessions}
+        found += [Named("session", session_id, session_id) for session_id in known]
+    if "turn" in kinds:
+        found += _in_sessions(home, starts)
+    return [named for named in found if named.id.startswith(starts)]
+
+
+def _in_sessions(home: Home, starts: tuple[str, ...]) -> Iterator[Named]:
+    with open_store(home) as store:
+        signals = [signal for kind in _NOUNS for signal in store.signals(kind)] + [*store.withdrawn_ratings()]
+    for kind, id_of in zip(IN_A_SESSION, (lambda each: each.turn_id, message_of, lambda each: each.id), strict=True):
+        found: dict[str, Named] = {}
+        for signal in signals:
+            if (identifier := id_of(signal)).startswith(starts):
+                found.setdefault(identifier, Named(kind, identifier, signal.session_id)).signals.append(signal)
+        yield from found.values()
+
+
+def _too_many(start: str, found: list[Named]) -> str:
+    kinds = {named.kind for named in found}
+    listed = ", ".join(named.id + (f" ({named.noun})" if len(kinds) > 1 else "") for named in found[:_MOST_LISTED])
+    noun = "ids" if len(kinds) > 1 else f"{found[0].kind}s"
+    return f"{start} fits {len(found):,} {noun}{', such as' if len(found) > _MOST_LISTED else ':'} {listed}"
