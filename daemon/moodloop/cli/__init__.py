@@ -27,7 +27,7 @@ COMMANDS = {
         "doctor": "status",
         "mood": "mood",
         "tree": "mood",
-        "forget": "mood",
+        "forget": "forget",
     },
     "Second opinions": {"feelings": "feelings", "quality": "quality", "score": "score"},
     "Set up": {"config": "status", "daemon": "daemon", "service": "daemon", "completion": "completion"},

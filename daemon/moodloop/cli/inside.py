@@ -1,0 +1,81 @@
+"""What a command needs to know of the host's session in which it was typed, if it was."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.cli.options import complete_session
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
+from moodloop_hook.hosts import MODULES, load_adapter
+from moodloop_hook.sessions import SESSIONS, file_stem
+
+if TYPE_CHECKING:
+    from moodloop.store.config import Config
+
+session_option = click.option(
+    "--session",
+    "prefix",
+    metavar="ID",
+    shell_complete=complete_session,
+    help="A session's id, or its start. Default: the latest.",
+)
+
+_ALSO_IN_A_HOST = re.compile(r"(?<=[` ])moodloop (?:(approve|reject|retire)(?= )|(rules|list)(?=`))")
+
+
+def is_in_host() -> bool:
+    return bool(os.environ.get(HOST_VARIABLE))
+
+
+def as_typed(subcommand: str) -> str:
+    """The way to give a mood command in the place where this one was given."""
+    host = os.environ.get(HOST_VARIABLE, "")
+    sign = load_adapter(host).SIGN if host in MODULES else "/"
+    return f"`{sign if host else 'moodloop '}mood {subcommand}`"
+
+
+@contextmanager
+def advice_as_typed() -> Iterator[None]:
+    """In a host, spells the commands that an error suggests as they are typed there."""
+
+    def respell(command: re.Match[str]) -> str:
+        return as_typed(command[1] or command[2].replace("list", "proposals")).strip("`")
+
+    try:
+        yield
+    except MoodloopError as error:
+        if not is_in_host():
+            raise
+        raise MoodloopError(_ALSO_IN_A_HOST.sub(respell, str(error))) from error
+
+
+def session_file(home: Home, suffix: str) -> Path:
+    """A file that goes when the host's session ends."""
+    return home.root / SESSIONS / f"{file_stem(os.environ.get(SESSION_VARIABLE, ''))}.{suffix}"
+
+
+def session_meant(home: Home, prefix: str | None) -> str:
+    """The id of the session that `prefix` names, or else of the one in which this was typed, or else the latest."""
+    from moodloop.deliver.mood import find_session
+
+    typed_in = os.environ.get(SESSION_VARIABLE)
+    return typed_in if typed_in and prefix is None else find_session(home, prefix)
+
+
+def caught_up(home: Home, prefix: str | None) -> "tuple[Config, str]":
+    """The settings and the session's id, after reading its transcript, which the worker may not have done yet."""
+    from moodloop.store.config import load_config
+
+    config = load_config(home)
+    if transcript := os.environ.get(TRANSCRIPT_VARIABLE):
+        from moodloop.service.nudges import refresh_session
+
+        refresh_session(home, config, Path(transcript), os.environ.get(SESSION_VARIABLE, ""))
+    return config, session_meant(home, prefix)
