@@ -8,58 +8,82 @@ HOST_VARIABLE = "MOODLOOP_HOST"
 MODEL_VARIABLE = "MOODLOOP_HOST_MODEL"
 SESSION_VARIABLE = "MOODLOOP_SESSION"
 TRANSCRIPT_VARIABLE = "MOODLOOP_TRANSCRIPT"
+TYPED_VARIABLE = "MOODLOOP_TYPED"  # "1" if the host has shown that a person typed the command, and else empty
 
 _SECONDS = {"mood": 60, "feelings": 570}  # inside the host's own limit, past which it would send the prompt on
-_LONGEST = 4000
 # What anyone may follow /mood with: these only show things, or turn recording off.
-_OPEN_TO_ALL = ("show", "why", "proposals", "off", "disable-analytics", "help", "--help", "-h")
+_OPEN_TO_ALL = ("show", "why", "rules", "proposals", "review", "off", "disable-analytics", "help", "--help", "-h")
+_HELP = (["--help"], ["-h"])
+# The subcommands that end in a person's own text, and how many words come between.
+_WORDS_BEFORE_TEXT = {"rule": 0, "rate": 1, "reject": 1}
 
 
 def command_in(prompt: str) -> list[str]:
-    """The words of a prompt such as "/mood why". Empty for any other."""
-    words = prompt[:_LONGEST].encode(errors="replace").decode().replace("\0", "").split()
-    if not words or words[0][1:] not in _SECONDS:
+    """The words of a prompt such as "/mood why", with any closing text whole, as the last. Empty for any other."""
+    if prompt.lstrip()[:1] not in ("/", "$"):
         return []
+    text = prompt.encode(errors="replace").decode().replace("\0", "").strip()
+    words = text.split()
+    if words[0][1:] not in _SECONDS:
+        return []
+    if words[0][1:] == "mood" and len(words) > 1 and words[1] in _WORDS_BEFORE_TEXT:
+        return text.split(maxsplit=2 + _WORDS_BEFORE_TEXT[words[1]])
     # "$mood is undefined in cart.php" is about a variable.
-    if words[0] == "$mood" and len(words) > 3 and words[1] != "rate":
-        return []
-    return words
+    return [] if words[0] == "$mood" and len(words) > 3 and not words[3].startswith("--") else words
+
+
+def is_open_to_all(words: list[str]) -> bool:
+    return words[0][1:] == "mood" and (len(words) == 1 or words[1] in _OPEN_TO_ALL)
 
 
 def is_allowed(words: list[str], sender: str) -> bool:
     if words[0][1:] == "feelings":
         return sender != SCHEDULE  # a script may run `moodloop feelings` too, but a schedule would spend over and over
-    return sender == PERSON or len(words) == 1 or words[1] in _OPEN_TO_ALL
+    return sender == PERSON or is_open_to_all(words) or words[1] == "rule"  # which then only proposes
 
 
-def refusal(words: list[str], sender: str) -> str:
+def objection(words: list[str], sender: str) -> str:
+    """What is said of a command that is not a person's: why it is refused, or why it counts for less."""
     command = " ".join([words[0][1:], *words[1:2]])
     source = "a scheduled or queued message" if sender == SCHEDULE else "a session that a program is running"
+    if is_allowed(words, sender):
+        return f"This `{words[0][0]}{command}` came from {source}."
     return (
         f"Nothing was done: only a person may give `{words[0][0]}{command}`, and this came from {source}. "
         f"Type it into an interactive session yourself, or use `moodloop {command}` in a terminal."
     )
 
 
-def answer_command(event: HookEvent, words: list[str]) -> str:
+def answer_command(event: HookEvent, words: list[str], *, is_proven: bool = False) -> str:
     """The command's output. It is never empty and this never raises, or the command would go to the model."""
+    try:
+        streams = _run(event, _arguments(words), is_proven)
+    except (HookError, OSError, ValueError) as error:
+        note_error(event.host, error)
+        return f"moodloop {words[0][1:]} failed: {error}. Run `moodloop doctor`."
+    return "\n".join(stream.decode(errors="replace").strip() for stream in streams).strip() or "Nothing to show."
+
+
+def _arguments(words: list[str]) -> list[str]:
+    match [words[0][1:], *words[1:]]:
+        case ["mood", "help"]:
+            return ["mood", "--help"]
+        case ["mood", "review", *rest]:
+            return ["mood", "proposals", *rest]
+        case ["mood", name, *rest] if name in _WORDS_BEFORE_TEXT and rest not in _HELP:
+            return ["mood", name, "--", *rest]  # the text may hold words such as "--force"
+    return [words[0][1:], *words[1:]]
+
+
+def _run(event: HookEvent, arguments: list[str], is_proven: bool) -> tuple[bytes, bytes]:
     from moodloop_hook.processes import library_command, run
 
-    words = [words[0][1:], *words[1:]]
-    if words == ["mood", "help"]:
-        words = ["mood", "--help"]
-    elif words[:2] == ["mood", "rate"]:
-        words = ["mood", "rate", "--", *words[2:]]  # the reason may hold words such as "--force"
     where = {
         HOST_VARIABLE: event.host,
         MODEL_VARIABLE: event.field("model"),
         SESSION_VARIABLE: event.session_id,
         TRANSCRIPT_VARIABLE: event.transcript,
+        TYPED_VARIABLE: "1" if is_proven else "",  # always set, so that one which the client inherited cannot count
     }
-    try:
-        command = library_command("moodloop", *words)
-        streams = run(command, _SECONDS[words[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)
-    except (HookError, OSError, ValueError) as error:
-        note_error(event.host, error)
-        return f"moodloop {words[0]} failed: {error}. Run `moodloop doctor`."
-    return "\n".join(stream.decode(errors="replace").strip() for stream in streams).strip() or "Nothing to show."
+    command = library_command("moodloop", *arguments)
+    return run(command, _SECONDS[arguments[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)

@@ -71,7 +71,7 @@ class Responder:
         # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
-            self._run_command(["/mood", "off"])
+            self._run_command(["/mood", "off"], is_proven=False)
         answer = HookAnswer(footer=self._footer())
         with self._memory() as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
@@ -120,12 +120,18 @@ class Responder:
         return answer
 
     def on_command(self) -> HookAnswer:
-        from moodloop_hook.commands import is_allowed, refusal
+        from moodloop_hook.commands import is_allowed, is_open_to_all, objection
 
         words, sender = self._command_words(), self._sender()
         if not words or sender == UNPROVEN:
             return HookAnswer()
-        reply = self._run_command(words) if is_allowed(words, sender) else refusal(words, sender)
+        is_proven = self.event.name == self.adapter.TYPED_EVENT and self._can_decide_here(sender)
+        if not is_allowed(words, sender):
+            reply = objection(words, sender)
+        else:
+            reply = self._run_command(words, is_proven=is_proven)
+            if sender == SCHEDULE and not is_open_to_all(words):
+                reply = f"{objection(words, sender)}\n{reply}"
         with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
         return HookAnswer(reply=reply, footer=self._footer())
@@ -213,16 +219,19 @@ class Responder:
         is_under_agent = any(os.environ.get(name) for name in SHELL_VARIABLES if name != self.adapter.OWN_VARIABLE)
         return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent else sender
 
+    def _can_decide_here(self, sender: str) -> bool:
+        return sender == PERSON and self.adapter.shows_typing(self.event)
+
     def _command_words(self) -> list[str]:
         from moodloop_hook.commands import command_in
 
         words = command_in(self.event.text)
         return words if words and self.adapter.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
 
-    def _run_command(self, words: list[str]) -> str:
+    def _run_command(self, words: list[str], *, is_proven: bool) -> str:
         from moodloop_hook.commands import answer_command
 
-        reply = answer_command(self.event, words)
+        reply = answer_command(self.event, words, is_proven=is_proven)
         was_paused, self.paused = self.paused, self.event.session_id in read_prepared(self.home)["paused"]
         if was_paused and not self.paused:
             self._take_pause_flag()

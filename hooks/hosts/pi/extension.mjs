@@ -17,7 +17,7 @@ const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
 const FOLLOW_UP = { deliverAs: "followUp", triggerTurn: true };
 const COMMANDS = {
-  mood: "Mood reading: why, show, rate, undo, on, off, proposals, allow, clear",
+  mood: "rule TEXT, proposals, why, wrong, rate N, help",
   feelings: "Review the work in progress through several lenses",
 };
 

@@ -25,6 +25,7 @@ MODULES = {
 SHELL_VARIABLES = (
     *("CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "PI_CODING_AGENT", "GEMINI_CLI", "COPILOT_CLI"),
     *("COPILOT_AGENT_SESSION_ID", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE", "CLINE_ACTIVE", "GOOSE_TERMINAL"),
+    "PI_SESSION_ID",  # unlike PI_CODING_AGENT, not set for Pi's extensions, so it shows a Pi that another has started
 )
 
 
@@ -39,6 +40,7 @@ class Adapter:
     REMINDS_BEFORE_CALL = False  # whether context in the answer to a "call" event reaches the model
     OMITS_LONG_RESULTS = False  # whether a command that keeps running may get no "tool" event
     SIGN = "/"  # what a command begins with
+    TYPED_EVENT = ""  # the event that comes for a command only if it was typed, in a session that `shows_typing`
     HIDES_TAG = False  # whether the mood tag is kept off the screen; if not, it is spelt so that Markdown hides it
     CONTEXT_FROM = "start"  # or "prompt": the first event whose context is sure to reach the model
     KEEPS_CONTEXT = True  # whether context stays in the conversation, so that it is sent only once
@@ -53,6 +55,10 @@ class Adapter:
     def sender(self, event: HookEvent) -> str:
         """Who sent the prompt, or at the start who runs the session: PERSON, SCRIPT and so on, from `events`."""
         raise NotImplementedError
+
+    def shows_typing(self, event: HookEvent) -> bool:
+        """Whether this session can prove that a person typed a command. Only then can one decide on a rule in it."""
+        return False
 
     def is_typed(self, event: HookEvent) -> bool:
         """Whether a person or their script wrote the prompt just now. Only such words can lift a rule."""

@@ -17,6 +17,7 @@ RELAYED = (
 )
 SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 
+_FOR_PEOPLE = "disable-model-invocation: true"  # in a command's file: neither the model nor a schedule can expand it
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _TOOLS = "|".join(_SHELLS + _EDITORS)
@@ -50,20 +51,21 @@ class ClaudeCodeAdapter(Adapter):
     )
     BLOCKING_EVENT = ("PreToolUse", _TOOLS)
     REMINDS_BEFORE_CALL = True
+    TYPED_EVENT = "UserPromptExpansion"
     HIDES_TAG = True
     READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
     OWN_VARIABLE = "CLAUDE_CODE_CHILD_SESSION"
     RECORDS_MARKERS = False
 
     def sender(self, event: HookEvent) -> str:
-        from moodloop_hook.commands import command_in, is_allowed
+        from moodloop_hook.commands import command_in, is_open_to_all
 
         entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
         # The editor extension and the desktop app are attended. A `claude -p` in their agent's shell is not.
         attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED", "0" if entrypoint == "sdk-cli" else "1") != "0"
         # A command that the model has scheduled looks like a typed one. Only a typed one goes on to
         # UserPromptExpansion, and only a scheduled one leaves a record, which has to do where that event is not wired.
-        if event.kind == "prompt" and (words := command_in(event.text)) and not is_allowed(words, SCHEDULE):
+        if event.kind == "prompt" and (words := command_in(event.text)) and not is_open_to_all(words):
             from_client = entrypoint is not None  # a script that speaks as the host sends no second event
             will_expand = from_client and attended and _is_expansion_wired(words[0][1:])
             if _is_scheduled(event.transcript, words, _USUAL_LAG_SECONDS if from_client and not will_expand else 0):
@@ -71,6 +73,12 @@ class ClaudeCodeAdapter(Adapter):
             if will_expand:
                 return UNPROVEN
         return PERSON if attended else PROGRAM
+
+    def shows_typing(self, event: HookEvent) -> bool:
+        # The editor extension and the desktop app send JSON to the client's input, as any program could.
+        session = (os.environ.get("CLAUDE_CODE_ENTRYPOINT"), os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"))
+        texts = filter(None, map(read_text, _command_files("mood", event.cwd)))
+        return session == ("cli", "1") and _is_expansion_wired("mood") and all(_FOR_PEOPLE in text for text in texts)
 
     def is_typed(self, event: HookEvent) -> bool:
         text = event.text.strip()
@@ -82,9 +90,7 @@ class ClaudeCodeAdapter(Adapter):
 
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:
         """False if the person or the project has a command or a skill of that name."""
-        folders = (_config_folder(), os.path.join(cwd, ".claude"))
-        names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
-        return sign == "/" and not any(_is_foreign(f"{folder}/{name}") for folder in folders for name in names)
+        return sign == "/" and not any(map(_is_foreign, _command_files(command, cwd)))
 
     def read_call(self, event: HookEvent) -> ToolCall:
         tool = event.field("tool_name")
@@ -202,10 +208,10 @@ def _cell_source(notebook: str, name: str, unknown: str) -> str:
 
 
 def _is_scheduled(transcript: str, words: list[str], patience: float) -> bool:
-    """Whether a task with this command has fired more often than it has been refused."""
-    from moodloop_hook.commands import command_in, refusal
+    """Whether a task with this command has fired more often than it has been objected to."""
+    from moodloop_hook.commands import command_in, objection
 
-    started, refused = time.monotonic(), refusal(words, SCHEDULE)
+    started, refused = time.monotonic(), objection(words, SCHEDULE)
     while True:
         unanswered = 0
         for record in records_with(transcript, words[0].encode()):
@@ -230,7 +236,12 @@ def _is_expansion_wired(command: str) -> bool:
     """Whether a typed command leads to a UserPromptExpansion event. The first release did not subscribe to it."""
     hooks = read_object(f"{_config_folder()}/settings.json").get("hooks")
     subscribed = isinstance(hooks, dict) and "moodloop_hook" in dumps(hooks.get("UserPromptExpansion"))
-    return subscribed and "disable-model-invocation: true" in read_text(f"{_config_folder()}/commands/{command}.md")
+    return subscribed and _FOR_PEOPLE in read_text(f"{_config_folder()}/commands/{command}.md")
+
+
+def _command_files(command: str, cwd: str) -> list[str]:
+    names = (f"commands/{command}.md", f"skills/{command}/SKILL.md")
+    return [f"{folder}/{name}" for folder in (_config_folder(), os.path.join(cwd, ".claude")) for name in names]
 
 
 def _is_too_old_for_agents_md() -> bool:

@@ -22,6 +22,7 @@ class PiAdapter(Adapter):
         ("agent_end", "stop", None),
         ("session_shutdown", "end", None),
     )
+    TYPED_EVENT = "command"
     HIDES_TAG = True
     CONTEXT_FROM = "prompt"
     KEEPS_CONTEXT = False  # it goes into the system prompt, which is built anew for each prompt
@@ -31,6 +32,9 @@ class PiAdapter(Adapter):
     def sender(self, event: HookEvent) -> str:
         mode = event.field("mode")
         return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
+
+    def shows_typing(self, event: HookEvent) -> bool:
+        return event.field("mode") == "tui"
 
     def reading_wait(self, event: HookEvent) -> float:
         return 0.0 if event.name == "before_end" else self.READING_WAIT_SECONDS  # Pi does wait for that one
