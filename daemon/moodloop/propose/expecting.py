@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from moodloop.propose.expectation_text import refresh_expectation
 from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.trial import looseness_of
 from moodloop.sense.instructions.plain_forms import plain_expectation
+from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.expectations import Expectation
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import Proposal
@@ -23,7 +25,13 @@ def expectation_for(
     for expectation in filter(None, _candidates(inputs, pattern, rule, scope)):
         if not holds_secret(expectation.sentence(str)) and not trials.run(expectation, scope, evidence).problem:
             return expectation
-    return None
+    return expectation_as_asked(rule) if PatternKind.of(pattern) == PatternKind.REQUESTED else None
+
+
+def expectation_as_asked(rule: str) -> Expectation | None:
+    """The plain form of a rule that the person asked for. It needs no history, which a new project lacks."""
+    plain = plain_expectation(rule)
+    return plain if plain and not (why_unusable(plain) or looseness_of(plain)) else None
 
 
 def may_gain_expectation(rule: Rule, inputs: AnalysisInputs) -> bool:

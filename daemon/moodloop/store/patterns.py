@@ -8,6 +8,7 @@ class PatternKind(Enum):
 
     CATALOGUE = "catalogue"  # named after its entry
     STANDING_ORDER = "house"  # named by a digest of the order's words
+    REQUESTED = "asked"  # the person asked for it to be a rule; named by a digest of its text
     MODEL = "model"  # a model worded it
     ANALYST = "analyst"  # a model worded it, in a release that stored no patterns
     QUALITY = "quality"  # named after a check

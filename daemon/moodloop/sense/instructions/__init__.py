@@ -16,10 +16,10 @@ from moodloop.text.redact import redact
 # A longer message describes a task, and most of its dos and don'ts end with that task.
 _BRIEF = 600
 # Longer still, it is a document: a pasted plan, or a prompt that some tool wrote.
-_DOCUMENT = 1500
+DOCUMENT = 1500
 _COLON = re.compile(r":(?:\s|$)|：")
 _CODE_OR_COLON = re.compile(rf"`[^`]*`|({_COLON.pattern})")
-_GREETING = re.compile(r"\S+(?: \S+){0,2},")
+GREETING = re.compile(r"\S+(?: \S+){0,2},")
 
 
 def instructions_of(turn: Turn, earlier: Sequence[Turn], project: str, catalogue: Catalogue) -> list[Signal]:
@@ -56,7 +56,7 @@ def _hint(text: str, order: Sentence) -> str:
 
 def sentences_to_keep(text: str, catalogue: Catalogue, question: str = "") -> list[Sentence]:
     """The sentences to keep of a message: as many as fit an excerpt, in the order they were written."""
-    if len(words := own_words(text)) > _DOCUMENT:
+    if len(words := own_words(text)) > DOCUMENT:
         return []
     redacted = redact(text, question)  # whole, since what marks a secret may be in a line that is left out
     kept, room = [], EXCERPT_LIMIT + 1
@@ -72,7 +72,7 @@ def sentences_to_keep(text: str, catalogue: Catalogue, question: str = "") -> li
 
 def may_hold_a_paste(text: str) -> bool:
     """Whether some of its prose follows words that could introduce somebody else's."""
-    words = own_words(text)[:_DOCUMENT]
+    words = own_words(text)[:DOCUMENT]
     return len(list(_before_any_paste(words))) < len(split_sentences(words))
 
 
@@ -82,6 +82,11 @@ def without_paste(complaint: str) -> list[str]:
     own = len(list(_before_any_paste(complaint))) if _COLON.search(complaint) else len(sentences)
     lead_in = [_COLON.split(text)[0] for text in sentences[own : own + 1]]
     return [*sentences[:own], *lead_in, *(text for text in sentences[own:] if Sentence(text).has("blame", "omissions"))]
+
+
+def colon_in(sentence: Sentence) -> re.Match[str] | None:
+    """The first colon that may introduce something. That of "I told you:" does not."""
+    return next((found for found in _CODE_OR_COLON.finditer(sentence.text, sentence.opening) if found[1]), None)
 
 
 def _is_in_catalogue(sentence: Sentence, catalogue: Catalogue) -> bool:
@@ -94,12 +99,11 @@ def _before_any_paste(words: str) -> Iterator[Sentence]:
     for line in words.split("\n"):
         sentences = [Sentence(one_line(text)) for text in split_sentences(line)]
         for sentence in sentences:
-            start = sentence.opening  # "I told you:" introduces nothing
-            colon = next((found for found in _CODE_OR_COLON.finditer(sentence.text, start) if found[1]), None)
+            colon = colon_in(sentence)
             if colon and not is_order(Sentence(sentence.text[: colon.start()], sentence.language)):
                 return
             yield sentence
             if colon:
                 return
-        if _GREETING.fullmatch(line) or any(each.has("pointers") and not is_order(each) for each in sentences):
+        if GREETING.fullmatch(line) or any(each.has("pointers") and not is_order(each) for each in sentences):
             return

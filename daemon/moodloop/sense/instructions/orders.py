@@ -34,6 +34,12 @@ def is_order(sentence: Sentence) -> bool:
     point = point_of(sentence)
     if not (point.has("orders") or sentence.has("orders")) or point.has("idioms") or sentence.has("passing"):
         return False
+    return stands_alone(sentence)
+
+
+def stands_alone(sentence: Sentence) -> bool:
+    """Whether it is short, whole and no question, and says something without the words around it."""
+    point = point_of(sentence)
     if len(point.text) > _LONGEST or _NOT_OWN_WORDS.search(sentence.text):
         return False
     return bool(set(terms_of(point)) - {NOT}) and not _dangles(point)

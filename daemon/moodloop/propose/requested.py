@@ -1,0 +1,99 @@
+"""Files a rule that has been asked for at once, without waiting for an analysis."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from moodloop.capture.catch_up import CatchUpMode, catch_up
+from moodloop.capture.replay import is_hidden
+from moodloop.errors import MoodloopError
+from moodloop.hosts.transcripts import read_turns, transcripts_in
+from moodloop.propose.drafts import Draft
+from moodloop.propose.expecting import expectation_as_asked
+from moodloop.propose.proposal_text import add_proposal
+from moodloop.propose.sources.requests import requested_draft
+from moodloop.read.turns import Turn
+from moodloop.sense.instructions.requests import correction_in, request_signals, requested_in, worded
+from moodloop.store.config import Config
+from moodloop.store.cursors import load_cursors
+from moodloop.store.documents import tidy, with_fields
+from moodloop.store.lock import state_lock
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposals
+from moodloop.store.records import signal_id
+from moodloop.store.rules import load_rules
+from moodloop.store.signals import Store
+from moodloop.store.tombstones import load_tombstones
+from moodloop.text.redact import holds_secret
+from moodloop_hook.commands import TRANSCRIPT_VARIABLE
+from moodloop_hook.project import USER_SCOPE
+
+_SCORE = 2.0  # about that of a request which an analysis has ranked
+
+
+def propose_rule(store: Store, config: Config, text: str, scope: str, session_id: str) -> Proposal:
+    """The pending proposal with exactly this text, filed now unless it is there. Do not hold the state lock.
+
+    Raises MoodloopError if the text cannot be a rule, is one already, or has been rejected.
+    """
+    with state_lock(store.home):
+        return _file(store, requested_draft(tidy(text).strip(), scope, []), session_id)
+
+
+def propose_last_correction(store: Store, config: Config, session_id: str) -> Proposal:
+    """The pending proposal for what the person last corrected in a session, read from its transcript.
+
+    Raises MoodloopError if there is none. Do not hold the state lock.
+    """
+    if transcript := os.environ.get(TRANSCRIPT_VARIABLE):  # no worker may have seen it yet
+        catch_up(store.home, config, transcripts_in(os.path.realpath(transcript), session_id), CatchUpMode.LIVE)
+    for turn, project in _latest_turns(store, config, session_id):
+        for message in reversed(turn.messages):
+            if sentences := requested_in(message.text) or correction_in(message.text):
+                signals = request_signals(turn, message, project, sentences) if config.keep_excerpts else []
+                with state_lock(store.home):
+                    proposal = _file(store, requested_draft(worded(sentences), project, signals[:1]), session_id)
+                    store.add(signals)
+                return proposal
+    raise MoodloopError("no correction in this session can be worded as a rule. Give the rule's text after `rule`.")
+
+
+def _latest_turns(store: Store, config: Config, session_id: str) -> Iterator[tuple[Turn, str]]:
+    """The turns that may be recorded, newest first, each with its project."""
+    tombstones = load_tombstones(store, config)
+    for cursor in load_cursors(store).values():
+        if cursor.session_id == session_id:
+            with suppress(OSError):  # hosts delete old transcripts at any time
+                turns = list(read_turns(Path(cursor.path), cursor.host, part=cursor.part))
+                yield from ((turn, cursor.project) for turn in reversed(turns) if not is_hidden(turn, tombstones))
+
+
+def _file(store: Store, draft: Draft, session_id: str) -> Proposal:
+    if not draft.rule:
+        raise MoodloopError("the rule is empty")
+    if holds_secret(draft.rule):
+        raise MoodloopError("this seems to hold a secret, so it was not filed. Word the rule without it.")
+    scopes = (draft.scope, USER_SCOPE)
+    for rule in load_rules(store.home, store.projects).active:
+        if rule.rule == draft.rule and rule.scope in scopes:
+            raise MoodloopError(f"rule {rule.id} says exactly this already")
+    queue = load_proposals(store.home, projects=store.projects)
+    same = [p for p in queue.all if (p.rule, p.meta.action) == (draft.rule, "add") and p.scope in scopes]
+    for proposal in sorted(same, key=lambda proposal: proposal.status != "pending"):
+        if proposal.status == "rejected":
+            raise MoodloopError(f"this was rejected as proposal {proposal.id}. Approve that if you want it after all.")
+        if proposal.status == "deferred":
+            return queue.move(proposal, "pending", until=None, decided=None)
+        if proposal.status == "pending":
+            return proposal
+    identifier = signal_id(draft.pattern, store.projects.first_name(draft.scope))[:8]
+    while identifier in queue.by_id or any(path.name.startswith(identifier) for path in queue.broken):
+        identifier = signal_id(identifier)[:8]  # its words have been edited since, or its rule was retired
+    draft = replace(draft, expect=expectation_as_asked(draft.rule))
+    proposal = add_proposal(queue, identifier, draft, _SCORE, "", datetime.now(UTC))
+    if not session_id:
+        return proposal
+    return queue.save(proposal, with_fields(proposal.text, {"sessions": [session_id]}), ())  # `forget` goes by this
