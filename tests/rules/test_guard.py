@@ -34,6 +34,9 @@ GUARDED = {
     "mood undo": "",
     "mood on": "",
     "mood allow": "",
+    "mood approve": "{id} --yes",
+    "mood reject": "{id}",
+    "mood retire": "{id}",
     "mood enable-analytics": "",
     "daemon": "",
     "service install": "",
@@ -44,6 +47,7 @@ HARMLESS = {
     *ONLY_LOOK.split(),
     *("mood", "mood show", "mood why", "mood proposals", "projects", "score messages", "score turns", "service status"),
     *("mood off", "mood disable-analytics"),  # less is recorded, and nothing is deleted
+    *("mood rules", "mood rule"),  # which, from an agent, only proposes
     "export",  # writes only what a person approved
     "learn",  # guarded in the forms that are tested below
 }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodloop.cli.hosts import say_when_block_holds, say_when_rules_arrive
+from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.cli.options import (
     day_option,
     home_for_a_person,
@@ -26,6 +27,7 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import scope_name
 
 if TYPE_CHECKING:
+    from moodloop.store.expectations import OnBreach
     from moodloop.store.proposal_file import Proposal
 
 DEFER_DAYS = 14
@@ -64,10 +66,18 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, on_breach:
     Example:
       moodloop approve 3f2a --scope user
     """
-    from moodloop.rules.approval import approve, check_choice, find_proposal, is_in_force
+    home = home_for_a_person()
+    if proposal := proposal_to_approve(home, proposal_id, on_breach):
+        show_and_approve(
+            home, proposal, on_breach, yes, resolve_scope(scope, proposal.scope) if scope else None, reason
+        )
+
+
+def proposal_to_approve(home: Home, proposal_id: str, on_breach: "OnBreach | None") -> "Proposal | None":
+    """The proposal, or None if the id is that of a rule in force, which has then been given `on_breach`."""
+    from moodloop.rules.approval import find_proposal, is_in_force
     from moodloop.store.rules import load_rules
 
-    home = home_for_a_person()
     rules = load_rules(home)
     try:
         proposal = with_current_backtest(home, find_proposal(home, proposal_id))
@@ -75,22 +85,34 @@ def approve_command(proposal_id: str, scope: str | None, reason: str, on_breach:
         if not (on_breach and proposal_id and any(rule.id.startswith(proposal_id.lower()) for rule in rules.active)):
             raise
         set_checking(home, rules.find(proposal_id), on_breach=on_breach)  # a rule of the person's own has no proposal
-        return
-    chosen = resolve_scope(scope, proposal.scope) if scope else None
-    if is_in_force(home, proposal):
-        if on_breach:
-            set_checking(home, rules.find(proposal.rule_id), on_breach=on_breach)
-        else:
-            say(f"{proposal.id} is already approved. `moodloop edit {proposal.rule_id}` changes its wording or scope.")
-        return
+        return None
+    if not is_in_force(home, proposal):
+        return proposal
+    if on_breach:
+        set_checking(home, rules.find(proposal.rule_id), on_breach=on_breach)
+    else:
+        say(f"{proposal.id} is already approved. `moodloop edit {proposal.rule_id}` changes its wording or scope.")
+    return None
+
+
+def show_and_approve(
+    home: Home,
+    proposal: "Proposal",
+    on_breach: "OnBreach | None",
+    yes: bool,
+    scope: str | None = None,
+    reason: str = "",
+) -> None:
+    from moodloop.rules.approval import approve, check_choice
+
     if proposal.is_binding and not yes and sys.stdin.isatty():  # the question below is then the choice
         on_breach = on_breach or "block"
     check_choice(proposal, on_breach)
-    print_terms(proposal, chosen, on_breach)
+    print_terms(proposal, scope, on_breach)
     click.echo()
     if not yes:
         confirm("Make it binding?" if on_breach == "block" else "Approve?")
-    approved = approve(home, proposal, chosen, reason, on_breach=on_breach)
+    approved = approve(home, proposal, scope, reason, on_breach=on_breach)
     say_outcome(home, approved)
     if approved.meta.action not in ("note", "retire"):
         say_when_rules_arrive()
@@ -103,8 +125,10 @@ def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
     say(outcome_of(proposal), **style)
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
     if rule and rule.blocks:
-        undo = f"`moodloop rules set {rule.id} --on-breach remind`"
-        say(f"Rule {rule.id} is binding. `/mood allow` lifts it for a session, and {undo} for good.", **style)
+        lift, undo = "`/mood allow`", f"`moodloop rules set {rule.id} --on-breach remind`"
+        if is_in_host():
+            lift, undo = as_typed("allow"), as_typed(f"approve {rule.id} --on-breach remind")
+        say(f"Rule {rule.id} is binding. {lift} lifts it for a session, and {undo} for good.", **style)
         say_when_block_holds(home, rule)
 
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.options import complete_session
+from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.errors import MoodloopError
+from moodloop.rules.guard import may_decide
 from moodloop.store.home import Home
 from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 from moodloop_hook.hosts import MODULES, load_adapter
@@ -32,6 +33,17 @@ _ALSO_IN_A_HOST = re.compile(r"(?<=[` ])moodloop (?:(approve|reject|retire)(?= )
 
 def is_in_host() -> bool:
     return bool(os.environ.get(HOST_VARIABLE))
+
+
+def home_for_a_decision(argument: str) -> Home:
+    """The state folder. Raises MoodloopError unless a person is known to have given the command."""
+    if is_in_host() and not may_decide():
+        command = f"{click.get_current_context().info_name} {argument}"
+        raise MoodloopError(
+            "nothing was changed: only a person decides, and nothing shows that a person typed this. "
+            f"Type {as_typed(command)} into an interactive session, or run `moodloop {command}` in a terminal."
+        )
+    return home_for_a_person()
 
 
 def as_typed(subcommand: str) -> str:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from moodloop.cli import mood_proposals, mood_rules
 from moodloop.cli.forget import clear_command
 from moodloop.cli.inside import as_typed, caught_up, session_meant, session_option
 from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.cli.output import say
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
-from moodloop.text.formatting import one_line
 from moodloop_hook.commands import SESSION_VARIABLE
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class _OutOfTen(click.IntRange):
 @click.group(invoke_without_command=True)
 @click.pass_context
 def mood_command(context: click.Context) -> None:
-    """See a turn's reading, rate it, pause recording, or lift a block.
+    """Make a rule, decide, see a reading, rate it, or pause recording.
 
     Each command also works inside your agent, as /mood (in Codex, $mood), with no model call.
 
@@ -187,23 +187,16 @@ def disable_analytics_command() -> None:
     say(f"Analytics are off everywhere. The footer and your rules remain. {as_typed('clear')} deletes the history.")
 
 
-mood_command.add_command(clear_command)
-
-
-@mood_command.command()
-def proposals_command() -> None:
-    """List the proposals that are waiting.
-
-    \b
-    Example:
-      moodloop mood proposals
-    """
-    from moodloop.store.proposals import load_proposals
-
-    pending = load_proposals(Home.from_environment(), "pending").all
-    for proposal in pending:
-        say(one_line(proposal.title), f"{proposal.id}  ")
-    say("To decide, run `moodloop review` in a terminal." if pending else "No proposal is waiting.")
+for _command in (
+    mood_rules.rule_command,
+    mood_rules.rules_command,
+    mood_rules.retire_command,
+    mood_proposals.proposals_command,
+    mood_proposals.approve_command,
+    mood_proposals.reject_command,
+    clear_command,
+):
+    mood_command.add_command(_command)
 
 
 @click.command()

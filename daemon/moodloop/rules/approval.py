@@ -24,6 +24,7 @@ from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT, MAKES_A_RULE, RULE_HEADING, Proposal, Status
 from moodloop.store.proposals import ProposalQueue, load_proposals
+from moodloop.store.records import signal_id
 from moodloop.store.rules import Rule, RuleMeta, is_reachable, load_rules
 from moodloop.text.formatting import visible
 from moodloop.text.quotations import CUT
@@ -44,7 +45,7 @@ def approve(
     with _current(home, seen) as (queue, proposal):
         if is_in_force(home, proposal):
             return proposal
-        if _terms(proposal) != _terms(seen):
+        if digest_of_terms(proposal) != digest_of_terms(seen):
             raise MoodloopError(f"{proposal.path} changed while you were reading it; look at it again")
         meta, now, scope, reason = proposal.meta, now or datetime.now(UTC), scope or proposal.scope, visible(reason)
         check_choice(proposal, on_breach)
@@ -78,6 +79,13 @@ def approve(
             move_to_retired(home, target, reason or f"proposal {meta.id}")
         fields = {"decided": now, "reason": reason or None, "scope": scope, "until": None}
         return _with_wording(home, queue.move(proposal, "applied", **fields))
+
+
+def digest_of_terms(proposal: Proposal) -> str:
+    """A short text that changes whenever something does that approval commits the person to."""
+    meta = proposal.meta
+    terms = proposal.rule, proposal.scope, meta.trigger, meta.expect, meta.on_breach, meta.action, meta.target
+    return signal_id(ascii(terms))
 
 
 def on_breach_of(proposal: Proposal, chosen: OnBreach | None) -> OnBreach:
@@ -186,11 +194,6 @@ def _set_aside(home: Home, seen: Proposal, status: Status, **fields: object) -> 
         if proposal.meta.action in MAKES_A_RULE and is_in_force(home, proposal):
             raise MoodloopError(f"{proposal.id} is already a rule; `moodloop retire {proposal.id}` takes it out")
         return queue.move(proposal, status, decided=datetime.now(UTC), **fields)
-
-
-def _terms(proposal: Proposal) -> tuple[object, ...]:
-    meta = proposal.meta
-    return proposal.rule, proposal.scope, meta.trigger, meta.expect, meta.on_breach, meta.action, meta.target
 
 
 def _rule_with_id(home: Home, rule_id: str | None) -> Rule | None:

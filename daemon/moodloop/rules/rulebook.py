@@ -96,7 +96,7 @@ def retire(home: Home, prefix: str, reason: str = "") -> Rule:
 
 def write_rule(home: Home, meta: RuleMeta, text: str, projects: Projects) -> None:
     """Checks a rule and writes its file. Hold the state lock for this and the functions below."""
-    _refuse_hidden(text)
+    refuse_hidden(text)
     _check_patterns(meta)
     if meta.scope != meta.scope.encode(errors="replace").decode():
         raise MoodloopError(f"{meta.scope}: a rule cannot name this folder, since its name is not UTF-8")
@@ -146,14 +146,14 @@ def reinstate(home: Home, rule: Rule) -> None:
 
 def _check_patterns(meta: RuleMeta) -> None:
     if meta.trigger:
-        _refuse_hidden(str(meta.trigger))
+        refuse_hidden(str(meta.trigger))
         check_trigger(meta.trigger)
     if meta.expect:
         check_expectation(meta.expect)
-        _refuse_hidden(" ".join(pattern for part in meta.expect.plain.values() for pattern in part.values()))
+        refuse_hidden(" ".join(pattern for part in meta.expect.plain.values() for pattern in part.values()))
 
 
-def _refuse_hidden(text: str) -> None:
+def refuse_hidden(text: str) -> None:
     if hidden := hidden_characters(text):
         raise MoodloopError(
             f"the rule holds characters that you cannot see but a model can ({', '.join(hidden)}); remove them first"

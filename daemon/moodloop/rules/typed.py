@@ -1,0 +1,68 @@
+"""A rule that is typed in a session: whether its text will do, and what says the same already."""
+
+import re
+from datetime import UTC, datetime
+
+from moodloop.errors import MoodloopError
+from moodloop.rules.budget import check_size
+from moodloop.rules.rulebook import refuse_hidden
+from moodloop.sense.instructions.orders import order_patterns
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.store.documents import tidy
+from moodloop.store.home import Home
+from moodloop.store.lock import state_lock
+from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposals import load_proposals
+from moodloop.store.rules import Rule, load_rules
+from moodloop.text.redact import holds_secret, redacted_excerpt
+from moodloop_hook.project import USER_SCOPE
+
+_SLIP = re.compile(r"-*[a-z0-9]*")  # such as "list", "--help" or an id
+
+
+def rule_text(typed: str) -> str:
+    """The text as a rule holds it. Raises MoodloopError if it should be neither a rule nor a proposal."""
+    text = tidy(re.sub(r"\r\n?", "\n", typed)).strip()
+    check_size(text)
+    refuse_hidden(text)
+    if holds_secret(text):
+        raise MoodloopError(
+            "nothing was saved, because a rule goes to the model in every session and this seems to hold a secret or "
+            f"personal data: “{redacted_excerpt(text, 200)}”. Word it without that part. "
+            "If it is harmless, `moodloop rules add` in a terminal takes it as it is."
+        )
+    if _SLIP.fullmatch(text):
+        raise MoodloopError(
+            f"{text!r} is no rule, so nothing was saved. Give a sentence, such as: Never run git stash. "
+            "`moodloop rules` lists those in force."
+        )
+    return text
+
+
+def rule_like(home: Home, text: str, scope: str) -> Rule | None:
+    """The rule that gives the project's agent these words already."""
+    sent = (rule for rule in load_rules(home).active if not rule.meta.reminder_only)
+    return next((rule for rule in sent if rule.scope in (scope, USER_SCOPE) and _bare(rule.rule) == _bare(text)), None)
+
+
+def settle_proposals(home: Home, rule: Rule) -> list[Proposal]:
+    """Marks the waiting proposals of the rule's wish as applied, and returns them. A deleted one could come back."""
+    with state_lock(home):
+        queue = load_proposals(home)
+        same = [proposal for proposal in queue.having("pending", "deferred") if _asks_for(proposal, rule)]
+        fields = {"decided": datetime.now(UTC), "reason": f"rule {rule.id} says this", "until": None}
+        return [queue.move(proposal, "applied", **fields) for proposal in same]
+
+
+def _asks_for(proposal: Proposal, rule: Rule) -> bool:
+    if proposal.meta.action != "add" or rule.scope not in (proposal.scope, USER_SCOPE):
+        return False
+    has_same_test = rule.meta.expect is not None and rule.meta.expect == proposal.meta.expect
+    is_same_order = proposal.meta.pattern == order_patterns(Sentence(rule.rule)).pattern
+    return has_same_test or is_same_order or _bare(proposal.rule) == _bare(rule.rule)
+
+
+def _bare(text: str) -> str:
+    """The text without what two typings of it differ in. Only the first letter loses its case: -d is not -D."""
+    words = " ".join(text.replace("`", "").split()).rstrip(".!。")
+    return words[:1].lower() + words[1:]
