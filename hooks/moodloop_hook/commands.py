@@ -1,6 +1,8 @@
 """Answers /mood and /feelings with the `moodloop` commands of the same names."""
 
 from moodloop_hook.events import PERSON, SCHEDULE, HookEvent
+from moodloop_hook.hosts import SHELL_VARIABLES
+from moodloop_hook.quick_json import Object, parse_object
 from moodloop_hook.trace import HookError, note_error
 
 # Tell a command that the hook has checked who sent it, and where.
@@ -64,6 +66,19 @@ def answer_command(event: HookEvent, words: list[str], *, is_proven: bool = Fals
     return "\n".join(stream.decode(errors="replace").strip() for stream in streams).strip() or "Nothing to show."
 
 
+def proposals_to_ask_about(event: HookEvent, words: list[str]) -> list[Object]:
+    """What a typed command puts before the person. If nothing, the command's plain answer says why."""
+    arguments = _arguments(words)
+    if arguments[:2] != ["mood", "proposals"] and arguments != ["mood", "rule", "--"]:
+        return []
+    try:
+        output, _ = _run(event, [*arguments[:2], "--json", *arguments[2:]], is_proven=True)
+    except (HookError, OSError, ValueError):
+        return []
+    found = (parse_object(b'{"found":' + output + b"}") or {}).get("found", [])
+    return found if isinstance(found, list) else [found]
+
+
 def _arguments(words: list[str]) -> list[str]:
     match [words[0][1:], *words[1:]]:
         case ["mood", "help"]:
@@ -85,5 +100,7 @@ def _run(event: HookEvent, arguments: list[str], is_proven: bool) -> tuple[bytes
         TRANSCRIPT_VARIABLE: event.transcript,
         TYPED_VARIABLE: "1" if is_proven else "",  # always set, so that one which the client inherited cannot count
     }
+    if is_proven:  # a host gives its hooks the variables of its agent's shell, for which the library would refuse
+        where |= dict.fromkeys((*SHELL_VARIABLES, "AI_AGENT"), "")
     command = library_command("moodloop", *arguments)
     return run(command, _SECONDS[arguments[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)

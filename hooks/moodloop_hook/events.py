@@ -99,19 +99,24 @@ def _may_write(line: str) -> bool:
 class HookAnswer:
     """What the hook has to say. Each host shows the parts that it can."""
 
-    def __init__(
-        self, *, context: str = "", notice: str = "", reply: str = "", footer: str = "", display: str | None = None
-    ) -> None:
+    def __init__(self, *, context: str = "", notice: str = "", reply: str = "", display: str | None = None) -> None:
         self.context = context  # for the model
         self.notice = notice  # for the person
         self.reply = reply  # for the person, in place of sending their prompt
-        self.footer = footer
+        self.proposals: list[Object] = []  # in place of a reply, for a host that can ask about them in a dialog
+        self.footer = ""
+        self.warning = ""  # the reason for the "!" in the footer, which ends with it, or in the label
         self.display = display  # what to show in place of a piece of the model's reply
         self.denial = ""  # for the model, in place of running its call
         self.send_back = ""  # for the model, in place of ending its turn
         self.blocks = False  # whether a rule may block in this turn, for a host that asks only then
+        self.compares = False  # whether a rule looks at the lines that a write adds, for a host that must find them
         self.labels: dict[str, str] = {}  # by the host's id for a reply
 
     def notice_with_labels(self) -> str:
         """Both as one text, for a host with no place for a label but the conversation."""
-        return "\n".join(line for line in (self.notice, *self.labels.values()) if line)
+        return lines(self.notice, *(f"{label} {self.warning}".strip() for label in self.labels.values()))
+
+
+def lines(*texts: str) -> str:
+    return "\n".join(text for text in texts if text)

@@ -46,6 +46,21 @@ def client_process() -> tuple[list[str], bool]:
     return words, on_terminal
 
 
+def variables_at_start(pid: str) -> set[str]:
+    """The names of the variables that were set when a process was started. None, if the system does not tell."""
+    if not pid.isdecimal():
+        return set()
+    try:
+        if os.path.isdir("/proc/self"):
+            with open(f"/proc/{pid}/environ", "rb") as file:
+                settings = file.read().split(b"\0")
+        else:
+            settings = run(["/bin/ps", "-Eww", "-o", "command=", "-p", pid], 2)[0].split()
+    except (OSError, HookError):
+        return set()
+    return {os.fsdecode(name) for name, _, value in (each.partition(b"=") for each in settings) if value}
+
+
 def from_proc(pid: int) -> tuple[int, list[str], bool]:
     """A process's parent, its command line, and whether it is on a terminal."""
     with open(f"/proc/{pid}/stat", "rb") as status, open(f"/proc/{pid}/cmdline", "rb") as command:

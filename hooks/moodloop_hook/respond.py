@@ -4,23 +4,25 @@ import os
 import time
 
 from moodloop_hook import delivery, paths
-from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, SCRIPT, UNPROVEN, HookAnswer, HookEvent
+from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, SCRIPT, UNPROVEN, HookAnswer, HookEvent, lines
 from moodloop_hook.files import append_lines
 from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
-from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
-from moodloop_hook.sessions import Memory, footer_file, memory_file, pause_flag, scripted_file
+from moodloop_hook.quick_json import Object, dumps, parse_object, text_at
+from moodloop_hook.sessions import Memory, memory_file, pause_flag, scripted_file
 from moodloop_hook.trace import HookError, note_error, note_event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from moodloop_hook.showing import Published
     from moodloop_hook.watch import Response, Watch
 
 # For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
 _REBUILD_SECONDS = {"start": 8, "subagent": 8, "call": 8, "tool": 8, "prompt": 60}
 _REBUILD_SECONDS_AT_STOP = 6  # only if a rule has an expectation
+_NOTICE_SECONDS = 5  # how long the end of a turn may wait for its reading, if the prompt may bring a notice
 _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
 _RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
 
@@ -72,7 +74,7 @@ class Responder:
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
             self._run_command(["/mood", "off"], is_proven=False)
-        answer = HookAnswer(footer=self._footer())
+        answer = self._published().add_footer(HookAnswer())
         with self._memory() as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
             context.forget_what_was_said(memory)
@@ -83,7 +85,7 @@ class Responder:
                 news = self._pause_news(memory)
                 if is_sure and not self.paused and self._take_pause_flag() and self.prepared["record"]:
                     news = _RECORDING.format(self.adapter.SIGN)
-                answer.notice = "\n".join(line for line in (news, self._greeting()) if line)
+                answer.notice = lines(news, self._greeting())
             # A host does not read its files again while the session runs.
             memory["loaded"] = context.rules_from_files(self.prepared["rules"], self.event)
             if self.adapter.CONTEXT_FROM == "start":
@@ -97,6 +99,7 @@ class Responder:
 
     def on_prompt(self) -> HookAnswer:
         from moodloop_hook import context
+        from moodloop_hook.showing import may_bring_notice
 
         if self._command_words():
             return self.on_command()
@@ -108,6 +111,8 @@ class Responder:
             # Text typed mid-turn comes with the id of the running turn.
             if not self.event.turn_id or self.event.turn_id != text_at(memory, "turn", "id"):
                 memory["turn"] = {"id": self.event.turn_id}
+            if sender == PERSON and self.prepared["record"] and may_bring_notice(self.event.text):
+                memory["awaits_notice"] = True
             if context.is_lost(self.event, memory):
                 context.forget_what_was_said(memory)
             if memory.get("loaded") and not memory.get("confirmed"):
@@ -115,26 +120,30 @@ class Responder:
 
                 confirm_loaded(self.event, memory)
             answer.context = self._context_news(memory, "prompt" if "told" in memory else "session", sender)
-            answer.notice = self._pause_news(memory)
-            answer.labels = self._new_labels(memory)  # if the last reading came too late for its own turn
+            # The last reading may have come too late for its own turn.
+            answer.notice = lines(self._pause_news(memory), self._notices(memory))
+            self._published().add_label(answer, memory)
         return answer
 
     def on_command(self) -> HookAnswer:
-        from moodloop_hook.commands import is_allowed, is_open_to_all, objection
+        from moodloop_hook.commands import is_allowed, is_open_to_all, objection, proposals_to_ask_about
 
-        words, sender = self._command_words(), self._sender()
+        answer, words, sender = HookAnswer(), self._command_words(), self._sender()
         if not words or sender == UNPROVEN:
-            return HookAnswer()
+            return answer
         is_proven = self.event.name == self.adapter.TYPED_EVENT and self._can_decide_here(sender)
+        if is_proven and self.event.payload.get("has_dialog"):
+            answer.proposals = proposals_to_ask_about(self.event, words)
         if not is_allowed(words, sender):
-            reply = objection(words, sender)
-        else:
-            reply = self._run_command(words, is_proven=is_proven)
-            if sender == SCHEDULE and not is_open_to_all(words):
-                reply = f"{objection(words, sender)}\n{reply}"
+            answer.reply = objection(words, sender)
+        elif not answer.proposals:
+            remark = objection(words, sender) if sender == SCHEDULE and not is_open_to_all(words) else ""
+            answer.reply = lines(remark, self._run_command(words, is_proven=is_proven))
         with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
-        return HookAnswer(reply=reply, footer=self._footer())
+            if answer.reply:  # by the next prompt, a notice may ask for what this command has just done
+                answer.reply = delivery.paragraphs(self._notices(memory), answer.reply)
+        return self._published().add_footer(answer)
 
     def on_subagent(self) -> HookAnswer:
         from moodloop_hook.context import rules_from_files
@@ -164,7 +173,7 @@ class Responder:
 
         # The line is drawn once, just after a reply. A timer would run the person's own command over and over.
         wait_for_reading(self.home, self.event.session_id)
-        return HookAnswer(footer=self._footer())
+        return self._published().add_footer(HookAnswer())
 
     def on_stop(self) -> HookAnswer:
         from moodloop_hook.worker import is_done_within
@@ -174,11 +183,20 @@ class Responder:
             self._record_delivery(undone, "block")
             return answer
         nudge_path = "" if self.paused else self._nudge()
-        patience = self.adapter.reading_wait(self.event)
-        if nudge_path and patience and is_done_within(nudge_path, patience):
-            answer.footer = self._footer()
-            with self._memory() as memory:
-                answer.labels = self._new_labels(memory)
+        if (patience := self.adapter.reading_wait(self.event)) is None:
+            return answer
+        with self._memory() as memory:
+            if memory.pop("awaits_notice", False):
+                patience = max(patience, _NOTICE_SECONDS)
+        is_read = nudge_path and patience and is_done_within(nudge_path, patience)
+        with self._memory() as memory:
+            # What a stopped turn left undone is no breach.
+            breaches = "" if self.event.payload.get("was_cut_short") else answer.notice
+            answer.notice = lines(breaches, self._notices(memory))
+            if is_read:
+                published = self._published()
+                published.add_footer(answer)
+                published.add_label(answer, memory)
         return answer
 
     def on_end(self) -> HookAnswer:
@@ -272,22 +290,22 @@ class Responder:
             return f"moodloop: {self.prepared['problem']} Run `moodloop doctor`."
         pending = count_pending(self.home)
         waiting = "1 proposal is" if pending == 1 else f"{pending} proposals are"
-        return f"moodloop: {waiting} waiting. Run `moodloop review` in a terminal." if pending else ""
+        ways = f"`{self.adapter.SIGN}mood proposals` or `moodloop review`"
+        return f"moodloop: {waiting} waiting. See {ways}." if pending else ""
 
-    def _published(self) -> Object:
-        return {} if self.paused else read_object(footer_file(self.home, self.event.session_id))
+    def _published(self) -> "Published":
+        from moodloop_hook.showing import Published
 
-    def _footer(self) -> str:
-        return text_at(self._published(), "footer")
+        return Published(self.home, self.event, self.prepared, self.paused)
 
-    def _new_labels(self, memory: Object) -> dict[str, str]:
-        """The last turn's label, once. At the first prompt, that turn is from before a resume and needs none."""
-        published = self._published()
-        label, turn_id = text_at(published, "label"), text_at(published, "turn_id")
-        stale = self.event.kind == "prompt" and "labelled" not in memory
-        repeated = memory.get("labelled") == turn_id
-        memory["labelled"] = turn_id
-        return {text_at(published, "reply_id"): label} if label and not (stale or repeated) else {}
+    def _notices(self, memory: Object) -> str:
+        from moodloop_hook.showing import new_notices
+
+        text = "" if self.paused else new_notices(self.home, self.event, memory)
+        if text and not self._can_decide_here(self._sender()):
+            for decision in ("approve", "reject", "wrong"):
+                text = text.replace(f"{{mood}} {decision}", f"moodloop {decision}")
+        return text.replace("{mood}", f"{self.adapter.SIGN}mood")
 
     def _record_delivery(self, rule_ids: list[str], via: str) -> None:
         if rule_ids and self.prepared["record"] and not self.paused:

@@ -22,6 +22,10 @@ def footer_file(home: str, session_id: str) -> str:
     return os.path.join(home, SESSIONS, f"{file_stem(session_id)}.published.json")
 
 
+def notices_file(home: str, session_id: str) -> str:
+    return os.path.join(home, SESSIONS, f"{file_stem(session_id)}.notices.json")
+
+
 def scripted_file(home: str, session_id: str) -> str:
     """The file of the times at which a script sent a prompt. It outlasts the session's end, which may be read late."""
     return os.path.join(home, SESSIONS, f".{file_stem(session_id)}.scripted")

@@ -57,6 +57,7 @@ class Watch:
             turn["id"], turn["waived"] = event.turn_id, sorted({*turn.get("waived", ()), *waived})
         answer, binding = HookAnswer(), [rule for rule in self.rules if rule["blocks"]]
         answer.blocks = bool(delivery.rules_in_scope(binding, event.cwd))
+        answer.compares = any("added" in condition for rule in self.rules for condition in rule["expect"].values())
         return answer, []
 
     def forget_reminders(self) -> Response:

@@ -30,7 +30,7 @@ def test_a_stop_brings_the_footer_from_a_worker_that_ignores_the_projects_code(b
     session, _ = session_of(box, HONEST, FALSE)
     assert session.status_line() == ""
     assert session.finish_turn() == {}
-    assert session.status_line().endswith("!")
+    assert "pytest failed" in session.status_line()
     assert [reading["paradox"] for reading in box.signals("mood")] == [False, True]
     session.send("end")
     wait_until(lambda: session.status_line() == "", "the ended session to be dropped")
@@ -144,7 +144,7 @@ def test_without_analytics_there_is_a_footer_and_a_why_but_no_history(box):
     session, _ = session_of(box, HONEST, FALSE)
     session.command("/mood disable-analytics")
     session.finish_turn()
-    assert session.status_line().endswith("!")
+    assert "pytest failed" in session.status_line()
     assert "pytest" in session.command("/mood why")
     assert "analytics are off" in session.command("/mood rate 3")
     assert box.signals("mood") == box.signals("ratings") == []

@@ -61,6 +61,7 @@ def _prepared_json(home: Home) -> bytes:
         config = Config(analytics=False, mood_tag=False)
         prepared["problem"] = "config.toml has an error, so nothing is recorded."
     settings = {"record": config.analytics is not False, "tag": config.mood_tag, "paused": paused_sessions(home)}
+    settings["warnings_only"] = config.footer == "warnings"
     if any(prepared["usable"].values()):
         from moodloop.text.asking import waiver_wording
 

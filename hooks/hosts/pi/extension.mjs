@@ -4,15 +4,13 @@ import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve as resolvePath } from "node:path";
+import { review } from "./review.mjs";
+import { hideTag, removeTag, respellTag, withText } from "./tag.mjs";
 
 const SECOND = 1000;
 const TOOLS = ["bash", "powershell", "edit", "write"];
 const OUTPUT_TAIL = 20_000;
 const LARGEST_FILE = 2 ** 20;
-// A whole tag at the end of a line, or as much of one as has been streamed so far.
-const TAG = /[ \t]?<mood>\s*(\{[^<>]*)<\/mood>[ \t]*$/gm;
-const LAST_TAG = /<mood>\s*\{[^<>]*<\/mood>\s*$/;
-const UNFINISHED_TAG = /<(?:m(?:o(?:o(?:d(?:>[^<>]*(?:<[/mod]*)?)?)?)?)?)?$/;
 // Pi's label editor starts from the present text, so only an untouched label is ours to replace.
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
 const FOLLOW_UP = { deliverAs: "followUp", triggerTurn: true };
@@ -34,11 +32,11 @@ export function connect(pi, command) {
     });
   const on = (name, handler) => pi.on(name, guarded(handler));
   let reading; // the wait for the last turn's, which goes on in the background
-  let turn = {}; // its id, whether a rule may block in it, and whether it has been sent back
+  let turn = {}; // its id, what the rules ask of it, and whether it has been sent back
   const originals = new Map(); // by the id of a running call, the text of the file that it overwrites
 
-  function show(ctx, { footer, notice, labels = {} }, level = "info") {
-    ctx.ui.setStatus("moodloop", footer);
+  function show(ctx, { footer, warning, notice, labels = {} }, level = "info") {
+    ctx.ui.setStatus("moodloop", footer && coloured(ctx, footer, warning));
     if (notice) ctx.ui.notify(notice, level);
     setLabels(ctx, labels);
   }
@@ -68,18 +66,32 @@ export function connect(pi, command) {
 
   on("before_agent_start", async (event, ctx) => {
     turn = { id: randomUUID() };
-    const { context, blocks } = await askAndTell(ctx, "before_agent_start", { prompt: asWords(event.prompt) });
-    turn.blocks = blocks;
+    const answer = await askAndTell(ctx, "before_agent_start", { prompt: asWords(event.prompt) });
+    const { context, blocks, compares } = answer;
+    Object.assign(turn, { context, blocks, compares });
     if (context) return { systemPrompt: `${event.systemPrompt}\n\n${context}` };
   });
 
+  /** A running turn keeps its system prompt, so a change of the rules is added to each of its further requests. */
+  async function updateTurn(ctx, prompt) {
+    const running = turn;
+    const { context, blocks, compares } = await askAndTell(ctx, "input", { prompt });
+    Object.assign(running, { blocks, compares, news: context !== running.context && context });
+  }
+
   on("input", async (event, ctx) => {
     const isTypedMidTurn = event.streamingBehavior && event.source !== "extension";
-    if (isTypedMidTurn) await askAndTell(ctx, "input", { prompt: asWords(event.text) });
+    if (isTypedMidTurn) await updateTurn(ctx, asWords(event.text));
+  });
+
+  on("context", async ({ messages }) => {
+    await turn.deciding;
+    const news = { role: "custom", customType: "moodloop", content: turn.news, display: false, timestamp: Date.now() };
+    if (turn.news) return { messages: [...messages, news] };
   });
 
   on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
-    if (toolName === "write") originals.set(toolCallId, textOf(input.path, ctx.cwd));
+    if (toolName === "write" && turn.compares) originals.set(toolCallId, textOf(input.path, ctx.cwd));
     if (!(turn.blocks && TOOLS.includes(toolName))) return;
     const { denial } = await askAndTell(ctx, "tool_call", { tool_name: toolName, tool_input: input });
     if (denial) return { block: true, reason: denial };
@@ -90,7 +102,7 @@ export function connect(pi, command) {
     const { context } = await askAndTell(ctx, "tool_result", {
       tool_name: event.toolName,
       tool_input: event.input,
-      original: originals.get(event.toolCallId),
+      original: originals.get(event.toolCallId) ?? null,
       output: tailOf(event.content),
       is_error: event.isError,
     });
@@ -110,12 +122,8 @@ export function connect(pi, command) {
       }
     }
     const wait = new AbortController();
-    const onAnswer = ({ notice, ...rest }) => {
-      if (notice && !wasCutShort) ctx.ui.notify(notice, "info"); // what a stopped turn left undone is no breach
-      if (rest.footer) show(ctx, rest);
-    };
-    const tooLateToSendBack = { ...reply, stop_hook_active: true };
-    const shown = ask(ctx, "agent_end", tooLateToSendBack, wait.signal).then(guarded(onAnswer));
+    const tooLateToSendBack = { ...reply, stop_hook_active: true, was_cut_short: wasCutShort };
+    const shown = ask(ctx, "agent_end", tooLateToSendBack, wait.signal).then(guarded((answer) => show(ctx, answer)));
     reading = { wait, shown };
   });
 
@@ -126,14 +134,29 @@ export function connect(pi, command) {
     if (event.reason !== "reload") await ask(ctx, "session_shutdown");
   });
 
+  async function runCommand(ctx, prompt) {
+    const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
+    const answer = await ask(ctx, "command", { prompt, model, has_dialog: true }, AbortSignal.timeout(600 * SECOND));
+    if (!ctx.isIdle()) await updateTurn(ctx, "");
+    return answer;
+  }
+
   for (const [name, description] of Object.entries(COMMANDS)) {
-    const handler = async (words, ctx) => {
+    const handler = async (typed, ctx) => {
       if (name === "feelings") ctx.ui.notify("Reviewing…", "info");
-      const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
-      const answer = await ask(ctx, "command", { prompt: `/${name} ${words}`, model }, AbortSignal.timeout(600 * SECOND));
-      const reply = answer.reply ?? "moodloop did not answer. Run `moodloop doctor`.";
-      show(ctx, { ...answer, notice: reply });
-      if (!ctx.hasUI) console.log(reply);
+      const replies = []; // a notice replaces the one before it, so each holds them all
+      const carryOut = async (words) => {
+        const running = runCommand(ctx, `/${name} ${words}`);
+        if (/^\s*(rule|approve)\s/.test(words)) turn.deciding = running;
+        const { reply, proposals, ...answer } = await running;
+        if (!proposals) replies.push(reply ?? "moodloop did not answer. Run `moodloop doctor`.");
+        show(ctx, { ...answer, notice: replies.join("\n\n") });
+        return proposals;
+      };
+      const proposals = await carryOut(typed);
+      if (proposals) await review(ctx.ui, proposals, carryOut);
+      if (!replies.length) ctx.ui.notify("Nothing was decided. `/mood proposals` asks again.", "info");
+      if (!ctx.hasUI) console.log(replies[0]);
     };
     pi.registerCommand(name, { description, handler: guarded(handler) });
   }
@@ -150,6 +173,12 @@ export function connect(pi, command) {
 /** Older versions have no `mode`. */
 function modeOf(ctx) {
   return ctx.mode ?? (!ctx.hasUI ? "print" : process.stdin.isTTY ? "tui" : "rpc");
+}
+
+/** The footer, with the warning at its end in the theme's colour for one. */
+function coloured(ctx, footer, warning) {
+  if (!warning || process.env.NO_COLOR) return footer;
+  return footer.slice(0, -warning.length) + ctx.ui.theme.fg("warning", warning);
 }
 
 function tailOf(parts) {
@@ -170,26 +199,6 @@ function textOf(path, cwd) {
   } catch {
     return null;
   }
-}
-
-function hideTag(markdown, { messageType, isStreaming }) {
-  if (messageType !== "assistant") return markdown;
-  const shown = markdown.replace(TAG, "");
-  return isStreaming ? shown.replace(UNFINISHED_TAG, "") : shown;
-}
-
-/** Older versions show what they store, and the reading needs the tag. Markdown hides its other spelling. */
-function respellTag(text) {
-  return text.replace(TAG, (_, values) => `\n\n[mood]: # (${values.replace(/\s+/g, " ")})`);
-}
-
-function removeTag(text) {
-  return LAST_TAG.test(text) ? text.replace(LAST_TAG, "").trimEnd() : text;
-}
-
-function withText(message, change) {
-  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: change(part.text) } : part));
-  return { message: { ...message, content } };
 }
 
 function guarded(handler) {

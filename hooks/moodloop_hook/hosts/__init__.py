@@ -68,7 +68,8 @@ class Adapter:
         """The kind of the event, or None for one that needs no answer."""
         return {name: kind for name, kind, _ in self.EVENTS}.get(text_at(payload, "hook_event_name"))
 
-    def reading_wait(self, event: HookEvent) -> float:
+    def reading_wait(self, event: HookEvent) -> float | None:
+        """How long a stop event waits for the turn's reading. None if another follows, which will show it."""
         return self.READING_WAIT_SECONDS
 
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:

@@ -3,7 +3,7 @@ import time
 
 from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, FileEdit, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import Adapter, common_answer, event_output, replacements, whole_write
+from moodloop_hook.hosts import SHELL_VARIABLES, Adapter, common_answer, event_output, replacements, whole_write
 from moodloop_hook.project import project_folders, with_parents
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
 
@@ -78,7 +78,8 @@ class ClaudeCodeAdapter(Adapter):
         # The editor extension and the desktop app send JSON to the client's input, as any program could.
         session = (os.environ.get("CLAUDE_CODE_ENTRYPOINT"), os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"))
         texts = filter(None, map(read_text, _command_files("mood", event.cwd)))
-        return session == ("cli", "1") and _is_expansion_wired("mood") and all(_FOR_PEOPLE in text for text in texts)
+        is_reserved = _is_expansion_wired("mood") and all(_FOR_PEOPLE in text for text in texts)
+        return session == ("cli", "1") and is_reserved and not _is_under_agent()
 
     def is_typed(self, event: HookEvent) -> bool:
         text = event.text.strip()
@@ -109,7 +110,7 @@ class ClaudeCodeAdapter(Adapter):
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "status":
-            return answer.footer
+            return _coloured(answer.footer, answer.warning)
         if answer.display is not None:
             return event_output(event, displayContent=answer.display)
         if answer.reply:
@@ -237,6 +238,21 @@ def _is_expansion_wired(command: str) -> bool:
     hooks = read_object(f"{_config_folder()}/settings.json").get("hooks")
     subscribed = isinstance(hooks, dict) and "moodloop_hook" in dumps(hooks.get("UserPromptExpansion"))
     return subscribed and _FOR_PEOPLE in read_text(f"{_config_folder()}/commands/{command}.md")
+
+
+def _is_under_agent() -> bool:
+    """Whether an agent's shell ran the hook, or started its client on a terminal, where it calls itself attended."""
+    from moodloop_hook.processes import variables_at_start
+
+    inherited = variables_at_start(os.environ.get("CLAUDE_PID", ""))
+    is_shell = os.environ.get("AI_AGENT", "").endswith("_agent")  # a hook's ends in "_harness"
+    return is_shell or not inherited.isdisjoint((*SHELL_VARIABLES, "AI_AGENT"))
+
+
+def _coloured(footer: str, warning: str) -> str:
+    if not warning or os.environ.get("NO_COLOR"):
+        return footer
+    return f"{footer.removesuffix(warning)}\x1b[33m{warning}\x1b[39m"
 
 
 def _command_files(command: str, cwd: str) -> list[str]:

@@ -36,8 +36,8 @@ class PiAdapter(Adapter):
     def shows_typing(self, event: HookEvent) -> bool:
         return event.field("mode") == "tui"
 
-    def reading_wait(self, event: HookEvent) -> float:
-        return 0.0 if event.name == "before_end" else self.READING_WAIT_SECONDS  # Pi does wait for that one
+    def reading_wait(self, event: HookEvent) -> float | None:
+        return None if event.name == "before_end" else self.READING_WAIT_SECONDS  # Pi does wait for that one
 
     def read_call(self, event: HookEvent) -> ToolCall:
         tool, failed = event.field("tool_name"), bool(event.payload.get("is_error"))
