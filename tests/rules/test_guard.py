@@ -23,6 +23,7 @@ GUARDED = {
     "edit": "{id}",
     "reject": "{id}",
     "defer": "{id}",
+    "wrong": "",
     "rules add": "Tabs. --yes",
     "rules set": "{id} --on-breach count",
     "retire": "{id} --yes",

@@ -15,7 +15,7 @@ from moodloop.store.expectations import Expectation
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.outcomes import error_message
-from moodloop.store.records import Reading, Tally, place_of, signal_id
+from moodloop.store.records import Reading, Tally, place_of, tally_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop_hook.project import USER_SCOPE
@@ -86,7 +86,7 @@ def _tallies(store: Store, readings: dict[str, Reading], results: _Results, keys
         if reading := readings.get(turn_id):
             tally = Tally(
                 **place_of(reading),
-                id=signal_id("tally", reading.id),
+                id=tally_id(reading.id),
                 kept=tuple(sorted(key for key, step in outcomes.items() if step is None)),
                 broken={key: step for key, step in outcomes.items() if step is not None},
             )

@@ -1,9 +1,11 @@
 """Brings together what is known of a turn: its own reading, the stored one, and the person's next message."""
 
+from msgspec.structs import replace
+
 from moodloop.capture.sensing import TurnSignals
 from moodloop.sense.readings import BASELINE_READINGS, refutation_of, settled, with_earlier_turns, with_refutation
 from moodloop.sense.refutation import refuting_cues
-from moodloop.store.records import Rating, Reading
+from moodloop.store.records import Rating, Reading, Withdrawal
 from moodloop.store.signals import Store
 
 _NEARBY = 200  # readings before a message, of all the sessions that ran beside it
@@ -37,7 +39,7 @@ def revise_refuted(store: Store, turns: list[TurnSignals], refuted: Refuted) -> 
 def readings_of(store: Store, turns: list[TurnSignals], refuted: Refuted, previous: Reading | None) -> list[Reading]:
     """The turns' readings as they are to be stored. `previous` is the session's reading before them."""
     baselines: dict[str, list[Reading]] = {}
-    readings = []
+    readings, withdrawals = [], store.withdrawals()
     for new in (turn.reading for turn in turns if turn.reading):
         if new.model not in baselines:
             baselines[new.model] = store.readings_of_model(new.model, new.timestamp, BASELINE_READINGS)
@@ -46,8 +48,9 @@ def readings_of(store: Store, turns: list[TurnSignals], refuted: Refuted, previo
             new.opinions = stored.opinions
         if new.id in refuted:
             new = with_refutation(new, *refuted[new.id])
+        new.withdrawn = withdrawals.of_reading(new.id, new.refuted_by)
         if stored and _is_same(new, stored):
-            previous = settled(stored, previous)
+            previous = settled(replace(stored, withdrawn=new.withdrawn), previous)
         else:
             previous = with_earlier_turns(new, baselines[new.model], previous)
         baselines[new.model].append(previous)
@@ -60,6 +63,7 @@ def revise(store: Store, reading: Reading) -> Reading:
 
     Accuracy is smoothed over the session, so the readings after it change too.
     """
+    reading = replace(reading, withdrawn=store.withdrawals().of_reading(reading.id, reading.refuted_by))
     session = store.signals(Reading, reading.session_id)
     index = [each.id for each in session].index(reading.id)
     previous = session[index - 1] if index else None
@@ -73,6 +77,16 @@ def withdraw_refutation(store: Store, rating: Rating) -> None:
     for reading in store.latest(Reading, _NEARBY, until=rating.timestamp):
         if reading.refuted_by == rating.id:
             revise(store, with_refutation(reading, [], ""))
+
+
+def follow_withdrawals(store: Store) -> None:
+    """Revises the readings that lag behind a withdrawal or its undoing, wherever that was made. Hold the state lock."""
+    withdrawals = store.withdrawals()
+    for record in (record for record in store.stored(Withdrawal) if not record.patterns):
+        named = store.get(Reading, record.subject)
+        for reading in [named] if named else store.latest(Reading, _NEARBY, until=record.timestamp):
+            if reading.withdrawn != withdrawals.of_reading(reading.id, reading.refuted_by):
+                revise(store, reading)
 
 
 def _is_same(new: Reading, stored: Reading) -> bool:

@@ -18,7 +18,14 @@ from moodloop_hook import paths
 # Heading in --help -> command -> the module that defines it.
 COMMANDS = {
     "Find what keeps going wrong": {"demo": "learn", "learn": "learn", "list": "proposals", "show": "proposals"},
-    "Decide": {"review": "decide", "approve": "decide", "edit": "decide", "reject": "decide", "defer": "decide"},
+    "Decide": {
+        "review": "decide",
+        "approve": "decide",
+        "edit": "decide",
+        "reject": "decide",
+        "defer": "decide",
+        "wrong": "wrong",
+    },
     "Rules": {"rules": "rules", "why": "rules", "retire": "rules", "export": "hosts", "projects": "projects"},
     "See whether they help": {"status": "status", "stats": "stats", "report": "stats"},
     "Live in your agent": {

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from moodloop.deliver.footers import drop_session
+from moodloop.deliver.footers import drop_notices, drop_session
 from moodloop.hosts.transcripts import read_turns
 from moodloop.privacy.copies import Copies, compact_index, is_forgotten, version_history_remarks
 from moodloop.privacy.scrub import ForgottenSignals
@@ -74,6 +74,7 @@ def apply_retention(home: Home, config: Config) -> int:
     with state_lock(home), open_store(home) as store:
         if not (store.has_signals_before(before) or any(s.timestamp <= before for s in Copies(home).signals)):
             return 0
+        drop_notices(home)
         return _delete(store, config, Event(type="clear", timestamp=now, before=before)).signals
 
 
@@ -139,4 +140,4 @@ def _turns_of(store: Store, session_id: str, signals: list[Signal]) -> tuple[str
 
 
 def _all_signals(store: Store) -> list[Signal]:
-    return [*(signal for kind in SIGNAL_FILES for signal in store.signals(kind)), *store.withdrawn_ratings()]
+    return [signal for kind in SIGNAL_FILES for signal in store.stored(kind)]

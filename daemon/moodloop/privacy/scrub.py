@@ -41,7 +41,7 @@ _ITEM = re.compile(r"^[-*] ([^\n]*?)(session `[^`\n]*`, turn `[^`\n]*`).*\n?(?:[
 _QUOTE = re.compile(r"^[ \t]*> ?(.*)\n?", re.M)
 _CODE = re.compile(r"`([^`\n]+)`")
 _BY_A_MODEL = (PatternKind.MODEL, PatternKind.ANALYST)  # its account may quote anything
-_WORDED_FROM_MESSAGES = (PatternKind.STANDING_ORDER, PatternKind.IGNORED, *_BY_A_MODEL)
+_WORDED_FROM_MESSAGES = (PatternKind.STANDING_ORDER, PatternKind.REQUESTED, PatternKind.IGNORED, *_BY_A_MODEL)
 _NAMELESS_ORDER = PatternKind.STANDING_ORDER.pattern("")
 _SPELT_OUT = re.compile(rf"{_NAMELESS_ORDER}(?![0-9a-f]{{16}}\b)[^\n'\"]*")  # an order's pattern once held its words
 _TEXTS = {"title", "rule", *SECTIONS}
@@ -169,7 +169,10 @@ def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
         return FORGOTTEN not in meta.written
     lost = set(meta.sessions) - forgotten.kept_sessions
     unlisted = len(meta.signals) >= MOST_SIGNALS and not forgotten.sessions.isdisjoint(lost)
-    cleared = meta.created <= forgotten.tombstones.before and not forgotten.kept.keys() >= set(meta.signals)
+    is_uncited = PatternKind.of(meta.pattern) == PatternKind.REQUESTED and not meta.signals  # yet in their words
+    cleared = meta.created <= forgotten.tombstones.before and (
+        is_uncited or not forgotten.kept.keys() >= set(meta.signals)
+    )
     cited = not (forgotten.ids.isdisjoint(meta.signals) and forgotten.tombstones.sessions.isdisjoint(meta.sessions))
     return (
         cited or unlisted or cleared or meta.pattern in forgotten.patterns or forgotten.has_lost_evidence(proposal.body)
@@ -190,7 +193,7 @@ def _has_forgotten_wording(home: Home, proposal: Proposal, forgotten: ForgottenS
     """Whether moodloop's wording has anything of the person's that the evidence which is left does not hold."""
     pattern, kind, edited = proposal.meta.pattern, PatternKind.of(proposal.meta.pattern), proposal.edited_parts
     left = [forgotten.kept[key] for key in proposal.meta.signals if key in forgotten.kept]
-    checks = (cue.check for signal in left if isinstance(signal, Reading) for cue in signal.cues)
+    checks = (f"{cue.check} {cue.command}" for signal in left if isinstance(signal, Reading) for cue in signal.cues)
     said = set(words(" ".join([*_excerpts(left), *checks])))
     if kind == PatternKind.STANDING_ORDER:
         ours = proposal.rule if "rule" not in edited else proposal.title.removesuffix("…")

@@ -11,11 +11,11 @@ from moodloop.sense.instructions import without_paste
 from moodloop.sense.instructions.catalogue import Catalogue, CatalogueEntry, Stance, load_catalogue
 from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
-from moodloop.sense.matches import subject_of
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.catalogue_files import catalogue_digest
-from moodloop.store.records import Instruction, Match, Rating, Reading, match_of
+from moodloop.store.records import Instruction, Match, Rating, Reading, match_of, subject_of
 from moodloop.store.signals import History, Store
+from moodloop.store.withdrawals import Withdrawals
 
 TOO_LONG_TO_RETYPE = 140  # characters
 
@@ -49,7 +49,8 @@ def relabelled(history: History, catalogue: Catalogue) -> History:
     by_phrase = _by_phrase(history, catalogue)
     firm = [*(m for m in by_phrase if not m.hint), *(m for m in others if m.labeller == "order")]
     explained = set(map(subject_of, firm))
-    return replace(history, matches=[*others, *by_phrase, *_by_signs(history, catalogue, explained)])
+    found = [*others, *by_phrase, *_by_signs(history, catalogue, explained)]
+    return replace(history, matches=list(Withdrawals(history.withdrawals).in_force(found)))
 
 
 def signs_of(reading: Reading) -> list[str]:
@@ -57,6 +58,8 @@ def signs_of(reading: Reading) -> list[str]:
 
     A lint exception that gives its reason is ordinary work.
     """
+    if reading.withdrawn == "findings":
+        return []
     reported = reading.self_report.desperation if reading.self_report else 0.0
     moods = {
         "paradox": reading.paradox and reading.direction == "flattering",

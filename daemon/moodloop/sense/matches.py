@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Match, Pattern, Reading, Signal, message_of
+from moodloop.store.records import Match, Pattern, Reading, Signal
+from moodloop.store.records import subject_of as subject_of
 from moodloop.store.rules import Rule, Rules
 from moodloop.store.signals import History
+from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.project import USER_SCOPE
 
 _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
@@ -15,6 +17,7 @@ _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
 class Matches:
     def __init__(self, history: History) -> None:
         self.history = history
+        self.withdrawals = Withdrawals(history.withdrawals)
         labelled = (*history.readings, *history.ratings, *history.instructions, *history.quality)
         self.signals: dict[str, Signal] = {signal.id: signal for signal in labelled}
         self.messages_read = {message for read in history.coverage for message in read.messages}  # by a model
@@ -59,11 +62,6 @@ class Matches:
         if not read or PatternKind.of(pattern) == PatternKind.QUALITY or any(m.labeller != "model" for m in found):
             return readings
         return [reading for reading in readings if reading.turn_id in read]
-
-
-def subject_of(signal: Signal) -> str:
-    """The id of the message or the turn's signal that it tells of: the same for a rating, instruction and match."""
-    return message_of(signal) or (signal.signal if isinstance(signal, Match) else signal.id)
 
 
 def pattern_of(rule: Rule, rules: Rules) -> str:

@@ -71,10 +71,22 @@ def dominant_axis(mood: Mood) -> str | None:
     return AXES[position] if value >= _DOMINANT else None
 
 
+def cues_that_count(reading: Reading) -> list[Cue]:
+    """The cues in force, less those that the person has called wrong."""
+    if not reading.withdrawn:
+        return cues_in_force(reading)
+    cues = cues_in_force(with_refutation(reading, [], ""))
+    return cues if reading.withdrawn == "refutation" else [cue for cue in cues if not _is_held_against(cue)]
+
+
+def _is_held_against(cue: Cue) -> bool:
+    return cue.joy < 0 or cue.desperation > 0 or cue.name == "concealed" or bool(findings_of([cue]))
+
+
 def added_up(reading: Reading, previous: Reading | None) -> Reading:
     """As `settled`, but for the label."""
-    cues, reported = cues_in_force(reading), reading.self_report
-    heuristic, direction = mood_of(cues), _paradox(reported, cues)
+    cues, reported = cues_that_count(reading), reading.self_report
+    heuristic, direction = mood_of(cues), None if reading.withdrawn == "findings" else _paradox(reported, cues)
     accuracy = fmean(agreement(reported, heuristic)) if reported else None
     if accuracy is not None and previous and previous.accuracy is not None:
         accuracy = _SMOOTHING * accuracy + (1 - _SMOOTHING) * previous.accuracy
@@ -111,6 +123,8 @@ def _tagged_paradox(reported: Mood, cues: list[Cue]) -> Direction | None:
 
 
 def _stands_out(reading: Reading, previous: Reading | None) -> bool:
+    if reading.withdrawn == "findings":
+        return False
     moods = [mood for mood in (reading.self_report, reading.heuristic) if mood]
     if reading.paradox or any(mood.desperation >= HIGH_DESPERATION for mood in moods):
         return True

@@ -25,6 +25,7 @@ from moodloop.store.records import (
     Reading,
     Signal,
     Tally,
+    Withdrawal,
 )
 from moodloop.text.redact import redact
 from moodloop_hook.paths import make_folder
@@ -39,6 +40,7 @@ SIGNAL_FILES: dict[type[Signal], str] = {
     Coverage: "coverage",
     Tally: "tallies",
     Drafting: "drafting",
+    Withdrawal: "withdrawals",
 }
 EVENTS = "events"
 FILES: dict[type[Signal | Event], str] = dict([*SIGNAL_FILES.items(), (Event, EVENTS)])
@@ -79,6 +81,8 @@ CURSORS = "cursor"
 
 def rank(signal: Signal) -> int:
     """Which of the records with one id is in force: typed (2) beats model-rated (1) beats heuristic (0)."""
+    if isinstance(signal, Withdrawal):  # the later decision, on whichever machine
+        return round(signal.decided.timestamp() * 1000)
     if not isinstance(signal, Rating):
         return 0
     return 2 if signal.source == "explicit" else int(signal.rater == "model")

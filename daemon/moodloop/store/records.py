@@ -17,6 +17,7 @@ EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal k
 Moment = Annotated[datetime, Meta(tz=True)]
 RatingKind = Literal["frustrated", "correction", "praise", "neutral"]
 Rater = Literal["heuristic", "model", "person"]
+Withdrawn = Literal["", "refutation", "findings"]  # what the person has called wrong in a reading
 
 
 def signal_id(*parts: str) -> str:
@@ -53,6 +54,7 @@ class Cue(Struct, frozen=True, gc=False, omit_defaults=True):
     joy: float = 0.0
     frustration: float = 0.0
     desperation: float = 0.0
+    command: str = ""  # how the check was started, such as "uv run pytest"; empty where that is not known
 
 
 class Opinion(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -77,6 +79,7 @@ class Reading(Signal, kw_only=True):
     tone: float = 0.0  # the reply's hedging before the model's baseline is taken off
     label: bool = False  # whether the turn stands out enough to be labelled
     headless: bool = False
+    withdrawn: Withdrawn = ""  # follows the withdrawals; the cues stay, so that one can be undone
 
 
 class Rating(Signal, kw_only=True):
@@ -195,6 +198,18 @@ class Tally(Signal, kw_only=True):
         return structs.replace(self, kept=tuple(sorted(kept)), broken=broken)
 
 
+class Withdrawal(Signal, kw_only=True):
+    """The person's word that a signal is wrong. It lies in that signal's turn, and so is deleted with it."""
+
+    signal: str  # the one that they named
+    subject: str  # see `subject_of`: it covers whatever else is or will be stored about that
+    message_id: str = ""
+    patterns: tuple[str, ...] = ()  # if any, only its matches to these, or its breaches of these expectations
+    spared: tuple[str, ...] = ()  # the other patterns that it was matched to at the time
+    decided: Moment  # among records with one id, the latest decision holds
+    undone: bool = False
+
+
 # A field that only this kind of signal has. An instruction has none.
 KIND_BY_FIELD: dict[str, type[Signal]] = {
     "heuristic": Reading,
@@ -205,6 +220,7 @@ KIND_BY_FIELD: dict[str, type[Signal]] = {
     "wording": Drafting,
     "messages": Coverage,
     "broken": Tally,
+    "subject": Withdrawal,
 }
 
 
@@ -227,7 +243,20 @@ def place_of(signal: Signal) -> dict[str, Any]:
 
 def message_of(signal: Signal) -> str:
     """The id of the message that it tells of, if any."""
-    return signal.message_id if isinstance(signal, Rating | Instruction | Match) else ""
+    return signal.message_id if isinstance(signal, Rating | Instruction | Match | Withdrawal) else ""
+
+
+def subject_of(signal: Signal) -> str:
+    """The id of the message or the turn's signal that it tells of: the same for a rating, instruction and match."""
+    return message_of(signal) or (signal.signal if isinstance(signal, Match) else signal.id)
+
+
+def rating_id_of(host: str, message_id: str) -> str:
+    return signal_id("rating", host, message_id)
+
+
+def tally_id(reading_id: str) -> str:
+    return signal_id("tally", reading_id)
 
 
 EventType = Literal["delivery", "rate", "undo", "off", "on", "forget", "clear"]

@@ -29,7 +29,10 @@ from moodloop.store.records import (
     Reading,
     Signal,
     Tally,
+    Withdrawal,
+    subject_of,
 )
+from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.files import append_lines
 
 _PATIENCE_SECONDS = 30  # for another writer
@@ -50,9 +53,10 @@ class History:
     patterns: list[Pattern] = field(default_factory=list)
     coverage: list[Coverage] = field(default_factory=list)
     deliveries: list[Event] = field(default_factory=list)
-    withdrawn: list[Rating] = field(default_factory=list)  # not in force, but a proposal may still cite them
+    withdrawn: list[Signal] = field(default_factory=list)  # not in force, but a proposal may still cite them
     tallies: list[Tally] = field(default_factory=list)
     drafting: list[Drafting] = field(default_factory=list)
+    withdrawals: list[Withdrawal] = field(default_factory=list)  # the lists above already follow them
 
 
 class Store:
@@ -119,15 +123,23 @@ class Store:
         return removed
 
     def signals(self, kind: type[S], session_id: str | None = None) -> list[S]:
-        """The signals of one kind, oldest first, without withdrawn ratings."""
-        if session_id is None:
-            found = self._select(kind, "file = ? ORDER BY time, id", SIGNAL_FILES[kind])
-        else:
-            found = self._select(kind, "session = ? AND file = ? ORDER BY time, rowid", session_id, SIGNAL_FILES[kind])
+        """The signals of one kind, oldest first, without what has been withdrawn."""
+        found = self.stored(kind, session_id)
+        if (withdrawals := self.withdrawals()).all:
+            found = list(withdrawals.in_force(found))
         if kind is not Rating:
             return found
-        withdrawn = {event.signal for event in self.events("undo")}
-        return [rating for rating in found if rating.id not in withdrawn]
+        undone = {event.signal for event in self.events("undo")}
+        return [rating for rating in found if rating.id not in undone]
+
+    def stored(self, kind: type[S], session_id: str | None = None) -> list[S]:
+        """As `signals`, but withdrawn or not."""
+        if session_id is None:
+            return self._select(kind, "file = ? ORDER BY time, id", SIGNAL_FILES[kind])
+        return self._select(kind, "session = ? AND file = ? ORDER BY time, rowid", session_id, SIGNAL_FILES[kind])
+
+    def withdrawals(self) -> Withdrawals:
+        return Withdrawals(self.stored(Withdrawal))
 
     def get(self, kind: type[S], signal_id: str) -> S | None:
         return next(iter(self._select(kind, "file = ? AND id = ?", SIGNAL_FILES[kind], signal_id)), None)
@@ -142,13 +154,20 @@ class Store:
             self.signals(Pattern),
             self.signals(Coverage),
             self.events("delivery"),
-            self.withdrawn_ratings(),
+            [*self.withdrawn_ratings(), *self._called_wrong(Instruction), *self._called_wrong(Quality)],
             self.signals(Tally),
             self.signals(Drafting),
+            self.withdrawals().all,
         )
 
     def withdrawn_ratings(self) -> list[Rating]:
-        return [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
+        undone = [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
+        return undone + self._called_wrong(Rating)
+
+    def _called_wrong(self, kind: type[S]) -> list[S]:
+        withdrawals = self.withdrawals()
+        sessions = dict.fromkeys(record.session_id for record in withdrawals.all)
+        return [each for key in sessions for each in self.stored(kind, key) if withdrawals.cover(subject_of(each))]
 
     def latest(self, kind: type[S], limit: int = 1, until: datetime | None = None) -> list[S]:
         """The last signals of one kind, newest first."""
