@@ -59,6 +59,7 @@ def forget_command(session: str, yes: bool) -> None:
     Example:
       moodloop forget 7d3e81c0
     """
+    from moodloop.cli.ids import whole_session
     from moodloop.privacy.copies import Copies
     from moodloop.privacy.forget import forget_session
     from moodloop.store.config import load_config
@@ -69,7 +70,7 @@ def forget_command(session: str, yes: bool) -> None:
         if any(event.session_id == session for event in store.events("forget")):
             session_id = session
         else:
-            session_id = store.find_session(session, {signal.session_id for signal in Copies(home).signals})
+            session_id = whole_session(home, session, "forget", {signal.session_id for signal in Copies(home).signals})
     if not yes:
         _confirm_deleting(f"Forget session {session_id} for good?")
     erased = forget_session(home, load_config(home), session_id)

@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -28,7 +26,7 @@ session_option = click.option(
     help="A session's id, or its start. Default: the latest.",
 )
 
-_ALSO_IN_A_HOST = re.compile(r"(?<=[` ])moodloop (?:(approve|reject|retire)(?= )|(rules|list)(?=`))")
+_ALSO_IN_A_HOST = re.compile(r"(?<=[` ])moodloop (?:(approve|reject|retire|wrong)(?= )|(rules|list)(?=`))")
 
 
 def is_in_host() -> bool:
@@ -41,7 +39,7 @@ def home_for_a_decision(argument: str) -> Home:
         command = f"{click.get_current_context().info_name} {argument}"
         raise MoodloopError(
             "nothing was changed: only a person decides, and nothing shows that a person typed this. "
-            f"Type {as_typed(command)} into an interactive session, or run `moodloop {command}` in a terminal."
+            f"Type {as_typed(command)} in an interactive session, or run `moodloop mood {command}` in a terminal."
         )
     return home_for_a_person()
 
@@ -53,19 +51,26 @@ def as_typed(subcommand: str) -> str:
     return f"`{sign if host else 'moodloop '}mood {subcommand}`"
 
 
-@contextmanager
-def advice_as_typed() -> Iterator[None]:
-    """In a host, spells the commands that an error suggests as they are typed there."""
+class MoodGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """In a host, spells the commands that an error suggests as they are typed there."""
+        try:
+            return super().invoke(ctx)
+        except MoodloopError as error:
+            if not is_in_host():
+                raise
+            raise MoodloopError(_ALSO_IN_A_HOST.sub(_respelt, str(error))) from error
 
-    def respell(command: re.Match[str]) -> str:
-        return as_typed(command[1] or command[2].replace("list", "proposals")).strip("`")
 
-    try:
-        yield
-    except MoodloopError as error:
-        if not is_in_host():
-            raise
-        raise MoodloopError(_ALSO_IN_A_HOST.sub(respell, str(error))) from error
+def _respelt(command: re.Match[str]) -> str:
+    return as_typed(command[1] or command[2].replace("list", "proposals")).strip("`")
+
+
+def hand_over(command: click.Command, *arguments: str) -> None:
+    """Runs another command in this one's place."""
+    current = click.get_current_context()
+    with command.make_context(current.info_name, ["--", *arguments], current.parent) as context:
+        command.invoke(context)
 
 
 def session_file(home: Home, suffix: str) -> Path:
@@ -75,10 +80,12 @@ def session_file(home: Home, suffix: str) -> Path:
 
 def session_meant(home: Home, prefix: str | None) -> str:
     """The id of the session that `prefix` names, or else of the one in which this was typed, or else the latest."""
+    from moodloop.cli.ids import session_of
     from moodloop.deliver.mood import find_session
 
-    typed_in = os.environ.get(SESSION_VARIABLE)
-    return typed_in if typed_in and prefix is None else find_session(home, prefix)
+    if prefix is not None:
+        return session_of(home, prefix)
+    return os.environ.get(SESSION_VARIABLE) or find_session(home, None)
 
 
 def caught_up(home: Home, prefix: str | None) -> "tuple[Config, str]":

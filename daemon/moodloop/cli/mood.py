@@ -1,13 +1,14 @@
 """`mood` and `tree`. The hook answers /mood with the same commands."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from moodloop.cli import mood_proposals, mood_rules
 from moodloop.cli.forget import clear_command
-from moodloop.cli.inside import as_typed, caught_up, session_meant, session_option
+from moodloop.cli.inside import MoodGroup, as_typed, caught_up, hand_over, session_meant, session_option
 from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.cli.output import say
 from moodloop.errors import MoodloopError
@@ -17,7 +18,7 @@ from moodloop_hook.commands import SESSION_VARIABLE
 if TYPE_CHECKING:
     from moodloop.deliver.mood import SessionReadings
 
-turn_argument = click.argument("turn", type=click.IntRange(min=1), required=False)
+turn_argument = click.argument("turn", required=False)
 
 
 class _OutOfTen(click.IntRange):
@@ -26,7 +27,7 @@ class _OutOfTen(click.IntRange):
         return super().convert(number, param, ctx)
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=MoodGroup, invoke_without_command=True)
 @click.pass_context
 def mood_command(context: click.Context) -> None:
     """Make a rule, decide, see a reading, rate it, or pause recording.
@@ -44,8 +45,10 @@ def mood_command(context: click.Context) -> None:
 @mood_command.command()
 @turn_argument
 @session_option
-def show_command(turn: int | None, prefix: str | None) -> None:
-    """Show the last reading, or that of turn TURN.
+def show_command(turn: str | None, prefix: str | None) -> None:
+    """Show the last reading, or that of TURN.
+
+    TURN is a turn's number, or any id that moodloop has printed.
 
     \b
     Example:
@@ -53,14 +56,16 @@ def show_command(turn: int | None, prefix: str | None) -> None:
     """
     from moodloop.cli.readings import print_reading
 
-    print_reading(_session(prefix), turn)
+    _print_turn(print_reading, turn, prefix)
 
 
 @mood_command.command()
 @turn_argument
 @session_option
-def why_command(turn: int | None, prefix: str | None) -> None:
-    """Show which signals fired, and accuracy per axis.
+def why_command(turn: str | None, prefix: str | None) -> None:
+    """Explain the last reading, or that of TURN.
+
+    TURN is a turn's number, or any id that moodloop has printed.
 
     \b
     Example:
@@ -68,7 +73,7 @@ def why_command(turn: int | None, prefix: str | None) -> None:
     """
     from moodloop.cli.readings import print_reasons
 
-    print_reasons(_session(prefix), turn)
+    _print_turn(print_reasons, turn, prefix)
 
 
 @mood_command.command(context_settings={"ignore_unknown_options": True})
@@ -76,7 +81,7 @@ def why_command(turn: int | None, prefix: str | None) -> None:
 @click.argument("reason", nargs=-1)
 @session_option
 def rate_command(rating: int, reason: tuple[str, ...], prefix: str | None) -> None:
-    """Rate the last turn from 1 (worst) to 10 (best).
+    """Rate the last turn from 1 (worst) to 10.
 
     \b
     Example:
@@ -110,7 +115,9 @@ def undo_command(prefix: str | None) -> None:
 @mood_command.command()
 @session_option
 def off_command(prefix: str | None) -> None:
-    """Pause recording, tag and footer in this session.
+    """Pause recording in this session.
+
+    The tag and the footer stop too.
 
     \b
     Example:
@@ -123,7 +130,9 @@ def off_command(prefix: str | None) -> None:
 @mood_command.command()
 @session_option
 def on_command(prefix: str | None) -> None:
-    """Resume recording, tag and footer in this session.
+    """Resume recording in this session.
+
+    The tag and the footer return too.
 
     \b
     Example:
@@ -137,10 +146,10 @@ def on_command(prefix: str | None) -> None:
 @click.argument("rule_id", metavar="[ID]", required=False)
 @session_option
 def allow_command(rule_id: str | None, prefix: str | None) -> None:
-    """Lift the block of rule ID, or of all, in this session.
+    """Lift a rule's block in this session.
 
-    The rule still counts, and still blocks in other sessions. In a terminal, a session that has just been blocked
-    is taken as the latest.
+    With no ID, every block is lifted. The rule still counts, and still blocks in other sessions. In a terminal, a
+    session that has just been blocked is taken as the latest.
 
     \b
     Example:
@@ -213,6 +222,26 @@ def tree_command(prefix: str | None) -> None:
     from moodloop.cli.readings import print_tree
 
     print_tree(_session(prefix))
+
+
+def _print_turn(view: "Callable[[SessionReadings, int | None], None]", typed: str | None, prefix: str | None) -> None:
+    """Prints the turn that a number or an id names. A rule or a proposal is traced to its evidence instead."""
+    from moodloop.cli import ids
+
+    if typed is None or ids.is_turn_number(typed):
+        if typed and not int(typed):
+            raise click.BadParameter("turns are counted from 1", param_hint="TURN")
+        view(_session(prefix), int(typed) if typed else None)
+        return
+    home = Home.from_environment()
+    if ids.find(home, typed).kind in ids.DOCUMENTS:
+        from moodloop.cli.rules import why_command as trace_command
+
+        hand_over(trace_command, typed)
+        return
+    reading = ids.reading_of(home, typed)
+    session = _session(reading.session_id)
+    view(session, [each.id for each in session.readings].index(reading.id) + 1)
 
 
 def _session(prefix: str | None) -> "SessionReadings":

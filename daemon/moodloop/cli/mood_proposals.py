@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodloop.cli.decide import proposal_to_approve, say_outcome, show_and_approve
-from moodloop.cli.inside import advice_as_typed, as_typed, home_for_a_decision, is_in_host, session_file
+from moodloop.cli.inside import as_typed, home_for_a_decision, is_in_host, session_file
 from moodloop.cli.options import applies_in, on_breach_option, undecided_argument
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.proposals import terms
+from moodloop.cli.write_rules import set_checking
 from moodloop.errors import MoodloopError
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
@@ -32,9 +33,8 @@ _TERMS = {"rule", "scope", "action", "trigger", "expect", "on_breach"}
 @click.command()
 @click.argument("proposal_id", metavar="[ID]", required=False)
 @json_option
-@advice_as_typed()
 def proposals_command(proposal_id: str | None, as_json: bool) -> None:
-    """List the proposals that are waiting, or show one.
+    """List the waiting proposals, or show one.
 
     \b
     Example:
@@ -110,29 +110,35 @@ def proposal_as_json(proposal: "Proposal") -> dict[str, object]:
 @click.option("--seen", metavar="DIGEST", help="Refuse if it has changed since `proposals --json` gave this.")
 @click.option("--yes", "-y", is_flag=True, help="In a terminal, do not ask for confirmation.")
 def approve_command(proposal_id: str, on_breach: Any, seen: str | None, yes: bool) -> None:
-    """Make a proposal a rule, and show its exact text.
+    """Make a proposal a rule.
 
-    For a rule in force, --on-breach changes what a breach does.
+    Its exact text is shown. For a rule in force, --on-breach changes what a breach does.
 
     \b
     Example:
       moodloop mood approve 3f2a
     """
     from moodloop.rules.approval import digest_of_terms
+    from moodloop.rules.typed import rule_like, settle_proposals
 
     home = home_for_a_decision(proposal_id)
-    with advice_as_typed():
-        if not (proposal := proposal_to_approve(home, proposal_id, on_breach)):
-            return
-        if seen is not None and seen != digest_of_terms(proposal):
-            raise MoodloopError(f"{proposal.id} has changed since you saw it, so it was not approved; look at it again")
-        if not is_in_host():
-            show_and_approve(home, proposal, on_breach, yes)
-        elif seen or not _has_unseen_change(home, proposal):
-            _approve(home, proposal, on_breach)
-        else:
-            say(f"Not approved yet: {proposal.id} has changed, and you have not been shown it as it is now.")
-            offer(home, proposal, on_breach)
+    if not (proposal := proposal_to_approve(home, proposal_id, on_breach)):
+        return
+    if seen is not None and seen != digest_of_terms(proposal):
+        raise MoodloopError(f"{proposal.id} has changed since you saw it, so it was not approved; look at it again")
+    if proposal.meta.action == "add" and (rule := rule_like(home, proposal.rule, proposal.scope)):
+        settle_proposals(home, rule)
+        say(f"Rule {rule.id} says this already, so nothing was added:")
+        say(rule.rule, "    ")
+        if on_breach:
+            set_checking(home, rule, on_breach)
+    elif not is_in_host():
+        show_and_approve(home, proposal, on_breach, yes)
+    elif seen or not _has_unseen_change(home, proposal):
+        _approve(home, proposal, on_breach)
+    else:
+        say(f"Not approved yet: {proposal.id} has changed, and you have not been shown it as it is now.")
+        offer(home, proposal, on_breach)
 
 
 def _approve(home: Home, proposal: "Proposal", on_breach: "OnBreach | None") -> None:
@@ -161,8 +167,7 @@ def reject_command(proposal_id: str, reason: tuple[str, ...]) -> None:
     from moodloop.text.redact import redact
 
     home = home_for_a_decision(proposal_id)
-    with advice_as_typed():
-        rejected = reject(home, find_proposal(home, proposal_id), redact(" ".join(reason)))
+    rejected = reject(home, find_proposal(home, proposal_id), redact(" ".join(reason)))
     say_outcome(home, rejected)
     say(one_line(rejected.rule, 130), "    ")
 

@@ -5,7 +5,7 @@ import os
 import click
 
 from moodloop.cli.hosts import say_when_rules_arrive
-from moodloop.cli.inside import advice_as_typed, as_typed, home_for_a_decision, is_in_host, session_meant
+from moodloop.cli.inside import as_typed, hand_over, home_for_a_decision, is_in_host, session_meant
 from moodloop.cli.mood_proposals import offer, proposal_as_json
 from moodloop.cli.options import applies_in, resolve_scope, rule_argument
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
@@ -24,7 +24,6 @@ _VERBATIM = {"ignore_unknown_options": True, "allow_interspersed_args": False, "
 @click.command(context_settings=_VERBATIM)
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @json_option
-@advice_as_typed()
 def rule_command(words: tuple[str, ...], as_json: bool) -> None:
     """Make TEXT a rule for this project, at once.
 
@@ -97,11 +96,16 @@ def _propose(home: Home, text: str, scope: str) -> None:
 
 
 def _propose_last_correction(home: Home, as_json: bool) -> None:
+    from moodloop.deliver.prepared import paused_sessions
     from moodloop.propose.requested import propose_last_correction
     from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
     session_id = session_meant(home, None)
+    if session_id in paused_sessions(home):
+        raise MoodloopError(
+            f"mood is off in this session, so your messages are not read. Type {as_typed('rule TEXT')}."
+        )
     with open_store(home) as store:
         proposal = propose_last_correction(store, load_config(home), session_id)
     if as_json:
@@ -142,8 +146,7 @@ def rules_command() -> None:
 
 @click.command()
 @rule_argument
-@click.pass_context
-def retire_command(context: click.Context, rule_id: str) -> None:
+def retire_command(rule_id: str) -> None:
     """Stop delivering a rule.
 
     \b
@@ -151,5 +154,4 @@ def retire_command(context: click.Context, rule_id: str) -> None:
       moodloop mood retire 3f2a
     """
     home_for_a_decision(rule_id)
-    with advice_as_typed():
-        context.invoke(retire_in_a_terminal, rule_id=rule_id)
+    hand_over(retire_in_a_terminal, rule_id)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodloop.cli.hosts import say_when_block_holds, say_when_rules_arrive
+from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.cli.options import home_for_a_person, ignored_yes_option, on_breach_option, resolve_scope, rule_argument
 from moodloop.cli.output import print_markdown, say, warn
 from moodloop.cli.proposals import print_on_breach
@@ -111,6 +112,8 @@ def set_checking(
     if rule.meta.expect:
         say(rule.meta.expect.sentence(), "Expects   ")
         print_on_breach(rule.meta.expect, rule.meta.on_breach)
+    if rule.blocks and is_in_host():
+        say(f"{as_typed(f'approve {rule.id} --on-breach remind')} ends the block.")
     say_when_block_holds(home, rule)
 
 

@@ -57,9 +57,12 @@ def settle_proposals(home: Home, rule: Rule) -> list[Proposal]:
 def _asks_for(proposal: Proposal, rule: Rule) -> bool:
     if proposal.meta.action != "add" or rule.scope not in (proposal.scope, USER_SCOPE):
         return False
+    if _bare(proposal.rule) == _bare(rule.rule):
+        return True
+    if "rule" in proposal.edited_parts:  # the person may have made it say more
+        return False
     has_same_test = rule.meta.expect is not None and rule.meta.expect == proposal.meta.expect
-    is_same_order = proposal.meta.pattern == order_patterns(Sentence(rule.rule)).pattern
-    return has_same_test or is_same_order or _bare(proposal.rule) == _bare(rule.rule)
+    return has_same_test or proposal.meta.pattern == order_patterns(Sentence(rule.rule)).pattern
 
 
 def _bare(text: str) -> str:
