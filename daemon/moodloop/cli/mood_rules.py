@@ -103,9 +103,7 @@ def _propose_last_correction(home: Home, as_json: bool) -> None:
 
     session_id = session_meant(home, None)
     if session_id in paused_sessions(home):
-        raise MoodloopError(
-            f"mood is off in this session, so your messages are not read. Type {as_typed('rule TEXT')}."
-        )
+        raise MoodloopError(f"mood is off in this session, so nothing is read. Type {as_typed('rule TEXT')}.")
     with open_store(home) as store:
         proposal = propose_last_correction(store, load_config(home), session_id)
     if as_json:
