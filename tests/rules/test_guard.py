@@ -36,6 +36,7 @@ GUARDED = {
     "mood on": "",
     "mood allow": "",
     "mood approve": "{id} --yes",
+    "mood wrong": "",
     "mood reject": "{id}",
     "mood retire": "{id}",
     "mood enable-analytics": "",

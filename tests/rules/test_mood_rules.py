@@ -19,6 +19,10 @@ def mood(box, *words, env=TYPED, **options):
     return " ".join((done.stdout + done.stderr).split())
 
 
+def typed_into(agent, text):
+    return " ".join(agent.send("command", prompt=text, mode="tui")["reply"].split())
+
+
 def rules(box):
     return [rule["rule"] for rule in box.json("rules")]
 
@@ -37,24 +41,24 @@ def reword(proposal, old, new):
 def test_a_typed_rule_is_in_the_next_request_and_its_undo_takes_it_out(box):
     agent = Hooked(box, "pi")
     agent.begin()
-    said = " ".join(agent.command("/mood rule NEVER run git push --force again!!").split())
+    said = typed_into(agent, "/mood rule NEVER run git push --force again!!")
     assert "NEVER run git push --force again!!" in agent.prompt()
     (rule,) = box.json("rules")
     assert (rule["scope"], rule["on_breach"]) == (str(box.project), "remind")
     assert "Expects Never run `git push … --force`" in said
     assert f"`/mood retire {rule['id']}`" in said
     assert f"{rule['id']} NEVER run" in mood(box, "rules")
-    agent.command(f"/mood retire {rule['id']}")
+    typed_into(agent, f"/mood retire {rule['id']}")
     assert "--force" not in agent.prompt()
 
 
 def test_a_rule_is_made_and_delivered_in_a_paused_session(box):
     agent = Hooked(box, "pi")
     agent.begin()
-    agent.command("/mood off")
-    agent.command(f"/mood rule {STASH}")
+    typed_into(agent, "/mood off")
+    typed_into(agent, f"/mood rule {STASH}")
     assert STASH in agent.prompt()
-    assert "mood is off" in agent.command("/mood rule")
+    assert "mood is off" in typed_into(agent, "/mood rule")
 
 
 def test_the_same_words_make_no_second_rule_but_another_flag_does(box):
@@ -152,6 +156,12 @@ def test_without_a_person_a_rule_is_only_proposed_and_nothing_is_decided(box, en
     for line in ("approve {0} --yes", "reject {0}", "retire {1}", "approve {1} --on-breach count"):
         assert "in a terminal" in mood(box, *line.format(proposal["id"], rule["id"]).split(), env=env, expect=1)
     assert lasting_files(box.state) == before
+
+
+def test_where_a_host_cannot_show_who_typed_the_advice_is_a_terminal(box):
+    proposal = proposed(box)
+    for host, advice in (("codex", "`moodloop mood approve {}` in a terminal"), ("pi", "`/mood approve {}`")):
+        assert advice.format(proposal["id"]) in mood(box, "proposals", env=UNPROVEN | {"MOODLOOP_HOST": host})
 
 
 @pytest.mark.parametrize("was_listed", [True, False])

@@ -36,10 +36,10 @@ def is_in_host() -> bool:
 def home_for_a_decision(argument: str) -> Home:
     """The state folder. Raises MoodloopError unless a person is known to have given the command."""
     if is_in_host() and not may_decide():
-        command = f"{click.get_current_context().info_name} {argument}"
+        command = f"{click.get_current_context().info_name} {argument}".strip()
         raise MoodloopError(
-            "nothing was changed: only a person decides, and nothing shows that a person typed this. "
-            f"Type {as_typed(command)} in an interactive session, or run `moodloop mood {command}` in a terminal."
+            "nothing was changed: only a person decides, and this session cannot show that a person typed this. "
+            f"Type {as_decided(command)}."
         )
     return home_for_a_person()
 
@@ -49,6 +49,16 @@ def as_typed(subcommand: str) -> str:
     host = os.environ.get(HOST_VARIABLE, "")
     sign = load_adapter(host).SIGN if host in MODULES else "/"
     return f"`{sign if host else 'moodloop '}mood {subcommand}`"
+
+
+def as_decided(subcommand: str) -> str:
+    """Like `as_typed`, for a decision. That takes a terminal where the session cannot show that a person typed."""
+    host = os.environ.get(HOST_VARIABLE, "")
+    # A command that only looks is answered without proof, and so says nothing of the session.
+    only_looks = click.get_current_context().info_name in ("proposals", "rules")
+    if may_decide() or (only_looks and host in MODULES and load_adapter(host).TYPED_EVENT):
+        return as_typed(subcommand)
+    return f"`moodloop mood {subcommand}` in a terminal"
 
 
 class MoodGroup(click.Group):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,6 +12,7 @@ from moodloop.cli.forget import clear_command
 from moodloop.cli.inside import MoodGroup, as_typed, caught_up, hand_over, session_meant, session_option
 from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.cli.output import say
+from moodloop.cli.wrong import wrong_command
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop_hook.commands import SESSION_VARIABLE
@@ -155,12 +157,15 @@ def allow_command(rule_id: str | None, prefix: str | None) -> None:
     Example:
       moodloop mood allow 4f2a
     """
+    from moodloop.cli.ids import UnknownIdError, session_of
     from moodloop.deliver.allowances import allow, blocking_rules, session_to_allow
 
     home = home_for_a_person()
     if not (rules := blocking_rules(home, rule_id)):
         say("No rule blocks, so there is nothing to lift.")
         return
+    with suppress(UnknownIdError):  # a session that was blocked may not have been read yet
+        prefix = prefix and session_of(home, prefix)
     session_id = (prefix is None and os.environ.get(SESSION_VARIABLE)) or session_to_allow(home, prefix)
     allow(home, session_id, [rule.id for rule in rules])
     lifted = f"Rule {rules[0].id} no longer blocks" if rule_id else "No rule blocks any longer"
@@ -203,6 +208,7 @@ for _command in (
     mood_proposals.proposals_command,
     mood_proposals.approve_command,
     mood_proposals.reject_command,
+    wrong_command,
     clear_command,
 ):
     mood_command.add_command(_command)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodloop.cli.decide import proposal_to_approve, say_outcome, show_and_approve
-from moodloop.cli.inside import as_typed, home_for_a_decision, is_in_host, session_file
+from moodloop.cli.inside import as_decided, as_typed, home_for_a_decision, is_in_host, session_file
 from moodloop.cli.options import applies_in, on_breach_option, undecided_argument
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.proposals import terms
@@ -79,15 +79,19 @@ def _print_list(home: Home, proposals: "list[Proposal]") -> None:
     _note_shown(home, in_full)
     click.echo()
     in_detail = f" {as_typed('proposals ID')} shows one in full." if rest else ""
-    say(f"To decide, type {as_typed('approve ID')} or {as_typed('reject ID')}.{in_detail}")
+    say(f"To decide, type {as_decided('approve ID')} or {as_decided('reject ID')}.{in_detail}")
 
 
 def offer(home: Home, proposal: "Proposal", on_breach: "OnBreach | None" = None) -> None:
     """Prints what approval commits the person to, and the command that does it."""
     _print_terms(proposal, on_breach)
     _note_shown(home, [proposal])
+    if proposal.status != "pending":
+        say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
+    if proposal.status == "applied":
+        return
     choice = f" --on-breach {on_breach or 'block'}" if on_breach or proposal.is_binding else ""
-    say(f"To approve it, type {as_typed(f'approve {proposal.id}{choice}')}.")
+    say(f"To approve it, type {as_decided(f'approve {proposal.id}{choice}')}.")
 
 
 def proposal_as_json(proposal: "Proposal") -> dict[str, object]:
