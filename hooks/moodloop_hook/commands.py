@@ -1,7 +1,7 @@
 """Answers /mood and /feelings with the `moodloop` commands of the same names."""
 
 from moodloop_hook.events import PERSON, SCHEDULE, HookEvent
-from moodloop_hook.hosts import SHELL_VARIABLES
+from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
 from moodloop_hook.quick_json import Object, parse_object
 from moodloop_hook.trace import HookError, note_error
 
@@ -11,6 +11,7 @@ MODEL_VARIABLE = "MOODLOOP_HOST_MODEL"
 SESSION_VARIABLE = "MOODLOOP_SESSION"
 TRANSCRIPT_VARIABLE = "MOODLOOP_TRANSCRIPT"
 TYPED_VARIABLE = "MOODLOOP_TYPED"  # "1" if the host has shown that a person typed the command, and else empty
+DECIDES_VARIABLE = "MOODLOOP_DECIDES_HERE"  # the same for whether it could show that; only advice depends on it
 
 _SECONDS = {"mood": 60, "feelings": 570}  # inside the host's own limit, past which it would send the prompt on
 # What anyone may follow /mood with: these only show things, or turn recording off.
@@ -31,7 +32,7 @@ def command_in(prompt: str) -> list[str]:
     if words[0][1:] == "mood" and len(words) > 1 and words[1] in _WORDS_BEFORE_TEXT:
         return text.split(maxsplit=2 + _WORDS_BEFORE_TEXT[words[1]])
     # "$mood is undefined in cart.php" is about a variable.
-    return [] if words[0] == "$mood" and len(words) > 3 and not words[3].startswith("--") else words
+    return [] if words[0] == "$mood" and len(words) > 3 and " --" not in text else words
 
 
 def is_open_to_all(words: list[str]) -> bool:
@@ -56,10 +57,10 @@ def objection(words: list[str], sender: str) -> str:
     )
 
 
-def answer_command(event: HookEvent, words: list[str], *, is_proven: bool = False) -> str:
+def answer_command(event: HookEvent, words: list[str], *, can_decide: bool) -> str:
     """The command's output. It is never empty and this never raises, or the command would go to the model."""
     try:
-        streams = _run(event, _arguments(words), is_proven)
+        streams = _run(event, _arguments(words), can_decide)
     except (HookError, OSError, ValueError) as error:
         note_error(event.host, error)
         return f"moodloop {words[0][1:]} failed: {error}. Run `moodloop doctor`."
@@ -72,7 +73,7 @@ def proposals_to_ask_about(event: HookEvent, words: list[str]) -> list[Object]:
     if arguments[:2] != ["mood", "proposals"] and arguments != ["mood", "rule", "--"]:
         return []
     try:
-        output, _ = _run(event, [*arguments[:2], "--json", *arguments[2:]], is_proven=True)
+        output, _ = _run(event, [*arguments[:2], "--json", *arguments[2:]], can_decide=True)
     except (HookError, OSError, ValueError):
         return []
     found = (parse_object(b'{"found":' + output + b"}") or {}).get("found", [])
@@ -90,15 +91,17 @@ def _arguments(words: list[str]) -> list[str]:
     return [words[0][1:], *words[1:]]
 
 
-def _run(event: HookEvent, arguments: list[str], is_proven: bool) -> tuple[bytes, bytes]:
+def _run(event: HookEvent, arguments: list[str], can_decide: bool) -> tuple[bytes, bytes]:
     from moodloop_hook.processes import library_command, run
 
+    is_proven = can_decide and event.name == load_adapter(event.host).TYPED_EVENT
     where = {
         HOST_VARIABLE: event.host,
         MODEL_VARIABLE: event.field("model"),
         SESSION_VARIABLE: event.session_id,
         TRANSCRIPT_VARIABLE: event.transcript,
         TYPED_VARIABLE: "1" if is_proven else "",  # always set, so that one which the client inherited cannot count
+        DECIDES_VARIABLE: "1" if can_decide else "",
     }
     if is_proven:  # a host gives its hooks the variables of its agent's shell, for which the library would refuse
         where |= dict.fromkeys((*SHELL_VARIABLES, "AI_AGENT"), "")

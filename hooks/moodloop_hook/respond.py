@@ -73,7 +73,7 @@ class Responder:
         # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
-            self._run_command(["/mood", "off"], is_proven=False)
+            self._run_command(["/mood", "off"], can_decide=False)
         answer = self._published().add_footer(HookAnswer())
         with self._memory() as memory:
             # Whatever began this, be it compaction or a resume, the model may no longer have what it was told.
@@ -131,14 +131,14 @@ class Responder:
         answer, words, sender = HookAnswer(), self._command_words(), self._sender()
         if not words or sender == UNPROVEN:
             return answer
-        is_proven = self.event.name == self.adapter.TYPED_EVENT and self._can_decide_here(sender)
-        if is_proven and self.event.payload.get("has_dialog"):
+        can_decide = self._can_decide_here(sender)
+        if can_decide and self.event.payload.get("has_dialog"):
             answer.proposals = proposals_to_ask_about(self.event, words)
         if not is_allowed(words, sender):
             answer.reply = objection(words, sender)
         elif not answer.proposals:
             remark = objection(words, sender) if sender == SCHEDULE and not is_open_to_all(words) else ""
-            answer.reply = lines(remark, self._run_command(words, is_proven=is_proven))
+            answer.reply = lines(remark, self._run_command(words, can_decide=can_decide))
         with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
             if answer.reply:  # by the next prompt, a notice may ask for what this command has just done
@@ -246,10 +246,10 @@ class Responder:
         words = command_in(self.event.text)
         return words if words and self.adapter.is_ours(words[0][0], words[0][1:], self.event.cwd) else []
 
-    def _run_command(self, words: list[str], *, is_proven: bool) -> str:
+    def _run_command(self, words: list[str], *, can_decide: bool) -> str:
         from moodloop_hook.commands import answer_command
 
-        reply = answer_command(self.event, words, is_proven=is_proven)
+        reply = answer_command(self.event, words, can_decide=can_decide)
         was_paused, self.paused = self.paused, self.event.session_id in read_prepared(self.home)["paused"]
         if was_paused and not self.paused:
             self._take_pause_flag()

@@ -32,6 +32,7 @@ export function connect(pi, command) {
     });
   const on = (name, handler) => pi.on(name, guarded(handler));
   let reading; // the wait for the last turn's, which goes on in the background
+  let deciding; // the last /mood, which may be making a rule that the next request must have
   let turn = {}; // its id, what the rules ask of it, and whether it has been sent back
   const originals = new Map(); // by the id of a running call, the text of the file that it overwrites
 
@@ -66,6 +67,7 @@ export function connect(pi, command) {
 
   on("before_agent_start", async (event, ctx) => {
     turn = { id: randomUUID() };
+    await deciding;
     const answer = await askAndTell(ctx, "before_agent_start", { prompt: asWords(event.prompt) });
     const { context, blocks, compares } = answer;
     Object.assign(turn, { context, blocks, compares });
@@ -85,7 +87,7 @@ export function connect(pi, command) {
   });
 
   on("context", async ({ messages }) => {
-    await turn.deciding;
+    await deciding;
     const news = { role: "custom", customType: "moodloop", content: turn.news, display: false, timestamp: Date.now() };
     if (turn.news) return { messages: [...messages, news] };
   });
@@ -147,7 +149,7 @@ export function connect(pi, command) {
       const replies = []; // a notice replaces the one before it, so each holds them all
       const carryOut = async (words) => {
         const running = runCommand(ctx, `/${name} ${words}`);
-        if (/^\s*(rule|approve)\s/.test(words)) turn.deciding = running;
+        if (name === "mood") deciding = running.catch(() => {});
         const { reply, proposals, ...answer } = await running;
         if (!proposals) replies.push(reply ?? "moodloop did not answer. Run `moodloop doctor`.");
         show(ctx, { ...answer, notice: replies.join("\n\n") });
