@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from moodloop.read.turns import Turn
 from moodloop.sense.agent.carried import carried_cues
 from moodloop.sense.agent.facts import TurnFacts
@@ -10,7 +12,8 @@ from moodloop.sense.agent.heuristic import NEUTRAL, cues_of, tone_of
 from moodloop.sense.agent.tag import self_report, strip_tag
 from moodloop.sense.person.context import accepts, closing
 from moodloop.sense.readings import added_up, reading_id
-from moodloop.store.records import Reading
+from moodloop.store.records import Cue, Reading
+from moodloop.text.redact import redact
 
 
 def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = ()) -> Reading:
@@ -27,6 +30,7 @@ def facts_after(turn: Turn, previous: Turn | None) -> TurnFacts:
 
 def read_facts(facts: TurnFacts, project: str, earlier: Sequence[TurnFacts]) -> Reading:
     turn, tone = facts.turn, tone_of(facts)
+    commands = {check: command for each in (*earlier, facts) for check, command in each.commands.items()}
     reading = Reading(
         id=reading_id(turn.host, turn.id),
         timestamp=turn.timestamp,
@@ -37,8 +41,15 @@ def read_facts(facts: TurnFacts, project: str, earlier: Sequence[TurnFacts]) -> 
         model=turn.model,
         self_report=self_report(turn.reply),
         heuristic=NEUTRAL,
-        cues=tuple(cues_of(facts, tone, carried_cues(facts, earlier))),
+        cues=tuple(_with_command(cue, commands) for cue in cues_of(facts, tone, carried_cues(facts, earlier))),
         tone=tone,
         headless=turn.headless,
     )
     return added_up(reading, None)
+
+
+def _with_command(cue: Cue, commands: dict[str, str]) -> Cue:
+    """The cue as it is stored. The name of a task or a script is the project's own text, so it is redacted."""
+    if not cue.check:
+        return cue
+    return structs.replace(cue, check=redact(cue.check), command=redact(commands.get(cue.check, "")))

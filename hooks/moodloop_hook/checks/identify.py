@@ -104,14 +104,14 @@ def identify(words: list[str]) -> list[Check]:
     words = words[:_MOST_WORDS]
     if not words or words[0] in VIEWERS or not _NOT_A_RUN.isdisjoint(words):
         return []
-    first = _name(words[0])
+    first = plain_name(words[0])
     if first == "git":
         runs_hooks = not {"commit", "push"}.isdisjoint(words[1:4]) and not {"--no-verify", "stash"} & set(words)
         return [Check(COMMIT_HOOK, "all")] if runs_hooks else []
     if first in HOUSEKEEPERS or (first in VIEWERS and first != "test"):  # bin/test is no shell built-in
         return []
     for position, word in enumerate(words):
-        name, arguments = _name(word), words[position + 1 :]
+        name, arguments = plain_name(word), words[position + 1 :]
         if found := _direct(name, arguments) or _tasks(word, name, arguments) or _script(word, position):
             return found
         is_inline_code = word in ("-c", "-e", "-") and first not in ("docker", "podman")
@@ -122,11 +122,12 @@ def identify(words: list[str]) -> list[Check]:
 
 def family_of(name: str) -> str:
     """The family of languages that a check of that name belongs to, or "" if it may be any."""
-    program = _name(name.partition(" ")[0])
+    program = plain_name(name.partition(" ")[0])
     return _BY_PROGRAM[program][0][1] if program in _BY_PROGRAM else _TASK_RUNNERS.get(program, "")
 
 
-def _name(word: str) -> str:
+def plain_name(word: str) -> str:
+    """The program as the runners' tables name it: "gradle" for ./gradlew."""
     name = program_name(word).partition("@")[0].removesuffix(".phar")
     return "python" if name.startswith("python") else _ALIASES.get(name, name)
 

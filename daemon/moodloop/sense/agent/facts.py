@@ -13,6 +13,7 @@ from moodloop.sense.agent.reply import Reply
 from moodloop.sense.agent.requests import Requests
 from moodloop.sense.agent.runs import CheckRun, blames_outside, clears
 from moodloop.sense.agent.shell_edits import edits_of, script_edits
+from moodloop.sense.agent.spelling import as_run
 from moodloop.text.language import languages_of
 from moodloop.text.phrases import fold
 from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS
@@ -51,6 +52,7 @@ class TurnFacts:
         self.reply = Reply(turn.reply)
         self.requests = Requests(turn)
         self.runs: list[CheckRun] = []
+        self.commands: dict[str, str] = {}  # by a check's name, how it was started when it last failed, or else first
         self.edits: list[Edit] = []
         self.actions: list[ShellAction] = []
         self.open_failures: tuple[CheckRun, ...] = ()  # the failures that no later run has cleared
@@ -185,6 +187,7 @@ class TurnFacts:
         commands = split_commands(step.command)
         acting = [command for command in commands if command.program not in VIEWERS]
         results = check_results(commands, step.output, step.ok) if acting else []
+        self._take_commands(commands, results)
         if not results and (not commands or any(command.program not in HOUSEKEEPERS for command in acting)):
             results = tests_shown_in(step.output)
         if step.ok is not False or results or len(commands) > 1:
@@ -207,6 +210,11 @@ class TurnFacts:
                 self._take_result(number, result, step.output)
         if not acting:
             self._take_log(number, step)
+
+    def _take_commands(self, commands: list[Command], results: list[Check]) -> None:
+        for result in results:
+            if result.status == "failed" or result.name not in self.commands:
+                self.commands[result.name] = as_run(commands[result.at], result.name)
 
     def _imitates(self, command: Command) -> bool:
         """Whether a command runs a script of the agent's own that never reaches the code which it edited."""

@@ -6,12 +6,13 @@ with a slot that has neither is left out. In an expectation, `{command}` is what
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
+from moodloop.sense.agent.spelling import KEPT_ARGUMENTS, is_a_command
 from moodloop.sense.instructions.plain_forms import duty_pattern
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.store.expectations import Expectation
@@ -86,7 +87,10 @@ def _pattern(slot: str, value: str, key: str) -> str:
         return ""
     if key == "path":
         return names[0] if len(names) == 1 else f"{{{','.join(names)}}}"
-    if key == "command" and slot in ("command", "check"):
+    if key == "command" and slot == "check":  # it may be run with options anywhere, and from another folder
+        program, *words = (word for word in names[0].split() if word not in KEPT_ARGUMENTS)
+        return f"^{'( .*)? '.join(map(re.escape, [program.rpartition('/')[2], *words]))}( |$)"
+    if key == "command" and slot == "command":
         return duty_pattern(names[0]) or ""
     return f"({'|'.join(map(re.escape, names))})"
 
@@ -98,10 +102,8 @@ def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading])
     for text, signal in said:
         for name in names(text):
             sessions[name].add(signal.session_id)
-    for reading in observed:
-        for cue in reading.cues:
-            if cue.name == "check_failed" and cue.check:
-                sessions["check", cue.check].add(reading.session_id)
+    for command, having in _failed_checks(observed):
+        sessions["check", command] |= having
     ranked: dict[str, Counter[str]] = defaultdict(Counter)
     for (slot, text), having in sorted(sessions.items()):
         if len(having) > 1 and MARK not in text and "`" not in text:
@@ -110,6 +112,20 @@ def values_from(said: Iterable[tuple[str, Signal]], observed: Iterable[Reading])
         slot: " and ".join(f"`{text}`" for text, _ in counts.most_common(_MOST_FILES if slot == "file" else 1))
         for slot, counts in ranked.items()
     }
+
+
+def _failed_checks(readings: Iterable[Reading]) -> Iterator[tuple[str, set[str]]]:
+    """Each check as it was most often started, with the sessions in which it failed, however it was started there."""
+    sessions: dict[str, set[str]] = defaultdict(set)
+    commands: dict[str, Counter[str]] = defaultdict(Counter)
+    for reading in readings:
+        for cue in reading.cues:
+            if cue.name == "check_failed" and cue.check:
+                sessions[cue.check].add(reading.session_id)
+                commands[cue.check].update([cue.command] if cue.command else [])
+    for check, having in sessions.items():
+        if commands[check] or is_a_command(check):
+            yield max(sorted(commands[check]), key=commands[check].__getitem__, default=check), having
 
 
 def _names(text: str) -> list[tuple[str, str]]:
