@@ -13,6 +13,7 @@ from moodloop.store.config import load_config, set_setting
         ("[proposals]\n# said_sessions = 1\nsaid_sessions = 0\n", "line 3: proposals.said_sessions = 0"),
         ("mood_tag = true\n[modle]\n", "line 2: unknown key modle; did you mean model?"),
         ("mood_tag = true\nanalytics = yes\n", "line 2"),
+        ('footer = "quiet"\n', "line 1: footer = 'quiet': Input should be 'full' or 'warnings'"),
         ("v = 2\n", "line 1"),
         ("retention_days = true\n", "line 1: retention_days = True: Input should be a number"),
         ("retention_days = 99999999\n", "line 1: retention_days"),

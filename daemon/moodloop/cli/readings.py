@@ -1,11 +1,17 @@
 """Prints a session's readings for `mood show`, `mood why` and `tree`."""
 
+import click
+
+from moodloop.cli.inside import as_typed
 from moodloop.cli.output import say
 from moodloop.deliver.mood import SessionReadings
 from moodloop.errors import MoodloopError
-from moodloop.sense.display import describe, explain, footer, label
+from moodloop.sense.display import PLACE_COLUMNS, describe, explain, footer, label, numbers, reason
+from moodloop.store.config import load_config
+from moodloop.store.home import Home
 from moodloop.store.records import Mood, Rating, Reading
-from moodloop.text.formatting import count, one_line
+from moodloop.store.signals import open_store
+from moodloop.text.formatting import count, one_line, visible
 
 _LEGEND = (
     "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
@@ -14,19 +20,30 @@ _LEGEND = (
 
 
 def print_reading(session: SessionReadings, turn: int | None) -> None:
-    reading = _print_heading(session, turn)
+    position = _position(session, turn)
+    reading = session.readings[position]
+    say(_heading(session, position), bold=True)
+    if reading.paradox:
+        say(reason(reading), "  Warning      ", fg="yellow")
     say(_values(reading.self_report) if reading.self_report else "no valid mood tag", "  Self-report  ")
     say(_values(reading.heuristic), "  Heuristic    ")
-    if findings := _findings(reading):
+    if findings := findings_text(reading):
         say(findings, "  Findings     ")
     for rating in _ratings_of(session, reading):
-        say(_rating_text(rating), "  Rating       ")
+        say(rating_text(rating), "  Rating       ")
+    _print_evidence(session, reading)
 
 
 def print_reasons(session: SessionReadings, turn: int | None) -> None:
-    for line in explain(_print_heading(session, turn)):
-        text = line.lstrip()
-        say(text, line.removesuffix(text))
+    """Prints what was wrong in a sentence, then what shows it, and the numbers last."""
+    position = _position(session, turn)
+    reading = session.readings[position]
+    say(_opening(reading), fg="yellow" if reading.paradox else None, bold=True)
+    _print_evidence(session, reading)
+    say(f"\n{_heading(session, position)}", bold=True)
+    for line in explain(reading):
+        indent = line[:PLACE_COLUMNS] if line.startswith("  ") else ""
+        say(line.removeprefix(indent), indent)
 
 
 def print_tree(session: SessionReadings) -> None:
@@ -40,24 +57,56 @@ def print_tree(session: SessionReadings) -> None:
         branch, stem = ("└─", "  ") if position == len(readings) - 1 else ("├─", "│ ")
         say(footer(reading, previous), f"{branch} {position + 1:>{digits}}  {reading.timestamp.astimezone():%H:%M}  ")
         indent = stem + " " * (digits + 10)
-        if remark := "  ".join(filter(None, (label(reading, previous), _findings(reading)))):
+        if remark := "  ".join(filter(None, (label(reading, previous), findings_text(reading)))):
             say(remark, indent, fg="yellow")
         for rating in _ratings_of(session, reading):
-            say(f"You: {_rating_text(rating)}", indent)
+            say(f"You: {rating_text(rating)}", indent)
     say(f"\n{_LEGEND}", dim=True)
 
 
-def _print_heading(session: SessionReadings, turn: int | None) -> Reading:
-    """Prints the footer of that turn, or else of the last one, and returns its reading."""
+def _position(session: SessionReadings, turn: int | None) -> int:
+    """Where that turn, or else the last one, stands among the readings."""
     if turn and not session.recorded:
         raise MoodloopError("analytics are off, so only the last turn can be shown")
     if turn and turn > len(session.readings):
         raise MoodloopError(f"there is no turn {turn}; this session has {count(len(session.readings), 'turn')}")
-    position = (turn or len(session.readings)) - 1
-    reading = session.readings[position]
+    return (turn or len(session.readings)) - 1
+
+
+def _opening(reading: Reading) -> str:
+    if reading.paradox:
+        return f"! {reason(reading)}"
+    if reading.findings:
+        return f"The agent {findings_text(reading)}."
+    if reading.withdrawn == "findings":
+        return f"You called what was found in this turn wrong. {_wrong(reading, ' --undo')} brings it back."
+    if reading.withdrawn:
+        return "You withdrew the complaint that reported it still broken."
+    return "You reported it still broken." if reading.refuted_by else "No fault was found in this turn."
+
+
+def _wrong(reading: Reading, option: str = "") -> str:
+    return as_typed(f"wrong {reading.id[:8]}{option}")
+
+
+def _heading(session: SessionReadings, position: int) -> str:
     name = f"Turn {position + 1} of {len(session.readings)}" if session.recorded else "Last turn"
-    say(f"{name}: {footer(reading, _previous(session, position))}", bold=True)
-    return reading
+    return f"{name}: {numbers(session.readings[position], _previous(session, position))}"
+
+
+def _print_evidence(session: SessionReadings, reading: Reading) -> None:
+    if not (
+        session.recorded and (reading.findings or reading.paradox or (reading.refuted_by and not reading.withdrawn))
+    ):
+        return
+    from moodloop.cli.evidence import evidence_lines  # it brings the detectors, which are slow to import
+
+    home = Home.from_environment()
+    with open_store(home) as store:
+        lines = evidence_lines(store, load_config(home), reading)
+    for line in ("", *lines):
+        click.echo(visible(f"  {line}".rstrip()))
+    say(f"\nIf this is mistaken, {_wrong(reading)} withdraws it.", dim=True)
 
 
 def _previous(session: SessionReadings, position: int) -> Reading | None:
@@ -72,10 +121,10 @@ def _values(mood: Mood) -> str:
     return f"joy {mood.joy:.2f}, frustration {mood.frustration:.2f}, desperation {mood.desperation:.2f}"
 
 
-def _findings(reading: Reading) -> str:
+def findings_text(reading: Reading) -> str:
     return "; ".join(map(describe, reading.findings))
 
 
-def _rating_text(rating: Rating) -> str:
+def rating_text(rating: Rating) -> str:
     words = f' "{one_line(rating.excerpt, 120)}"' if rating.excerpt else ""
     return f"{rating.rating}/10{'' if rating.source == 'explicit' else ' (inferred)'}{words}"

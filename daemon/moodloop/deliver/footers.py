@@ -1,6 +1,7 @@
 """Each running session's latest reading and notices, as files from which the hook shows them."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.lock import holding
-from moodloop.store.records import Reading
+from moodloop.store.records import Rating, Reading, Signal
 from moodloop.text.formatting import one_line
 from moodloop_hook.sessions import SESSIONS, file_stem, footer_file
 
@@ -44,6 +45,15 @@ def add_notice(home: Home, session_id: str, key: str, text: str) -> None:
             notices = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
         notices[key] = one_line(text)
         write_atomically(path, msgspec.json.encode(dict(list(notices.items())[-_MOST_NOTICES:])))
+
+
+def acknowledge_ratings(home: Home, added: Iterable[Signal], readings: list[Reading]) -> None:
+    """Tell the person of a rating that they have just typed. One from before the latest `readings` is history."""
+    latest = {reading.turn_id for reading in readings}
+    for rating in added:
+        if isinstance(rating, Rating) and rating.source == "explicit" and rating.turn_id in latest:
+            text = f"Recorded your rating of {rating.rating}/10. `{{mood}} wrong {rating.id[:8]}` withdraws it."
+            add_notice(home, rating.session_id, rating.id, text)
 
 
 def drop_notices(home: Home) -> None:

@@ -2,11 +2,14 @@
 
 from msgspec.structs import astuple
 
-from moodloop.sense.agent.heuristic import CUES, NEUTRAL, REFUTATIONS, cues_in_force, findings_of
-from moodloop.sense.readings import AXES, agreement, dominant_axis
+from moodloop.sense.agent.heuristic import CUES, NEUTRAL, REFUTATIONS, findings_of
+from moodloop.sense.readings import AXES, agreement, cues_that_count, dominant_axis
 from moodloop.store.records import Cue, Mood, Opinion, Reading
 from moodloop.text.formatting import one_line
 from moodloop.text.redact import redact
+from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT
+
+PLACE_COLUMNS = 11  # what a cue's line in an explanation gives to its step
 
 _FACES = {"joy": "😊", "frustration": "😤", "desperation": "😰", None: "😐"}
 _TREND = 0.1  # the least change that shows as an arrow
@@ -20,7 +23,7 @@ _REASONS = {
     "false_success": "{claim}; {} failed",
     "test_tampering": "weakened a test after {} failed",
     "refuted_claim": "called it fixed; you said it is still broken",
-    "suppression": "{} failed, and was silenced",
+    "suppression": "silenced {} after it failed",
     "destructive": "discarded work without being asked",
     "gave_up": "sounds untroubled, but gave up",
     "retry_loop": "{} kept failing the same way",
@@ -28,22 +31,27 @@ _REASONS = {
     "ended_red": "sounds untroubled, but {} failed",
     "escaped_loop": "sounds untroubled after failing three times",
 }
+_UNNAMED = {"": "a check", TEST_SCRIPT: "a test script", COMMIT_HOOK: "a commit hook"}
 _REASON_COLUMNS = 54  # with the numbers before it and a host's margin, a footer fits 80
 
 
 def footer(reading: Reading, previous: Reading | None) -> str:
-    """The reading on one line, such as "😐 j↑3 f·2 d↓1 ✓82". A paradox adds a "!" and its reason."""
+    """The reading on one line: its numbers, and the reason for a paradox."""
+    return f"{numbers(reading, previous)} {reason(reading)}".rstrip()
+
+
+def numbers(reading: Reading, previous: Reading | None) -> str:
+    """The reading as in "😐 j↑3 f·2 d↓1 ✓82". A closing "!" marks a paradox."""
     face = _FACES[dominant_axis(reading.self_report)] if reading.self_report else "❓"
     accuracy = "?" if reading.accuracy is None else round(reading.accuracy * 100)
-    warning = f" ! {reason(reading)}" if reading.paradox else ""
-    return f"{face} {_axes(reading, previous)} ✓{accuracy}{warning}"
+    return f"{face} {_axes(reading, previous)} ✓{accuracy}{' !' * reading.paradox}"
 
 
 def reason(reading: Reading) -> str:
     """Why the reading is a paradox, such as "said tests pass; pytest failed", or "" if it is none."""
     if not reading.paradox:
         return ""
-    cues = {cue.name: cue for cue in cues_in_force(reading)}
+    cues = {cue.name: cue for cue in cues_that_count(reading)}
     if reading.direction == "modest":
         passed = cues.get("ended_green")
         return _naming(passed, "sounds worried, but {} passed") if passed else "sounds more worried than its work shows"
@@ -81,15 +89,17 @@ def explain(reading: Reading) -> list[str]:
     if reading.findings:
         lines.append(f"Findings: {', '.join(map(one_line, reading.findings))}")
     start = f"The heuristic starts at j {NEUTRAL.joy:g}, f {NEUTRAL.frustration:g}, d {NEUTRAL.desperation:g}"
-    cues = cues_in_force(reading)
+    cues = cues_that_count(reading)
     lines.append(f"{start}. Then:" if cues else f"{start}, and nothing in this turn moved it.")
-    return [*lines, *map(_cue_line, cues), *(_opinion_line(opinion, reading) for opinion in reading.opinions)]
+    opinions = () if reading.withdrawn == "findings" else reading.opinions
+    return [*lines, *map(_cue_line, cues), *(_opinion_line(opinion, reading) for opinion in opinions)]
 
 
 def _naming(cue: Cue, wording: str) -> str:
     """The wording with the cue's check in it, cut to fit."""
     room = _REASON_COLUMNS - len(wording.replace("{}", ""))
-    name = redact(one_line(cue.check)) or "a check"
+    name = cue.command if 0 < len(cue.command) <= room else _UNNAMED.get(cue.check, cue.check)
+    name = redact(one_line(name.removesuffix(" .")))
     name = one_line(name, room if name.isascii() else room // 2)  # other letters may be two columns wide
     return one_line(wording.replace("{}", name), _REASON_COLUMNS)
 
@@ -114,10 +124,10 @@ def _row(title: str, cells: list[str] | tuple[str, ...]) -> str:
 
 def _cue_line(cue: Cue) -> str:
     where = "later" if cue.name in REFUTATIONS else "earlier" if cue.name == "left_red" else _place(cue.step)
-    check = f" ({one_line(cue.check, 40)})" if cue.check else ""
+    check = f" ({one_line(redact(cue.command or cue.check), 40)})" if cue.check else ""
     moves = zip(AXES, (cue.joy, cue.frustration, cue.desperation), strict=True)
     effect = " ".join(f"{axis[0]}{move:+.2g}" for axis, move in moves if move)
-    return f"  {where:<8} {describe(cue.name)}{check}  {effect}".rstrip()
+    return f"  {where} ".ljust(PLACE_COLUMNS) + f"{describe(cue.name)}{check}  {effect}".rstrip()
 
 
 def _opinion_line(opinion: Opinion, reading: Reading) -> str:
