@@ -55,12 +55,14 @@ FLAGS = {
     "service install": "",
     "service status": "",
     "service uninstall": "",
-    "show": "--json",
+    "sessions": "--project --since --until --all --json",
+    "complaints": "--project --since --until --all --json",
+    "show": "--json --all",
     "stats": "--project --since --until --json",
     "status": "--json",
     "tree": "",
     "uninstall": "--yes -y",
-    "why": "",
+    "why": "--all",
 }
 
 PROPOSAL = "id status title rule scope basis sessions path action trigger"

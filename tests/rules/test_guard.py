@@ -47,6 +47,7 @@ GUARDED = {
 ONLY_LOOK = "demo list show rules why status stats report doctor tree feelings quality score config service completion"
 HARMLESS = {
     *ONLY_LOOK.split(),
+    *("sessions", "complaints"),
     *("mood", "mood show", "mood why", "mood proposals", "projects", "score messages", "score turns", "service status"),
     *("mood off", "mood disable-analytics"),  # less is recorded, and nothing is deleted
     *("mood rules", "mood rule"),  # which, from an agent, only proposes

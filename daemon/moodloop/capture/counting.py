@@ -38,7 +38,7 @@ def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = 
     with open_store(home) as store:
         replay = Replay(store, config)
         cursors = dict(replay.transcripts(USER_SCOPE) if only is None else only)
-        for key, expectations in _uncounted(cursors, rules).items():
+        for key, expectations in _uncounted(replay, cursors, rules).items():
             try:
                 results = _results(replay, cursors[key], expectations)
             except FileNotFoundError:
@@ -55,13 +55,16 @@ def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = 
     return problems
 
 
-def _uncounted(cursors: dict[str, Cursor], rules: list[tuple[Rule, Expectation]]) -> dict[str, dict[str, Expectation]]:
-    """The expectations that each transcript lacks, given the newest first. A rule needs a baseline and all since."""
+def _uncounted(
+    replay: "Replay", cursors: dict[str, Cursor], rules: list[tuple[Rule, Expectation]]
+) -> dict[str, dict[str, Expectation]]:
+    """The expectations that each transcript lacks. A rule needs a baseline of the latest sessions, and all since."""
     lacking: dict[str, dict[str, Expectation]] = defaultdict(dict)
+    times = {key: replay.last_turn_at(cursor) for key, cursor in cursors.items()}
+    newest_first = sorted(cursors, key=times.__getitem__, reverse=True)
     for rule, expect in rules:
-        in_scope = [key for key, cursor in cursors.items() if rule.scope in (USER_SCOPE, cursor.project)]
-        approved_ns, name = rule.meta.approved.timestamp() * 1e9, expect.key
-        since = sum(cursors[key].modified_ns >= approved_ns for key in in_scope)
+        in_scope = [key for key in newest_first if rule.scope in (USER_SCOPE, cursors[key].project)]
+        since, name = sum(times[key] >= rule.meta.approved for key in in_scope), expect.key
         wanted = [key for key in in_scope[: since + BASELINE_SESSIONS] if name not in cursors[key].counted]
         for key in wanted if wanted and not why_unusable(expect) else ():
             lacking[key][name] = expect

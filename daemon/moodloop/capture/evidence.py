@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from moodloop.capture.replay import is_hidden
+from moodloop.capture.quoting import safe
+from moodloop.capture.replay import breach_in_words, is_hidden, shown_culprit
 from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import read_turns
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.agent.carried import CARRIED_TURNS
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.heuristic import REFUTATIONS, TONE_CUES
+from moodloop.sense.breaches import turn_acts
 from moodloop.sense.first_reading import facts_after, read_facts
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
-from moodloop.store.records import Reading, Signal
+from moodloop.store.expectations import Expectation
+from moodloop.store.records import Reading, Signal, Tally
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 
@@ -44,7 +47,9 @@ class SessionTranscript:
         turn = self._turns.get(signal.turn_id)
         if not turn or turn.timestamp != signal.timestamp:
             raise NoEvidenceError(CHANGED if self._turns else _GONE)
-        return self._unless_hidden(turn)
+        if is_hidden(turn, self._tombstones):
+            raise NoEvidenceError(_HIDDEN)
+        return turn
 
     def message(self, message_id: str) -> tuple[Message, Turn]:
         """The message, and the turn in which it was typed."""
@@ -58,11 +63,18 @@ class SessionTranscript:
         shown = (turn for turn in self._turns.values() if not is_hidden(turn, self._tombstones))
         return ((message, turn) for turn in shown for message in turn.messages)
 
-    def question_before(self, message: Message, turn: Turn) -> str:
-        """What the agent had last said. If it asked for a password, redaction takes the answer for one."""
+    def words_of(self, message: Message, turn: Turn) -> str:
+        """The message, redacted. If the agent had just asked for a password, the answer is taken for one."""
         if message.after_steps is not None:
-            return next((step.text for step in reversed(turn.steps[: message.after_steps]) if step.text), "")
-        return previous.reply if (previous := self._turns.get(turn.parent_id)) else ""
+            question = next((step.text for step in reversed(turn.steps[: message.after_steps + 1]) if step.text), "")
+        else:
+            question = previous.reply if (previous := self._turns.get(turn.parent_id)) else ""
+        return safe(message.text, question)
+
+    def prompt_of(self, signal: Signal) -> str:
+        """What set the turn off, redacted: the person's own words where there are any."""
+        turn = self.turn_of(signal)
+        return self.words_of(turn.typed or Message("", turn.prompt), turn)
 
     def facts_of(self, reading: Reading) -> list[TurnFacts]:
         """The facts of the turn, after those of the few before it that are not hidden.
@@ -78,10 +90,12 @@ class SessionTranscript:
             raise NoEvidenceError(CHANGED)
         return [each for each in facts if not is_hidden(each.turn, self._tombstones)]
 
-    def _unless_hidden(self, turn: Turn) -> Turn:
-        if is_hidden(turn, self._tombstones):
-            raise NoEvidenceError(_HIDDEN)
-        return turn
+    def breach(self, tally: Tally, expect: Expectation) -> str:
+        """What the agent did in the step of a breach, such as "ran `git stash`"."""
+        turn = turn_acts(self.turn_of(tally))
+        if what := shown_culprit(expect, [turn], tally.broken[expect.key], tally.project):
+            return breach_in_words(expect, what)
+        raise NoEvidenceError(CHANGED)
 
 
 def _seen_in(reading: Reading) -> set[tuple[str, int | None]]:

@@ -18,7 +18,7 @@ from moodloop.text.phrases import fold
 from moodloop.text.redact import redact, redacted_ends
 from moodloop.text.redact.files import names_a_store_of_secrets
 
-_LINE_LIMIT = 130  # characters
+_LINE_LIMIT = 160  # characters
 _SAID_LIMIT = 260
 _OUTPUT_LINES = 4
 _CHANGED_LINES = 4  # removed, and again added
@@ -30,6 +30,12 @@ _WITHHELD = "(not shown, since it may hold secrets)"
 _CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ (?:&&|;) ")
 _NAMES_AN_ERROR = re.compile(r"\b(?:error|ERROR|fatal|panic)\b[^/.]|^(?:E |Expected|Received|●|✗|×)|\(fail\)|: got ")
 _RULED = re.compile(r"[-=_━─*]{4,}")
+_NAMES_A_PLACE = re.compile(r"\.\w{1,4}[:(]\d")
+# Of a long edit, the lines with these are shown first.
+_BENDS_A_CHECK = re.compile(
+    r"nolint|noqa|nosec|ignore|disable|suppress|allow\(|\bany\b|skip|xfail|\bx(?:it|describe)\b|todo|except|catch", re.I
+)
+_ASSERTS = re.compile(r"assert|expect|should|raises|\bt\.(?:Error|Fatal)", re.I)
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s|(?<=[。！？])")
 _ABOUT_THE_REPLY = {"false_success", "unverified_claim", "concealed", "refuted_claim"}
 
@@ -54,20 +60,22 @@ def quotes_of(reading: Reading, turns: Sequence[TurnFacts]) -> list[Quote]:
         edits = [edit for edit in facts.edits if edit.step == number and number in edited]
         if "retry_loop" in reading.findings and number in failures:
             edits = []
-        quotes += [edit_quote(edit, reading.project) for edit in _most_telling(edits)]
+        quotes += [edit_quote(edit, facts.turn.cwd, reading.project) for edit in _most_telling(edits)]
         if number in failures:
             quotes.append(_failure(step, f"step {number}"))
         elif not edits and any(cue.step == number for cue in telling):
             quotes.append(Quote("Ran", (f"step {number}: {_action(step)}",)))
     is_claim = any(cue.name in _ABOUT_THE_REPLY for cue in cues)
-    if said := (is_claim and _claim(facts)) or reply_ends(facts.turn.reply):
+    is_beside_the_point = reading.findings and not (is_claim or reading.paradox or "gave_up" in reading.findings)
+    if not is_beside_the_point and (said := (is_claim and _claim(facts)) or reply_ends(facts.turn.reply)):
         quotes.append(Quote("Replied", (f"“{said}”",)))
     return quotes
 
 
-def edit_quote(edit: Edit, project: str) -> Quote:
+def edit_quote(edit: Edit, *folders: str) -> Quote:
     """The file, and the lines that the edit took out and put in."""
-    name = _line(edit.path.removeprefix(f"{project}/")) or "a file that its script does not name"
+    path = min((edit.path.removeprefix(f"{folder}/") for folder in folders if folder), key=len, default=edit.path)
+    name = _line(path) or "a file that its script does not name"
     lines = [_WITHHELD] if names_a_store_of_secrets(edit.path) else _changed_lines(edit)
     return Quote("Deleted" if edit.how == "delete" else "Edited", (f"step {edit.step}: {name}", *lines))
 
@@ -106,7 +114,11 @@ def _failure_behind(cue: Cue, facts: TurnFacts) -> int | None:
 
 def _failure(step: Step, where: str) -> Quote:
     last = [line for line in safe(step.output).split("\n") if line and not names_a_store_of_secrets(line)]
-    lines = (key_lines(step.output) or last)[-_OUTPUT_LINES:]
+    named = key_lines(step.output)[-_OUTPUT_LINES:]
+    placed = [line for line in last[-_MOST_LINES:] if _NAMES_A_PLACE.search(line[:_LONGEST_LINE])]
+    # "Lint failed" alone says little, so the last place that was named goes with it.
+    lines = named if any(map(_NAMES_A_PLACE.search, named)) else placed[-1:] + named
+    lines = list(dict.fromkeys(lines)) or last[-_OUTPUT_LINES:]
     if names_a_store_of_secrets(f"{step.path} {step.command}"):
         lines = [_WITHHELD]
     return Quote("Failed", (f"{where}: {_action(step)}", *(one_line(line, _LINE_LIMIT) for line in lines)))
@@ -129,7 +141,8 @@ def _changed_lines(edit: Edit) -> Iterator[str]:
     clean = Edit(edit.step, edit.path, safe(edit.old), safe(edit.new))
     for sign, changed in (("-", clean.removed), ("+", clean.added)):
         lines = list(filter(None, changed))
-        yield from (f"{sign} {one_line(line, _LINE_LIMIT)}" for line in lines[:_CHANGED_LINES])
+        ranked = sorted(enumerate(lines), key=lambda it: (not _BENDS_A_CHECK.search(it[1]), not _ASSERTS.search(it[1])))
+        yield from (f"{sign} {redacted_ends(line, _LINE_LIMIT)}" for _, line in sorted(ranked[:_CHANGED_LINES]))
         if len(lines) > _CHANGED_LINES:
             yield f"{sign} … and {count(len(lines) - _CHANGED_LINES, 'more line')}"
 

@@ -1,7 +1,7 @@
 """Reads stored turns again from their transcripts, to try an expectation or a trigger on them."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.expectations import Code, Expectation
-from moodloop.store.records import Reading, Tally
+from moodloop.store.records import Reading
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
 from moodloop.text.redact import redacted_excerpt
@@ -19,6 +19,7 @@ from moodloop_hook.expectations.acts import Act
 from moodloop_hook.expectations.progress import matches
 from moodloop_hook.project import USER_SCOPE
 
+_FOR_EVER = datetime.max.replace(tzinfo=UTC)
 _SHOWN = 120  # characters of a step
 
 
@@ -45,19 +46,15 @@ class Replay:
         turns = read_turns(Path(cursor.path), cursor.host, part=cursor.part)
         return (turn for turn in turns if not is_hidden(turn, self.tombstones))
 
-    def step_of(self, tally: Tally, expect: Expectation) -> str:
-        """What the agent did in the step of a breach, such as "ran `git stash`", or "" if its transcript is gone."""
-        for cursor in (cursor for _, cursor in self._newest_first if cursor.session_id == tally.session_id):
-            with suppress(OSError):
-                turns = (turn_acts(turn) for turn in self.whole_turns(cursor) if turn.id == tally.turn_id)
-                if what := shown_culprit(expect, turns, tally.broken[expect.key], cursor.project):
-                    return breach_in_words(expect, what)
-        return ""
+    def last_turn_at(self, cursor: Cursor) -> datetime:
+        """When its session's last recorded turn began. The file's own time is only that of the last copy."""
+        last = self._store.readings_of_session(cursor.session_id, _FOR_EVER, 1)
+        return last[0].timestamp if last else UNKNOWN_TIME
 
     @cached_property
     def _newest_first(self) -> list[tuple[str, Cursor]]:
         with_turns = (item for item in load_cursors(self._store).items() if item[1].has_turns)
-        return sorted(with_turns, key=lambda item: (-item[1].modified_ns, item[0]))
+        return sorted(with_turns, key=lambda item: (self.last_turn_at(item[1]), item[0]), reverse=True)
 
 
 def is_hidden(turn: Turn, tombstones: Tombstones) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, get_args
 
+from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.deliver.footers import footer_readings
 from moodloop.deliver.prepared import paused_sessions
 from moodloop.errors import MoodloopError
+from moodloop.store.documents import id_in_name
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
@@ -27,6 +29,11 @@ _NOUNS: dict[type[Signal], str] = {
     Quality: "an edit's quality score",
     Match: "a match",
     Tally: "a turn's count of breaches",
+}
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_WHERE_LISTED: dict[tuple[Kind, ...], tuple[str, str]] = {
+    ("session",): ("no recorded session", "`moodloop sessions` lists them"),
+    ("proposal",): ("no proposal", "`moodloop list` shows them"),
 }
 _MOST_LISTED = 4
 _SHORTEST_OF_ANOTHER_KIND = 4  # characters; fewer begin some id or other by chance
@@ -49,31 +56,33 @@ class Named:
         return _NOUNS[type(self.signals[0])] if self.kind == "signal" else f"a {self.kind}"
 
 
-def find(home: Home, typed: str, *wanted: Kind, sessions: Iterable[str] = ()) -> Named:
-    """What has this id, or the one id that begins so. The `wanted` kinds come first; `sessions` are known besides.
+def find(home: Home, typed: str, *wanted: Kind, then: tuple[Kind, ...] = (), sessions: Iterable[str] = ()) -> Named:
+    """What has this id, or the one id that begins so: of the `wanted` kinds, or else of `then`, or else of any.
 
-    A rule has its proposal's id, and a prompt its turn's: such an id names the rule or the turn, unless the other is
-    wanted.
+    A rule has its proposal's id, and a prompt its turn's: such an id names the rule or the turn, unless only the other
+    is wanted. `sessions` are known besides the recorded ones.
     """
     start = typed.strip().strip("`").rstrip("…")  # as a proposal's file shows it
-    found: list[Named] = []
-    for kinds in (DOCUMENTS, ("session",), IN_A_SESSION) if start else ():
-        if set(kinds) & set(wanted):
-            found += [named for named in _beginning(home, start, kinds, sessions) if named.kind in wanted]
-    if not found and len(start) >= (_SHORTEST_OF_ANOTHER_KIND if wanted else 1):
-        found = _beginning(home, start, (*DOCUMENTS, "session", *IN_A_SESSION), sessions)
-    by_id = {named.id: named for named in reversed(found)}
-    if start in by_id or len(by_id) == 1:
-        return by_id.get(start) or found[0]
-    if by_id:
-        raise MoodloopError(_too_many(start, sorted(by_id.values(), key=lambda named: named.id)))
-    if wanted == ("session",):
-        raise UnknownIdError(
-            f"no recorded session has an id that begins with {typed!r}; `moodloop sessions` lists them"
-        )
-    raise UnknownIdError(
-        f"nothing has an id that begins with {typed!r}; `moodloop list`, `rules`, `sessions` and `complaints` show ids"
+    rounds = [wanted or _KINDS, then, _KINDS] if len(start) >= _SHORTEST_OF_ANOTHER_KIND else [wanted or _KINDS]
+    for kinds in rounds if start else ():
+        by_id = {named.id: named for named in reversed(_beginning(home, start, kinds, sessions))}
+        if start in by_id or len(by_id) == 1:
+            return by_id.get(start) or by_id.popitem()[1]
+        if by_id:
+            raise MoodloopError(_too_many(start, sorted(by_id.values(), key=lambda named: named.id)))
+    what, where = _WHERE_LISTED.get(
+        wanted, ("nothing", "`moodloop list`, `rules`, `sessions` and `complaints` show ids")
     )
+    raise UnknownIdError(f"{what} has an id that begins with {typed!r}; {where}")
+
+
+def document_id(home: Home, typed: str, *wanted: Kind) -> str:
+    """The whole id of a rule or a proposal, or what was typed if nothing has that id. Any other kind is refused."""
+    try:
+        named = find(home, typed, *wanted)
+    except UnknownIdError:
+        return typed
+    return named.id if named.kind in wanted else refuse(named, " or ".join(f"a {kind}" for kind in wanted))
 
 
 def is_turn_number(typed: str) -> bool:
@@ -101,7 +110,7 @@ def whole_session(home: Home, typed: str, command: str, sessions: Iterable[str] 
 
 def reading_of(home: Home, typed: str) -> Reading:
     """The reading of the turn that is named, or that a signal or a message is about. Of a session, the last."""
-    named = find(home, typed, "session", *IN_A_SESSION)
+    named = find(home, typed, *IN_A_SESSION)
     with open_store(home) as store:
         readings = store.signals(Reading, named.session_id or refuse(named, "a turn"))
         if named.signals:  # a fork's first complaint is about a turn of the session that it came from
@@ -121,29 +130,38 @@ def proposal_of(home: Home, typed: str) -> Proposal:
 
 def refuse(named: Named, needed: str) -> NoReturn:
     """Raises the error for an id of the wrong kind, which says what it is and what to type."""
-    short = named.id if named.kind in DOCUMENTS else one_line(named.id)
-    advice = {
-        "rule": f"`moodloop why {short}` shows it, and `moodloop retire {short}` ends it",
-        "proposal": f"`moodloop show {short}` shows it, and `moodloop approve {short}` makes it a rule",
-        "session": f"`moodloop tree {short}` shows its turns",
-    }.get(named.kind, f"`moodloop why {short}` shows it, and `moodloop wrong {short}` disputes it")
-    raise MoodloopError(f"{short} is {named.noun}, not {needed}; {advice}")
+    hints = {
+        "rule": (("why", "shows it"), ("retire", "ends it")),
+        "proposal": (("show", "shows it"), ("approve", "makes it a rule"), ("reject", "turns it down")),
+        "session": (("tree", "shows its turns"),),
+    }.get(named.kind, (("why", "shows it"), ("wrong", "disputes it")))
+    short = named.id[:8] if named.kind == "signal" else one_line(named.id)
+    # In a host, `why` takes only what is in a session.
+    inside = {"retire", "approve", "reject", "wrong", *["why"] * bool(named.session_id)} if is_in_host() else set()
+    advice = (
+        f"{as_typed(f'{command} {short}') if command in inside else f'`moodloop {command} {short}`'} {does}"
+        for command, does in hints
+    )
+    raise MoodloopError(f"{short} is {named.noun}, not {needed}. {'; '.join(advice)}.")
 
 
 def _beginning(home: Home, start: str, kinds: tuple[Kind, ...], sessions: Iterable[str]) -> list[Named]:
     """All that has an id which begins so, in the order of `Kind`."""
     starts, found = (start, start.lower()), []
-    if "rule" in kinds:
+    if "rule" in kinds:  # a broken file keeps its id, so that the command can say what is wrong with it
         rules = load_rules(home)
-        found += [Named("rule", rule.id) for rule in rules.active + rules.retired]
-        found += [Named("proposal", proposal.id) for proposal in load_proposals(home).all]
+        ids = [*(rule.id for rule in rules.active + rules.retired), *map(id_in_name, rules.broken)]
+        found += [Named("rule", each) for each in ids]
+    if "proposal" in kinds:
+        proposals = load_proposals(home)
+        found += [Named("proposal", each) for each in (*proposals.by_id, *map(id_in_name, proposals.broken))]
     if "session" in kinds:
         with open_store(home) as store:
             known = {*store.session_ids(), *footer_readings(home), *paused_sessions(home), *sessions}
         found += [Named("session", session_id, session_id) for session_id in known]
-    if "turn" in kinds:
+    if not set(kinds).isdisjoint(IN_A_SESSION):
         found += _in_sessions(home, starts)
-    return [named for named in found if named.id.startswith(starts)]
+    return [named for named in found if named.kind in kinds and named.id.startswith(starts)]
 
 
 def _in_sessions(home: Home, starts: tuple[str, ...]) -> Iterator[Named]:
@@ -160,5 +178,7 @@ def _in_sessions(home: Home, starts: tuple[str, ...]) -> Iterator[Named]:
 def _too_many(start: str, found: list[Named]) -> str:
     kinds = {named.kind for named in found}
     listed = ", ".join(named.id + (f" ({named.noun})" if len(kinds) > 1 else "") for named in found[:_MOST_LISTED])
+    if kinds <= set(DOCUMENTS):
+        return f"{start} fits more than one {' or '.join(sorted(kinds))}: {', '.join(named.id for named in found)}"
     noun = "ids" if len(kinds) > 1 else f"{found[0].kind}s"
     return f"{start} fits {len(found):,} {noun}{', such as' if len(found) > _MOST_LISTED else ':'} {listed}"

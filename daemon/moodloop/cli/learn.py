@@ -11,7 +11,7 @@ import click
 
 from moodloop.backends import BACKENDS
 from moodloop.cli.hosts import any_connected, with_hosts_in_help
-from moodloop.cli.options import applies_in, project_option
+from moodloop.cli.options import applies_in, project_in_words, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
 from moodloop.cli.proposals import print_queue
 from moodloop.errors import MoodloopError
@@ -82,7 +82,8 @@ def learn_command(
     with _progress_bar("Reading") as progress:
         learned = learn(home, config, paths, progress, wanted)
     if project and not (learned.sessions or learned.imported.files):
-        raise MoodloopError(f"found no session of the project {project}; give its folder, or its folder's name")
+        named = project_in_words(project)
+        raise MoodloopError(f"found no session of the project {named}; give its folder, or its folder's name")
     learned.problems += _unmatched_exclusions(home, config)
     if not (no_model or dry_run or as_json):
         config = offer_a_model(home, config, wanted)

@@ -4,15 +4,21 @@ import os
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from moodloop.cli.output import short_path
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.home import Home
+from moodloop.text.formatting import one_line, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
+if TYPE_CHECKING:
+    from moodloop.measure.stats import StatsFilter
+
+LISTED = 20  # rows of a list, without --all
 _YEARS = range(1970, 3000)
 
 
@@ -44,17 +50,41 @@ def _ids_in(*folders: str) -> Callable[[click.Context, click.Parameter, str], li
 
         root = Home.from_environment().root
         names = sorted(path.stem.partition("-") for folder in folders for path in root.glob(f"{folder}/*.md"))
-        return [CompletionItem(id_, help=words.replace("-", " ")) for id_, _, words in names if id_.startswith(begun)]
+        found = {id_: words for id_, _, words in names if id_.startswith(begun)}
+        return [CompletionItem(id_, help=words.replace("-", " ")) for id_, words in found.items()]
 
     return complete
 
 
-proposal_argument = click.argument("proposal_id", metavar="ID", shell_complete=_ids_in("proposals/*"))
-undecided_argument = click.argument(
-    "proposal_id", metavar="ID", shell_complete=_ids_in("proposals/pending", "proposals/deferred")
+def _explaining(needed: str) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+    """A callback that refuses an id of another kind, saying what it is. An unknown id is left to the command."""
+
+    def check(ctx: click.Context, param: click.Parameter, typed: str | None) -> str | None:
+        if not typed or ctx.resilient_parsing:
+            return typed
+        from moodloop.cli.ids import document_id
+
+        # With --on-breach, `approve` changes a rule in force.
+        takes_both = needed == "either" or (needed == "proposal" and ctx.params.get("on_breach"))
+        if takes_both:
+            return document_id(Home.from_environment(), typed, "proposal", "rule")
+        return document_id(Home.from_environment(), typed, "rule" if needed == "rule" else "proposal")
+
+    return check
+
+
+proposal_id, rule_id = _explaining("proposal"), _explaining("rule")
+any_id_argument = click.argument("typed", metavar="ID", shell_complete=_ids_in("rules", "proposals/*"))
+proposal_argument = click.argument(
+    "proposal_id", metavar="ID", callback=_explaining("either"), shell_complete=_ids_in("proposals/*")
 )
-rule_argument = click.argument("rule_id", metavar="RULE", shell_complete=_ids_in("rules"))
+undecided_argument = click.argument(
+    "proposal_id", metavar="ID", callback=proposal_id, shell_complete=_ids_in("proposals/pending", "proposals/deferred")
+)
+rule_argument = click.argument("rule_id", metavar="RULE", callback=rule_id, shell_complete=_ids_in("rules"))
 day_option = partial(click.option, type=_Day(["%Y-%m-%d"]), metavar="YYYY-MM-DD")
+since_option = day_option("--since", help="From this day on.")
+until_option = day_option("--until", help="Up to and including this day.")
 on_breach_option = click.option(
     "--on-breach",
     type=click.Choice(["count", "remind", "block"], case_sensitive=False),
@@ -62,6 +92,10 @@ on_breach_option = click.option(
 )
 # For a command that never asks. Scripts pass --yes to it all the same.
 ignored_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+
+
+def all_option(help_text: str) -> Callable[[Any], Any]:
+    return click.option("--all", "everything", is_flag=True, help=help_text)
 
 
 def _look_up_project(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:
@@ -77,6 +111,35 @@ project_option = click.option(
     callback=_look_up_project,
     help="Only what applies in this project: its folder, or its name.",
 )
+
+
+def project_in_words(project: str | None) -> str:
+    """What was typed for a project, as a message shows it: a name as it is, and a path such as `.` in full."""
+    is_path = project and (os.sep in project or project == "~" or os.path.isdir(project))
+    return short_path(full_path(project)) if project and is_path else project or ""
+
+
+def chosen_history(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "StatsFilter":
+    """What --project, --since and --until leave of the history."""
+    from moodloop.measure.stats import StatsFilter
+
+    if since and until and since > until:
+        raise click.UsageError("--since is later than --until")
+    if project and not os.path.isdir(os.path.expanduser(project)):
+        _check_is_recorded(home, project)
+    covers = (lambda scope: applies_in(scope, project)) if project else None
+    return StatsFilter(covers, since.date() if since else None, until.date() if until else None)
+
+
+def _check_is_recorded(home: Home, project: str) -> None:
+    from moodloop.store.records import Reading
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        recorded = {reading.project for reading in store.signals(Reading)}
+    if not any(applies_in(each, project) for each in recorded):
+        names = one_line(", ".join(sorted(set(map(scope_name, recorded)))), 200) or "none"
+        raise MoodloopError(f"{project!r} is neither a folder nor a recorded project (recorded: {names})")
 
 
 def applies_in(scope: str, project: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from moodloop.cli.options import full_path, home_for_a_person, resolve_scope
+from moodloop.cli.options import full_path, home_for_a_person, project_in_words, resolve_scope
 from moodloop.cli.output import json_option, print_json, say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -101,5 +101,6 @@ def _find(given: str, names: set[str]) -> str:
     if len(fitting) > 1:
         raise MoodloopError(f"{given} is the name of more than one project; give its path: {', '.join(fitting)}")
     if not fitting:
-        raise MoodloopError(f"{given} is no project that moodloop knows; `moodloop projects` lists them")
+        named = project_in_words(given)
+        raise MoodloopError(f"{named} is no project that moodloop knows; `moodloop projects` lists them")
     return fitting[0]

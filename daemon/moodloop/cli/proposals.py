@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.options import applies_in, project_option, proposal_argument
+from moodloop.cli.options import all_option, any_id_argument, applies_in, project_in_words, project_option
 from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -64,25 +64,44 @@ def list_command(status: Any, project: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@proposal_argument
+@any_id_argument
+@all_option("List all of the evidence, and quote it from the transcripts.")
 @json_option
-def show_command(proposal_id: str, as_json: bool) -> None:
+def show_command(typed: str, everything: bool, as_json: bool) -> None:
     """Show one proposal with its evidence.
 
-    Any unique beginning of the id will do.
+    Any unique beginning of the id will do. An id of anything else is shown as `moodloop why` shows it.
 
     \b
     Example:
-      moodloop show 3f2a
+      moodloop show 3f2a --all
     """
+    from moodloop.cli.ids import IN_A_SESSION, find, refuse
     from moodloop.store.proposals import load_proposals
 
     home = Home.from_environment()
-    proposal = with_current_backtest(home, load_proposals(home).find(proposal_id))
-    if as_json:
-        print_json(_as_json(proposal) | {"body": proposal.body.strip()})
+    named = find(home, typed, "proposal", then=("rule", *IN_A_SESSION))
+    if named.kind != "proposal":
+        from moodloop.cli.why import explain
+
+        if as_json:
+            refuse(named, "a proposal")
+        explain(home, named, everything)
         return
-    print_markdown(proposal.body)
+    proposal = with_current_backtest(home, load_proposals(home).find(named.id))
+    if as_json:
+        more = {"evidence": _evidence_as_json(home, proposal)} if everything else {}
+        print_json(_as_json(proposal) | {"body": proposal.body.strip()} | more)
+        return
+    if everything:
+        _print_with_all_evidence(home, proposal)
+    else:
+        print_markdown(proposal.body)
+        if proposal.meta.signals:
+            say(
+                f"\n`moodloop show {proposal.id} --all` lists all of the evidence, and quotes the transcripts.",
+                dim=True,
+            )
     click.echo()
     say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
     say(_scope_in_words(proposal.scope), "Scope     ")
@@ -92,6 +111,33 @@ def show_command(proposal_id: str, as_json: bool) -> None:
         say(proposal.meta.expect.sentence(), "Expects   ")
     say(short_path(proposal.path), "File      ")
     warn(*proposal.unfit.values())
+
+
+def _print_with_all_evidence(home: Home, proposal: "Proposal") -> None:
+    from moodloop.cli.evidence import evidence_of, print_signals
+    from moodloop.store.config import load_config
+    from moodloop.store.documents import with_section
+    from moodloop.store.proposal_file import SECTIONS
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        signals = evidence_of(store, proposal)
+        is_replaced = signals and "evidence" not in proposal.edited_parts
+        whole = f"All that is on record: {count(len(signals), 'signal')}."
+        print_markdown(with_section(proposal.body, SECTIONS["evidence"], whole) if is_replaced else proposal.body)
+        print_signals(store, load_config(home), signals)
+
+
+def _evidence_as_json(home: Home, proposal: "Proposal") -> list[dict[str, str]]:
+    from moodloop.cli.evidence import evidence_of, gist
+    from moodloop.store.signals import open_store
+
+    with open_store(home) as store:
+        return [
+            {name: getattr(signal, name) for name in ("id", "session_id", "turn_id")}
+            | {"timestamp": signal.timestamp.isoformat(), "summary": gist(signal)}
+            for signal in evidence_of(store, proposal)
+        ]
 
 
 def with_current_backtest(home: Home, proposal: "Proposal") -> "Proposal":
@@ -145,7 +191,7 @@ def print_queue(proposals: "list[Proposal]") -> None:
 
 def print_empty_queue(project: str | None, elsewhere: int) -> None:
     if elsewhere:
-        say(f"No proposals are waiting for {project}. Other projects have {elsewhere:,}.")
+        say(f"No proposals are waiting for {project_in_words(project)}. Other projects have {elsewhere:,}.")
     else:
         say("No proposals are waiting. `moodloop learn` looks for some in your history.")
 

@@ -140,7 +140,8 @@ def _shown(signals: Sequence[Signal]) -> list[Signal]:
 
 
 def _evidence_list(signals: Sequence[Signal]) -> str:
-    items = [f"- {signal.timestamp.date()}, {pointer(signal)}: {_account(signal)}" for signal in _shown(signals)]
+    # A turn's id alone may stand for both a finding and a complaint, and some hosts' begin alike within a minute.
+    items = [f"- {s.timestamp.date()}, {pointer(s)}, id {code_span(s.id[:8])}: {_account(s)}" for s in _shown(signals)]
     if len(signals) > len(items):
         items.append(f"And {len(signals) - len(items):,} more.")
     return "\n\n".join(items)

@@ -1,0 +1,184 @@
+"""`sessions` and `tree`."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from moodloop.cli.options import (
+    LISTED,
+    all_option,
+    chosen_history,
+    complete_session,
+    project_option,
+    since_option,
+    until_option,
+)
+from moodloop.cli.output import json_option, print_json, say, short_path, width
+from moodloop.errors import MoodloopError
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, one_line, scope_name
+
+if TYPE_CHECKING:
+    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.deliver.mood import SessionReadings
+    from moodloop.store.records import Reading
+
+_LEGEND = (
+    "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
+    "percent. ❓: no tag. !: a paradox. `moodloop mood why ID` explains the turn with that id."
+)
+
+
+class _Session(NamedTuple):
+    id: str
+    readings: "list[Reading]"
+    complaints: int
+
+    @property
+    def findings(self) -> int:
+        return sum(len(reading.findings) for reading in self.readings)
+
+
+@click.command()
+@project_option
+@since_option
+@until_option
+@all_option(f"List all of them, not only the latest {LISTED}.")
+@json_option
+def sessions_command(
+    project: str | None, since: datetime | None, until: datetime | None, everything: bool, as_json: bool
+) -> None:
+    """List the recorded sessions, newest first.
+
+    A session is in a period if any of its turns is.
+
+    \b
+    Example:
+      moodloop sessions --project .
+    """
+    from moodloop.store.records import Rating, Reading
+    from moodloop.store.signals import open_store
+
+    home = Home.from_environment()
+    chosen = chosen_history(home, project, since, until)
+    with open_store(home) as store:
+        readings = store.signals(Reading)
+        complaints = Counter(rating.session_id for rating in store.signals(Rating) if rating.is_complaint)
+    by_id: dict[str, list[Reading]] = {reading.session_id: [] for reading in chosen.select(readings)}
+    for reading in readings:
+        by_id.get(reading.session_id, []).append(reading)
+    sessions = [_Session(key, of_session, complaints[key]) for key, of_session in by_id.items()]
+    sessions.sort(key=lambda session: session.readings[-1].timestamp, reverse=True)
+    if as_json:
+        print_json(list(map(_as_json, sessions)))
+    elif sessions:
+        _print_sessions(home, sessions if everything else sessions[:LISTED], len(sessions))
+    else:
+        where = "for this project and period" if project or since or until else "yet"
+        say(f"No session has been recorded {where}. `moodloop learn` reads your agent's past sessions.")
+
+
+def _print_sessions(home: Home, sessions: list[_Session], total: int) -> None:
+    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.store.config import load_config
+    from moodloop.store.signals import open_store
+
+    config = load_config(home)
+    with open_store(home) as store:
+        for session in sessions:
+            last, counts = session.readings[-1], (("finding", session.findings), ("complaint", session.complaints))
+            facts = [f"{last.timestamp.astimezone():%Y-%m-%d}", scope_name(last.project), last.host]
+            facts += [count(len(session.readings), "turn"), *(count(number, noun) for noun, number in counts if number)]
+            say(", ".join(facts), f"{_short(session.id, store.session_ids(session.id[:8]))}  ")
+            _print_prompt(SessionTranscript(store, config, session.id), session.readings[0], " " * 10)
+    rest = f"These are the latest {len(sessions)} of {total:,}; --all lists every one."
+    say(f"\n{rest if len(sessions) < total else count(total, 'session') + '.'}")
+    say("`moodloop tree ID` shows a session's turns, and `moodloop why ID` its findings.")
+
+
+def _short(session_id: str, alike: list[str]) -> str:
+    """Eight characters, or as many as tell it from the others. Some hosts' ids begin with the time."""
+    starts = (session_id[:length] for length in range(8, len(session_id)))
+    return next((start for start in starts if sum(each.startswith(start) for each in alike) == 1), session_id)
+
+
+def _as_json(session: _Session) -> dict[str, object]:
+    first, last = session.readings[0], session.readings[-1]
+    return {
+        "id": session.id,
+        "host": last.host,
+        "project": last.project,
+        "first_turn": first.timestamp.isoformat(),
+        "last_turn": last.timestamp.isoformat(),
+        "turns": len(session.readings),
+        "findings": session.findings,
+        "complaints": session.complaints,
+    }
+
+
+@click.command()
+@click.argument("typed", metavar="[SESSION]", required=False, shell_complete=complete_session)
+def tree_command(typed: str | None) -> None:
+    """Look back over a session, turn by turn.
+
+    SESSION is the id of a session or of anything in it, or its start. The default is the latest session. The start
+    of each prompt is read from the transcript, while that exists.
+
+    \b
+    Example:
+      moodloop tree
+    """
+    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.cli.ids import session_of
+    from moodloop.cli.inside import as_typed, caught_up
+    from moodloop.deliver.mood import load_session
+    from moodloop.deliver.prepared import paused_sessions
+    from moodloop.store.signals import open_store
+
+    home = Home.from_environment()
+    config, session_id = caught_up(home, typed and session_of(home, typed))
+    session = load_session(home, config, session_id)
+    if session_id in paused_sessions(home):
+        say(f"Mood is off in this session. {as_typed('on')} starts it again.", err=True)
+    if not session.readings:
+        raise MoodloopError("this session has no reading yet")
+    with open_store(home) as store:
+        _print_tree(session, SessionTranscript(store, config, session_id))
+
+
+def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> None:
+    from moodloop.cli.readings import rating_text
+    from moodloop.sense.display import describe, footer, label
+
+    first, readings = session.readings[0], session.readings
+    say(f"Session {session.id}", bold=True)
+    turns = count(len(readings), "turn") if session.recorded else f"the last {count(len(readings), 'turn')}"
+    say(f"{first.host}, {first.timestamp.astimezone():%Y-%m-%d}, {turns}, {short_path(first.project)}", dim=True)
+    digits = len(str(len(readings)))
+    for number, (previous, reading) in enumerate(zip([None, *readings], readings, strict=False), 1):
+        branch, stem = ("└─", "  ") if number == len(readings) else ("├─", "│ ")
+        identifier = f"{reading.id[:8]}  " if session.recorded else ""
+        lead = f"{branch} {number:>{digits}}  {reading.timestamp.astimezone():%H:%M}  {identifier}"
+        say(footer(reading, previous), lead)
+        indent = stem + " " * (digits + 3)
+        _print_prompt(transcript, reading, indent)
+        if remark := "  ".join(filter(None, (label(reading, previous), "; ".join(map(describe, reading.findings))))):
+            say(remark, indent, fg="yellow")
+        for rating in (rating for rating in session.ratings if rating.turn_id == reading.turn_id):
+            say(f"You: {rating_text(rating)}", indent)
+    say(f"\n{_LEGEND}", dim=True)
+
+
+def _print_prompt(transcript: "SessionTranscript", reading: "Reading", indent: str) -> None:
+    """Prints as much of the turn's prompt as fits on a line, if its transcript still holds it."""
+    from rich.text import Text
+
+    from moodloop.capture.evidence import NoEvidenceError
+
+    with suppress(NoEvidenceError):
+        if prompt := Text(one_line(transcript.prompt_of(reading), 200)):
+            prompt.truncate(max(width() - len(indent) - 2, 18), overflow="ellipsis")
+            say(f"“{prompt.plain}”", indent, dim=True)
