@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from moodloop.cli import options
 from moodloop.cli.output import json_option, print_json, print_markdown, say, warn
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -14,7 +15,7 @@ from moodloop.text.formatting import one_line
 @click.command()
 @click.argument("names", metavar="[LENS]...", nargs=-1)
 @click.option("--diff", is_flag=True, help="Review the uncommitted change.")
-@click.option("--proposal", "proposal_id", metavar="ID", help="Review a proposed rule.")
+@click.option("--proposal", "proposal_id", metavar="ID", callback=options.proposal_id, help="Review a proposed rule.")
 @json_option
 def feelings_command(names: tuple[str, ...], diff: bool, proposal_id: str | None, as_json: bool) -> None:
     """Ask narrow reviewers about a project, a change or a rule.
