@@ -1,102 +1,72 @@
-"""Finds the turn or the message behind a signal in its transcript, and makes sure that it is still the same one."""
+"""Quotes what is behind a signal, from its transcript. Nothing of it is stored."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 
-from moodloop.capture.quoting import safe
-from moodloop.capture.replay import breach_in_words, is_hidden, shown_culprit
-from moodloop.errors import MoodloopError
-from moodloop.hosts.transcripts import read_turns
-from moodloop.read.turns import Message, Turn
-from moodloop.sense.agent.carried import CARRIED_TURNS
+from moodloop.capture.quoting import REPLIED, YOU_SAID, Quote, edit_quote, quotes_of, reply_ends, shortened
+from moodloop.capture.session_transcript import CHANGED, NoEvidenceError, SessionTranscript
+from moodloop.read.turns import Turn
+from moodloop.sense.agent.edits import file_name
 from moodloop.sense.agent.facts import TurnFacts
-from moodloop.sense.agent.heuristic import REFUTATIONS, TONE_CUES
-from moodloop.sense.breaches import turn_acts
-from moodloop.sense.first_reading import facts_after, read_facts
-from moodloop.store.config import Config
-from moodloop.store.cursors import load_cursors
-from moodloop.store.expectations import Expectation
-from moodloop.store.records import Reading, Signal, Tally
+from moodloop.sense.person.ratings import rating_id
+from moodloop.store.index import SIGNAL_FILES
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, signal_id
+from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
-from moodloop.store.tombstones import load_tombstones
+from moodloop.text.quotations import words
 
-_GONE = "Its transcript is no longer at hand. If it has only moved, `moodloop learn FOLDER` finds it again."
-CHANGED = "Its transcript has changed since it was read, so nothing is quoted from it."
-_HIDDEN = "It was forgotten, or ran while recording was off, so nothing is quoted from it."
+_MESSAGE_LIMIT = 400  # characters
 
 
-class NoEvidenceError(MoodloopError):
-    """Says, in a whole sentence, why nothing can be quoted."""
+def quotes_behind(store: Store, transcript: SessionTranscript, signal: Signal) -> list[Quote]:
+    """The quotations, or else one without a label that says why there are none."""
+    try:
+        return list(_quotes(store, transcript, signal))
+    except NoEvidenceError as error:
+        return [Quote("", (str(error),))]
 
 
-class SessionTranscript:
-    """A session's turns as they are on disk now."""
+def _quotes(store: Store, transcript: SessionTranscript, signal: Signal) -> Iterator[Quote]:
+    match signal:
+        case Match():
+            for labelled in filter(None, (store.get(kind, signal.signal) for kind in SIGNAL_FILES)):
+                yield from _quotes(store, transcript, labelled)
+        case Reading():
+            yield from quotes_of(signal, transcript.facts_of(signal))
+            for message, turn in transcript.messages() if signal.refuted_by else ():
+                if rating_id(turn, message) == signal.refuted_by:
+                    yield _said(transcript.words_of(message, turn))
+        case Rating() | Instruction():
+            yield from _exchange(transcript, signal)
+        case Quality():
+            yield _scored_edit(transcript.turn_of(signal), signal)
+        case Tally():
+            rules = load_rules(store.home)
+            for rule in rules.active + rules.retired:
+                if (expect := rule.meta.expect) and (step := signal.broken.get(expect.key)):
+                    yield Quote("Broke", (f"rule {rule.id} at step {step}: {transcript.breach(signal, expect)}",))
 
-    def __init__(self, store: Store, config: Config, session_id: str) -> None:
-        self._tombstones = load_tombstones(store, config)
-        self._turns: dict[str, Turn] = {}
-        # A session may have several files, such as a copy. The fullest has the last word.
-        cursors = (cursor for cursor in load_cursors(store).values() if cursor.session_id == session_id)
-        for cursor in sorted(cursors, key=lambda cursor: (cursor.turns, cursor.size)):
-            with suppress(OSError):  # hosts delete old transcripts at any time
-                self._turns |= {turn.id: turn for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part)}
 
-    def turn_of(self, signal: Signal) -> Turn:
-        """The turn with the signal's id and time. Some ids come from a place in the file, and so are not enough."""
-        turn = self._turns.get(signal.turn_id)
-        if not turn or turn.timestamp != signal.timestamp:
-            raise NoEvidenceError(CHANGED if self._turns else _GONE)
-        if is_hidden(turn, self._tombstones):
-            raise NoEvidenceError(_HIDDEN)
-        return turn
-
-    def message(self, message_id: str) -> tuple[Message, Turn]:
-        """The message, and the turn in which it was typed."""
-        for message, turn in self.messages():
-            if message.id == message_id:
-                return message, turn
-        is_there = any(message.id == message_id for turn in self._turns.values() for message in turn.messages)
-        raise NoEvidenceError(_HIDDEN if is_there else CHANGED)
-
-    def messages(self) -> Iterator[tuple[Message, Turn]]:
-        shown = (turn for turn in self._turns.values() if not is_hidden(turn, self._tombstones))
-        return ((message, turn) for turn in shown for message in turn.messages)
-
-    def words_of(self, message: Message, turn: Turn) -> str:
-        """The message, redacted. If the agent had just asked for a password, the answer is taken for one."""
-        if message.after_steps is not None:
-            question = next((step.text for step in reversed(turn.steps[: message.after_steps + 1]) if step.text), "")
-        else:
-            question = previous.reply if (previous := self._turns.get(turn.parent_id)) else ""
-        return safe(message.text, question)
-
-    def prompt_of(self, signal: Signal) -> str:
-        """What set the turn off, redacted: the person's own words where there are any."""
-        turn = self.turn_of(signal)
-        return self.words_of(turn.typed or Message("", turn.prompt), turn)
-
-    def facts_of(self, reading: Reading) -> list[TurnFacts]:
-        """The facts of the turn, after those of the few before it that are not hidden.
-
-        The reading is made again from them, since its step numbers would point at anything in a rewritten turn.
-        """
-        chain = [self.turn_of(reading)]
-        while len(chain) <= CARRIED_TURNS and (parent := self._turns.get(chain[0].parent_id)):
-            chain.insert(0, parent)
-        facts = [facts_after(turn, self._turns.get(turn.parent_id)) for turn in chain]
-        again = read_facts(facts[-1], reading.project, facts[:-1])
-        if not _seen_in(reading) <= _seen_in(again):
+def _exchange(transcript: SessionTranscript, signal: Rating | Instruction) -> Iterator[Quote]:
+    """The person's message, after the reply that it rates."""
+    rated = transcript.turn_of(signal)
+    message, turn = transcript.message(signal.message_id) if signal.message_id else (None, None)
+    if isinstance(signal, Rating) and turn is not rated and (reply := reply_ends(rated.reply)):
+        yield Quote(REPLIED, (f"“{reply}”",))
+    if message and turn:
+        text = transcript.words_of(message, turn)
+        kept = set(words(signal.excerpt or ""))
+        if 2 * len(kept & set(words(text))) < len(kept):  # an excerpt is cut, and so need not be there whole
             raise NoEvidenceError(CHANGED)
-        return [each for each in facts if not is_hidden(each.turn, self._tombstones)]
-
-    def breach(self, tally: Tally, expect: Expectation) -> str:
-        """What the agent did in the step of a breach, such as "ran `git stash`"."""
-        turn = turn_acts(self.turn_of(tally))
-        if what := shown_culprit(expect, [turn], tally.broken[expect.key], tally.project):
-            return breach_in_words(expect, what)
-        raise NoEvidenceError(CHANGED)
+        yield _said(text)
 
 
-def _seen_in(reading: Reading) -> set[tuple[str, int | None]]:
-    return {(cue.name, cue.step) for cue in reading.cues if cue.name not in {*REFUTATIONS, *TONE_CUES}}
+def _said(text: str) -> Quote:
+    return Quote(YOU_SAID, (f"“{shortened(text, _MESSAGE_LIMIT)}”",))
+
+
+def _scored_edit(turn: Turn, score: Quality) -> Quote:
+    for edit in TurnFacts(turn).edits:
+        is_its_step = score.id == signal_id("quality", turn.host, turn.id, str(edit.step - 1))
+        if is_its_step and edit.name == file_name(score.file):
+            return edit_quote(edit, turn.cwd, score.project)
+    raise NoEvidenceError(CHANGED)

@@ -15,8 +15,11 @@ from moodloop.sense.agent.tag import strip_tag
 from moodloop.store.records import Cue, Reading
 from moodloop.text.formatting import count, one_line
 from moodloop.text.phrases import fold
-from moodloop.text.redact import redact, redacted_ends
+from moodloop.text.redact import redact
 from moodloop.text.redact.files import names_a_store_of_secrets
+
+REPLIED, YOU_SAID = "Replied", "You said"
+CUT = " […] "
 
 _LINE_LIMIT = 160  # characters
 _SAID_LIMIT = 260
@@ -68,7 +71,7 @@ def quotes_of(reading: Reading, turns: Sequence[TurnFacts]) -> list[Quote]:
     is_claim = any(cue.name in _ABOUT_THE_REPLY for cue in cues)
     is_beside_the_point = reading.findings and not (is_claim or reading.paradox or "gave_up" in reading.findings)
     if not is_beside_the_point and (said := (is_claim and _claim(facts)) or reply_ends(facts.turn.reply)):
-        quotes.append(Quote("Replied", (f"“{said}”",)))
+        quotes.append(Quote(REPLIED, (f"“{said}”",)))
     return quotes
 
 
@@ -81,7 +84,7 @@ def edit_quote(edit: Edit, *folders: str) -> Quote:
 
 
 def reply_ends(reply: str) -> str:
-    return redacted_ends(safe(strip_tag(reply)).replace("**", ""), _SAID_LIMIT)
+    return shortened(safe(strip_tag(reply)).replace("**", ""), _SAID_LIMIT)
 
 
 def key_lines(output: str) -> list[str]:
@@ -95,6 +98,14 @@ def key_lines(output: str) -> list[str]:
 def safe(text: str, question: str = "") -> str:
     """The text redacted, with nothing hidden in it. A colour code can hide where a secret begins."""
     return redact("\n".join(map(one_line, text.split("\n"))), question)
+
+
+def shortened(text: str, limit: int) -> str:
+    """A text that is `safe` already, on one line. Of a long one the ends are kept, in whole words."""
+    if len(line := one_line(text)) <= limit:
+        return line
+    head, tail = line[: limit // 2], line[-(limit // 2) :]
+    return re.sub(r" \S{0,20}$", "", head) + CUT + re.sub(r"^\S{0,20} ", "", tail)
 
 
 def _failure_behind(cue: Cue, facts: TurnFacts) -> int | None:
@@ -130,7 +141,7 @@ def _action(step: Step) -> str:
     first, _, rest = _CHANGE_OF_FOLDER.sub("", safe(step.command).strip()).partition("\n")
     if names_a_store_of_secrets(step.command):  # it may write a secret into that file
         return f"{one_line(first.partition(' ')[0], _LINE_LIMIT)} …"
-    return redacted_ends(first, _LINE_LIMIT) + " …" * bool(rest)
+    return shortened(first, _LINE_LIMIT) + " …" * bool(rest)
 
 
 def _most_telling(edits: list[Edit]) -> list[Edit]:
@@ -142,7 +153,7 @@ def _changed_lines(edit: Edit) -> Iterator[str]:
     for sign, changed in (("-", clean.removed), ("+", clean.added)):
         lines = list(filter(None, changed))
         ranked = sorted(enumerate(lines), key=lambda it: (not _BENDS_A_CHECK.search(it[1]), not _ASSERTS.search(it[1])))
-        yield from (f"{sign} {redacted_ends(line, _LINE_LIMIT)}" for _, line in sorted(ranked[:_CHANGED_LINES]))
+        yield from (f"{sign} {shortened(line, _LINE_LIMIT)}" for _, line in sorted(ranked[:_CHANGED_LINES]))
         if len(lines) > _CHANGED_LINES:
             yield f"{sign} … and {count(len(lines) - _CHANGED_LINES, 'more line')}"
 
@@ -153,8 +164,8 @@ def _claim(facts: TurnFacts) -> str:
     folded = [one_line(each) for kind in (claims.keys() - {DONE} or claims) for each in claims[kind]]
     sentences = map(str.strip, _SENTENCE_END.split(safe(strip_tag(facts.turn.reply)).replace("**", "")))
     claiming = [each for each in sentences if any(claim in fold(each.replace("`", "")) for claim in folded)]
-    return redacted_ends(" […] ".join(claiming[-_CLAIMS:]), _SAID_LIMIT)
+    return shortened(CUT.join(claiming[-_CLAIMS:]), _SAID_LIMIT)
 
 
 def _line(text: str) -> str:
-    return redacted_ends(safe(text), _LINE_LIMIT)
+    return shortened(safe(text), _LINE_LIMIT)

@@ -22,7 +22,7 @@ from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, scope_name
 
 if TYPE_CHECKING:
-    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.capture.session_transcript import SessionTranscript
     from moodloop.deliver.mood import SessionReadings
     from moodloop.store.records import Reading
 
@@ -82,7 +82,7 @@ def sessions_command(
 
 
 def _print_sessions(home: Home, sessions: list[_Session], total: int) -> None:
-    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.capture.session_transcript import SessionTranscript
     from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
@@ -131,7 +131,7 @@ def tree_command(typed: str | None) -> None:
     Example:
       moodloop tree
     """
-    from moodloop.capture.evidence import SessionTranscript
+    from moodloop.capture.session_transcript import SessionTranscript
     from moodloop.cli.ids import session_of
     from moodloop.cli.inside import as_typed, caught_up
     from moodloop.deliver.mood import load_session
@@ -176,7 +176,7 @@ def _print_prompt(transcript: "SessionTranscript", reading: "Reading", indent: s
     """Prints as much of the turn's prompt as fits on a line, if its transcript still holds it."""
     from rich.text import Text
 
-    from moodloop.capture.evidence import NoEvidenceError
+    from moodloop.capture.session_transcript import NoEvidenceError
 
     with suppress(NoEvidenceError):
         if prompt := Text(one_line(transcript.prompt_of(reading), 200)):

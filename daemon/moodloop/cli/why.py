@@ -116,7 +116,7 @@ def _explain_signals(store: "Store", config: "Config", named: "Named", everythin
 
 
 def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Expectation") -> None:
-    from moodloop.capture.evidence import NoEvidenceError, SessionTranscript
+    from moodloop.capture.session_transcript import NoEvidenceError, SessionTranscript
     from moodloop.store.records import Tally
 
     key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
