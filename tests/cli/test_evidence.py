@@ -158,3 +158,14 @@ def test_the_latest_breaches_go_by_the_sessions_own_times(box):
 
     assert re.findall(r"hour-(\d+)", shown) == ["102", "101", "100", "99", "98"]
     assert {tally["session_id"] for tally in box.signals("tallies")} == {f"s{hour}" for hour in range(3, 103)}
+
+
+def test_what_was_called_wrong_is_no_longer_evidence_but_can_still_be_looked_at(box):
+    for day in range(4):
+        session(box, f"day-{day}", boast(), day=day)
+    box.run("learn")
+    box.run("approve", proposal := box.json("list")[0]["id"], "--yes")
+    box.run("wrong", finding := box.signals("mood")[0]["id"][:8])
+
+    assert "3 signals from 3 sessions" in said(box, "why", proposal)
+    assert f"(signal {finding}, withdrawn) Failed step 2" in said(box, "why", finding)

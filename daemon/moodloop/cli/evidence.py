@@ -12,13 +12,13 @@ from moodloop.capture.session_transcript import SessionTranscript
 from moodloop.cli.output import say, short_path, width
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import signs_of
-from moodloop.sense.matches import Matches, subject_of
+from moodloop.sense.matches import Matches
 from moodloop.sense.readings import refutation_of
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.proposal_file import MOST_SIGNALS, Proposal
-from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, subject_of
 from moodloop.store.signals import Store
 from moodloop.text.formatting import one_line
 
@@ -30,14 +30,21 @@ _SIGNS = {"paradox": "the reply was rosier than the evidence", "desperation": "h
 
 def evidence_of(store: Store, proposal: Proposal) -> list[Signal]:
     """The signals behind a proposal that are still in force, oldest first."""
-    withdrawn = {rating.id for rating in store.withdrawn_ratings()}
-    cited = (each for each in proposal.meta.signals if each not in withdrawn)
-    signals = [found for each in cited for kind in SIGNAL_FILES if (found := store.get(kind, each))]
-    if len(proposal.meta.signals) >= MOST_SIGNALS:  # its file lists no more, but it does list their sessions
-        sessions, listed = set(proposal.meta.sessions), set(map(subject_of, signals))
+    meta = proposal.meta
+    signals = [found for each in meta.signals for kind in SIGNAL_FILES if (found := store.get(kind, each))]
+    if len(meta.signals) >= MOST_SIGNALS:  # its file lists no more, but it does list their sessions
+        sessions, listed = set(meta.sessions), set(map(subject_of, signals))
         others = _all_like(store, proposal, signals)
         signals += [each for each in others if each.session_id in sessions and subject_of(each) not in listed]
-    return sorted(signals, key=lambda signal: (signal.timestamp, signal.id))
+    withdrawn = _withdrawn(store, signals, meta.pattern, meta.expect.key if meta.expect else "")
+    return sorted((each for each in signals if each.id not in withdrawn), key=lambda each: (each.timestamp, each.id))
+
+
+def _withdrawn(store: Store, signals: list[Signal], pattern: str = "", expectation: str = "") -> set[str]:
+    """The ids of those that are withdrawn as a whole, or else from that pattern or expectation."""
+    covers = store.withdrawals().cover
+    called_wrong = (s.id for s in signals if covers(subject_of(s), expectation if isinstance(s, Tally) else pattern))
+    return {*called_wrong, *(rating.id for rating in store.withdrawn_ratings())}
 
 
 def _all_like(store: Store, proposal: Proposal, cited: list[Signal]) -> Sequence[Signal]:
@@ -58,7 +65,7 @@ def print_signals(store: Store, config: Config, signals: list[Signal], for_more:
     said = [signal.id for signal in signals if isinstance(signal, Rating | Instruction)]
     seen = [signal.id for signal in signals if signal.id not in said]
     quoted = {*said[-_QUOTED:], *seen[-_QUOTED:]} if for_more else {*said, *seen}
-    withdrawn = {rating.id for rating in store.withdrawn_ratings()}
+    withdrawn = _withdrawn(store, signals)
     paths = {cursor.session_id: cursor.path for cursor in load_cursors(store).values()}
     for session_id in dict.fromkeys(signal.session_id for signal in signals):
         of_session = [signal for signal in signals if signal.session_id == session_id]
@@ -94,7 +101,7 @@ def gist(signal: Signal, *, with_words: bool = True) -> str:
                 {"paradox": describe("refuted_claim")} if "refuted_claim" in refutation_of(signal) else {}
             )
             signs = (words.get(sign) or describe(sign) for sign in dict.fromkeys([*signal.findings, *signs_of(signal)]))
-            return "; ".join(signs) or "no finding"
+            return "; ".join(signs) or ("its findings" if signal.withdrawn else "no finding")
         case Rating():
             rated = f"rated {signal.rating}/10{'' if signal.source == 'explicit' else ' (inferred)'}"
             told = f"“{one_line(signal.excerpt)}”" if signal.excerpt else signal.sentiment_summary
@@ -113,7 +120,7 @@ def gist(signal: Signal, *, with_words: bool = True) -> str:
 def stands_out(signal: Signal) -> bool:
     """Whether it is a fault, or something that the person said."""
     if isinstance(signal, Reading):
-        return bool(signal.findings or signs_of(signal))
+        return bool(signal.findings or signs_of(signal) or signal.withdrawn)
     return isinstance(signal, Rating | Instruction) or (isinstance(signal, Tally) and bool(signal.broken))
 
 

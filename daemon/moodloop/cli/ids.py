@@ -166,7 +166,7 @@ def _beginning(home: Home, start: str, kinds: tuple[Kind, ...], sessions: Iterab
 
 def _in_sessions(home: Home, starts: tuple[str, ...]) -> Iterator[Named]:
     with open_store(home) as store:
-        signals = [signal for kind in _NOUNS for signal in store.signals(kind)] + [*store.withdrawn_ratings()]
+        signals = [signal for kind in _NOUNS for signal in store.stored(kind)]
     for kind, id_of in zip(IN_A_SESSION, (lambda each: each.turn_id, message_of, lambda each: each.id), strict=True):
         found: dict[str, Named] = {}
         for signal in signals:

@@ -180,5 +180,7 @@ def _account(signal: Signal) -> str:
 def _behaviour(reading: Reading) -> str:
     words = _MOODS | {sign: text for cue in refutation_of(reading) for sign, text in _REFUTED.get(cue, {}).items()}
     signs = [words.get(sign) or describe(sign) for sign in signs_of(reading)] or ["no finding"]
-    failed = dict.fromkeys(code_span(cue.check) for cue in reading.cues if cue.name == "check_failed" and cue.check)
+    failed = dict.fromkeys(
+        code_span(c.command or c.check) for c in reading.cues if c.name == "check_failed" and c.check
+    )
     return "; ".join(signs) + (f" ({', '.join(list(failed)[:3])} failed)." if failed else ".")
