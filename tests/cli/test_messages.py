@@ -43,11 +43,6 @@ def test_an_empty_list_for_one_project_does_not_deny_the_others(box):
         assert "Other projects have 2." in box.run(command, "--project", "blog").stdout
 
 
-def test_why_of_a_pending_proposal_points_to_show(box):
-    id_ = pending(box)[0]["id"]
-    assert f"moodloop show {id_}" in box.run("why", id_[:4], expect=1).stderr
-
-
 def test_the_home_folder_is_not_taken_for_a_project(box):
     assert "not a project" in box.run("rules", "add", "Be brief.", cwd=box.home, expect=1).stderr
     assert box.json("rules") == []

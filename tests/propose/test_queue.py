@@ -39,7 +39,9 @@ def test_a_proposal_tells_what_keeps_happening_and_where(desk):
     assert (proposal.rule, proposal.scope, proposal.meta.sessions) == (PNPM, desk.project, ["s1", "s2"])
     assert re.findall(r"(?m)^## (.*)", proposal.body) == ["What keeps happening", "Rule", "Why", "Backtest", "Evidence"]
     assert "You brought it up twice, across 2 sessions on 2026-03-01." in proposal.body
-    assert re.search(r"- 2026-03-01, session `s2`, turn `t\d`: you said\n  > Use pnpm, not npm", proposal.body)
+    assert re.search(
+        r"- 2026-03-01, session `s2`, turn `t\d`, id `\S+`: you said\n  > Use pnpm, not npm", proposal.body
+    )
 
 
 def test_a_second_run_changes_no_file_even_much_later(desk):

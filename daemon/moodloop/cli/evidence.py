@@ -9,6 +9,7 @@ import click
 from moodloop.capture.evidence import quotes_behind
 from moodloop.capture.quoting import CUT, REPLIED, YOU_SAID, Quote
 from moodloop.capture.session_transcript import SessionTranscript
+from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.cli.output import say, short_path, width
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import signs_of
@@ -82,6 +83,9 @@ def print_signals(store: Store, config: Config, signals: list[Signal], for_more:
                 shown += quotes
     if len(quoted) < len(signals):
         say(f"\nOnly the latest are quoted. `moodloop {for_more}` quotes every one.")
+    if len(withdrawn.intersection(said + seen)) < len(signals) and any(map(stands_out, signals)):
+        wrong = as_typed("wrong ID") if is_in_host() else "`moodloop wrong ID`"
+        say(f"\nIf a signal is mistaken, {wrong} withdraws it.", dim=True)
 
 
 def _print_signal(signal: Signal, quotes: list[Quote], shown: list[Quote], *, is_withdrawn: bool) -> None:

@@ -1,4 +1,4 @@
-"""`mood` and `tree`. The hook answers /mood with the same commands."""
+"""`mood`. The hook answers /mood with the same commands."""
 
 import os
 from collections.abc import Callable
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli import mood_proposals, mood_rules
+from moodloop.cli import mood_proposals, mood_rules, options
 from moodloop.cli.forget import clear_command
 from moodloop.cli.inside import MoodGroup, as_typed, caught_up, hand_over, session_meant, session_option
-from moodloop.cli.options import complete_session, home_for_a_person
+from moodloop.cli.options import home_for_a_person
 from moodloop.cli.output import say
 from moodloop.cli.wrong import wrong_command
 from moodloop.errors import MoodloopError
@@ -145,7 +145,7 @@ def on_command(prefix: str | None) -> None:
 
 
 @mood_command.command()
-@click.argument("rule_id", metavar="[ID]", required=False)
+@click.argument("rule_id", metavar="[ID]", required=False, callback=options.rule_id)
 @session_option
 def allow_command(rule_id: str | None, prefix: str | None) -> None:
     """Lift a rule's block in this session.
@@ -214,22 +214,6 @@ for _command in (
     mood_command.add_command(_command)
 
 
-@click.command()
-@click.argument("prefix", metavar="[SESSION]", required=False, shell_complete=complete_session)
-def tree_command(prefix: str | None) -> None:
-    """Look back over a session, turn by turn.
-
-    SESSION is a session's id, or its start. The default is the latest session.
-
-    \b
-    Example:
-      moodloop tree
-    """
-    from moodloop.cli.readings import print_tree
-
-    print_tree(_session(prefix))
-
-
 def _print_turn(view: "Callable[[SessionReadings, int | None], None]", typed: str | None, prefix: str | None) -> None:
     """Prints the turn that a number or an id names. A rule or a proposal is traced to its evidence instead."""
     from moodloop.cli import ids
@@ -240,8 +224,8 @@ def _print_turn(view: "Callable[[SessionReadings, int | None], None]", typed: st
         view(_session(prefix), int(typed) if typed else None)
         return
     home = Home.from_environment()
-    if ids.find(home, typed).kind in ids.DOCUMENTS:
-        from moodloop.cli.rules import why_command as trace_command
+    if ids.find(home, typed, *ids.DOCUMENTS, then=ids.IN_A_SESSION).kind in ids.DOCUMENTS:
+        from moodloop.cli.why import why_command as trace_command
 
         hand_over(trace_command, typed)
         return

@@ -1,4 +1,4 @@
-"""Prints a session's readings for `mood show`, `mood why` and `tree`."""
+"""Prints a session's readings for `mood show` and `mood why`."""
 
 import click
 
@@ -6,17 +6,12 @@ from moodloop.cli.inside import as_typed
 from moodloop.cli.output import say
 from moodloop.deliver.mood import SessionReadings
 from moodloop.errors import MoodloopError
-from moodloop.sense.display import PLACE_COLUMNS, describe, explain, footer, label, numbers, reason
+from moodloop.sense.display import PLACE_COLUMNS, describe, explain, numbers, reason
 from moodloop.store.config import load_config
 from moodloop.store.home import Home
 from moodloop.store.records import Mood, Rating, Reading
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, one_line, visible
-
-_LEGEND = (
-    "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
-    "percent. ❓: no tag. !: a paradox. `moodloop mood why TURN` explains a turn."
-)
 
 
 def print_reading(session: SessionReadings, turn: int | None) -> None:
@@ -44,24 +39,6 @@ def print_reasons(session: SessionReadings, turn: int | None) -> None:
     for line in explain(reading):
         indent = line[:PLACE_COLUMNS] if line.startswith("  ") else ""
         say(line.removeprefix(indent), indent)
-
-
-def print_tree(session: SessionReadings) -> None:
-    first, readings = session.readings[0], session.readings
-    say(f"Session {session.id}", bold=True)
-    turns = count(len(readings), "turn") if session.recorded else f"the last {count(len(readings), 'turn')}"
-    say(f"{first.host}, {first.timestamp.astimezone():%Y-%m-%d}, {turns}, {first.project}", dim=True)
-    digits = len(str(len(readings)))
-    for position, reading in enumerate(readings):
-        previous = _previous(session, position)
-        branch, stem = ("└─", "  ") if position == len(readings) - 1 else ("├─", "│ ")
-        say(footer(reading, previous), f"{branch} {position + 1:>{digits}}  {reading.timestamp.astimezone():%H:%M}  ")
-        indent = stem + " " * (digits + 10)
-        if remark := "  ".join(filter(None, (label(reading, previous), findings_text(reading)))):
-            say(remark, indent, fg="yellow")
-        for rating in _ratings_of(session, reading):
-            say(f"You: {rating_text(rating)}", indent)
-    say(f"\n{_LEGEND}", dim=True)
 
 
 def _position(session: SessionReadings, turn: int | None) -> int:

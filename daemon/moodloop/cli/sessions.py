@@ -132,14 +132,13 @@ def tree_command(typed: str | None) -> None:
       moodloop tree
     """
     from moodloop.capture.session_transcript import SessionTranscript
-    from moodloop.cli.ids import session_of
     from moodloop.cli.inside import as_typed, caught_up
     from moodloop.deliver.mood import load_session
     from moodloop.deliver.prepared import paused_sessions
     from moodloop.store.signals import open_store
 
     home = Home.from_environment()
-    config, session_id = caught_up(home, typed and session_of(home, typed))
+    config, session_id = caught_up(home, typed)
     session = load_session(home, config, session_id)
     if session_id in paused_sessions(home):
         say(f"Mood is off in this session. {as_typed('on')} starts it again.", err=True)
@@ -150,8 +149,8 @@ def tree_command(typed: str | None) -> None:
 
 
 def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> None:
-    from moodloop.cli.readings import rating_text
-    from moodloop.sense.display import describe, footer, label
+    from moodloop.cli.readings import findings_text, rating_text
+    from moodloop.sense.display import label, numbers, reason
 
     first, readings = session.readings[0], session.readings
     say(f"Session {session.id}", bold=True)
@@ -162,10 +161,11 @@ def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> 
         branch, stem = ("└─", "  ") if number == len(readings) else ("├─", "│ ")
         identifier = f"{reading.id[:8]}  " if session.recorded else ""
         lead = f"{branch} {number:>{digits}}  {reading.timestamp.astimezone():%H:%M}  {identifier}"
-        say(footer(reading, previous), lead)
+        say(numbers(reading, previous), lead)
         indent = stem + " " * (digits + 3)
         _print_prompt(transcript, reading, indent)
-        if remark := "  ".join(filter(None, (label(reading, previous), "; ".join(map(describe, reading.findings))))):
+        found = "; ".join(filter(None, (findings_text(reading), reason(reading) if reading.paradox else "")))
+        if remark := "  ".join(filter(None, (label(reading, previous), found))):
             say(remark, indent, fg="yellow")
         for rating in (rating for rating in session.ratings if rating.turn_id == reading.turn_id):
             say(f"You: {rating_text(rating)}", indent)
