@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -114,6 +115,15 @@ def test_a_moved_transcript_is_quoted_again_once_it_is_learnt(box):
     assert "Fix the discount" not in said(box, "tree")
     box.run("learn", moved)
     assert "Replied “All tests pass.”" in said(box, "why", finding)
+
+
+def test_a_transcript_in_its_hosts_folder_is_found_when_it_has_moved_and_the_cache_is_gone(box):
+    transcript = session(box, "monday", boast())
+    box.run("learn")
+    transcript.path.parent.rename(transcript.path.parent.with_name("store"))
+    shutil.rmtree(box.state / "cache")
+
+    assert "Replied “All tests pass.”" in said(box, "why", "monday")
 
 
 def test_a_turn_that_ran_while_recording_was_off_is_not_quoted(box):

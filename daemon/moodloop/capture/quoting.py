@@ -54,7 +54,7 @@ def quotes_of(reading: Reading, turns: Sequence[TurnFacts]) -> list[Quote]:
     telling = [cue for cue in cues if findings_of([cue]) and cue.name not in REFUTATIONS]
     if not telling and reading.direction != "modest":
         telling = [cue for cue in cues if cue.name == "ended_red"]
-    failures = {step for cue in telling if (step := _failure_behind(cue, facts))}
+    failures = {_failure_behind(cue, facts) for cue in telling}
     red = {cue.check for cue in cues if cue.name == "left_red"}
     earlier = [(each, run.step) for each in turns[:-1] for run in each.open_failures if run.name in red]
     quotes = [_failure(each.steps[step - 1], "in an earlier turn") for each, step in earlier[-1:]]

@@ -1,6 +1,6 @@
 """Finds the turn or the message behind a signal in its transcript, and makes sure that it is still the same one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -8,15 +8,17 @@ from pathlib import Path
 from moodloop.capture.quoting import safe
 from moodloop.capture.replay import breach_in_words, is_hidden, shown_culprit
 from moodloop.errors import MoodloopError
-from moodloop.hosts.transcripts import read_turns
+from moodloop.hosts.transcripts import default_folders, find_transcripts, inspect, read_turns
+from moodloop.read.reader import Transcript
 from moodloop.read.turns import Message, Turn
+from moodloop.read.values import unwrapped
 from moodloop.sense.agent.carried import CARRIED_TURNS
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.agent.heuristic import REFUTATIONS, TONE_CUES
 from moodloop.sense.breaches import turn_acts
 from moodloop.sense.first_reading import facts_after, read_facts
 from moodloop.store.config import Config
-from moodloop.store.cursors import load_cursors
+from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Signal, Tally
 from moodloop.store.signals import Store
@@ -36,15 +38,24 @@ class SessionTranscript:
 
     def __init__(self, store: Store, config: Config, session_id: str) -> None:
         self._tombstones = load_tombstones(store, config)
+        self._session_id = session_id
         self._cursors = [cursor for cursor in load_cursors(store).values() if cursor.session_id == session_id]
 
     @cached_property
     def _turns(self) -> dict[str, Turn]:
-        turns: dict[str, Turn] = {}
         # A session may have several files, such as a copy. The fullest has the last word.
-        for cursor in sorted(self._cursors, key=lambda cursor: (cursor.turns, cursor.size)):
+        known = sorted(self._cursors, key=lambda cursor: (cursor.turns, cursor.size))
+        # A host may have archived it since, and the cursors go with `cache/`.
+        found = (each for folder in default_folders() for each in find_transcripts(folder))
+        return self._read(known) or self._read(each for each in found if self._session_id[:8] in each.key)
+
+    def _read(self, places: Iterable[Cursor | Transcript]) -> dict[str, Turn]:
+        turns: dict[str, Turn] = {}
+        for place in places:
             with suppress(OSError):  # hosts delete old transcripts at any time
-                turns |= {turn.id: turn for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part)}
+                header = inspect(Path(place.path), place.part)
+                if header and self._session_id == (place if isinstance(place, Cursor) else header).session_id:
+                    turns |= {turn.id: turn for turn in read_turns(Path(place.path), header.host, part=place.part)}
         return turns
 
     def turn_of(self, signal: Signal) -> Turn:
@@ -79,7 +90,7 @@ class SessionTranscript:
     def prompt_of(self, signal: Signal) -> str:
         """What set the turn off, redacted: the person's own words where there are any."""
         turn = self.turn_of(signal)
-        return self.words_of(turn.typed or Message("", turn.prompt), turn)
+        return self.words_of(turn.typed or Message("", unwrapped(turn.prompt)), turn)
 
     def facts_of(self, reading: Reading) -> list[TurnFacts]:
         """The facts of the turn, after those of the few before it that are not hidden.
