@@ -169,3 +169,20 @@ def test_occurrences_of_each_kind_of_pattern(desk):
     desk.add_rule("Be careful.", id="aaaa0002", pattern="ignored:aaaa0001")
     rules = desk.inputs().rules
     assert [pattern_of(rule, rules) for rule in rules.active] == ["catalogue:work-on-a-branch"] * 2
+
+
+@pytest.mark.parametrize("status", ["applied", "rejected"])
+def test_a_decided_rule_is_not_proposed_again_when_the_check_is_spelt_as_it_was_run(desk, status):
+    def fail_in_three_sessions(command):
+        for _ in range(3):
+            desk.session(cues=(Cue("check_failed", 1, "pytest", command=command),), **PARADOX)
+        desk.file()
+
+    fail_in_three_sessions("")
+    (proposal,) = desk.queue().all
+    assert "run `pytest`" in proposal.rule
+    desk.decide(proposal, status)
+    fail_in_three_sessions("uv run pytest")
+    assert "run `uv run pytest`" in desk.rules()[0]
+    assert [each.id for each in desk.queue().all if each.meta.pattern == proposal.meta.pattern] == [proposal.id]
+    assert {each.rule for each in desk.queue().all} == {proposal.rule}

@@ -11,10 +11,9 @@ from moodloop.store.home import Home
 from moodloop.store.lock import holding
 from moodloop.store.records import Rating, Reading, Signal
 from moodloop.text.formatting import one_line
-from moodloop_hook.sessions import SESSIONS, file_stem, footer_file
+from moodloop_hook.sessions import SESSIONS, file_stem, footer_file, notices_file
 
 _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
-_NOTICES = ".notices.json"
 _MOST_NOTICES = 5
 
 
@@ -39,7 +38,7 @@ def write_footer(home: Home, host: str, session_id: str, readings: list[Reading]
 
 def add_notice(home: Home, session_id: str, key: str, text: str) -> None:
     """Leave a line that the hook shows the person once for each key. `{mood}` in it becomes the host's command."""
-    path, notices = home.root / SESSIONS / f"{file_stem(session_id)}{_NOTICES}", {}
+    path, notices = home.root / notices_file("", session_id), {}
     with holding(home.root / SESSIONS / ".notices.lock"):  # its own, since the caller may hold the state lock
         with suppress(FileNotFoundError, ValueError):
             notices = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
@@ -57,7 +56,7 @@ def acknowledge_ratings(home: Home, added: Iterable[Signal], readings: list[Read
 
 
 def drop_notices(home: Home) -> None:
-    for path in (home.root / SESSIONS).glob(f"*{_NOTICES}"):
+    for path in (home.root / SESSIONS).glob("*.notices.json"):
         path.unlink(missing_ok=True)
 
 
