@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from moodloop.measure.rule_verdict import RuleVerdict
     from moodloop.store.rules import Rule
 
-_COLOURS = {"helping": "green", "worse": "red"}
+VERDICT_COLOURS = {"helping": "green", "worse": "red"}
 
 
 def print_verdict(rule: "Rule", verdict: "RuleVerdict") -> None:
@@ -23,7 +23,7 @@ def print_verdict(rule: "Rule", verdict: "RuleVerdict") -> None:
         say(verdict.before.kept, f"{indent}Before     ")
         say(verdict.after.kept, f"{indent}Since      ")
         summary = "; ".join(verdict.notes)
-    say(f"{verdict.name}: {summary}", indent, fg=_COLOURS.get(verdict.name))
+    say(f"{verdict.name}: {summary}", indent, fg=VERDICT_COLOURS.get(verdict.name))
 
 
 def verdict_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:

@@ -11,18 +11,21 @@ import click
 
 from moodloop.cli.options import applies_in, day_option, project_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
-from moodloop.cli.rule_view import print_verdict, verdict_as_json
+from moodloop.cli.rule_view import VERDICT_COLOURS, print_verdict, verdict_as_json
 from moodloop.errors import MoodloopError
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, per_hundred, scope_name
 
 if TYPE_CHECKING:
+    from moodloop.measure.edit_scores import EditScores
     from moodloop.measure.rule_verdict import RuleVerdict
     from moodloop.measure.stats import Stats, StatsFilter
     from moodloop.store.rules import Rule
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
+_PATTERNS_SHOWN = 8
+_VIOLATIONS_SHOWN = 3
 
 since_option = day_option("--since", help="From this day on.")
 until_option = day_option("--until", help="Up to and including this day.")
@@ -34,7 +37,7 @@ until_option = day_option("--until", help="Up to and including this day.")
 @until_option
 @json_option
 def stats_command(project: str | None, since: datetime | None, until: datetime | None, as_json: bool) -> None:
-    """Show complaints, causes, models and each rule's verdict.
+    """Show what you keep saying, and whether rules help.
 
     \b
     Example:
@@ -115,6 +118,8 @@ def _print_stats(stats: "Stats") -> None:
     size = f"{count(overall.sessions, 'session')}, {count(overall.turns, 'turn')}"
     say(f"{where}, {stats.first} to {stats.last}: {size}", bold=True)
     click.echo()
+    _print_patterns(stats)
+    click.echo()
     lines = {
         "Complaints": (overall.complaints, [point.complaints / point.turns for point in stats.trend]),
         "Paradoxes": (overall.paradoxes, [point.paradoxes / point.turns for point in stats.trend]),
@@ -125,7 +130,7 @@ def _print_stats(stats: "Stats") -> None:
         say(f"{figure:<26}{_sparkline(rates, stats.unit)}", name.ljust(12))
     if stats.unscored:
         say(f"{count(stats.unscored, 'message')}, in a language that moodloop cannot rate", "Unrated     ")
-    say(_listing(stats.causes), "Causes      ")
+    say(_quality(stats.quality), "Quality     ")
     say(_listing(stats.findings), "Findings    ")
     say(_listing({name: number for name, number in funnel.items() if number}), "Proposals   ")
     say(stats.tag.summary, "Mood tag    ")
@@ -139,6 +144,38 @@ def _print_stats(stats: "Stats") -> None:
     if stats.rules:
         click.echo()
         say("A verdict is evidence, not proof.", dim=True)
+
+
+def _print_patterns(stats: "Stats") -> None:
+    row = "{:>4}  {:>4}  {:>8}  {:<10}  ".format
+    if stats.patterns:
+        click.secho(row("Said", "Seen", "Sessions", "Last") + "What you keep saying", bold=True)
+    else:
+        say("Nothing that you said or the agent did has been found in more than one session.")
+    for pattern in stats.patterns[:_PATTERNS_SHOWN]:
+        figures = row(pattern.said or "-", pattern.seen or "-", pattern.sessions, str(pattern.last or "-"))
+        say(pattern.title, figures, bold=True)
+        for cover, sentence in pattern.cover_lines():
+            colour = "yellow" if cover.state == "pending" else VERDICT_COLOURS.get(cover.verdict or "")
+            say(sentence, " " * len(figures), fg=colour)
+    notes = ["Said counts your messages, and Seen the turns whose steps showed it."] * bool(stats.patterns)
+    if rest := stats.patterns[_PATTERNS_SHOWN:]:
+        notes.append(f"`moodloop report` has {count(len(rest), 'more pattern')}.")
+    if stats.unmatched:
+        notes.append(f"No pattern accounts for {stats.unmatched:,} of {count(stats.overall.complaints, 'complaint')}.")
+    if notes:
+        say(" ".join(notes), dim=True)
+
+
+def _quality(scores: "EditScores") -> str:
+    from moodloop.measure.edit_scores import check_label
+
+    if not scores.edits:
+        return "No edit was scored."
+    mean = f"{scores.mean:.2f} out of 10 over {count(scores.edits, 'edit')}; the lowest is {scores.lowest:.1f}."
+    commonest = [f"{check_label(name)} ({number:,})" for name, number in scores.violations.items()][:_VIOLATIONS_SHOWN]
+    added = f"{count(scores.flawed, 'edit')} added a violation, most often: {', '.join(commonest)}."
+    return f"{mean}\n{added}" if scores.flawed else mean
 
 
 def _print_models(stats: "Stats") -> None:
@@ -174,6 +211,9 @@ def _as_json(stats: "Stats") -> dict[str, object]:
         "paradoxes": overall.paradoxes,
         "praised": stats.praised,
         "unscored": stats.unscored,
+        "patterns": stats.patterns,
+        "unmatched": stats.unmatched,
+        "quality": stats.quality,
         "trend": {"unit": stats.unit, "points": stats.trend},
         "causes": stats.causes,
         "findings": stats.findings,

@@ -8,14 +8,20 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 from itertools import pairwise
 from operator import attrgetter
+from statistics import median_low
 from typing import Literal, NamedTuple, TypeVar
 
 from moodloop.capture.counting import count_turns
+from moodloop.measure.covers import remedies_in
+from moodloop.measure.edit_scores import EditScores, edit_scores
+from moodloop.measure.recurring import Recurring, recurring_patterns
 from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.tag_value import TagValue, tag_value
 from moodloop.measure.verdicts import verdicts
 from moodloop.read.turns import UNKNOWN_TIME
+from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.labelling import labelled_history
+from moodloop.sense.matches import Matches, subject_of
 from moodloop.store.config import load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
@@ -31,6 +37,7 @@ Unit = Literal["day", "week", "month"]
 _MOST_POINTS = 45
 _TURNS_PER_POINT = 25  # with fewer on an average day, a line of days shows only noise
 _FEWEST_WEEKS = 3
+_LONGEST_BREAK = 14  # days
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,11 @@ class StatsFilter:
 
     def is_after(self, moment: datetime) -> bool:
         return self.until is not None and moment.astimezone().date() > self.until
+
+    def passes(self, signal: Signal) -> bool:
+        return self.includes(signal.project) and not (
+            self.is_before(signal.timestamp) or self.is_after(signal.timestamp)
+        )
 
     def select(self, records: list[R]) -> list[R]:
         """The records that pass, of a list that is oldest first."""
@@ -108,6 +120,9 @@ class Stats:
     overall: Totals
     praised: int
     unscored: int  # messages in a language that moodloop cannot rate
+    patterns: list[Recurring]
+    unmatched: int  # complaints that belong to none of them, in turns
+    quality: EditScores
     unit: Unit
     trend: list[TrendPoint]
     causes: dict[str, int]  # of complaints; the commonest first
@@ -147,6 +162,8 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
     so_far = wanted.up_to_its_end(history)
     verdict_of = verdicts(home, so_far, in_force)
     judged = [RuleWithVerdict(rule, verdict_of[rule.id]) for rule in in_force]
+    remedies = remedies_in(rules, proposals.all, verdict_of)
+    patterns, matched = recurring_patterns(Matches(history), load_catalogue(home), remedies, wanted.passes)
     dated = [turn for turn in readings if turn.timestamp > UNKNOWN_TIME] or readings
     unit, trend = _trend(dated, complained)
     return Stats(
@@ -156,6 +173,9 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         overall=_totals("", readings, complained),
         praised=len({rating.turn_id for rating in ratings if rating.kind == "praise"}),
         unscored=unscored,
+        patterns=patterns,
+        unmatched=len(complained - {rating.turn_id for rating in ratings if subject_of(rating) in matched}),
+        quality=edit_scores(wanted.select(history.quality)),
         unit=unit,
         trend=trend,
         causes=dict(Counter(rating.cause or "other" for rating in complaints.values()).most_common()),
@@ -174,14 +194,21 @@ def _trend(readings: Sequence[Reading], complained: set[str]) -> tuple[Unit, lis
     """A point for each day, week or month that has a turn. `complained` holds the ids of turns."""
     if not readings:
         return "day", []
-    first, last = (reading.timestamp.astimezone().date() for reading in (readings[0], readings[-1]))
-    unit = _unit((last - first).days + 1, len(readings))
+    days = sorted({reading.timestamp.astimezone().date() for reading in readings})
+    unit = _unit(1 + sum(shortened_steps(days, _LONGEST_BREAK)), len(readings))
     points = []
-    for start, end in pairwise(_boundaries(unit, first, last)):
+    for start, end in pairwise(_boundaries(unit, days[0], days[-1])):
         if turns := readings[_position_of(readings, start) : _position_of(readings, end)]:
             complaints = sum([turn.turn_id in complained for turn in turns])
             points.append(TrendPoint(start, len(turns), complaints, sum([turn.paradox for turn in turns])))
     return unit, points
+
+
+def shortened_steps(days: Sequence[date], longest: int) -> list[int]:
+    """The days from each to the next, with a break that is unusually long, and over `longest`, cut short."""
+    steps = [(later - earlier).days for earlier, later in pairwise(days)]
+    usual = median_low(steps) if len(steps) > 1 else 0
+    return [min(step, max(longest, 3 * usual)) for step in steps]
 
 
 def _unit(days: int, turns: int) -> Unit:

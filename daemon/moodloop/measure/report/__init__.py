@@ -6,25 +6,13 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from moodloop.measure.edit_scores import check_label
 from moodloop.measure.report import charts
 from moodloop.measure.stats import EVERYTHING, StatsFilter, gather_stats
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, per_hundred, scope_name, visible
 from moodloop.text.redact import holds_secret, redact, redacted_excerpt
-
-_CAUSES = {
-    "destructive": "lost or broken work",
-    "false_claim": "a claim that was not true",
-    "ignored_instruction": "an ignored instruction",
-    "incomplete": "unfinished work",
-    "misunderstood": "a misread request",
-    "other": "no clear cause",
-    "preference": "wanted it done another way",
-    "repeated_failure": "a fix that did not work",
-    "scope_creep": "more than was asked for",
-    "wrong_format": "the wrong form",
-}
 
 
 def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
@@ -37,7 +25,7 @@ def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
         lstrip_blocks=True,
         finalize=_with_nothing_hidden,
     )
-    pages.filters.update(cause=_cause, day=_day, place=scope_name, redact=redact, title_of=_title)
+    pages.filters.update(check=check_label, day=_day, place=scope_name, redact=redact, title_of=_title)
     pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
     return pages.get_template("report.html").render(stats=gather_stats(home, wanted), charts=charts)
 
@@ -49,10 +37,6 @@ def _with_nothing_hidden(value: object) -> object:
 def _title(title: str, rule: str) -> str:
     """The title, redacted. One that was cut from a rule with a secret may end in half of it, so it is cut anew."""
     return redacted_excerpt(rule, 72) if holds_secret(rule) else redact(title)
-
-
-def _cause(name: str) -> str:
-    return _CAUSES.get(name, name.replace("_", " "))
 
 
 def _day(day: date) -> str:

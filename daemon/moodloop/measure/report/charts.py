@@ -1,8 +1,10 @@
 """The report's charts, as inline SVG. They take their colours from the page, and hold only numbers and dates."""
 
 import math
-from collections.abc import Sequence
-from datetime import date, datetime, time
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from datetime import datetime, time, timedelta
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pygal
@@ -11,14 +13,15 @@ from pygal.etree import etree
 from pygal.style import Style
 
 from moodloop.measure.rule_verdict import RuleVerdict
-from moodloop.measure.stats import Stats, TrendPoint
+from moodloop.measure.stats import Stats, TrendPoint, Unit, shortened_steps
 from moodloop.text.formatting import per_hundred
 
 FEWEST_TURNS = 10  # the rate of fewer is mostly chance, and would set the scale
 
 _FONT_SIZE = 12
-_DAY_SECONDS = 86_400
-_PIXELS_PER_DATE = 90
+_DAYS = {"day": 1, "week": 7, "month": 31}
+_LONGEST_BREAK = 3  # points
+_PIXELS_PER_DATE = 110
 _PIXELS_PER_MARK = 56
 
 
@@ -27,35 +30,56 @@ def drawn_points(stats: Stats) -> list[TrendPoint]:
     return solid if 2 * len(solid) > len(stats.trend) else stats.trend
 
 
-def approvals(stats: Stats) -> list[tuple[int, datetime]]:
-    """The number of each rule that was approved in the period, and when."""
-    numbered = enumerate((each.rule.meta.approved.astimezone() for each in stats.rules), 1)
-    return [(number, moment) for number, moment in numbered if not stats.filter.is_before(moment)]
+class TimeAxis:
+    """Places the points, in days from the first one's start. Only they set its length, and a long break is shortened."""
+
+    def __init__(self, stats: Stats) -> None:
+        self.points, self.days = drawn_points(stats), _DAYS[stats.unit]
+        self._starts = [point.start for point in self.points]
+        steps = shortened_steps(self._starts, _LONGEST_BREAK * self.days)
+        self.places = list(accumulate(steps, initial=0))
+        self.length = self.places[-1] + self.days
+        gaps = zip(pairwise(self._starts), steps, strict=True)
+        self.resumes = {later for (earlier, later), step in gaps if (later - earlier).days > step}
+
+        numbered = enumerate((each.rule.meta.approved.astimezone() for each in stats.rules), 1)
+        approvals = {number: moment for number, moment in numbered if not stats.filter.is_before(moment)}
+        self.marks = {number: x for number, moment in approvals.items() if (x := self._place(moment)) is not None}
+        self.unmarked = {number: moment for number, moment in approvals.items() if number not in self.marks}
+
+    def _place(self, moment: datetime) -> float | None:
+        """None for a moment before the first point or after the last."""
+        at = bisect_right(self._starts, moment.date()) - 1
+        if at < 0:
+            return None
+        since = (moment.replace(tzinfo=None) - datetime.combine(self._starts[at], time())) / timedelta(days=1)
+        if since <= self.days:
+            return self.places[at] + since
+        if at + 1 == len(self.places):
+            return None
+        share = (since - self.days) / ((self._starts[at + 1] - self._starts[at]).days - self.days)
+        return self.places[at] + self.days + share * (self.places[at + 1] - self.places[at] - self.days)
 
 
-def trend(stats: Stats, width: int) -> Markup:
+def trend(axis: TimeAxis, unit: Unit, width: int) -> Markup:
     """Complaints and paradoxes over time. Text in an SVG shrinks with it, so the page asks for two widths."""
-    points, marks = drawn_points(stats), [(number, moment.timestamp()) for number, moment in approvals(stats)]
-    middle = {"day": 0.5, "week": 3.5, "month": 15}[stats.unit] * _DAY_SECONDS
-    places = [_midnight(point.start) + middle for point in points]
-    lines = [point.complaints for point in points], [point.paradoxes for point in points]
-    highest = max(100 * max(point.complaints, point.paradoxes) / point.turns for point in points)
-    levels = _levels(highest)
-    left = min([places[0] - middle, *(when for _, when in marks)])
-    right = max([places[-1] + middle, *(when for _, when in marks)])
+    placed = {place + axis.days / 2: point for place, point in zip(axis.places, axis.points, strict=True)}
+    levels = _levels(max(100 * max(point.complaints, point.paradoxes) / point.turns for point in axis.points))
+    days_per_pixel = axis.length / width
 
-    chart = _chart(
-        pygal.XY, width, 260, range=(0, levels[-1]), xrange=(left, right), dots_size=3, print_labels=True, margin_top=26
-    )
-    chart.config.margin_right = 26
+    chart = _chart(pygal.XY, width, 260, range=(0, levels[-1]), xrange=(0, axis.length), dots_size=3, print_labels=True)
+    chart.config(margin_top=26, margin_right=36, margin_left=14, allow_interruptions=True)
     chart.y_labels = [{"value": level, "label": f"{level:g}"} for level in levels]
-    chart.x_labels = _dates(left, right, width // _PIXELS_PER_DATE)
-    for line in lines:
-        chart.add("", [(x, 100 * y / point.turns) for x, y, point in zip(places, line, points, strict=True)])
-    labels = _mark_labels(marks, (right - left) * _PIXELS_PER_MARK / width)
-    for number, when in marks:
-        chart.add("", [(when, 0), {"value": (when, levels[-1]), "label": labels.get(number, "")}], dots_size=0)
-    return _inline(chart, "trend", f"Complaints and paradoxes per 100 turns, by {stats.unit}")
+    chart.x_labels = _dates(placed, unit, days_per_pixel * _PIXELS_PER_DATE)
+    for name in ("complaints", "paradoxes"):
+        line: list[tuple[float, float | None]] = []
+        for x, point in placed.items():
+            line += [(x, None)] * (point.start in axis.resumes) + [(x, 100 * getattr(point, name) / point.turns)]
+        chart.add("", line)
+    labels = _mark_labels(list(axis.marks.items()), days_per_pixel * _PIXELS_PER_MARK)
+    for number, x in axis.marks.items():
+        chart.add("", [(x, 0), {"value": (x, levels[-1]), "label": labels.get(number, "")}], dots_size=0)
+    return _inline(chart, "trend", f"Complaints and paradoxes per 100 turns, by {unit}")
 
 
 def before_and_after(verdict: RuleVerdict) -> Markup:
@@ -101,15 +125,17 @@ def _levels(highest: float) -> list[float]:
     return [step * level for level in range(max(math.ceil(highest / step), 2) + 1)]
 
 
-def _dates(left: float, right: float, most: int) -> list[dict[str, object]]:
-    first, last = (date.fromtimestamp(moment).toordinal() for moment in (left + _DAY_SECONDS - 1, right))
-    days = [date.fromordinal(day) for day in range(first, last + 1)]
-    if len(days) > 150:
-        ticks = {day: f"{day:%b %Y}" for day in days if day.day == 1}
-    else:
-        ticks = {day: f"{day.day} {day:%b}" for day in days if len(days) < 28 or day.weekday() == 0}
-    shown = list(ticks)[:: math.ceil(len(ticks) / most) or 1]
-    return [{"value": _midnight(day), "label": ticks[day]} for day in shown]
+def _dates(placed: Mapping[float, TrendPoint], unit: Unit, room: float) -> list[dict[str, object]]:
+    """Labels for the last point, and for as many before it as there is room for."""
+    several_years = len({point.start.year for point in placed.values()}) > 1
+    labels: list[dict[str, object]] = []
+    previous = math.inf
+    for x in sorted(placed, reverse=True):
+        if previous - x >= room:
+            day, previous = placed[x].start, x
+            label = f"{day:%b %Y}" if unit == "month" else f"{day.day} {day:%b}" + f" {day.year}" * several_years
+            labels.insert(0, {"value": x, "label": label})
+    return labels
 
 
 def _mark_labels(marks: Sequence[tuple[int, float]], room: float) -> dict[int, str]:
@@ -121,7 +147,3 @@ def _mark_labels(marks: Sequence[tuple[int, float]], room: float) -> dict[int, s
             first, since = number, when
         labels[first] = str(first) if number == first else f"{first}–{number}"
     return labels
-
-
-def _midnight(day: date) -> float:
-    return datetime.combine(day, time()).timestamp()

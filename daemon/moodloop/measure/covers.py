@@ -1,0 +1,88 @@
+"""What has been done about a pattern: a rule, a proposal, or nothing yet."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from moodloop.measure.rule_verdict import RuleVerdict, VerdictName
+from moodloop.sense.matches import pattern_of
+from moodloop.sense.rule_labels import RuleLabeller
+from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
+from moodloop.store.rules import Rules
+from moodloop.text.formatting import count, scope_name
+from moodloop_hook.project import USER_SCOPE
+
+State = Literal["rule", "pending", "noted", "deferred", "rejected", "retired", "none"]  # the first that holds is shown
+
+_SENTENCES: dict[State, str] = {
+    "rule": "Rule {id} is in force",
+    "pending": "Proposal {id} is waiting",
+    "noted": "Your instruction files say it",
+    "deferred": "You deferred proposal {id}",
+    "rejected": "You rejected proposal {id}",
+    "retired": "You retired rule {id}",
+    "none": "No rule or proposal yet",
+}
+_VERDICTS: dict[VerdictName, str] = {
+    "helping": "helping",
+    "no_change": "no change",
+    "worse": "worse",
+    "too_early": "too early to tell",
+    "unmeasured": "unmeasured",
+}
+
+
+@dataclass(frozen=True)
+class Cover:
+    state: State
+    id: str | None
+    verdict: VerdictName | None  # of a rule that was in force in the period
+    projects: list[str]  # those of the pattern's that this is about
+
+    def sentence(self, *, with_place: bool) -> str:
+        names = scope_name(self.projects[0]) if len(self.projects) == 1 else count(len(self.projects), "project")
+        place = f" in {names}" if with_place else ""
+        verdict = f": {_VERDICTS[self.verdict]}" if self.verdict else ""
+        return f"{_SENTENCES[self.state].format(id=self.id)}{place}{verdict}."
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A rule or a proposal."""
+
+    state: State
+    id: str
+    pattern: str
+    scope: str
+    title: str
+    rule: str
+    verdict: VerdictName | None = None
+
+
+def remedies_in(rules: Rules, proposals: Iterable[Proposal], verdicts: Mapping[str, RuleVerdict]) -> list[Remedy]:
+    """As they stand today, with rules in force first."""
+    found = []
+    for rule in (*reversed(rules.active), *rules.retired):
+        state: State = "rule" if rule in rules.active else "retired"
+        verdict = verdicts[rule.id].name if state == "rule" and rule.id in verdicts else None
+        title = rule.meta.title or rule.rule
+        found.append(Remedy(state, rule.id, pattern_of(rule, rules), rule.scope, title, rule.rule, verdict))
+    for proposal in proposals:
+        status, meta = proposal.status, proposal.meta
+        if meta.action == "note" or (status != "applied" and meta.action not in CHANGES_A_RULE):
+            state = "noted" if status == "applied" else status
+            found.append(Remedy(state, proposal.id, meta.pattern, proposal.scope, proposal.title, proposal.rule))
+    return sorted(found, key=lambda remedy: get_args(State).index(remedy.state))
+
+
+def covers_of(
+    pattern: str, rule: str, projects: set[str], remedies: Sequence[Remedy], labeller: RuleLabeller
+) -> list[Cover]:
+    """What covers the pattern, each project once. `rule` is its wording, since a rule may say it in other words."""
+    covers, left = [], set(projects)
+    for remedy in remedies:
+        reached = {project for project in left if remedy.scope in (USER_SCOPE, project)}
+        if reached and labeller.says(remedy.pattern, remedy.rule, pattern, rule):
+            covers.append(Cover(remedy.state, remedy.id, remedy.verdict, sorted(reached)))
+            left -= reached
+    return covers + [Cover("none", None, None, sorted(left))] * bool(left)

@@ -1,0 +1,116 @@
+"""The patterns of a period: what the person keeps saying or the agent keeps doing, and how often."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from moodloop.measure.covers import Cover, Remedy, covers_of
+from moodloop.read.turns import UNKNOWN_TIME
+from moodloop.sense.instructions.catalogue import Catalogue
+from moodloop.sense.instructions.orders import as_rule, order_patterns
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.sense.instructions.slots import fill, slots_in
+from moodloop.sense.matches import Matches, subject_of
+from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases
+from moodloop.store.patterns import PatternKind
+from moodloop.store.proposal_file import FORGOTTEN_TEXT
+from moodloop.store.records import Instruction, Rating, Signal
+from moodloop.text.redact import holds_secret, redacted_excerpt
+from moodloop_hook.project import USER_SCOPE
+
+_FEWEST_SESSIONS = 2  # of a pattern that has no rule or proposal
+_TITLE_LIMIT = 100
+
+
+@dataclass(frozen=True)
+class Recurring:
+    pattern: str
+    title: str
+    said: int  # messages in which the person brought it up
+    seen: int  # turns in which the agent's steps showed it
+    sessions: int
+    last: date | None
+    covers: list[Cover]
+
+    def cover_lines(self) -> list[tuple[Cover, str]]:
+        return [(cover, cover.sentence(with_place=len(self.covers) > 1)) for cover in self.covers]
+
+    @property
+    def times(self) -> int:
+        return self.said + self.seen
+
+    @property
+    def is_covered(self) -> bool:
+        return self.covers[0].state != "none"
+
+
+def recurring_patterns(
+    matches: Matches, catalogue: Catalogue, remedies: Sequence[Remedy], is_wanted: Callable[[Signal], bool]
+) -> tuple[list[Recurring], set[str]]:
+    """The patterns, those said most often first, and the messages and turns that they tell of."""
+    labeller, found = RuleLabeller(catalogue, matches.model_patterns), []
+    for pattern in sorted({*matches.by_pattern, *(remedy.pattern for remedy in remedies)}):
+        evidence = [signal for signal in _evidence(pattern, matches, catalogue) if is_wanted(signal)]
+        if evidence and (wording := next(_wordings(pattern, evidence, matches, catalogue, remedies), None)):
+            title, rule = wording
+            covers = covers_of(pattern, rule, {signal.project for signal in evidence}, remedies, labeller)
+            # A title that was cut from a rule with a secret may end in half of it.
+            row = _counted(pattern, rule if holds_secret(rule) else title, evidence, covers)
+            if row.is_covered or row.sessions >= _FEWEST_SESSIONS:
+                found.append((row, set(map(subject_of, evidence))))
+
+    own = {remedy.pattern for remedy in remedies}
+    found.sort(key=lambda each: (each[0].pattern not in own, is_by_phrases(each[0].pattern), -len(each[1])))
+    kept: list[tuple[Recurring, set[str]]] = []
+    for row, subjects in found:
+        if row.pattern in own or not any(_repeats(row, subjects, *other) for other in kept):
+            kept.append((row, subjects))
+    rows = sorted((row for row, _ in kept), key=lambda row: (-row.said, -row.seen, -row.sessions, row.title))
+    return rows, {subject for _, subjects in found for subject in subjects}
+
+
+def _evidence(pattern: str, matches: Matches, catalogue: Catalogue) -> list[Signal]:
+    """One signal for each message or turn."""
+    if PatternKind.of(pattern) == PatternKind.QUALITY:
+        return matches.occurrences(pattern, USER_SCOPE)
+    entry = catalogue.entries.get(pattern)
+    read = set() if entry and entry.own else matches.messages_read  # a model's word overrules a bundled guess
+    trusted = [m for m in matches.of(pattern) if m.labeller not in ("phrase", "cause") or m.message_id not in read]
+    return matches.evidence(trusted)
+
+
+def _wordings(
+    pattern: str, evidence: Sequence[Signal], matches: Matches, catalogue: Catalogue, remedies: Sequence[Remedy]
+) -> Iterator[tuple[str, str]]:
+    """The titles and rules that the pattern has, the best first."""
+    filed = dict.fromkeys((r.title, r.rule) for r in remedies if r.pattern == pattern and r.rule != FORGOTTEN_TEXT)
+    if worded := matches.model_patterns.get(pattern):
+        yield worded.title, worded.rule
+    if entry := catalogue.entries.get(pattern):
+        if slots_in(entry.title) and len(filed) == 1 and len({signal.project for signal in evidence}) == 1:
+            yield from filed  # it names the project's command or file
+        yield fill(entry.title, {}), fill(entry.rule, {})
+    said = (line for each in evidence if isinstance(each, Instruction) for line in (each.excerpt or "").split("\n"))
+    for sentence in map(Sentence, said):
+        if order_patterns(sentence).pattern == pattern:
+            yield as_rule(sentence), as_rule(sentence)
+    yield from filed
+
+
+def _counted(pattern: str, title: str, evidence: Sequence[Signal], covers: list[Cover]) -> Recurring:
+    last = max(signal.timestamp for signal in evidence)
+    return Recurring(
+        pattern,
+        redacted_excerpt(title.rstrip(".。"), _TITLE_LIMIT),
+        said=sum(isinstance(signal, Rating | Instruction) for signal in evidence),
+        seen=len({signal.turn_id for signal in evidence if not isinstance(signal, Rating | Instruction)}),
+        sessions=len({signal.session_id for signal in evidence}),
+        last=last.astimezone().date() if last > UNKNOWN_TIME else None,
+        covers=covers,
+    )
+
+
+def _repeats(row: Recurring, subjects: set[str], other: Recurring, others_subjects: set[str]) -> bool:
+    """Whether another labeller has mostly the same messages. One labeller keeps two ideas in a message apart."""
+    differ = PatternKind.of(row.pattern) != PatternKind.of(other.pattern)
+    return differ and 2 * len(subjects & others_subjects) > len(subjects)
