@@ -40,6 +40,32 @@ def test_a_single_turn_is_enough_for_a_chart(box, faults):
     assert "<circle" in render_report(Past(box).sessions(1, faults, turns=1).home)
 
 
+def spread(page):
+    """Where each point of the wide chart's first line lies, as a share of the chart's width."""
+    chart = re.search(r'<svg viewBox="0 0 (\d+).*?</svg>', page, re.S)
+    places = {float(x) / int(chart[1]) for x in re.findall(r'<circle cx="([\d.]+)"[^>]* r="3"', chart[0])}
+    return sorted(places)
+
+
+@pytest.mark.parametrize("approved", ["2026-12-31T12:00:00Z", "2025-01-01T12:00:00Z"])
+def test_an_approval_far_from_the_history_does_not_squeeze_it(box, approved):
+    past = Past(box, step=timedelta(days=1)).sessions(14, 1)
+    past.approve(approved=approved)
+    page = render_report(past.home)
+    assert spread(page)[-1] - spread(page)[0] > 0.75
+    assert re.search(r"outside the time shown:\s+rule 1 on \d+ (Dec 2026|Jan 2025)", page)
+
+
+def test_nor_does_a_session_after_a_long_break(box):
+    past = Past(box, step=timedelta(days=1)).sessions(56, 1)
+    past.clock += timedelta(days=400)
+    past.approve()
+    page = render_report(past.sessions(1, rules=("a1",)).home)
+    *history, _ = spread(page)
+    assert (len(history), history[-1] - history[0] > 0.5) == (8, True)
+    assert all(part in page for part in ("a long break has been shortened", "Rule approved", "2027</text>"))
+
+
 def test_a_broken_rule_file_is_mentioned_and_stops_nothing(box, home):
     Past(box).sessions(2).approve().path.write_text("no front matter")
     assert "1 file that could not be read" in render_report(home)

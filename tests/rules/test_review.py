@@ -1,3 +1,9 @@
+import re
+
+import pytest
+from rich.cells import cell_len
+
+from support.sandbox import wait_until
 from support.stories import pending
 from support.terminal import Terminal, needs_terminal
 
@@ -12,7 +18,7 @@ def test_one_key_approves_undoes_edits_and_rejects(box):
     editor = box.root / "editor"
     editor.write_text("#!/bin/sh\nsed -i.bak 's/^## Why$/Say so.\\\n\\\n## Why/' \"$1\"\n")
     editor.chmod(0o700)
-    with Terminal(["moodloop", "review"], box.env | {"EDITOR": editor}, box.project, rows=200) as terminal:
+    with Terminal(["moodloop", "review"], box.env | {"EDITOR": editor}, box.project, rows=24) as terminal:
         card = terminal.wait_for("[a]pprove")
         assert all(part in card for part in ("1 of 2", first["title"], "Scope     ~/shop", "tokens"))
         terminal.press("a")
@@ -46,3 +52,96 @@ def test_keys_can_come_from_a_pipe_and_its_end_quits(box):
     assert "nothing to undo" in done.stderr
     assert "model" in done.stderr
     assert statuses(box) == {first["id"]: "deferred", second["id"]: "pending"}
+
+
+def small_terminal(box):
+    return Terminal(["moodloop", "review"], box.env, box.project, columns=80, rows=24)
+
+
+def reword(box, proposal, rule):
+    (path,) = box.state.glob(f"proposals/pending/{proposal['id']}*")
+    path.write_text(path.read_text().replace(f"## Rule\n\n{proposal['rule']}", f"## Rule\n\n{rule}"))
+
+
+@needs_terminal
+def test_the_place_the_title_the_rule_and_the_keys_share_a_small_screen(box):
+    proposals = pending(box)
+    with small_terminal(box) as terminal:
+        for number, proposal in enumerate(proposals, 1):
+            terminal.wait_for(f"{number} of 2")
+            screen = " ".join(terminal.wait_for("[?] keys").split())
+            assert all(part in screen for part in (f"{number} of 2", proposal["title"], proposal["rule"], "[a]pprove"))
+            terminal.press("m")
+            assert f"{number} of 2" in terminal.wait_for("Lines 1 to")
+            terminal.press_until("Space", "goes back")
+            assert "session" in terminal.screen()
+            terminal.press("q")
+            terminal.wait_for("[a]pprove")
+            terminal.press("s")
+        terminal.wait_for("That was the last one")
+
+
+@needs_terminal
+@pytest.mark.parametrize("piece", ["Step {} is to be done. ", "手順{}を必ず実行してください。", "😊{}/path/with/no/space"])
+def test_a_rule_that_does_not_fit_is_seen_whole_before_it_is_approved(box, piece):
+    first, _ = pending(box)
+    rule = "".join(piece.format(number) for number in range(120)).strip()
+    reword(box, first, rule)
+    with small_terminal(box) as terminal:
+        terminal.wait_for("[?] keys")
+        terminal.press("a")
+        terminal.wait_for("read it to the end")
+        assert box.json("rules") == []
+        seen = {}
+        while True:
+            screen = terminal.wait_for("[?] keys")
+            assert all(part in screen for part in ("1 of 2", first["title"], "[a]pprove"))
+            above, place, top, end, total = re.match(r"(.*)\n (Lines (\d+) to (\d+) of (\d+))", screen, re.S).groups()
+            seen |= zip(range(int(end), int(top) - 1, -1), reversed(above.split("\n")), strict=False)
+            if end == total:
+                break
+            terminal.press("Space")
+            wait_until(lambda place=place: place not in (now := terminal.screen()) and "[?] keys" in now)
+        assert "".join(rule.split()) in "".join("".join(seen[number].split()) for number in sorted(seen))
+        terminal.press("a")
+        terminal.wait_for("2 of 2")
+    assert box.json("rules")[0]["rule"] == rule
+
+
+def test_wide_characters_are_wrapped_by_the_columns_that_they_take(box):
+    first, _ = pending(box)
+    reword(box, first, "必ずテストを実行してください。" * 9)
+    lines = [line for line in box.run("review", stdin="q\n").stdout.splitlines() if "テスト" in line]
+    assert "".join(map(str.strip, lines)) == "必ずテストを実行してください。" * 9
+    assert 76 <= max(map(cell_len, lines)) <= 80
+
+
+@needs_terminal
+def test_evidence_is_read_and_withdrawn_and_the_queue_follows(box):
+    first, second = pending(box)
+    with small_terminal(box) as terminal:
+        terminal.wait_for("[?] keys")
+        terminal.press("v")
+        screen = terminal.wait_for("withdraw it")
+        assert all(part in screen for part in ("1 of 2", "evidence 1 of", first["title"], "All tests pass", "1 failed"))
+        terminal.press("n")
+        terminal.wait_for("evidence 2 of")
+        terminal.press("q")
+        terminal.wait_for("[a]pprove")
+        terminal.press("s")
+        terminal.wait_for("2 of 2")
+        terminal.press("v")
+        terminal.wait_for("I told you")
+        terminal.press("x")
+        assert "moodloop wrong --undo" in terminal.wait_for("That was the last one")
+        terminal.press("u")
+        assert first["title"] in terminal.wait_for("1 of 1")
+    assert second["id"] not in statuses(box)
+
+
+def test_a_pipe_can_withdraw_evidence_and_goes_on_with_what_is_left(box):
+    _, second = pending(box)
+    shown = box.run("review", stdin="s\nv\nq\nu\nv\nx\nq\n").stdout
+    assert "I told you" in shown
+    assert f"1 of 1 · {second['id']}" in shown
+    assert statuses(box) == {second["id"]: "pending"}

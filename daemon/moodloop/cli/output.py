@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +17,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON a
 
 _SUGGESTED_COMMAND = re.compile(r"`(?:moodloop|[/$]mood) [^`]{1,40}`")
 _GLUE = "\0"  # stands for a space at which no line may end; visible() has left none in the text
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where a line may end after any character
+_WORD = re.compile(f" *(?:[{_UNSPACED}][、。，！？：；」）]*|[^ {_UNSPACED}]+)")
 
 
 def width() -> int:
@@ -39,8 +40,21 @@ def say(text: str, indent: str = "", *, err: bool = False, **style: Any) -> None
 def _wrapped(text: str, room: int) -> Iterator[str]:
     for paragraph in text.split("\n"):
         glued = _SUGGESTED_COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), paragraph)
-        for line in textwrap.wrap(glued, room, break_long_words=False, break_on_hyphens=False) or [""]:
-            yield line.replace(_GLUE, " ")
+        line, used = "", 0
+        for word in _WORD.findall(glued.expandtabs()):
+            if line and used + _columns(word) > room:
+                yield line
+                line, used, word = "", 0, word.lstrip(" ")
+            line, used = line + word.replace(_GLUE, " "), used + _columns(word)
+        yield line
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text.replace(_GLUE, " "))
 
 
 def complain(text: str, lead: str, colour: str) -> None:

@@ -1,6 +1,5 @@
 """What `review` does: it goes through the queue, one key at a time."""
 
-import sys
 from dataclasses import dataclass, field
 
 import click
@@ -8,17 +7,20 @@ import click
 from moodloop.cli.decide import default_return, open_in_editor, say_outcome
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, resolve_scope
-from moodloop.cli.output import print_markdown, say, warn, width
-from moodloop.cli.proposals import print_empty_queue, print_terms, with_current_backtest
+from moodloop.cli.output import print_markdown, say, warn
+from moodloop.cli.proposals import print_empty_queue, with_current_backtest
+from moodloop.cli.review_card import show_card
+from moodloop.cli.review_evidence import choose_wrong_evidence
+from moodloop.cli.screen import Pager, draw, heading, held_back, is_interactive, page, read_key
+from moodloop.cli.wrong import withdraw_and_follow
 from moodloop.errors import MoodloopError
 from moodloop.rules.approval import approve, defer, reject, reopen
-from moodloop.store.documents import section
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposal, load_proposals
+from moodloop.store.records import Signal
 from moodloop.store.rules import Rule, load_rules
-from moodloop.text.formatting import count
 from moodloop_hook.project import USER_SCOPE
 
 KEYS = {
@@ -31,21 +33,24 @@ KEYS = {
     "u": "undo the last decision",
     "w": "where: switch between this project and every project",
     "m": "more: the whole proposal",
+    "v": "view the evidence in the transcripts, where x withdraws a piece that is wrong",
     "f": "feelings: ask the lenses how it could backfire (needs a model)",
     "q": "quit; decisions so far are kept",
 }
-_PROMPT = "{} [e]dit [r]eject [d]efer [s]kip [u]ndo [m]ore [q]uit [?]{}: "
-_EVIDENCE_SHOWN = 3
+_PROMPT = "{} [e]dit [r]eject [d]efer [s]kip [u]ndo\n[m]ore [v]iew or withdraw evidence [w]here [q]uit [?] keys: "
 
 
 @dataclass
 class _Review:
     home: Home
+    project: str | None
     queue: list[Proposal]
     position: int = 0
     scope: str | None = None  # chosen with "w", for the proposal on screen
     outcomes: list[str] = field(default_factory=list)  # the status that each proposal passed so far was left in
     amended: dict[str, Rule | None] = field(default_factory=dict)  # each rule as it was, by its proposal's id
+    notices: list[str] = field(default_factory=list)  # what the last key did, for the top of the next screen
+    terms: Pager = field(default_factory=lambda: Pager([]))  # of the proposal on screen
 
     @property
     def proposal(self) -> Proposal:
@@ -62,26 +67,33 @@ class _Review:
     @property
     def prompt(self) -> str:
         approving = [name for name in ("[a]pprove", "[b]lock") if name[1] in self.keys]
-        return _PROMPT.format(" ".join(approving), " keys" * (len(approving) == 1))  # to fit 80 columns
+        return _PROMPT.format(" ".join(approving))
+
+    @property
+    def place(self) -> str:
+        return f"{self.position + 1} of {len(self.queue)} · {self.proposal.id}"
 
     def advance(self, decided: Proposal) -> None:
         if decided.status != "pending":
-            say_outcome(self.home, decided, fg="cyan")
+            with held_back(self.notices):
+                say_outcome(self.home, decided, fg="cyan")
         self.outcomes.append(decided.status)
         self.position, self.scope = self.position + 1, None
 
 
 def run_review(home: Home, project: str | None) -> None:
     pending = load_proposals(home, "pending")
-    warn(*pending.broken.values())
-    review = _Review(home, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
+    review = _Review(home, project, [proposal for proposal in pending.all if applies_in(proposal.scope, project)])
     if not review.queue:
+        warn(*pending.broken.values())
         print_empty_queue(project, len(pending.all))
         return
+    with held_back(review.notices):
+        warn(*pending.broken.values())
     _walk(review)
     done = review.outcomes
     left = len(review.queue) - len(done) + done.count("pending")
-    click.echo()
+    click.echo("\n" * is_interactive())
     say(
         f"{done.count('applied')} approved, {done.count('rejected')} rejected, {done.count('deferred')} deferred, "
         f"{left} left pending."
@@ -94,16 +106,28 @@ def _walk(review: _Review) -> None:
     redraw = True
     while True:
         finished = review.position == len(review.queue)
-        if redraw and not finished:
-            _print_card(review)
-        key = _read_key("That was the last one. [u]ndo, or any other key to finish: " if finished else review.prompt)
+        if finished:
+            draw(review.notices)
+        elif redraw or is_interactive():
+            _show(review)
+        review.notices = []
+        key = read_key("That was the last one. [u]ndo, or any other key to finish: " if finished else review.prompt)
         if key == "q" or (finished and key != "u"):
             return
         try:
             redraw = _act(review, key)
         except MoodloopError as error:
-            warn(str(error))
+            with held_back(review.notices):
+                warn(str(error))
             redraw = False
+
+
+def _show(review: _Review) -> None:
+    with held_back(review.notices):
+        proposal = review.queue[review.position] = with_current_backtest(review.home, review.proposal)
+        click.echo("\n" * (not is_interactive()), nl=False)
+    head = heading(review.place, proposal.title)
+    review.terms = show_card(head, proposal, review.scope, review.notices, review.prompt, review.terms)
 
 
 def _act(review: _Review, key: str) -> bool:
@@ -112,9 +136,12 @@ def _act(review: _Review, key: str) -> bool:
     if key == "u":
         _undo(review)
     elif key in ("a", "b"):
+        if not review.terms.was_seen_whole:
+            raise MoodloopError("read it to the end before you approve it; Space shows more")
         review.amended[review.proposal.id] = load_rules(home).in_force(review.proposal.meta.target)
         review.advance(approve(home, review.proposal, review.scope, on_breach="block" if key == "b" else None))
     elif key == "r":
+        click.echo("\n" * is_interactive(), nl=False)
         reason = click.prompt("Why? (Enter for no reason)", default="", show_default=False)
         review.advance(reject(home, review.proposal, reason.strip()))
     elif key == "d":
@@ -126,22 +153,49 @@ def _act(review: _Review, key: str) -> bool:
     elif key == "w":
         everywhere = (review.scope or review.proposal.scope) == USER_SCOPE
         review.scope = resolve_scope("project" if everywhere else USER_SCOPE, review.proposal.scope)
+    elif key in ("v", "x"):
+        if signal := choose_wrong_evidence(home, review.proposal, review.place):
+            _withdraw(review, signal)
     else:
-        _tell(review, key)
+        if not review.terms.scroll(key):
+            _tell(review, key)
         return False
     return True
 
 
 def _tell(review: _Review, key: str) -> None:
-    if key == "m":
-        print_markdown(review.proposal.body)
-    elif key == "f":
+    markdown = review.proposal.body if key == "m" else ""
+    if key == "f":
         from moodloop.lenses.report import feelings_on_proposal
 
-        print_markdown(feelings_on_proposal(review.home, review.proposal))
-    else:
-        for each, meaning in review.keys.items():
-            say(meaning, f"  {each}  ")
+        markdown = feelings_on_proposal(review.home, review.proposal)
+    lines: list[str] = []
+    with held_back(lines):
+        if markdown:
+            print_markdown(markdown)
+        else:
+            for each, meaning in review.keys.items():
+                say(meaning, f"  {each}  ")
+    if lines:
+        page(heading(review.place, review.proposal.title), lines, "[q] back: ")
+
+
+def _withdraw(review: _Review, signal: Signal) -> None:
+    """Withdraws it, and takes the queue as it then stands: any proposal may have changed, gone or come."""
+    before = review.proposal
+    with held_back(review.notices):
+        say("\n".join(withdraw_and_follow(review.home, signal, before.meta.pattern)), fg="cyan")
+    pending = {p.id: p for p in load_proposals(review.home, "pending").all if applies_in(p.scope, review.project)}
+    passed = [
+        (pending.pop(proposal.id, proposal), outcome)
+        for proposal, outcome in zip(review.queue, review.outcomes, strict=False)
+        if outcome != "pending" or proposal.id in pending
+    ]
+    ahead = [pending.pop(proposal.id) for proposal in review.queue[review.position :] if proposal.id in pending]
+    review.queue = [*(proposal for proposal, _ in passed), *ahead, *pending.values()]
+    review.outcomes, review.position = [outcome for _, outcome in passed], len(passed)
+    if not ahead or ahead[0].id != before.id:
+        review.scope = None
 
 
 def _undo(review: _Review) -> None:
@@ -151,7 +205,8 @@ def _undo(review: _Review) -> None:
     if review.outcomes[-1] != "pending":
         before = review.queue[previous]
         review.queue[previous] = reopen(review.home, before, review.amended.get(before.id))
-        say(f"{review.queue[previous].id} is pending again.", fg="cyan")
+        with held_back(review.notices):
+            say(f"{review.queue[previous].id} is pending again.", fg="cyan")
     review.outcomes.pop()
     review.position, review.scope = previous, None
 
@@ -159,34 +214,3 @@ def _undo(review: _Review) -> None:
 def _edit(review: _Review) -> None:
     open_in_editor(review.proposal.path)
     review.queue[review.position] = load_proposal(review.proposal.path, Projects(review.home))
-
-
-def _print_card(review: _Review) -> None:
-    proposal = review.queue[review.position] = with_current_backtest(review.home, review.proposal)
-    click.echo()
-    click.secho(f"── {review.position + 1} of {len(review.queue)} · {proposal.id} ".ljust(width(), "─"), dim=True)
-    say(proposal.title, bold=True)
-    click.echo()
-    evidence = [line for line in (section(proposal.body, "Evidence") or "").split("\n- ") if line.strip()]
-    if proposal.meta.action == "amend":  # its backtest shows the breaches, with their commands
-        evidence = []
-    parts = [section(proposal.body, "What keeps happening"), "\n- ".join(evidence[:_EVIDENCE_SHOWN])]
-    if len(evidence) > _EVIDENCE_SHOWN:
-        parts.append(f"Press m for {count(len(evidence) - _EVIDENCE_SHOWN, 'more example')}.")
-    if backtest := section(proposal.body, "Backtest"):
-        parts += ["**Backtest**", backtest]
-    print_markdown("\n\n".join(filter(None, parts)))
-    click.echo()
-    print_terms(proposal, review.scope)
-    click.echo()
-
-
-def _read_key(prompt: str) -> str:
-    """One key from a terminal, or one line from a pipe. The end of the input quits."""
-    click.secho(prompt, fg="blue", bold=True, nl=False)
-    try:
-        key = click.getchar() if sys.stdin.isatty() else (sys.stdin.readline() or "q").strip()[:1]
-    except (KeyboardInterrupt, EOFError):
-        key = "q"
-    click.echo(key if key.isalnum() else "")
-    return key.lower()

@@ -113,6 +113,8 @@ def _check_is_recorded(home: Home, project: str) -> None:
 
 
 def _print_stats(stats: "Stats") -> None:
+    from moodloop.sense.display import describe
+
     overall, funnel = stats.overall, stats.funnel
     where = scope_name(stats.projects[0].name) if len(stats.projects) == 1 else count(len(stats.projects), "project")
     size = f"{count(overall.sessions, 'session')}, {count(overall.turns, 'turn')}"
@@ -131,7 +133,7 @@ def _print_stats(stats: "Stats") -> None:
     if stats.unscored:
         say(f"{count(stats.unscored, 'message')}, in a language that moodloop cannot rate", "Unrated     ")
     say(_quality(stats.quality), "Quality     ")
-    say(_listing(stats.findings), "Findings    ")
+    say("\n".join(f"{describe(name)} ({n:,})" for name, n in stats.findings.items()) or "none", "Findings    ")
     say(_listing({name: number for name, number in funnel.items() if number}), "Proposals   ")
     say(stats.tag.summary, "Mood tag    ")
     click.echo()
@@ -162,7 +164,7 @@ def _print_patterns(stats: "Stats") -> None:
     if rest := stats.patterns[_PATTERNS_SHOWN:]:
         notes.append(f"`moodloop report` has {count(len(rest), 'more pattern')}.")
     if stats.unmatched:
-        notes.append(f"No pattern accounts for {stats.unmatched:,} of {count(stats.overall.complaints, 'complaint')}.")
+        notes.append(f"Complaints that fit no pattern: {stats.unmatched:,} of {stats.overall.complaints:,}.")
     if notes:
         say(" ".join(notes), dim=True)
 

@@ -1,7 +1,7 @@
 """What has been done about a pattern: a rule, a proposal, or nothing yet."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from moodloop.measure.rule_verdict import RuleVerdict, VerdictName
@@ -57,11 +57,12 @@ class Remedy:
     title: str
     rule: str
     verdict: VerdictName | None = None
+    cited: Sequence[str] = ()  # the ids of signals
 
 
-def remedies_in(rules: Rules, proposals: Iterable[Proposal], verdicts: Mapping[str, RuleVerdict]) -> list[Remedy]:
+def remedies_in(rules: Rules, proposals: Sequence[Proposal], verdicts: Mapping[str, RuleVerdict]) -> list[Remedy]:
     """As they stand today, with rules in force first."""
-    found = []
+    found, cited = [], {proposal.id: proposal.meta.signals for proposal in proposals}
     for rule in (*reversed(rules.active), *rules.retired):
         state: State = "rule" if rule in rules.active else "retired"
         verdict = verdicts[rule.id].name if state == "rule" and rule.id in verdicts else None
@@ -72,6 +73,7 @@ def remedies_in(rules: Rules, proposals: Iterable[Proposal], verdicts: Mapping[s
         if meta.action == "note" or (status != "applied" and meta.action not in CHANGES_A_RULE):
             state = "noted" if status == "applied" else status
             found.append(Remedy(state, proposal.id, meta.pattern, proposal.scope, proposal.title, proposal.rule))
+    found = [replace(remedy, cited=cited.get(remedy.id, ())) for remedy in found]
     return sorted(found, key=lambda remedy: get_args(State).index(remedy.state))
 
 

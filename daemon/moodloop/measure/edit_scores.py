@@ -1,5 +1,6 @@
 """What the quality scores of a period's edits add up to."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,5 +41,5 @@ def check_label(name: str) -> str:
 
 def _scores(edits: Sequence[Quality]) -> Scores:
     values = [edit.score for edit in edits if edit.score is not None]
-    mean = round(fmean(values), 2) if values else None
+    mean = math.floor(round(100 * fmean(values), 6)) / 100 if values else None  # down, so that 10 means no violation
     return Scores(len(values), mean, min(values, default=None), sum(bool(edit.violations) for edit in edits))

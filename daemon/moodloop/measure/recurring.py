@@ -20,6 +20,8 @@ from moodloop_hook.project import USER_SCOPE
 
 _FEWEST_SESSIONS = 2  # of a pattern that has no rule or proposal
 _TITLE_LIMIT = 100
+# A proposal from before matches were stored has only the signals that it cites.
+_CITED = (PatternKind.STANDING_ORDER, PatternKind.ANALYST)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def recurring_patterns(
     """The patterns, those said most often first, and the messages and turns that they tell of."""
     labeller, found = RuleLabeller(catalogue, matches.model_patterns), []
     for pattern in sorted({*matches.by_pattern, *(remedy.pattern for remedy in remedies)}):
-        evidence = [signal for signal in _evidence(pattern, matches, catalogue) if is_wanted(signal)]
+        evidence = [signal for signal in _evidence(pattern, matches, catalogue, remedies) if is_wanted(signal)]
         if evidence and (wording := next(_wordings(pattern, evidence, matches, catalogue, remedies), None)):
             title, rule = wording
             covers = covers_of(pattern, rule, {signal.project for signal in evidence}, remedies, labeller)
@@ -60,6 +62,10 @@ def recurring_patterns(
                 found.append((row, set(map(subject_of, evidence))))
 
     own = {remedy.pattern for remedy in remedies}
+    # What such a proposal covers may have been matched since, under a new name.
+    taken = {cover.id for row, _ in found if row.pattern in matches.by_pattern for cover in row.covers}
+    renamed = {r.pattern for r in remedies if r.id in taken and r.pattern not in matches.by_pattern}
+    found = [each for each in found if each[0].pattern not in renamed]
     found.sort(key=lambda each: (each[0].pattern not in own, is_by_phrases(each[0].pattern), -len(each[1])))
     kept: list[tuple[Recurring, set[str]]] = []
     for row, subjects in found:
@@ -69,11 +75,15 @@ def recurring_patterns(
     return rows, {subject for _, subjects in found for subject in subjects}
 
 
-def _evidence(pattern: str, matches: Matches, catalogue: Catalogue) -> list[Signal]:
+def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Sequence[Remedy]) -> list[Signal]:
     """One signal for each message or turn."""
     if PatternKind.of(pattern) == PatternKind.QUALITY:
         return matches.occurrences(pattern, USER_SCOPE)
     entry = catalogue.entries.get(pattern)
+    if not (entry or pattern in matches.by_pattern) and PatternKind.of(pattern) in _CITED:
+        cited = (matches.signals.get(key) for remedy in remedies if remedy.pattern == pattern for key in remedy.cited)
+        withdrawals = matches.history.withdrawals
+        return list({subject_of(s): s for s in cited if s and not withdrawals.cover(subject_of(s), pattern)}.values())
     read = set() if entry and entry.own else matches.messages_read  # a model's word overrules a bundled guess
     trusted = [m for m in matches.of(pattern) if m.labeller not in ("phrase", "cause") or m.message_id not in read]
     return matches.evidence(trusted)

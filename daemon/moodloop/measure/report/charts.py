@@ -31,7 +31,7 @@ def drawn_points(stats: Stats) -> list[TrendPoint]:
 
 
 class TimeAxis:
-    """Places the points, in days from the first one's start. Only they set its length, and a long break is shortened."""
+    """Places the points, in days from the first one's start. They alone set its length. A long break is shortened."""
 
     def __init__(self, stats: Stats) -> None:
         self.points, self.days = drawn_points(stats), _DAYS[stats.unit]
