@@ -41,7 +41,7 @@ def test_stats_and_the_report_open_with_what_is_said_most(box):
         ([("approve", "--yes")], "rule", "Rule {} is in force: too early to tell."),
         ([("reject",)], "rejected", "You rejected proposal {}."),
         ([("defer",)], "deferred", "You deferred proposal {}."),
-        ([("approve", "--yes"), ("rules", "retire")], "retired", "You retired rule {}."),
+        ([("approve", "--yes"), ("retire",)], "retired", "You retired rule {}."),
     ],
 )
 def test_a_decision_shows_beside_its_pattern(box, steps, state, sentence):
@@ -97,7 +97,7 @@ def test_what_is_withdrawn_or_forgotten_leaves_the_patterns(box, home):
     box.run("wrong", second.id, "--for", pnpm["id"])
     assert PNPM not in rows(box)
     box.run("wrong", "--undo", second.id)
-    box.run("forget", "--session", second.session_id, "--yes")
+    box.run("forget", second.session_id, "--yes")
     assert "pnpm" not in box.run("stats").stdout + render_report(home)
 
 

@@ -17,7 +17,7 @@ from moodloop.errors import MoodloopError
 from moodloop.rules.approval import approve, defer, reject, reopen
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.store.proposal_file import Proposal
+from moodloop.store.proposal_file import TITLE, Proposal
 from moodloop.store.proposals import load_proposal, load_proposals
 from moodloop.store.records import Signal
 from moodloop.store.rules import Rule, load_rules
@@ -164,7 +164,7 @@ def _act(review: _Review, key: str) -> bool:
 
 
 def _tell(review: _Review, key: str) -> None:
-    markdown = review.proposal.body if key == "m" else ""
+    markdown = TITLE.sub("", review.proposal.body, count=1) if key == "m" else ""
     if key == "f":
         from moodloop.lenses.report import feelings_on_proposal
 

@@ -82,8 +82,8 @@ def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Se
     entry = catalogue.entries.get(pattern)
     if not (entry or pattern in matches.by_pattern) and PatternKind.of(pattern) in _CITED:
         cited = (matches.signals.get(key) for remedy in remedies if remedy.pattern == pattern for key in remedy.cited)
-        withdrawals = matches.history.withdrawals
-        return list({subject_of(s): s for s in cited if s and not withdrawals.cover(subject_of(s), pattern)}.values())
+        by_subject = {subject_of(signal): signal for signal in cited if signal}
+        return [signal for key, signal in by_subject.items() if not matches.withdrawals.cover(key, pattern)]
     read = set() if entry and entry.own else matches.messages_read  # a model's word overrules a bundled guess
     trusted = [m for m in matches.of(pattern) if m.labeller not in ("phrase", "cause") or m.message_id not in read]
     return matches.evidence(trusted)
