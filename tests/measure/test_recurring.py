@@ -7,6 +7,7 @@ from moodloop.measure.report import render_report
 from moodloop.store.records import Instruction, Quality, Reading, Violation, match_of, place_of
 from moodloop.store.signals import open_store
 from support.measuring import Past, pattern_from
+from support.rules import NO_STASH
 from support.sandbox import ROOT
 from support.stories import pending, session, troubled_history
 from support.transcripts import exchange
@@ -73,6 +74,14 @@ def test_a_rule_that_the_person_wrote_covers_what_it_says(box):
     troubled_history(box)
     box.run("learn")
     assert covers(rows(box)[PNPM]) == [("rule", "own1")]
+
+
+def test_breaches_show_that_a_pattern_goes_on_though_nobody_says_so(box):
+    past = Past(box, step=timedelta(days=1)).sessions(2)
+    past.approve("own1", "Never stash.", scope=box.project, pattern="own:own1", expect=NO_STASH)
+    past.sessions(3).tally(3, NO_STASH, 2).sessions(1, project="/gone/blog").tally(1, NO_STASH, 2)
+    row = rows(box)["Never stash"]
+    assert (row["said"], row["seen"], row["last"], covers(row)) == (0, 6, "2026-01-09", [("rule", "own1")])
 
 
 def test_a_models_pattern_takes_the_place_of_an_order_on_the_same_messages(box, home):

@@ -82,7 +82,7 @@ def test_the_place_the_title_the_rule_and_the_keys_share_a_small_screen(box):
 
 
 @needs_terminal
-@pytest.mark.parametrize("piece", ["Step {} is to be done. ", "手順{}を必ず実行してください。", "😊{}/path/with/no/space"])
+@pytest.mark.parametrize("piece", ["Do step {} first. ", "手順{}を必ず実行してください。", "😊{}/path/with/no/space"])
 def test_a_rule_that_does_not_fit_is_seen_whole_before_it_is_approved(box, piece):
     first, _ = pending(box)
     rule = "".join(piece.format(number) for number in range(120)).strip()

@@ -165,6 +165,7 @@ def _print_patterns(stats: "Stats") -> None:
         notes.append(f"`moodloop report` has {count(len(rest), 'more pattern')}.")
     if stats.unmatched:
         notes.append(f"Complaints that fit no pattern: {stats.unmatched:,} of {stats.overall.complaints:,}.")
+        notes += ["A model would find more: see `moodloop learn --help`."] * (not stats.read_by_model)
     if notes:
         say(" ".join(notes), dim=True)
 

@@ -57,6 +57,7 @@ class Remedy:
     title: str
     rule: str
     verdict: VerdictName | None = None
+    expect_key: str = ""  # by which the tallies know a rule's expectation
     cited: Sequence[str] = ()  # the ids of signals
 
 
@@ -67,7 +68,8 @@ def remedies_in(rules: Rules, proposals: Sequence[Proposal], verdicts: Mapping[s
         state: State = "rule" if rule in rules.active else "retired"
         verdict = verdicts[rule.id].name if state == "rule" and rule.id in verdicts else None
         title = rule.meta.title or rule.rule
-        found.append(Remedy(state, rule.id, pattern_of(rule, rules), rule.scope, title, rule.rule, verdict))
+        key = rule.meta.expect.key if rule.meta.expect else ""
+        found.append(Remedy(state, rule.id, pattern_of(rule, rules), rule.scope, title, rule.rule, verdict, key))
     for proposal in proposals:
         status, meta = proposal.status, proposal.meta
         if meta.action == "note" or (status != "applied" and meta.action not in CHANGES_A_RULE):

@@ -14,7 +14,7 @@ from moodloop.sense.matches import Matches, subject_of
 from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import FORGOTTEN_TEXT
-from moodloop.store.records import Instruction, Rating, Signal
+from moodloop.store.records import Instruction, Rating, Signal, Tally
 from moodloop.text.redact import holds_secret, redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 
@@ -29,7 +29,7 @@ class Recurring:
     pattern: str
     title: str
     said: int  # messages in which the person brought it up
-    seen: int  # turns in which the agent's steps showed it
+    seen: int  # turns in which the agent's steps showed it, or broke the expectation of its rule
     sessions: int
     last: date | None
     covers: list[Cover]
@@ -51,18 +51,27 @@ def recurring_patterns(
 ) -> tuple[list[Recurring], set[str]]:
     """The patterns, those said most often first, and the messages and turns that they tell of."""
     labeller, found = RuleLabeller(catalogue, matches.model_patterns), []
+    tallies = [tally for tally in matches.history.tallies if tally.broken and is_wanted(tally)]
+    breaches = {remedy.id: _breaches(remedy, tallies) for remedy in remedies if remedy.expect_key}
     for pattern in sorted({*matches.by_pattern, *(remedy.pattern for remedy in remedies)}):
-        evidence = [signal for signal in _evidence(pattern, matches, catalogue, remedies) if is_wanted(signal)]
+        matched = [signal for signal in _evidence(pattern, matches, catalogue, remedies) if is_wanted(signal)]
+        evidence = matched + [each for r in remedies if r.pattern == pattern for each in breaches.get(r.id, ())]
         if evidence and (wording := next(_wordings(pattern, evidence, matches, catalogue, remedies), None)):
             title, rule = wording
             covers = covers_of(pattern, rule, {signal.project for signal in evidence}, remedies, labeller)
+            evidence += [each for cover in covers for each in breaches.get(cover.id or "", ())]
             # A title that was cut from a rule with a secret may end in half of it.
             row = _counted(pattern, rule if holds_secret(rule) else title, evidence, covers)
             if row.is_covered or row.sessions >= _FEWEST_SESSIONS:
-                found.append((row, set(map(subject_of, evidence))))
+                found.append((row, set(map(subject_of, matched))))
+    return _each_idea_once(found, matches, remedies), {subject for _, subjects in found for subject in subjects}
 
+
+def _each_idea_once(
+    found: list[tuple[Recurring, set[str]]], matches: Matches, remedies: Sequence[Remedy]
+) -> list[Recurring]:
     own = {remedy.pattern for remedy in remedies}
-    # What such a proposal covers may have been matched since, under a new name.
+    # A rule or a proposal with no matches of its own is told of beside a matched pattern that it covers.
     taken = {cover.id for row, _ in found if row.pattern in matches.by_pattern for cover in row.covers}
     renamed = {r.pattern for r in remedies if r.id in taken and r.pattern not in matches.by_pattern}
     found = [each for each in found if each[0].pattern not in renamed]
@@ -71,8 +80,11 @@ def recurring_patterns(
     for row, subjects in found:
         if row.pattern in own or not any(_repeats(row, subjects, *other) for other in kept):
             kept.append((row, subjects))
-    rows = sorted((row for row, _ in kept), key=lambda row: (-row.said, -row.seen, -row.sessions, row.title))
-    return rows, {subject for _, subjects in found for subject in subjects}
+    return sorted((row for row, _ in kept), key=lambda row: (-row.said, -row.seen, -row.sessions, row.title))
+
+
+def _breaches(rule: Remedy, tallies: Sequence[Tally]) -> list[Signal]:
+    return [tally for tally in tallies if rule.expect_key in tally.broken and rule.scope in (USER_SCOPE, tally.project)]
 
 
 def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Sequence[Remedy]) -> list[Signal]:

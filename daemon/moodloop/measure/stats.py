@@ -122,6 +122,7 @@ class Stats:
     unscored: int  # messages in a language that moodloop cannot rate
     patterns: list[Recurring]
     unmatched: int  # complaints that belong to none of them, in turns
+    read_by_model: bool
     quality: EditScores
     unit: Unit
     trend: list[TrendPoint]
@@ -175,6 +176,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         unscored=unscored,
         patterns=patterns,
         unmatched=len(complained - {rating.turn_id for rating in ratings if subject_of(rating) in matched}),
+        read_by_model=bool(history.coverage),
         quality=edit_scores(wanted.select(history.quality)),
         unit=unit,
         trend=trend,

@@ -63,7 +63,7 @@ class TimeAxis:
 
 def trend(axis: TimeAxis, unit: Unit, width: int) -> Markup:
     """Complaints and paradoxes over time. Text in an SVG shrinks with it, so the page asks for two widths."""
-    placed = {place + axis.days / 2: point for place, point in zip(axis.places, axis.points, strict=True)}
+    placed = dict(zip(axis.places, axis.points, strict=True))
     levels = _levels(max(100 * max(point.complaints, point.paradoxes) / point.turns for point in axis.points))
     days_per_pixel = axis.length / width
 
@@ -73,7 +73,8 @@ def trend(axis: TimeAxis, unit: Unit, width: int) -> Markup:
     chart.x_labels = _dates(placed, unit, days_per_pixel * _PIXELS_PER_DATE)
     for name in ("complaints", "paradoxes"):
         line: list[tuple[float, float | None]] = []
-        for x, point in placed.items():
+        for start, point in placed.items():
+            x = start + axis.days / 2
             line += [(x, None)] * (point.start in axis.resumes) + [(x, 100 * getattr(point, name) / point.turns)]
         chart.add("", line)
     labels = _mark_labels(list(axis.marks.items()), days_per_pixel * _PIXELS_PER_MARK)
@@ -125,8 +126,8 @@ def _levels(highest: float) -> list[float]:
     return [step * level for level in range(max(math.ceil(highest / step), 2) + 1)]
 
 
-def _dates(placed: Mapping[float, TrendPoint], unit: Unit, room: float) -> list[dict[str, object]]:
-    """Labels for the last point, and for as many before it as there is room for."""
+def _dates(placed: Mapping[int, TrendPoint], unit: Unit, room: float) -> list[dict[str, object]]:
+    """Labels for the start of the last point, and of as many before it as there is room for."""
     several_years = len({point.start.year for point in placed.values()}) > 1
     labels: list[dict[str, object]] = []
     previous = math.inf
