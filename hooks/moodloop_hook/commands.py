@@ -26,6 +26,8 @@ def command_in(prompt: str) -> list[str]:
     if prompt.lstrip()[:1] not in ("/", "$"):
         return []
     text = prompt.encode(errors="replace").decode().replace("\0", "").strip()
+    if text.startswith("/mood\n\n/mood"):  # a command file's own prompt, and then what was typed
+        text = text.removeprefix("/mood\n\n")
     words = text.split()
     if words[0][1:] not in _SECONDS:
         return []

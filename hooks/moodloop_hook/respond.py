@@ -6,8 +6,8 @@ import time
 from moodloop_hook import delivery, paths
 from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, SCRIPT, UNPROVEN, HookAnswer, HookEvent, lines
 from moodloop_hook.files import append_lines
-from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
-from moodloop_hook.prepared import count_pending, current_prepared, read_prepared
+from moodloop_hook.hosts import load_adapter, sender_of
+from moodloop_hook.prepared import current_prepared, read_prepared
 from moodloop_hook.quick_json import Object, dumps, parse_object, text_at
 from moodloop_hook.sessions import Memory, memory_file, pause_flag, scripted_file
 from moodloop_hook.trace import HookError, note_error, note_event
@@ -68,8 +68,9 @@ class Responder:
 
     def on_start(self) -> HookAnswer:
         from moodloop_hook import context
+        from moodloop_hook.showing import greeting
 
-        source, sender = self.event.field("source"), self._sender()
+        source, sender = self.event.field("source"), sender_of(self.event)
         # If a fork's origin cannot be told yet, the catch-up carries the pause over before it stores a turn.
         may_inherit_pause = source == "fork" and self.prepared["paused"] and not self.paused
         if may_inherit_pause and set(self.adapter.possible_parents(self.event)).intersection(self.prepared["paused"]):
@@ -85,7 +86,7 @@ class Responder:
                 news = self._pause_news(memory)
                 if is_sure and not self.paused and self._take_pause_flag() and self.prepared["record"]:
                     news = _RECORDING.format(self.adapter.SIGN)
-                answer.notice = lines(news, self._greeting())
+                answer.notice = lines(news, greeting(self.home, self.prepared, self.adapter.SIGN))
             # A host does not read its files again while the session runs.
             memory["loaded"] = context.rules_from_files(self.prepared["rules"], self.event)
             if self.adapter.CONTEXT_FROM == "start":
@@ -103,7 +104,7 @@ class Responder:
 
         if self._command_words():
             return self.on_command()
-        sender = self._sender()
+        sender = sender_of(self.event)
         if sender == SCRIPT:
             self._append(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
         answer, _ = self._watch(lambda watch: watch.begin_turn(may_waive=sender != SCHEDULE))
@@ -121,17 +122,18 @@ class Responder:
                 confirm_loaded(self.event, memory)
             answer.context = self._context_news(memory, "prompt" if "told" in memory else "session", sender)
             # The last reading may have come too late for its own turn.
-            answer.notice = lines(self._pause_news(memory), self._notices(memory))
-            self._published().add_label(answer, memory)
+            published = self._published()
+            answer.notice = lines(self._pause_news(memory), published.new_notices(memory))
+            published.add_label(answer, memory)
         return answer
 
     def on_command(self) -> HookAnswer:
         from moodloop_hook.commands import is_allowed, is_open_to_all, objection, proposals_to_ask_about
 
-        answer, words, sender = HookAnswer(), self._command_words(), self._sender()
+        answer, words, sender = HookAnswer(), self._command_words(), sender_of(self.event)
         if not words or sender == UNPROVEN:
             return answer
-        can_decide = self._can_decide_here(sender)
+        can_decide = sender == PERSON and self.adapter.shows_typing(self.event)
         if can_decide and self.event.payload.get("has_dialog"):
             answer.proposals = proposals_to_ask_about(self.event, words)
         if not is_allowed(words, sender):
@@ -142,7 +144,7 @@ class Responder:
         with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
             if answer.reply:  # by the next prompt, a notice may ask for what this command has just done
-                answer.reply = delivery.paragraphs(self._notices(memory), answer.reply)
+                answer.reply = delivery.paragraphs(self._published().new_notices(memory), answer.reply)
         return self._published().add_footer(answer)
 
     def on_subagent(self) -> HookAnswer:
@@ -189,12 +191,11 @@ class Responder:
             if memory.pop("awaits_notice", False):
                 patience = max(patience, _NOTICE_SECONDS)
         is_read = nudge_path and patience and is_done_within(nudge_path, patience)
+        # What a stopped turn left undone is no breach.
+        breaches, published = "" if self.event.payload.get("was_cut_short") else answer.notice, self._published()
         with self._memory() as memory:
-            # What a stopped turn left undone is no breach.
-            breaches = "" if self.event.payload.get("was_cut_short") else answer.notice
-            answer.notice = lines(breaches, self._notices(memory))
+            answer.notice = lines(breaches, published.new_notices(memory))
             if is_read:
-                published = self._published()
                 published.add_footer(answer)
                 published.add_label(answer, memory)
         return answer
@@ -230,15 +231,6 @@ class Responder:
             text, rule_ids = remind(rules, self.adapter.read_call(self.event), self.event.cwd, memory, covered)
         self._record_delivery(rule_ids, "reminder")
         return text
-
-    def _sender(self) -> str:
-        sender = self.adapter.sender(self.event)
-        # Another agent's shell, from which the client was started, may well be a terminal.
-        is_under_agent = any(os.environ.get(name) for name in SHELL_VARIABLES if name != self.adapter.OWN_VARIABLE)
-        return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent else sender
-
-    def _can_decide_here(self, sender: str) -> bool:
-        return sender == PERSON and self.adapter.shows_typing(self.event)
 
     def _command_words(self) -> list[str]:
         from moodloop_hook.commands import command_in
@@ -285,27 +277,10 @@ class Responder:
         is_attended = not self.paused and sender not in (SCRIPT, PROGRAM)
         return delivery.paragraphs(text, context.tag_news(self.event, memory, self.prepared["tag"], is_attended))
 
-    def _greeting(self) -> str:
-        if self.prepared["problem"]:
-            return f"moodloop: {self.prepared['problem']} Run `moodloop doctor`."
-        pending = count_pending(self.home)
-        waiting = "1 proposal is" if pending == 1 else f"{pending} proposals are"
-        ways = f"`{self.adapter.SIGN}mood proposals` or `moodloop review`"
-        return f"moodloop: {waiting} waiting. See {ways}." if pending else ""
-
     def _published(self) -> "Published":
         from moodloop_hook.showing import Published
 
         return Published(self.home, self.event, self.prepared, self.paused)
-
-    def _notices(self, memory: Object) -> str:
-        from moodloop_hook.showing import new_notices
-
-        text = "" if self.paused else new_notices(self.home, self.event, memory)
-        if text and not self._can_decide_here(self._sender()):
-            for decision in ("approve", "reject", "wrong"):
-                text = text.replace(f"{{mood}} {decision}", f"moodloop {decision}")
-        return text.replace("{mood}", f"{self.adapter.SIGN}mood")
 
     def _record_delivery(self, rule_ids: list[str], via: str) -> None:
         if rule_ids and self.prepared["record"] and not self.paused:

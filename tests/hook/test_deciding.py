@@ -167,6 +167,11 @@ def test_pis_dialog_is_given_the_exact_text_or_else_a_reply_that_says_why_not(bo
     assert answer["blocks"]
 
 
+def test_gemini_clis_command_file_comes_before_what_was_typed(box):
+    Hooked(box, "gemini-cli").command(f"/mood\n\n/mood rule {AWKWARD}")
+    assert AWKWARD in waiting(box)[0]["text"]
+
+
 def test_asking_for_help_makes_no_rule(box):
     assert "Usage:" in Typing(box, "pi").command("/mood rule --help")
     assert rules(box) == []

@@ -7,7 +7,7 @@ To add a host, write hosts/NAME.py with a subclass of `Adapter`, end it with `AD
 import os
 import sys
 
-from moodloop_hook.events import FileEdit, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.events import PERSON, PROGRAM, UNPROVEN, FileEdit, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import read_text
 from moodloop_hook.quick_json import Object, text_at
 from moodloop_hook.trace import HookError
@@ -42,6 +42,7 @@ class Adapter:
     SIGN = "/"  # what a command begins with
     TYPED_EVENT = ""  # the event that comes for a command only if it was typed, in a session that `shows_typing`
     HIDES_TAG = False  # whether the mood tag is kept off the screen; if not, it is spelt so that Markdown hides it
+    KEEPS_LABELS = False  # whether a turn's label has a place of its own; if not, it stands in for the footer
     CONTEXT_FROM = "start"  # or "prompt": the first event whose context is sure to reach the model
     KEEPS_CONTEXT = True  # whether context stays in the conversation, so that it is sent only once
     LOST_CONTEXT_MARKS: tuple[bytes, ...] = ()  # signs of compaction in the transcript, where no event reports it
@@ -121,6 +122,14 @@ def load_adapter(host: str) -> Adapter:
     __import__(module)  # importlib would bring `warnings` with it
     adapter: Adapter = sys.modules[module].ADAPTER
     return adapter
+
+
+def sender_of(event: HookEvent) -> str:
+    adapter = load_adapter(event.host)
+    sender = adapter.sender(event)
+    # Another agent's shell, from which the client was started, may well be a terminal.
+    is_under_agent = any(os.environ.get(name) for name in SHELL_VARIABLES if name != adapter.OWN_VARIABLE)
+    return PROGRAM if sender in (PERSON, UNPROVEN) and is_under_agent else sender
 
 
 def fork_of(host: str, transcript: str, session_id: str) -> tuple[str, str]:

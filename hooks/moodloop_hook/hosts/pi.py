@@ -24,6 +24,7 @@ class PiAdapter(Adapter):
     )
     TYPED_EVENT = "command"
     HIDES_TAG = True
+    KEEPS_LABELS = True
     CONTEXT_FROM = "prompt"
     KEEPS_CONTEXT = False  # it goes into the system prompt, which is built anew for each prompt
     READING_WAIT_SECONDS = 20.0  # in the background: Pi itself does not wait for this answer
