@@ -49,6 +49,7 @@ class CatchUpResult:
     others: list[str] = field(default_factory=list)  # files that are no transcript
     unwanted: set[str] = field(default_factory=set)  # transcripts of other projects, left unread
     added: Counter[type[Signal]] = field(default_factory=Counter)
+    live: dict[str, list[Signal]] = field(default_factory=dict)  # what was added, by key, unless by `learn`
     problems: list[str] = field(default_factory=list)
     footers: dict[str, tuple[list[Reading], str]] = field(default_factory=dict)  # latest readings, and the reply's id
 
@@ -92,6 +93,8 @@ def catch_up(
                     continue
                 added, readings, reply_id = record(store, tombstones, transcript, footer_only=footer_only)
                 result.added.update(map(type, added))
+                if mode is not CatchUpMode.LEARN:
+                    result.live[transcript.job.key] = added
                 if readings:
                     result.footers[transcript.job.key] = readings, reply_id
         progress(done, total)

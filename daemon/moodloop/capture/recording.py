@@ -8,7 +8,7 @@ from moodloop.capture.revising import readings_of, refuted_in, revise_refuted
 from moodloop.capture.sensing import TranscriptSignals, TurnSignals
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
-from moodloop.store.records import Event, Reading, Signal, message_of
+from moodloop.store.records import Event, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
 from moodloop_hook.hosts import fork_of
@@ -26,7 +26,9 @@ def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals])
     for transcript in batch:
         for turn in transcript.turns:
             if tombstones.is_paused(transcript.cursor.session_id, turn.timestamp):
-                ids |= {turn.id, *map(message_of, turn.signals)}
+                # "Make that a rule" has signals of the message before it, which may be from before the pause.
+                own = (s for s in turn.signals if isinstance(s, Rating) or s.turn_id == turn.id)
+                ids |= {turn.id, *map(message_of, own)}
     if new := ids - tombstones.turns - {""}:
         store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(new))))
         tombstones.turns |= new

@@ -17,6 +17,7 @@ from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.first_reading import facts_after, read_facts
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
+from moodloop.sense.instructions.requests import requests_of
 from moodloop.sense.person import ratings_of
 from moodloop.sense.refutation import Refutation, refutation_by
 from moodloop.store.config import Config
@@ -148,6 +149,7 @@ def _sense_turn(
         else:
             for rating in ratings:
                 rating.excerpt = None
+        said += requests_of(turn, earlier, project, keep_words=config.keep_excerpts)
     quality = quality_of(turn, project, config.quality) if finished else []
     return TurnSignals(turn.id, turn.timestamp, turn.reply_id, [*said, *quality], unscored, refutation)
 

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, enough, overlapping
-from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
+from moodloop.propose.inputs import AnalysisInputs, is_by_phrases, is_requested
 from moodloop.propose.instruction_lines import InstructionLine, written_at
 from moodloop.propose.proposal_text import trigger_text
+from moodloop.sense.instructions.orders import order_patterns
+from moodloop.sense.instructions.plain_forms import plain_expectation
+from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.matches import Matches, pattern_of, subject_of
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
@@ -94,12 +97,17 @@ class ExistingRules:
             return draft
         return replace(draft, evidence=[signal for signal in draft.evidence if signal.timestamp > when])
 
+    def is_written(self, draft: Draft) -> bool:
+        """Whether an instruction file says it."""
+        return any(self._says(line.pattern, line.text, draft) for line in self._lines_for(draft))
+
     def _written_at(self, line: InstructionLine, draft: Draft) -> datetime | None:
         return self._blame(line, next(iter(draft.projects), draft.scope))
 
     def _line_saying(self, draft: Draft) -> InstructionLine | None:
         """The line of an instruction file that has the rule which the draft would add."""
-        lines = self._lines_for(draft) if draft.action == "add" else ()
+        # An agent that is asked for a rule often writes such a line itself, which is no sign that it is ignored.
+        lines = self._lines_for(draft) if draft.action == "add" and not is_requested(draft.pattern) else ()
         return next((line for line in lines if self._says(line.pattern, line.text, draft)), None)
 
     def _lines_for(self, draft: Draft) -> list[InstructionLine]:
@@ -114,17 +122,19 @@ class ExistingRules:
         """Whether a rule, a proposal or a line says what the draft does. Phrases never judge what a model worded."""
         if pattern == draft.pattern or self._linked("same", pattern, draft.pattern):
             return True
-        if not is_by_phrases(draft.pattern):
+        if not (ideas := _ideas(draft)):
             return False
+        if is_requested(draft.pattern) and _amounts_to(text, draft.rule):
+            return True
         old, new = self.inputs.labels(pattern, text), self.inputs.labels(draft.pattern, draft.rule)
         # Running one command does not cover running another.
-        covers = draft.pattern in old.asks and not (old.commands and new.commands - old.commands)
+        covers = ideas <= old.asks and not (old.commands and new.commands - old.commands)
         return covers or (pattern in self.inputs.catalogue.entries and pattern in new.asks and not new.commands)
 
     def _opposes(self, pattern: str, text: str, draft: Draft) -> bool:
         if self._linked("conflicts", pattern, draft.pattern):
             return True
-        return is_by_phrases(draft.pattern) and draft.pattern in self.inputs.labels(pattern, text).opposes
+        return any(idea in self.inputs.labels(pattern, text).opposes for idea in _ideas(draft))
 
     def _linked(self, relation: str, a: str, b: str) -> bool:
         """Whether a model said that the two patterns are the `same`, or that one `conflicts` with the other."""
@@ -153,6 +163,24 @@ class ExistingRules:
     def _is_labelled_by_phrases(self, pattern: str) -> bool:
         entries = self.inputs.catalogue.entries
         return pattern in entries or any(match.labeller == "order" for match in self._matches.of(pattern))
+
+
+def _ideas(draft: Draft) -> set[str]:
+    """The patterns by which phrases know the draft in another text. None for what a model worded."""
+    if is_requested(draft.pattern):
+        return _orders_in(draft.rule)
+    return {draft.pattern} if is_by_phrases(draft.pattern) else set()
+
+
+@cache
+def _orders_in(rule: str) -> set[str]:
+    return {order_patterns(Sentence(sentence)).pattern for sentence in split_sentences(rule)}
+
+
+def _amounts_to(text: str, rule: str) -> bool:
+    """Whether the text is the rule, or has the same plain form as a rule of one sentence."""
+    plain = plain_expectation(rule) if len(_orders_in(rule)) == 1 else None
+    return text == rule or (plain is not None and plain == plain_expectation(text))
 
 
 def scoped(drafts: Sequence[Draft], existing: ExistingRules) -> list[Draft]:
@@ -186,7 +214,12 @@ def _is_settled_locally(draft: Draft, existing: ExistingRules) -> bool:
     if USER_SCOPE in {proposal.scope for proposal in proposals} | {rule.scope for rule in rules}:
         return False
     broken = any(existing.is_broken(replace(draft, scope=project)) for project in draft.projects)
-    return broken or bool(rules) or not all(proposal.may_be_withdrawn for proposal in proposals)
+    return broken or bool(rules) or not all(map(gives_way, proposals))
+
+
+def gives_way(proposal: Proposal) -> bool:
+    """Whether another proposal may take its place."""
+    return proposal.may_be_withdrawn and not is_requested(proposal.meta.pattern)
 
 
 def _has_halved(rule: Rule, draft: Draft, matches: Matches) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from moodloop.propose.expectation_text import refresh_expectation
-from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.inputs import AnalysisInputs, is_requested
 from moodloop.propose.trial import looseness_of
 from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.sense.pattern_checks import why_unusable
@@ -20,12 +20,11 @@ def expectation_for(
     inputs: AnalysisInputs, pattern: str, rule: str, scope: str, evidence: Sequence[Signal]
 ) -> Expectation | None:
     """The first that is fit to be shown. Without one, the rule stands on its words."""
-    if not (trials := inputs.trials):
-        return None
-    for expectation in filter(None, _candidates(inputs, pattern, rule, scope)):
-        if not holds_secret(expectation.sentence(str)) and not trials.run(expectation, scope, evidence).problem:
-            return expectation
-    return expectation_as_asked(rule) if PatternKind.of(pattern) == PatternKind.REQUESTED else None
+    if trials := inputs.trials:
+        for expectation in filter(None, _candidates(inputs, pattern, rule, scope)):
+            if not holds_secret(expectation.sentence(str)) and not trials.run(expectation, scope, evidence).problem:
+                return expectation
+    return expectation_as_asked(rule) if is_requested(pattern) else None
 
 
 def expectation_as_asked(rule: str) -> Expectation | None:

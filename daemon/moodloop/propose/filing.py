@@ -1,7 +1,8 @@
 """Puts drafts into the queue: each idea once, the best first, and only a few at a time. Withdraws what is outdated."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,18 +10,18 @@ from functools import partial
 from moodloop.errors import MoodloopError
 from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
-from moodloop.propose.existing import ExistingRules, scoped
+from moodloop.propose.existing import ExistingRules, gives_way, scoped
 from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
-from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
+from moodloop.propose.inputs import AnalysisInputs, is_requested
+from moodloop.propose.outdated import covered_by_a_rule, not_asked_for, outdated_upkeep, overruled, spare_twins
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
 from moodloop.propose.sources import SOURCES
 from moodloop.propose.trial import Trials
-from moodloop.sense.labelling import signs_of, store_labels
+from moodloop.sense.labelling import store_labels
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Config
 from moodloop.store.documents import section
-from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN, Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.signals import Store
@@ -47,6 +48,16 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     return file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
 
 
+def file_requests(queue: ProposalQueue, inputs: AnalysisInputs, drafts: Sequence[Draft], now: datetime) -> FilingResult:
+    """Files what was asked for just now, unless something says it already. The next analysis adds the backtests."""
+    existing, result = ExistingRules(inputs, queue.broken), FilingResult()
+    filing = _Filing(queue, existing, lambda draft: "", now, now, {}, result, room=sys.maxsize)
+    for draft in _without_forgotten_rejections(drafts, queue):
+        if not (existing.rules_like(draft) or holds_secret(draft.rule)):
+            filing.admit(draft)
+    return result
+
+
 def find_drafts(inputs: AnalysisInputs) -> list[Draft]:
     return without_overlaps([draft for source in SOURCES for draft in source(inputs)], inputs)
 
@@ -63,19 +74,20 @@ def file_drafts(
         woken=wake_deferred(queue, now), problems=[*inputs.catalogue.problems, *queue.broken.values()]
     )
     existing = ExistingRules(inputs, queue.broken)
-    queue.withdraw(_outdated_upkeep(drafts, inputs))
+    queue.withdraw(outdated_upkeep(drafts, inputs))
     drafts = _without_forgotten_rejections(drafts, queue)
     latest = max((signal.timestamp for draft in drafts for signal in draft.evidence), default=now)
     # An older release worded some proposals with a secret. Without it they say nothing, so they do not return.
     drafts = [draft for draft in drafts if draft.action in CHANGES_A_RULE or not holds_secret(draft.rule)]
     queue.withdraw(p for p in queue.having("pending") if p.meta.action not in CHANGES_A_RULE and holds_secret(p.rule))
-    queue.withdraw(_spare_twins(inputs))
-    queue.withdraw(_overruled(drafts, inputs))
+    queue.withdraw(spare_twins(inputs))
+    queue.withdraw(overruled(drafts, inputs))
+    queue.withdraw(not_asked_for(drafts, inputs))
     for draft in drafts:
-        queue.withdraw(_covered_by_a_rule(draft, existing))
+        queue.withdraw(covered_by_a_rule(draft, existing))
     ranked = sorted(scoped(_since_written(drafts, queue, existing), existing), key=lambda draft: -_score(draft, latest))
     scores = {inputs.proposal_id(draft.pattern, draft.scope): _score(draft, latest) for draft in ranked}
-    filing = _Filing(queue, existing, backtest, now, latest, scores, result)
+    filing = _Filing(queue, existing, backtest, now, latest, scores, result, inputs.thresholds.max_pending)
     for draft in ranked:
         filing.admit(draft)
     filing.refresh()
@@ -110,55 +122,17 @@ def _without_forgotten_rejections(drafts: Sequence[Draft], queue: ProposalQueue)
     ]
 
 
-def _outdated_upkeep(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """The proposals about a rule that has since begun to help, been edited or gone."""
-    current = {(draft.pattern, draft.scope, draft.rule) for draft in drafts}
-    upkeep = (p for p in inputs.proposals.values() if PatternKind.of(p.meta.pattern) == PatternKind.UPKEEP)
-    return (proposal for proposal in upkeep if (proposal.meta.pattern, proposal.scope, proposal.rule) not in current)
-
-
-def _spare_twins(inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """The extra proposals of projects that turned out to be one. One that was decided or edited stays."""
-    twins: dict[tuple[str, str], list[Proposal]] = {}
-    for proposal in (proposal for proposal in inputs.proposals.values() if proposal.meta.action not in CHANGES_A_RULE):
-        twins.setdefault((proposal.meta.pattern, proposal.scope), []).append(proposal)
-    for same in (same for same in twins.values() if len(same) > 1):
-        yield from same[1:] if all(proposal.may_be_withdrawn for proposal in same) else same
-
-
-def _overruled(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """What was proposed from messages that a model has read, or findings since withdrawn, unless still called for."""
-    called_for, matches = {draft.pattern for draft in drafts}, inputs.matches
-    read = matches.messages_read.union(*(d.subjects for d in drafts if d.pattern in matches.model_patterns))
-    cited = {key for proposal in inputs.proposals.values() for key in proposal.meta.signals}
-    cleared = {
-        reading.id
-        for reading in matches.history.readings
-        if reading.id in cited and not (signs_of(reading) and all(one.holds for one in reading.opinions))
-    }
-    for proposal in inputs.proposals.values():
-        meta = proposal.meta
-        if proposal.status == "pending" and meta.pattern not in called_for and is_by_phrases(meta.pattern):
-            evidence = inputs.evidence_of(meta.pattern, proposal.scope, meta.signals)
-            if any(subject_of(signal) in read for signal in evidence) or not cleared.isdisjoint(meta.signals):
-                yield proposal
-
-
-def _covered_by_a_rule(draft: Draft, existing: ExistingRules) -> Iterator[Proposal]:
-    """The draft's proposals that would add what a rule has come to say since."""
-    scopes = {rule.scope for rule in existing.rules_like(draft)}
-    alike = existing.proposals_like(draft) if scopes else ()
-    return (p for p in alike if p.meta.action == "add" and not scopes.isdisjoint({USER_SCOPE, p.scope}))
-
-
 def _since_written(drafts: Sequence[Draft], queue: ProposalQueue, existing: ExistingRules) -> list[Draft]:
     """The drafts, less what an instruction file has come to say. Its proposal goes until it has recurred enough."""
     kept = []
     for draft in drafts:
+        identifier = existing.inputs.proposal_id(draft.pattern, draft.scope)
+        if is_requested(draft.pattern) and identifier not in queue.by_id and existing.is_written(draft):
+            continue  # an old request that has been seen to
         later = existing.since_written(draft)
         if len(later.evidence) == len(draft.evidence) or enough(later.evidence, existing.inputs.thresholds):
             kept.append(later)
-        elif proposal := queue.by_id.get(existing.inputs.proposal_id(draft.pattern, draft.scope)):
+        elif proposal := queue.by_id.get(identifier):
             queue.withdraw([proposal])
     return kept
 
@@ -172,6 +146,7 @@ class _Filing:
     latest: datetime  # of all the evidence
     scores: dict[str, float]  # of the drafts, by their proposals' ids
     result: FilingResult
+    room: int  # for pending proposals in one scope; those that were asked for have as much again
     backing: dict[str, Draft] = field(default_factory=dict)  # the draft behind each pending proposal, by its id
 
     def admit(self, draft: Draft) -> None:
@@ -185,11 +160,12 @@ class _Filing:
             scopes = (USER_SCOPE, draft.scope, *draft.projects)
             same = [p for p in self.existing.proposals_like(draft) if p.scope in scopes or p.status != "pending"]
         narrower = [proposal for proposal in same if draft.scope == USER_SCOPE != proposal.scope]
-        widens = all(p.id not in self.backing and p.may_be_withdrawn for p in narrower)
+        widens = all(p.id not in self.backing and gives_way(p) for p in narrower)
         rivals = [p for p in self.queue.by_id.values() if p.scope == draft.scope and p.status == "pending"]
+        rivals = [p for p in rivals if is_requested(p.meta.pattern) == is_requested(draft.pattern)]
         if same and not (narrower == same and widens):
             self._add_to(same[0], draft)
-        elif len(rivals) < self.existing.inputs.thresholds.max_pending:
+        elif len(rivals) < self.room:
             self._write(identifier, draft, instead_of=same)
         elif weaker := self._clearly_weaker(draft, rivals):
             self._write(identifier, draft, instead_of=[*same, weaker])
@@ -206,8 +182,8 @@ class _Filing:
             noted = self._finished(replace(draft, pattern=meta.pattern, rule=proposal.rule), proposal)
             # The backtest moves with every turn. A file that may be open in an editor changes only for evidence.
             is_same = cited(draft)["signals"] == meta.signals and noted.expect == meta.expect
-            backtest = section(proposal.body, "Backtest") if is_same else self.backtest(noted)
-            update_proposal(self.queue, proposal, noted, _score(draft, self.latest), backtest or "")
+            backtest = (is_same and section(proposal.body, "Backtest")) or self.backtest(noted)
+            update_proposal(self.queue, proposal, noted, _score(draft, self.latest), backtest)
             refreshed.add(proposal.id)
         refresh_expectations(self.queue, self.existing.inputs, refreshed)
         current = dict(self.queue.by_id)
@@ -227,7 +203,7 @@ class _Filing:
         """The weakest untouched proposal, if it should make room. It has a draft, and so returns when there is some."""
         limit = _score(draft, self.latest) - _CLEARLY
         weaker = (p for p in rivals if self.scores.get(p.id, limit) < limit and p.id not in self.backing)
-        return min((p for p in weaker if p.is_untouched), key=lambda p: (self.scores[p.id], p.id), default=None)
+        return min((p for p in weaker if gives_way(p)), key=lambda p: (self.scores[p.id], p.id), default=None)
 
     def _write(self, identifier: str, draft: Draft, instead_of: list[Proposal]) -> None:
         noted, score = self._finished(draft), _score(draft, self.latest)

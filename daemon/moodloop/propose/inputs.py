@@ -87,6 +87,11 @@ class AnalysisInputs:
         return RuleLabels(asks, opposes - asks, commands)
 
 
+def is_requested(pattern: str) -> bool:
+    """Whether the person asked for it to be a rule. Its proposal waits for them, and gives way to no other."""
+    return PatternKind.of(pattern) == PatternKind.REQUESTED
+
+
 def is_by_phrases(pattern: str) -> bool:
     """Whether it is of a kind that is found and worded with no model."""
     return PatternKind.of(pattern) in (PatternKind.CATALOGUE, PatternKind.STANDING_ORDER)

@@ -14,6 +14,7 @@ from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import transcripts_in
 from moodloop.read.reader import Transcript
 from moodloop.service.inbox import request_maintenance, waiting_nudges
+from moodloop.service.requests import answer_requests
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.outcomes import error_message, report_outcome
@@ -45,6 +46,8 @@ def refresh_session(
     if not (transcripts := _transcripts(path, session_id)):
         return CatchUpResult()
     result = catch_up(home, config, transcripts, mode)
+    for key, added in result.live.items():  # before the footer, which is what the hook waits for
+        result.problems += answer_requests(home, config, result.transcripts[key].session_id, added)
     for key, (readings, reply_id) in result.footers.items():
         cursor = result.transcripts[key]
         write_footer(home, cursor.host, cursor.session_id, readings, reply_id)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from moodloop.propose.drafts import Draft
-from moodloop.propose.inputs import AnalysisInputs
+from moodloop.propose.inputs import AnalysisInputs, is_requested
 from moodloop.sense.instructions.requests import requested_pattern, worded
-from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Instruction, Signal
 from moodloop.text.formatting import one_line
 
@@ -16,7 +15,7 @@ _WHY = "A new session knows nothing of this one. As a rule, it is there from the
 def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
     matches = inputs.matches
     for pattern, found in matches.by_pattern.items():
-        if PatternKind.of(pattern) != PatternKind.REQUESTED:
+        if not is_requested(pattern):
             continue
         asked = {match.project: matches.signals[match.signal] for match in found if match.labeller == "order"}
         for project, said in asked.items():

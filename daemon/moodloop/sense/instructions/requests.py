@@ -1,7 +1,7 @@
 """Finds where a person asks for a rule in so many words: "make that a rule", "from now on …"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from moodloop.read.turns import Message, Turn
@@ -12,10 +12,12 @@ from moodloop.sense.person import judge
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import EXCERPT_LIMIT, Instruction, Signal, match_of, signal_id
 from moodloop.text.formatting import one_line
-from moodloop.text.language import languages_of
+from moodloop.text.language import Language, languages
 from moodloop.text.own_words import own_words
+from moodloop.text.phrases import fold
 from moodloop.text.redact import redact
 
+_PHRASES = ("rule_requests", "file_requests", "henceforth")
 _MARKS = " ,;:.!?`、，：。！？-–—"
 _QUOTED_AFTER_A_COLON = re.compile(r"""([:：]\s*)["“«「']([^"”»」\n]{1,300})["”»」']\.?\s*\Z""")
 _INTRODUCES = re.compile(r"`?\s*(?::|[-–—]+ )")
@@ -29,8 +31,8 @@ class _Request(NamedTuple):
     after: str | None  # None unless it introduces what follows
 
 
-def requests_of(turn: Turn, earlier: Sequence[Turn], project: str) -> list[Signal]:
-    """The words that are to be a rule, each with a match. A request whose words cannot be told has neither."""
+def requests_of(turn: Turn, earlier: Sequence[Turn], project: str, *, keep_words: bool) -> list[Signal]:
+    """The words that are to be a rule, each with a match. Where they cannot be told or kept, only the request."""
     found: list[Signal] = []
     said = [(each, message) for each in (*earlier[-1:], turn) for message in each.messages]
     for index, (its_turn, message) in enumerate(said):
@@ -38,7 +40,7 @@ def requests_of(turn: Turn, earlier: Sequence[Turn], project: str) -> list[Signa
             continue
         if not sentences and index and (sentences := correction_in(said[index - 1][1].text)):
             its_turn, message = said[index - 1]  # the words stay with their own message, to be forgotten with it
-        found += request_signals(its_turn, message, project, sentences)
+        found += request_signals(its_turn, message, project, sentences if keep_words else [])
     return found
 
 
@@ -75,7 +77,8 @@ def worded(sentences: Sequence[str]) -> str:
 
 def requested_in(text: str) -> list[str] | None:
     """The sentences that a message asks to make a rule: none if they are elsewhere, None if it does not ask."""
-    if len(own_words(text)) > DOCUMENT or not any(_asking(own_words(_unquoted(text)))):
+    words = own_words(_unquoted(text))
+    if len(words) > DOCUMENT or not any(_asking_in(fold(each)) for each in split_sentences(words)):
         return None  # before redacting, which takes longer
     sentences, own = _sentences(text)
     for index, sentence in enumerate(sentences[:own]):
@@ -96,8 +99,9 @@ def correction_in(text: str) -> list[str]:
     return _fitting(chosen, text)
 
 
-def _asking(words: str) -> Iterator[bool]:
-    return (bool(_request_in(each) or _lasting_order(each)) for each in map(Sentence, split_sentences(words)))
+def _asking_in(folded: str) -> list[Language]:
+    """The languages that have a phrase of a request in it. One is often too short to tell its language by."""
+    return [each for each in languages("orders") if each.pattern(*_PHRASES).search(folded)]
 
 
 def _unquoted(text: str) -> str:
@@ -120,9 +124,9 @@ def _sentences(text: str) -> tuple[list[Sentence], int]:
     return sentences, min(ends, default=len(sentences))
 
 
-def _in_each_language(sentence: Sentence) -> Iterator[Sentence]:
-    """A request is often too short to tell its language by."""
-    return (Sentence(sentence.text, language) for language in languages_of(sentence.text, "orders"))
+def _in_each_language(sentence: Sentence) -> list[Sentence]:
+    likeliest_first = sorted(_asking_in(sentence.folded), key=lambda language: language is not sentence.language)
+    return [Sentence(sentence.text, language) for language in likeliest_first]
 
 
 def _request_in(sentence: Sentence) -> _Request | None:
@@ -142,7 +146,9 @@ def _request_in(sentence: Sentence) -> _Request | None:
             continue
         rest = each.folded[end:]
         link = _INTRODUCES.match(rest) or re.match(rf"`?,? {language.pattern('request_links').pattern}", rest)
-        aside = language.pattern("afterthoughts", "endings", "joints", "henceforth", "local").search(rest)
+        aside = language.pattern("afterthoughts", "endings", "joints", "henceforth", "local", "request_reasons").search(
+            rest
+        )
         if link or _ENDS_CLAUSE.match(rest) or (aside and len(rest[: aside.start()].split()) <= aside[0].count(" ")):
             before = re.sub(rf"{language.pattern('joints', 'filler').pattern}\W*$", "", each.folded[:start])
             return _Request(
@@ -167,8 +173,13 @@ def _referred_to(request: _Request, before: list[Sentence], after: list[Sentence
         return _fitting(list(filter(_is_usable, [*introduced, *rest])), text) if is_meant else []
     usable = list(filter(_is_usable, [*before, Sentence(request.before)]))
     rulings = list(filter(_is_ruling, usable)) or [each for each in after[:1] if _is_usable(each) and _is_ruling(each)]
-    statements = [each for each in usable[-1:] if request.is_for_a_rule and len(terms_of(point_of(each))) > 2]
-    return _fitting(rulings or statements, text)
+    return _fitting(rulings or (list(filter(_is_statement, usable[-1:])) if request.is_for_a_rule else []), text)
+
+
+def _is_statement(sentence: Sentence) -> bool:
+    """Whether it may say how things are done, as "tests live beside their module" does."""
+    point = point_of(sentence)
+    return len(terms_of(point)) > 2 and not point.has("accounts", "blame")
 
 
 def _lasting_order(sentence: Sentence) -> Sentence | None:
