@@ -173,14 +173,14 @@ def test_old_history_counts_once_without_a_notice_unless_it_was_written_down(box
     assert (rules(home), notices(box, "one")) == ([RULE], [])
 
 
-@pytest.mark.parametrize("command", [["forget", "one"], ["clear"]])
+@pytest.mark.parametrize("command", [["forget", "one"], ["mood", "clear"]])
 @pytest.mark.parametrize("is_typed_out", [False, True])
 def test_deleting_removes_it(box, home, store, live, command, is_typed_out):
     live("one", "Thanks." if is_typed_out else REQUEST)
     if is_typed_out:
         propose_rule(store, load_config(home), RULE, str(box.project), "one")
     assert rules(home) == [RULE]
-    box.run("mood", *command, "--yes")
+    box.run(*command, "--yes")
     box.run("learn", box.root / "history")
     assert pending(home) == [] and b"--force" not in box.stored_bytes()
 

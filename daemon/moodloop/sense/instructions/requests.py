@@ -25,6 +25,7 @@ _ENDS_CLAUSE = re.compile(r"`?\s*(?:[,;.!?、。！？]|$)")
 
 
 class _Request(NamedTuple):
+    language: Language
     is_for_a_rule: bool  # and not only for a line in a file
     points: bool  # it has a "this"
     before: str  # the rest of its sentence
@@ -83,7 +84,10 @@ def requested_in(text: str) -> list[str] | None:
     sentences, own = _sentences(text)
     for index, sentence in enumerate(sentences[:own]):
         if request := _request_in(sentence):
-            return _referred_to(request, sentences[:index], sentences[index + 1 :], text)
+            # A short sentence does not tell its language, but the request beside it does.
+            alike = (Sentence(each.text, request.language) for each in sentences)
+            read = [other if _is_ruling(other) else each for each, other in zip(sentences, alike, strict=True)]
+            return _referred_to(request, read[:index], read[index + 1 :], text)
     return _fitting([order for sentence in sentences[:own] if (order := _lasting_order(sentence))], text) or None
 
 
@@ -152,6 +156,7 @@ def _request_in(sentence: Sentence) -> _Request | None:
         if link or _ENDS_CLAUSE.match(rest) or (aside and len(rest[: aside.start()].split()) <= aside[0].count(" ")):
             before = re.sub(rf"{language.pattern('joints', 'filler').pattern}\W*$", "", each.folded[:start])
             return _Request(
+                language=language,
                 is_for_a_rule=bool(language.pattern("rule_requests").match(each.folded, start)),
                 points=language.has("pointers", found[0]),
                 before=text[: len(before)].rstrip(_MARKS.replace("`", "")) if each.opening < start else "",
@@ -183,7 +188,7 @@ def _is_statement(sentence: Sentence) -> bool:
 
 
 def _lasting_order(sentence: Sentence) -> Sentence | None:
-    """The order in "from now on, ask first". The same words may begin a task: "the API returns 404"."""
+    """The order in "from now on, ask first". There is none in "from now on the API returns 404"."""
     for each in _in_each_language(sentence):
         if not (found := each.language.pattern("henceforth").search(each.folded)):
             continue
