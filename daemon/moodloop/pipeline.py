@@ -18,6 +18,7 @@ from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.importers import ImportResult
 from moodloop.propose.instruction_files import instruction_files
 from moodloop.resources import bundled
+from moodloop.store.comparisons import comparisons_file
 from moodloop.store.config import Config
 from moodloop.store.files import modified
 from moodloop.store.home import Home
@@ -151,7 +152,7 @@ def _inputs(store: Store, config: Config) -> str:
     home = store.home
     folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
-    stamps = [f"{path} {modified(path)}" for path in files]
+    stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home))]
     stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
     deletions = len(store.events("forget", "clear"))
     return signal_id(store.revision(), str(deletions), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

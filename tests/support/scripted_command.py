@@ -12,6 +12,7 @@ import json, os, subprocess, sys, time
 prompt = sys.stdin.read()
 material = json.loads(prompt.rpartition("\\n\\n")[2])
 job = "reader" if "conversation" in material else "drafter" if prompt.startswith("For each of") else "lens"
+job = "comparer" if "others" in material else job
 lens = prompt.split()[2].strip(",.").lower()  # from "You are Joy"
 messages = [entry for entry in material.get("conversation", ()) if "said" in entry]
 with open(LOG, "a") as log:
@@ -25,6 +26,12 @@ def wait_for(condition):
     while not condition():
         time.sleep(0.02)
 
+if job == "comparer":  # a rule contradicts one with the same words in another order
+    rows = material["new"] + material["others"]
+    words = lambda row: sorted(word.strip(",.") for word in row["rule"].split())
+    pairs = [(new, row) for new in material["new"] for row in rows if words(new) == words(row)]
+    answer(conflicts=[{"rule": new["id"], "contradicts": row["id"]} for new, row in pairs])
+    sys.exit()
 if job == "drafter":
     exec(DRAFTING)
     sys.exit()

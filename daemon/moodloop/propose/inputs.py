@@ -11,6 +11,7 @@ from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.compound_orders import order_patterns_in
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.sense.matches import Matches, subject_of
+from moodloop.store.comparisons import load_comparisons
 from moodloop.store.config import Config
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import Proposal
@@ -40,6 +41,7 @@ class AnalysisInputs:
         self.drafted = DraftedExpectations(history.drafting)
         self.catalogue = load_catalogue(queue.home)
         self.rules = load_rules(queue.home, queue.projects)
+        self.comparisons = load_comparisons(queue.home)
         self.lines = cache(read_instruction_lines)  # of the instruction files, by scope
         self.labels = cache(self._labels)
         self._queue = queue

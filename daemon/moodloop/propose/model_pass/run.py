@@ -1,4 +1,4 @@
-"""One pass with a model: it reads what is due, and then drafts expectations. No call holds the state lock."""
+"""One pass with a model: it reads, drafts expectations and compares new rules. No call holds the state lock."""
 
 import asyncio
 import os
@@ -14,6 +14,7 @@ from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import ReviewingAnswer
+from moodloop.propose.model_pass.comparing import compare, due_comparisons
 from moodloop.propose.model_pass.drafting import Wording
 from moodloop.propose.model_pass.drafting_run import DraftingResult, DraftingRun, drafting_prompts, due_wordings
 from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
@@ -53,7 +54,7 @@ class ModelPassResult:
 class Preview:
     plan: Plan
     prompts: list[str]
-    drafting: list[str]  # they will also have the rules that the model words
+    drafting: list[str]  # they will also have the rules that the model words; last, those that compare rules
 
     @property
     def messages(self) -> int:
@@ -79,6 +80,8 @@ def run_model_pass(
             analyse()
         if not model_pass.error and model_pass.draft(progress).calls:
             analyse()
+        if not (model_pass.error or result.drafting.error) and model_pass.compare():
+            analyse()
         return result
     finally:
         os.close(lock)
@@ -94,6 +97,7 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
     due = {batch.project: list[Wording]() for batch in batches} | due_wordings(sessions.inputs, planned.wanted)
     with open_store(home) as store:
         drafting = drafting_prompts(store, config, planned.wanted, due)
+        drafting += [comparison.request.text for comparison in due_comparisons(store, planned.wanted)]
     return Preview(planned.plan, [planned.input_for(batch, sessions).request.text for batch in batches], drafting)
 
 
@@ -146,6 +150,16 @@ class _ModelPass:
             rules = count(drafting.set_aside, "rule")
             result.problems.append(f"the model keeps failing to draft for {rules}, left until its settings change")
         return drafting
+
+    def compare(self) -> int:
+        """Returns how many calls were answered."""
+        with open_store(self.home) as store:
+            compared = compare(store, self.settings, self.allowance, self.wanted)
+        lead = f"comparing rules with the {self.settings.backend} backend failed: "
+        if compared.calls or compared.error:
+            report_outcome(self.home, "model", lead + compared.error.cause if compared.error else "")
+        self.result.problems += [f"{lead}{compared.error}"] if compared.error else []
+        return compared.calls
 
     def _note_failures(self) -> None:
         """Reports and counts the failures. One is put down to its batch only if another call was answered."""

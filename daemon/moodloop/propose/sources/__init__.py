@@ -10,7 +10,15 @@ The signals are in `inputs.matches.history`. Only a pattern with stored matches 
 propose a rule for a finding or a phrase, write no source, but a catalogue entry: see `signs` in docs/proposals.md.
 """
 
-from moodloop.propose.sources import catalogue, model, quality, requests, standing_orders, upkeep
+from moodloop.propose.sources import catalogue, conflicts, model, quality, requests, standing_orders, upkeep
 
 # Of drafts with one score, the earlier source's is filed first.
-SOURCES = (model.drafts, catalogue.drafts, standing_orders.drafts, requests.drafts, quality.drafts, upkeep.drafts)
+SOURCES = (
+    model.drafts,
+    catalogue.drafts,
+    standing_orders.drafts,
+    requests.drafts,
+    quality.drafts,
+    upkeep.drafts,
+    conflicts.drafts,
+)
