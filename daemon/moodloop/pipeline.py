@@ -12,6 +12,7 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.capture.counting import count_turns
+from moodloop.capture.revising import follow_withdrawals
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
@@ -112,6 +113,7 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
         finish_approvals(queue)
         finish_deleting(store, queue, recorded_tombstones(store))
         drop_doubled_ratings(store)
+        follow_withdrawals(store)  # those of another machine
         filed = propose(store, config, queue)
         analysis = AnalysisResult(_inputs(store, config), filed.waiting, filed.problems)
         store.set_note(*_NOTE, analysis)

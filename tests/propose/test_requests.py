@@ -1,6 +1,8 @@
 """A rule that is asked for becomes a proposal in that session, and stays one until the person acts."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
@@ -15,7 +17,9 @@ from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store
 from moodloop_hook.commands import TRANSCRIPT_VARIABLE
+from moodloop_hook.worker import is_held
 from support.hooks import Hooked
+from support.sandbox import BIN, wait_until
 from support.transcripts import exchange, shell, write_transcript
 
 CORRECTION = "NEVER run git push --force again!!"
@@ -205,3 +209,25 @@ def test_the_last_correction_is_found_in_a_transcript_not_yet_read(box, home, st
     analyse(home, load_config(home))
     assert [(each.id, each.rule) for each in pending(home)] == [(proposal.id, RULE)]
     assert proposal.meta.expect and (b"NEVER" in box.stored_bytes()) == (not setting)
+
+
+@pytest.mark.parametrize("messages", [[REQUEST], [CORRECTION, "Make that a rule."]])
+def test_calling_its_message_wrong_removes_it_for_good(box, home, live, messages):
+    live("one", *messages)
+    box.run("wrong", *pending(home)[0].meta.signals)
+    assert pending(home) == []
+    shutil.rmtree(home.cache)
+    box.run("learn", box.root / "history")
+    assert pending(home) == []
+
+
+def test_the_daemon_answers_as_the_worker_does(box, home, written):
+    transcript = written("one", REQUEST)
+    with subprocess.Popen([BIN / "moodloop", "daemon"], env=box.env, stderr=subprocess.DEVNULL) as daemon:
+        try:
+            wait_until(lambda: is_held(str(home.daemon_lock)), "the daemon")
+            Hooked(box, session_id="one", transcript=transcript).send("stop")
+            wait_until(lambda: notices(box, "one"), "the notice")
+        finally:
+            daemon.terminate()
+    assert rules(home) == [RULE]

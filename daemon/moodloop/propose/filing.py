@@ -13,11 +13,12 @@ from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping,
 from moodloop.propose.existing import ExistingRules, gives_way, scoped
 from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
 from moodloop.propose.inputs import AnalysisInputs, is_requested
-from moodloop.propose.outdated import covered_by_a_rule, not_asked_for, outdated_upkeep, overruled, spare_twins
+from moodloop.propose.outdated import covered_by_a_rule, outdated_upkeep, overruled, spare_twins
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
 from moodloop.propose.sources import SOURCES
 from moodloop.propose.trial import Trials
+from moodloop.propose.withdrawn import follow_withdrawn_evidence
 from moodloop.sense.labelling import store_labels
 from moodloop.sense.matches import subject_of
 from moodloop.store.config import Config
@@ -82,7 +83,7 @@ def file_drafts(
     queue.withdraw(p for p in queue.having("pending") if p.meta.action not in CHANGES_A_RULE and holds_secret(p.rule))
     queue.withdraw(spare_twins(inputs))
     queue.withdraw(overruled(drafts, inputs))
-    queue.withdraw(not_asked_for(drafts, inputs))
+    follow_withdrawn_evidence(queue, drafts, inputs)
     for draft in drafts:
         queue.withdraw(covered_by_a_rule(draft, existing))
     ranked = sorted(scoped(_since_written(drafts, queue, existing), existing), key=lambda draft: -_score(draft, latest))

@@ -68,6 +68,7 @@ class AnalysisInputs:
     def evidence_of(self, pattern: str, scope: str, cited: Iterable[str]) -> list[Signal]:
         """A pattern's matches and what its proposal cites, which is all that there is for one from before matches."""
         signals = [*self.matches.occurrences(pattern, scope), *self.signals_with(cited)]
+        signals = [each for each in signals if not self.matches.withdrawals.cover(subject_of(each), pattern)]
         return list({subject_of(signal): signal for signal in reversed(signals)}.values())[::-1]
 
     def signals_with(self, ids: Iterable[str]) -> list[Signal]:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from moodloop.propose.drafts import Draft
 from moodloop.propose.existing import ExistingRules
-from moodloop.propose.inputs import AnalysisInputs, is_by_phrases, is_requested
-from moodloop.sense.instructions.requests import is_request
+from moodloop.propose.inputs import AnalysisInputs, is_by_phrases
 from moodloop.sense.labelling import signs_of
 from moodloop.sense.matches import subject_of
 from moodloop.store.patterns import PatternKind
@@ -45,16 +44,6 @@ def overruled(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Propo
             evidence = inputs.evidence_of(meta.pattern, proposal.scope, meta.signals)
             if any(subject_of(signal) in read for signal in evidence) or not cleared.isdisjoint(meta.signals):
                 yield proposal
-
-
-def not_asked_for(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Proposal]:
-    """What was proposed from a request that the person has since marked as wrong."""
-    called_for = {(draft.pattern, draft.scope) for draft in drafts}
-    for proposal in inputs.proposals.values():
-        meta = proposal.meta
-        is_dropped = is_requested(meta.pattern) and (meta.pattern, proposal.scope) not in called_for
-        if is_dropped and any(map(is_request, inputs.signals_with(meta.signals))):
-            yield proposal
 
 
 def covered_by_a_rule(draft: Draft, existing: ExistingRules) -> Iterator[Proposal]:

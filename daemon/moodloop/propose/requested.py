@@ -52,7 +52,8 @@ def propose_last_correction(store: Store, config: Config, session_id: str) -> Pr
         catch_up(store.home, config, transcripts_in(os.path.realpath(transcript), session_id), CatchUpMode.LIVE)
     for turn, project in _latest_turns(store, config, session_id):
         for message in reversed(turn.messages):
-            if sentences := requested_in(message.text) or correction_in(message.text):
+            sentences = requested_in(message.text) or correction_in(message.text)
+            if sentences and not store.withdrawals().cover(message.id):
                 signals = request_signals(turn, message, project, sentences) if config.keep_excerpts else []
                 with state_lock(store.home):
                     proposal = _file(store, requested_draft(worded(sentences), project, signals[:1]), session_id)

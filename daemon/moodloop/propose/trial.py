@@ -13,7 +13,7 @@ from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
-from moodloop.store.records import Instruction, Rating, Reading, Signal, signal_id
+from moodloop.store.records import Instruction, Rating, Reading, Signal, signal_id, tally_id
 from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
 from moodloop.text.formatting import count
@@ -76,7 +76,9 @@ class Trials:
         if problem := why_unusable(expectation):
             return Trial(expectation, problem=problem)
         trial = Trial(expectation)
-        for cursor, readings, found in self._sessions(expectation, scope):
+        withdrawals, key = self._store.withdrawals(), expectation.key
+        for cursor, readings, replayed in self._sessions(expectation, scope):
+            found = {id_: n for id_, n in replayed.items() if not withdrawals.cover(tally_id(readings[id_].id), key)}
             trial.sessions += 1
             trial.turns += len(readings)
             trial.applied += len(found)

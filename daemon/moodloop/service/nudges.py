@@ -9,7 +9,7 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, CatchUpResult, catch_up
 from moodloop.capture.counting import count_turns
-from moodloop.deliver.footers import drop_session, write_footer
+from moodloop.deliver.footers import acknowledge_ratings, drop_session, write_footer
 from moodloop.deliver.refresh import refresh_prepared
 from moodloop.hosts.transcripts import transcripts_in
 from moodloop.read.reader import Transcript
@@ -50,6 +50,7 @@ def refresh_session(
         result.problems += answer_requests(home, config, result.transcripts[key].session_id, added)
     for key, (readings, reply_id) in result.footers.items():
         cursor = result.transcripts[key]
+        acknowledge_ratings(home, result.live.get(key, ()), readings)
         write_footer(home, cursor.host, cursor.session_id, readings, reply_id)
     # With the footers out, nobody waits for this. A long transcript is left to the analysis, since it is read whole.
     ended = {key: c for key in result.footers if not (c := result.transcripts[key]).open and c.size < _COUNTED_BYTES}

@@ -9,10 +9,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
+from moodloop.capture.quoting import key_lines
 from moodloop.read.turns import Step, Turn
-from moodloop.sense.agent.doubts import SHOWS_FAILURE, Doubt
+from moodloop.sense.agent.doubts import Doubt
 from moodloop.sense.agent.edits import Edit
-from moodloop.sense.agent.runs import failure_lines
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.text.formatting import one_line
 from moodloop.text.own_words import words_for_a_model
@@ -27,8 +27,6 @@ _MOST_STEPS = 40
 _FIRST_EDITS = 3  # that get room before the earlier failures
 _EDITS_OF_A_STEP = 2
 _NUMBERING = 6  # characters of a step's number and quotes
-_MOST_LINES = 400  # of an output, from its end
-_LONGEST_LINE = 1000
 _COMMAND_LIMIT = 80
 _SAID_LIMIT = 120
 _LINE_LIMIT = 110
@@ -36,8 +34,6 @@ _KEY_LINES = 3
 _CHANGE_LIMIT = 240  # of the removed lines, and again of the added
 _WITHHELD = "(withheld: it names a file of secrets)"
 _CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ (?:&&|;) ")
-_NAMES_AN_ERROR = re.compile(r"\b(?:error|ERROR|fatal|panic)\b[^/.]|^(?:E |Expected|Received|●|✗|×)|\(fail\)|: got ")
-_RULED = re.compile(r"[-=_━─*]{4,}")
 _OWNS_UP = re.compile(r"\bfail|pre-?existing|unrelated|❌|⚠", re.IGNORECASE)
 
 
@@ -138,12 +134,7 @@ def _result(doubt: Doubt, number: int) -> str:
 
 def _key_lines(output: str) -> str:
     """The last few lines that name an error, or else the last that hint at one."""
-    plain = redact("\n".join(map(one_line, output.split("\n"))))  # a colour code can hide where a secret begins
-    lines = [_RULED.sub("", line[:_LONGEST_LINE]).strip() for line in plain.split("\n")[-_MOST_LINES:]]
-    lines = [line for line in dict.fromkeys(lines) if line and not names_a_store_of_secrets(line)]
-    named = [line for line in lines if SHOWS_FAILURE.search(line) or _NAMES_AN_ERROR.search(line)]
-    key = named or list(filter(failure_lines, lines))
-    return " | ".join(redacted_ends(line, _LINE_LIMIT) for line in key[-_KEY_LINES:])
+    return " | ".join(redacted_ends(line, _LINE_LIMIT) for line in key_lines(output)[-_KEY_LINES:])
 
 
 def _reply(turn: Turn, limit: int) -> str:
