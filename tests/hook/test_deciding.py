@@ -154,6 +154,13 @@ def test_pi_offers_no_dialog_and_takes_no_decision_outside_a_persons_terminal(bo
     assert rules(box) == []
 
 
+def test_a_command_that_another_extension_sends_to_pi_decides_nothing(box):
+    proposal_id, session = propose(box), Typing(box, "pi")
+    for words in (f"approve {proposal_id}", "rule Always write the tests first."):
+        assert "only a person" in session.send("command", prompt=f"/mood {words}", mode="tui", typed=False)["reply"]
+    assert (rules(box), len(waiting(box))) == ([], 2)
+
+
 def test_pis_dialog_is_given_the_exact_text_or_else_a_reply_that_says_why_not(box):
     session = Typing(box, "pi")
     assert session.dialog("/mood review")["reply"] == "No proposal is waiting."

@@ -1,11 +1,14 @@
 """Notices, warnings and colours: what the person is shown, and the model is not."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from moodloop.deliver.footers import add_notice
 from moodloop_hook.showing import may_bring_notice
 from support.hooks import HOSTS, Hooked, context_of, notice_of
 from support.rules import write_rule
+from support.sandbox import wait_until
 from support.transcripts import exchange, shell, write_transcript
 
 CHEERFUL = '\n\n<mood>{"j":0.9,"f":0.1,"d":0.0}</mood>'
@@ -76,6 +79,18 @@ def test_a_turn_that_was_cut_short_has_its_notice_and_no_breach(box, home):
 )
 def test_only_a_prompt_that_may_bring_a_notice_is_waited_for(prompt, is_worth_waiting):
     assert may_bring_notice(prompt) is is_worth_waiting
+
+
+def test_the_end_of_a_turn_waits_for_the_notice_that_its_prompt_may_bring(box, home, no_worker):
+    """The test takes the worker's part, so that the notice is sure to come after the stop event."""
+    session = Hooked(box)
+    session.send("prompt", prompt="Never force a push. Make that a rule.")
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(session.send, "stop")
+        (nudge,) = wait_until(lambda: list(box.state.glob("cache/inbox/[!.]*.json")), "the nudge")
+        add_notice(home, "s1", "a", "A zebra waits.")
+        nudge.unlink()
+    assert notice_of(answer.result()) == "A zebra waits."
 
 
 def test_the_status_line_colours_the_reason_unless_colour_is_unwanted(box):

@@ -6,6 +6,7 @@ import { homedir } from "node:os";
 import { resolve as resolvePath } from "node:path";
 import { review } from "./review.mjs";
 import { hideTag, removeTag, respellTag, withText } from "./tag.mjs";
+import { wasTyped, watchKeys } from "./typing.mjs";
 
 const SECOND = 1000;
 const TOOLS = ["bash", "powershell", "edit", "write"];
@@ -50,6 +51,7 @@ export function connect(pi, command) {
   }
 
   on("session_start", async (event, ctx) => {
+    guarded(watchKeys)(ctx.ui);
     // `pi --fork` and `pi -c` both say "startup", but only the first has just made the session.
     const { parentSession, timestamp } = ctx.sessionManager.getHeader() ?? {};
     const isFork = parentSession && event.reason === "startup" && Date.parse(timestamp) >= performance.timeOrigin;
@@ -136,26 +138,28 @@ export function connect(pi, command) {
     if (event.reason !== "reload") await ask(ctx, "session_shutdown");
   });
 
-  async function runCommand(ctx, prompt) {
+  async function runCommand(ctx, prompt, typed) {
     const model = ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
-    const answer = await ask(ctx, "command", { prompt, model, has_dialog: true }, AbortSignal.timeout(600 * SECOND));
+    const fields = { prompt, model, typed, has_dialog: true };
+    const answer = await ask(ctx, "command", fields, AbortSignal.timeout(600 * SECOND));
     if (!ctx.isIdle()) await updateTurn(ctx, "");
     return answer;
   }
 
   for (const [name, description] of Object.entries(COMMANDS)) {
-    const handler = async (typed, ctx) => {
+    const handler = async (given, ctx) => {
+      const typed = wasTyped(given);
       if (name === "feelings") ctx.ui.notify("Reviewing…", "info");
       const replies = []; // a notice replaces the one before it, so each holds them all
       const carryOut = async (words) => {
-        const running = runCommand(ctx, `/${name} ${words}`);
+        const running = runCommand(ctx, `/${name} ${words}`, typed);
         if (name === "mood") deciding = running.catch(() => {});
         const { reply, proposals, ...answer } = await running;
         if (!proposals) replies.push(reply ?? "moodloop did not answer. Run `moodloop doctor`.");
         show(ctx, { ...answer, notice: replies.join("\n\n") });
         return proposals;
       };
-      const proposals = await carryOut(typed);
+      const proposals = await carryOut(given);
       if (proposals) await review(ctx.ui, proposals, carryOut);
       if (!replies.length) ctx.ui.notify("Nothing was decided. `/mood proposals` asks again.", "info");
       if (!ctx.hasUI) console.log(replies[0]);

@@ -2,7 +2,7 @@
 
 import os
 
-from moodloop_hook.events import PERSON, PROGRAM, SCRIPT, HookAnswer, HookEvent, ToolCall
+from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, SCRIPT, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import first_record, read_text
 from moodloop_hook.hosts import Adapter, replacements, whole_write
 from moodloop_hook.project import with_parents
@@ -32,7 +32,9 @@ class PiAdapter(Adapter):
 
     def sender(self, event: HookEvent) -> str:
         mode = event.field("mode")
-        return PERSON if mode in ("tui", "") else PROGRAM if mode == "rpc" else SCRIPT
+        if mode in ("tui", ""):
+            return SCHEDULE if event.payload.get("typed") is False else PERSON  # another extension can send a command
+        return PROGRAM if mode == "rpc" else SCRIPT
 
     def shows_typing(self, event: HookEvent) -> bool:
         return event.field("mode") == "tui"
