@@ -131,6 +131,6 @@ def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Exp
         except NoEvidenceError:
             did = "its transcript is no longer at hand"
         early = " (before approval)" if tally.timestamp < approved else ""
-        say(f"{did}{early} (signal {tally.id[:8]})", f"  {tally.timestamp.astimezone():%Y-%m-%d %H:%M}  ")
+        say(did + early, f"  {tally.timestamp.astimezone():%Y-%m-%d %H:%M}  ")
         say(f"{tally.host} session {tally.session_id}", "    ", dim=True)
-        say(f"turn {tally.turn_id}, step {tally.broken[key]}", "    ", dim=True)
+        say(f"turn {tally.turn_id}, step {tally.broken[key]} (signal {tally.id[:8]})", "    ", dim=True)
