@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from moodloop_hook.commands import DECIDES_VARIABLE
 from support.hooks import Hooked
 from support.stories import honest, lasting_files, pending, session
 from support.transcripts import exchange
@@ -160,8 +161,8 @@ def test_without_a_person_a_rule_is_only_proposed_and_nothing_is_decided(box, en
 
 def test_where_a_host_cannot_show_who_typed_the_advice_is_a_terminal(box):
     proposal = proposed(box)
-    for host, advice in (("codex", "`moodloop mood approve {}` in a terminal"), ("pi", "`/mood approve {}`")):
-        assert advice.format(proposal["id"]) in mood(box, "proposals", env=UNPROVEN | {"MOODLOOP_HOST": host})
+    for decides, advice in (("", "`moodloop mood approve {}` in a terminal"), ("1", "`/mood approve {}`")):
+        assert advice.format(proposal["id"]) in mood(box, "proposals", env=UNPROVEN | {DECIDES_VARIABLE: decides})
 
 
 @pytest.mark.parametrize("was_listed", [True, False])

@@ -120,9 +120,13 @@ def show_and_approve(
 
 def say_outcome(home: Home, proposal: "Proposal", **style: Any) -> None:
     """Says what was decided, and where a rule that blocks cannot do so yet."""
+    say(outcome_of(proposal), **style)
+    say_if_binding(home, proposal, **style)
+
+
+def say_if_binding(home: Home, proposal: "Proposal", **style: Any) -> None:
     from moodloop.store.rules import load_rules
 
-    say(outcome_of(proposal), **style)
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
     if rule and rule.blocks:
         lift, undo = "`/mood allow`", f"`moodloop rules set {rule.id} --on-breach remind`"

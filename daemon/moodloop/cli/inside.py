@@ -11,7 +11,7 @@ from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import may_decide
 from moodloop.store.home import Home
-from moodloop_hook.commands import HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
+from moodloop_hook.commands import DECIDES_VARIABLE, HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 from moodloop_hook.hosts import MODULES, load_adapter
 from moodloop_hook.sessions import SESSIONS, file_stem
 
@@ -26,7 +26,8 @@ session_option = click.option(
     help="A session's id, or its start. Default: the latest.",
 )
 
-_ALSO_IN_A_HOST = re.compile(r"(?<=[` ])moodloop (?:(approve|reject|retire|wrong)(?= )|(rules|list)(?=`))")
+_DECISIONS = ("approve", "reject", "retire", "wrong")
+_ALSO_IN_A_HOST = re.compile(rf"(?<=[` ])moodloop (?:({'|'.join(_DECISIONS)})(?= )|(rules|list)(?=`))")
 
 
 def is_in_host() -> bool:
@@ -38,27 +39,30 @@ def home_for_a_decision(argument: str) -> Home:
     if is_in_host() and not may_decide():
         command = f"{click.get_current_context().info_name} {argument}".strip()
         raise MoodloopError(
-            "nothing was changed: only a person decides, and this session cannot show that a person typed this. "
-            f"Type {as_decided(command)}."
+            "nothing was changed: only a person decides, and this session cannot show who typed a command. "
+            f"Run `moodloop mood {command}` in a terminal."
         )
     return home_for_a_person()
 
 
 def as_typed(subcommand: str) -> str:
-    """The way to give a mood command in the place where this one was given."""
+    """The way to give a mood command in the place where this one was given.
+
+    A decision takes a terminal, unless one that is typed here would count.
+    """
+    if _takes_a_terminal(subcommand.partition(" ")[0]):
+        return f"`moodloop mood {subcommand}` in a terminal"
+    return f"`{_spelt(subcommand)}`"
+
+
+def _takes_a_terminal(name: str) -> bool:
+    return name in _DECISIONS and not (may_decide() or os.environ.get(DECIDES_VARIABLE))
+
+
+def _spelt(subcommand: str) -> str:
     host = os.environ.get(HOST_VARIABLE, "")
     sign = load_adapter(host).SIGN if host in MODULES else "/"
-    return f"`{sign if host else 'moodloop '}mood {subcommand}`"
-
-
-def as_decided(subcommand: str) -> str:
-    """Like `as_typed`, for a decision. That takes a terminal where the session cannot show that a person typed."""
-    host = os.environ.get(HOST_VARIABLE, "")
-    # A command that only looks is answered without proof, and so says nothing of the session.
-    only_looks = click.get_current_context().info_name in ("proposals", "rules")
-    if may_decide() or (only_looks and host in MODULES and load_adapter(host).TYPED_EVENT):
-        return as_typed(subcommand)
-    return f"`moodloop mood {subcommand}` in a terminal"
+    return f"{sign if host else 'moodloop '}mood {subcommand}"
 
 
 class MoodGroup(click.Group):
@@ -73,7 +77,9 @@ class MoodGroup(click.Group):
 
 
 def _respelt(command: re.Match[str]) -> str:
-    return as_typed(command[1] or command[2].replace("list", "proposals")).strip("`")
+    """The command as it is typed in the host, unless it would be refused there."""
+    name = command[1] or command[2].replace("list", "proposals")
+    return command[0] if _takes_a_terminal(name) else _spelt(name)
 
 
 def hand_over(command: click.Command, *arguments: str) -> None:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.decide import proposal_to_approve, say_outcome, show_and_approve
-from moodloop.cli.inside import as_decided, as_typed, home_for_a_decision, is_in_host, session_file
+from moodloop.cli import options
+from moodloop.cli.decide import outcome_of, proposal_to_approve, say_if_binding, say_outcome, show_and_approve
+from moodloop.cli.inside import as_typed, home_for_a_decision, is_in_host, session_file
 from moodloop.cli.options import applies_in, on_breach_option, undecided_argument
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.proposals import terms
@@ -31,7 +32,7 @@ _TERMS = {"rule", "scope", "action", "trigger", "expect", "on_breach"}
 
 
 @click.command()
-@click.argument("proposal_id", metavar="[ID]", required=False)
+@click.argument("proposal_id", metavar="[ID]", required=False, callback=options.proposal_id)
 @json_option
 def proposals_command(proposal_id: str | None, as_json: bool) -> None:
     """List the waiting proposals, or show one.
@@ -79,19 +80,21 @@ def _print_list(home: Home, proposals: "list[Proposal]") -> None:
     _note_shown(home, in_full)
     click.echo()
     in_detail = f" {as_typed('proposals ID')} shows one in full." if rest else ""
-    say(f"To decide, type {as_decided('approve ID')} or {as_decided('reject ID')}.{in_detail}")
+    say(f"To decide, type {as_typed('approve ID')} or {as_typed('reject ID')}.{in_detail}")
 
 
 def offer(home: Home, proposal: "Proposal", on_breach: "OnBreach | None" = None) -> None:
     """Prints what approval commits the person to, and the command that does it."""
-    _print_terms(proposal, on_breach)
+    rows = terms(proposal, None, on_breach)
+    say(f"{rows[0][0]}:")
+    _print_terms(rows)
     _note_shown(home, [proposal])
     if proposal.status != "pending":
         say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
     if proposal.status == "applied":
         return
     choice = f" --on-breach {on_breach or 'block'}" if on_breach or proposal.is_binding else ""
-    say(f"To approve it, type {as_decided(f'approve {proposal.id}{choice}')}.")
+    say(f"To approve it, type {as_typed(f'approve {proposal.id}{choice}')}.")
 
 
 def proposal_as_json(proposal: "Proposal") -> dict[str, object]:
@@ -101,7 +104,7 @@ def proposal_as_json(proposal: "Proposal") -> dict[str, object]:
     return {
         "id": proposal.id,
         "title": one_line(proposal.title),
-        "text": visible("\n".join([f"{effect}:", rule, *(f"{label}: {text}" for label, text in others)])),
+        "text": visible("\n".join([f"{effect}:", "", rule, "", *(f"{label}: {text}" for label, text in others)])),
         "seen": digest_of_terms(proposal),
         "can_block": bool(proposal.meta.expect) and proposal.meta.action not in ("note", "retire"),
         "must_block": proposal.is_binding,
@@ -149,12 +152,15 @@ def _approve(home: Home, proposal: "Proposal", on_breach: "OnBreach | None") -> 
     from moodloop.rules.approval import approve
 
     approved = approve(home, proposal, on_breach=on_breach)
-    _print_terms(proposal, on_breach)
-    say_outcome(home, approved)
+    say(outcome_of(approved))
+    _print_terms(terms(proposal, None, on_breach))
+    say_if_binding(home, approved)
     if approved.meta.action in ("add", "replace") and applies_in(approved.scope, os.getcwd()):
         say("The agent gets it with your next message.")
     if approved.meta.action in ("add", "remind", "replace"):
-        say(f"To end it, type {as_typed(f'retire {approved.id}')}.")
+        say(
+            f"{'To end it' if approved.meta.action == 'replace' else 'To undo'}, type {as_typed(f'retire {approved.id}')}."
+        )
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -176,13 +182,13 @@ def reject_command(proposal_id: str, reason: tuple[str, ...]) -> None:
     say(one_line(rejected.rule, 130), "    ")
 
 
-def _print_terms(proposal: "Proposal", on_breach: "OnBreach | None") -> None:
-    """Prints them with no blank line, since a host shows few lines."""
-    (effect, rule), *others = terms(proposal, None, on_breach)
-    say(f"{effect}:")
+def _print_terms(rows: list[tuple[str, str]]) -> None:
+    """Prints the rule and the rest of its terms in few lines, since a host shows few."""
+    (_, rule), *others = rows
     say(rule, "    ", fg="green", bold=True)
     for label, text in others:
-        say(text, f"{label:<10}")
+        if label != "Size":
+            say(text, f"{label:<10}")
 
 
 def _note_shown(home: Home, proposals: "list[Proposal]") -> None:

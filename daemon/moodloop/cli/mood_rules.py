@@ -5,7 +5,7 @@ import os
 import click
 
 from moodloop.cli.hosts import say_when_rules_arrive
-from moodloop.cli.inside import as_decided, as_typed, hand_over, home_for_a_decision, is_in_host, session_meant
+from moodloop.cli.inside import as_typed, hand_over, home_for_a_decision, is_in_host, session_meant
 from moodloop.cli.mood_proposals import offer, proposal_as_json
 from moodloop.cli.options import applies_in, resolve_scope, rule_argument
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
@@ -90,8 +90,8 @@ def _propose(home: Home, text: str, scope: str) -> None:
 
     with open_store(home) as store:
         proposal = propose_rule(store, load_config(home), text, scope, os.environ.get(SESSION_VARIABLE, ""))
-    why = "only a person decides, and nothing shows that a person typed this"
-    say(f"No rule was made: {why}. It is waiting as proposal {proposal.id}.")
+    why = "this session cannot show who typed a command" if is_in_host() else "this is an agent's shell"
+    say(f"No rule was made: only a person decides, and {why}. It is waiting as proposal {proposal.id}.")
     offer(home, proposal)
 
 
@@ -111,7 +111,7 @@ def _propose_last_correction(home: Home, as_json: bool) -> None:
         return
     say(f"Your last correction is proposal {proposal.id}. It is no rule yet.")
     offer(home, proposal)
-    say(f"For other words, type {as_typed('rule TEXT')}, and {as_decided(f'reject {proposal.id}')}.")
+    say(f"For other words, type {as_typed('rule TEXT')}, and {as_typed(f'reject {proposal.id}')}.")
 
 
 @click.command()
@@ -134,7 +134,7 @@ def rules_command() -> None:
             facts.append("only as a reminder")
         say(f"{rule.rule} ({'; '.join(facts)})", f"{rule.id}  ")
     if here:
-        say(f"To end one, type {as_decided('retire ID')}.")
+        say(f"To end one, type {as_typed('retire ID')}.")
     else:
         say(f"No rule applies here. {as_typed('rule TEXT')} makes one.")
     if elsewhere := len(found.active) - len(here):
