@@ -124,9 +124,17 @@ def test_proposals_of_the_same_wish_stop_waiting_and_do_not_return(box):
 
 def test_a_request_that_was_not_yet_read_brings_no_proposal_after_the_rule(box):
     session(box, "s1", honest(), exchange("NEVER run git push --force again!! Make that a rule."))
+    session(box, "s2", honest(), exchange("Never run git stash. Make that a rule."))
     mood(box, "rule", "Never run git push --force")
     box.run("learn")
-    assert box.json("list") == []
+    assert [proposal["rule"] for proposal in box.json("list")] == [STASH]
+
+
+def test_with_analytics_off_a_rule_needs_its_text(box):
+    box.run("mood", "disable-analytics")
+    assert "analytics are off" in mood(box, "rule", expect=1)
+    mood(box, "rule", STASH)
+    assert rules(box) == [STASH]
 
 
 def test_rule_alone_shows_the_last_correction_and_waits(box):

@@ -26,8 +26,11 @@ session_option = click.option(
     help="A session's id, or its start. Default: the latest.",
 )
 
+IN_A_TERMINAL = " in a terminal"
 _DECISIONS = ("approve", "reject", "retire", "wrong")
-_ALSO_IN_A_HOST = re.compile(rf"(?<=[` ])moodloop (?:({'|'.join(_DECISIONS)})(?= )|(rules|list)(?=`))")
+_ALSO_IN_A_HOST = re.compile(
+    rf"(?<=[` ])moodloop (?:({'|'.join(_DECISIONS)}|why|show|mood rule)(?= )|(rules|list)(?=`))"
+)
 
 
 def is_in_host() -> bool:
@@ -51,7 +54,7 @@ def as_typed(subcommand: str) -> str:
     A decision takes a terminal, unless one that is typed here would count.
     """
     if _takes_a_terminal(subcommand.partition(" ")[0]):
-        return f"`moodloop mood {subcommand}` in a terminal"
+        return f"`moodloop mood {subcommand}`{IN_A_TERMINAL}"
     return f"`{_spelt(subcommand)}`"
 
 
@@ -78,7 +81,7 @@ class MoodGroup(click.Group):
 
 def _respelt(command: re.Match[str]) -> str:
     """The command as it is typed in the host, unless it would be refused there."""
-    name = command[1] or command[2].replace("list", "proposals")
+    name = (command[1] or command[2]).removeprefix("mood ").replace("list", "proposals")
     return command[0] if _takes_a_terminal(name) else _spelt(name)
 
 

@@ -11,7 +11,7 @@ import click
 
 from moodloop.cli import options
 from moodloop.cli.decide import outcome_of, proposal_to_approve, say_if_binding, say_outcome, show_and_approve
-from moodloop.cli.inside import as_typed, home_for_a_decision, is_in_host, session_file
+from moodloop.cli.inside import IN_A_TERMINAL, as_typed, home_for_a_decision, is_in_host, session_file
 from moodloop.cli.options import applies_in, on_breach_option, undecided_argument
 from moodloop.cli.output import json_option, print_json, say, warn
 from moodloop.cli.proposals import terms
@@ -79,8 +79,9 @@ def _print_list(home: Home, proposals: "list[Proposal]") -> None:
                 say(f"{label}: {text}", indent, dim=True)
     _note_shown(home, in_full)
     click.echo()
-    in_detail = f" {as_typed('proposals ID')} shows one in full." if rest else ""
-    say(f"To decide, type {as_typed('approve ID')} or {as_typed('reject ID')}.{in_detail}")
+    say(f"To decide, type {as_typed('approve ID').removesuffix(IN_A_TERMINAL)} or {as_typed('reject ID')}.")
+    if rest:
+        say(f"{as_typed('proposals ID')} shows one in full.")
 
 
 def offer(home: Home, proposal: "Proposal", on_breach: "OnBreach | None" = None) -> None:
@@ -153,14 +154,16 @@ def _approve(home: Home, proposal: "Proposal", on_breach: "OnBreach | None") -> 
 
     approved = approve(home, proposal, on_breach=on_breach)
     say(outcome_of(approved))
-    _print_terms(terms(proposal, None, on_breach))
+    rows = terms(proposal, None, on_breach)
+    if approved.meta.action in ("remind", "replace"):
+        say(f"{rows[0][0]}:")
+    _print_terms(rows)
     say_if_binding(home, approved)
     if approved.meta.action in ("add", "replace") and applies_in(approved.scope, os.getcwd()):
         say("The agent gets it with your next message.")
     if approved.meta.action in ("add", "remind", "replace"):
-        say(
-            f"{'To end it' if approved.meta.action == 'replace' else 'To undo'}, type {as_typed(f'retire {approved.id}')}."
-        )
+        aim = "To end it" if approved.meta.action == "replace" else "To undo"  # the old rule does not come back
+        say(f"{aim}, type {as_typed(f'retire {approved.id}')}.")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

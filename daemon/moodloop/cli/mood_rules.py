@@ -101,11 +101,12 @@ def _propose_last_correction(home: Home, as_json: bool) -> None:
     from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
-    session_id = session_meant(home, None)
-    if session_id in paused_sessions(home):
-        raise MoodloopError(f"mood is off in this session, so nothing is read. Type {as_typed('rule TEXT')}.")
+    config, session_id = load_config(home), session_meant(home, None)
+    if config.analytics is False or session_id in paused_sessions(home):
+        why = "analytics are off" if config.analytics is False else "mood is off in this session"
+        raise MoodloopError(f"{why}, so no correction of yours is on record. Type {as_typed('rule TEXT')}.")
     with open_store(home) as store:
-        proposal = propose_last_correction(store, load_config(home), session_id)
+        proposal = propose_last_correction(store, config, session_id)
     if as_json:
         print_json(proposal_as_json(proposal))
         return
