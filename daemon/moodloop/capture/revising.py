@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from moodloop.capture.sensing import TurnSignals
 from moodloop.sense.readings import BASELINE_READINGS, refutation_of, settled, with_earlier_turns, with_refutation
 from moodloop.sense.refutation import refuting_cues
-from moodloop.store.records import Rating, Reading, Withdrawal
+from moodloop.store.records import Rating, Reading, Withdrawal, rating_id_of
 from moodloop.store.signals import Store
 
 _NEARBY = 200  # readings before a message, of all the sessions that ran beside it
@@ -84,7 +84,8 @@ def follow_withdrawals(store: Store) -> None:
     withdrawals = store.withdrawals()
     for record in (record for record in store.stored(Withdrawal) if not record.patterns):
         named = store.get(Reading, record.subject)
-        for reading in [named] if named else store.latest(Reading, _NEARBY, until=record.timestamp):
+        said = store.get(Rating, rating_id_of(record.host, record.message_id)) or record
+        for reading in [named] if named else store.latest(Reading, _NEARBY, until=said.timestamp):
             if reading.withdrawn != withdrawals.of_reading(reading.id, reading.refuted_by):
                 revise(store, reading)
 

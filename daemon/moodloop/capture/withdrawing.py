@@ -11,7 +11,7 @@ from moodloop.errors import MoodloopError
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import labelled_history, signs_of
 from moodloop.sense.matches import pattern_of
-from moodloop.sense.readings import reading_id
+from moodloop.sense.readings import reading_id, refutation_of
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
@@ -34,6 +34,7 @@ from moodloop.store.signals import Store
 from moodloop.text.formatting import count, one_line
 
 _SIGNS = {"paradox": "a paradox", "desperation": "high desperation"}
+_REMADE = (PatternKind.CATALOGUE, PatternKind.STANDING_ORDER)
 _QUOTED = 70  # characters
 
 
@@ -50,13 +51,16 @@ def withdraw(store: Store, signal: Signal, *, pattern: str = "") -> str:
         return _withdraw_match(store, signal, pattern)
     if not counts(signal):
         raise MoodloopError(f"nothing was found in {signal.id[:8]}, so there is nothing to withdraw")
-    _decide(store, _withdrawal(signal))
+    _decide(store, _withdrawal(store, signal))
     return f"Withdrew {in_words(signal)}."
 
 
 def restore(store: Store, record: Withdrawal) -> str:
     """Undoes a withdrawal, and says what was done."""
     _decide(store, replace(record, undone=True, decided=datetime.now(UTC)))
+    # One of these may have taken the place of a proposal that was withdrawn. The analysis makes again those that hold.
+    queue, since = load_proposals(store.home, "pending"), record.decided.replace(microsecond=0)
+    queue.withdraw(p for p in queue.all if p.meta.created >= since and PatternKind.of(p.meta.pattern) in _REMADE)
     signal = _signal(store, record.signal)
     if not signal:
         return f"Restored the breach in the turn of {record.timestamp.astimezone():%Y-%m-%d %H:%M}."
@@ -107,8 +111,8 @@ def _signal(store: Store, key: str) -> Signal | None:
 
 
 def _findings(reading: Reading) -> list[str]:
-    signs = [*reading.findings, *signs_of(reading), *["paradox"] * reading.paradox]
-    signs += ["refuted"] * bool(reading.refuted_by and not (reading.withdrawn or reading.paradox))
+    refuted = [] if reading.withdrawn else refutation_of(reading)[:1]
+    signs = [*reading.findings, *refuted, *signs_of(reading), *["paradox"] * reading.paradox]
     return [_SIGNS.get(sign) or describe(sign) for sign in dict.fromkeys(signs)]
 
 
@@ -118,25 +122,28 @@ def _withdraw_match(store: Store, signal: Signal, pattern: str) -> str:
     patterns, spared = _patterns_meant(store, signal, _counted_by(store, pattern), documents)
     if not patterns:
         raise MoodloopError(f"{signal.id[:8]} does not count for {name}, so there is nothing to withdraw")
-    _decide(store, _withdrawal(signal, patterns | {pattern}, spared))
+    _decide(store, _withdrawal(store, signal, patterns | {pattern}, spared))
     return f"No longer counted for {name}: {in_words(signal)}."
 
 
 def _withdraw_breaches(store: Store, tally: Tally, pattern: str) -> str:
-    _stored(store, reading_id(tally.host, tally.turn_id))  # a tally that was only replayed is not itself on record
+    if not store.get(Tally, tally.id):  # it was only replayed, or its turn has been forgotten
+        _stored(store, reading_id(tally.host, tally.turn_id))
     [tally] = store.withdrawals().in_force([tally])
     if pattern:
         keys = {each.meta.expect.key for each in _documents_on(store, pattern) if each.meta.expect}
         tally = replace(tally, broken={key: step for key, step in tally.broken.items() if key in keys})
     if not tally.broken:
         raise MoodloopError(f"{tally.id[:8]} has no breach that is still counted, so there is nothing to withdraw")
-    _decide(store, _withdrawal(tally, tally.broken))
+    _decide(store, _withdrawal(store, tally, tally.broken))
     return f"Withdrew {in_words(tally)}."
 
 
-def _withdrawal(signal: Signal, patterns: Collection[str] = (), spared: Collection[str] = ()) -> Withdrawal:
+def _withdrawal(
+    store: Store, signal: Signal, patterns: Collection[str] = (), spared: Collection[str] = ()
+) -> Withdrawal:
     return Withdrawal(
-        **place_of(signal),
+        **place_of(replace(signal, timestamp=_time_said(store, signal))),
         id=signal_id("withdrawal", subject_of(signal), *sorted(patterns)),
         signal=signal.id,
         subject=subject_of(signal),
@@ -145,6 +152,17 @@ def _withdrawal(signal: Signal, patterns: Collection[str] = (), spared: Collecti
         spared=tuple(sorted(spared)),
         decided=datetime.now(UTC),
     )
+
+
+def _time_said(store: Store, said: Signal) -> datetime:
+    """A rating is dated as the turn before its message. Retention must not delete the withdrawal ahead of that."""
+    if not (isinstance(said, Rating) and said.message_id):
+        return said.timestamp
+    times = [
+        each.timestamp for each in store.stored(Instruction, said.session_id) if each.message_id == said.message_id
+    ]
+    times += (each.timestamp for each in store.stored(Reading, said.session_id) if each.timestamp > said.timestamp)
+    return times[0] if times else said.timestamp
 
 
 def _decide(store: Store, record: Withdrawal) -> None:

@@ -65,7 +65,7 @@ def _of_proposals(before: _Standing, after: _Standing) -> Iterator[str]:
         elif after.cases[key] != before.cases[key]:
             yield f"{name} now rests on {count(after.cases[key], 'case')}, not {before.cases[key]:,}."
         elif proposal.body != before.proposals[key].body:
-            yield f"{name} has been counted again."
+            yield f"{name} has new figures."
 
 
 def _of_verdicts(before: _Standing, after: _Standing) -> Iterator[str]:

@@ -41,7 +41,7 @@ def signals_meant(home: Home, typed: str | None, session_id: str, document: str 
         raise MoodloopError("analytics are off, so nothing of this session is kept that could be withdrawn")
     with open_store(home) as store:
         if not typed:
-            return [_latest(store, session_id)], pattern
+            return _latest(store, session_id), pattern
         turn = named.signals if named else _of_turn(store, session_id, int(typed))
         found = _counting_for(store, turn, owner, pattern) if owner else list(filter(counts, _in_force(store, turn)))
     if not found:
@@ -66,7 +66,7 @@ def withdrawals_meant(home: Home, typed: str | None, session_id: str) -> list[Wi
             found = [record for record in records if record.signal.startswith(typed.lower())]
     if typed and not ids.is_turn_number(typed) and len({record.subject for record in found}) != 1:
         named = ids.find(home, typed, *ids.IN_A_SESSION)
-        subjects = set(map(subject_of, named.signals))
+        subjects = {*map(subject_of, named.signals), tally_id(named.id)}
         found = [record for record in records if record.subject in subjects or record.turn_id == named.id]
     if not found:
         raise MoodloopError(f"you have called nothing wrong in {typed or 'this session'}, so there is nothing to undo")
@@ -84,11 +84,13 @@ def _document(home: Home, typed: str) -> tuple[Rule | Proposal, str]:
     return (proposal := load_proposals(home).find(named.id)), proposal.meta.pattern
 
 
-def _latest(store: Store, session_id: str) -> Signal:
+def _latest(store: Store, session_id: str) -> list[Signal]:
+    """The last finding or rating, and then the others of its turn. A rating has the time of the turn before it."""
     said: list[Signal] = [*store.signals(Reading, session_id), *store.signals(Rating, session_id)]
     if not (found := list(filter(counts, said))):
         raise MoodloopError(f"session {session_id[:8]} has no finding and no rating to withdraw")
-    return max(found, key=lambda signal: signal.timestamp)
+    found = sorted(found, key=lambda signal: signal.timestamp)[::-1]
+    return [signal for signal in found if signal.turn_id == found[0].turn_id]
 
 
 def _of_turn(store: Store, session_id: str, number: int) -> list[Signal]:

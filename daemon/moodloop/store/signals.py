@@ -157,7 +157,7 @@ class Store:
             [*self.withdrawn_ratings(), *self._called_wrong(Instruction), *self._called_wrong(Quality)],
             self.signals(Tally),
             self.signals(Drafting),
-            self.withdrawals().all,
+            self.stored(Withdrawal),
         )
 
     def withdrawn_ratings(self) -> list[Rating]:
