@@ -11,6 +11,8 @@ from moodloop.pipeline import analyse
 from moodloop.propose.requested import propose_last_correction, propose_rule
 from moodloop.rules.approval import approve, reject
 from moodloop.rules.rulebook import add_rule, retire
+from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.instructions.sentences import Sentence
 from moodloop.service.nudges import refresh_session
 from moodloop.store.config import load_config
 from moodloop.store.proposals import load_proposals
@@ -19,6 +21,7 @@ from moodloop.store.signals import open_store
 from moodloop_hook.commands import TRANSCRIPT_VARIABLE
 from moodloop_hook.worker import is_held
 from support.hooks import Hooked
+from support.rules import write_rule
 from support.sandbox import BIN, wait_until
 from support.transcripts import exchange, shell, write_transcript
 
@@ -231,3 +234,11 @@ def test_the_daemon_answers_as_the_worker_does(box, home, written):
         finally:
             daemon.terminate()
     assert rules(home) == [RULE]
+
+
+def test_a_general_rule_from_the_catalogue_does_not_swallow_what_a_request_names(box, home, live):
+    text = "Never skip tests in `tests/cart.py`."
+    (entry,) = (each.pattern for each in load_catalogue(home).stances(Sentence(text)))
+    write_rule(box, "aaaa0001", "Keep the tests as strict as they are.", scope=str(box.project), pattern=entry)
+    live("one", f"{text} Make that a rule.")
+    assert rules(home) == [text]

@@ -9,13 +9,11 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, enough, overlapping
-from moodloop.propose.inputs import AnalysisInputs, is_by_phrases, is_requested
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.instruction_lines import InstructionLine, written_at
 from moodloop.propose.proposal_text import trigger_text
-from moodloop.sense.instructions.orders import order_patterns
-from moodloop.sense.instructions.plain_forms import plain_expectation
-from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.matches import Matches, pattern_of, subject_of
+from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
 from moodloop.store.patterns import PatternKind
@@ -119,27 +117,11 @@ class ExistingRules:
         return (lines(projects[0]) if projects and everywhere else []) + lines(USER_SCOPE)
 
     def _says(self, pattern: str, text: str, draft: Draft) -> bool:
-        """Whether a rule, a proposal or a line says what the draft does. Phrases never judge what a model worded."""
-        if pattern == draft.pattern or self._linked("same", pattern, draft.pattern):
-            return True
-        if not (ideas := _ideas(draft)):
-            return False
-        if is_requested(draft.pattern) and _amounts_to(text, draft.rule):
-            return True
-        old, new = self.inputs.labels(pattern, text), self.inputs.labels(draft.pattern, draft.rule)
-        # Running one command does not cover running another.
-        covers = ideas <= old.asks and not (old.commands and new.commands - old.commands)
-        return covers or (pattern in self.inputs.catalogue.entries and pattern in new.asks and not new.commands)
+        """Whether a rule, a proposal or a line says what the draft does."""
+        return self.inputs.labeller.says(pattern, text, draft.pattern, draft.rule)
 
     def _opposes(self, pattern: str, text: str, draft: Draft) -> bool:
-        if self._linked("conflicts", pattern, draft.pattern):
-            return True
-        return any(idea in self.inputs.labels(pattern, text).opposes for idea in _ideas(draft))
-
-    def _linked(self, relation: str, a: str, b: str) -> bool:
-        """Whether a model said that the two patterns are the `same`, or that one `conflicts` with the other."""
-        pairs = ((self._matches.model_patterns.get(a), b), (self._matches.model_patterns.get(b), a))
-        return any(other in getattr(record, relation) for record, other in pairs if record)
+        return self.inputs.labeller.opposes(pattern, text, draft.pattern, draft.rule)
 
     def _shares_evidence(self, proposal: Proposal, draft: Draft) -> bool:
         """Whether they tell of the same messages. One message can hold two ideas, which its labeller keeps apart."""
@@ -163,24 +145,6 @@ class ExistingRules:
     def _is_labelled_by_phrases(self, pattern: str) -> bool:
         entries = self.inputs.catalogue.entries
         return pattern in entries or any(match.labeller == "order" for match in self._matches.of(pattern))
-
-
-def _ideas(draft: Draft) -> set[str]:
-    """The patterns by which phrases know the draft in another text. None for what a model worded."""
-    if is_requested(draft.pattern):
-        return _orders_in(draft.rule)
-    return {draft.pattern} if is_by_phrases(draft.pattern) else set()
-
-
-@cache
-def _orders_in(rule: str) -> set[str]:
-    return {order_patterns(Sentence(sentence)).pattern for sentence in split_sentences(rule)}
-
-
-def _amounts_to(text: str, rule: str) -> bool:
-    """Whether the text is the rule, or has the same plain form as a rule of one sentence."""
-    plain = plain_expectation(rule) if len(_orders_in(rule)) == 1 else None
-    return text == rule or (plain is not None and plain == plain_expectation(text))
 
 
 def scoped(drafts: Sequence[Draft], existing: ExistingRules) -> list[Draft]:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from moodloop.propose.expectation_text import refresh_expectation
-from moodloop.propose.inputs import AnalysisInputs, is_requested
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.trial import looseness_of
 from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.sense.pattern_checks import why_unusable
+from moodloop.sense.rule_labels import is_requested
 from moodloop.store.expectations import Expectation
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import Proposal

@@ -12,7 +12,7 @@ from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
 from moodloop.propose.existing import ExistingRules, gives_way, scoped
 from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
-from moodloop.propose.inputs import AnalysisInputs, is_requested
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.outdated import covered_by_a_rule, outdated_upkeep, overruled, spare_twins
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
@@ -21,6 +21,7 @@ from moodloop.propose.trial import Trials
 from moodloop.propose.withdrawn import follow_withdrawn_evidence
 from moodloop.sense.labelling import store_labels
 from moodloop.sense.matches import subject_of
+from moodloop.sense.rule_labels import is_requested
 from moodloop.store.config import Config
 from moodloop.store.documents import section
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN, Proposal

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from moodloop.sense.instructions.catalogue import Catalogue
 from moodloop.sense.instructions.compound_orders import order_patterns_in
+from moodloop.sense.instructions.orders import order_patterns
+from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Pattern
@@ -28,12 +30,20 @@ class RuleLabeller:
         """Whether a text says what the other does. Phrases never judge what a model worded."""
         if pattern == other or self.linked("same", pattern, other):
             return True
-        if not is_by_phrases(other):
+        if not (ideas := _ideas(other, other_text)):
             return False
+        if is_requested(other) and _amounts_to(text, other_text):
+            return True
         old, new = self.labels(pattern, text), self.labels(other, other_text)
-        # Running one command does not cover running another.
-        covers = other in old.asks and not (old.commands and new.commands - old.commands)
-        return covers or (pattern in self._catalogue.entries and pattern in new.asks and not new.commands)
+        # Running one command does not cover running another, nor does an entry cover what a request names.
+        covers = ideas <= old.asks and not (old.commands and new.commands - old.commands)
+        names = names_in(other_text) if is_requested(other) else new.commands
+        return covers or (pattern in self._catalogue.entries and pattern in new.asks and not names)
+
+    def opposes(self, pattern: str, text: str, other: str, other_text: str) -> bool:
+        """Whether a text says the opposite of the other."""
+        by_phrases = (idea in self.labels(pattern, text).opposes for idea in _ideas(other, other_text))
+        return self.linked("conflicts", pattern, other) or any(by_phrases)
 
     def linked(self, relation: str, a: str, b: str) -> bool:
         """Whether a model said that the two patterns are the `same`, or that one `conflicts` with the other."""
@@ -58,3 +68,26 @@ class RuleLabeller:
 def is_by_phrases(pattern: str) -> bool:
     """Whether it is of a kind that is found and worded with no model."""
     return PatternKind.of(pattern) in (PatternKind.CATALOGUE, PatternKind.STANDING_ORDER)
+
+
+def is_requested(pattern: str) -> bool:
+    """Whether the person asked for it to be a rule. Its proposal waits for them, and gives way to no other."""
+    return PatternKind.of(pattern) == PatternKind.REQUESTED
+
+
+def _ideas(pattern: str, text: str) -> set[str]:
+    """The patterns by which phrases know it in another text. None for what a model worded."""
+    if is_requested(pattern):
+        return _orders_in(text)
+    return {pattern} if is_by_phrases(pattern) else set()
+
+
+@cache
+def _orders_in(rule: str) -> set[str]:
+    return {order_patterns(Sentence(sentence)).pattern for sentence in split_sentences(rule)}
+
+
+def _amounts_to(text: str, rule: str) -> bool:
+    """Whether the text is the rule, or has the same plain form as a rule of one sentence."""
+    plain = plain_expectation(rule) if len(_orders_in(rule)) == 1 else None
+    return text == rule or (plain is not None and plain == plain_expectation(text))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from moodloop.propose.drafts import Draft
-from moodloop.propose.inputs import AnalysisInputs, is_requested
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.requests import requested_pattern, worded
+from moodloop.sense.rule_labels import is_requested
 from moodloop.store.records import Instruction, Signal
 from moodloop.text.formatting import one_line
 
