@@ -8,6 +8,7 @@ import pytest
 from moodloop.store.proposals import load_proposals
 from support.files import put
 from support.hooks import HOSTS, Hooked, context_of
+from support.rules import write_rule
 
 pytestmark = pytest.mark.usefixtures("no_worker")
 
@@ -81,14 +82,16 @@ def test_the_reason_for_a_rejection_is_passed_whole(box, home):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_with_no_proof_a_rule_is_only_proposed_whatever_the_client_inherited(box, host):
+    write_rule(box, "a1", RULE)
+    in_force = rules(box)
     box.env |= {"MOODLOOP_TYPED": "1", "MOODLOOP_DECIDES_HERE": "1"}
     session, mood = Hooked(box, host), "$mood" if host == "codex" else "/mood"
     assert "No rule was made" in session.command(f"{mood} rule {AWKWARD}")
     (proposal,) = waiting(box)
     assert AWKWARD in proposal["text"]
-    for words in ("approve {} --on-breach remind", "reject {} it is not needed", "retire {}", "wrong {}"):
+    for words in ("approve {} --on-breach remind", "reject {} it is not needed", "retire a1", "wrong {}"):
         assert "only a person decides" in session.command(f"{mood} {words.format(proposal['id'])}")
-    assert (rules(box), waiting(box)) == ([], [proposal])
+    assert (rules(box), waiting(box)) == (in_force, [proposal])
 
 
 @pytest.mark.parametrize(
