@@ -175,7 +175,7 @@ def test_what_was_called_wrong_is_no_longer_evidence_but_can_still_be_looked_at(
         session(box, f"day-{day}", boast(), day=day)
     box.run("learn")
     box.run("approve", proposal := box.json("list")[0]["id"], "--yes")
-    box.run("wrong", finding := box.signals("mood")[0]["id"][:8])
+    box.run("wrong", finding := box.signals("mood")[0]["id"])
 
     assert "3 signals from 3 sessions" in said(box, "why", proposal)
     assert f"(signal {finding}, withdrawn) Failed step 2" in said(box, "why", finding)

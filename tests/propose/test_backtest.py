@@ -107,9 +107,9 @@ def test_forgotten_and_paused_sessions_are_not_replayed(home, record):
 
 def test_only_the_newest_transcripts_are_replayed(home, record, monkeypatch):
     monkeypatch.setattr("moodloop.propose.trial.MOST_TRANSCRIPTS", 2)
-    record("old", {0: exchange("Ship it", PUSH)})
-    for name in ("new", "newer"):
-        record(name, {0: exchange("Look", shell("ls"))})
+    for minute, name in enumerate(("new", "newer"), 1):
+        record(name, {minute: exchange("Look", shell("ls"))})
+    record("old", {0: exchange("Ship it", PUSH)})  # its file is the newest, as after a copy
     assert "never have fired. Replayed: 2 turns in 2 sessions" in backtest(home, ON_PUSH)
 
 

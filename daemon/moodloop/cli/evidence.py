@@ -91,7 +91,7 @@ def print_signals(store: Store, config: Config, signals: list[Signal], for_more:
 def _print_signal(signal: Signal, quotes: list[Quote], shown: list[Quote], *, is_withdrawn: bool) -> None:
     """Prints its gist and its quotations, less what was `shown` of its turn already."""
     is_whole = any(quote.label == YOU_SAID and CUT not in quote.lines[0] for quote in quotes)
-    say(f"{gist(signal, with_words=not is_whole)} (signal {signal.id[:8]}{', withdrawn' * is_withdrawn})", "    ")
+    say(f"{gist(signal, with_words=not is_whole)} (signal {signal.id}{', withdrawn' * is_withdrawn})", "    ")
     has_reply = any(quote.label == REPLIED for quote in shown)
     for line in _lines(each for each in quotes if each not in shown and not (has_reply and each.label == REPLIED)):
         click.echo(f"    {line}")

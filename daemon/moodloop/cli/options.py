@@ -10,7 +10,7 @@ import click
 
 from moodloop.cli.output import short_path
 from moodloop.errors import MoodloopError
-from moodloop.rules.guard import refuse_agent_shell
+from moodloop.rules.guard import agent_variable, refuse_agent_shell
 from moodloop.store.home import Home
 from moodloop.text.formatting import one_line, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
@@ -60,7 +60,7 @@ def _explaining(needed: str) -> Callable[[click.Context, click.Parameter, str | 
     """A callback that refuses an id of another kind, saying what it is. An unknown id is left to the command."""
 
     def check(ctx: click.Context, param: click.Parameter, typed: str | None) -> str | None:
-        if not typed or ctx.resilient_parsing:
+        if not typed or ctx.resilient_parsing or agent_variable():  # an agent gets the refusal, and no advice
             return typed
         from moodloop.cli.ids import document_id
 
