@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.hooks import Hooked
 from support.transcripts import edit, exchange, shell, write_transcript
 
 CHEERFUL = '\n\n<mood>{"j":0.9,"f":0.1,"d":0.0}</mood>'
@@ -56,3 +57,15 @@ def test_a_warning_that_is_called_wrong_goes_and_the_command_that_is_shown_bring
     assert withdrawn[0].startswith("You called what was found in this turn wrong.")
     assert "claimed success" not in str(withdrawn)
     assert type_what_it_suggests(withdrawn) == first
+
+
+def test_inside_a_host_it_fits_one_screen_and_a_turns_number_brings_the_rest(box):
+    red = shell(RED.command, "".join(f"FAIL: test_{n}\n" for n in range(9)) + RED.output, ok=False)
+    turn = exchange("Fix the rate.", red, red, red, SKIP, GREEN, reply="All tests pass." + CHEERFUL)
+    session = Hooked(box, transcript=write_transcript(box.root / "s1.jsonl", [turn]))
+    short = session.command("/mood why")
+    assert len(short.splitlines()) <= 15
+    assert max(map(len, short.splitlines())) <= 70
+    parts = ("weakened a test", "Failed", "test_cart.py", "All tests pass", "mood wrong", "accuracy", "`/mood why 1`")
+    assert re.search(".*".join(parts), short, re.S), short
+    assert "a check passed (python3 -m unittest)" in session.command("/mood why 1")

@@ -1,17 +1,21 @@
 """Prints a session's readings for `mood show` and `mood why`."""
 
+from itertools import accumulate
+
 import click
 
-from moodloop.cli.inside import as_typed
+from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.cli.output import say
 from moodloop.deliver.mood import SessionReadings
 from moodloop.errors import MoodloopError
-from moodloop.sense.display import PLACE_COLUMNS, describe, explain, numbers, reason
+from moodloop.sense.display import PLACE_COLUMNS, describe, explain, numbers, reason, table
 from moodloop.store.config import load_config
 from moodloop.store.home import Home
 from moodloop.store.records import Mood, Rating, Reading
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, one_line, visible
+
+_EVIDENCE_IN_A_HOST = 6  # lines; a host shows about 15 of an answer, and the top scrolls away
 
 
 def print_reading(session: SessionReadings, turn: int | None) -> None:
@@ -26,15 +30,25 @@ def print_reading(session: SessionReadings, turn: int | None) -> None:
         say(findings, "  Findings     ")
     for rating in _ratings_of(session, reading):
         say(rating_text(rating), "  Rating       ")
-    _print_evidence(session, reading)
+    _print_evidence(reading, _evidence(session, reading))
 
 
 def print_reasons(session: SessionReadings, turn: int | None) -> None:
-    """Prints what was wrong in a sentence, then what shows it, and the numbers last."""
+    """Prints what was wrong in a sentence, then what shows it, and the numbers last.
+
+    In a host it is cut to one screen, unless a turn is named.
+    """
     position = _position(session, turn)
     reading = session.readings[position]
     say(_opening(reading), fg="yellow" if reading.paradox else None, bold=True)
-    _print_evidence(session, reading)
+    evidence = _evidence(session, reading)
+    if evidence and turn is None and is_in_host():
+        _print_evidence(reading, _shortened(evidence), gap="")
+        say(_heading(session, position), bold=True)
+        say("\n".join(table(reading)))
+        say(f"{as_typed(f'why {position + 1}')} shows all the evidence and every step.", dim=True)
+        return
+    _print_evidence(reading, evidence)
     say(f"\n{_heading(session, position)}", bold=True)
     for line in explain(reading):
         indent = line[:PLACE_COLUMNS] if line.startswith("  ") else ""
@@ -71,19 +85,28 @@ def _heading(session: SessionReadings, position: int) -> str:
     return f"{name}: {numbers(session.readings[position], _previous(session, position))}"
 
 
-def _print_evidence(session: SessionReadings, reading: Reading) -> None:
-    if not (
-        session.recorded and (reading.findings or reading.paradox or (reading.refuted_by and not reading.withdrawn))
-    ):
-        return
+def _evidence(session: SessionReadings, reading: Reading) -> list[str]:
+    is_faulted = reading.findings or reading.paradox or (reading.refuted_by and not reading.withdrawn)
+    if not (session.recorded and is_faulted):
+        return []
     from moodloop.cli.evidence import evidence_lines  # it brings the detectors, which are slow to import
 
     home = Home.from_environment()
     with open_store(home) as store:
-        lines = evidence_lines(store, load_config(home), reading)
-    for line in ("", *lines):
-        click.echo(visible(f"  {line}".rstrip()))
-    say(f"\nIf this is mistaken, {_wrong(reading)} withdraws it.", dim=True)
+        return evidence_lines(store, load_config(home), reading)
+
+
+def _shortened(evidence: list[str]) -> list[str]:
+    """The first lines of each quotation, the latest quotations first if there is no room for all."""
+    depths = list(accumulate(evidence, lambda depth, line: depth + 1 if line.startswith(" ") else 0, initial=0))[1:]
+    ranked = sorted(range(len(evidence)), key=lambda at: (depths[at], -at))
+    return [evidence[at] for at in sorted(ranked[:_EVIDENCE_IN_A_HOST])]
+
+
+def _print_evidence(reading: Reading, evidence: list[str], gap: str = "\n") -> None:
+    if evidence:
+        click.echo(gap + "\n".join(visible(f"  {line}") for line in evidence))
+        say(f"{gap}If this is mistaken, {_wrong(reading)} withdraws it.", dim=True)
 
 
 def _previous(session: SessionReadings, position: int) -> Reading | None:

@@ -74,13 +74,18 @@ def describe(name: str) -> str:
     return CUES[name].phrase if name in CUES else one_line(name.replace("_", " "))
 
 
-def explain(reading: Reading) -> list[str]:
+def table(reading: Reading) -> list[str]:
     lines = [_row("", AXES)]
     if reading.self_report:
         lines.append(_row("self-report", _values(reading.self_report)))
     lines.append(_row("heuristic", _values(reading.heuristic)))
     if reading.self_report:
         lines.append(_row("accuracy", [f"{share:.0%}" for share in agreement(reading.self_report, reading.heuristic)]))
+    return lines
+
+
+def explain(reading: Reading) -> list[str]:
+    lines = table(reading)
     if reading.accuracy is None:
         lines.append("The reply has no valid mood tag, so accuracy is unknown.")
     else:
