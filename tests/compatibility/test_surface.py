@@ -89,7 +89,9 @@ FIELDS = {
     "stats --json": "first last sessions turns complaints paradoxes praised unscored trend.unit trend.points causes "
     "findings models projects proposals tag rules.id rules.rule rules.scope rules.approved rules.retired "
     "rules.verdict rules.before rules.after rules.ratio_interval rules.expect rules.on_breach rules.measured_by "
-    "rules.applied rules.broken rules.stopped",
+    "rules.applied rules.broken rules.stopped unmatched patterns.pattern patterns.title patterns.said patterns.seen "
+    "patterns.sessions patterns.last patterns.covers quality.edits quality.mean quality.lowest quality.flawed "
+    "quality.violations quality.languages",
     "status --json": "home daemon.running daemon.pid backlog signals.mood signals.ratings signals.instructions "
     "signals.quality bad_lines proposals.pending proposals.applied proposals.rejected proposals.deferred rules "
     "last_analysis",

@@ -3,7 +3,7 @@ import re
 import pytest
 from rich.cells import cell_len
 
-from support.sandbox import wait_until
+from support.sandbox import ROOT, wait_until
 from support.stories import pending
 from support.terminal import Terminal, needs_terminal
 
@@ -106,6 +106,17 @@ def test_a_rule_that_does_not_fit_is_seen_whole_before_it_is_approved(box, piece
         terminal.press("a")
         terminal.wait_for("2 of 2")
     assert box.json("rules")[0]["rule"] == rule
+
+
+@needs_terminal
+def test_a_small_screen_says_how_an_expectation_did(box):
+    box.run("learn", ROOT / "examples/history/before")
+    for proposal in box.json("list"):
+        if not proposal["expect"]:
+            box.run("reject", proposal["id"])
+    with small_terminal(box) as terminal:
+        screen = terminal.wait_for("[?] keys")
+    assert all(part in screen for part in ("1 of 1", "was broken in 20", "On breach", "[b]lock"))
 
 
 def test_wide_characters_are_wrapped_by_the_columns_that_they_take(box):

@@ -8,9 +8,9 @@ from moodloop.cli.screen import Pager, draw, height, held_back, is_interactive, 
 from moodloop.store.documents import section
 from moodloop.store.proposal_file import SECTIONS, Proposal
 
-_EVIDENCE_SHOWN = 3
 _SHORT_NOTICE = 2  # rows
 _CONFLICT = "**Conflict:**"
+_EXPECTATION = "**Expectation:**"
 
 
 def show_card(
@@ -46,9 +46,11 @@ def _case(proposal: Proposal) -> list[tuple[int, str]]:
     )
     if proposal.meta.action == "amend":  # its backtest shows the breaches, with their commands
         evidence = ""
-    examples = [f"- {text}" for text in f"\n{evidence}".split("\n- ")[1:]][:_EVIDENCE_SHOWN]
-    pieces = [(0, what), *((2 * place + 1, text) for place, text in enumerate(examples))]
-    return [(rank, text) for rank, text in [*pieces, (2, backtest and f"**Backtest**\n\n{backtest}")] if text]
+    examples = [f"- {text}" for text in f"\n{evidence}".split("\n- ")[1:]]
+    counts, mark, tried = backtest.partition(_EXPECTATION)
+    outcome, bullet, breaches = tried.partition("\n\n- ")
+    pieces = [(0, what), *zip((2, 5, 6), examples, strict=False), (3, counts and f"**Backtest**\n\n{counts}")]
+    return [(rank, text.strip()) for rank, text in [*pieces, (1, mark + outcome), (4, bullet + breaches)] if text]
 
 
 def _fitted(proposal: Proposal, room: int) -> list[str]:

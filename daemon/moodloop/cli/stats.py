@@ -1,7 +1,6 @@
 """`stats` and `report`."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.options import applies_in, day_option, project_option
+from moodloop.cli.options import chosen_history, project_option, since_option, until_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
 from moodloop.cli.rule_view import VERDICT_COLOURS, print_verdict, verdict_as_json
-from moodloop.errors import MoodloopError
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, per_hundred, scope_name
@@ -20,15 +18,12 @@ from moodloop.text.formatting import count, one_line, per_hundred, scope_name
 if TYPE_CHECKING:
     from moodloop.measure.edit_scores import EditScores
     from moodloop.measure.rule_verdict import RuleVerdict
-    from moodloop.measure.stats import Stats, StatsFilter
+    from moodloop.measure.stats import Stats
     from moodloop.store.rules import Rule
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _PATTERNS_SHOWN = 8
 _VIOLATIONS_SHOWN = 3
-
-since_option = day_option("--since", help="From this day on.")
-until_option = day_option("--until", help="Up to and including this day.")
 
 
 @click.command()
@@ -48,7 +43,7 @@ def stats_command(project: str | None, since: datetime | None, until: datetime |
     from moodloop.measure.stats import gather_stats
 
     home = Home.from_environment()
-    stats = gather_stats(home, _filter(home, project, since, until))
+    stats = gather_stats(home, chosen_history(home, project, since, until))
     if as_json:
         print_json(to_builtins(_as_json(stats)))
     elif stats.overall.turns:
@@ -79,7 +74,7 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     from moodloop.measure.report import render_report
 
     home = Home.from_environment()
-    page = render_report(home, _filter(home, project, since, until))
+    page = render_report(home, chosen_history(home, project, since, until))
     if output == Path("-"):
         click.echo(page.encode())
         return
@@ -88,28 +83,6 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     else:
         write_atomically(output := home.root / "report.html", page)
     say(f"Wrote {short_path(output)}")
-
-
-def _filter(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "StatsFilter":
-    from moodloop.measure.stats import StatsFilter
-
-    if since and until and since > until:
-        raise click.UsageError("--since is later than --until")
-    if project and not os.path.isdir(os.path.expanduser(project)):
-        _check_is_recorded(home, project)
-    covers = (lambda scope: applies_in(scope, project)) if project else None
-    return StatsFilter(covers, since.date() if since else None, until.date() if until else None)
-
-
-def _check_is_recorded(home: Home, project: str) -> None:
-    from moodloop.store.records import Reading
-    from moodloop.store.signals import open_store
-
-    with open_store(home) as store:
-        recorded = {reading.project for reading in store.signals(Reading)}
-    if not any(applies_in(each, project) for each in recorded):
-        names = one_line(", ".join(sorted(set(map(scope_name, recorded)))), 200) or "none"
-        raise MoodloopError(f"{project!r} is neither a folder nor a recorded project (recorded: {names})")
 
 
 def _print_stats(stats: "Stats") -> None:
