@@ -144,7 +144,7 @@ def test_evidence_is_read_and_withdrawn_and_the_queue_follows(box):
         terminal.press("v")
         terminal.wait_for("I told you")
         terminal.press("x")
-        assert "moodloop wrong --undo" in terminal.wait_for("That was the last one")
+        assert re.search(r"moodloop wrong \w+ --undo", terminal.wait_for("That was the last one"))
         terminal.press("u")
         assert first["title"] in terminal.wait_for("1 of 1")
     assert second["id"] not in statuses(box)
