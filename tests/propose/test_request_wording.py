@@ -3,6 +3,7 @@
 import pytest
 
 from moodloop.sense.instructions.requests import correction_in, requested_in, worded
+from moodloop_hook.showing import may_bring_notice
 
 ASKED = {
     "NEVER run git push --force again!! Make that a rule.": "Never run `git push --force`.",
@@ -69,6 +70,7 @@ NOT_ASKED = [
 @pytest.mark.parametrize(("message", "rule"), ASKED.items())
 def test_a_request_gives_a_clean_rule(message, rule):
     assert worded(requested_in(message) or []) == rule
+    assert may_bring_notice(message)  # or the hook would not wait for its notice
 
 
 @pytest.mark.parametrize("message", NOT_ASKED)

@@ -75,7 +75,7 @@ def test_a_request_is_a_proposal_with_a_notice_and_no_analysis_changes_that(box,
     (proposal,) = pending(home)
     assert (proposal.rule, proposal.scope) == (RULE, str(box.project))
     assert "git push" in proposal.meta.expect.never.command
-    assert notices(box, "one") == [f"Proposed rule: {RULE} → {{mood}} approve {proposal.id}"]
+    assert notices(box, "one") == [f"{{mood}} approve {proposal.id} adds: {RULE}"]
     analyse(home, load_config(home))
     (later,) = pending(home)
     assert (later.id, later.rule, later.meta.expect) == (proposal.id, RULE, proposal.meta.expect)

@@ -59,7 +59,7 @@ def propose_last_correction(store: Store, config: Config, session_id: str) -> Pr
                     proposal = _file(store, requested_draft(worded(sentences), project, signals[:1]), session_id)
                     store.add(signals)
                 return proposal
-    raise MoodloopError("no correction in this session can be worded as a rule. Give the rule's text after `rule`.")
+    raise MoodloopError("no correction in this session can be worded as a rule. Type `moodloop mood rule TEXT`.")
 
 
 def _latest_turns(store: Store, config: Config, session_id: str) -> Iterator[tuple[Turn, str]]:

@@ -12,7 +12,7 @@ from moodloop.store.records import Instruction, Signal
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import one_line
 
-_SHOWN = 36  # characters of the rule, so that the notice fits a line
+_SHOWN = 34  # characters of the rule, so that the notice fits a line after what a host puts before it
 
 
 def answer_requests(home: Home, config: Config, session_id: str, added: Sequence[Signal]) -> list[str]:
@@ -48,6 +48,6 @@ def _propose(home: Home, config: Config, session_id: str, requests: set[str]) ->
             is_new = not requests.isdisjoint(proposal.meta.signals)
             is_off = proposal.status in ("deferred", "applied") and not inputs.rules.in_force(proposal.id)
             if is_new or is_off:
-                text = f"Proposed rule: {one_line(proposal.rule, _SHOWN)} → {{mood}} approve {proposal.id}"
+                text = f"{{mood}} approve {proposal.id} adds: {one_line(proposal.rule, _SHOWN)}"
                 add_notice(home, session_id, proposal.id, text)
     return filed.problems
