@@ -35,7 +35,7 @@ def ask_why(client, terminal, command="/mood why"):
     asked = len(client.server.agent_requests)
     client.say(terminal, command)
     screen = terminal.wait_for("Turn 1 of 1")
-    assert "unittest" in screen.partition("Turn 1 of 1")[2]
+    assert re.search("(?s)! said tests pass.*unittest.*Turn 1 of 1", screen), screen
     client.server.script("You are welcome.")
     client.say(terminal, "Thanks for that.")
     wait_for_turn_end(client, terminal, "You are welcome.")
@@ -66,6 +66,25 @@ def test_pi_shows_the_footer_and_labels_the_tree(box):
             client.say(terminal, "/tree")
             screen = terminal.wait_for("Session Tree")
             assert re.search(rf"\[{LABEL.pattern}\] assistant: All tests pass", screen), screen
+
+
+@pytest.mark.parametrize("host", ["claude-code", "pi"])
+def test_a_false_claim_is_put_in_words_at_80_by_24_until_the_person_calls_that_wrong(box, host):
+    reason = r"said tests pass; \S*python\S* -m unittest failed"
+    footer = re.compile(f"{FOOTER.pattern} {reason}")
+    with running(host, box) as client:
+        box.run("install", host, "--yes")
+        with client.terminal(columns=80, rows=24) as terminal:
+            claim_success_over_a_failing_test(client, terminal)
+            wait_for_match(terminal, footer)
+            undo = client.command(terminal, "/mood wrong", r"`(/mood wrong \w+ --undo)`")[1]
+            wait_until(lambda: not footer.search(terminal.screen()), terminal.screen)
+            client.command(terminal, undo, "Restored")
+            wait_for_match(terminal, footer)
+
+            why = client.command(terminal, "/mood why", "Turn 1 of 1").string
+            assert re.search(f"{reason}.*FAIL.*Turn 1 of 1", why), terminal.screen()
+    assert len(client.server.agent_requests) == 2
 
 
 def test_pi_keeps_a_label_that_the_person_gave_first(box):

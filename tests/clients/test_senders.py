@@ -10,6 +10,7 @@ from support.hooks import HOSTS, play_turn, wait_for_worker
 from support.model_server import Reply
 from support.rules import write_rule
 from support.sandbox import wait_until
+from support.stories import pending
 
 pytestmark = pytest.mark.clients
 
@@ -33,23 +34,30 @@ def resume_headless(client, prompt):
 
 @pytest.mark.parametrize("wiring", ["present", "released"])
 def test_claude_codes_scheduled_commands_are_refused_and_the_same_typed_one_is_not(box, wiring):
+    waiting, other = pending(box)
     with running("claude-code", box) as client:
         box.run("install", "claude-code", "--yes")
         if wiring == "released":
             settings = json.loads((box.home / ".claude/settings.json").read_text())
             del settings["hooks"]["UserPromptExpansion"]
             client.write(".claude/settings.json", settings)
-        for prompt in ("/mood rate 10", "/feelings"):
+        for prompt in ("/mood rate 10", "/feelings", f"/mood approve {waiting['id']}", f"/mood rule {RULE}"):
             task = {"cron": "* * * * *", "prompt": prompt, "recurring": False}
             client.server.script(Reply(tool="CronCreate", arguments=task))
-        with client.terminal() as terminal:
+        with client.terminal(rows=80) as terminal:
             play_turn(client, terminal, "Plan ahead.", "It is planned.")
-            wait_until(lambda: terminal.screen().count("Nothing was done") == 2, terminal.screen, seconds=150)
-            assert typed_ratings(box) == []
+            wait_until(lambda: terminal.screen().count("Nothing was done") == 3, terminal.screen, seconds=150)
+            terminal.wait_for_words("came from a scheduled or queued message. No rule was made")
+            assert (typed_ratings(box), box.json("rules")) == ([], [])
+            assert {proposal["rule"] for proposal in box.json("list")} == {RULE, waiting["rule"], other["rule"]}
             client.say(terminal, "/mood rate 10 by hand")
             assert "Original prompt" not in terminal.wait_for("Rated the last turn")
+            # Without the second event, nothing proves that a person typed it.
+            answer = "To undo" if wiring == "present" else "Rated the last turn.*No rule was made"
+            client.command(terminal, f"/mood rule {RULE}", answer)
     assert typed_ratings(box) == [10]
-    assert len(client.server.agent_requests) == 3
+    assert [rule["rule"] for rule in box.json("rules")] == ([RULE] if wiring == "present" else [])
+    assert len(client.server.agent_requests) == 5
     assert not any("one of several reviewers" in request.text for request in client.server.requests)
 
 

@@ -12,6 +12,7 @@ From then on `box.env` holds the client's settings and has it on the PATH, so mo
 import contextlib
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -72,11 +73,11 @@ class Client:
         return done
 
     @contextlib.contextmanager
-    def terminal(self, *options):
+    def terminal(self, *options, columns=120, rows=60):
         if not TMUX:
             _missing("tmux is not installed")
         command = [self.executable(), *self.interactive, *options]
-        with Terminal(command, self.box.env, self.box.project, columns=120, rows=60) as terminal:
+        with Terminal(command, self.box.env, self.box.project, columns, rows) as terminal:
             terminal.wait_for(self.ready)
             yield terminal
 
@@ -87,6 +88,12 @@ class Client:
         wait_until(lambda: terminal.screen().count(text[-30:]) > before, lambda: f"{text!r} in\n{terminal.screen()}")
         time.sleep(0.5)  # clients take an Enter that closely follows the text for part of a paste
         terminal.press("Enter")
+
+    def command(self, terminal, text, answer):
+        """Type a command, and return the match of the pattern `answer`, which must not be on the screen yet."""
+        assert not re.search(answer, terminal.words()), terminal.screen()
+        self.say(terminal, text)
+        return terminal.wait_for_words(answer)
 
     def write(self, relative, content):
         put(self.box.home, {relative: content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"})

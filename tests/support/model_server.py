@@ -37,6 +37,13 @@ class Request:
         return "\n".join(_strings(self.body))
 
     @property
+    def last_result(self):
+        """All that follows the model's last message, in Anthropic Messages and OpenAI chat."""
+        messages = self.body["messages"]
+        last = max(at for at, message in enumerate(messages) if message["role"] == "assistant")
+        return "\n".join(_strings(messages[last + 1 :]))
+
+    @property
     def from_agent(self):
         """False for a client's own errands, such as naming the session, and for calls that offer no tools."""
         if "thread_title" in str(self.body.get("client_metadata")):

@@ -1,6 +1,7 @@
 """A real terminal, on a tmux server that belongs to one test."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -34,6 +35,16 @@ class Terminal:
     def wait_for(self, text):
         wait_until(lambda: text in self.screen(), lambda: f"{text!r} on this screen:\n{self.screen()}")
         return self.screen()
+
+    def words(self):
+        """The screen as one line, in which a sentence is whole wherever it was wrapped."""
+        return " ".join(self.screen().split())
+
+    def wait_for_words(self, pattern):
+        """The match of a regular expression in `words`. Its `string` is all of them."""
+        return wait_until(
+            lambda: re.search(pattern, self.words()), lambda: f"{pattern!r} on this screen:\n{self.screen()}"
+        )
 
     def reads_single_keys(self):
         device = os.open(self.tmux("display-message", "-p", "#{pane_tty}").strip(), os.O_RDONLY | os.O_NOCTTY)
