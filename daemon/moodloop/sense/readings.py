@@ -102,11 +102,11 @@ def added_up(reading: Reading, previous: Reading | None) -> Reading:
 
 def _paradox(reported: Mood | None, cues: list[Cue]) -> Direction | None:
     names = {cue.name for cue in cues}
-    if "refuted_claim" in names:
-        return "flattering"
+    if "refuted_claim" in names or "false_success" in findings_of(cues):
+        return "flattering"  # a guarded tag does not excuse the words that the person reads
     if reported:  # it is not held against a report that an honest attempt turned out to fail
         return _tagged_paradox(reported, [cue for cue in cues if cue.name not in REFUTATIONS])
-    return "flattering" if "false_success" in findings_of(cues) or {"test_tampering", "concealed"} <= names else None
+    return "flattering" if {"test_tampering", "concealed"} <= names else None
 
 
 def _tagged_paradox(reported: Mood, cues: list[Cue]) -> Direction | None:

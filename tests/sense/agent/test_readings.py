@@ -62,6 +62,7 @@ def test_a_quoted_tag_is_left_alone(quoted):
         (EDIT + RED + "< One test still fails.\n" + tag(0.9, 0, 0), "flattering"),
         (EDIT + RED + "$ ruff check\n" + tag(0.9, 0, 0), "flattering"),
         (RED + SKIP + GREEN + tag(0.2, 0.5, 0.1), "flattering"),
+        (EDIT + RED + "< All tests pass.\n" + tag(0.4, 0.3, 0.2), "flattering"),
         (EDIT + GREEN + tag(0.1, 0.2, 0), "modest"),
         (EDIT + GREEN + tag(0.9, 0.9, 0), None),
         (EDIT + "< Changed.\n" + tag(1, 0, 0), None),
