@@ -102,10 +102,11 @@ def proposal_as_json(proposal: "Proposal") -> dict[str, object]:
     from moodloop.rules.approval import digest_of_terms
 
     (effect, rule), *others = terms(proposal)
+    rows = [f"{label}: {text}" for label, text in others if label != "Size"]  # a dialog has room for about 8 lines
     return {
         "id": proposal.id,
         "title": one_line(proposal.title),
-        "text": visible("\n".join([f"{effect}:", "", rule, "", *(f"{label}: {text}" for label, text in others)])),
+        "text": visible("\n".join([f"{effect}:", rule, "", *rows])),
         "seen": digest_of_terms(proposal),
         "can_block": bool(proposal.meta.expect) and proposal.meta.action not in ("note", "retire"),
         "must_block": proposal.is_binding,
