@@ -41,6 +41,10 @@ def is_open_to_all(words: list[str]) -> bool:
     return words[0][1:] == "mood" and (len(words) == 1 or words[1] in _OPEN_TO_ALL)
 
 
+def is_decision(words: list[str]) -> bool:
+    return words[0][1:] == "mood" and len(words) > 1 and words[1] in ("rule", "approve", "reject", "retire")
+
+
 def is_allowed(words: list[str], sender: str) -> bool:
     if words[0][1:] == "feelings":
         return sender != SCHEDULE  # a script may run `moodloop feelings` too, but a schedule would spend over and over

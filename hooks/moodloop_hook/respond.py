@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # For the events that deliver, how long to wait for the rules. Hosts are patient only with a prompt.
 _REBUILD_SECONDS = {"start": 8, "subagent": 8, "call": 8, "tool": 8, "prompt": 60}
 _REBUILD_SECONDS_AT_STOP = 6  # only if a rule has an expectation
+_INSTALL_AGAIN = "To decide here, run `moodloop install` once and start a new session."
 _NOTICE_SECONDS = 5  # how long the end of a turn may wait for its reading, if the prompt may bring a notice
 _PAUSED = "moodloop: mood is off here, so nothing is recorded. `{}mood on` starts it."
 _RECORDING = "moodloop: mood was off in another session, but this one is recorded. `{}mood off` stops that."
@@ -128,7 +129,7 @@ class Responder:
         return answer
 
     def on_command(self) -> HookAnswer:
-        from moodloop_hook.commands import is_allowed, is_open_to_all, objection, proposals_to_ask_about
+        from moodloop_hook.commands import is_allowed, is_decision, is_open_to_all, objection, proposals_to_ask_about
 
         answer, words, sender = HookAnswer(), self._command_words(), sender_of(self.event)
         if not words or sender == UNPROVEN:
@@ -141,6 +142,8 @@ class Responder:
         elif not answer.proposals:
             remark = objection(words, sender) if sender == SCHEDULE and not is_open_to_all(words) else ""
             answer.reply = lines(remark, self._run_command(words, can_decide=can_decide))
+            if sender == PERSON and is_decision(words) and self.adapter.needs_install_to_decide():
+                answer.reply = lines(answer.reply, _INSTALL_AGAIN)
         with self._memory() as memory:
             self._pause_news(memory)  # the reply has told them
             if answer.reply:  # by the next prompt, a notice may ask for what this command has just done

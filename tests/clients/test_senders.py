@@ -53,7 +53,7 @@ def test_claude_codes_scheduled_commands_are_refused_and_the_same_typed_one_is_n
             client.say(terminal, "/mood rate 10 by hand")
             assert "Original prompt" not in terminal.wait_for("Rated the last turn")
             # Without the second event, nothing proves that a person typed it.
-            answer = "To undo" if wiring == "present" else "Rated the last turn.*No rule was made"
+            answer = "To undo" if wiring == "present" else "Rated the last turn.*No rule was made.*`moodloop install`"
             client.command(terminal, f"/mood rule {RULE}", answer)
     assert typed_ratings(box) == [10]
     assert [rule["rule"] for rule in box.json("rules")] == ([RULE] if wiring == "present" else [])

@@ -61,6 +61,10 @@ class Adapter:
         """Whether this session can prove that a person typed a command. Only then can one decide on a rule in it."""
         return False
 
+    def needs_install_to_decide(self) -> bool:
+        """Whether this session cannot prove who typed only because the host was connected by an earlier release."""
+        return False
+
     def is_typed(self, event: HookEvent) -> bool:
         """Whether a person or their script wrote the prompt just now. Only such words can lift a rule."""
         return True

@@ -81,6 +81,9 @@ class ClaudeCodeAdapter(Adapter):
         is_reserved = _is_expansion_wired("mood") and all(_FOR_PEOPLE in text for text in texts)
         return session == ("cli", "1") and is_reserved and not _is_under_agent()
 
+    def needs_install_to_decide(self) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not _is_expansion_wired("mood")
+
     def is_typed(self, event: HookEvent) -> bool:
         text = event.text.strip()
         if any(f"<{tag}" in text for tag in RELAYED):
