@@ -17,8 +17,8 @@ from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.importers import ImportResult
-from moodloop.propose.instruction_files import instruction_files
 from moodloop.resources import bundled
+from moodloop.sense.instruction_files import instruction_files
 from moodloop.store.comparisons import comparisons_file
 from moodloop.store.config import Config
 from moodloop.store.files import modified

@@ -10,6 +10,7 @@ from support.measuring import Past, pattern_from
 from support.rules import NO_STASH
 from support.sandbox import ROOT
 from support.stories import pending, session, troubled_history
+from support.terminal import Terminal, needs_terminal
 from support.transcripts import exchange
 
 PNPM = "Use pnpm, not npm"
@@ -144,5 +145,35 @@ def test_quality_scores_are_summed_up_for_the_selection(box, home):
     quality = box.json("stats")["quality"]
     assert (quality["edits"], quality["mean"], quality["violations"]) == (401, 9.99, {"swallowed_error": 1})
     assert box.json("stats", "--until", "2026-01-05")["quality"]["mean"] == 10
-    assert "8.70 out of 10 over 1 edit" in box.run("stats", "--project", "blog").stdout
+    assert "8.70 out of 10 over 1 scored edit" in box.run("stats", "--project", "blog").stdout
     assert all(part in render_report(home) for part in ("<b>9.99</b>", "swallowed error", "1 of 401 scored edits"))
+
+
+def test_an_instruction_file_covers_what_it_says(box):
+    _, pnpm = pending(box)
+    box.run("reject", pnpm["id"])
+    (box.project / "AGENTS.md").write_text("- Keep it tidy.\n- Use pnpm rather than npm.\n")
+    assert covers(rows(box)[PNPM]) == [("noted", None)]
+    assert box.run("stats").stdout.count("Your instruction files say it.") == 1
+
+
+def test_projects_of_one_name_are_told_apart_without_their_paths(box, home):
+    past = Past(box, step=timedelta(days=1)).sessions(3, 1).sessions(2, 1, project="/gone/shop")
+    past.approve(scope=box.project)
+    page = render_report(home)
+    assert all(part in page for part in (">shop</th>", ">shop (folder 2)</th>", "yet in another shop."))
+    assert "/gone" not in page
+
+
+@needs_terminal
+@pytest.mark.parametrize("rows", [12, 60])
+def test_the_patterns_stay_in_view_on_a_terminal_of_any_height(box, rows):
+    pending(box)
+    with Terminal(["moodloop", "stats"], box.env, box.project, rows=rows) as terminal:
+        if rows == 12:
+            assert "What you keep saying" in terminal.wait_for("Space shows more")
+            terminal.press_until("Space", "goes back")
+            terminal.press("q")
+        screen = terminal.wait_for("[exit 0]")
+    assert "Accuracy" in screen
+    assert "[q]uit" not in screen

@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.propose.instruction_lines import read_instruction_lines
+from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.compound_orders import order_patterns_in
 from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences

@@ -145,9 +145,10 @@ def test_evidence_is_read_and_withdrawn_and_the_queue_follows(box):
         terminal.wait_for("I told you")
         terminal.press("x")
         assert re.search(r"moodloop wrong \w+ --undo", terminal.wait_for("That was the last one"))
+        assert second["id"] not in statuses(box)
         terminal.press("u")
-        assert first["title"] in terminal.wait_for("1 of 1")
-    assert second["id"] not in statuses(box)
+        assert second["title"] in terminal.wait_for("2 of 2")
+    assert statuses(box)[second["id"]] == "pending"
 
 
 def test_a_pipe_can_withdraw_evidence_and_goes_on_with_what_is_left(box):
@@ -156,3 +157,64 @@ def test_a_pipe_can_withdraw_evidence_and_goes_on_with_what_is_left(box):
     assert "I told you" in shown
     assert f"1 of 1 · {second['id']}" in shown
     assert statuses(box) == {second["id"]: "pending"}
+
+
+def test_undo_takes_back_withdrawals_and_decisions_in_the_order_they_were_made(box):
+    first, second = pending(box)
+    before = box.json("stats")["patterns"]
+    box.run("review", stdin="d\nv\nx\nu\nq\n")
+    assert statuses(box) == {first["id"]: "deferred", second["id"]: "pending"}
+    assert [row["said"] for row in box.json("stats")["patterns"]] == [row["said"] for row in before]
+    assert f"1 of 1 · {second['id']}" in box.run("review", stdin="v\nx\nu\nq\n").stdout.partition("Restored")[2]
+
+
+def test_undo_goes_back_through_a_decision_and_then_the_withdrawal_before_it(box):
+    pending(box)
+    before = box.json("stats")["patterns"]
+    done = box.run("review", stdin="v\nx\nd\nu\nu\nu\nq\n")
+    assert done.stdout.index("is pending again") < done.stdout.index("Restored")
+    assert done.stderr.count("nothing to undo") == 1
+    assert box.json("stats")["patterns"] == before
+
+
+@needs_terminal
+def test_without_colour_each_proposal_still_has_the_screen_to_itself(box):
+    pending(box)
+    with Terminal(["moodloop", "review"], box.env | {"NO_COLOR": "1"}, box.project, rows=100) as terminal:
+        terminal.press("s")
+        assert "1 of 2" not in terminal.wait_for("2 of 2")
+
+
+@needs_terminal
+def test_a_dumb_terminal_gets_all_of_it_and_is_never_cleared(box):
+    pending(box)
+    with Terminal(["env", "TERM=dumb", "moodloop", "review"], box.env, box.project, rows=200) as terminal:
+        terminal.press("s")
+        assert "1 of 2" in terminal.wait_for("2 of 2")
+
+
+@needs_terminal
+def test_a_rule_that_the_window_cannot_show_is_not_approved(box):
+    pending(box)
+    with Terminal(["moodloop", "review"], box.env, box.project, columns=50, rows=5) as terminal:
+        terminal.wait_for("too small")
+        for key in [*["Space"] * 20, "a"]:
+            terminal.press(key)
+        terminal.press_until("q", "0 approved")
+    assert box.json("rules") == []
+
+
+@needs_terminal
+def test_a_review_can_be_suspended_and_a_rejection_called_off(box):
+    pending(box)
+    with Terminal(["sh", "-mc", "moodloop review; echo away; read _; fg"], box.env, box.project, rows=24) as terminal:
+        terminal.press("C-z")
+        terminal.wait_for("away")
+        assert not terminal.reads_single_keys()
+        terminal.type("\n")
+        terminal.press("r")
+        terminal.wait_for("Why?")
+        terminal.tmux("send-keys", "C-c")
+        terminal.wait_for("it was not rejected")
+        terminal.press("q")
+        terminal.wait_for("2 left pending")

@@ -49,8 +49,8 @@ def _withdrawn(store: Store, signals: list[Signal], pattern: str = "", expectati
 
 
 def _all_like(store: Store, proposal: Proposal, cited: list[Signal]) -> Sequence[Signal]:
-    from moodloop.propose.sources.catalogue import trusted_matches
     from moodloop.sense.instructions.catalogue import load_catalogue
+    from moodloop.sense.matches import trusted_matches
 
     meta, matches = proposal.meta, Matches(store.history())
     if meta.expect and any(isinstance(signal, Tally) for signal in cited):

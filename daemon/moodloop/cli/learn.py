@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from moodloop.store.proposal_file import Proposal
 
 _REPORTED_SIGNALS = ("mood", "ratings", "instructions", "quality")
-_PROPOSALS_SHOWN = 5
+_PROPOSALS_SHOWN = 3  # with more, the best scrolls off a small terminal
 _FILES_NAMED = 3
 _PROBLEMS_SHOWN = 10
 

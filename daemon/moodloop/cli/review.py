@@ -1,9 +1,12 @@
 """What `review` does: it goes through the queue, one key at a time."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import click
 
+from moodloop.capture.withdrawing import restore, withdraw
+from moodloop.cli.consequences import following
 from moodloop.cli.decide import default_return, open_in_editor, say_outcome
 from moodloop.cli.hosts import say_when_rules_arrive
 from moodloop.cli.options import applies_in, resolve_scope
@@ -12,15 +15,15 @@ from moodloop.cli.proposals import print_empty_queue, with_current_backtest
 from moodloop.cli.review_card import show_card
 from moodloop.cli.review_evidence import choose_wrong_evidence
 from moodloop.cli.screen import Pager, draw, heading, held_back, is_interactive, page, read_key
-from moodloop.cli.wrong import withdraw_and_follow
 from moodloop.errors import MoodloopError
 from moodloop.rules.approval import approve, defer, reject, reopen
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import TITLE, Proposal
 from moodloop.store.proposals import load_proposal, load_proposals
-from moodloop.store.records import Signal
+from moodloop.store.records import Signal, Withdrawal
 from moodloop.store.rules import Rule, load_rules
+from moodloop.store.signals import Store
 from moodloop_hook.project import USER_SCOPE
 
 KEYS = {
@@ -30,7 +33,7 @@ KEYS = {
     "r": "reject, with a reason; it will not come back",
     "d": "defer for two weeks",
     "s": "skip for now",
-    "u": "undo the last decision",
+    "u": "undo the last decision or withdrawal",
     "w": "where: switch between this project and every project",
     "m": "more: the whole proposal",
     "v": "view the evidence in the transcripts, where x withdraws a piece that is wrong",
@@ -40,17 +43,30 @@ KEYS = {
 _PROMPT = "{} [e]dit [r]eject [d]efer [s]kip [u]ndo\n[m]ore [v]iew or withdraw evidence [w]here [q]uit [?] keys: "
 
 
+class _Withdrawn(NamedTuple):
+    """A withdrawal, and the review as it stood before it."""
+
+    id: str
+    queue: list[Proposal]
+    outcomes: list[str]
+    position: int  # at which the review went on
+
+
 @dataclass
 class _Review:
     home: Home
     project: str | None
     queue: list[Proposal]
-    position: int = 0
     scope: str | None = None  # chosen with "w", for the proposal on screen
     outcomes: list[str] = field(default_factory=list)  # the status that each proposal passed so far was left in
     amended: dict[str, Rule | None] = field(default_factory=dict)  # each rule as it was, by its proposal's id
+    withdrawn: list[_Withdrawn] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # what the last key did, for the top of the next screen
     terms: Pager = field(default_factory=lambda: Pager([]))  # of the proposal on screen
+
+    @property
+    def position(self) -> int:
+        return len(self.outcomes)
 
     @property
     def proposal(self) -> Proposal:
@@ -78,7 +94,7 @@ class _Review:
             with held_back(self.notices):
                 say_outcome(self.home, decided, fg="cyan")
         self.outcomes.append(decided.status)
-        self.position, self.scope = self.position + 1, None
+        self.scope = None
 
 
 def run_review(home: Home, project: str | None) -> None:
@@ -141,9 +157,7 @@ def _act(review: _Review, key: str) -> bool:
         review.amended[review.proposal.id] = load_rules(home).in_force(review.proposal.meta.target)
         review.advance(approve(home, review.proposal, review.scope, on_breach="block" if key == "b" else None))
     elif key == "r":
-        click.echo("\n" * is_interactive(), nl=False)
-        reason = click.prompt("Why? (Enter for no reason)", default="", show_default=False)
-        review.advance(reject(home, review.proposal, reason.strip()))
+        review.advance(reject(home, review.proposal, _reason()))
     elif key == "d":
         review.advance(defer(home, review.proposal, default_return()))
     elif key == "s":
@@ -161,6 +175,14 @@ def _act(review: _Review, key: str) -> bool:
             _tell(review, key)
         return False
     return True
+
+
+def _reason() -> str:
+    click.echo("\n" * is_interactive(), nl=False)
+    try:
+        return str(click.prompt("Why? (Enter for no reason)", default="", show_default=False)).strip()
+    except click.Abort:
+        raise MoodloopError("it was not rejected") from None
 
 
 def _tell(review: _Review, key: str) -> None:
@@ -181,10 +203,35 @@ def _tell(review: _Review, key: str) -> None:
 
 
 def _withdraw(review: _Review, signal: Signal) -> None:
-    """Withdraws it, and takes the queue as it then stands: any proposal may have changed, gone or come."""
-    before = review.proposal
+    made: list[Withdrawal] = []
+
+    def change(store: Store) -> list[str]:
+        earlier = store.withdrawals().all
+        done = withdraw(store, signal, pattern=review.proposal.meta.pattern)
+        made.extend(record for record in store.withdrawals().all if record not in earlier)
+        return [done]
+
+    lines = following(review.home, change)
+    how = f"To undo this, press u, or later type `moodloop wrong {made[0].signal[:8]} --undo`."
+    queue, outcomes = review.queue, review.outcomes
+    _follow(review, [*lines, how])
+    review.withdrawn.append(_Withdrawn(made[0].id, queue, outcomes, review.position))
+
+
+def _restore(review: _Review, last: _Withdrawn) -> None:
+    def change(store: Store) -> list[str]:
+        return [restore(store, record) for record in store.withdrawals().all if record.id == last.id]
+
+    lines = following(review.home, change)
+    review.queue, review.outcomes, review.scope = last.queue, last.outcomes, None
+    _follow(review, lines)
+
+
+def _follow(review: _Review, lines: list[str]) -> None:
+    """Says what changed in the evidence, and takes the queue as it now stands: a proposal may have gone or come."""
     with held_back(review.notices):
-        say("\n".join(withdraw_and_follow(review.home, signal, before.meta.pattern)), fg="cyan")
+        say("\n".join(lines), fg="cyan")
+    before = review.proposal
     pending = {p.id: p for p in load_proposals(review.home, "pending").all if applies_in(p.scope, review.project)}
     passed = [
         (pending.pop(proposal.id, proposal), outcome)
@@ -193,12 +240,16 @@ def _withdraw(review: _Review, signal: Signal) -> None:
     ]
     ahead = [pending.pop(proposal.id) for proposal in review.queue[review.position :] if proposal.id in pending]
     review.queue = [*(proposal for proposal, _ in passed), *ahead, *pending.values()]
-    review.outcomes, review.position = [outcome for _, outcome in passed], len(passed)
+    review.outcomes = [outcome for _, outcome in passed]
     if not ahead or ahead[0].id != before.id:
         review.scope = None
 
 
 def _undo(review: _Review) -> None:
+    if review.withdrawn and review.withdrawn[-1].position >= review.position:
+        _restore(review, review.withdrawn[-1])
+        review.withdrawn.pop()
+        return
     if not review.outcomes:
         raise MoodloopError("nothing to undo yet")
     previous = review.position - 1
@@ -208,7 +259,7 @@ def _undo(review: _Review) -> None:
         with held_back(review.notices):
             say(f"{review.queue[previous].id} is pending again.", fg="cyan")
     review.outcomes.pop()
-    review.position, review.scope = previous, None
+    review.scope = None
 
 
 def _edit(review: _Review) -> None:

@@ -9,6 +9,7 @@ from moodloop.store.documents import section
 from moodloop.store.proposal_file import SECTIONS, Proposal
 
 _SHORT_NOTICE = 2  # rows
+_FEWEST_ROWS = 3  # above the keys: a line of the terms, its place in them, and a gap
 _CONFLICT = "**Conflict:**"
 _EXPECTATION = "**Expectation:**"
 
@@ -30,6 +31,9 @@ def show_card(
         if _CONFLICT in proposal.body:
             say("something else says the opposite; press m to read it", "Conflict  ", fg="yellow")
     terms = earlier if earlier.lines == lines else Pager(lines)
+    if height() < rows_of(prompt) + _FEWEST_ROWS:
+        draw(["This window is too small to show the rule."])
+        return terms
     room = height() - len(head) - rows_of(prompt) - 2
     if len(notices) > max(room - len(lines), _SHORT_NOTICE):
         page([], notices, "Press any key to go on: ")

@@ -34,7 +34,7 @@ def messages_command(file: BinaryIO, model: bool) -> None:
 
     \b
     Example:
-      echo '{"id": "1", "text": "3", "previous": "Done."}' | moodloop score messages -
+      echo '{"id":"1","text":"3","previous":"Done."}' | moodloop score messages -
     """
     from moodloop.cli.score_rows import score_messages
 

@@ -1,24 +1,25 @@
 """Draws one screenful at a time and reads keys. In a pipe everything is printed whole, and a key is a line."""
 
 import io
+import os
 import shutil
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
 import click
-from rich.console import Console
-from rich.text import Text
 
 from moodloop.cli.output import say, width
 
 _PAGES = {" ": 1, "\x1b[6~": 1, "\x1b[5~": -1}  # Space, Page Down and Page Up
 _LINES = {"\x1b[b": 1, "\x1bob": 1, "\x1b[a": -1, "\x1boa": -1}  # the arrows, in lower case like every key
+_SUSPEND, _REDRAW = "\x1a", "\x0c"  # Ctrl-Z and Ctrl-L
 
 
 def is_interactive() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def height() -> int:
@@ -36,6 +37,9 @@ def held_back(lines: list[str]) -> Iterator[None]:
     if not is_interactive():
         yield
         return
+    from rich.console import Console
+    from rich.text import Text
+
     printed, folded = _Terminal(), _Terminal()
     try:
         with redirect_stdout(printed), redirect_stderr(printed):
@@ -49,8 +53,12 @@ def held_back(lines: list[str]) -> Iterator[None]:
 
 def draw(*parts: list[str]) -> None:
     if is_interactive():
-        click.clear()
+        _control("\x1b[2J\x1b[H")
         click.echo("".join(f"{line}\n" for part in parts for line in part), nl=False)
+
+
+def _control(code: str) -> None:
+    click.echo(code, nl=False, color=True)  # or NO_COLOR would strip it, as it does that of click.clear()
 
 
 def read_key(prompt: str) -> str:
@@ -60,6 +68,9 @@ def read_key(prompt: str) -> str:
         key = click.getchar() if sys.stdin.isatty() else (sys.stdin.readline() or "q").strip()[:1]
     except (KeyboardInterrupt, EOFError):
         key = "q"
+    if key == _SUSPEND:  # while single keys are read, the terminal does not do this itself
+        os.kill(0, signal.SIGTSTP)
+        key = _REDRAW
     if not is_interactive():  # on the last row, a new line would push the first off the screen
         click.echo(key if key.isalnum() else "")
     return key.lower()
@@ -99,7 +110,7 @@ class Pager:
         """Moves if it is a key that scrolls, and returns whether it is."""
         step = _PAGES.get(key, 0) * self.room + _LINES.get(key, 0)
         self.top = max(self.top + step, 0)
-        return key in _PAGES or key in _LINES
+        return key in (*_PAGES, *_LINES, _REDRAW)
 
 
 def page(head: list[str], lines: list[str], prompt: str) -> str:
@@ -109,6 +120,21 @@ def page(head: list[str], lines: list[str], prompt: str) -> str:
         draw(head, pager.view(height() - len(head) - rows_of(prompt) - 1), [""])
         if not pager.scroll(key := read_key(prompt)):
             return key
+
+
+@contextmanager
+def paged() -> Iterator[None]:
+    """Keeps the start of what is printed in view: if it is more than the terminal holds, it is shown page by page."""
+    lines: list[str] = []
+    try:
+        with held_back(lines):
+            yield
+    finally:
+        if lines and len(lines) >= height():
+            page([], lines, "[q]uit: ")
+            _control("\r\x1b[K")
+        else:
+            click.echo("".join(f"{line}\n" for line in lines), nl=False)
 
 
 def heading(place: str, title: str) -> list[str]:

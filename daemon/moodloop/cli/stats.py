@@ -11,6 +11,7 @@ import click
 from moodloop.cli.options import chosen_history, project_option, since_option, until_option
 from moodloop.cli.output import json_option, print_json, say, short_path, warn, width
 from moodloop.cli.rule_view import VERDICT_COLOURS, print_verdict, verdict_as_json
+from moodloop.cli.screen import paged
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, per_hundred, scope_name
@@ -47,7 +48,8 @@ def stats_command(project: str | None, since: datetime | None, until: datetime |
     if as_json:
         print_json(to_builtins(_as_json(stats)))
     elif stats.overall.turns:
-        _print_stats(stats)
+        with paged():
+            _print_stats(stats)
     else:
         where = " for this project and period" if project or since or until else " yet"
         say(f"No turn has been recorded{where}. `moodloop learn` reads your agent's past sessions.")
@@ -148,7 +150,7 @@ def _quality(scores: "EditScores") -> str:
 
     if not scores.edits:
         return "No edit was scored."
-    mean = f"{scores.mean:.2f} out of 10 over {count(scores.edits, 'edit')}; the lowest is {scores.lowest:.1f}."
+    mean = f"{scores.mean:.2f} out of 10 over {count(scores.edits, 'scored edit')}; the lowest is {scores.lowest:.1f}."
     commonest = [f"{check_label(name)} ({number:,})" for name, number in scores.violations.items()][:_VIOLATIONS_SHOWN]
     added = f"{count(scores.flawed, 'edit')} added a violation, most often: {', '.join(commonest)}."
     return f"{mean}\n{added}" if scores.flawed else mean

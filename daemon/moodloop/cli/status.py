@@ -32,7 +32,7 @@ def status_command(as_json: bool) -> None:
         "ratings": "rating",
         "instructions": "instruction",
         "matches": "match",
-        "quality": "quality score",
+        "quality": "edit",
     }
     rows = {
         "State": short_path(status["home"]),
@@ -122,7 +122,7 @@ def config_command(as_json: bool) -> None:
     if as_json:
         print_json(settings)
         return
-    note = "" if home.config.exists() else " does not exist; these are the defaults"
+    note = "" if home.config.exists() else "\n# It does not exist; these are the defaults."
     click.echo(visible(f"# {home.config}{note}"))
     _print_keys(settings)
     for name, value in settings.items():

@@ -11,8 +11,8 @@ from moodloop.errors import MoodloopError
 from moodloop.lenses.files import MAX_FILE_BYTES, NOT_TEXT, TOO_LARGE, SkippedError, off_limits, read_file, shorten
 from moodloop.lenses.project_kinds import candidates, kind_of
 from moodloop.propose.expectation_text import without_examples
-from moodloop.propose.instruction_files import MAIN_FILES
 from moodloop.read.git import git, recent_commits, work_tree
+from moodloop.sense.instruction_files import MAIN_FILES
 from moodloop.store.documents import section
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects

@@ -1,10 +1,11 @@
 """What has been done about a pattern: a rule, a proposal, or nothing yet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from moodloop.measure.rule_verdict import RuleVerdict, VerdictName
+from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.matches import pattern_of
 from moodloop.sense.rule_labels import RuleLabeller
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
@@ -23,13 +24,7 @@ _SENTENCES: dict[State, str] = {
     "retired": "You retired rule {id}",
     "none": "No rule or proposal yet",
 }
-_VERDICTS: dict[VerdictName, str] = {
-    "helping": "helping",
-    "no_change": "no change",
-    "worse": "worse",
-    "too_early": "too early to tell",
-    "unmeasured": "unmeasured",
-}
+_VERDICTS = {"no_change": "no change", "too_early": "too early to tell"}
 
 
 @dataclass(frozen=True)
@@ -39,19 +34,24 @@ class Cover:
     verdict: VerdictName | None  # of a rule that was in force in the period
     projects: list[str]  # those of the pattern's that this is about
 
-    def sentence(self, *, with_place: bool) -> str:
-        names = scope_name(self.projects[0]) if len(self.projects) == 1 else count(len(self.projects), "project")
-        place = f" in {names}" if with_place else ""
-        verdict = f": {_VERDICTS[self.verdict]}" if self.verdict else ""
+    @property
+    def place(self) -> str:
+        return scope_name(self.projects[0]) if len(self.projects) == 1 else count(len(self.projects), "project")
+
+    def sentence(self, covers: Sequence["Cover"]) -> str:
+        """`covers` are all those of its pattern. Two projects may have one name."""
+        is_namesake = len(self.projects) == 1 and self.place in (each.place for each in covers[: covers.index(self)])
+        place = f" in {'another ' * is_namesake}{self.place}" if len(covers) > 1 else ""
+        verdict = f": {_VERDICTS.get(self.verdict, self.verdict)}" if self.verdict else ""
         return f"{_SENTENCES[self.state].format(id=self.id)}{place}{verdict}."
 
 
 @dataclass(frozen=True)
 class Remedy:
-    """A rule or a proposal."""
+    """A rule, a proposal, or a line of an instruction file, which has no id."""
 
     state: State
-    id: str
+    id: str | None
     pattern: str
     scope: str
     title: str
@@ -61,7 +61,9 @@ class Remedy:
     cited: Sequence[str] = ()  # the ids of signals
 
 
-def remedies_in(rules: Rules, proposals: Sequence[Proposal], verdicts: Mapping[str, RuleVerdict]) -> list[Remedy]:
+def remedies_in(
+    rules: Rules, proposals: Sequence[Proposal], verdicts: Mapping[str, RuleVerdict], projects: Iterable[str]
+) -> list[Remedy]:
     """As they stand today, with rules in force first."""
     found, cited = [], {proposal.id: proposal.meta.signals for proposal in proposals}
     for rule in (*reversed(rules.active), *rules.retired):
@@ -75,7 +77,9 @@ def remedies_in(rules: Rules, proposals: Sequence[Proposal], verdicts: Mapping[s
         if meta.action == "note" or (status != "applied" and meta.action not in CHANGES_A_RULE):
             state = "noted" if status == "applied" else status
             found.append(Remedy(state, proposal.id, meta.pattern, proposal.scope, proposal.title, proposal.rule))
-    found = [replace(remedy, cited=cited.get(remedy.id, ())) for remedy in found]
+    found = [replace(remedy, cited=cited.get(remedy.id or "", ())) for remedy in found]
+    for scope in (USER_SCOPE, *projects):
+        found += [Remedy("noted", None, line.pattern, scope, "", line.text) for line in read_instruction_lines(scope)]
     return sorted(found, key=lambda remedy: get_args(State).index(remedy.state))
 
 

@@ -10,7 +10,7 @@ from moodloop.sense.instructions.catalogue import Catalogue
 from moodloop.sense.instructions.orders import as_rule, order_patterns
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import fill, slots_in
-from moodloop.sense.matches import Matches, subject_of
+from moodloop.sense.matches import Matches, subject_of, trusted_matches
 from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import FORGOTTEN_TEXT
@@ -35,15 +35,11 @@ class Recurring:
     covers: list[Cover]
 
     def cover_lines(self) -> list[tuple[Cover, str]]:
-        return [(cover, cover.sentence(with_place=len(self.covers) > 1)) for cover in self.covers]
+        return [(cover, cover.sentence(self.covers)) for cover in self.covers]
 
     @property
     def times(self) -> int:
         return self.said + self.seen
-
-    @property
-    def is_covered(self) -> bool:
-        return self.covers[0].state != "none"
 
 
 def recurring_patterns(
@@ -59,10 +55,10 @@ def recurring_patterns(
         if evidence and (wording := next(_wordings(pattern, evidence, matches, catalogue, remedies), None)):
             title, rule = wording
             covers = covers_of(pattern, rule, {signal.project for signal in evidence}, remedies, labeller)
-            evidence += [each for cover in covers for each in breaches.get(cover.id or "", ())]
+            evidence += [each for cover in covers for each in breaches.get(cover.id, ())]
             # A title that was cut from a rule with a secret may end in half of it.
             row = _counted(pattern, rule if holds_secret(rule) else title, evidence, covers)
-            if row.is_covered or row.sessions >= _FEWEST_SESSIONS:
+            if any(cover.id for cover in covers) or row.sessions >= _FEWEST_SESSIONS:
                 found.append((row, set(map(subject_of, matched))))
     return _each_idea_once(found, matches, remedies), {subject for _, subjects in found for subject in subjects}
 
@@ -96,9 +92,7 @@ def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Se
         cited = (matches.signals.get(key) for remedy in remedies if remedy.pattern == pattern for key in remedy.cited)
         by_subject = {subject_of(signal): signal for signal in cited if signal}
         return [signal for key, signal in by_subject.items() if not matches.withdrawals.cover(key, pattern)]
-    read = set() if entry and entry.own else matches.messages_read  # a model's word overrules a bundled guess
-    trusted = [m for m in matches.of(pattern) if m.labeller not in ("phrase", "cause") or m.message_id not in read]
-    return matches.evidence(trusted)
+    return matches.evidence(trusted_matches(entry, matches) if entry else matches.of(pattern))
 
 
 def _wordings(

@@ -163,7 +163,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
     so_far = wanted.up_to_its_end(history)
     verdict_of = verdicts(home, so_far, in_force)
     judged = [RuleWithVerdict(rule, verdict_of[rule.id]) for rule in in_force]
-    remedies = remedies_in(rules, proposals.all, verdict_of)
+    remedies = remedies_in(rules, proposals.all, verdict_of, sorted({turn.project for turn in readings}))
     patterns, matched = recurring_patterns(Matches(history), load_catalogue(home), remedies, wanted.passes)
     dated = [turn for turn in readings if turn.timestamp > UNKNOWN_TIME] or readings
     unit, trend = _trend(dated, complained)

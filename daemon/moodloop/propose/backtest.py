@@ -8,9 +8,8 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft
 from moodloop.propose.expectation_text import expectation_backtest
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.sources.catalogue import trusted_matches
 from moodloop.propose.trial import Trials
-from moodloop.sense.matches import pattern_of
+from moodloop.sense.matches import pattern_of, trusted_matches
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE

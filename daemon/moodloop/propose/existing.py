@@ -10,8 +10,8 @@ from pathlib import Path
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.instruction_lines import InstructionLine, written_at
 from moodloop.propose.proposal_text import trigger_text
+from moodloop.sense.instruction_lines import InstructionLine, written_at
 from moodloop.sense.matches import Matches, pattern_of, subject_of
 from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name

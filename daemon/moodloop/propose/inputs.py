@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from moodloop.propose.drafted import DraftedExpectations
-from moodloop.propose.instruction_lines import read_instruction_lines
 from moodloop.propose.trial import Trials
+from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.matches import Matches, subject_of
 from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from moodloop.sense.instructions.catalogue import CatalogueEntry
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Match, Pattern, Reading, Signal
 from moodloop.store.records import subject_of as subject_of
@@ -12,6 +13,7 @@ from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.project import USER_SCOPE
 
 _CLEAREST_FIRST = ("model", "order", "phrase", "reaction", "cause", "finding")
+_GUESSES = ("phrase", "cause")
 
 
 class Matches:
@@ -70,3 +72,9 @@ def pattern_of(rule: Rule, rules: Rules) -> str:
     while earlier := others.pop(rule.meta.replaces or PatternKind.IGNORED.name_in(rule.meta.pattern), None):
         rule = earlier
     return rule.meta.pattern or PatternKind.OWN.pattern(rule.id)
+
+
+def trusted_matches(entry: CatalogueEntry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
+    """The entry's matches, without the bundled guesses about messages that a model has read."""
+    read = set() if entry.own else matches.messages_read
+    return [m for m in matches.of(entry.pattern, scope) if m.labeller not in _GUESSES or m.message_id not in read]

@@ -1,5 +1,7 @@
 """One HTML file that needs nothing else: no script, no font and no request."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from markupsafe import Markup
 
 from moodloop.measure.edit_scores import check_label
 from moodloop.measure.report import charts
-from moodloop.measure.stats import EVERYTHING, StatsFilter, gather_stats
+from moodloop.measure.stats import EVERYTHING, StatsFilter, Totals, gather_stats
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, per_hundred, scope_name, visible
@@ -26,7 +28,7 @@ def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
         finalize=_with_nothing_hidden,
     )
     pages.filters.update(check=check_label, day=_day, place=scope_name, redact=redact, title_of=_title)
-    pages.filters.update(counted=count, describe=describe, per_hundred=per_hundred, zip=zip)
+    pages.filters.update(counted=count, describe=describe, numbered=_numbered, per_hundred=per_hundred, zip=zip)
     return pages.get_template("report.html").render(stats=gather_stats(home, wanted), charts=charts)
 
 
@@ -37,6 +39,14 @@ def _with_nothing_hidden(value: object) -> object:
 def _title(title: str, rule: str) -> str:
     """The title, redacted. One that was cut from a rule with a secret may end in half of it, so it is cut anew."""
     return redacted_excerpt(rule, 72) if holds_secret(rule) else redact(title)
+
+
+def _numbered(projects: Sequence[Totals]) -> Iterator[tuple[str, Totals]]:
+    """Each with its name. Namesakes get a number, since only their paths tell them apart."""
+    seen = Counter[str]()
+    for project in projects:
+        seen[name := scope_name(project.name)] += 1
+        yield name if seen[name] == 1 else f"{name} (folder {seen[name]})", project
 
 
 def _day(day: date) -> str:

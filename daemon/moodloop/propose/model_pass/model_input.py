@@ -10,10 +10,10 @@ from moodloop.backends.contract import Request
 from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.drafts import overlapping
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.instruction_lines import InstructionLine
 from moodloop.propose.model_pass.answer import ModelAnswer, ReviewingAnswer
 from moodloop.propose.model_pass.conversation import ShownEntry
 from moodloop.propose.model_pass.review import DoubtfulTurn, ShownDoubt, fitting, review_material
+from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Thresholds
 from moodloop.store.patterns import PatternKind

@@ -7,7 +7,7 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.catalogue import CatalogueEntry
 from moodloop.sense.instructions.sentences import split_sentences
 from moodloop.sense.instructions.slots import fill, slots_in, values_from
-from moodloop.sense.matches import Matches
+from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.store.config import Thresholds
 from moodloop.store.records import Instruction, Match, Rating, Reading
 from moodloop_hook.project import USER_SCOPE
@@ -15,7 +15,6 @@ from moodloop_hook.project import USER_SCOPE
 _BOTH_SIDES_BONUS = 0.2
 _HINT_WEIGHT = 2 / 3
 _PROJECT_SLOTS = {"command", "file"}
-_GUESSES = ("phrase", "cause")
 
 
 def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
@@ -39,12 +38,6 @@ def _drafts_of(entry: CatalogueEntry, matches: Matches, thresholds: Thresholds) 
     for group in [{project} for project in sorted(sharing)] if share_a_name(sharing) else [sharing]:
         if draft := _draft(entry, [match for match in found if match.project in group], matches, thresholds):
             yield draft
-
-
-def trusted_matches(entry: CatalogueEntry, matches: Matches, scope: str = USER_SCOPE) -> list[Match]:
-    """The entry's matches, without the bundled guesses about messages that a model has read."""
-    read = set() if entry.own else matches.messages_read
-    return [m for m in matches.of(entry.pattern, scope) if m.labeller not in _GUESSES or m.message_id not in read]
 
 
 def _draft(entry: CatalogueEntry, found: list[Match], matches: Matches, thresholds: Thresholds) -> Draft | None:

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.propose.instruction_files import instruction_files
 from moodloop.read.git import GitError, git
+from moodloop.sense.instruction_files import instruction_files
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.files import modified
