@@ -72,6 +72,9 @@ def test_a_command_that_must_be_run_is_missed_only_after_an_edit_that_calls_for_
     "rule",
     [
         "Never run `git push` on main.",
+        "Never run git push --force on main.",
+        "Stop using sed -i on my files.",
+        "Never run rm -rf /data.",
         "Never run `git push`, except for tags.",
         "Never run `git push` (on main).",
         "Never run `git push` without asking.",

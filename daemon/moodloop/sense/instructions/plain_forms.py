@@ -76,7 +76,8 @@ _UNASKED = (
 _TAIL = rf"(?:,? (?:{_EVERYWHERE[4:-2]}|{_UNASKED}|ever|again|at all|anywhere|please|directly|by hand|manually))*\)?"
 # What follows must stand by itself: a reason, or what to do instead.
 _REST = (
-    r"(?:[.!]*|(?:[.!;:]+| [-–—]+|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)) ?(?P<rest>.+))"
+    r"(?:[.!]*|(?:[.!;:]+| -+ | [–—]+"  # a hyphen with no space after it begins a flag
+    r"|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)) ?(?P<rest>.+))"
 )
 _FORMS = [
     re.compile(rf"{_LEAD}{form}{_TAIL}{_REST}", re.I)
