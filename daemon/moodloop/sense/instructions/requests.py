@@ -39,7 +39,7 @@ def requests_of(turn: Turn, earlier: Sequence[Turn], project: str, *, keep_words
     for index, (its_turn, message) in enumerate(said):
         if its_turn is not turn or (sentences := requested_in(message.text)) is None:
             continue
-        if not sentences and index and (sentences := correction_in(said[index - 1][1].text)):
+        if not sentences and index and _is_bare(message.text) and (sentences := correction_in(said[index - 1][1].text)):
             its_turn, message = said[index - 1]  # the words stay with their own message, to be forgotten with it
         found += request_signals(its_turn, message, project, sentences if keep_words else [])
     return found
@@ -88,7 +88,8 @@ def requested_in(text: str) -> list[str] | None:
             alike = (Sentence(each.text, request.language) for each in sentences)
             read = [other if _is_ruling(other) else each for each, other in zip(sentences, alike, strict=True)]
             return _referred_to(request, read[:index], read[index + 1 :], text)
-    return _fitting([order for sentence in sentences[:own] if (order := _lasting_order(sentence))], text) or None
+    orders = [order for sentence in sentences[:own] if (order := _lasting_order(sentence))]
+    return _fitting(list(filter(_is_usable, orders)), text) if orders else None
 
 
 def correction_in(text: str) -> list[str]:
@@ -101,6 +102,16 @@ def correction_in(text: str) -> list[str]:
     if not chosen and judge(text, "Done.").kind in ("frustrated", "correction"):
         chosen = [each for each in usable if point_of(each).has("directions") or each.has("contrasts")]
     return _fitting(chosen, text)
+
+
+def _is_bare(text: str) -> bool:
+    """Whether a message says no more than "yes, make that a rule", and so must be about the one before it."""
+    for sentence in _sentences(text)[0]:
+        request = _request_in(sentence)
+        rest = Sentence(request.before + (request.after or "")) if request else sentence
+        if len(terms_of(point_of(rest))) > 1 or _is_ruling(rest):
+            return False
+    return True
 
 
 def _asking_in(folded: str) -> list[Language]:
@@ -176,8 +187,12 @@ def _referred_to(request: _Request, before: list[Sentence], after: list[Sentence
         is_meant = request.is_for_a_rule or request.points or any(map(_is_ruling, introduced))
         rest = filter(_is_ruling, after) if request.after else ()
         return _fitting(list(filter(_is_usable, [*introduced, *rest])), text) if is_meant else []
-    usable = list(filter(_is_usable, [*before, Sentence(request.before)]))
-    rulings = list(filter(_is_ruling, usable)) or [each for each in after[:1] if _is_usable(each) and _is_ruling(each)]
+    beside = Sentence(request.before)
+    usable = [beside] if _is_usable(beside) and _is_ruling(beside) else list(filter(_is_usable, [*before, beside]))
+    rulings = list(filter(_is_ruling, usable))
+    # Further back, "the page should be blue" is a task.
+    rulings = [each for each in rulings if each is rulings[-1] or is_order(each) or point_of(each).has("rulings")]
+    rulings = rulings or [each for each in after[:1] if _is_usable(each) and _is_ruling(each)]
     return _fitting(rulings or (list(filter(_is_statement, usable[-1:])) if request.is_for_a_rule else []), text)
 
 
@@ -200,15 +215,21 @@ def _lasting_order(sentence: Sentence) -> Sentence | None:
         ):
             continue
         head, tail = each.text[: found.start()], each.text[found.end() :]
-        begins_a_clause = each.opening >= found.start() or head.rstrip().endswith((",", ";", "，", "-", "—"))
+        if each.has("polite", "afterthoughts"):  # "can you … from now on?" is no question
+            tail = tail.rstrip("?")
+        lead_in = rf"(?:[,;，—-]|{each.language.pattern('joints', 'buts').pattern})\s*$"
+        begins_a_clause = each.opening >= found.start() or re.search(lead_in, each.folded[: found.start()])
         rest = tail.lstrip(" ,:，、") if begins_a_clause and tail.strip(_MARKS) else head.rstrip(" ,") + tail
         order = Sentence(rest, each.language)
-        starts = list(order.clause_starts())
         is_conditional = order.language.pattern("conditions").match(order.folded, order.opening)
-        clauses = [Sentence(rest[start:], each.language) for start in starts[: 2 if is_conditional else 1]]
-        if _is_usable(order) and any(clause.has("rulings", "directions") for clause in clauses):
+        clauses = [Sentence(rest[start:], each.language) for start in order.clause_starts()]
+        if not rest.endswith(("?", "？")) and any(map(_directs, clauses[: 2 if is_conditional else 1])):
             return order
     return None
+
+
+def _directs(clause: Sentence) -> bool:
+    return clause.has("rulings", "directions", "habits") and not clause.has("forecasts", "idioms")
 
 
 def _is_usable(sentence: Sentence) -> bool:
@@ -216,7 +237,7 @@ def _is_usable(sentence: Sentence) -> bool:
     point = point_of(sentence)
     tells = point.has("reproaches", "omissions") or point.language.pattern("blame").match(point.folded)
     is_order_too = point.has("rulings")
-    has_words = len(set(terms_of(point)) - {NOT}) > (not point.has("rulings", "directions"))
+    has_words = len(set(terms_of(point)) - {NOT}) > (not point.has("rulings", "directions", "habits"))
     return has_words and stands_alone(sentence) and not point.has("idioms") and (is_order_too or not tells)
 
 
