@@ -15,6 +15,7 @@ from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.service.nudges import refresh_session
 from moodloop.store.config import load_config
+from moodloop.store.documents import section
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store
@@ -28,6 +29,7 @@ from support.transcripts import exchange, shell, write_transcript
 CORRECTION = "NEVER run git push --force again!!"
 REQUEST = f"{CORRECTION} Make that a rule."
 RULE = "Never run `git push --force`."
+HOW_TO = "To make that a rule, type {mood} rule and the rule's words."
 
 
 @pytest.fixture
@@ -76,10 +78,24 @@ def test_a_request_is_a_proposal_with_a_notice_and_no_analysis_changes_that(box,
     assert (proposal.rule, proposal.scope) == (RULE, str(box.project))
     assert "git push" in proposal.meta.expect.never.command
     assert notices(box, "one") == [f"{{mood}} approve {proposal.id} adds: {RULE}"]
+    assert "It came up in" in section(proposal.body, "Backtest")
     analyse(home, load_config(home))
     (later,) = pending(home)
     assert (later.id, later.rule, later.meta.expect) == (proposal.id, RULE, proposal.meta.expect)
-    assert "It came up in" in later.body
+    assert "broken" in section(later.body, "Backtest")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "You force-pushed my branch. Make that a rule.",
+        "Never do that again, make it a rule.",
+        "From now on, don't do that.",
+    ],
+)
+def test_a_request_about_something_else_does_not_take_the_message_before_it(box, home, live, message):
+    live("one", "Add a login page. Don't use Tailwind.", message)
+    assert (pending(home), notices(box, "one")) == ([], [HOW_TO])
 
 
 def test_the_hook_alone_brings_it_about(box, home, written):
@@ -94,7 +110,7 @@ def test_saying_it_again_or_elsewhere_neither_doubles_nor_replaces_it(box, home,
     live("three", "Use tabs, not spaces.", cwd=box.root / "other")
     analyse(home, load_config(home))
     assert [proposal.id for proposal in pending(home)] == [first.id]
-    assert notices(box, "two") == []
+    assert notices(box, "two") == [f"{{mood}} approve {first.id} adds: Use tabs, not spaces."]
 
 
 def test_a_line_that_the_agent_wrote_for_it_does_not_withdraw_it(box, home, live):
@@ -112,20 +128,29 @@ def test_the_limit_of_the_queue_does_not_hold_it_back(box, home, live):
 
 
 @pytest.mark.parametrize("text", [RULE, "Don't use `git push --force`."])
-def test_a_rule_in_force_is_not_proposed(box, home, live, text):
-    add_rule(home, text, str(box.project))
+def test_a_rule_in_force_is_named_and_not_proposed(box, home, live, text):
+    rule = add_rule(home, text, str(box.project))
     live("one", REQUEST)
-    assert pending(home) == notices(box, "one") == []
+    assert (pending(home), notices(box, "one")) == ([], [f"Rule {rule.id} says so already: {text}"])
     analyse(home, load_config(home))
     assert [proposal for proposal in pending(home) if proposal.meta.action == "add"] == []
 
 
-def test_a_rejection_holds(box, home, live):
+def test_a_rejection_holds_until_the_notice_is_followed(box, home, live):
     live("one", REQUEST)
-    reject(home, *pending(home))
+    rejected = reject(home, *pending(home))
     live("two", "From now on, don't run git push --force.")
     analyse(home, load_config(home))
-    assert pending(home) == notices(box, "two") == []
+    assert pending(home) == []
+    assert notices(box, "two") == [f"You rejected that before. {{mood}} approve {rejected.id} adds it."]
+    box.run("mood", "approve", rejected.id, "--yes")
+    assert [rule["rule"] for rule in box.json("rules")] == [RULE]
+
+
+def test_a_typed_rule_leaves_a_request_that_asks_for_more(box, home, live):
+    live("one", f"{RULE} Always sign commits. Make that a rule.")
+    box.run("mood", "rule", RULE)
+    assert rules(home) == [f"{RULE} Always sign commits."]
 
 
 def test_a_rule_that_was_retired_is_offered_again(box, home, live):
@@ -150,7 +175,7 @@ def test_a_script_asks_for_nothing(box, home, live):
 def test_without_words_the_notice_says_how_to_give_them(box, home, live, setting, message):
     box.configure(setting)
     live("one", message)
-    assert notices(box, "one") == ["To make that a rule, type {mood} rule and the rule's words."]
+    assert notices(box, "one") == [HOW_TO]
     assert pending(home) == [] and b"--force" not in box.stored_bytes()
 
 
@@ -195,6 +220,7 @@ def test_deleting_removes_it(box, home, store, live, command, is_typed_out):
 def test_a_text_is_filed_once_as_it_is(box, home, store):
     config, text = load_config(home), "keep it SHORT, again"
     first = propose_rule(store, config, text, str(box.project), "one")
+    assert section(first.body, "Backtest").startswith("- It costs about")
     analyse(home, config)
     assert propose_rule(store, config, text, str(box.project), "two").id == first.id
     assert rules(home) == [text]

@@ -11,6 +11,7 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.trial import Trials
 from moodloop.sense.matches import pattern_of, trusted_matches
 from moodloop.sense.pattern_checks import check_trigger
+from moodloop.sense.rule_labels import is_requested
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE
 from moodloop.store.records import Reading, message_of
@@ -23,8 +24,7 @@ _COOL_DOWN = timedelta(seconds=COOL_DOWN_SECONDS)
 
 
 def backtest_of(inputs: AnalysisInputs, draft: Draft) -> str:
-    """The draft's backtest, as Markdown."""
-    assert inputs.trials
+    """The draft's backtest, as Markdown. Without trials it has only what takes no transcript to tell."""
     rules, changes_a_rule = inputs.rules, draft.action in CHANGES_A_RULE
     target = rules.in_force(draft.target)
     about_a_rule = changes_a_rule or PatternKind.of(draft.pattern) == PatternKind.IGNORED
@@ -32,12 +32,14 @@ def backtest_of(inputs: AnalysisInputs, draft: Draft) -> str:
     lines = []
     if draft.action != "amend":
         lines += [*_frequency(draft, pattern, inputs), _cost(draft, target if changes_a_rule else None)]
-    if draft.trigger and draft.action != "retire":
+    if inputs.trials and draft.trigger and draft.action != "retire":
         try:
             lines.append(_reminder(draft, draft.trigger, inputs, inputs.trials))
         except MoodloopError as error:
             lines.append(f"The reminder could not be replayed: {markdown_text(str(error))}.")
-    expectation = expectation_backtest(inputs.trials, draft.expect, draft.scope) if draft.expect else ""
+    expectation = (
+        expectation_backtest(inputs.trials, draft.expect, draft.scope) if inputs.trials and draft.expect else ""
+    )
     return "\n\n".join(filter(None, ["\n".join(f"- {line}" for line in lines), expectation]))
 
 
@@ -88,8 +90,8 @@ def _frequency(draft: Draft, pattern: str, inputs: AnalysisInputs) -> list[str]:
     readings = matches.turns_looked_at(pattern, draft.scope)
     on_record = {reading.session_id for reading in readings}
     turns = {(signal.session_id, signal.turn_id) for signal in signals}
-    if not turns:
-        return [f"It was not seen in the {count(len(readings), 'turn')} on record."]
+    if not turns:  # nothing has looked for a rule that was typed out
+        return [] if is_requested(pattern) else [f"It was not seen in the {count(len(readings), 'turn')} on record."]
     sessions = {session for session, _ in turns}
     # Imported ratings come without readings.
     all_turns = len(readings) + sum(session not in on_record for session, _ in turns)

@@ -50,10 +50,10 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     return file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
 
 
-def file_requests(queue: ProposalQueue, inputs: AnalysisInputs, drafts: Sequence[Draft], now: datetime) -> FilingResult:
-    """Files what was asked for just now, unless something says it already. The next analysis adds the backtests."""
-    existing, result = ExistingRules(inputs, queue.broken), FilingResult()
-    filing = _Filing(queue, existing, lambda draft: "", now, now, {}, result, room=sys.maxsize)
+def file_requests(queue: ProposalQueue, existing: ExistingRules, drafts: list[Draft], now: datetime) -> FilingResult:
+    """Files what was asked for just now, unless something says it already."""
+    result = FilingResult()
+    filing = _Filing(queue, existing, partial(backtest_of, existing.inputs), now, now, {}, result, room=sys.maxsize)
     for draft in _without_forgotten_rejections(drafts, queue):
         if not (existing.rules_like(draft) or holds_secret(draft.rule)):
             filing.admit(draft)

@@ -11,8 +11,10 @@ from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.capture.replay import is_hidden
 from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import read_turns, transcripts_in
+from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft
 from moodloop.propose.expecting import expectation_as_asked
+from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.propose.sources.requests import requested_draft
 from moodloop.read.turns import Turn
@@ -40,7 +42,7 @@ def propose_rule(store: Store, config: Config, text: str, scope: str, session_id
     Raises MoodloopError if the text cannot be a rule, is one already, or has been rejected.
     """
     with state_lock(store.home):
-        return _file(store, requested_draft(tidy(text).strip(), scope, []), session_id)
+        return _file(store, config, requested_draft(tidy(text).strip(), scope, []), session_id)
 
 
 def propose_last_correction(store: Store, config: Config, session_id: str) -> Proposal:
@@ -55,8 +57,9 @@ def propose_last_correction(store: Store, config: Config, session_id: str) -> Pr
             sentences = requested_in(message.text) or correction_in(message.text)
             if sentences and not store.withdrawals().cover(message.id):
                 signals = request_signals(turn, message, project, sentences) if config.keep_excerpts else []
+                draft = requested_draft(worded(sentences), project, signals[:1])
                 with state_lock(store.home):
-                    proposal = _file(store, requested_draft(worded(sentences), project, signals[:1]), session_id)
+                    proposal = _file(store, config, draft, session_id)
                     store.add(signals)
                 return proposal
     raise MoodloopError("no correction in this session can be worded as a rule. Type `moodloop mood rule TEXT`.")
@@ -72,7 +75,7 @@ def _latest_turns(store: Store, config: Config, session_id: str) -> Iterator[tup
                 yield from ((turn, cursor.project) for turn in reversed(turns) if not is_hidden(turn, tombstones))
 
 
-def _file(store: Store, draft: Draft, session_id: str) -> Proposal:
+def _file(store: Store, config: Config, draft: Draft, session_id: str) -> Proposal:
     if not draft.rule:
         raise MoodloopError("the rule is empty")
     if holds_secret(draft.rule):
@@ -80,7 +83,7 @@ def _file(store: Store, draft: Draft, session_id: str) -> Proposal:
     scopes = (draft.scope, USER_SCOPE)
     for rule in load_rules(store.home, store.projects).active:
         if rule.rule == draft.rule and rule.scope in scopes:
-            raise MoodloopError(f"rule {rule.id} says exactly this already")
+            raise MoodloopError(f"nothing was added, since rule {rule.id} says this already: {rule.rule}")
     queue = load_proposals(store.home, projects=store.projects)
     same = [p for p in queue.all if (p.rule, p.meta.action) == (draft.rule, "add") and p.scope in scopes]
     for proposal in sorted(same, key=lambda proposal: proposal.status != "pending"):
@@ -94,7 +97,8 @@ def _file(store: Store, draft: Draft, session_id: str) -> Proposal:
     while identifier in queue.by_id or any(path.name.startswith(identifier) for path in queue.broken):
         identifier = signal_id(identifier)[:8]  # its words have been edited since, or its rule was retired
     draft = replace(draft, expect=expectation_as_asked(draft.rule))
-    proposal = add_proposal(queue, identifier, draft, _SCORE, "", datetime.now(UTC))
+    backtest = backtest_of(AnalysisInputs(config, store.history(), queue), draft)
+    proposal = add_proposal(queue, identifier, draft, _SCORE, backtest, datetime.now(UTC))
     if not session_id:
         return proposal
     return queue.save(proposal, with_fields(proposal.text, {"sessions": [session_id]}), ())  # `forget` goes by this

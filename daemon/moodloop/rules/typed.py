@@ -7,7 +7,8 @@ from moodloop.errors import MoodloopError
 from moodloop.rules.budget import check_size
 from moodloop.rules.rulebook import refuse_hidden
 from moodloop.sense.instructions.orders import order_patterns
-from moodloop.sense.instructions.sentences import Sentence
+from moodloop.sense.instructions.sentences import Sentence, split_sentences
+from moodloop.sense.rule_labels import is_requested
 from moodloop.store.documents import tidy
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
@@ -60,6 +61,8 @@ def _asks_for(proposal: Proposal, rule: Rule) -> bool:
     if _bare(proposal.rule) == _bare(rule.rule):
         return True
     if "rule" in proposal.edited_parts:  # the person may have made it say more
+        return False
+    if is_requested(proposal.meta.pattern) and len(split_sentences(proposal.rule)) > 1:  # it may hold a second wish
         return False
     has_same_test = rule.meta.expect is not None and rule.meta.expect == proposal.meta.expect
     return has_same_test or proposal.meta.pattern == order_patterns(Sentence(rule.rule)).pattern
