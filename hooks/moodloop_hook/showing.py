@@ -10,7 +10,19 @@ from moodloop_hook.sessions import footer_file, notices_file
 # A request that has none of these loses nothing, but its notice may come only with the next prompt.
 _WORDS = (
     *("rule", "remember", "memori", "from now", "from here", "from this point", "henceforth", "going forward"),
-    *("moving forward", "in future", "in the future", "future sessions", "regel", "merk", "ab jetzt", "ab sofort"),
+    *(
+        "moving forward",
+        "standing",
+        "future",
+        "from today",
+        "starting now",
+        "hereafter",
+        "permanent",
+        "forever",
+        "for good",
+    ),
+    *("convention", "policy", "guideline", "habit", "preference", "instruc", "memory", "next time", "cursorrules"),
+    *("recu", "lembr", "retiens", "consignes", "запомни", "regel", "merk", "ab jetzt", "ab sofort"),
     *("von nun an", "von jetzt", "künftig", "zukunft", "regla", "norma ", "a partir de", "en adelante", "desde ahora"),
     *("règle", "désormais", "dorénavant", "à partir de", "avenir", "regra", "em diante", "daqui", "правил", "впредь"),
     *("отныне", "с этого момента", "с этих пор", "на будущее"),
@@ -18,7 +30,7 @@ _WORDS = (
 _PARTS = (
     *map(str.lower, Adapter.EXPORT_FILES),
     *("ルール", "今後", "これからは", "今度から", "次回から", "규칙", "앞으로", "이제부터", "지금부터"),
-    *("规则", "规矩", "从现在", "從現在", "今后", "以后", "以後"),
+    *("规则", "规矩", "记住", "从现在", "從現在", "今后", "以后", "以後"),
 )
 _SIGNS = dict.fromkeys(map(ord, "\n\t.,:;!?'’\"*(-"), " ")
 _EACH_END = 2000  # characters, of a long prompt
