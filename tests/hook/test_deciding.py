@@ -34,11 +34,11 @@ class Typing(Hooked):
 
     def command(self, text, mode="tui"):
         if self.host == "pi":
-            return self.send("command", prompt=text, mode=mode)["reply"]
+            return self.send("command", prompt=text, mode=mode, typed=True)["reply"]
         return (self.send("prompt", prompt=text) or self.send("UserPromptExpansion", prompt=text))["reason"]
 
     def dialog(self, text, mode="tui"):
-        return self.send("command", prompt=text, mode=mode, has_dialog=True)
+        return self.send("command", prompt=text, mode=mode, typed=True, has_dialog=True)
 
 
 def rules(box):
@@ -162,6 +162,10 @@ def test_a_command_that_another_extension_sends_to_pi_decides_nothing(box):
     for words in (f"approve {proposal_id}", "rule Always write the tests first."):
         assert "only a person" in session.send("command", prompt=f"/mood {words}", mode="tui", typed=False)["reply"]
     assert (rules(box), len(waiting(box))) == ([], 2)
+
+
+def test_an_extension_that_does_not_tell_who_sent_a_command_decides_nothing(box):
+    assert "No rule was made" in Typing(box, "pi").send("command", prompt=f"/mood rule {RULE}", mode="tui")["reply"]
 
 
 def test_pis_dialog_is_given_the_exact_text_or_else_a_reply_that_says_why_not(box):

@@ -37,7 +37,9 @@ class PiAdapter(Adapter):
         return PROGRAM if mode == "rpc" else SCRIPT
 
     def shows_typing(self, event: HookEvent) -> bool:
-        return event.field("mode") == "tui"
+        # A Pi that has run since before an upgrade keeps an extension which does not tell, even after /reload.
+        is_told = event.name != self.TYPED_EVENT or "typed" in event.payload
+        return is_told and event.field("mode") == "tui"
 
     def reading_wait(self, event: HookEvent) -> float | None:
         return None if event.name == "before_end" else self.READING_WAIT_SECONDS  # Pi does wait for that one
