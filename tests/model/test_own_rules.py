@@ -48,7 +48,7 @@ def test_a_conflict_is_proposed_and_paid_for_once(box, home, run):
     assert run() == ""
     (proposal,) = pending(home)
     assert (proposal.meta.action, proposal.meta.target) == ("retire", old.id)
-    assert new.id in proposal.body and NEW in proposal.body
+    assert new.id in proposal.body and NEW in proposal.body and "0 turns" not in proposal.body
     assert len(model.calls()) == 1 and files(home) == before
     approve(home, proposal)
     assert sorted(rule.rule for rule in load_rules(home).active) == ["Be brief.", NEW]

@@ -147,6 +147,13 @@ def test_a_rejection_holds_until_the_notice_is_followed(box, home, live):
     assert [rule["rule"] for rule in box.json("rules")] == [RULE]
 
 
+def test_a_last_correction_that_a_rule_says_is_answered_with_that_rule(box, home, store, live):
+    rule = add_rule(home, "never run git push --force", str(box.project))
+    live("one", CORRECTION)
+    with pytest.raises(MoodloopError, match=f"rule {rule.id} says this already: {rule.rule}"):
+        propose_last_correction(store, load_config(home), "one")
+
+
 def test_a_typed_rule_leaves_a_request_that_asks_for_more(box, home, live):
     live("one", f"{RULE} Always sign commits. Make that a rule.")
     box.run("mood", "rule", RULE)
@@ -221,11 +228,12 @@ def test_a_text_is_filed_once_as_it_is(box, home, store):
     config, text = load_config(home), "keep it SHORT, again"
     first = propose_rule(store, config, text, str(box.project), "one")
     assert section(first.body, "Backtest").startswith("- It costs about")
+    assert "may have come from an agent" in first.body
     analyse(home, config)
     assert propose_rule(store, config, text, str(box.project), "two").id == first.id
     assert rules(home) == [text]
     reject(home, first)
-    with pytest.raises(MoodloopError, match=f"rejected as proposal {first.id}"):
+    with pytest.raises(MoodloopError, match=f"rejected before. `moodloop approve {first.id}`"):
         propose_rule(store, config, text, str(box.project), "two")
 
 

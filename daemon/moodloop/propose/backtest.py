@@ -90,8 +90,9 @@ def _frequency(draft: Draft, pattern: str, inputs: AnalysisInputs) -> list[str]:
     readings = matches.turns_looked_at(pattern, draft.scope)
     on_record = {reading.session_id for reading in readings}
     turns = {(signal.session_id, signal.turn_id) for signal in signals}
-    if not turns:  # nothing has looked for a rule that was typed out
-        return [] if is_requested(pattern) else [f"It was not seen in the {count(len(readings), 'turn')} on record."]
+    if not turns:
+        was_sought = readings and not is_requested(pattern)
+        return [f"It was not seen in the {count(len(readings), 'turn')} on record."] if was_sought else []
     sessions = {session for session, _ in turns}
     # Imported ratings come without readings.
     all_turns = len(readings) + sum(session not in on_record for session, _ in turns)

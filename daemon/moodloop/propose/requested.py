@@ -18,15 +18,15 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.propose.sources.requests import requested_draft
 from moodloop.read.turns import Turn
+from moodloop.rules.typed import rule_like
 from moodloop.sense.instructions.requests import correction_in, request_signals, requested_in, worded
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
-from moodloop.store.documents import tidy, with_fields
+from moodloop.store.documents import with_fields
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import signal_id
-from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.redact import holds_secret
@@ -34,15 +34,16 @@ from moodloop_hook.commands import TRANSCRIPT_VARIABLE
 from moodloop_hook.project import USER_SCOPE
 
 _SCORE = 2.0  # about that of a request which an analysis has ranked
+_UNPROVEN = "A `mood rule` command asked for this. It may have come from an agent or a script, and not from you."
 
 
 def propose_rule(store: Store, config: Config, text: str, scope: str, session_id: str) -> Proposal:
-    """The pending proposal with exactly this text, filed now unless it is there. Do not hold the state lock.
+    """The pending proposal with exactly this `rule_text`, filed now unless it is there. Do not hold the state lock.
 
-    Raises MoodloopError if the text cannot be a rule, is one already, or has been rejected.
+    Raises MoodloopError if it is a rule already, or has been rejected.
     """
     with state_lock(store.home):
-        return _file(store, config, requested_draft(tidy(text).strip(), scope, []), session_id)
+        return _file(store, config, replace(requested_draft(text, scope, []), what=_UNPROVEN), session_id)
 
 
 def propose_last_correction(store: Store, config: Config, session_id: str) -> Proposal:
@@ -76,19 +77,15 @@ def _latest_turns(store: Store, config: Config, session_id: str) -> Iterator[tup
 
 
 def _file(store: Store, config: Config, draft: Draft, session_id: str) -> Proposal:
-    if not draft.rule:
-        raise MoodloopError("the rule is empty")
     if holds_secret(draft.rule):
         raise MoodloopError("this seems to hold a secret, so it was not filed. Word the rule without it.")
-    scopes = (draft.scope, USER_SCOPE)
-    for rule in load_rules(store.home, store.projects).active:
-        if rule.rule == draft.rule and rule.scope in scopes:
-            raise MoodloopError(f"nothing was added, since rule {rule.id} says this already: {rule.rule}")
-    queue = load_proposals(store.home, projects=store.projects)
+    if rule := rule_like(store.home, draft.rule, draft.scope):
+        raise MoodloopError(f"nothing was added, since rule {rule.id} says this already: {rule.rule}")
+    queue, scopes = load_proposals(store.home, projects=store.projects), (draft.scope, USER_SCOPE)
     same = [p for p in queue.all if (p.rule, p.meta.action) == (draft.rule, "add") and p.scope in scopes]
     for proposal in sorted(same, key=lambda proposal: proposal.status != "pending"):
         if proposal.status == "rejected":
-            raise MoodloopError(f"this was rejected as proposal {proposal.id}. Approve that if you want it after all.")
+            raise MoodloopError(f"this was rejected before. `moodloop approve {proposal.id}` adds it all the same.")
         if proposal.status == "deferred":
             return queue.move(proposal, "pending", until=None, decided=None)
         if proposal.status == "pending":

@@ -30,5 +30,5 @@ def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
 
 def requested_draft(rule: str, scope: str, evidence: list[Signal]) -> Draft:
     title = one_line(rule.rstrip(".。"), _TITLE_LIMIT)
-    what = "You asked for this to be a rule." if evidence else "This was asked for as a rule."
+    what = "You asked for this to be a rule."
     return Draft(requested_pattern(rule), scope, title, rule, what, _WHY, "house rule", "said", evidence, severity=0.45)

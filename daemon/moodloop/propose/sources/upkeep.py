@@ -85,7 +85,7 @@ def _binding(
         what += f" It was not delivered in {count(missed, 'session')}; `moodloop doctor` checks the connection."
     why = (
         "A binding rule stops the agent and tells it why. What you ask for in a turn still goes through, and "
-        "`/mood allow` lifts it for a session."
+        "`moodloop mood allow` lifts it for a session."
     )
     draft = _draft(rule, "bind", f"Make it binding: {_name(rule)}", what, why)
     yield replace(draft, action="amend", expect=expect, on_breach="block", evidence=list(breaches))
