@@ -21,7 +21,7 @@ def mood(box, *words, env=TYPED, **options):
 
 
 def typed_into(agent, text):
-    return " ".join(agent.send("command", prompt=text, mode="tui")["reply"].split())
+    return " ".join(agent.send("command", prompt=text, mode="tui", typed=True)["reply"].split())
 
 
 def rules(box):
@@ -242,3 +242,19 @@ def test_show_and_why_take_any_id(box):
         assert mood(box, command, third["turn_id"]) == mood(box, command, third["id"][:10]) == expected
     mood(box, "approve", proposal["id"])
     assert proposal["rule"] in mood(box, "why", proposal["id"])
+
+
+def test_a_text_that_would_scroll_away_is_shown_whole_before_it_is_approved(box):
+    text = " ".join(f"Check **part** <{number}> of the release first." for number in range(60))
+    proposal_id = proposed(box, text)["id"]
+    for in_force in ([], [text]):
+        assert text in mood(box, "approve", proposal_id)
+        assert rules(box) == in_force
+
+
+@pytest.mark.parametrize(("host", "allow"), [("claude-code", "`/mood allow`"), ("codex", "`$mood allow`")])
+def test_a_block_says_how_it_is_lifted_in_that_host(box, host, allow):
+    env = TYPED | {"MOODLOOP_HOST": host}
+    said = box.run("mood", "approve", proposed(box)["id"], "--on-breach", "block", env=env).stdout
+    assert "On breach  block: " in said
+    assert f"goes through, and {allow} lifts it" in " ".join(said.split())

@@ -20,7 +20,7 @@ def test_one_key_approves_undoes_edits_and_rejects(box):
     editor.chmod(0o700)
     with Terminal(["moodloop", "review"], box.env | {"EDITOR": editor}, box.project, rows=24) as terminal:
         card = terminal.wait_for("[a]pprove")
-        assert all(part in card for part in ("1 of 2", first["title"], "Scope     ~/shop", "tokens"))
+        assert all(part in card for part in ("1 of 2", first["title"], "Scope      ~/shop", "tokens"))
         terminal.press("a")
         terminal.wait_for("2 of 2")
         assert len(box.json("rules")) == 1
@@ -32,7 +32,7 @@ def test_one_key_approves_undoes_edits_and_rejects(box):
         terminal.press("e")
         terminal.wait_for("Say so.")
         terminal.press("w")
-        terminal.wait_for("Scope     every project")
+        terminal.wait_for("Scope      every project")
         terminal.press("a")
         terminal.wait_for("as a rule for every project")
         terminal.press("r")

@@ -129,10 +129,9 @@ def say_if_binding(home: Home, proposal: "Proposal", **style: Any) -> None:
 
     rule = load_rules(home).in_force(proposal.rule_id) if proposal.status == "applied" else None
     if rule and rule.blocks:
-        lift, undo = "`/mood allow`", f"`moodloop rules set {rule.id} --on-breach remind`"
-        if is_in_host():
-            lift, undo = as_typed("allow"), as_typed(f"approve {rule.id} --on-breach remind")
-        say(f"Rule {rule.id} is binding. {lift} lifts it for a session, and {undo} for good.", **style)
+        choice = f"{rule.id} --on-breach remind"
+        undo = as_typed(f"approve {choice}") if is_in_host() else f"`moodloop rules set {choice}`"
+        say(f"Rule {rule.id} is binding. {as_typed('allow')} lifts it for a session, and {undo} for good.", **style)
         say_when_block_holds(home, rule)
 
 

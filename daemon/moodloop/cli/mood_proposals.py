@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _SHOWN = "shown.json"
 _IN_FULL, _BY_TITLE = 3, 7  # proposals in a host's answer
+_ROWS, _COLUMNS = 8, 60  # of a rule that stays on a small screen with the rest of its approval
 _TERMS = {"rule", "scope", "action", "trigger", "expect", "on_breach"}
 
 
@@ -91,7 +92,7 @@ def offer(home: Home, proposal: "Proposal", on_breach: "OnBreach | None" = None)
     _print_terms(rows)
     _note_shown(home, [proposal])
     if proposal.status != "pending":
-        say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
+        say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status     ")
     if proposal.status == "applied":
         return
     choice = f" --on-breach {on_breach or 'block'}" if on_breach or proposal.is_binding else ""
@@ -143,10 +144,10 @@ def approve_command(proposal_id: str, on_breach: Any, seen: str | None, yes: boo
             set_checking(home, rule, on_breach)
     elif not is_in_host():
         show_and_approve(home, proposal, on_breach, yes)
-    elif seen or not _has_unseen_change(home, proposal):
+    elif seen or not _must_be_shown_first(home, proposal):
         _approve(home, proposal, on_breach)
     else:
-        say(f"Not approved yet: {proposal.id} has changed, and you have not been shown it as it is now.")
+        say(f"Not approved yet: you have not been shown {proposal.id} as it is now.")
         offer(home, proposal, on_breach)
 
 
@@ -192,7 +193,7 @@ def _print_terms(rows: list[tuple[str, str]]) -> None:
     say(rule, "    ", fg="green", bold=True)
     for label, text in others:
         if label != "Size":
-            say(text, f"{label:<10}")
+            say(text, f"{label:<11}")
 
 
 def _note_shown(home: Home, proposals: "list[Proposal]") -> None:
@@ -203,9 +204,11 @@ def _note_shown(home: Home, proposals: "list[Proposal]") -> None:
         write_atomically(path, json.dumps(read_object(str(path)) | digests))
 
 
-def _has_unseen_change(home: Home, proposal: "Proposal") -> bool:
-    """Whether it differs from what this session was shown or, if it was not, from what moodloop wrote."""
+def _must_be_shown_first(home: Home, proposal: "Proposal") -> bool:
+    """Whether it has changed since this session was shown it or, if it never was, is edited or would scroll away."""
     from moodloop.rules.approval import digest_of_terms
 
-    shown = read_object(str(session_file(home, _SHOWN))).get(proposal.id)
-    return shown != digest_of_terms(proposal) if shown else not _TERMS.isdisjoint(proposal.edited_parts)
+    if shown := read_object(str(session_file(home, _SHOWN))).get(proposal.id):
+        return bool(shown != digest_of_terms(proposal))
+    rows = sum(len(line) // _COLUMNS + 1 for line in proposal.rule.split("\n"))
+    return rows > _ROWS or not _TERMS.isdisjoint(proposal.edited_parts)

@@ -71,7 +71,7 @@ def _add(home: Home, text: str, scope: str) -> None:
     say(f"Added {rule.id} as a rule for {scope_name(rule.scope)}:")
     say(rule.rule, "    ", fg="green", bold=True)
     if rule.meta.expect:
-        say(rule.meta.expect.sentence(), "Expects   ")
+        say(rule.meta.expect.sentence(), "Expects    ")
         print_on_breach(rule.meta.expect, rule.meta.on_breach)
         say(f"{as_typed(f'approve {rule.id} --on-breach block')} makes it binding.")
     for proposal in settle_proposals(home, rule):

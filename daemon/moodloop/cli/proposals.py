@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from moodloop.cli.inside import as_typed
 from moodloop.cli.options import all_option, any_id_argument, applies_in, project_in_words, project_option
 from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
 from moodloop.errors import MoodloopError
@@ -26,7 +27,7 @@ _EFFECTS = {
 _ON_BREACH = {
     "count": "it is counted, and nothing is said",
     "remind": "it is counted, the agent is reminded and you are told; nothing is stopped",
-    "block": "{stop}. What you ask for goes through, and `/mood allow` lifts it for a session",
+    "block": "{stop}. What you ask for goes through, and {allow} lifts it for a session",
 }
 
 
@@ -103,13 +104,13 @@ def show_command(typed: str, everything: bool, as_json: bool) -> None:
                 dim=True,
             )
     click.echo()
-    say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status    ")
-    say(_scope_in_words(proposal.scope), "Scope     ")
+    say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status     ")
+    say(_scope_in_words(proposal.scope), "Scope      ")
     if proposal.meta.trigger:
-        say(f"when {proposal.meta.trigger}", "Reminder  ")
+        say(f"when {proposal.meta.trigger}", "Reminder   ")
     if proposal.meta.expect:
-        say(proposal.meta.expect.sentence(), "Expects   ")
-    say(short_path(proposal.path), "File      ")
+        say(proposal.meta.expect.sentence(), "Expects    ")
+    say(short_path(proposal.path), "File       ")
     warn(*proposal.unfit.values())
 
 
@@ -202,11 +203,11 @@ def _scope_in_words(scope: str) -> str:
 
 def _breach_in_words(expect: "Expectation", on_breach: "OnBreach") -> str:
     stop = "the call is denied" if expect.never or expect.before else "the turn is sent back, once"
-    return f"{on_breach}: {_ON_BREACH[on_breach].format(stop=stop)}"
+    return f"{on_breach}: {_ON_BREACH[on_breach].format(stop=stop, allow=as_typed('allow'))}"
 
 
 def print_on_breach(expect: "Expectation", on_breach: "OnBreach") -> None:
-    say(_breach_in_words(expect, on_breach), "On breach ")
+    say(_breach_in_words(expect, on_breach), "On breach  ")
 
 
 def terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreach | None" = None) -> list[tuple[str, str]]:
@@ -249,4 +250,4 @@ def print_terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreac
         if label == "Warning":
             warn(text)
         else:
-            say(text, f"{label:<10}")
+            say(text, f"{label:<11}")

@@ -110,7 +110,7 @@ def set_checking(
     rule = amend_rule(home, rule.id, **fields)
     say(f"Changed rule {rule.id}." + ("" if rule.meta.expect else " It has no expectation, so no steps are counted."))
     if rule.meta.expect:
-        say(rule.meta.expect.sentence(), "Expects   ")
+        say(rule.meta.expect.sentence(), "Expects    ")
         print_on_breach(rule.meta.expect, rule.meta.on_breach)
     if rule.blocks and is_in_host():
         say(f"{as_typed(f'approve {rule.id} --on-breach remind')} ends the block.")
