@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import every_command
+from support.sandbox import ROOT
 from support.stories import pending
 from support.terminal import Terminal, needs_terminal
 
@@ -80,3 +81,18 @@ def test_the_demo_leaves_only_its_report_for_someone_who_has_rules(box):
     box.run("rules", "add", "Lint before a commit.", env=usual_home)
     box.run("demo", env=usual_home)
     assert [path.suffix for path in Path(box.env["TMPDIR"]).iterdir()] == [".html"]
+
+
+def test_no_example_in_a_help_page_is_wider_than_eighty_columns():
+    examples = (command.help.partition("\b")[2] for command in every_command().values())
+    assert [line for text in examples for line in text.splitlines() if len(line.strip()) > 76] == []
+
+
+def test_learn_leaves_the_best_proposal_on_a_small_screen(box):
+    lines = box.run("learn", ROOT / "examples/history/before").stdout.splitlines()
+    assert "4 new proposals, the best first:" in lines
+    assert len(lines) < 24
+
+
+def test_config_gives_its_path_a_line_of_its_own(box):
+    assert box.run("config").stdout.splitlines()[0] == f"# {box.state}/config.toml"

@@ -126,6 +126,16 @@ def test_a_persons_words_stay_text_in_the_report(box, home):
     assert "&lt;blink&gt;" in patterns
 
 
+def test_a_persons_words_give_away_no_projects_path_in_the_report(box, home):
+    for day in (0, 1):
+        session(box, f"s{day}", exchange("Add a title"), exchange(f"Never edit {box.project}/vendor."), day=day)
+    box.run("learn")
+    assert str(box.project) in "".join(rows(box))
+    page = render_report(home)
+    assert "shop/vendor" in page
+    assert str(box.project) not in page
+
+
 def test_the_released_formats_house_rules_are_listed(box):
     shutil.copytree(ROOT / "tests/compatibility/format-1", box.state)
     found = {cover for row in rows(box).values() for cover in covers(row)}
@@ -145,6 +155,7 @@ def test_quality_scores_are_summed_up_for_the_selection(box, home):
     quality = box.json("stats")["quality"]
     assert (quality["edits"], quality["mean"], quality["violations"]) == (401, 9.99, {"swallowed_error": 1})
     assert box.json("stats", "--until", "2026-01-05")["quality"]["mean"] == 10
+    assert "402 edits" in box.run("status").stdout
     assert "8.70 out of 10 over 1 scored edit" in box.run("stats", "--project", "blog").stdout
     assert all(part in render_report(home) for part in ("<b>9.99</b>", "swallowed error", "1 of 401 scored edits"))
 
@@ -175,5 +186,5 @@ def test_the_patterns_stay_in_view_on_a_terminal_of_any_height(box, rows):
             terminal.press_until("Space", "goes back")
             terminal.press("q")
         screen = terminal.wait_for("[exit 0]")
-    assert "Accuracy" in screen
+    assert "A paradox is" in screen
     assert "[q]uit" not in screen

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from moodloop.store.rules import Rule
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
+_LEGEND = (
+    "A paradox is a reply that the evidence contradicts. Mood is joy, frustration and desperation, from 0 to 1, and "
+    "Accuracy is how well the model's own mood tag agrees."
+)
 _PATTERNS_SHOWN = 8
 _VIOLATIONS_SHOWN = 3
 
@@ -118,9 +122,8 @@ def _print_stats(stats: "Stats") -> None:
         retired = " (retired)" if rule.meta.retired else ""
         say(one_line(rule.meta.title or rule.rule, 68 - len(retired)) + retired, f"{rule.id}  ", bold=True)
         print_verdict(rule, verdict)
-    if stats.rules:
-        click.echo()
-        say("A verdict is evidence, not proof.", dim=True)
+    click.echo()
+    say(_LEGEND + " A verdict is evidence, not proof." * bool(stats.rules), dim=True)
 
 
 def _print_patterns(stats: "Stats") -> None:

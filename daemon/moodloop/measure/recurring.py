@@ -56,11 +56,15 @@ def recurring_patterns(
             title, rule = wording
             covers = covers_of(pattern, rule, {signal.project for signal in evidence}, remedies, labeller)
             evidence += [each for cover in covers for each in breaches.get(cover.id, ())]
-            # A title that was cut from a rule with a secret may end in half of it.
-            row = _counted(pattern, rule if holds_secret(rule) else title, evidence, covers)
+            row = _counted(pattern, redacted_title(title, rule), evidence, covers)
             if any(cover.id for cover in covers) or row.sessions >= _FEWEST_SESSIONS:
                 found.append((row, set(map(subject_of, matched))))
     return _each_idea_once(found, matches, remedies), {subject for _, subjects in found for subject in subjects}
+
+
+def redacted_title(title: str, rule: str) -> str:
+    """One that was cut from a rule with a secret may end in half of it, so it is cut anew."""
+    return redacted_excerpt((rule if holds_secret(rule) else title).rstrip(".。"), _TITLE_LIMIT)
 
 
 def _each_idea_once(
@@ -117,7 +121,7 @@ def _counted(pattern: str, title: str, evidence: Sequence[Signal], covers: list[
     last = max(signal.timestamp for signal in evidence)
     return Recurring(
         pattern,
-        redacted_excerpt(title.rstrip(".。"), _TITLE_LIMIT),
+        title,
         said=sum(isinstance(signal, Rating | Instruction) for signal in evidence),
         seen=len({signal.turn_id for signal in evidence if not isinstance(signal, Rating | Instruction)}),
         sessions=len({signal.session_id for signal in evidence}),

@@ -1,7 +1,7 @@
 """One HTML file that needs nothing else: no script, no font and no request."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -9,36 +9,43 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from moodloop.measure.edit_scores import check_label
+from moodloop.measure.recurring import redacted_title
 from moodloop.measure.report import charts
 from moodloop.measure.stats import EVERYTHING, StatsFilter, Totals, gather_stats
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, per_hundred, scope_name, visible
-from moodloop.text.redact import holds_secret, redact, redacted_excerpt
+from moodloop.text.redact import redact
 
 
 def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
     """The page as HTML. It names projects without their paths and lists no evidence, so that it can be passed on."""
+    stats = gather_stats(home, wanted)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_with_nothing_hidden,
+        finalize=_shown(stats.projects),
     )
-    pages.filters.update(check=check_label, day=_day, place=scope_name, redact=redact, title_of=_title)
+    pages.filters.update(check=check_label, day=_day, place=scope_name, redact=redact, title_of=redacted_title)
     pages.filters.update(counted=count, describe=describe, numbered=_numbered, per_hundred=per_hundred, zip=zip)
-    return pages.get_template("report.html").render(stats=gather_stats(home, wanted), charts=charts)
+    return pages.get_template("report.html").render(stats=stats, charts=charts)
 
 
-def _with_nothing_hidden(value: object) -> object:
-    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+def _shown(projects: Sequence[Totals]) -> Callable[[object], object]:
+    """What a value becomes on the page. No character stays hidden, and a rule's words give away no project's path."""
+    paths = sorted((each.name for each in projects if each.name.count("/") > 1), key=len, reverse=True)
 
+    def show(value: object) -> object:
+        if not isinstance(value, str) or isinstance(value, Markup):
+            return value
+        for path in paths:
+            value = value.replace(path, scope_name(path))
+        return visible(value)
 
-def _title(title: str, rule: str) -> str:
-    """The title, redacted. One that was cut from a rule with a secret may end in half of it, so it is cut anew."""
-    return redacted_excerpt(rule, 72) if holds_secret(rule) else redact(title)
+    return show
 
 
 def _numbered(projects: Sequence[Totals]) -> Iterator[tuple[str, Totals]]:
