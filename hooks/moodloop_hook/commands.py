@@ -12,6 +12,7 @@ SESSION_VARIABLE = "MOODLOOP_SESSION"
 TRANSCRIPT_VARIABLE = "MOODLOOP_TRANSCRIPT"
 TYPED_VARIABLE = "MOODLOOP_TYPED"  # "1" if the host has shown that a person typed the command, and else empty
 DECIDES_VARIABLE = "MOODLOOP_DECIDES_HERE"  # the same for whether it could show that; only advice depends on it
+DECISIONS = ("approve", "reject", "retire", "wrong")  # the subcommands that do nothing without that proof
 
 _SECONDS = {"mood": 60, "feelings": 570}  # inside the host's own limit, past which it would send the prompt on
 # What anyone may follow /mood with: these only show things, or turn recording off.
@@ -42,7 +43,7 @@ def is_open_to_all(words: list[str]) -> bool:
 
 
 def is_decision(words: list[str]) -> bool:
-    return words[0][1:] == "mood" and len(words) > 1 and words[1] in ("rule", "approve", "reject", "retire")
+    return words[0][1:] == "mood" and len(words) > 1 and words[1] in ("rule", *DECISIONS)
 
 
 def is_allowed(words: list[str], sender: str) -> bool:

@@ -71,7 +71,9 @@ class Published:
         memory["noticed"] = [*memory.get("noticed", ()), *fresh]
         text = "\n".join(text_at(self.notices, key) for key in fresh)
         if not (self.adapter.shows_typing(self.event) and sender_of(self.event) == PERSON):
-            for decision in ("approve", "reject", "wrong"):
+            from moodloop_hook.commands import DECISIONS
+
+            for decision in DECISIONS:
                 text = text.replace(f"{{mood}} {decision}", f"moodloop {decision}")
         return text.replace("{mood}", f"{self.adapter.SIGN}mood")
 

@@ -75,6 +75,8 @@ def test_a_command_that_must_be_run_is_missed_only_after_an_edit_that_calls_for_
         "Never run git push --force on main.",
         "Stop using sed -i on my files.",
         "Never run rm -rf /data.",
+        "Never run python3.8.",
+        "Don't use eslint.config.js",
         "Never run `git push`, except for tags.",
         "Never run `git push` (on main).",
         "Never run `git push` without asking.",

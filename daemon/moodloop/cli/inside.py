@@ -11,7 +11,7 @@ from moodloop.cli.options import complete_session, home_for_a_person
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import may_decide
 from moodloop.store.home import Home
-from moodloop_hook.commands import DECIDES_VARIABLE, HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
+from moodloop_hook.commands import DECIDES_VARIABLE, DECISIONS, HOST_VARIABLE, SESSION_VARIABLE, TRANSCRIPT_VARIABLE
 from moodloop_hook.hosts import MODULES, load_adapter
 from moodloop_hook.sessions import SESSIONS, file_stem
 
@@ -27,9 +27,8 @@ session_option = click.option(
 )
 
 IN_A_TERMINAL = " in a terminal"
-_DECISIONS = ("approve", "reject", "retire", "wrong")
 _ALSO_IN_A_HOST = re.compile(
-    rf"(?<=[` ])moodloop (?:({'|'.join(_DECISIONS)}|why|show|mood rule)(?= )|(rules|list)(?=`))"
+    rf"(?<=[` ])moodloop (?:({'|'.join(DECISIONS)}|why|show|mood rule)(?= )|(rules|list)(?=`))"
 )
 
 
@@ -59,7 +58,7 @@ def as_typed(subcommand: str) -> str:
 
 
 def _takes_a_terminal(name: str) -> bool:
-    return name in _DECISIONS and not (may_decide() or os.environ.get(DECIDES_VARIABLE))
+    return name in DECISIONS and not (may_decide() or os.environ.get(DECIDES_VARIABLE))
 
 
 def _spelt(subcommand: str) -> str:

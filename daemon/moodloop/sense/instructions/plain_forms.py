@@ -76,7 +76,7 @@ _UNASKED = (
 _TAIL = rf"(?:,? (?:{_EVERYWHERE[4:-2]}|{_UNASKED}|ever|again|at all|anywhere|please|directly|by hand|manually))*\)?"
 # What follows must stand by itself: a reason, or what to do instead.
 _REST = (
-    r"(?:[.!]*|(?:[.!;:]+| -+ | [–—]+"  # a hyphen with no space after it begins a flag
+    r"(?:[.!]*|(?:[.!;:]+ |[!;]+| -+ | [–—]+"  # with no space after it, a sign is part of a flag or a name
     r"|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)) ?(?P<rest>.+))"
 )
 _FORMS = [
