@@ -13,7 +13,7 @@ from pathlib import Path
 from moodloop.deliver.footers import drop_notices, drop_session
 from moodloop.hosts.transcripts import read_turns
 from moodloop.privacy.copies import Copies, compact_index, is_forgotten, version_history_remarks
-from moodloop.privacy.scrub import ForgottenSignals
+from moodloop.privacy.scrub import ForgottenSignals, is_uncited_request
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors, remove_keeping_cursors
 from moodloop.store.home import Home
@@ -72,7 +72,7 @@ def apply_retention(home: Home, config: Config) -> int:
     now = datetime.now(UTC)
     before = now - timedelta(days=config.retention_days)
     with state_lock(home), open_store(home) as store:
-        if not (store.has_signals_before(before) or any(s.timestamp <= before for s in Copies(home).signals)):
+        if not _has_anything_before(store, before):
             return 0
         drop_notices(home)
         return _delete(store, config, Event(type="clear", timestamp=now, before=before)).signals
@@ -108,6 +108,14 @@ def finish_deleting(
         compact_index(store.home)
     store.set_note(*_NOTE, len(deletions))
     return result
+
+
+def _has_anything_before(store: Store, moment: datetime) -> bool:
+    return (
+        store.has_signals_before(moment)
+        or any(signal.timestamp <= moment for signal in Copies(store.home).signals)
+        or any(is_uncited_request(each) and each.meta.created <= moment for each in load_proposals(store.home).all)
+    )
 
 
 def _delete(store: Store, config: Config, tombstone: Event) -> DeletionResult:

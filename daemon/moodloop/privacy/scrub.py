@@ -31,7 +31,7 @@ from moodloop.store.proposal_file import (
     parse_proposal,
 )
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Drafting, Instruction, Pattern, Rating, Reading, Signal
+from moodloop.store.records import Drafting, Instruction, Match, Pattern, Rating, Reading, Signal
 from moodloop.store.tombstones import Tombstones
 from moodloop.text.decoding import decode
 from moodloop.text.formatting import markdown_text
@@ -59,6 +59,7 @@ class ForgottenSignals:
         self.kept = {signal.id: signal for signal in kept}
         self.ids = {signal.id for signal in removed}
         self.patterns = {signal.pattern for signal in removed if isinstance(signal, Pattern)}
+        self.matched = {signal.pattern for signal in removed if isinstance(signal, Match)}
         self.kept_patterns = {signal.pattern for signal in kept if isinstance(signal, Pattern)}
         self.kept_sessions = {signal.session_id for signal in kept}
         # A pattern is filed under one session, and goes with any that it was worded beside.
@@ -113,11 +114,17 @@ class ForgottenSignals:
 
     @cached_property
     def _kept_pointers(self) -> set[str]:
-        return set(map(pointer, self.kept.values()))
+        return _pointers(self.kept.values())
 
     @cached_property
     def _removed_pointers(self) -> set[str]:
-        return {pointer(signal) for signal in self._removed if not isinstance(signal, Pattern | Drafting)}
+        return _pointers(signal for signal in self._removed if not isinstance(signal, Pattern | Drafting))
+
+
+def _pointers(signals: Iterable[Signal]) -> set[str]:
+    """How a file names their turns. One from an earlier release has eight digits of any UUID."""
+    pointers = set(map(pointer, signals))
+    return pointers | {re.sub(r"(`[0-9a-f]{8})-[0-9a-f]{4}`", r"\1`", each) for each in pointers}
 
 
 def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) -> str:
@@ -162,17 +169,23 @@ def _without_lost_examples(queue: ProposalQueue, proposal: Proposal, forgotten: 
     return queue.save(proposal, text, proposal.unedited_parts)
 
 
+def is_uncited_request(proposal: Proposal) -> bool:
+    """Whether it holds the person's words, as given to a command, but cites no signal with which to be deleted."""
+    meta = proposal.meta
+    return PatternKind.of(meta.pattern) == PatternKind.REQUESTED and not (meta.signals or FORGOTTEN in meta.written)
+
+
 def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
     """Whether any of its evidence has been forgotten."""
     meta = proposal.meta
+    if is_uncited_request(proposal):
+        was_said = meta.pattern in forgotten.matched or not forgotten.tombstones.sessions.isdisjoint(meta.sessions)
+        return was_said or meta.created <= forgotten.tombstones.before
     if not meta.sessions and PatternKind.of(meta.pattern) in _WORDED_FROM_MESSAGES:  # an old release left its words
         return FORGOTTEN not in meta.written
     lost = set(meta.sessions) - forgotten.kept_sessions
     unlisted = len(meta.signals) >= MOST_SIGNALS and not forgotten.sessions.isdisjoint(lost)
-    is_uncited = PatternKind.of(meta.pattern) == PatternKind.REQUESTED and not meta.signals  # yet in their words
-    cleared = meta.created <= forgotten.tombstones.before and (
-        is_uncited or not forgotten.kept.keys() >= set(meta.signals)
-    )
+    cleared = meta.created <= forgotten.tombstones.before and not forgotten.kept.keys() >= set(meta.signals)
     cited = not (forgotten.ids.isdisjoint(meta.signals) and forgotten.tombstones.sessions.isdisjoint(meta.sessions))
     return (
         cited or unlisted or cleared or meta.pattern in forgotten.patterns or forgotten.has_lost_evidence(proposal.body)
