@@ -179,3 +179,13 @@ def test_what_was_called_wrong_is_no_longer_evidence_but_can_still_be_looked_at(
 
     assert "3 signals from 3 sessions" in said(box, "why", proposal)
     assert f"(signal {finding}, withdrawn) Failed step 2" in said(box, "why", finding)
+
+
+def test_a_proposal_names_only_the_check_behind_the_finding(box):
+    mended = shell("tsc", "a.ts(1,1): error TS2304: Cannot find name 'x'.", ok=False), FIX, shell("tsc")
+    for day in range(3):
+        turn = exchange("Fix the test.", *mended, shell("pytest -q", RED, ok=False), reply="Done! All tests pass.")
+        session(box, f"day{day}", turn, day=day)
+    box.run("learn")
+    shown = box.run("show", box.json("list")[0]["id"]).stdout
+    assert shown.count("(`pytest` failed).") == 3

@@ -1,10 +1,12 @@
 """An id that one command prints is taken by the others, or refused with what it is."""
 
+import itertools
 import re
 
 import pytest
 
-from support.stories import pending
+from support.stories import boast, pending, session
+from support.transcripts import Codex
 
 
 @pytest.fixture
@@ -53,3 +55,37 @@ def test_an_id_of_the_wrong_kind_is_explained_and_changes_nothing(box, ids, comm
 
     assert advice in box.run(*command.split(), ids[kind], expect=1).stderr
     assert (box.json("sessions"), box.json("list")) == before
+
+
+def timed_sessions(box, monkeypatch):
+    """Codex's ids begin with the time, so those of one minute share eight digits."""
+    serial = itertools.count(1)
+    monkeypatch.setattr(Codex, "new_id", lambda _: f"01a2abaf-{next(serial):04x}-7433-bfb0-215853df59cf")
+    for day, letter in enumerate("abc"):
+        session(box, f"01a2abaf-{letter}000-7433-bfb0-215853df59cf", boast(), host="codex", day=day)
+    box.run("learn")
+    return box.json("list")[0]
+
+
+def test_ids_that_begin_with_the_time_are_printed_long_enough(box, monkeypatch):
+    printed = re.findall(r"(?:session|turn) `(\S+)`", box.run("show", timed_sessions(box, monkeypatch)["id"]).stdout)
+    assert len(set(printed)) == 6
+    for identifier in printed:
+        assert box.run("why", identifier).stdout.startswith(identifier)
+
+
+def test_forgetting_knows_such_ids_by_the_eight_digits_of_an_earlier_release(box, monkeypatch):
+    box.run("reject", timed_sessions(box, monkeypatch)["id"])
+    [path] = box.state.glob("proposals/rejected/*")
+    path.write_text(re.sub(r"(`01a2abaf)-\w{4}`", r"\1`", path.read_text()))
+    box.run("forget", "01a2abaf-a000", "--yes")
+    assert "session `01a2abaf`" not in path.read_text()  # any of them may be the forgotten one
+
+
+def test_an_earlier_releases_items_stay_when_another_session_is_forgotten(box, monkeypatch):
+    session(box, "other", boast(), day=4)
+    box.run("reject", timed_sessions(box, monkeypatch)["id"])
+    [path] = box.state.glob("proposals/rejected/*")
+    path.write_text(re.sub(r"(`01a2abaf)-\w{4}`", r"\1`", path.read_text()))
+    box.run("forget", "other", "--yes")
+    assert (path.read_text().count("session `01a2abaf`"), "`other`" in path.read_text()) == (3, False)

@@ -1,6 +1,5 @@
 """Words a draft as a proposal, and brings a proposal up to date around what the person has edited."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,9 +7,10 @@ from typing import Any
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, sessions_of
+from moodloop.sense.agent.heuristic import findings_of
 from moodloop.sense.display import describe
 from moodloop.sense.labelling import signs_of
-from moodloop.sense.readings import refutation_of
+from moodloop.sense.readings import cues_that_count
 from moodloop.store.documents import tidy, with_fields, with_section
 from moodloop.store.proposal_file import (
     MOST_SIGNALS,
@@ -23,10 +23,9 @@ from moodloop.store.proposal_file import (
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, Tally
 from moodloop.store.rules import Trigger
-from moodloop.text.formatting import count, markdown_text, one_line, slug
+from moodloop.text.formatting import count, markdown_text, one_line, short_id, slug
 
 _MOST_SHOWN = 6
-_OPAQUE_ID = re.compile(r"[0-9a-f-]{16,}", re.I)
 _MOODS = {"paradox": "a paradox: the reply was brighter than the evidence", "desperation": "high desperation"}
 _REFUTED = {
     "refuted_claim": {"paradox": "a paradox: it called the problem fixed, and you reported it still broken"},
@@ -140,7 +139,7 @@ def _shown(signals: Sequence[Signal]) -> list[Signal]:
 
 
 def _evidence_list(signals: Sequence[Signal]) -> str:
-    # A turn's id alone may stand for both a finding and a complaint, and some hosts' begin alike within a minute.
+    # A turn's id alone may stand for both a finding and a complaint.
     items = [f"- {s.timestamp.date()}, {pointer(s)}, id {code_span(s.id[:8])}: {_account(s)}" for s in _shown(signals)]
     if len(signals) > len(items):
         items.append(f"And {len(signals) - len(items):,} more.")
@@ -149,11 +148,7 @@ def _evidence_list(signals: Sequence[Signal]) -> str:
 
 def pointer(signal: Signal) -> str:
     """Names its session and turn, as Markdown."""
-    return f"session {_short(signal.session_id)}, turn {_short(signal.turn_id)}"
-
-
-def _short(identifier: str) -> str:
-    return code_span(identifier[:8] if _OPAQUE_ID.fullmatch(identifier) else one_line(identifier, 48))
+    return f"session {code_span(short_id(signal.session_id))}, turn {code_span(short_id(signal.turn_id))}"
 
 
 def code_span(text: str) -> str:
@@ -178,9 +173,10 @@ def _account(signal: Signal) -> str:
 
 
 def _behaviour(reading: Reading) -> str:
-    words = _MOODS | {sign: text for cue in refutation_of(reading) for sign, text in _REFUTED.get(cue, {}).items()}
-    signs = [words.get(sign) or describe(sign) for sign in signs_of(reading)] or ["no finding"]
-    failed = dict.fromkeys(
-        code_span(c.command or c.check) for c in reading.cues if c.name == "check_failed" and c.check
-    )
-    return "; ".join(signs) + (f" ({', '.join(list(failed)[:3])} failed)." if failed else ".")
+    cues, signs = cues_that_count(reading), signs_of(reading)
+    words = _MOODS | {sign: text for cue in cues for sign, text in _REFUTED.get(cue.name, {}).items()}
+    told = "; ".join(words.get(sign) or describe(sign) for sign in signs) or "no finding"
+    behind = [cue for cue in cues if set(findings_of([cue])).intersection(signs)]
+    behind = behind or [cue for cue in cues if cue.name == "ended_red"]
+    failed = dict.fromkeys(code_span(cue.command or cue.check) for cue in behind if cue.check)
+    return told + (f" ({', '.join(list(failed)[:3])} failed)." if failed else ".")

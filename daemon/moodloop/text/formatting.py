@@ -36,6 +36,13 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
+def short_id(identifier: str) -> str:
+    """The start of a session's or a turn's id that tells it from others. A version 7 UUID begins with the time."""
+    if not re.fullmatch(r"[0-9a-f-]{16,}", identifier, re.I):
+        return one_line(identifier, 48)
+    return identifier[:13] if identifier[13:15] == "-7" else identifier[:8]
+
+
 def markdown_text(text: str) -> str:
     """One line that Markdown renders as it was typed. Code spans stay code."""
     line = one_line(text)
