@@ -1,5 +1,7 @@
 """Brings together what is known of a turn: its own reading, the stored one, and the person's next message."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from moodloop.capture.sensing import TurnSignals
@@ -7,6 +9,7 @@ from moodloop.sense.readings import BASELINE_READINGS, refutation_of, settled, w
 from moodloop.sense.refutation import refuting_cues
 from moodloop.store.records import Rating, Reading, Withdrawal, rating_id_of
 from moodloop.store.signals import Store
+from moodloop.store.withdrawals import Withdrawals
 
 _NEARBY = 200  # readings before a message, of all the sessions that ran beside it
 
@@ -39,7 +42,7 @@ def revise_refuted(store: Store, turns: list[TurnSignals], refuted: Refuted) -> 
 def readings_of(store: Store, turns: list[TurnSignals], refuted: Refuted, previous: Reading | None) -> list[Reading]:
     """The turns' readings as they are to be stored. `previous` is the session's reading before them."""
     baselines: dict[str, list[Reading]] = {}
-    readings, withdrawals = [], store.withdrawals()
+    readings, withdrawals = list[Reading](), store.withdrawals()
     for new in (turn.reading for turn in turns if turn.reading):
         if new.model not in baselines:
             baselines[new.model] = store.readings_of_model(new.model, new.timestamp, BASELINE_READINGS)
@@ -48,9 +51,11 @@ def readings_of(store: Store, turns: list[TurnSignals], refuted: Refuted, previo
             new.opinions = stored.opinions
         if new.id in refuted:
             new = with_refutation(new, *refuted[new.id])
-        new.withdrawn = withdrawals.of_reading(new.id, new.refuted_by)
+        is_in_a_row = withdrawals.all and len(refutation_of(new)) > 1
+        older = store.readings_of_session(new.session_id, turns[0].timestamp, _NEARBY) if is_in_a_row else []
+        new = _marked(new, older + readings, withdrawals)
         if stored and _is_same(new, stored):
-            previous = settled(replace(stored, withdrawn=new.withdrawn), previous)
+            previous = settled(replace(stored, withdrawn=new.withdrawn, attempts=new.attempts), previous)
         else:
             previous = with_earlier_turns(new, baselines[new.model], previous)
         baselines[new.model].append(previous)
@@ -63,19 +68,25 @@ def revise(store: Store, reading: Reading) -> Reading:
 
     Accuracy is smoothed over the session, so the readings after it change too.
     """
-    reading = replace(reading, withdrawn=store.withdrawals().of_reading(reading.id, reading.refuted_by))
-    session = store.signals(Reading, reading.session_id)
+    session, withdrawals = store.signals(Reading, reading.session_id), store.withdrawals()
     index = [each.id for each in session].index(reading.id)
-    previous = session[index - 1] if index else None
-    revised = [previous := settled(each, previous) for each in (reading, *session[index + 1 :])]
-    store.add(revised)
-    return revised[0]
+    revised = session[:index]
+    for each in (reading, *session[index + 1 :]):
+        revised.append(settled(_marked(each, revised, withdrawals), revised[-1] if revised else None))
+    store.add(revised[index:])
+    return revised[index]
 
 
 def withdraw_refutation(store: Store, rating: Rating) -> None:
-    """Takes back what a message added to a reading, once its rating is withdrawn. Hold the state lock."""
+    """Takes back what a message added to a reading, once its rating is withdrawn. Hold the state lock.
+
+    The later attempts at that problem then begin a new row.
+    """
     for reading in store.latest(Reading, _NEARBY, until=rating.timestamp):
         if reading.refuted_by == rating.id:
+            session = store.signals(Reading, reading.session_id)
+            row = [each for each in session if each.timestamp > reading.timestamp and refutation_of(each)]
+            store.add(with_refutation(each, refutation_of(each)[:n], each.refuted_by) for n, each in enumerate(row, 1))
             revise(store, with_refutation(reading, [], ""))
 
 
@@ -88,6 +99,13 @@ def follow_withdrawals(store: Store) -> None:
         for reading in [named] if named else store.latest(Reading, _NEARBY, until=said.timestamp):
             if reading.withdrawn != withdrawals.of_reading(reading.id, reading.refuted_by):
                 revise(store, reading)
+
+
+def _marked(reading: Reading, earlier: Sequence[Reading], withdrawals: Withdrawals) -> Reading:
+    """The reading, saying what is withdrawn of it and of the `earlier` attempts of its row. It has a cue for each."""
+    row = zip(range(1, len(refutation_of(reading))), filter(refutation_of, reversed(earlier)), strict=False)
+    attempts = next((since for since, each in row if withdrawals.of_reading(each.id, each.refuted_by)), 0)
+    return replace(reading, withdrawn=withdrawals.of_reading(reading.id, reading.refuted_by), attempts=attempts)
 
 
 def _is_same(new: Reading, stored: Reading) -> bool:

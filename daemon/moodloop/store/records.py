@@ -80,6 +80,7 @@ class Reading(Signal, kw_only=True):
     label: bool = False  # whether the turn stands out enough to be labelled
     headless: bool = False
     withdrawn: Withdrawn = ""  # follows the withdrawals; the cues stay, so that one can be undone
+    attempts: int = 0  # if an earlier attempt of its refuted row is withdrawn: how many came after that, with this one
 
 
 class Rating(Signal, kw_only=True):

@@ -62,9 +62,12 @@ def cues_of(facts: TurnFacts, tone: float, carried: list[Cue]) -> list[Cue]:
 
 
 def cues_in_force(reading: Reading) -> list[Cue]:
-    """Its cues, less those of the findings that a model withdrew, and with those that it added."""
+    """Its cues, less those of withdrawn attempts and of findings that a model withdrew, plus those that it added."""
     withdrawn = {opinion.finding for opinion in reading.opinions if not opinion.holds}
     cues = [cue for cue in reading.cues if cue.name in REFUTATIONS or withdrawn.isdisjoint(findings_of([cue]))]
+    if reading.attempts:
+        row = [cue for cue in cues if cue.name in REFUTATIONS]
+        cues = [cue for cue in cues if cue.name not in REFUTATIONS] + row[: reading.attempts]
     unseen = FINDINGS.keys() - findings_of(cues)
     cues += weighed([Cue(one.finding, one.step) for one in reading.opinions if one.holds and one.finding in unseen])
     return [cue for cue in cues if cue.name != "ended_green"] if _spoil_green(cues) else cues
