@@ -4,22 +4,19 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from click.testing import CliRunner
 from msgspec.structs import replace
 
 from moodloop.capture.revising import revise
-from moodloop.cli import moodloop
 from moodloop.deliver.footers import footer_readings
 from moodloop.measure.stats import EVERYTHING, gather_stats
-from moodloop.pipeline import learn
 from moodloop.privacy.forget import apply_retention, clear_history, forget_session
 from moodloop.sense.labelling import labelled_history
 from moodloop.service.nudges import refresh_session
 from moodloop.store.config import Config
 from moodloop.store.home import Home
-from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Match, Opinion, Quality, Rating, Reading, Tally, match_of
 from moodloop.store.signals import open_store
+from support.disputes import read, stored, waiting, wrong
 from support.measuring import Past
 from support.rules import write_rule
 from support.stories import FIX, GREEN, boast, honest, lasting_files, session
@@ -30,27 +27,8 @@ STASH = {"never": {"command": "^git stash"}}
 PNPM = ("no, use pnpm not npm", "I told you: use pnpm, not npm.", "again: use pnpm, not npm!")
 
 
-def wrong(*arguments, expect=0, env=None):
-    done = CliRunner().invoke(moodloop, ["wrong", *arguments], env=env, catch_exceptions=False)
-    assert done.exit_code == expect, done.output
-    return " ".join(done.output.split())
-
-
-def read(home, *paths):
-    learn(home, Config(), paths, lambda *_: None)
-
-
-def stored(home, kind, session_id=None):
-    with open_store(home) as store:
-        return store.signals(kind, session_id)
-
-
 def paradoxes(home):
     return gather_stats(home, EVERYTHING).overall.paradoxes
-
-
-def waiting(home):
-    return load_proposals(home, "pending").all
 
 
 def boasts(box, home, number, **options):

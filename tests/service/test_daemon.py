@@ -18,6 +18,7 @@ from moodloop.store.lock import state_lock
 from support.interrupts import heed_ctrl_c
 from support.sandbox import BIN, wait_until
 from support.stories import boast, honest, hook, pending, session, troubled_history
+from support.transcripts import exchange
 
 
 @contextmanager
@@ -254,3 +255,15 @@ def test_the_units_own_command_gets_ready_and_finds_a_model_on_the_path_it_was_i
 
 def test_without_systemd_the_daemon_is_said_to_be_optional(box):
     assert "optional" in box.run("service", "install", env={"PATH": str(BIN)}, expect=1).stderr
+
+
+def test_a_withdrawal_holds_while_it_reads_and_analyses_on(box):
+    first, *_ = [session(box, f"day{day}", boast(), day=day) for day in range(3)]
+    box.run("learn")
+    with daemon(box):
+        assert "is withdrawn" in " ".join(box.run("wrong", "--session", "day0").stdout.split())
+        first.append(honest(), exchange("NEVER run git push --force again!! Make that a rule."))
+        hook(box, "SessionEnd", first)
+        wait_until(lambda: box.json("list"))
+    assert ["--force" in each["rule"] for each in box.json("list")] == [True]
+    assert [each["findings"] for each in box.json("sessions") if each["id"] == "day0"] == [0]

@@ -8,7 +8,6 @@ from moodloop.read.turns import Turn
 from moodloop.sense.agent.edits import file_name
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.person.ratings import rating_id
-from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, signal_id
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
@@ -28,7 +27,7 @@ def quotes_behind(store: Store, transcript: SessionTranscript, signal: Signal) -
 def _quotes(store: Store, transcript: SessionTranscript, signal: Signal) -> Iterator[Quote]:
     match signal:
         case Match():
-            for labelled in filter(None, (store.get(kind, signal.signal) for kind in SIGNAL_FILES)):
+            if labelled := store.find(signal.signal):
                 yield from _quotes(store, transcript, labelled)
         case Reading():
             yield from quotes_of(signal, transcript.facts_of(signal))

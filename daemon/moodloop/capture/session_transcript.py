@@ -33,21 +33,34 @@ class NoEvidenceError(MoodloopError):
     """Says, in a whole sentence, why nothing can be quoted."""
 
 
+class Transcripts:
+    """Where the sessions' transcripts are. It is looked up once, however many of them a command shows."""
+
+    def __init__(self, store: Store, config: Config) -> None:
+        self.tombstones = load_tombstones(store, config)
+        # A session may have several files, such as a copy. The fullest has the last word.
+        self.cursors = sorted(load_cursors(store).values(), key=lambda cursor: (cursor.turns, cursor.size))
+
+    @cached_property
+    def in_hosts_folders(self) -> list[Transcript]:
+        return [each for folder in default_folders() for each in find_transcripts(folder)]
+
+    def of(self, session_id: str) -> "SessionTranscript":
+        return SessionTranscript(self, session_id)
+
+
 class SessionTranscript:
     """A session's turns as they are on disk now."""
 
-    def __init__(self, store: Store, config: Config, session_id: str) -> None:
-        self._tombstones = load_tombstones(store, config)
-        self._session_id = session_id
-        self._cursors = [cursor for cursor in load_cursors(store).values() if cursor.session_id == session_id]
+    def __init__(self, transcripts: Transcripts, session_id: str) -> None:
+        self._all, self._session_id, self._tombstones = transcripts, session_id, transcripts.tombstones
+        self.cursors = [cursor for cursor in transcripts.cursors if cursor.session_id == session_id]
 
     @cached_property
     def _turns(self) -> dict[str, Turn]:
-        # A session may have several files, such as a copy. The fullest has the last word.
-        known = sorted(self._cursors, key=lambda cursor: (cursor.turns, cursor.size))
         # A host may have archived it since, and the cursors go with `cache/`.
-        found = (each for folder in default_folders() for each in find_transcripts(folder))
-        return self._read(known) or self._read(each for each in found if self._session_id[:8] in each.key)
+        start = self._session_id[:8]
+        return self._read(self.cursors) or self._read(each for each in self._all.in_hosts_folders if start in each.key)
 
     def _read(self, places: Iterable[Cursor | Transcript]) -> dict[str, Turn]:
         turns: dict[str, Turn] = {}

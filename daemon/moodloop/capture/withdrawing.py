@@ -33,8 +33,7 @@ from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store
 from moodloop.text.formatting import count, one_line
 
-_SIGNS = {"paradox": "a paradox", "desperation": "high desperation"}
-_REMADE = (PatternKind.CATALOGUE, PatternKind.STANDING_ORDER)
+_REMADE = (PatternKind.CATALOGUE, PatternKind.STANDING_ORDER, PatternKind.MODEL, PatternKind.QUALITY)
 _QUOTED = 70  # characters
 
 
@@ -61,8 +60,8 @@ def restore(store: Store, record: Withdrawal) -> str:
     # One of these may have taken the place of a proposal that was withdrawn. The analysis makes again those that hold.
     queue, since = load_proposals(store.home, "pending"), record.decided.replace(microsecond=0)
     queue.withdraw(p for p in queue.all if p.meta.created >= since and PatternKind.of(p.meta.pattern) in _REMADE)
-    signal = _signal(store, record.signal)
-    if not signal:
+    signal = store.find(record.signal)
+    if not signal or isinstance(signal, Tally):
         return f"Restored the breach in the turn of {record.timestamp.astimezone():%Y-%m-%d %H:%M}."
     return f"Restored {'the match of ' * bool(record.patterns)}{in_words(signal)}."
 
@@ -70,7 +69,7 @@ def restore(store: Store, record: Withdrawal) -> str:
 def counts(signal: Signal) -> bool:
     """Whether it says anything that a person could call wrong."""
     if isinstance(signal, Reading):
-        return signal.withdrawn != "findings" and bool(_findings(signal))
+        return bool(findings_in_words(signal))
     if isinstance(signal, Tally):
         return bool(signal.broken)
     return bool(signal.violations) if isinstance(signal, Quality) else isinstance(signal, Rating | Instruction)
@@ -80,7 +79,7 @@ def in_words(signal: Signal) -> str:
     """The signal as the object of a sentence."""
     when = f"{signal.timestamp.astimezone():%Y-%m-%d %H:%M}"
     if isinstance(signal, Reading):
-        found = "; ".join(_findings(signal))
+        found = findings_in_words(signal)
         return f"what was found in the turn of {when}" + f" ({found})" * bool(found)
     if isinstance(signal, Tally):
         breaches = "the breach" if len(signal.broken) == 1 else f"the {len(signal.broken)} breaches"
@@ -100,20 +99,20 @@ def in_words(signal: Signal) -> str:
 
 def _stored(store: Store, key: str) -> Signal:
     """The signal as it is now. Its session may have been forgotten since it was shown."""
-    if not (signal := _signal(store, key)):
+    if not (signal := store.find(key)):
         raise MoodloopError(f"{key[:8]} is no longer on record")
     return signal
 
 
-def _signal(store: Store, key: str) -> Signal | None:
-    kinds: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality)
-    return next(filter(None, (store.get(kind, key) for kind in kinds)), None)
-
-
-def _findings(reading: Reading) -> list[str]:
+def findings_in_words(reading: Reading) -> str:
+    """All that is held against a turn, or ""."""
     refuted = [] if reading.withdrawn else refutation_of(reading)[:1]
-    signs = [*reading.findings, *refuted, *signs_of(reading), *["paradox"] * reading.paradox]
-    return [_SIGNS.get(sign) or describe(sign) for sign in dict.fromkeys(signs)]
+    signs = dict.fromkeys([*reading.findings, *refuted, *signs_of(reading), *["paradox"] * reading.paradox])
+    if "refuted_claim" in signs:  # that is the paradox
+        signs.pop("paradox", None)
+    tone = "gloomier" if reading.direction == "modest" else "rosier"
+    moods = {"paradox": f"the reply was {tone} than the evidence", "desperation": "high desperation"}
+    return "; ".join(moods.get(sign) or describe(sign) for sign in signs)
 
 
 def _withdraw_match(store: Store, signal: Signal, pattern: str) -> str:

@@ -6,6 +6,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.trial import Trials
 from moodloop.sense.labelling import labelled_history
 from moodloop.sense.matches import pattern_of
+from moodloop.sense.readings import reading_id
 from moodloop.store.config import load_config
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import Proposal
@@ -24,7 +25,7 @@ from moodloop.store.records import (
 )
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
-from moodloop.text.formatting import count
+from moodloop.text.formatting import count, short_id
 
 _KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Tally, Quality)
 
@@ -48,9 +49,14 @@ def signals_meant(home: Home, typed: str | None, session_id: str, document: str 
         counted = f"counts for {owner.id}" if owner else "is held against the agent"
         raise MoodloopError(f"nothing in turn {typed} {counted}, or it has been withdrawn already")
     if len(found) > 1 and not isinstance(found[0], Reading):
-        listed = "".join(f"\n{signal.id[:8]} is {in_words(signal)}" for signal in found)
+        listed = "".join(f"\n{id_to_type(signal, document)} is {in_words(signal)}" for signal in found)
         raise MoodloopError(f"nothing was withdrawn, since turn {typed} has several things; give one's id.{listed}")
     return found, pattern
+
+
+def id_to_type(signal: Signal, document: str | None) -> str:
+    """A breach of a proposal's expectation is not stored, so with --for a breach goes by its turn's reading."""
+    return (reading_id(signal.host, signal.turn_id) if document and isinstance(signal, Tally) else signal.id)[:8]
 
 
 def withdrawals_meant(home: Home, typed: str | None, session_id: str) -> list[Withdrawal]:
@@ -88,7 +94,7 @@ def _latest(store: Store, session_id: str) -> list[Signal]:
     """The last finding or rating, and then the others of its turn. A rating has the time of the turn before it."""
     said: list[Signal] = [*store.signals(Reading, session_id), *store.signals(Rating, session_id)]
     if not (found := list(filter(counts, said))):
-        raise MoodloopError(f"session {session_id[:8]} has no finding and no rating to withdraw")
+        raise MoodloopError(f"session {short_id(session_id)} has no finding and no rating to withdraw")
     found = sorted(found, key=lambda signal: signal.timestamp)[::-1]
     return [signal for signal in found if signal.turn_id == found[0].turn_id]
 

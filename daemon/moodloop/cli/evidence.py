@@ -8,16 +8,12 @@ import click
 
 from moodloop.capture.evidence import quotes_behind
 from moodloop.capture.quoting import CUT, REPLIED, YOU_SAID, Quote
-from moodloop.capture.session_transcript import SessionTranscript
+from moodloop.capture.session_transcript import Transcripts
+from moodloop.capture.withdrawing import counts, findings_in_words
 from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.cli.output import say, short_path, width
-from moodloop.sense.display import describe
-from moodloop.sense.labelling import signs_of
-from moodloop.sense.matches import Matches
-from moodloop.sense.readings import refutation_of
+from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.store.config import Config
-from moodloop.store.cursors import load_cursors
-from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.proposal_file import MOST_SIGNALS, Proposal
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, subject_of
 from moodloop.store.signals import Store
@@ -26,13 +22,12 @@ from moodloop.text.formatting import one_line
 _LABEL_WIDTH = 9
 _MARGIN = 4  # columns that are left for the caller's indent
 _QUOTED = 3  # of what the agent did, and again of what the person said
-_SIGNS = {"paradox": "the reply was rosier than the evidence", "desperation": "high desperation"}
 
 
 def evidence_of(store: Store, proposal: Proposal) -> list[Signal]:
     """The signals behind a proposal that are still in force, oldest first."""
     meta = proposal.meta
-    signals = [found for each in meta.signals for kind in SIGNAL_FILES if (found := store.get(kind, each))]
+    signals = list(filter(None, map(store.find, meta.signals)))
     if len(meta.signals) >= MOST_SIGNALS:  # its file lists no more, but it does list their sessions
         sessions, listed = set(meta.sessions), set(map(subject_of, signals))
         others = _all_like(store, proposal, signals)
@@ -44,13 +39,18 @@ def evidence_of(store: Store, proposal: Proposal) -> list[Signal]:
 def _withdrawn(store: Store, signals: list[Signal], pattern: str = "", expectation: str = "") -> set[str]:
     """The ids of those that are withdrawn as a whole, or else from that pattern or expectation."""
     covers = store.withdrawals().cover
-    called_wrong = (s.id for s in signals if covers(subject_of(s), expectation if isinstance(s, Tally) else pattern))
-    return {*called_wrong, *(rating.id for rating in store.withdrawn_ratings())}
+
+    def is_called_wrong(signal: Signal) -> bool:
+        if isinstance(signal, Tally):
+            keys = [expectation] if expectation else signal.broken
+            return bool(keys) and all(covers(signal.id, key) for key in keys)
+        return covers(subject_of(signal), signal.pattern if isinstance(signal, Match) else pattern)
+
+    return {each.id for each in (*filter(is_called_wrong, signals), *store.withdrawn_ratings())}
 
 
 def _all_like(store: Store, proposal: Proposal, cited: list[Signal]) -> Sequence[Signal]:
     from moodloop.sense.instructions.catalogue import load_catalogue
-    from moodloop.sense.matches import trusted_matches
 
     meta, matches = proposal.meta, Matches(store.history())
     if meta.expect and any(isinstance(signal, Tally) for signal in cited):
@@ -67,13 +67,13 @@ def print_signals(store: Store, config: Config, signals: list[Signal], for_more:
     seen = [signal.id for signal in signals if signal.id not in said]
     quoted = {*said[-_QUOTED:], *seen[-_QUOTED:]} if for_more else {*said, *seen}
     withdrawn = _withdrawn(store, signals)
-    paths = {cursor.session_id: cursor.path for cursor in load_cursors(store).values()}
+    transcripts = Transcripts(store, config)
     for session_id in dict.fromkeys(signal.session_id for signal in signals):
         of_session = [signal for signal in signals if signal.session_id == session_id]
-        transcript = SessionTranscript(store, config, session_id)
+        transcript = transcripts.of(session_id)
         say(f"\n{of_session[0].host} session {session_id}", bold=True)
-        if os.path.exists(paths.get(session_id, "")):
-            say(short_path(paths[session_id]), dim=True)
+        for path in [cursor.path for cursor in transcript.cursors if os.path.exists(cursor.path)][-1:]:
+            say(short_path(path), dim=True)
         for (when, turn_id), of_turn in groupby(of_session, lambda signal: (signal.timestamp, signal.turn_id)):
             say(f"{when.astimezone():%Y-%m-%d %H:%M}  turn {turn_id}", "  ", dim=True)
             shown: list[Quote] = []
@@ -101,11 +101,7 @@ def gist(signal: Signal, *, with_words: bool = True) -> str:
     """What is stored of a signal, in a few words."""
     match signal:
         case Reading():
-            words = _SIGNS | (
-                {"paradox": describe("refuted_claim")} if "refuted_claim" in refutation_of(signal) else {}
-            )
-            signs = (words.get(sign) or describe(sign) for sign in dict.fromkeys([*signal.findings, *signs_of(signal)]))
-            return "; ".join(signs) or ("its findings" if signal.withdrawn else "no finding")
+            return findings_in_words(signal) or ("its findings" if signal.withdrawn == "findings" else "no finding")
         case Rating():
             rated = f"rated {signal.rating}/10{'' if signal.source == 'explicit' else ' (inferred)'}"
             told = f"“{one_line(signal.excerpt)}”" if signal.excerpt else signal.sentiment_summary
@@ -123,14 +119,13 @@ def gist(signal: Signal, *, with_words: bool = True) -> str:
 
 def stands_out(signal: Signal) -> bool:
     """Whether it is a fault, or something that the person said."""
-    if isinstance(signal, Reading):
-        return bool(signal.findings or signs_of(signal) or signal.withdrawn)
-    return isinstance(signal, Rating | Instruction) or (isinstance(signal, Tally) and bool(signal.broken))
+    is_withdrawn = isinstance(signal, Reading) and signal.withdrawn == "findings"
+    return is_withdrawn or (counts(signal) and not isinstance(signal, Quality))
 
 
 def evidence_lines(store: Store, config: Config, signal: Signal) -> list[str]:
     """What the transcript shows of a signal, or why it shows nothing. The lines fit after an indent of four."""
-    return list(_lines(quotes_behind(store, SessionTranscript(store, config, signal.session_id), signal)))
+    return list(_lines(quotes_behind(store, Transcripts(store, config).of(signal.session_id), signal)))
 
 
 def _lines(quotes: Iterable[Quote]) -> Iterator[str]:

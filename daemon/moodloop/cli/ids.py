@@ -1,6 +1,6 @@
 """Finds what an id names, whichever command printed it, and gets from it what a command needs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NoReturn, get_args
 
@@ -164,15 +164,15 @@ def _beginning(home: Home, start: str, kinds: tuple[Kind, ...], sessions: Iterab
     return [named for named in found if named.kind in kinds and named.id.startswith(starts)]
 
 
-def _in_sessions(home: Home, starts: tuple[str, ...]) -> Iterator[Named]:
+def _in_sessions(home: Home, starts: tuple[str, ...]) -> list[Named]:
     with open_store(home) as store:
         signals = [signal for kind in _NOUNS for signal in store.stored(kind)]
-    for kind, id_of in zip(IN_A_SESSION, (lambda each: each.turn_id, message_of, lambda each: each.id), strict=True):
-        found: dict[str, Named] = {}
-        for signal in signals:
-            if (identifier := id_of(signal)).startswith(starts):
-                found.setdefault(identifier, Named(kind, identifier, signal.session_id)).signals.append(signal)
-        yield from found.values()
+    found: dict[tuple[Kind, str], Named] = {}
+    for signal in signals:
+        for kind, identifier in zip(IN_A_SESSION, (signal.turn_id, message_of(signal), signal.id), strict=True):
+            if identifier.startswith(starts):
+                found.setdefault((kind, identifier), Named(kind, identifier, signal.session_id)).signals.append(signal)
+    return sorted(found.values(), key=lambda named: IN_A_SESSION.index(named.kind))
 
 
 def _too_many(start: str, found: list[Named]) -> str:

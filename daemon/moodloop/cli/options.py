@@ -74,7 +74,8 @@ def _explaining(needed: str) -> Callable[[click.Context, click.Parameter, str | 
 
 
 proposal_id, rule_id = _explaining("proposal"), _explaining("rule")
-any_id_argument = click.argument("typed", metavar="ID", shell_complete=_ids_in("rules", "proposals/*"))
+complete_document = _ids_in("rules", "proposals/*")
+any_id_argument = click.argument("typed", metavar="ID", shell_complete=complete_document)
 proposal_argument = click.argument(
     "proposal_id", metavar="ID", callback=_explaining("either"), shell_complete=_ids_in("proposals/*")
 )

@@ -7,6 +7,7 @@ import click
 from moodloop.cli.inside import as_typed
 from moodloop.cli.options import all_option, any_id_argument, applies_in, project_in_words, project_option
 from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
+from moodloop.cli.screen import paged
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, hidden_characters, scope_name, tokens
@@ -54,7 +55,8 @@ def list_command(status: Any, project: str | None, as_json: bool) -> None:
     if as_json:
         print_json([_as_json(proposal) for proposal in proposals])
     elif proposals:
-        print_queue(proposals)
+        with paged():
+            print_queue(proposals)
         if status == "pending":
             say("Go through them with `moodloop review`, or read one with `moodloop show ID`.")
     elif status in ("pending", "all"):
@@ -93,7 +95,12 @@ def show_command(typed: str, everything: bool, as_json: bool) -> None:
     if as_json:
         more = {"evidence": _evidence_as_json(home, proposal)} if everything else {}
         print_json(_as_json(proposal) | {"body": proposal.body.strip()} | more)
-        return
+    else:
+        _print_proposal(home, proposal, everything)
+
+
+@paged()
+def _print_proposal(home: Home, proposal: "Proposal", everything: bool) -> None:
     if everything:
         _print_with_all_evidence(home, proposal)
     else:

@@ -17,9 +17,10 @@ from moodloop.cli.options import (
     until_option,
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, width
+from moodloop.cli.screen import paged
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
-from moodloop.text.formatting import count, one_line, scope_name
+from moodloop.text.formatting import count, one_line, scope_name, short_id
 
 if TYPE_CHECKING:
     from moodloop.capture.session_transcript import SessionTranscript
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 _LEGEND = (
     "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
-    "percent. ❓: no tag. !: a paradox. `moodloop mood why ID` explains the turn with that id."
+    "percent. ❓: no tag. !: a paradox. `moodloop why ID` explains the turn with that id."
 )
 
 
@@ -81,28 +82,23 @@ def sessions_command(
         say(f"No session has been recorded {where}. `moodloop learn` reads your agent's past sessions.")
 
 
+@paged()
 def _print_sessions(home: Home, sessions: list[_Session], total: int) -> None:
-    from moodloop.capture.session_transcript import SessionTranscript
+    from moodloop.capture.session_transcript import Transcripts
     from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
-    config = load_config(home)
     with open_store(home) as store:
-        for session in sessions:
-            last, counts = session.readings[-1], (("finding", session.findings), ("complaint", session.complaints))
-            facts = [f"{last.timestamp.astimezone():%Y-%m-%d}", scope_name(last.project), last.host]
-            facts += [count(len(session.readings), "turn"), *(count(number, noun) for noun, number in counts if number)]
-            say(", ".join(facts), f"{_short(session.id, store.session_ids(session.id[:8]))}  ")
-            _print_prompt(SessionTranscript(store, config, session.id), session.readings[0], " " * 10)
+        transcripts = Transcripts(store, load_config(home))
+    for session in sessions:
+        last, counts = session.readings[-1], (("finding", session.findings), ("complaint", session.complaints))
+        facts = [f"{last.timestamp.astimezone():%Y-%m-%d}", scope_name(last.project), last.host]
+        facts += [count(len(session.readings), "turn"), *(count(number, noun) for noun, number in counts if number)]
+        say(", ".join(facts), f"{short_id(session.id)}  ")
+        _print_prompt(transcripts.of(session.id), session.readings[0], " " * 10)
     rest = f"These are the latest {len(sessions)} of {total:,}; --all lists every one."
     say(f"\n{rest if len(sessions) < total else count(total, 'session') + '.'}")
     say("`moodloop tree ID` shows a session's turns, and `moodloop why ID` its findings.")
-
-
-def _short(session_id: str, alike: list[str]) -> str:
-    """Eight characters, or as many as tell it from the others. Some hosts' ids begin with the time."""
-    starts = (session_id[:length] for length in range(8, len(session_id)))
-    return next((start for start in starts if sum(each.startswith(start) for each in alike) == 1), session_id)
 
 
 def _as_json(session: _Session) -> dict[str, object]:
@@ -131,7 +127,7 @@ def tree_command(typed: str | None) -> None:
     Example:
       moodloop tree
     """
-    from moodloop.capture.session_transcript import SessionTranscript
+    from moodloop.capture.session_transcript import Transcripts
     from moodloop.cli.inside import as_typed, caught_up
     from moodloop.deliver.mood import load_session
     from moodloop.deliver.prepared import paused_sessions
@@ -145,7 +141,7 @@ def tree_command(typed: str | None) -> None:
     if not session.readings:
         raise MoodloopError("this session has no reading yet")
     with open_store(home) as store:
-        _print_tree(session, SessionTranscript(store, config, session_id))
+        _print_tree(session, Transcripts(store, config).of(session_id))
 
 
 def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> None:
@@ -164,7 +160,7 @@ def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> 
         say(numbers(reading, previous), lead)
         indent = stem + " " * (digits + 3)
         _print_prompt(transcript, reading, indent)
-        found = "; ".join(filter(None, (findings_text(reading), reason(reading) if reading.paradox else "")))
+        found = findings_text(reading) or reason(reading)
         if remark := "  ".join(filter(None, (label(reading, previous), found))):
             say(remark, indent, fg="yellow")
         for rating in (rating for rating in session.ratings if rating.turn_id == reading.turn_id):

@@ -7,6 +7,7 @@ import click
 from moodloop.cli.options import all_option, any_id_argument
 from moodloop.cli.output import say, short_path, warn
 from moodloop.cli.rules import print_rule, rule_verdicts
+from moodloop.cli.screen import paged
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, scope_name
 from moodloop_hook.project import USER_SCOPE
@@ -41,6 +42,7 @@ def why_command(typed: str, everything: bool) -> None:
     explain(home, find(home, typed, *DOCUMENTS, then=IN_A_SESSION), everything)
 
 
+@paged()
 def explain(home: Home, named: "Named", everything: bool) -> None:
     from moodloop.store.config import load_config
     from moodloop.store.proposals import load_proposals
@@ -116,7 +118,7 @@ def _explain_signals(store: "Store", config: "Config", named: "Named", everythin
 
 
 def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Expectation") -> None:
-    from moodloop.capture.session_transcript import NoEvidenceError, SessionTranscript
+    from moodloop.capture.session_transcript import NoEvidenceError, Transcripts
     from moodloop.store.records import Tally
 
     key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
@@ -125,9 +127,10 @@ def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Exp
     breaches = [tally for tally in in_scope if not retired or tally.timestamp < retired][-_LATEST_BREACHES:]
     click.echo()
     say("Latest breaches" if breaches else "No breach is on record.", bold=True)
+    transcripts = Transcripts(store, config)
     for tally in reversed(breaches):
         try:
-            did = SessionTranscript(store, config, tally.session_id).breach(tally, expect)
+            did = transcripts.of(tally.session_id).breach(tally, expect)
         except NoEvidenceError:
             did = "its transcript is no longer at hand"
         early = " (before approval)" if tally.timestamp < approved else ""

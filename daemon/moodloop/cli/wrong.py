@@ -1,20 +1,21 @@
 """`wrong`, which is also `mood wrong`: withdraws a finding, a rating or a match, and says what followed."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from moodloop.cli.inside import as_typed, caught_up, home_for_a_decision, is_in_host, session_option
+from moodloop.cli.options import complete_document
 from moodloop.cli.output import say
-from moodloop.store.home import Home
-
-if TYPE_CHECKING:
-    from moodloop.store.records import Signal
 
 
 @click.command()
 @click.argument("typed", metavar="[ID]", required=False)
-@click.option("--for", "document", metavar="ID", help="Only stop counting it for this proposal or rule.")
+@click.option(
+    "--for",
+    "document",
+    metavar="ID",
+    shell_complete=complete_document,
+    help="Only stop counting it for this proposal or rule.",
+)
 @click.option("--undo", is_flag=True, help="Restore what was withdrawn.")
 @session_option
 def wrong_command(typed: str | None, document: str | None, undo: bool, prefix: str | None) -> None:
@@ -27,39 +28,27 @@ def wrong_command(typed: str | None, document: str | None, undo: bool, prefix: s
     Example:
       moodloop wrong 5c1e09ab
     """
+    from moodloop.capture.withdrawing import in_words, restore, withdraw
     from moodloop.cli import disputed
     from moodloop.cli.consequences import following
     from moodloop.cli.ids import is_turn_number
+    from moodloop.store.records import Match
 
     home = home_for_a_decision(typed or "")
     if document and undo:
         raise click.UsageError("--undo restores all that was withdrawn of ID, and takes no --for")
     session_id = caught_up(home, prefix)[1] if is_in_host() or not typed or is_turn_number(typed) else ""
     if undo:
-        from moodloop.capture.withdrawing import restore
-
         records = disputed.withdrawals_meant(home, typed, session_id)
-        lines = following(home, lambda store: [restore(store, record) for record in records])
-    else:
-        from moodloop.capture.withdrawing import in_words
-
-        (signal, *others), pattern = disputed.signals_meant(home, typed, session_id, document)
-        *lines, how = withdraw_and_follow(home, signal, pattern)
-        only = f" --for {document}" if document else ""
-        lines += [f"Still counted: {in_words(s)}. {_command(s.id[:8] + only)} withdraws that." for s in others]
-        lines.append(how)
-    say("\n".join(lines))
-
-
-def withdraw_and_follow(home: Home, signal: "Signal", pattern: str = "") -> list[str]:
-    """Withdraws it and brings the proposals up to date. Returns what was done, what followed and how to undo it."""
-    from moodloop.capture.withdrawing import withdraw
-    from moodloop.cli.consequences import following
-    from moodloop.store.records import Match
-
-    lines = following(home, lambda store: [withdraw(store, signal, pattern=pattern)])
+        say("\n".join(following(home, lambda store: [restore(store, record) for record in records])))
+        return
+    (signal, *others), pattern = disputed.signals_meant(home, typed, session_id, document)
+    say("\n".join(following(home, lambda store: [withdraw(store, signal, pattern=pattern)])))
+    for other in others:
+        command = _command(disputed.id_to_type(other, document) + f" --for {document}" * bool(document))
+        say(f"Still counted: {in_words(other)}. {command} withdraws that.")
     named = signal.signal if isinstance(signal, Match) else signal.id
-    return [*lines, f"To undo this, type {_command(f'{named[:8]} --undo')}."]
+    say(f"To undo this, type {_command(f'{named[:8]} --undo')}.")
 
 
 def _command(arguments: str) -> str:

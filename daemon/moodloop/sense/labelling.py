@@ -13,6 +13,7 @@ from moodloop.sense.instructions.orders import order_patterns
 from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.catalogue_files import catalogue_digest
+from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Instruction, Match, Rating, Reading, match_of, subject_of
 from moodloop.store.signals import History, Store
 from moodloop.store.withdrawals import Withdrawals
@@ -20,6 +21,7 @@ from moodloop.store.withdrawals import Withdrawals
 TOO_LONG_TO_RETYPE = 140  # characters
 
 _LABELLERS = ("phrase", "finding", "reaction", "cause")
+_ORDERS = (PatternKind.STANDING_ORDER, PatternKind.REQUESTED)
 _NOTE = ("catalogue", "labelled")
 _CURT = 100  # characters
 _SHORT_COMPLAINT = 2  # sentences: one sentence of a longer complaint may well be about something else
@@ -48,9 +50,12 @@ def relabelled(history: History, catalogue: Catalogue) -> History:
     others = [match for match in history.matches if match.labeller not in _LABELLERS]
     by_phrase = _by_phrase(history, catalogue)
     firm = [*(m for m in by_phrase if not m.hint), *(m for m in others if m.labeller == "order")]
-    explained = set(map(subject_of, firm))
+    withdrawals = Withdrawals(history.withdrawals)
+    # A complaint that was taken from its order still had a subject of its own, and must not fall to another pattern.
+    disowned = (each for each in withdrawals.all if any(PatternKind.of(name) in _ORDERS for name in each.patterns))
+    explained = {*map(subject_of, firm), *(record.subject for record in disowned)}
     found = [*others, *by_phrase, *_by_signs(history, catalogue, explained)]
-    return replace(history, matches=list(Withdrawals(history.withdrawals).in_force(found)))
+    return replace(history, matches=list(withdrawals.in_force(found)))
 
 
 def signs_of(reading: Reading) -> list[str]:

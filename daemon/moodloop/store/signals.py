@@ -144,6 +144,10 @@ class Store:
     def get(self, kind: type[S], signal_id: str) -> S | None:
         return next(iter(self._select(kind, "file = ? AND id = ?", SIGNAL_FILES[kind], signal_id)), None)
 
+    def find(self, signal_id: str) -> Signal | None:
+        """The signal with this id, of whichever kind."""
+        return next(filter(None, (self.get(kind, signal_id) for kind in SIGNAL_FILES)), None)
+
     def history(self) -> History:
         return History(
             self.signals(Reading),
