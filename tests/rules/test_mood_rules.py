@@ -258,3 +258,9 @@ def test_a_block_says_how_it_is_lifted_in_that_host(box, host, allow):
     said = box.run("mood", "approve", proposed(box)["id"], "--on-breach", "block", env=env).stdout
     assert "On breach  block: " in said
     assert f"goes through, and {allow} lifts it" in " ".join(said.split())
+
+
+def test_a_session_is_named_by_enough_of_its_id_to_tell_it_from_one_of_the_same_minute(box):
+    ids = ("019a2b3c-4d5e-7f60-8a1b-2c3d4e5f6a7b", "019a2b3c-9f01-7a22-9b3c-0d1e2f3a4b5c")
+    first, second = (mood(box, "off", env=TYPED | {"MOODLOOP_SESSION": each}) for each in ids)
+    assert first != second

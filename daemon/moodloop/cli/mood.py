@@ -15,6 +15,7 @@ from moodloop.cli.output import say
 from moodloop.cli.wrong import wrong_command
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
+from moodloop.text.formatting import short_id
 from moodloop_hook.commands import SESSION_VARIABLE
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def off_command(prefix: str | None) -> None:
       moodloop mood off
     """
     session_id = _set_recording(Home.from_environment(), prefix, on=False)
-    say(f"Mood is off in session {session_id[:8]}: nothing is recorded from now on. Your rules still apply.")
+    say(f"Mood is off in session {short_id(session_id)}: nothing is recorded from now on. Your rules still apply.")
 
 
 @mood_command.command()
@@ -141,7 +142,7 @@ def on_command(prefix: str | None) -> None:
       moodloop mood on
     """
     session_id = _set_recording(home_for_a_person(), prefix, on=True)
-    say(f"Mood is on in session {session_id[:8]}.")
+    say(f"Mood is on in session {short_id(session_id)}.")
 
 
 @mood_command.command()
@@ -169,7 +170,7 @@ def allow_command(rule_id: str | None, prefix: str | None) -> None:
     session_id = (prefix is None and os.environ.get(SESSION_VARIABLE)) or session_to_allow(home, prefix)
     allow(home, session_id, [rule.id for rule in rules])
     lifted = f"Rule {rules[0].id} no longer blocks" if rule_id else "No rule blocks any longer"
-    say(f"{lifted} in session {session_id[:8]}. Tell the agent to go ahead.")
+    say(f"{lifted} in session {short_id(session_id)}. Tell the agent to go ahead.")
 
 
 @mood_command.command()

@@ -129,7 +129,8 @@ def approve_command(proposal_id: str, on_breach: Any, seen: str | None, yes: boo
       moodloop mood approve 3f2a
     """
     from moodloop.rules.approval import digest_of_terms
-    from moodloop.rules.typed import rule_like, settle_proposals
+    from moodloop.rules.typed import settle_proposals
+    from moodloop.store.rules import rule_like
 
     home = home_for_a_decision(proposal_id)
     if not (proposal := proposal_to_approve(home, proposal_id, on_breach)):

@@ -34,7 +34,8 @@ def rule_command(words: tuple[str, ...], as_json: bool) -> None:
     Example:
       moodloop mood rule 'Never run git push --force.'
     """
-    from moodloop.rules.typed import rule_like, rule_text
+    from moodloop.rules.typed import rule_text
+    from moodloop.store.rules import rule_like
 
     home, typed = Home.from_environment(), " ".join(words)
     if not typed.strip():

@@ -18,7 +18,6 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.propose.sources.requests import requested_draft
 from moodloop.read.turns import Turn
-from moodloop.rules.typed import rule_like
 from moodloop.sense.instructions.requests import correction_in, request_signals, requested_in, worded
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
@@ -27,6 +26,7 @@ from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import signal_id
+from moodloop.store.rules import rule_like
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.redact import holds_secret

@@ -14,7 +14,7 @@ from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
-from moodloop.store.rules import Rule, load_rules
+from moodloop.store.rules import Rule, bare_words
 from moodloop.text.redact import holds_secret, redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 
@@ -40,12 +40,6 @@ def rule_text(typed: str) -> str:
     return text
 
 
-def rule_like(home: Home, text: str, scope: str) -> Rule | None:
-    """The rule that gives the project's agent these words already."""
-    sent = (rule for rule in load_rules(home).active if not rule.meta.reminder_only)
-    return next((rule for rule in sent if rule.scope in (scope, USER_SCOPE) and _bare(rule.rule) == _bare(text)), None)
-
-
 def settle_proposals(home: Home, rule: Rule) -> list[Proposal]:
     """Marks the waiting proposals of the rule's wish as applied, and returns them. A deleted one could come back."""
     with state_lock(home):
@@ -58,7 +52,7 @@ def settle_proposals(home: Home, rule: Rule) -> list[Proposal]:
 def _asks_for(proposal: Proposal, rule: Rule) -> bool:
     if proposal.meta.action != "add" or rule.scope not in (proposal.scope, USER_SCOPE):
         return False
-    if _bare(proposal.rule) == _bare(rule.rule):
+    if bare_words(proposal.rule) == bare_words(rule.rule):
         return True
     if "rule" in proposal.edited_parts:  # the person may have made it say more
         return False
@@ -66,9 +60,3 @@ def _asks_for(proposal: Proposal, rule: Rule) -> bool:
         return False
     has_same_test = rule.meta.expect is not None and rule.meta.expect == proposal.meta.expect
     return has_same_test or proposal.meta.pattern == order_patterns(Sentence(rule.rule)).pattern
-
-
-def _bare(text: str) -> str:
-    """The text without what two typings of it differ in. Only the first letter loses its case: -d is not -D."""
-    words = " ".join(text.replace("`", "").split()).rstrip(".!。")
-    return words[:1].lower() + words[1:]

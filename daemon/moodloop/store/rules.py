@@ -174,3 +174,16 @@ def _retired_original(rule: Rule, retired: dict[str, Rule]) -> Rule | None:
 
 def _with_retirement(rule: Rule, when: datetime | None) -> Rule:
     return replace(rule, meta=rule.meta.model_copy(update={"retired": when}))
+
+
+def rule_like(home: Home, text: str, scope: str) -> Rule | None:
+    """The rule that gives the project's agent these words already."""
+    sent = (rule for rule in load_rules(home).active if not rule.meta.reminder_only)
+    same = (rule for rule in sent if bare_words(rule.rule) == bare_words(text))
+    return next((rule for rule in same if rule.scope in (scope, USER_SCOPE)), None)
+
+
+def bare_words(text: str) -> str:
+    """The text without what two typings of it differ in. Only the first letter loses its case: -d is not -D."""
+    words = " ".join(text.replace("`", "").split()).rstrip(".!。")
+    return words[:1].lower() + words[1:]
