@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from support.stories import LAST_WEEK, boast, honest, pending, session
-from support.terminal import Terminal, needs_terminal
+from support.terminal import Terminal, needs_pager
 from support.transcripts import exchange
 
 FIRST, SECOND = "019d6e7b-aaaa-7000-8000-00000000aaaa", "019d6e7b-bbbb-7000-8000-00000000bbbb"
@@ -78,10 +78,10 @@ def test_tree_tells_of_a_fault_once(box):
     assert "pytest failed" not in shown
 
 
-@needs_terminal
+@needs_pager
 @pytest.mark.parametrize("command", ["sessions", "complaints", "list", "show ID", "why ID"])
 def test_what_is_longer_than_the_terminal_is_shown_from_its_start(box, command):
     arguments = command.replace("ID", pending(box)[0]["id"]).split()
     start = box.run(*arguments).stdout.removeprefix("# ")[:20]
     with Terminal(["moodloop", *arguments], box.env, box.project, rows=6) as terminal:
-        assert start in terminal.wait_for("[q]uit")
+        assert start in terminal.wait_for("\n:")  # the prompt of less

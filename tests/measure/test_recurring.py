@@ -1,4 +1,3 @@
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,7 @@ from support.measuring import Past, pattern_from
 from support.rules import NO_STASH
 from support.sandbox import ROOT
 from support.stories import pending, session, troubled_history
-from support.terminal import Terminal, needs_terminal
+from support.terminal import Terminal, needs_pager, needs_terminal
 from support.transcripts import exchange
 
 PNPM = "Use pnpm, not npm"
@@ -176,15 +175,19 @@ def test_projects_of_one_name_are_told_apart_without_their_paths(box, home):
     assert "/gone" not in page
 
 
-@needs_terminal
-@pytest.mark.parametrize("rows", [12, 60])
-def test_the_patterns_stay_in_view_on_a_terminal_of_any_height(box, rows):
+@needs_pager
+def test_the_patterns_stay_in_view_on_a_short_terminal(box):
     pending(box)
-    with Terminal(["moodloop", "stats"], box.env, box.project, rows=rows) as terminal:
-        if rows == 12:
-            assert "What you keep saying" in terminal.wait_for("Space shows more")
-            terminal.press_until("Space", "goes back")
-            terminal.press("q")
-        screen = terminal.wait_for("[exit 0]")
-    assert "A paradox is" in screen
-    assert "[q]uit" not in screen
+    with Terminal(["moodloop", "stats"], box.env, box.project, rows=12) as terminal:
+        assert "A paradox is" not in terminal.wait_for("What you keep saying")
+        terminal.press_until("Space", "(END)")
+        terminal.press("q")
+        assert "A paradox is" in terminal.wait_for("[exit 0]")
+
+
+@needs_terminal
+@pytest.mark.parametrize(("rows", "env"), [(60, {}), (12, {"PAGER": "cat"})])
+def test_no_key_is_awaited_if_all_fits_or_paging_is_off(box, rows, env):
+    pending(box)
+    with Terminal(["moodloop", "stats"], box.env | env, box.project, rows=rows) as terminal:
+        assert "A paradox is" in terminal.wait_for("[exit 0]")

@@ -15,6 +15,7 @@ from support.sandbox import wait_until
 
 TMUX = shutil.which("tmux")
 needs_terminal = pytest.mark.skipif(not TMUX, reason="tmux is not installed")
+needs_pager = pytest.mark.skipif(not (TMUX and shutil.which("less")), reason="tmux or less is not installed")
 
 
 class Terminal:

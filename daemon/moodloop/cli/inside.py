@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodloop.cli.options import complete_session, home_for_a_person
+from moodloop.cli.output import say
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import may_decide
 from moodloop.store.home import Home
@@ -16,6 +17,7 @@ from moodloop_hook.hosts import MODULES, load_adapter
 from moodloop_hook.sessions import SESSIONS, file_stem
 
 if TYPE_CHECKING:
+    from moodloop.deliver.mood import SessionReadings
     from moodloop.store.config import Config
 
 session_option = click.option(
@@ -116,3 +118,17 @@ def caught_up(home: Home, prefix: str | None) -> "tuple[Config, str]":
 
         refresh_session(home, config, Path(transcript), os.environ.get(SESSION_VARIABLE, ""))
     return config, session_meant(home, prefix)
+
+
+def session_readings(prefix: str | None) -> "SessionReadings":
+    from moodloop.deliver.mood import load_session
+    from moodloop.deliver.prepared import paused_sessions
+
+    home = Home.from_environment()
+    config, session_id = caught_up(home, prefix)
+    session = load_session(home, config, session_id)
+    if session_id in paused_sessions(home):
+        say(f"Mood is off in this session. {as_typed('on')} starts it again.", err=True)
+    if not session.readings:
+        raise MoodloopError("this session has no reading yet")
+    return session

@@ -9,11 +9,18 @@ import click
 
 from moodloop.cli import mood_proposals, mood_rules, options
 from moodloop.cli.forget import clear_command
-from moodloop.cli.inside import MoodGroup, as_typed, caught_up, hand_over, session_meant, session_option
+from moodloop.cli.inside import (
+    MoodGroup,
+    as_typed,
+    caught_up,
+    hand_over,
+    session_meant,
+    session_option,
+    session_readings,
+)
 from moodloop.cli.options import home_for_a_person
 from moodloop.cli.output import say
 from moodloop.cli.wrong import wrong_command
-from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import short_id
 from moodloop_hook.commands import SESSION_VARIABLE
@@ -222,7 +229,7 @@ def _print_turn(view: "Callable[[SessionReadings, int | None], None]", typed: st
     if typed is None or ids.is_turn_number(typed):
         if typed and not int(typed):
             raise click.BadParameter("turns are counted from 1", param_hint="TURN")
-        view(_session(prefix), int(typed) if typed else None)
+        view(session_readings(prefix), int(typed) if typed else None)
         return
     home = Home.from_environment()
     if ids.find(home, typed, *ids.DOCUMENTS, then=ids.IN_A_SESSION).kind in ids.DOCUMENTS:
@@ -231,22 +238,8 @@ def _print_turn(view: "Callable[[SessionReadings, int | None], None]", typed: st
         hand_over(trace_command, typed)
         return
     reading = ids.reading_of(home, typed)
-    session = _session(reading.session_id)
+    session = session_readings(reading.session_id)
     view(session, [each.id for each in session.readings].index(reading.id) + 1)
-
-
-def _session(prefix: str | None) -> "SessionReadings":
-    from moodloop.deliver.mood import load_session
-    from moodloop.deliver.prepared import paused_sessions
-
-    home = Home.from_environment()
-    config, session_id = caught_up(home, prefix)
-    session = load_session(home, config, session_id)
-    if session_id in paused_sessions(home):
-        say(f"Mood is off in this session. {as_typed('on')} starts it again.", err=True)
-    if not session.readings:
-        raise MoodloopError("this session has no reading yet")
-    return session
 
 
 def _set_recording(home: Home, prefix: str | None, *, on: bool) -> str:

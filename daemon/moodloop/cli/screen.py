@@ -124,15 +124,15 @@ def page(head: list[str], lines: list[str], prompt: str) -> str:
 
 @contextmanager
 def paged() -> Iterator[None]:
-    """Keeps the start of what is printed in view: if it is more than the terminal holds, it is shown page by page."""
+    """Keeps the start of what is printed in view: if it is more than the terminal holds, it goes to the pager."""
     lines: list[str] = []
     try:
         with held_back(lines):
             yield
     finally:
         if lines and len(lines) >= height():
-            page([], lines, "[q]uit: ")
-            _control("\r\x1b[K")
+            os.environ.setdefault("LESS", "FRX")  # as git does, so that an id stays on the screen to be copied
+            click.echo_via_pager("\n".join(lines))
         else:
             click.echo("".join(f"{line}\n" for line in lines), nl=False)
 

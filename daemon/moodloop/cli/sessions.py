@@ -18,7 +18,6 @@ from moodloop.cli.options import (
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, width
 from moodloop.cli.screen import paged
-from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, one_line, scope_name, short_id
 
@@ -128,20 +127,13 @@ def tree_command(typed: str | None) -> None:
       moodloop tree
     """
     from moodloop.capture.session_transcript import Transcripts
-    from moodloop.cli.inside import as_typed, caught_up
-    from moodloop.deliver.mood import load_session
-    from moodloop.deliver.prepared import paused_sessions
+    from moodloop.cli.inside import session_readings
+    from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
-    home = Home.from_environment()
-    config, session_id = caught_up(home, typed)
-    session = load_session(home, config, session_id)
-    if session_id in paused_sessions(home):
-        say(f"Mood is off in this session. {as_typed('on')} starts it again.", err=True)
-    if not session.readings:
-        raise MoodloopError("this session has no reading yet")
+    home, session = Home.from_environment(), session_readings(typed)
     with open_store(home) as store:
-        _print_tree(session, Transcripts(store, config).of(session_id))
+        _print_tree(session, Transcripts(store, load_config(home)).of(session.id))
 
 
 def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> None:
