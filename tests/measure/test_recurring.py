@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 
 import pytest
