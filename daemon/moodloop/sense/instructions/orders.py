@@ -22,6 +22,7 @@ _TERM = re.compile(rf"`\w+`|{NOT}|[{UNSPACED}]|[^\W{UNSPACED}]+")
 _NOT_OWN_WORDS = re.compile(rf"…|{re.escape(MARK)}|://|[?？]")
 _CODE_OR_MARKUP = re.compile(r"`[^`]+`|(\S*(?:<\S|\]\(|\w\*|\*\w|~~)\S*)|`")
 _CODE_OR_SHOUT = re.compile(r"`[^`]*`|\b[A-ZА-Я]{3,}\b|\bDO(?= NOT)")
+_REPORTED = re.compile(r"^(?:(?P<adverb>never|always)|not) to(?= )", re.I)  # what is left of "I told you not to …"
 
 
 class OrderPatterns(NamedTuple):
@@ -63,6 +64,7 @@ def patterns_of_terms(terms: Sequence[str]) -> OrderPatterns:
 def as_rule(sentence: Sentence) -> str:
     """The order without its lead-in, its reasons and its shouting, and with commands and files in backticks."""
     text, language = point_of(sentence).text, sentence.language
+    text = _REPORTED.sub(lambda told: told["adverb"] or "do not", text)
     for name in reversed(names_in(text)):
         if not text.startswith("=", name.end):
             text = f"{text[: name.start].removesuffix('@')}`{name.text}`{text[name.end :]}"

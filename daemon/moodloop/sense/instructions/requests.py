@@ -199,7 +199,7 @@ def _referred_to(request: _Request, before: list[Sentence], after: list[Sentence
 def _is_statement(sentence: Sentence) -> bool:
     """Whether it may say how things are done, as "tests live beside their module" does."""
     point = point_of(sentence)
-    return len(terms_of(point)) > 2 and not point.has("accounts", "blame")
+    return (len(terms_of(point)) > 2 or point.has("directions")) and not point.has("accounts", "blame")
 
 
 def _lasting_order(sentence: Sentence) -> Sentence | None:
