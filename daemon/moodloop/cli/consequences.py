@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from moodloop.deliver.mood import revise_footers
+from moodloop.deliver.footers import revise_footers
 from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import analyse

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,6 +14,9 @@ from moodloop.store.lock import holding
 from moodloop.store.records import Rating, Reading, Signal
 from moodloop.text.formatting import one_line
 from moodloop_hook.sessions import SESSIONS, file_stem, footer_file, notices_file
+
+if TYPE_CHECKING:
+    from moodloop.store.signals import Store
 
 _ABANDONED_SECONDS = 30 * 24 * 3600  # a host that is killed never says that its session has ended
 _MOST_NOTICES = 5
@@ -28,12 +33,16 @@ class _FooterFile(msgspec.Struct):
 
 
 def write_footer(home: Home, host: str, session_id: str, readings: list[Reading], reply_id: str) -> None:
+    _publish(home.root / footer_file("", session_id), host, readings, reply_id)
+
+
+def _publish(path: Path, host: str, readings: list[Reading], reply_id: str) -> None:
     from moodloop.sense.display import footer, label, reason
 
     last, previous = readings[-1], readings[-2] if len(readings) > 1 else None
     line, mark = footer(last, previous), label(last, previous) or ""
     shown = _FooterFile(host, line, mark, last.turn_id, reply_id, readings, reason(last))
-    write_atomically(home.root / footer_file("", session_id), msgspec.json.encode(shown))
+    write_atomically(path, msgspec.json.encode(shown))
 
 
 def add_notice(home: Home, session_id: str, key: str, text: str) -> None:
@@ -62,11 +71,21 @@ def drop_notices(home: Home) -> None:
 
 def footer_readings(home: Home) -> dict[str, list[Reading]]:
     """Each running session's last two readings. With analytics off, these are the only readings that there are."""
-    found = {}
+    return {shown.readings[-1].session_id: shown.readings for _, shown in _published(home)}
+
+
+def revise_footers(store: "Store") -> None:
+    """Publishes again each running session's footer whose readings have been revised."""
+    for path, shown in _published(store.home):
+        if (readings := [store.get(Reading, each.id) or each for each in shown.readings]) != shown.readings:
+            _publish(path, shown.host, readings, shown.reply_id)
+
+
+def _published(home: Home) -> list[tuple[Path, _FooterFile]]:
+    found = []
     for path in (home.root / SESSIONS).glob("*.published.json"):
         with suppress(OSError, ValueError):
-            readings = msgspec.json.decode(path.read_bytes(), type=_FooterFile).readings
-            found[readings[-1].session_id] = readings
+            found.append((path, msgspec.json.decode(path.read_bytes(), type=_FooterFile)))
     return found
 
 

@@ -1,24 +1,18 @@
 """What a person can look at and change from inside a session: its readings, its ratings and whether to record."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
-import msgspec
-
-from moodloop.deliver.footers import footer_readings, write_footer
+from moodloop.deliver.footers import footer_readings, revise_footers
 from moodloop.deliver.prepared import paused_sessions
 from moodloop.errors import MoodloopError
 from moodloop.store.config import Config
-from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.records import EXCERPT_LIMIT, Event, EventType, Rating, Reading, place_of, signal_id
-from moodloop.store.signals import Store, open_store
+from moodloop.store.signals import open_store
 from moodloop.text.redact import redacted_excerpt
-from moodloop_hook.sessions import footer_file
 
 
 @dataclass
@@ -27,11 +21,6 @@ class SessionReadings:
     readings: list[Reading]  # oldest first
     ratings: list[Rating]
     recorded: bool  # False when the readings are only the last two, kept for the footer
-
-
-class _Published(msgspec.Struct):
-    readings: list[Reading]
-    reply_id: str
 
 
 def find_session(home: Home, prefix: str | None, also: Iterable[str] = ()) -> str:
@@ -98,16 +87,6 @@ def undo_rating(home: Home, session_id: str) -> Rating:
         withdraw_refutation(store, ratings[-1])
         revise_footers(store)
     return ratings[-1]
-
-
-def revise_footers(store: Store) -> None:
-    """Publishes again each running session's footer whose readings have been revised."""
-    for cursor in load_cursors(store).values():
-        with suppress(FileNotFoundError, ValueError):
-            text = Path(footer_file(str(store.home.root), cursor.session_id)).read_bytes()
-            shown = msgspec.json.decode(text, type=_Published)
-            if (readings := [store.get(Reading, each.id) or each for each in shown.readings]) != shown.readings:
-                write_footer(store.home, cursor.host, cursor.session_id, readings, shown.reply_id)
 
 
 def set_recording(home: Home, session_id: str, *, on: bool) -> None:
