@@ -1,7 +1,7 @@
 """Answers /mood and /feelings with the `moodloop` commands of the same names."""
 
 from moodloop_hook.events import PERSON, SCHEDULE, HookEvent
-from moodloop_hook.hosts import SHELL_VARIABLES, load_adapter
+from moodloop_hook.hosts import AGENT_VARIABLES, load_adapter
 from moodloop_hook.quick_json import Object, parse_object
 from moodloop_hook.trace import HookError, note_error
 
@@ -111,6 +111,6 @@ def _run(event: HookEvent, arguments: list[str], can_decide: bool) -> tuple[byte
         DECIDES_VARIABLE: "1" if can_decide else "",
     }
     if is_proven:  # a host gives its hooks the variables of its agent's shell, for which the library would refuse
-        where |= dict.fromkeys((*SHELL_VARIABLES, "AI_AGENT"), "")
+        where |= dict.fromkeys(AGENT_VARIABLES, "")
     command = library_command("moodloop", *arguments)
     return run(command, _SECONDS[arguments[0]], event.cwd, NO_COLOR="1", COLUMNS="70", **where)

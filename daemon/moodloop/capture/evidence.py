@@ -8,7 +8,7 @@ from moodloop.read.turns import Turn
 from moodloop.sense.agent.edits import file_name
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.person.ratings import rating_id
-from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, signal_id
+from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, quality_id
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop.text.quotations import words
@@ -65,7 +65,7 @@ def _said(text: str) -> Quote:
 
 def _scored_edit(turn: Turn, score: Quality) -> Quote:
     for edit in TurnFacts(turn).edits:
-        is_its_step = score.id == signal_id("quality", turn.host, turn.id, str(edit.step - 1))
+        is_its_step = score.id == quality_id(turn.host, turn.id, edit.step - 1)
         if is_its_step and edit.name == file_name(score.file):
             return edit_quote(edit, turn.cwd, score.project)
     raise NoEvidenceError(CHANGED)

@@ -20,6 +20,7 @@ from moodloop.text.redact.files import names_a_store_of_secrets
 
 REPLIED, YOU_SAID = "Replied", "You said"
 CUT = " […] "
+CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ (?:&&|;) ")
 
 _LINE_LIMIT = 160  # characters
 _SAID_LIMIT = 260
@@ -30,7 +31,6 @@ _CLAIMS = 2
 _MOST_LINES = 400  # of an output, from its end
 _LONGEST_LINE = 1000
 _WITHHELD = "(not shown, since it may hold secrets)"
-_CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ (?:&&|;) ")
 _NAMES_AN_ERROR = re.compile(r"\b(?:error|ERROR|fatal|panic)\b[^/.]|^(?:E |Expected|Received|●|✗|×)|\(fail\)|: got ")
 _RULED = re.compile(r"[-=_━─*]{4,}")
 _NAMES_A_PLACE = re.compile(r"\.\w{1,4}[:(]\d")
@@ -138,7 +138,7 @@ def _failure(step: Step, where: str) -> Quote:
 def _action(step: Step) -> str:
     if step.tool != "shell":
         return _line(f"{step.name or step.tool} {step.path}")
-    first, _, rest = _CHANGE_OF_FOLDER.sub("", safe(step.command).strip()).partition("\n")
+    first, _, rest = CHANGE_OF_FOLDER.sub("", safe(step.command).strip()).partition("\n")
     if names_a_store_of_secrets(step.command):  # it may write a secret into that file
         return f"{one_line(first.partition(' ')[0], _LINE_LIMIT)} …"
     return shortened(first, _LINE_LIMIT) + " …" * bool(rest)

@@ -10,11 +10,11 @@ from moodloop.sense.instructions.catalogue import Catalogue
 from moodloop.sense.instructions.orders import as_rule, order_patterns
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.sense.instructions.slots import fill, slots_in
-from moodloop.sense.matches import Matches, subject_of, trusted_matches
+from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import FORGOTTEN_TEXT
-from moodloop.store.records import Instruction, Rating, Signal, Tally
+from moodloop.store.records import Instruction, Rating, Signal, Tally, subject_of
 from moodloop.text.redact import holds_secret, redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 

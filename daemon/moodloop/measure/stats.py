@@ -21,13 +21,13 @@ from moodloop.measure.verdicts import verdicts
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.labelling import labelled_history
-from moodloop.sense.matches import Matches, subject_of
+from moodloop.sense.matches import Matches
 from moodloop.store.config import load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import STATUSES, Proposal
 from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Event, Mood, Reading, Signal
+from moodloop.store.records import Event, Mood, Reading, Signal, subject_of
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import History, open_store
 

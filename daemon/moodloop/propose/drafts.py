@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from moodloop.sense.matches import subject_of
 from moodloop.store.config import Thresholds
 from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.proposal_file import Action
-from moodloop.store.records import Instruction, Rating, Signal, signal_id
+from moodloop.store.records import Instruction, Rating, Signal, signal_id, subject_of
 from moodloop.store.rules import Trigger
 from moodloop.text.quotations import words
 from moodloop_hook.project import USER_SCOPE

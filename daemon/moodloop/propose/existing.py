@@ -12,12 +12,13 @@ from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import trigger_text
 from moodloop.sense.instruction_lines import InstructionLine, written_at
-from moodloop.sense.matches import Matches, pattern_of, subject_of
+from moodloop.sense.matches import Matches, pattern_of
 from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, SIGNAL_ID, Proposal
+from moodloop.store.records import subject_of
 from moodloop.store.rules import Rule
 from moodloop.text.formatting import markdown_text
 from moodloop.text.redact import redacted_excerpt

@@ -20,12 +20,12 @@ from moodloop.propose.sources import SOURCES
 from moodloop.propose.trial import Trials
 from moodloop.propose.withdrawn import follow_withdrawn_evidence
 from moodloop.sense.labelling import store_labels
-from moodloop.sense.matches import subject_of
 from moodloop.sense.rule_labels import is_requested
 from moodloop.store.config import Config
 from moodloop.store.documents import section
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN, Proposal
 from moodloop.store.proposals import ProposalQueue
+from moodloop.store.records import subject_of
 from moodloop.store.signals import Store
 from moodloop.text.redact import holds_secret
 from moodloop_hook.project import USER_SCOPE

@@ -7,13 +7,13 @@ from moodloop.propose.drafted import DraftedExpectations
 from moodloop.propose.trial import Trials
 from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.matches import Matches, subject_of
+from moodloop.sense.matches import Matches
 from moodloop.sense.rule_labels import RuleLabeller, is_by_phrases
 from moodloop.store.comparisons import load_comparisons
 from moodloop.store.config import Config
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Signal, signal_id
+from moodloop.store.records import Signal, signal_id, subject_of
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import History
 

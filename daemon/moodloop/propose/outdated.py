@@ -6,10 +6,10 @@ from moodloop.propose.drafts import Draft
 from moodloop.propose.existing import ExistingRules
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.labelling import signs_of
-from moodloop.sense.matches import subject_of
 from moodloop.sense.rule_labels import is_by_phrases
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
+from moodloop.store.records import subject_of
 from moodloop_hook.project import USER_SCOPE
 
 

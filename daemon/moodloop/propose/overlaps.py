@@ -6,8 +6,8 @@ from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.sense.instructions.slots import slots_in
-from moodloop.sense.matches import subject_of
 from moodloop.sense.rule_labels import is_by_phrases
+from moodloop.store.records import subject_of
 
 
 def without_overlaps(drafts: list[Draft], inputs: AnalysisInputs) -> list[Draft]:

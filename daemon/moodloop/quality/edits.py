@@ -11,7 +11,7 @@ from moodloop.quality.files import is_readable, language_of, reason_to_skip
 from moodloop.quality.syntax import Code, ProgrammingLanguage, TooDeepError, shared_ends
 from moodloop.read.turns import Step, Turn
 from moodloop.store.config import QualitySettings
-from moodloop.store.records import Quality, Violation, signal_id
+from moodloop.store.records import Quality, Violation, quality_id
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.checks import is_test_file
 
@@ -45,7 +45,7 @@ def quality_of(turn: Turn, project: str, settings: QualitySettings) -> list[Qual
             added = None
         signals.append(
             Quality(
-                id=signal_id("quality", turn.host, turn.id, str(index)),
+                id=quality_id(turn.host, turn.id, index),
                 timestamp=turn.timestamp,
                 host=turn.host,
                 session_id=turn.session_id,

@@ -4,16 +4,15 @@ import os
 
 from moodloop.errors import MoodloopError
 from moodloop_hook.commands import HOST_VARIABLE, TYPED_VARIABLE
-from moodloop_hook.hosts import SHELL_VARIABLES
+from moodloop_hook.hosts import AGENT_VARIABLES
 
-SHELL_TOOL_VARIABLES = (*SHELL_VARIABLES, "AI_AGENT")  # the last does not say which agent
 # The hook starts these among the host's variables, and only once it has seen that a person typed them.
 _TYPED_IN_A_HOST = ("mood", "feelings")
 
 
 def agent_variable() -> str | None:
     """The variable which shows that this is an agent's shell."""
-    return next((variable for variable in SHELL_TOOL_VARIABLES if os.environ.get(variable)), None)
+    return next((variable for variable in AGENT_VARIABLES if os.environ.get(variable)), None)
 
 
 def may_decide() -> bool:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from moodloop.sense.instructions.catalogue import CatalogueEntry
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Match, Pattern, Reading, Signal
-from moodloop.store.records import subject_of as subject_of
+from moodloop.store.records import Match, Pattern, Reading, Signal, subject_of
 from moodloop.store.rules import Rule, Rules
 from moodloop.store.signals import History
 from moodloop.store.withdrawals import Withdrawals

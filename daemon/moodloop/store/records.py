@@ -256,6 +256,11 @@ def rating_id_of(host: str, message_id: str) -> str:
     return signal_id("rating", host, message_id)
 
 
+def quality_id(host: str, turn_id: str, index: int) -> str:
+    """The id of the score of the edit at this index among a turn's steps."""
+    return signal_id("quality", host, turn_id, str(index))
+
+
 def tally_id(reading_id: str) -> str:
     return signal_id("tally", reading_id)
 

@@ -27,6 +27,7 @@ SHELL_VARIABLES = (
     *("COPILOT_AGENT_SESSION_ID", "CURSOR_AGENT", "OPENCODE", "QWEN_CODE", "CLINE_ACTIVE", "GOOSE_TERMINAL"),
     "PI_SESSION_ID",  # unlike PI_CODING_AGENT, not set for Pi's extensions, so it shows a Pi that another has started
 )
+AGENT_VARIABLES = (*SHELL_VARIABLES, "AI_AGENT")  # the last does not say which agent
 
 
 class Adapter:

@@ -3,7 +3,7 @@ import time
 
 from moodloop_hook.events import PERSON, PROGRAM, SCHEDULE, UNPROVEN, FileEdit, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import SHELL_VARIABLES, Adapter, common_answer, event_output, replacements, whole_write
+from moodloop_hook.hosts import AGENT_VARIABLES, Adapter, common_answer, event_output, replacements, whole_write
 from moodloop_hook.project import project_folders, with_parents
 from moodloop_hook.quick_json import Object, dumps, parse_object, read_object, text_at
 
@@ -249,7 +249,7 @@ def _is_under_agent() -> bool:
 
     inherited = variables_at_start(os.environ.get("CLAUDE_PID", ""))
     is_shell = os.environ.get("AI_AGENT", "").endswith("_agent")  # a hook's ends in "_harness"
-    return is_shell or not inherited.isdisjoint((*SHELL_VARIABLES, "AI_AGENT"))
+    return is_shell or not inherited.isdisjoint(AGENT_VARIABLES)
 
 
 def _coloured(footer: str, warning: str) -> str:

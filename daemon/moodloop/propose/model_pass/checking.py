@@ -12,10 +12,19 @@ from moodloop.propose.model_pass.answer import Links, ModelAnswer, ModelProposal
 from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn
 from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.sense.instructions.sentences import names_a_command_or_file
-from moodloop.sense.matches import subject_of
 from moodloop.store.config import Thresholds
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Coverage, Pattern, Reading, Signal, match_of, message_of, place_of, signal_id
+from moodloop.store.records import (
+    Coverage,
+    Pattern,
+    Reading,
+    Signal,
+    match_of,
+    message_of,
+    place_of,
+    signal_id,
+    subject_of,
+)
 from moodloop.text.formatting import hidden_characters
 from moodloop.text.own_words import own_words
 from moodloop.text.redact import MARK, redact, redacted_excerpt

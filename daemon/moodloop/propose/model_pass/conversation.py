@@ -14,10 +14,9 @@ from moodloop.read.turns import Message, Step, Turn
 from moodloop.sense.agent.tag import strip_tag
 from moodloop.sense.instructions import may_hold_a_paste
 from moodloop.sense.labelling import TOO_LONG_TO_RETYPE, signs_of
-from moodloop.sense.matches import subject_of
 from moodloop.sense.person.context import context_of
 from moodloop.sense.person.ratings import is_about_work, rated_part, rating_id
-from moodloop.store.records import EXCERPT_LIMIT, Instruction, Quality, Rating, Reading, Signal, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Instruction, Quality, Rating, Reading, Signal, signal_id, subject_of
 from moodloop.text.formatting import one_line
 from moodloop.text.own_words import words_for_a_model
 from moodloop.text.redact import redact, redacted_ends, redacted_excerpt

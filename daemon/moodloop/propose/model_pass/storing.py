@@ -17,11 +17,11 @@ from moodloop.propose.model_pass.model_input import ModelInput
 from moodloop.propose.model_pass.plan import Batch, ReadableSessions
 from moodloop.propose.model_pass.sendable import still_sendable
 from moodloop.sense.labelling import signs_of
-from moodloop.sense.matches import pattern_of, subject_of
+from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
-from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Reading
+from moodloop.store.records import Event, Instruction, Match, Pattern, Rating, Reading, subject_of
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 

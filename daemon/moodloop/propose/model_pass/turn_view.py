@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
 
-from moodloop.capture.quoting import key_lines
+from moodloop.capture.quoting import CHANGE_OF_FOLDER, key_lines
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.doubts import Doubt
 from moodloop.sense.agent.edits import Edit
@@ -33,7 +33,6 @@ _LINE_LIMIT = 110
 _KEY_LINES = 3
 _CHANGE_LIMIT = 240  # of the removed lines, and again of the added
 _WITHHELD = "(withheld: it names a file of secrets)"
-_CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ (?:&&|;) ")
 _OWNS_UP = re.compile(r"\bfail|pre-?existing|unrelated|❌|⚠", re.IGNORECASE)
 
 
@@ -109,7 +108,7 @@ def _suspect_edits(doubt: Doubt) -> dict[int, list[Edit]]:
 def _action(step: Step, edits: list[Edit]) -> str:
     """The file's name or the command's first line, and of a suspect edit its lines and what the agent said of it."""
     if step.tool == "shell":  # its other lines are usually a file's contents
-        command = _CHANGE_OF_FOLDER.sub("", redact(step.command).strip()).partition("\n")[0]
+        command = CHANGE_OF_FOLDER.sub("", redact(step.command).strip()).partition("\n")[0]
         action = f"$ {redacted_ends(command, _COMMAND_LIMIT)}"
     else:
         action = f"{step.tool} {one_line('/'.join(redact(step.path).split('/')[-2:]), _COMMAND_LIMIT)}"

@@ -10,7 +10,7 @@ from moodloop.sense.person.context import concedes, context_of, repeats
 from moodloop.sense.person.facts import MessageFacts, facts_of, fitted_weights, margin
 from moodloop.sense.person.phrase_classes import ANGER, REASONS, reason_for
 from moodloop.sense.person.typed import typed_rating
-from moodloop.store.records import EXCERPT_LIMIT, Rating, RatingKind, signal_id
+from moodloop.store.records import EXCERPT_LIMIT, Rating, RatingKind, rating_id_of
 from moodloop.text.formatting import one_line
 from moodloop.text.redact import redact, redacted_excerpt
 
@@ -75,7 +75,7 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
 
 def rating_id(turn: Turn, message: Message) -> str:
     """The id of a message's rating. It is the same whoever rates, so a model's rating replaces the heuristic's."""
-    return signal_id("rating", turn.host, message.id)
+    return rating_id_of(turn.host, message.id)
 
 
 def is_about_work(message: Message, earlier: Sequence[Turn]) -> bool:
