@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from moodloop.cli.options import LISTED, all_option, chosen_history, project_option, since_option, until_option
+from moodloop.cli.options import (
+    LISTED,
+    all_option,
+    chosen_history,
+    project_option,
+    say_how_many,
+    since_option,
+    until_option,
+)
 from moodloop.cli.output import json_option, print_json, say
 from moodloop.cli.screen import paged
 from moodloop.store.home import Home
-from moodloop.text.formatting import count, one_line, scope_name
+from moodloop.text.formatting import one_line, scope_name
 
 if TYPE_CHECKING:
     from moodloop.store.records import Rating
@@ -63,13 +71,11 @@ def complaints_command(
 @paged()
 def _print_complaints(found: "list[Rating]", shown: "list[Rating]") -> None:
     for complaint in shown:
-        rating = f"{complaint.rating}/10{'' if complaint.source == 'explicit' else ' (inferred)'}"
-        facts = (f"{complaint.timestamp.astimezone():%Y-%m-%d}", scope_name(complaint.project), rating)
+        facts = (f"{complaint.timestamp.astimezone():%Y-%m-%d}", scope_name(complaint.project), complaint.out_of_ten)
         say(" · ".join(filter(None, (*facts, _cause(complaint)))), f"{complaint.id[:8]}  ", dim=True)
         said = f"“{one_line(complaint.excerpt)}”" if complaint.excerpt else one_line(complaint.sentiment_summary)
         say(said or "No words of it are on record.", " " * 10)
-    rest = f"These are the latest {len(shown)} of {len(found):,}; --all lists every one."
-    say(f"\n{rest if len(shown) < len(found) else count(len(found), 'complaint') + '.'}")
+    say_how_many(len(shown), len(found), "complaint")
     say("`moodloop why ID` shows what led to one, and `moodloop wrong ID` withdraws it.")
 
 

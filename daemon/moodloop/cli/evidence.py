@@ -10,7 +10,7 @@ from moodloop.capture.evidence import quotes_behind
 from moodloop.capture.quoting import CUT, REPLIED, YOU_SAID, Quote
 from moodloop.capture.session_transcript import Transcripts
 from moodloop.capture.withdrawing import counts, findings_in_words
-from moodloop.cli.inside import as_typed, is_in_host
+from moodloop.cli.inside import as_typed_here
 from moodloop.cli.output import say, short_path, width
 from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.store.config import Config
@@ -84,8 +84,7 @@ def print_signals(store: Store, config: Config, signals: list[Signal], for_more:
     if len(quoted) < len(signals):
         say(f"\nOnly the latest are quoted. `moodloop {for_more}` quotes every one.")
     if len(withdrawn.intersection(said + seen)) < len(signals) and any(map(stands_out, signals)):
-        wrong = as_typed("wrong ID") if is_in_host() else "`moodloop wrong ID`"
-        say(f"\nIf a signal is mistaken, {wrong} withdraws it.", dim=True)
+        say(f"\nIf a signal is mistaken, {as_typed_here('wrong ID')} withdraws it.", dim=True)
 
 
 def _print_signal(signal: Signal, quotes: list[Quote], shown: list[Quote], *, is_withdrawn: bool) -> None:
@@ -103,7 +102,7 @@ def gist(signal: Signal, *, with_words: bool = True) -> str:
         case Reading():
             return findings_in_words(signal) or ("its findings" if signal.withdrawn == "findings" else "no finding")
         case Rating():
-            rated = f"rated {signal.rating}/10{'' if signal.source == 'explicit' else ' (inferred)'}"
+            rated = f"rated {signal.out_of_ten}"
             told = f"“{one_line(signal.excerpt)}”" if signal.excerpt else signal.sentiment_summary
             return f"{rated}: {told}" if with_words and told else rated
         case Instruction(excerpt=str(excerpt)) if with_words:

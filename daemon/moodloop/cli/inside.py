@@ -59,6 +59,11 @@ def as_typed(subcommand: str) -> str:
     return f"`{_spelt(subcommand)}`"
 
 
+def as_typed_here(command: str) -> str:
+    """As `as_typed`, for one that a terminal also has without "mood"."""
+    return as_typed(command) if is_in_host() else f"`moodloop {command}`"
+
+
 def _takes_a_terminal(name: str) -> bool:
     return name in DECISIONS and not (may_decide() or os.environ.get(DECIDES_VARIABLE))
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from moodloop.cli.output import short_path
+from moodloop.cli.output import say, short_path
 from moodloop.errors import MoodloopError
 from moodloop.rules.guard import agent_variable, refuse_agent_shell
 from moodloop.store.home import Home
-from moodloop.text.formatting import one_line, scope_name
+from moodloop.text.formatting import count, one_line, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
 if TYPE_CHECKING:
@@ -97,6 +97,11 @@ ignored_yes_option = click.option("--yes", "-y", is_flag=True, hidden=True, expo
 
 def all_option(help_text: str) -> Callable[[Any], Any]:
     return click.option("--all", "everything", is_flag=True, help=help_text)
+
+
+def say_how_many(listed: int, total: int, noun: str) -> None:
+    rest = f"These are the latest {listed} of {total:,}; --all lists every one."
+    say(f"\n{rest if listed < total else count(total, noun) + '.'}")
 
 
 def _look_up_project(ctx: click.Context, param: click.Parameter, project: str | None) -> str | None:

@@ -28,7 +28,7 @@ def print_reading(session: SessionReadings, turn: int | None) -> None:
     say(_values(reading.heuristic), "  Heuristic    ")
     if findings := findings_text(reading):
         say(findings, "  Findings     ")
-    for rating in _ratings_of(session, reading):
+    for rating in ratings_of(session, reading):
         say(rating_text(rating), "  Rating       ")
     _print_evidence(reading, _evidence(session, reading))
 
@@ -113,7 +113,7 @@ def _previous(session: SessionReadings, position: int) -> Reading | None:
     return session.readings[position - 1] if position else None
 
 
-def _ratings_of(session: SessionReadings, reading: Reading) -> list[Rating]:
+def ratings_of(session: SessionReadings, reading: Reading) -> list[Rating]:
     return [rating for rating in session.ratings if rating.turn_id == reading.turn_id]
 
 
@@ -127,4 +127,4 @@ def findings_text(reading: Reading) -> str:
 
 def rating_text(rating: Rating) -> str:
     words = f' "{one_line(rating.excerpt, 120)}"' if rating.excerpt else ""
-    return f"{rating.rating}/10{'' if rating.source == 'explicit' else ' (inferred)'}{words}"
+    return rating.out_of_ten + words

@@ -53,12 +53,8 @@ def held_back(lines: list[str]) -> Iterator[None]:
 
 def draw(*parts: list[str]) -> None:
     if is_interactive():
-        _control("\x1b[2J\x1b[H")
+        click.echo("\x1b[2J\x1b[H", nl=False, color=True)  # or NO_COLOR would strip it, as it does with click.clear()
         click.echo("".join(f"{line}\n" for part in parts for line in part), nl=False)
-
-
-def _control(code: str) -> None:
-    click.echo(code, nl=False, color=True)  # or NO_COLOR would strip it, as it does that of click.clear()
 
 
 def read_key(prompt: str) -> str:

@@ -13,6 +13,7 @@ from moodloop.cli.options import (
     chosen_history,
     complete_session,
     project_option,
+    say_how_many,
     since_option,
     until_option,
 )
@@ -95,8 +96,7 @@ def _print_sessions(home: Home, sessions: list[_Session], total: int) -> None:
         facts += [count(len(session.readings), "turn"), *(count(number, noun) for noun, number in counts if number)]
         say(", ".join(facts), f"{short_id(session.id)}  ")
         _print_prompt(transcripts.of(session.id), session.readings[0], " " * 10)
-    rest = f"These are the latest {len(sessions)} of {total:,}; --all lists every one."
-    say(f"\n{rest if len(sessions) < total else count(total, 'session') + '.'}")
+    say_how_many(len(sessions), total, "session")
     say("`moodloop tree ID` shows a session's turns, and `moodloop why ID` its findings.")
 
 
@@ -137,7 +137,7 @@ def tree_command(typed: str | None) -> None:
 
 
 def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> None:
-    from moodloop.cli.readings import findings_text, rating_text
+    from moodloop.cli.readings import findings_text, rating_text, ratings_of
     from moodloop.sense.display import label, numbers, reason
 
     first, readings = session.readings[0], session.readings
@@ -155,7 +155,7 @@ def _print_tree(session: "SessionReadings", transcript: "SessionTranscript") -> 
         found = findings_text(reading) or reason(reading)
         if remark := "  ".join(filter(None, (label(reading, previous), found))):
             say(remark, indent, fg="yellow")
-        for rating in (rating for rating in session.ratings if rating.turn_id == reading.turn_id):
+        for rating in ratings_of(session, reading):
             say(f"You: {rating_text(rating)}", indent)
     say(f"\n{_LEGEND}", dim=True)
 

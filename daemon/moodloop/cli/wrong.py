@@ -2,7 +2,7 @@
 
 import click
 
-from moodloop.cli.inside import as_typed, caught_up, home_for_a_decision, is_in_host, session_option
+from moodloop.cli.inside import as_typed_here, caught_up, home_for_a_decision, is_in_host, session_option
 from moodloop.cli.options import complete_document
 from moodloop.cli.output import say
 
@@ -45,11 +45,7 @@ def wrong_command(typed: str | None, document: str | None, undo: bool, prefix: s
     (signal, *others), pattern = disputed.signals_meant(home, typed, session_id, document)
     say("\n".join(following(home, lambda store: [withdraw(store, signal, pattern=pattern)])))
     for other in others:
-        command = _command(disputed.id_to_type(other, document) + f" --for {document}" * bool(document))
+        command = as_typed_here(f"wrong {disputed.id_to_type(other, document)}" + f" --for {document}" * bool(document))
         say(f"Still counted: {in_words(other)}. {command} withdraws that.")
     named = signal.signal if isinstance(signal, Match) else signal.id
-    say(f"To undo this, type {_command(f'{named[:8]} --undo')}.")
-
-
-def _command(arguments: str) -> str:
-    return as_typed(f"wrong {arguments}") if is_in_host() else f"`moodloop wrong {arguments}`"
+    say(f"To undo this, type {as_typed_here(f'wrong {named[:8]} --undo')}.")

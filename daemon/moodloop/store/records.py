@@ -97,6 +97,10 @@ class Rating(Signal, kw_only=True):
     context: tuple[str, ...] = ()  # names for what the agent had just done
 
     @property
+    def out_of_ten(self) -> str:
+        return f"{self.rating}/10{'' if self.source == 'explicit' else ' (inferred)'}"
+
+    @property
     def is_complaint(self) -> bool:
         return self.kind in ("frustrated", "correction")
 
