@@ -26,6 +26,7 @@ _SHOWN = 120  # characters of a step
 class Replay:
     def __init__(self, store: Store, config: Config) -> None:
         self._store, self.tombstones = store, load_tombstones(store, config)
+        self._times: dict[str, datetime] = {}  # by session
 
     def transcripts(self, scope: str) -> Iterator[tuple[str, Cursor]]:
         """The key and cursor of each transcript in scope that is still on disk, newest first."""
@@ -48,8 +49,10 @@ class Replay:
 
     def last_turn_at(self, cursor: Cursor) -> datetime:
         """When its session's last recorded turn began. The file's own time is only that of the last copy."""
-        last = self._store.readings_of_session(cursor.session_id, _FOR_EVER, 1)
-        return last[0].timestamp if last else UNKNOWN_TIME
+        if cursor.session_id not in self._times:
+            last = self._store.readings_of_session(cursor.session_id, _FOR_EVER, 1)
+            self._times[cursor.session_id] = last[0].timestamp if last else UNKNOWN_TIME
+        return self._times[cursor.session_id]
 
     @cached_property
     def _newest_first(self) -> list[tuple[str, Cursor]]:

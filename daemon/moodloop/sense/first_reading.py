@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from msgspec import structs
 
@@ -14,6 +15,8 @@ from moodloop.sense.person.context import accepts, closing
 from moodloop.sense.readings import added_up, reading_id
 from moodloop.store.records import Cue, Reading
 from moodloop.text.redact import redact
+
+_redacted = lru_cache(256)(redact)  # a project has few checks, and most cues name one
 
 
 def read_mood(turn: Turn, project: str, earlier: Sequence[Turn] = ()) -> Reading:
@@ -52,4 +55,4 @@ def _with_command(cue: Cue, commands: dict[str, str]) -> Cue:
     """The cue as it is stored. The name of a task or a script is the project's own text, so it is redacted."""
     if not cue.check:
         return cue
-    return structs.replace(cue, check=redact(cue.check), command=redact(commands.get(cue.check, "")))
+    return structs.replace(cue, check=_redacted(cue.check), command=_redacted(commands.get(cue.check, "")))
