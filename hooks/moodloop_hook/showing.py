@@ -10,17 +10,8 @@ from moodloop_hook.sessions import footer_file, notices_file
 # A request that has none of these loses nothing, but its notice may come only with the next prompt.
 _WORDS = (
     *("rule", "remember", "memori", "from now", "from here", "from this point", "henceforth", "going forward"),
-    *(
-        "moving forward",
-        "standing",
-        "future",
-        "from today",
-        "starting now",
-        "hereafter",
-        "permanent",
-        "forever",
-        "for good",
-    ),
+    *("moving forward", "standing", "future", "from today", "starting now", "hereafter"),
+    *("permanent", "forever", "for good"),
     *("convention", "policy", "guideline", "habit", "preference", "instruc", "memory", "next time", "cursorrules"),
     *("recu", "lembr", "retiens", "consignes", "запомни", "regel", "merk", "ab jetzt", "ab sofort"),
     *("von nun an", "von jetzt", "künftig", "zukunft", "regla", "norma ", "a partir de", "en adelante", "desde ahora"),
