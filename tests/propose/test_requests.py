@@ -276,3 +276,14 @@ def test_a_general_rule_from_the_catalogue_does_not_swallow_what_a_request_names
     write_rule(box, "aaaa0001", "Keep the tests as strict as they are.", scope=str(box.project), pattern=entry)
     live("one", f"{text} Make that a rule.")
     assert rules(home) == [text]
+
+
+@pytest.mark.parametrize("afterwards", [[], ["Make that a rule."]])
+def test_the_answer_to_a_question_for_a_password_is_worded_as_no_rule(box, home, store, afterwards):
+    turns = [exchange("Run the migration", reply="What is the database password?"), exchange("No, use hunter2")]
+    path = box.root / "history" / "asked.jsonl"
+    write_transcript(path, [*turns, *map(exchange, afterwards)], cwd=box.project)
+    refresh_session(home, load_config(home), path)
+    with pytest.raises(MoodloopError, match="no correction"):
+        propose_last_correction(store, load_config(home), "asked")
+    assert [file for file in box.state.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()] == []

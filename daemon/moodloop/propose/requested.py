@@ -17,8 +17,8 @@ from moodloop.propose.expecting import expectation_as_asked
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.propose.sources.requests import requested_draft
-from moodloop.read.turns import Turn
-from moodloop.sense.instructions.requests import correction_in, request_signals, requested_in, worded
+from moodloop.read.turns import Message, Turn
+from moodloop.sense.instructions.requests import correction_in, messages_in, request_signals, requested_in, worded
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.documents import with_fields
@@ -53,27 +53,26 @@ def propose_last_correction(store: Store, config: Config, session_id: str) -> Pr
     """
     if transcript := os.environ.get(TRANSCRIPT_VARIABLE):  # no worker may have seen it yet
         catch_up(store.home, config, transcripts_in(os.path.realpath(transcript), session_id), CatchUpMode.LIVE)
-    for turn, project in _latest_turns(store, config, session_id):
-        for message in reversed(turn.messages):
-            sentences = requested_in(message.text) or correction_in(message.text)
-            if sentences and not store.withdrawals().cover(message.id):
-                signals = request_signals(turn, message, project, sentences) if config.keep_excerpts else []
-                draft = requested_draft(worded(sentences), project, signals[:1])
-                with state_lock(store.home):
-                    proposal = _file(store, config, draft, session_id)
-                    store.add(signals)
-                return proposal
+    for turn, message, question, project in _latest_messages(store, config, session_id):
+        sentences = requested_in(message.text, question) or correction_in(message.text, question)
+        if sentences and not store.withdrawals().cover(message.id):
+            signals = request_signals(turn, message, project, sentences) if config.keep_excerpts else []
+            draft = requested_draft(worded(sentences), project, signals[:1])
+            with state_lock(store.home):
+                proposal = _file(store, config, draft, session_id)
+                store.add(signals)
+            return proposal
     raise MoodloopError("no correction in this session can be worded as a rule. Type `moodloop mood rule TEXT`.")
 
 
-def _latest_turns(store: Store, config: Config, session_id: str) -> Iterator[tuple[Turn, str]]:
-    """The turns that may be recorded, newest first, each with its project."""
+def _latest_messages(store: Store, config: Config, session_id: str) -> Iterator[tuple[Turn, Message, str, str]]:
+    """What `messages_in` gives of the turns that may be recorded, newest first, each with its project."""
     tombstones = load_tombstones(store, config)
     for cursor in load_cursors(store).values():
         if cursor.session_id == session_id:
             with suppress(OSError):  # hosts delete old transcripts at any time
-                turns = list(read_turns(Path(cursor.path), cursor.host, part=cursor.part))
-                yield from ((turn, cursor.project) for turn in reversed(turns) if not is_hidden(turn, tombstones))
+                said = list(messages_in(list(read_turns(Path(cursor.path), cursor.host, part=cursor.part))))
+                yield from ((*each, cursor.project) for each in reversed(said) if not is_hidden(each[0], tombstones))
 
 
 def _file(store: Store, config: Config, draft: Draft, session_id: str) -> Proposal:

@@ -1,7 +1,7 @@
 """Finds where a person asks for a rule in so many words: "make that a rule", "from now on …"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from moodloop.read.turns import Message, Turn
@@ -35,14 +35,24 @@ class _Request(NamedTuple):
 def requests_of(turn: Turn, earlier: Sequence[Turn], project: str, *, keep_words: bool) -> list[Signal]:
     """The words that are to be a rule, each with a match. Where they cannot be told or kept, only the request."""
     found: list[Signal] = []
-    said = [(each, message) for each in (*earlier[-1:], turn) for message in each.messages]
-    for index, (its_turn, message) in enumerate(said):
-        if its_turn is not turn or (sentences := requested_in(message.text)) is None:
+    said = list(messages_in([*earlier[-2:], turn]))
+    for index, (its_turn, message, question) in enumerate(said):
+        if its_turn is not turn or (sentences := requested_in(message.text, question)) is None:
             continue
-        if not sentences and index and _is_bare(message.text) and (sentences := correction_in(said[index - 1][1].text)):
-            its_turn, message = said[index - 1]  # the words stay with their own message, to be forgotten with it
+        if not sentences and index and _is_bare(message.text):
+            before_turn, before, asked = said[index - 1]
+            is_just_before = any(before_turn is each for each in (*earlier[-1:], turn))
+            if is_just_before and (sentences := correction_in(before.text, asked)):
+                its_turn, message = before_turn, before  # the words stay with their message, to be forgotten with it
         found += request_signals(its_turn, message, project, sentences if keep_words else [])
     return found
+
+
+def messages_in(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Message, str]]:
+    """Each message, with its turn and the reply that it answers, which may have asked for a password."""
+    for previous, turn in zip([None, *turns], turns, strict=False):
+        for message in turn.messages:
+            yield turn, message, previous.reply if previous and message.after_steps is None else ""
 
 
 def request_signals(turn: Turn, message: Message, project: str, sentences: Sequence[str]) -> list[Signal]:
@@ -76,12 +86,12 @@ def worded(sentences: Sequence[str]) -> str:
     return " ".join(as_rule(Sentence(text.lower() if text.isupper() else text)) for text in sentences)
 
 
-def requested_in(text: str) -> list[str] | None:
+def requested_in(text: str, question: str = "") -> list[str] | None:
     """The sentences that a message asks to make a rule: none if they are elsewhere, None if it does not ask."""
     words = own_words(_unquoted(text))
     if len(words) > DOCUMENT or not any(_asking_in(fold(each)) for each in split_sentences(words)):
         return None  # before redacting, which takes longer
-    sentences, own = _sentences(text)
+    sentences, own = _sentences(text, question)
     for index, sentence in enumerate(sentences[:own]):
         if request := _request_in(sentence):
             # A short sentence does not tell its language, but the request beside it does.
@@ -92,11 +102,11 @@ def requested_in(text: str) -> list[str] | None:
     return _fitting(list(filter(_is_usable, orders)), text) if orders else None
 
 
-def correction_in(text: str) -> list[str]:
+def correction_in(text: str, question: str = "") -> list[str]:
     """The sentences of a message that tell the agent what to do differently, if it has any."""
     if len(own_words(text)) > DOCUMENT:
         return []
-    sentences, own = _sentences(text)
+    sentences, own = _sentences(text, question)
     usable = [each for each in sentences[:own] if _is_usable(each) and not _request_in(each)]
     chosen = list(filter(_is_ruling, usable))
     if not chosen and judge(text, "Done.").kind in ("frustrated", "correction"):
@@ -124,11 +134,11 @@ def _unquoted(text: str) -> str:
     return _QUOTED_AFTER_A_COLON.sub(r"\1\2", text)
 
 
-def _sentences(text: str) -> tuple[list[Sentence], int]:
+def _sentences(text: str, question: str = "") -> tuple[list[Sentence], int]:
     """The sentences of a message, and how many of them begin before any prose that may be pasted."""
     sentences: list[Sentence] = []
     ends = []
-    for line in own_words(_unquoted(redact(text))).split("\n"):
+    for line in own_words(_unquoted(redact(text, question))).split("\n"):
         in_line = [Sentence(one_line(each)) for each in split_sentences(line)]
         for sentence in in_line:
             sentences.append(sentence)
