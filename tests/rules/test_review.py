@@ -22,7 +22,7 @@ def test_one_key_approves_undoes_edits_and_rejects(box):
         card = terminal.wait_for("[a]pprove")
         assert all(part in card for part in ("1 of 2", first["title"], "Scope      ~/shop", "tokens"))
         terminal.press("a")
-        terminal.wait_for("2 of 2")
+        terminal.wait_for("2 of 2 ·")
         assert len(box.json("rules")) == 1
 
         terminal.press("u")
@@ -68,7 +68,7 @@ def test_the_place_the_title_the_rule_and_the_keys_share_a_small_screen(box):
     proposals = pending(box)
     with small_terminal(box) as terminal:
         for number, proposal in enumerate(proposals, 1):
-            terminal.wait_for(f"{number} of 2")
+            terminal.wait_for(f"{number} of 2 ·")
             screen = " ".join(terminal.wait_for("[?] keys").split())
             assert all(part in screen for part in (f"{number} of 2", proposal["title"], proposal["rule"], "[a]pprove"))
             terminal.press("m")
@@ -104,7 +104,7 @@ def test_a_rule_that_does_not_fit_is_seen_whole_before_it_is_approved(box, piece
             wait_until(lambda place=place: place not in (now := terminal.screen()) and "[?] keys" in now)
         assert "".join(rule.split()) in "".join("".join(seen[number].split()) for number in sorted(seen))
         terminal.press("a")
-        terminal.wait_for("2 of 2")
+        terminal.wait_for("2 of 2 ·")
     assert box.json("rules")[0]["rule"] == rule
 
 
@@ -140,14 +140,14 @@ def test_evidence_is_read_and_withdrawn_and_the_queue_follows(box):
         terminal.press("q")
         terminal.wait_for("[a]pprove")
         terminal.press("s")
-        terminal.wait_for("2 of 2")
+        terminal.wait_for("2 of 2 ·")
         terminal.press("v")
         terminal.wait_for("I told you")
         terminal.press("x")
         assert re.search(r"moodloop wrong \w+ --undo", terminal.wait_for("That was the last one"))
         assert second["id"] not in statuses(box)
         terminal.press("u")
-        assert second["title"] in terminal.wait_for("2 of 2")
+        assert second["title"] in terminal.wait_for("2 of 2 ·")
     assert statuses(box)[second["id"]] == "pending"
 
 
@@ -182,7 +182,7 @@ def test_without_colour_each_proposal_still_has_the_screen_to_itself(box):
     pending(box)
     with Terminal(["moodloop", "review"], box.env | {"NO_COLOR": "1"}, box.project, rows=100) as terminal:
         terminal.press("s")
-        assert "1 of 2" not in terminal.wait_for("2 of 2")
+        assert "1 of 2" not in terminal.wait_for("2 of 2 ·")
 
 
 @needs_terminal
@@ -190,7 +190,7 @@ def test_a_dumb_terminal_gets_all_of_it_and_is_never_cleared(box):
     pending(box)
     with Terminal(["env", "TERM=dumb", "moodloop", "review"], box.env, box.project, rows=200) as terminal:
         terminal.press("s")
-        assert "1 of 2" in terminal.wait_for("2 of 2")
+        assert "1 of 2" in terminal.wait_for("2 of 2 ·")
 
 
 @needs_terminal
