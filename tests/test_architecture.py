@@ -11,8 +11,8 @@ from support.sandbox import ROOT
 # Each imports only from those before it.
 ORDER = [
     *("errors", "resources", "registry", "text", "store", "read", "backends", "install", "hosts", "model", "quality"),
-    *("sense", "capture", "measure", "propose", "rules", "deliver", "lenses", "privacy", "importers", "doctor"),
-    *("pipeline", "service", "cli"),
+    *("sense", "capture", "measure", "propose", "rules", "deliver", "audit", "lenses", "privacy", "importers"),
+    *("doctor", "pipeline", "service", "cli"),
 ]
 # The "registry" is each __init__.py of these, which only says what hosts and backends there are. The functions that
 # load the rest of a host's folder count as an import of it.

@@ -1,0 +1,1 @@
+"""Says which lines of the instruction files are kept, broken or dead."""
