@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +10,8 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import trigger_text
-from moodloop.sense.instruction_lines import InstructionLine, written_at
+from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.line_dates import written_at
 from moodloop.sense.matches import Matches, pattern_of
 from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
@@ -36,7 +36,7 @@ class ExistingRules:
             for path in (*broken_proposals, *inputs.rules.broken)
         ]
         self._subjects: dict[str, set[str]] = {}
-        self._blame = cache(written_at)
+        self._written_at = cache(lambda line: written_at([line])[line])
 
     def is_broken(self, draft: Draft) -> bool:
         """Whether its proposal or rule is there and cannot be read. Only a catalogue's pattern never shifts."""
@@ -75,7 +75,7 @@ class ExistingRules:
             return draft
         if line := self._line_saying(draft):
             draft = _as_ignored(draft, f"{_place(line)} already says so", line.text)
-            if not self._written_at(line, draft):
+            if not self._written_at(line):
                 doubt = "Git does not show when that line was added. If it came after all this, reject the proposal."
                 draft = replace(draft, what=f"{draft.what}\n\n{doubt}")
         rules = (rule for rule in self._rules.active if overlapping(draft.scope, rule.scope))
@@ -92,16 +92,13 @@ class ExistingRules:
 
     def since_written(self, draft: Draft) -> Draft:
         """The draft without the evidence from before an instruction file said it: that ignored nothing."""
-        if not ((line := self._line_saying(draft)) and (when := self._written_at(line, draft))):
+        if not ((line := self._line_saying(draft)) and (when := self._written_at(line))):
             return draft
         return replace(draft, evidence=[signal for signal in draft.evidence if signal.timestamp > when])
 
     def is_written(self, draft: Draft) -> bool:
         """Whether an instruction file says it."""
         return any(self._says(line.pattern, line.text, draft) for line in self._lines_for(draft))
-
-    def _written_at(self, line: InstructionLine, draft: Draft) -> datetime | None:
-        return self._blame(line, next(iter(draft.projects), draft.scope))
 
     def _line_saying(self, draft: Draft) -> InstructionLine | None:
         """The line of an instruction file that has the rule which the draft would add."""

@@ -1,9 +1,11 @@
 """The files from which an agent already gets instructions. Quick to import, since every `learn` looks at them."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS
@@ -15,6 +17,41 @@ _PROJECT_FILES = [*MAIN_FILES, *(name for host in HOSTS.values() for name in hos
 _SIZE_LIMIT = 256 * 1024
 # Lines of these files are quoted and sent, so an import is followed only from the file's folder down.
 _BELOW = re.compile(r"(?:\./)?(?:\.?\w[\w.-]*/){0,9}\w[\w.-]*\.md")
+
+
+class InstructionFile(NamedTuple):
+    path: Path  # absolute
+    name: str  # to show
+    text: str  # not redacted
+    hosts: frozenset[str]  # those that load it
+    folder: str = ""  # within the project, if it is loaded only for work there
+    paths: tuple[str, ...] = ()  # globs from the project's top, if it is loaded only for such files
+    is_own: bool = False  # not this project's alone: the person's own, or one above the project
+
+
+def loaded_files(project: str | Path) -> list[InstructionFile]:
+    """The files that the hosts load for the project."""
+    return [file for scope in (str(project), USER_SCOPE) for file in files_in(scope)]
+
+
+def named_files(paths: Iterable[str | Path], project: str | Path) -> list[InstructionFile]:
+    """These files, under the names given, with the limits that they have in the project."""
+    known = {file.path: file for file in loaded_files(project)}
+    found = {Path(path).resolve(): str(path) for path in paths}
+    return [
+        known[path]._replace(name=name)
+        if path in known
+        else InstructionFile(path, name, read_text(path, _SIZE_LIMIT), frozenset(HOSTS))
+        for path, name in found.items()
+    ]
+
+
+def files_in(scope: str) -> list[InstructionFile]:
+    is_own = scope == USER_SCOPE
+    return [
+        InstructionFile(Path(scope, os.path.expanduser(name)).resolve(), name, text, frozenset(HOSTS), is_own=is_own)
+        for name, text in instruction_files(scope).items()
+    ]
 
 
 def instruction_files(scope: str) -> dict[str, str]:

@@ -1,17 +1,12 @@
 """The instructions that an agent already gets from files such as CLAUDE.md and AGENTS.md."""
 
-import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.read.git import GitError, git
-from moodloop.sense.instruction_files import instruction_files
+from moodloop.sense.instruction_files import InstructionFile, files_in
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence
-from moodloop.store.files import modified
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import signal_id
 from moodloop.text.redact import redact
@@ -29,31 +24,35 @@ class InstructionLine(NamedTuple):
     number: int
     text: str
     pattern: str  # stands for it in a pattern's links, until its words change
+    last: int  # its last line's number
+    context: tuple[str, ...]  # the headings above it, then any lead-in and parent list items
+    tokens: int
+    source: InstructionFile
+    has_children: bool  # a lead-in, heading or parent item, or one that a code block belongs to
 
 
 def read_instruction_lines(scope: str) -> list[InstructionLine]:
+    return [line for file in files_in(scope) for line in lines_of(file)]
+
+
+def lines_of(file: InstructionFile) -> list[InstructionLine]:
     return [
-        InstructionLine(file, number, text, PatternKind.LINE.pattern(signal_id(text)))
-        for file, content in instruction_files(scope).items()
-        for number, text in _blocks(redact(content))
+        InstructionLine(
+            file.name,
+            number,
+            text,
+            PatternKind.LINE.pattern(signal_id(text)),
+            last,
+            (),
+            len(text) // 4 + 1,
+            file,
+            text.endswith(":"),
+        )
+        for number, last, text in _blocks(redact(file.text))
     ]
 
 
-def written_at(line: InstructionLine, scope: str) -> datetime | None:
-    """When the line was there at the latest, if git shows that it was added after the first commit."""
-    path = Path(scope, os.path.expanduser(line.file)).resolve()
-    span = f"-L{line.number},{line.number}"
-    try:
-        blame = git(path.parent, "blame", "--porcelain", "--no-textconv", "-w", "-M", span, "--", path.name)
-    except GitError:
-        return None
-    if not blame.partition(" ")[0].strip("0"):  # not committed yet
-        return modified(path)
-    seconds = re.search(r"^author-time (\d+)$", blame, re.M)
-    return datetime.fromtimestamp(int(seconds[1]), UTC) if seconds and "\nboundary\n" not in blame else None
-
-
-def _blocks(text: str) -> Iterator[tuple[int, str]]:
+def _blocks(text: str) -> Iterator[tuple[int, int, str]]:
     """Each paragraph, list item and order in a heading, unwrapped, with its line number. Code is skipped."""
     start, block, fenced, forbidding, lead_in = 0, "", False, False, ""
     for number, line in enumerate([*text.split("\n"), ""], 1):
@@ -63,12 +62,12 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
         if block and (opening or fence or not line.strip()):
             block = block.replace("**", "")
             is_negated = Sentence(block[:8]).has("negations")
-            yield start, ("" if is_negated else lead_in or "Do not " * forbidding) + block
+            yield start, number - 1, ("" if is_negated else lead_in or "Do not " * forbidding) + block
             block, lead_in = "", f"{block[:-1]} " if _LEAD_IN.fullmatch(block) else lead_in
         if line.startswith("#") and not fenced:
             forbidding, lead_in = bool(_FORBIDDING.fullmatch(line)), ""
             if not forbidding and is_order(Sentence(heading := line.strip("# ").replace("**", ""))):
-                yield number, heading
+                yield number, number, heading
         elif line[:1].strip() and not (opening or block):  # a paragraph ends the list
             lead_in = ""
         if line.strip() and not (fence or fenced or line.startswith(("#", "<!--"))):
