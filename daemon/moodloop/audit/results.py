@@ -18,6 +18,7 @@ class LineTest(NamedTuple):
     expect: Expectation
     hosts: frozenset[str] = frozenset()  # those that it is limited to, if any
     folder: str = ""  # the same, within the project
+    is_partial: bool = False  # it can show that the line was broken, but not that it was kept or idle
 
 
 class Relation(NamedTuple):

@@ -165,13 +165,29 @@ class Pattern(Signal, kw_only=True):
     conflicts: tuple[str, ...] = ()
 
 
-class Drafting(Signal, kw_only=True):
-    """The expectation that a model drafted for a rule. Its `project` is the rule's scope."""
+class AuditCall(Struct, frozen=True, gc=False):
+    """What one call of an audit was asked and found, by the digests of lines and rules. It holds no words."""
 
-    wording: str  # a digest of the rule's text
+    shown: tuple[str, ...]
+    compared: tuple[str, ...]  # each with all that were shown
+    drafted: tuple[str, ...]  # a line that got no record of its own has no expectation
+    links: tuple[tuple[str, str, str], ...]  # "conflict", "duplicate" or "asks for"; a line; a line, rule or pattern
+
+
+class Drafting(Signal, kw_only=True):
+    """The expectation that a model drafted for a rule or a line of an instruction file, or else an audit's `call`.
+
+    Its `project` is the rule's scope, or the audited project. A call with no history in view lies in no session.
+    """
+
+    wording: str  # a digest of the text
     expect: str  # as JSON, or as the model wrote it if that cannot be read; empty if none fits
     settled: bool  # False while the model has yet to see how its draft did on the history
     sessions: tuple[str, ...]  # whose steps the model had before it: it is deleted with any of them
+    folder: str = ""  # this and the next two are as in a line's `LineTest`
+    hosts: tuple[str, ...] = ()
+    is_partial: bool = False
+    call: AuditCall | None = None
 
 
 class Coverage(Signal, kw_only=True):

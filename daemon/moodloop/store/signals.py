@@ -199,7 +199,7 @@ class Store:
         return events
 
     def session_ids(self, prefix: str = "") -> list[str]:
-        query = "SELECT DISTINCT session FROM signals WHERE session >= ? AND session < ?"
+        query = "SELECT DISTINCT session FROM signals WHERE session >= ? AND session < ? AND session != ''"
         return [session for (session,) in self._database.execute(query, (prefix, prefix + "\U0010ffff"))]
 
     def find_session(self, prefix: str, unstored: Iterable[str] = ()) -> str:
