@@ -1,5 +1,6 @@
 """The stages in their order, for `learn` and the service alike. A stage that is slow to import waits for its turn."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,19 +20,24 @@ from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.importers import ImportResult
 from moodloop.resources import bundled
 from moodloop.sense.instruction_files import instruction_files
+from moodloop.sense.shared_files import REMINDERS_FILE, files_with_checks
 from moodloop.store.comparisons import comparisons_file
 from moodloop.store.config import Config
 from moodloop.store.files import modified
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.outcomes import error_message, report_outcome
+from moodloop.store.patterns import is_shared
+from moodloop.store.projects import Projects
 from moodloop.store.records import Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import recorded_tombstones
-from moodloop_hook.project import USER_SCOPE
+from moodloop_hook.paths import make_folder
+from moodloop_hook.project import USER_SCOPE, checkout_of
 
 if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import ModelPassResult
+    from moodloop.store.proposal_file import Proposal
 
 FORMATS = f"JSONL transcripts of {titles('and')}, another machine's state folder, and PAI's ratings.jsonl"
 _NOTE = ("analysis", "latest")
@@ -53,6 +59,12 @@ class AnalysisResult(msgspec.Struct):
     waiting: int  # patterns that found no room in the queue
     problems: list[str]
     new: int = 0  # proposals that were filed or woken just now
+
+
+@dataclass
+class SharedOffers:
+    proposals: "list[Proposal]"
+    problems: list[str]
 
 
 def learn(
@@ -121,6 +133,30 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
     return msgspec.structs.replace(analysis, problems=uncounted + filed.problems, new=len(filed.new) + len(filed.woken))
 
 
+def find_shared(home: Home, folder: str | Path) -> str:
+    """The project of this folder if it carries checks, or "". From now on it is known, though it has had no session."""
+    try:
+        folder = os.path.realpath(os.path.expanduser(folder))
+    except FileNotFoundError:  # the current folder has been deleted
+        return ""
+    top = checkout_of(folder) or folder
+    if not (os.path.isdir(folder) and files_with_checks(top)):
+        return ""
+    make_folder(str(home.root))
+    return Projects(home).scopes_at(top)[0]
+
+
+def offer_shared(home: Home, config: Config, folder: str | Path) -> SharedOffers:
+    """Proposes the checks that this folder's project carries, and returns those that are pending."""
+    if not (project := find_shared(home, folder)):
+        return SharedOffers([], [])
+    from moodloop.store.proposals import load_proposals
+
+    problems = analyse(home, config).problems
+    pending = (proposal for proposal in load_proposals(home, "pending").all if proposal.scope == project)
+    return SharedOffers([p for p in pending if is_shared(p.meta.pattern)], problems)
+
+
 def read_with_model(
     home: Home,
     config: Config,
@@ -154,6 +190,7 @@ def _inputs(store: Store, config: Config) -> str:
     home = store.home
     folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
+    files += [Path(folder, REMINDERS_FILE) for folder in store.projects.folders()]
     stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home))]
     stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
     deletions = len(store.events("forget", "clear"))

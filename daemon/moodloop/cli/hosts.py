@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from moodloop.cli.options import home_for_a_person, ignored_yes_option
-from moodloop.cli.output import say, short_path
+from moodloop.cli.output import say, short_path, warn
 from moodloop.errors import MoodloopError
 from moodloop.hosts import CLIENT_BACKENDS, HOSTS, INSTALL_ORDER, Host, detected_hosts, installer, listed, titles
 from moodloop.store.home import Home
@@ -120,6 +120,8 @@ def export_command(hosts: list[Host], project: Path) -> None:
     The rules go into the instruction files of each HOST; by default, of each one found on this machine. The hook
     then stops sending them there. Rules of user scope stay private. Run it again after approving or retiring a rule.
 
+    A rule's trigger and expectation go with it, and a teammate's moodloop offers them as a proposal.
+
     \b
     Example:
       moodloop export claude-code codex
@@ -140,6 +142,8 @@ def export_command(hosts: list[Host], project: Path) -> None:
         say("The exported rules are up to date.")
     for title, reason in exported.left_out.items():
         say(f"{title} was left out, and still gets the rules from the hook: {reason}.")
+    for rule_id, reason in exported.withheld.items():
+        warn(f"your team does not get the trigger or expectation of rule {rule_id}: {reason}")
 
 
 def connected_hosts() -> list[Host]:

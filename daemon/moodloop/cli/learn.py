@@ -58,7 +58,7 @@ def learn_command(
       moodloop learn ~/.claude/projects
     """
     from moodloop.cli.offer import offer_a_model
-    from moodloop.pipeline import analyse, learn, read_with_model
+    from moodloop.pipeline import analyse, find_shared, learn, read_with_model
     from moodloop.store.config import load_config
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.proposals import load_proposals
@@ -79,9 +79,10 @@ def learn_command(
         refuse_agent_shell("learn")
     wanted = cache(lambda scope: applies_in(scope, project))
     before = {path.name for path in home.proposals.glob("pending/*")}
+    shares_checks = find_shared(home, project or ".")
     with _progress_bar("Reading") as progress:
         learned = learn(home, config, paths, progress, wanted)
-    if project and not (learned.sessions or learned.imported.files):
+    if project and not (learned.sessions or learned.imported.files or shares_checks):
         named = project_in_words(project)
         raise MoodloopError(f"found no session of the project {named}; give its folder, or its folder's name")
     learned.problems += _unmatched_exclusions(home, config)

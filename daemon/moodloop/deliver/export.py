@@ -1,25 +1,28 @@
 """Writes a project's rules into the hosts' own instruction files, for a team to commit.
 
 Each rule is one list item under the ids of all who exported it. Only ids that are known here are ever added or taken
-away, and an item goes with its last id, so the person's text and the rules that teammates exported stay.
+away, and an item goes with its last id, so the person's text and the rules that teammates exported stay. So it is with
+the checks above an item. A rule that is only a reminder is said elsewhere already, and goes where no host looks.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from moodloop.deliver.export_checks import checks_to_share, reminders_to_share
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS, Host, installer
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
+from moodloop.sense.shared_files import REMINDERS_FILE
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.records import Event
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
 from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
-from moodloop_hook.exported.entries import CONFLICT_START, ExportedRule, live_items, markers, parse, wording
+from moodloop_hook.exported.entries import CONFLICT_START, ExportedRule, checks_in, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE
 
 HEADING = "## Rules approved with moodloop"
@@ -32,28 +35,39 @@ class ExportResult:
     rules: list[Rule]
     written: list[Path]
     left_out: dict[str, str]  # a host's title -> why it has no file that could take the rules
+    withheld: dict[str, str]  # a rule's id -> why its trigger and expectation were not exported
 
 
 def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
     """Brings the project's files up to date with its rules. `checkout` has its symlinks resolved."""
     scopes = Projects(home).scopes_at(str(checkout))  # first, since a project that has moved here takes a new name
     stored = load_rules(home)
-    rules = [rule for rule in stored.active if rule.scope in scopes and not rule.meta.reminder_only]
-    own_ids = {rule.id for rule in stored.active + stored.retired}
+    here = [rule for rule in stored.active if rule.scope in scopes]
+    rules = [rule for rule in here if not rule.meta.reminder_only]
+    reminders = reminders_to_share([rule for rule in here if rule.meta.reminder_only], checkout)
+    checks, withheld = checks_to_share(rules + reminders, checkout)
+    reminders = [rule for rule in reminders if rule.id in checks]
+    own = {rule.id: checks.get(rule.id, "") for rule in stored.active + stored.retired}
     if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
     by_host = _loaded_by_host(checkout)
-    remove_leftovers(home, set().union(*by_host))
+    reminders_file = (checkout / REMINDERS_FILE).resolve()
+    if reminders and reminders_file != checkout / REMINDERS_FILE:
+        raise MoodloopError(f"{checkout / REMINDERS_FILE} is behind a link; remove the link, then export again")
+    remove_leftovers(home, {checkout / REMINDERS_FILE}.union(*by_host))
     holders = _holders(checkout, by_host)
     wanted, left_out = _rule_files(checkout, hosts if rules else [])
     chosen = _without_repeats(by_host, holders, wanted)
-    before = {file: read_exactly(file) for file in holders | chosen}
-    texts = {file: _updated(file, text, rules if file in chosen else [], own_ids) for file, text in before.items()}
+    contents = {file: rules if file in chosen else [] for file in holders | chosen}
+    if reminders or (reminders_file == checkout / REMINDERS_FILE and _entries_in(reminders_file)):
+        contents[reminders_file] = reminders
+    before = {file: read_exactly(file) for file in contents}
+    texts = {file: _updated(file, text, contents[file], own) for file, text in before.items()}
     changed = sorted(file for file, text in texts.items() if text != before[file])
     for file in changed:
         check_writable(file)
-    if rules and changed:  # first, since a run after a kill may find nothing left to change
+    if rules and set(changed) - {reminders_file}:  # first, since a run after a kill may find nothing left to change
         with open_store(home) as store:
             now = datetime.now(UTC)
             ids = tuple(rule.id for rule in rules)
@@ -63,13 +77,14 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
             write_in_place(file, texts[file])
         else:
             file.unlink()
-    return ExportResult(rules, changed, left_out)
+    return ExportResult(rules + reminders, changed, left_out, withheld)
 
 
 def files_holding(home: Home, rule: Rule) -> list[Path]:
     """The files to which the rule was exported, in every known clone of its project."""
     folders = Projects(home).places(rule.scope) if rule.scope != USER_SCOPE else []
     holders = {file for folder in map(Path, folders) for file in _holders(folder, _loaded_by_host(folder))}
+    holders.update(Path(folder, REMINDERS_FILE) for folder in folders)
     return sorted(file for file in holders if any(rule.id in entry.ids for entry in _entries_in(file)))
 
 
@@ -110,26 +125,31 @@ def _loaded_by_host(checkout: Path) -> list[set[Path]]:
     return [{file.resolve() for file in installer(host).loaded_files(checkout)} for host in HOSTS.values()]
 
 
-def _updated(file: Path, text: str, rules: Sequence[Rule], own_ids: Collection[str]) -> str:
-    """The file's text, in which `own_ids` stand for these rules and no others."""
+def _updated(file: Path, text: str, rules: Sequence[Rule], own: Mapping[str, str]) -> str:
+    """The file's text, in which the ids in `own` stand for these rules and no others, each with its check there."""
     bom, ending = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
     lines = re.findall(r".*\n|.+", text.removeprefix(bom))
-    for at in parse(lines)[1]:
+    prose = parse(lines)[1]
+    for at in prose:
         if lines[at].startswith(CONFLICT_START):
             raise MoodloopError(f"{file}, line {at + 1}: a merge conflict; resolve it, then export again")
-    updated = "".join(_without_lone_heading(_with_rules(lines, rules, own_ids, ending)))
+    for at in reversed(prose):
+        if checks_in(lines[at]).keys() & own.keys():  # its entry was deleted by hand
+            del lines[at]
+    updated = "".join(_without_lone_heading(_with_rules(lines, rules, own, ending)))
     if not live_items(updated) >= {wording(rule.rule) for rule in rules}:
         raise MoodloopError(f"{file}: a code fence or comment is never closed, and would swallow the rules; close it")
     return bom + updated
 
 
-def _with_rules(lines: list[str], rules: Sequence[Rule], own_ids: Collection[str], ending: str) -> list[str]:
+def _with_rules(lines: list[str], rules: Sequence[Rule], own: Mapping[str, str], ending: str) -> list[str]:
     unplaced: dict[str, list[Rule]] = {}
     for rule in rules:
         unplaced.setdefault(wording(rule.rule), []).append(rule)
     entries, prose = parse(lines)
     words = {entry: wording("".join(lines[entry.item_start : entry.end])) for entry in entries}
-    owners = {entry: [each for each in entry.ids if each not in own_ids] for entry in entries}
+    owners = {entry: [each for each in entry.ids if each not in own] for entry in entries}
+    checks = {each: entry.checks[each] for entry in entries for each in entry.ids if each in entry.checks} | dict(own)
     items = {entry: lines[entry.item_start : entry.end] for entry in entries}
 
     for text in set(unplaced) & set(words.values()):  # the first item with a rule's words takes all their owners
@@ -148,7 +168,7 @@ def _with_rules(lines: list[str], rules: Sequence[Rule], own_ids: Collection[str
     added = []
     for same in unplaced.values():
         ids, item = _new_entry(same, ending)
-        added += [ending, *(line + ending for line in markers(ids)), *item]
+        added += [ending, *(line + ending for line in markers(ids, checks)), *item]
     headings = [at + 1 for at in prose if lines[at].rstrip() == HEADING]
     end = max([*headings, *(entry.end for entry in entries)], default=len(lines))
     if added and not (headings or entries):
@@ -160,8 +180,11 @@ def _with_rules(lines: list[str], rules: Sequence[Rule], own_ids: Collection[str
     for entry in reversed(entries):
         if not owners[entry]:
             del lines[_with_blank_before(lines, entry.start) : entry.end]
-        elif (owners[entry], items[entry]) != (entry.ids, lines[entry.item_start : entry.end]):
-            lines[entry.start : entry.end] = [*(line + ending for line in markers(owners[entry])), *items[entry]]
+            continue
+        above = markers(owners[entry], checks)
+        is_same = above == markers(entry.ids, entry.checks) and entry.checks.keys() <= set(entry.ids)
+        if not is_same or items[entry] != lines[entry.item_start : entry.end]:
+            lines[entry.start : entry.end] = [*(line + ending for line in above), *items[entry]]
     return lines
 
 

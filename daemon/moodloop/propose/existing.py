@@ -16,7 +16,7 @@ from moodloop.sense.matches import Matches, pattern_of
 from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
-from moodloop.store.patterns import PatternKind
+from moodloop.store.patterns import PatternKind, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, SIGNAL_ID, Proposal
 from moodloop.store.records import subject_of
 from moodloop.store.rules import Rule
@@ -51,6 +51,7 @@ class ExistingRules:
             for proposal in self.inputs.proposals.values()
             if overlapping(draft.scope, proposal.scope)
             and proposal.meta.action not in CHANGES_A_RULE
+            and not is_shared(proposal.meta.pattern)
             and (proposal.meta.pattern == draft.pattern or PatternKind.of(proposal.meta.pattern) != PatternKind.IGNORED)
             and (self._says(proposal.meta.pattern, proposal.rule, draft) or self._shares_evidence(proposal, draft))
         ]

@@ -16,6 +16,7 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.outdated import covered_by_a_rule, outdated_upkeep, overruled, spare_twins
 from moodloop.propose.overlaps import without_overlaps
 from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
+from moodloop.propose.shared import file_shared
 from moodloop.propose.sources import SOURCES
 from moodloop.propose.trial import Trials
 from moodloop.propose.withdrawn import follow_withdrawn_evidence
@@ -23,6 +24,7 @@ from moodloop.sense.labelling import store_labels
 from moodloop.sense.rule_labels import is_requested
 from moodloop.store.config import Config
 from moodloop.store.documents import section
+from moodloop.store.patterns import is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN, Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import subject_of
@@ -47,7 +49,9 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     history = store_labels(store)
     queue.follow_projects()  # reading the history looks at every project's folder
     inputs = AnalysisInputs(config, history, queue, Trials(store, config))
-    return file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
+    result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
+    new, waiting, problems = file_shared(store, queue, inputs, datetime.now(UTC))
+    return replace(result, new=result.new + new, waiting=result.waiting + waiting, problems=result.problems + problems)
 
 
 def file_requests(queue: ProposalQueue, existing: ExistingRules, drafts: list[Draft], now: datetime) -> FilingResult:
@@ -165,6 +169,7 @@ class _Filing:
         widens = all(p.id not in self.backing and gives_way(p) for p in narrower)
         rivals = [p for p in self.queue.by_id.values() if p.scope == draft.scope and p.status == "pending"]
         rivals = [p for p in rivals if is_requested(p.meta.pattern) == is_requested(draft.pattern)]
+        rivals = [p for p in rivals if not is_shared(p.meta.pattern)]
         if same and not (narrower == same and widens):
             self._add_to(same[0], draft)
         elif len(rivals) < self.room:

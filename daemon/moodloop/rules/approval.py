@@ -22,6 +22,7 @@ from moodloop.rules.rulebook import (
 from moodloop.store.expectations import OnBreach
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
+from moodloop.store.patterns import is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT, MAKES_A_RULE, RULE_HEADING, Proposal, Status
 from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import signal_id
@@ -54,11 +55,11 @@ def approve(
                 raise MoodloopError(f"part of this rule is marked {CUT}; word it again with `moodloop edit {meta.id}`")
             if not is_reachable(scope):
                 raise MoodloopError(f"{proposal.path}: the scope {scope!r} is no project's full path; use --scope")
-            replaces = meta.target if meta.action == "replace" else None
+            replaces = meta.target if meta.action == "replace" or is_shared(meta.pattern) else None
             earlier = _rule_with_id(home, replaces)
             checking: dict[str, Any] = {"expect": meta.expect, "on_breach": on_breach_of(proposal, on_breach)}
             # New words or a trigger do not undo what the person chose for it. A retired rule may be an imported one.
-            if earlier and not earlier.meta.retired and not meta.expect:
+            if earlier and not (earlier.meta.retired or meta.expect or is_shared(meta.pattern)):
                 checking = checking_of(earlier)
             rule = RuleMeta(
                 id=meta.id,
@@ -158,7 +159,7 @@ def reopen(home: Home, before: Proposal, target: Rule | None = None) -> Proposal
         if was_applied and proposal.meta.action == "amend":
             if target and (amended := rules.in_force(target.id)):
                 write_amendment(amended, **checking_of(target))
-        elif was_applied and proposal.meta.action in CHANGES_A_RULE:
+        elif was_applied and (proposal.meta.action in CHANGES_A_RULE or is_shared(proposal.meta.pattern)):
             for rule in (rule for rule in rules.retired if rule.id == proposal.meta.target):
                 reinstate(home, rule)
         if made := rules.in_force(proposal.id):  # last: until it has gone, a crash leaves the approval standing

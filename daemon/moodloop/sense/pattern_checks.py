@@ -1,6 +1,7 @@
 """Refuses a trigger or an expectation that would not work, or that would hold up the agent's tool calls."""
 
 import re
+import time
 from collections.abc import Iterator
 
 from moodloop.errors import MoodloopError
@@ -13,6 +14,7 @@ from moodloop_hook.triggers import COMMAND_LIMIT
 
 _LONGEST_PATTERN = 500
 _CPU_SECONDS = 0.4  # for one command that was made to be as hard as possible
+_ALL_CPU_SECONDS = 2  # for all such commands together
 _STAND_INS = {r"\s": " ", r"\d": "1", r"\w": "a", r"\S": "a", r"\W": "-", r"\D": "a", r"\b": "", ".": "a"}
 # These have nothing in common, so what matches all of a kind matches anything.
 _ANY_COMMANDS = ("ls -a", "git push", "make 2", "cd ..", "python3 x_y.py")
@@ -27,6 +29,12 @@ def check_trigger(trigger: Trigger) -> None:
         _check_glob(trigger.path, "the trigger's path")
     if trigger.command:
         _check_pattern(trigger.command, "the trigger's command", "command", ("", "\0"))
+
+
+def fires_on_everything(trigger: Trigger) -> bool:
+    """Whether a trigger that has passed its check matches every command, or every file."""
+    commands = trigger.command and all(re.search(trigger.command, one) for one in _ANY_COMMANDS)
+    return bool(commands or (trigger.path and all(matches_path(trigger.path, one) for one in _ANY_FILES)))
 
 
 def check_expectation(expectation: Expectation) -> None:
@@ -73,7 +81,9 @@ def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...])
         compiled = re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
         raise MoodloopError(f"{name} is not a regular expression: {error}") from error
-    if any(search_within(_CPU_SECONDS, pattern, text) is None for text in _hard_commands(pattern)):
+    deadline = time.thread_time() + _ALL_CPU_SECONDS
+    searches = (search_within(_CPU_SECONDS, pattern, text) for text in _hard_commands(pattern))
+    if any(found is None or time.thread_time() > deadline for found in searches):
         raise MoodloopError(
             f"{name} is too slow on some {noun}s; "
             "avoid a repetition inside another, as in (a+)+, and several .* in a row"

@@ -16,6 +16,7 @@ class PatternKind(Enum):
     UPKEEP = "upkeep"  # named by a rule's id and what is to be done about it
     OWN = "own"  # named by the id of a rule that the person wrote
     LINE = "line"  # named by a digest of a line in an instruction file
+    SHARED = "shared"  # a repository carries it; named by digests of its words and its check, and its author's id
 
     @staticmethod
     def of(pattern: str) -> "PatternKind | None":
@@ -33,3 +34,8 @@ class PatternKind(Enum):
 
 
 _KINDS = {kind.value: kind for kind in PatternKind}
+
+
+def is_shared(pattern: str) -> bool:
+    """Whether it came from a repository, and so from somebody else."""
+    return PatternKind.of(pattern) == PatternKind.SHARED

@@ -1,6 +1,7 @@
 """The form that exported rules have in an instruction file. `export` and the hook both read it from here.
 
-<!-- moodloop also b2 -->      one for each further person who exported the same words
+<!-- moodloop check a1,b2 {…} -->   the trigger and expectation of those rules, which the hook never acts on
+<!-- moodloop also b2 -->           one for each further person who exported the same words
 <!-- moodloop rule a1 -->
 - The rule, with any further lines indented.
 """
@@ -8,21 +9,39 @@
 from moodloop_hook.exported import MARKER_START
 
 CONFLICT_START = "<<<<<<< "
+CHECK_START = "<!-- moodloop check "
 
 _ALSO_START = "<!-- moodloop also "
+_MOST_MARKERS = 100  # above one item
 _BULLETS = ("- ", "* ", "+ ")
 
 
 class ExportedRule:
     """Lines `start` to `end` of a file: the markers, and from `item_start` on the list item, if it is still there."""
 
-    def __init__(self, ids: list[str], start: int, item_start: int, end: int) -> None:
+    def __init__(self, ids: list[str], checks: dict[str, str], start: int, item_start: int, end: int) -> None:
         self.ids, self.start, self.item_start, self.end = ids, start, item_start, end
+        self.checks = checks  # by id. One that is not in `ids` was left behind by an entry that stood above.
 
 
-def markers(ids: list[str]) -> list[str]:
+def markers(ids: list[str], checks: dict[str, str]) -> list[str]:
     """The lines above an item. The first id stands next to it, where scripts look for one."""
-    return [*(f"{_ALSO_START}{rule_id} -->" for rule_id in ids[1:]), f"{MARKER_START}{ids[0]} -->"]
+    owners: dict[str, list[str]] = {}
+    for rule_id in filter(checks.get, ids):
+        owners.setdefault(checks[rule_id], []).append(rule_id)
+    return [
+        *(f"{CHECK_START}{','.join(same)} {check} -->" for check, same in owners.items()),
+        *(f"{_ALSO_START}{rule_id} -->" for rule_id in ids[1:]),
+        f"{MARKER_START}{ids[0]} -->",
+    ]
+
+
+def checks_in(line: str) -> dict[str, str]:
+    """The check that this line holds, as it is written, under each of its ids."""
+    if not (line.startswith(CHECK_START) and line.rstrip().endswith("-->")):
+        return {}
+    ids, _, check = line.rstrip()[len(CHECK_START) : -len("-->")].partition(" ")
+    return dict.fromkeys(ids.split(","), check.strip())
 
 
 def wording(text: str) -> str:
@@ -45,7 +64,7 @@ def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
     """The entries, and the numbers of the other lines that are in no code fence, comment or front matter."""
     entries, prose, at = [], [], 0
     while at < len(lines):
-        if entry := _entry_at(lines, at):
+        if lines[at].startswith("<!--") and (entry := _entry_at(lines, at)):
             entries.append(entry)
             at = entry.end
         elif end := _block_end(lines, at):
@@ -57,19 +76,24 @@ def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
 
 
 def _entry_at(lines: list[str], start: int) -> ExportedRule | None:
-    at, others = start, []
-    while other := _id_at(lines, at, _ALSO_START):
-        others.append(other)
+    at, others, checks = start, [], {}
+    while at < min(len(lines), start + _MOST_MARKERS):
+        if other := _id_at(lines, at, _ALSO_START):
+            others.append(other)
+        elif found := checks_in(lines[at]):
+            checks.update(found)
+        else:
+            break
         at = _next_filled(lines, at)
     if not (first := _id_at(lines, at, MARKER_START)):
         return None
     item_start = _next_filled(lines, at)  # formatters may add a blank line
     if item_start == len(lines) or not lines[item_start].lstrip(" ").startswith(_BULLETS):
-        return ExportedRule([first, *others], start, at + 1, at + 1)
+        return ExportedRule([first, *others], checks, start, at + 1, at + 1)
     last = item_start
     while (at := _next_filled(lines, last)) < len(lines) and lines[at].startswith(("  ", "\t")):
         last = at
-    return ExportedRule([first, *others], start, item_start, last + 1)
+    return ExportedRule([first, *others], checks, start, item_start, last + 1)
 
 
 def _id_at(lines: list[str], at: int, opening: str) -> str:

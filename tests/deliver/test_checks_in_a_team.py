@@ -1,0 +1,174 @@
+"""A rule's trigger and expectation go through git, from one person's home to another's."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from moodloop.sense.instruction_files import loaded_files
+from moodloop.sense.instruction_lines import read_instruction_lines
+from support.files import put
+from support.hooks import Hooked, denial_of, wait_for_worker
+from support.rules import NO_STASH, VERIFY, write_rule
+from support.sandbox import Sandbox
+
+RULE = "Leave the stash alone."
+OTHER = {"never": {"command": "^git (stash|reset)"}}
+
+
+def git(box, line):
+    done = box.sh(f"git -c user.name=Dev -c user.email=dev@example.com {line}")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class Team:
+    def __init__(self, root):
+        self.author, self.mate = Sandbox(root / "author"), Sandbox(root / "mate")
+        git(self.author, "init -q")
+        git(self.author, "commit -q --allow-empty -m Start")
+        shutil.rmtree(self.mate.project / ".git")
+        git(self.mate, f"clone -q {self.author.project} .")
+
+    def share(self, text=RULE, id_="a1", **fields):
+        write_rule(self.author, id_, text, self.author.project, **fields)
+        self.author.run("export", "codex")
+        self.pull()
+
+    def pull(self):
+        git(self.author, "add -A")
+        git(self.author, "commit -q --allow-empty -m Share")
+        git(self.mate, "pull -q")
+
+    def offered(self):
+        self.mate.run("learn")
+        return self.mate.json("list")
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Team(tmp_path)
+
+
+def entry(id_, check, text):
+    written = check if isinstance(check, str) else json.dumps(check)
+    return f"\n<!-- moodloop check {id_} {written} -->\n<!-- moodloop rule {id_} -->\n- {text}\n"
+
+
+def test_nothing_fires_until_the_teammate_approves_and_nothing_blocks_unless_they_say_so(team):
+    team.share(expect=NO_STASH, trigger={"path": "*.sql"}, on_breach="block")
+    (offer,) = team.offered()
+    text = next(team.mate.state.glob("proposals/pending/*")).read_text()
+    assert (offer["action"], offer["expect"], offer["on_breach"]) == ("remind", NO_STASH, "remind")
+    assert all(part in text for part in ("`AGENTS.md`", "made it binding", "never.command: `'^git stash'`"))
+
+    before = Hooked(team.mate, "codex")
+    assert RULE not in before.begin() + before.shell("git stash") + before.edit("a.sql")
+    assert not denial_of(before.before_shell("git stash"))
+
+    team.mate.run("approve", offer["id"], "--yes")
+    after = Hooked(team.mate, "codex", "s2")
+    assert RULE not in after.begin() and not denial_of(after.before_shell("git stash"))
+    assert RULE in after.shell("git stash") and RULE in Hooked(team.mate, "codex", "s3").edit("a.sql")
+
+    team.mate.run("rules", "set", offer["id"], "--on-breach", "block", "--yes")
+    assert RULE in denial_of(Hooked(team.mate, "codex", "s4").before_shell("git stash"))
+    team.mate.run("export", "codex")
+    assert git(team.mate, "status --porcelain") == "" and team.offered() == []
+    assert team.author.json("learn")["pending"] == 0
+    wait_for_worker(team.mate)
+
+
+def test_it_is_found_from_another_folder(team):
+    team.share(expect=NO_STASH)
+    assert team.mate.json("learn", cwd=team.mate.home)["pending"] == 0
+    assert team.mate.json("learn", "--project", team.mate.project, cwd=team.mate.home)["pending"] == 1
+
+
+def test_a_change_is_offered_and_changes_nothing_by_itself(team):
+    team.share(expect=NO_STASH)
+    team.mate.run("approve", team.offered()[0]["id"], "--yes")
+    for old, new in ((NO_STASH, OTHER), (OTHER, NO_STASH)):
+        team.share(expect=new)
+        (change,) = team.offered()
+        assert [rule["expect"] for rule in team.mate.json("rules")] == [old]
+        team.mate.run("approve", change["id"], "--yes")
+        assert [rule["expect"] for rule in team.mate.json("rules")] == [new]
+        assert change["action"] == "remind"
+        assert team.offered() == []
+    team.mate.run("retire", change["id"])
+    assert team.offered() == []
+
+
+def test_a_rejection_outlasts_new_words_and_an_offer_goes_with_its_entry(team):
+    team.share(expect=NO_STASH)
+    team.mate.run("reject", team.offered()[0]["id"])
+    team.share("Never stash.", expect=NO_STASH)
+    assert team.offered() == []
+    team.share("Never stash.", expect=OTHER)
+    assert len(team.offered()) == 1
+    team.author.run("retire", "a1")
+    team.author.run("export", "codex")
+    team.pull()
+    assert team.offered() == [] and not (team.mate.project / "AGENTS.md").exists()
+
+
+def test_two_authors_of_the_same_words_each_keep_their_check(team):
+    team.share(expect=NO_STASH)
+    ours, theirs = team.author.project / "AGENTS.md", team.mate.project / "AGENTS.md"
+    for expect, comments in ((OTHER, ["a1", "b2"]), (NO_STASH, ["a1,b2"])):
+        write_rule(team.mate, "b2", RULE, team.mate.project, expect=expect)
+        team.mate.run("export", "codex")
+        shutil.copy(theirs, ours)
+        assert "up to date" in team.author.run("export", "codex").stdout
+        assert re.findall(r"moodloop check (\S+)", ours.read_text()) == comments
+        assert team.offered() == []
+    team.author.run("retire", "a1")
+    team.author.run("export", "codex")
+    assert ours.read_text().endswith(entry("b2", {"expect": NO_STASH}, RULE))
+
+
+def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads(team):
+    put(team.author.project, {"AGENTS.md": f"- {RULE}\n", "CLAUDE.local.md": "- Never call Ann.\n"})
+    lines = {line.text: line.pattern for line in read_instruction_lines(str(team.author.project))}
+    private = {"pattern": lines["Never call Ann."], "expect": VERIFY, "reminder_only": True}
+    write_rule(team.author, "p1", "Never call Ann.", team.author.project, **private)
+    team.share(expect=NO_STASH, reminder_only=True, pattern=lines[RULE])
+    assert [(offer["rule"], offer["expect"]) for offer in team.offered()] == [(RULE, NO_STASH)]
+    assert "".join(file.text for file in loaded_files(team.mate.project)).count(RULE) == 1
+    assert "reminders.md" in team.author.run("retire", "a1").stdout
+    team.author.run("export", "codex")
+    team.pull()
+    assert team.offered() == []
+
+
+def test_a_local_path_or_a_secret_stays_at_home(box):
+    kept_back = [
+        {"trigger": {"path": f"{box.project}/src/**"}},
+        {"trigger": {"path": "~/clients/**"}},
+        {"expect": {"never": {"command": rf"^rm .*\b{re.escape(str(box.home))}/data"}}},
+        {"expect": {"never": {"added": "ghp_" + "a1B2c3D4e5" * 4}}},
+    ]
+    for number, fields in enumerate(kept_back):
+        write_rule(box, f"a{number}", f"Rule {number}.", box.project, **fields)
+    assert box.run("export", "codex").stderr.count("your team does not get") == len(kept_back)
+    text = (box.project / "AGENTS.md").read_text()
+    assert "moodloop check" not in text and text.count("moodloop rule") == len(kept_back)
+
+
+def test_each_unfit_check_is_named_once_and_hides_no_other(box):
+    unfit = [{"expect": {"never": {"command": each}}} for each in ("(", "(a+)+$", ".", "x" * 600, "git\u202e")]
+    unfit += [{"trigger": {"command": "."}}, {"trigger": {"path": "**"}}, "[" * 3000, {"expect": {"always": 1}}]
+    text = "".join(entry(f"b{number}", check, f"Rule {number}.") for number, check in enumerate(unfit))
+    put(box.project, dict.fromkeys(("AGENTS.md", "GEMINI.md"), text + entry("a1", {"expect": NO_STASH}, RULE)))
+    warnings = " ".join(box.run("learn").stderr.split())
+    assert sorted(map(int, re.findall(r"line (\d+): this rule's check", warnings))) == list(range(4, 40, 4))
+    assert [offer["rule"] for offer in box.json("list")] == [RULE]
+
+
+def test_a_repository_cannot_fill_the_queue(box):
+    checks = ({"expect": {"never": {"command": f"^tool{number} "}}} for number in range(150))
+    put(box.project, {"AGENTS.md": "".join(entry(f"b{n}", check, f"Rule {n}.") for n, check in enumerate(checks))})
+    assert "first 100 checks" in " ".join(box.run("learn").stderr.split())
+    assert len(box.json("list")) == 10
