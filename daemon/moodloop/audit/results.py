@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.expectations import Expectation
-from moodloop.store.records import Reading
+from moodloop.store.records import Reading, Signal
 from moodloop.store.rules import Rule
 
 Status = Literal["broken", "repeated", "conflict", "stale", "duplicate", "idle", "kept", "unmeasured"]
@@ -42,6 +42,9 @@ class Count:
     turns: int = 0
     applied: int = 0
     breaches: list[Reading] = field(default_factory=list)  # newest first
+    steps: dict[str, int] = field(default_factory=dict)  # by each one's turn id: the step, as in `TurnOutcome`
+    written: datetime | None = None  # only later sessions are counted
+    came_near: bool = False  # some part of the test was met, even if the whole never applied
 
 
 @dataclass
@@ -52,7 +55,7 @@ class AuditedLine:
     written: datetime | None = None  # if that is known
     test: LineTest | None = None
     count: Count = field(default_factory=Count)
-    examples: list[tuple[Reading, str]] = field(default_factory=list)  # turns, each with what was done or said
+    examples: list[tuple[Signal, str]] = field(default_factory=list)  # turns or messages, with what was done or said
     relation: Relation | None = None
     may_go: bool = False
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,12 +74,13 @@ def catch_up(
 
     # The detectors are slow to import, and most runs find nothing new.
     from moodloop.capture.corrections import remove_wrong_signals
-    from moodloop.capture.pool import sense_in_batches
+    from moodloop.capture.pool import in_batches
     from moodloop.capture.recording import record, tombstones_for
+    from moodloop.capture.sensing import sense_all
 
     done, total = 0, sum(job.current.size for job in jobs)
     progress(done, total)
-    for batch in sense_in_batches(jobs, home, config):
+    for batch in in_batches(partial(sense_all, home=home, config=config), jobs, lambda job: job.unread):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
             if not footer_only:

@@ -1,15 +1,15 @@
-"""Spreads a large catch-up over the cores."""
+"""Spreads the reading of many transcripts over the cores."""
 
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
-from moodloop.capture.sensing import TranscriptJob, TranscriptSignals, sense_all
 from moodloop.errors import MoodloopError
-from moodloop.store.config import Config
-from moodloop.store.home import Home
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 _BATCH_BYTES = 4 * 1024 * 1024
 _BATCH_FILES = 50
@@ -17,13 +17,12 @@ _WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children take
 _MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
 
 
-def sense_in_batches(jobs: list[TranscriptJob], home: Home, config: Config) -> Iterator[list[TranscriptSignals]]:
-    """The results in the order of `jobs`, so that what is stored does not depend on which child is faster."""
-    batches = list(_batches(jobs))
+def in_batches(work: Callable[[list[Job]], Result], jobs: list[Job], size: Callable[[Job], int]) -> Iterator[Result]:
+    """The result of each batch in the order of `jobs`, so that nothing depends on which child is faster."""
+    batches = list(_batches(jobs, size))
     children = min(_cores(), len(batches), _MAX_CHILDREN)
-    sense = partial(sense_all, home=home, config=config)
-    if children < 2 or sum(map(_unread, jobs)) < _WORTH_A_POOL_BYTES:
-        yield from map(sense, batches)
+    if children < 2 or sum(map(size, jobs)) < _WORTH_A_POOL_BYTES:
+        yield from map(work, batches)
         return
 
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -32,7 +31,7 @@ def sense_in_batches(jobs: list[TranscriptJob], home: Home, config: Config) -> I
     # A spawned child, unlike a forked one, inherits no lock and no database connection.
     pool = ProcessPoolExecutor(children, get_context("spawn"), initializer=_follow_parent)
     try:
-        yield from pool.map(sense, batches)
+        yield from pool.map(work, batches)
     except BrokenProcessPool as error:
         raise MoodloopError("a reading process was killed; what was read is kept, so run this again") from error
     finally:
@@ -44,15 +43,11 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _unread(job: TranscriptJob) -> int:
-    return max(job.current.size - (job.previous.size if job.previous else 0), 0)
-
-
-def _batches(jobs: list[TranscriptJob]) -> Iterator[list[TranscriptJob]]:
-    batch: list[TranscriptJob] = []
+def _batches(jobs: list[Job], size: Callable[[Job], int]) -> Iterator[list[Job]]:
+    batch: list[Job] = []
     for job in jobs:
         batch.append(job)
-        if len(batch) == _BATCH_FILES or sum(map(_unread, batch)) >= _BATCH_BYTES:
+        if len(batch) == _BATCH_FILES or sum(map(size, batch)) >= _BATCH_BYTES:
             yield batch
             batch = []
     if batch:

@@ -20,7 +20,7 @@ from moodloop_hook.expectations.progress import matches
 from moodloop_hook.project import USER_SCOPE
 
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
-_SHOWN = 120  # characters of a step
+SHOWN = 120  # characters of a step
 
 
 class Replay:
@@ -84,4 +84,4 @@ def breach_in_words(expect: Expectation, what: str, code: Code = "`{}`".format) 
 def shown_culprit(expect: Expectation, turns: Iterable[TurnActs], step: int, project: str) -> str:
     """The command or file of the first culprit in these turns, redacted and on one short line, or ""."""
     act = next(filter(None, (culprit(expect, turn, step) for turn in turns)), None)
-    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), _SHOWN) if act else ""
+    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), SHOWN) if act else ""

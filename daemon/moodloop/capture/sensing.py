@@ -39,6 +39,11 @@ class TranscriptJob:
     abandoned_before: datetime | None  # an unfinished last turn that ended before this will never finish
     rate_unfinished: bool  # rate its prompt anyway
 
+    @property
+    def unread(self) -> int:
+        """In bytes."""
+        return max(self.current.size - (self.previous.size if self.previous else 0), 0)
+
 
 @dataclass
 class TurnSignals:

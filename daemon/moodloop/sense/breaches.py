@@ -27,6 +27,7 @@ class TurnActs(NamedTuple):
     handed_over: tuple[int, ...] = ()  # the steps that a subagent took, whose own steps are not in the transcript
     is_cut_off: bool = False
     closing: str = ""  # the end of the reply, which the next turn may say yes to
+    cwd: str = ""
 
 
 class TurnOutcome(NamedTuple):
@@ -45,6 +46,7 @@ def turn_acts(turn: Turn) -> TurnActs:
         handed_over=tuple(number for number, step in happened if step.is_subagent),
         is_cut_off=turn.interrupted or not turn.complete,
         closing=turn.reply.partition("<mood>")[0].rstrip()[-LONGEST_OFFER:],
+        cwd=turn.cwd,
     )
 
 

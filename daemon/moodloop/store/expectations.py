@@ -70,6 +70,10 @@ class Expectation(FrontMatter):
         return self.model_dump(exclude_none=True)
 
     @property
+    def parts(self) -> list[Condition]:
+        return [part for part in (self.never, self.after, self.then, self.before) if part]
+
+    @property
     def key(self) -> str:
         """What its outcomes are stored under. One that has been edited is another, and is counted afresh."""
         return signal_id(self.model_dump_json(exclude_none=True))[:8]

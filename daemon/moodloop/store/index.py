@@ -75,8 +75,10 @@ SET session = excluded.session, model = excluded.model, time = excluded.time, ra
     record = excluded.record
 WHERE excluded.rank >= rank
 """
-# Notes on how far each transcript has been read. They hold only while the signals from it are still there.
+# Notes on how far each transcript has been read, and what an audit found in it. They hold only while the signals
+# from it are still there.
 CURSORS = "cursor"
+AUDITS = "audit"
 
 
 def rank(signal: Signal) -> int:
@@ -149,7 +151,7 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         if kind is Event:
             database.execute("DELETE FROM events")
         database.execute("DELETE FROM signals WHERE file = ?", (name,))
-        database.execute("DELETE FROM notes WHERE topic = ?", (CURSORS,))
+        database.execute("DELETE FROM notes WHERE topic IN (?, ?)", (CURSORS, AUDITS))
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
     for line, end in jsonl.lines_from(path, offset) if path.exists() else ():
         if record := jsonl.parse(decoder, line):

@@ -26,6 +26,8 @@ class Act:
         self.path = path
         self.added = added  # the lines that the edit adds
         self.cwd = cwd  # the session's, which tells where the project is
+        self.folder: str | None = None  # where the shell was when it ran the command, if that can be told
+        self.is_elsewhere = False  # than where the expectation holds, so it calls for nothing
         self.is_doubtful = False  # the line failed, perhaps before it got here
         self.is_incidental = False  # a program's output is kept, or something is cleared away
         self.ran_checks = False  # through a git hook, so it cannot be told which
@@ -132,6 +134,7 @@ class _Line:
             self._take_edits(run, piped_from, folder)
         if run.text:
             self.acts.append(Act(run))
+            self.acts[-1].folder = folder
         if depth < _DEEPEST:
             self.take(_handed_on(run, piped_from), folder, depth + 1, failed=failed)
 

@@ -88,7 +88,7 @@ def _take_duty(expect: Object, progress: Object, act: Act) -> str:
         progress["applied"] = progress.get("applied") or not progress.get("unsure")
         if progress.get("owed"):
             progress["broken"], news = True, BREACH
-    if not act.is_doubtful and matches(expect["after"], act):
+    if not (act.is_doubtful or act.is_elsewhere) and matches(expect["after"], act):
         progress["armed" if has_deadline else "applied"] = True
         if pays is False and not progress.get("done"):
             progress.update(owed=True, unsure=False)

@@ -21,7 +21,7 @@ _LAUNCHERS = frozenset({"npx", "bunx", "pnpx", "uvx", "exec", "run", "-m", "dlx"
 # fmt: on
 _SUBCOMMANDS = {"git": 1, "gh": 2}
 _LONGEST_WORD = 2000
-_LONGEST_CHAIN = 8
+LONGEST_CHAIN = 8
 _MOST_LAUNCHED = 12  # words
 
 
@@ -64,7 +64,7 @@ class Run:
             return text, marked
         named = {"|": "\\|" in pattern or "[|]" in pattern, "&&": "&&" in pattern}
         run = self
-        for _ in range(_LONGEST_CHAIN):
+        for _ in range(LONGEST_CHAIN):
             if not (run.next and named.get(joiner := run.command.joiner)):
                 break
             run = run.next

@@ -1,0 +1,92 @@
+"""Finds what the person has still had to say since a line said it."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from moodloop.audit.counting import Counts
+from moodloop.audit.limits import hosts_of, limits_of
+from moodloop.audit.results import AuditedLine
+from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.instructions.orders import is_order
+from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
+from moodloop.sense.matches import Matches, trusted_matches
+from moodloop.sense.rule_labels import RuleLabeller
+from moodloop.store.config import Config
+from moodloop.store.patterns import PatternKind
+from moodloop.store.records import Coverage, Instruction, Match, Pattern, Rating, Reading, message_of
+from moodloop.store.signals import History, Store
+from moodloop.store.tombstones import load_tombstones
+
+Said = Rating | Instruction
+
+_LONGEST_POINT = 160  # characters. A longer line touches much that it does not ask for.
+
+
+class Repeats:
+    def __init__(self, store: Store, config: Config, project: str, counts: Counts) -> None:
+        self._store, self._project, self._counts = store, project, counts
+        self._tombstones, self._catalogue = load_tombstones(store, config), load_catalogue(store.home)
+        # Only what was said: the readings of a long history are most of its size.
+        history = History(
+            ratings=store.signals(Rating),
+            instructions=store.signals(Instruction),
+            matches=[match for match in store.signals(Match) if match.message_id and not match.withdrawn],
+            patterns=store.signals(Pattern),
+            coverage=store.signals(Coverage),
+        )
+        self._matches = Matches(history)
+        self._labeller = RuleLabeller(self._catalogue, self._matches.model_patterns)
+
+    def of(self, audited: AuditedLine, by_model: set[str]) -> list[Said]:
+        """The messages that said what the line does, where and when it held. Newest first."""
+        line, matches = audited.line, self._matches
+        linked = by_model | {name for name, found in matches.model_patterns.items() if line.pattern in found.same}
+        found = [match for pattern in linked for match in self._firm(pattern)]
+        if matches.by_pattern and not line.has_children:
+            found += self._by_phrases(line)
+        said = matches.evidence(match for match in found if self._held_for(audited, match))
+        messages = (signal for signal in said if isinstance(signal, Said))
+        return sorted(messages, key=lambda signal: (signal.timestamp, message_of(signal)), reverse=True)
+
+    def _by_phrases(self, line: InstructionLine) -> Iterable[Match]:
+        """The same standing order, or the catalogue entry of a line that is a short order and nothing else."""
+        for pattern in self._labeller.labels(line.pattern, line.text).asks:
+            if PatternKind.of(pattern) == PatternKind.STANDING_ORDER:
+                yield from self._firm(pattern)
+            elif (found := self._firm(pattern)) and self._is_its_point(line, pattern):
+                yield from (match for match in found if self._names_the_same(line, match))
+
+    def _is_its_point(self, line: InstructionLine, pattern: str) -> bool:
+        first = next(iter(split_sentences(line.text)), "")
+        is_short_order = len(line.text) <= _LONGEST_POINT and is_order(Sentence(first))
+        return is_short_order and pattern in self._labeller.labels(line.pattern, first).asks
+
+    def _names_the_same(self, line: InstructionLine, match: Match) -> bool:
+        """One entry stands for many checks and files: "run the tests" does not repeat "run `make lint`"."""
+        said = self._matches.signals[match.signal]
+        words = (said.excerpt or "" if isinstance(said, Said) else "").casefold()
+        ours = [name.text.casefold() for name in names_in(line.text)]
+        return not ours or any(name in words or name.split()[-1] in words.split() for name in ours)
+
+    def _firm(self, pattern: str) -> list[Match]:
+        """Its matches by what a message says, and not by a hint or by the turn that it follows."""
+        entry, matches = self._catalogue.entries.get(pattern), self._matches
+        found = trusted_matches(entry, matches, self._project) if entry else matches.of(pattern, self._project)
+        return [match for match in found if match.labeller in ("model", "order", "phrase") and not match.hint]
+
+    def _held_for(self, audited: AuditedLine, match: Match) -> bool:
+        line, limits = audited.line, limits_of(audited.line, audited.test)
+        return (
+            match.host in hosts_of(line, audited.test)
+            and not self._tombstones.covers_signal(match)
+            and (not any(limits) or match.turn_id in self._counts.worked_in[limits])
+            and (not audited.written or _began(self._store, self._counts.began, match) > audited.written)
+        )
+
+
+def _began(store: Store, known: Mapping[str, datetime], match: Match) -> datetime:
+    """When its session began. Its transcript may be gone."""
+    if match.session_id in known:
+        return known[match.session_id]
+    return min(signal.timestamp for signal in (match, *store.signals(Reading, match.session_id)))

@@ -1,0 +1,66 @@
+"""Audits instruction files. It calls no model and files nothing."""
+
+from collections.abc import Sequence
+
+from moodloop.audit.counting import EXAMPLES, Counts, count_lines, examples_of
+from moodloop.audit.model_answers import ModelAnswers
+from moodloop.audit.repeated import Repeats, Said
+from moodloop.audit.results import Audit, AuditedLine, LineTest
+from moodloop.audit.statuses import judge
+from moodloop.capture.replay import SHOWN
+from moodloop.sense.instruction_files import InstructionFile
+from moodloop.sense.instruction_lines import InstructionLine, lines_of
+from moodloop.sense.line_dates import written_at
+from moodloop.sense.pattern_checks import why_unusable
+from moodloop.store.config import Config
+from moodloop.store.records import Signal
+from moodloop.store.rules import load_rules
+from moodloop.store.signals import Store
+from moodloop.text.formatting import count, one_line
+from moodloop_hook.project import USER_SCOPE
+
+
+def audit(store: Store, config: Config, project: str, files: Sequence[InstructionFile], folder: str = "") -> Audit:
+    """Every line of the files, with its status. `folder` is the checkout to look at, if not the project's own."""
+    lines = [line for file in files for line in lines_of(file)]
+    rules = [rule for rule in load_rules(store.home, store.projects).active if rule.scope in (USER_SCOPE, project)]
+    answers = ModelAnswers(store, project, lines, rules)
+    plain = {}
+    drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
+    tests: dict[InstructionLine, LineTest] = drafted | plain
+    stale, notes = {}, []
+    related = {}
+    counts = count_lines(store, config, project, tests, written_at(lines))
+    examples, repeats = examples_of(store, config, counts, tests), Repeats(store, config, project, counts)
+
+    result = Audit(project, [], len(counts.began), counts.turns, sum(not answers.has_seen(line) for line in lines))
+    for line in lines:
+        found = counts.of[line]
+        audited = AuditedLine(
+            line, written=found.written, test=tests.get(line), count=found, relation=related.get(line)
+        )
+        said = repeats.of(audited, answers.patterns(line))
+        said = said if len({signal.session_id for signal in said}) >= config.proposals.said_sessions else []
+        judged = judge(audited, stale.get(line), said, is_unread=not answers.has_seen(line))
+        audited.status, audited.detail, audited.may_go = judged
+        if audited.status == "broken":
+            audited.examples += examples.get(line, ())
+        elif audited.status == "repeated" and config.keep_excerpts:
+            audited.examples += _quotes(said)
+        result.lines.append(audited)
+    result.notes = [*notes, *_unread(counts)]
+    return result
+
+
+def _quotes(said: list[Said]) -> list[tuple[Signal, str]]:
+    """The last that was said in each of the latest sessions."""
+    lasts: dict[str, tuple[Signal, str]] = {}
+    for signal in said:
+        if signal.excerpt:
+            lasts.setdefault(signal.session_id, (signal, f"you said “{one_line(signal.excerpt, SHOWN)}”"))
+    return list(lasts.values())[:EXAMPLES]
+
+
+def _unread(counts: Counts) -> list[str]:
+    problems = counts.problems
+    return [f"{count(len(problems), 'transcript')} could not be read: {problems[0]}"] if problems else []
