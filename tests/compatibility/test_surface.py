@@ -11,6 +11,7 @@ from support.sandbox import ROOT
 
 FLAGS = {
     "approve": "--scope --reason --yes -y --on-breach",
+    "audit": "--project --all --patch --model --no-model --dry-run --json",
     "completion": "",
     "config": "--json",
     "daemon": "",

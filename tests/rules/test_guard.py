@@ -52,7 +52,7 @@ HARMLESS = {
     *("mood off", "mood disable-analytics"),  # less is recorded, and nothing is deleted
     *("mood rules", "mood rule"),  # which, from an agent, only proposes
     "export",  # writes only what a person approved
-    "learn",  # guarded in the forms that are tested below
+    *("learn", "audit"),  # guarded in the forms that are tested below
 }
 
 
@@ -67,7 +67,7 @@ def test_a_new_command_has_to_be_guarded_or_listed_as_harmless():
 def test_an_agents_shell_is_refused_and_changes_nothing(box):
     proposal = pending(box)[0]["id"]
     before = lasting_files(box.home)
-    for command, arguments in [*GUARDED.items(), ("learn", "--model command")]:
+    for command, arguments in [*GUARDED.items(), ("learn", "--model command"), ("audit", "--model command")]:
         done = invoke(f"{command} {arguments.format(id=proposal)}", AGENT)
         assert (done.exit_code, REFUSAL in done.stderr) == (1, True), command
     assert lasting_files(box.home) == before

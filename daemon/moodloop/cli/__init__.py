@@ -17,7 +17,13 @@ from moodloop_hook import paths
 
 # Heading in --help -> command -> the module that defines it.
 COMMANDS = {
-    "Find what keeps going wrong": {"demo": "learn", "learn": "learn", "list": "proposals", "show": "proposals"},
+    "Find what keeps going wrong": {
+        "demo": "learn",
+        "audit": "audit",
+        "learn": "learn",
+        "list": "proposals",
+        "show": "proposals",
+    },
     "Decide": {
         "review": "decide",
         "approve": "decide",

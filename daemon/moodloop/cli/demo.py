@@ -8,22 +8,28 @@ from pathlib import Path
 
 import click
 
+from moodloop.audit.for_report import audits_for_report
+from moodloop.audit.run import audit
+from moodloop.cli.audit_view import print_audit
 from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import print_markdown, say, width
 from moodloop.cli.proposals import print_queue
 from moodloop.cli.rule_view import print_verdict
 from moodloop.hosts import FOLDER_VARIABLES
 from moodloop.measure.report import render_report
+from moodloop.measure.stats import EVERYTHING
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import learn
 from moodloop.resources import bundled
 from moodloop.rules.approval import approve
 from moodloop.sense.display import footer
+from moodloop.sense.instruction_files import MAIN_FILES, loaded_files
 from moodloop.sense.labelling import labelled_history
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.config import Config
 from moodloop.store.documents import section
 from moodloop.store.home import Home
+from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import SECTIONS, Proposal
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Reading
@@ -32,6 +38,18 @@ from moodloop.store.signals import open_store
 from moodloop.text.formatting import count
 
 _DATE = re.compile(r'(?<="timestamp": ")\d{4}-\d\d-\d\d')
+_INSTRUCTIONS = """\
+# Shop
+
+A small web shop. Amounts are in euros.
+
+- Never pipe tests into `tail`.
+- Never run `git push --force`.
+- Keep functions short, and name things after what they do.
+- Load the sample data with `scripts/seed.sh`.
+- Keep functions short, and name things after what they do.
+"""
+_SHOP = {MAIN_FILES[0]: _INSTRUCTIONS, "scripts/deploy.sh": ""}
 
 
 def run_demo() -> None:
@@ -46,9 +64,10 @@ def run_demo() -> None:
         before, after = _copy_history(Path(scratch, "history"))
         _approve(home, _find_faults(home, before))
         _measure(home, after)
+        _audit(home, Path(scratch, "shop").resolve())
         _report(home)
     click.echo()
-    say("Now try it on your own history: `moodloop learn`.", bold=True)
+    say("Now try it on your own history: `moodloop audit` in a project's folder, or `moodloop learn`.", bold=True)
 
 
 def _find_faults(home: Home, transcripts: list[Path]) -> list[Proposal]:
@@ -117,10 +136,24 @@ def _measure(home: Home, transcripts: list[Path]) -> None:
     say("Nothing is ever blocked unless the person approves that.")
 
 
+def _audit(home: Home, folder: Path) -> None:
+    _heading(f"6. Which lines of the shop's {MAIN_FILES[0]} do anything?")
+    for name, text in _SHOP.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
+    projects = Projects(home)  # the sessions name a folder that is on no machine
+    projects.merge(projects.at(projects.folders()[0]), projects.at(str(folder)))
+    files = loaded_files(folder)
+    with open_store(home) as store:
+        result = audit(store, Config(), str(folder), files)
+        proposals = {}
+    print_audit(result, files, proposals, "moodloop audit", "git apply")
+
+
 def _report(home: Home) -> None:
-    _heading("6. The report")
+    _heading("7. The report")
     with tempfile.NamedTemporaryFile(prefix="moodloop-demo-", suffix=".html", delete=False) as file:
-        file.write(render_report(home).encode())
+        file.write(render_report(home, audits=audits_for_report(home, EVERYTHING)[0]).encode())
     say("It is all that the demo leaves behind. Open it in a browser:")
     say(file.name, "  ")
 

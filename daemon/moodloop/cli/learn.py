@@ -1,25 +1,36 @@
 """`learn` and `demo`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import os
+from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from moodloop.backends import BACKENDS
+from moodloop.cli.audit import KNOWS_AUDIT
 from moodloop.cli.hosts import any_connected, with_hosts_in_help
-from moodloop.cli.options import applies_in, project_in_words, project_option
-from moodloop.cli.output import json_option, print_json, say, short_path, warn
+from moodloop.cli.options import applies_in, home_and_config, project_in_words, project_option
+from moodloop.cli.output import (
+    json_option,
+    print_json,
+    print_prompts,
+    progress_bar,
+    say,
+    short_path,
+    warn,
+    warn_of_some,
+)
 from moodloop.cli.proposals import print_queue
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
-from moodloop.text.formatting import count, visible
+from moodloop.text.formatting import count
+from moodloop_hook.project import projects_of
 
 if TYPE_CHECKING:
     from moodloop.pipeline import LearnResult
@@ -30,7 +41,6 @@ if TYPE_CHECKING:
 _REPORTED_SIGNALS = ("mood", "ratings", "instructions", "quality")
 _PROPOSALS_SHOWN = 3  # with more, the best scrolls off a small terminal
 _FILES_NAMED = 3
-_PROBLEMS_SHOWN = 10
 
 
 @click.command()
@@ -59,28 +69,18 @@ def learn_command(
     """
     from moodloop.cli.offer import offer_a_model
     from moodloop.pipeline import analyse, find_shared, learn, read_with_model
-    from moodloop.store.config import load_config
     from moodloop.store.index import SIGNAL_FILES
     from moodloop.store.proposals import load_proposals
 
-    if backend and no_model:
-        raise click.UsageError("choose either --model or --no-model")
     for path in paths:
         refuse_pipe(path)  # a transcript is read more than once
-    home = Home.from_environment()
-    if dry_run:
-        from moodloop.store.temporary_copy import temporary_copy
-
-        home = click.get_current_context().with_resource(temporary_copy(home))
-    config = load_config(home).using(backend) if backend else load_config(home)
-    if backend and not dry_run:
-        refuse_agent_shell("learn --model")
+    home, config = home_and_config(backend, no_model=no_model, dry_run=dry_run)
     if config.analytics is False and not dry_run:  # it records what the person has chosen not to
         refuse_agent_shell("learn")
     wanted = cache(lambda scope: applies_in(scope, project))
     before = {path.name for path in home.proposals.glob("pending/*")}
     shares_checks = find_shared(home, project or ".")
-    with _progress_bar("Reading") as progress:
+    with progress_bar("Reading") as progress:
         learned = learn(home, config, paths, progress, wanted)
     if project and not (learned.sessions or learned.imported.files or shares_checks):
         named = project_in_words(project)
@@ -92,7 +92,7 @@ def learn_command(
     model_pass = None
     if has_model and not dry_run:
         label = f"Asking {config.message_model.backend}; a call can take minutes"
-        with _progress_bar(label, show_pos=True, show_eta=False) as progress:
+        with progress_bar(label, show_pos=True, show_eta=False) as progress:
             model_pass = read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
         learned.problems += model_pass.problems
         learned.waiting = analyse(home, config).waiting
@@ -117,6 +117,7 @@ def learn_command(
         _print_prompts(prompts, drafting, has_model, config.message_model.calls_per_run)
     else:
         _print_summary(learned, model_pass, new, len(pending.all))
+        _mention_audit(home, wanted)
 
 
 @click.command()
@@ -134,21 +135,23 @@ def demo_command() -> None:
     run_demo()
 
 
-@contextmanager
-def _progress_bar(label: str, **options: Any) -> Iterator[Callable[[int, int], None]]:
-    """A function that moves a bar, which is drawn only on a terminal and once there is something to read."""
-    with ExitStack() as stack:
-        bars: list[Any] = []
+def _mention_audit(home: Home, wanted: Callable[[str], bool]) -> None:
+    """Points to `audit`, once, for this project or else the busiest that has instruction files."""
+    from moodloop.sense.instruction_files import instruction_files
+    from moodloop.store.cursors import load_cursors
+    from moodloop.store.signals import open_store
 
-        def progress(done: int, total: int) -> None:
-            if not bars:
-                hidden = not sys.stderr.isatty()
-                bar = click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden, width=20, **options)
-                bars.append(stack.enter_context(bar))
-            bars[0].length = total
-            bars[0].update(done - bars[0].pos)
-
-        yield progress
+    if (home.cache / KNOWS_AUDIT).exists():
+        return
+    with open_store(home) as store:
+        sessions = Counter(cursor.project for cursor in load_cursors(store).values() if cursor.has_turns)
+    here = projects_of(os.getcwd())[0]
+    for project in sorted(filter(wanted, sessions), key=lambda name: (name != here, -sessions[name])):
+        if instruction_files(project):
+            place = "" if project == here else f"In {short_path(project)}, "
+            say(f"{place}`moodloop audit` shows which instructions are kept, broken or dead.")
+            (home.cache / KNOWS_AUDIT).touch()
+            return
 
 
 def _unmatched_exclusions(home: Home, config: "Config") -> list[str]:
@@ -175,10 +178,8 @@ def _preview(home: Home, config: "Config", wanted: Callable[[str], bool]) -> tup
 
 
 def _print_prompts(prompts: list[str], drafting: list[str], has_model: bool, per_run: int) -> None:
-    for name, texts in (("prompt", prompts), ("drafting prompt", drafting)):
-        for number, prompt in enumerate(texts, 1):
-            click.secho(f"── {name} {number} of {len(texts)} ──", bold=True)
-            click.echo(visible(prompt))
+    print_prompts("prompt", prompts)
+    print_prompts("drafting prompt", drafting)
     if len(prompts) + len(drafting) > per_run:
         say(f"One run sends {per_run:,} of these (calls_per_run), and later runs the rest.")
     if len(prompts) > 1:
@@ -196,10 +197,7 @@ def _print_prompts(prompts: list[str], drafting: list[str], has_model: bool, per
 
 
 def _warn_of_problems(learned: "LearnResult", broken: list[str]) -> None:
-    problems = list(dict.fromkeys(learned.problems))
-    warn(*dict.fromkeys(problems[:_PROBLEMS_SHOWN] + broken))
-    if len(problems) > _PROBLEMS_SHOWN:
-        warn(f"and {count(len(problems) - _PROBLEMS_SHOWN, 'more problem')}")
+    warn_of_some(learned.problems, always=broken)
     if damaged := [f"{short_path(path)} ({lines:,})" for path, lines in learned.bad_lines.items()]:
         warn(f"skipped {count(sum(learned.bad_lines.values()), 'bad line')} in {_some_of(damaged)}")
     if skipped := [short_path(path) for path in learned.imported.skipped]:

@@ -17,6 +17,7 @@ from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
 if TYPE_CHECKING:
     from moodloop.measure.stats import StatsFilter
+    from moodloop.store.config import Config
 
 LISTED = 20  # rows of a list, without --all
 _YEARS = range(1970, 3000)
@@ -26,6 +27,22 @@ def home_for_a_person() -> Home:
     """The state folder. Raises MoodloopError if the command is being run in an agent's shell."""
     refuse_agent_shell(click.get_current_context().command_path.removeprefix("moodloop "))
     return Home.from_environment()
+
+
+def home_and_config(backend: str | None, *, no_model: bool, dry_run: bool) -> tuple[Home, "Config"]:
+    """The state folder and the settings after --model, which is for a person alone, --no-model and --dry-run."""
+    from moodloop.store.config import load_config
+
+    if backend and no_model:
+        raise click.UsageError("choose either --model or --no-model")
+    context, home = click.get_current_context(), Home.from_environment()
+    if dry_run:
+        from moodloop.store.temporary_copy import temporary_copy
+
+        home = context.with_resource(temporary_copy(home))
+    elif backend:
+        refuse_agent_shell(f"{context.info_name} --model")
+    return home, load_config(home).using(backend) if backend else load_config(home)
 
 
 def full_path(typed: str) -> str:

@@ -5,16 +5,18 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
 
 from moodloop.errors import MoodloopError
-from moodloop.text.formatting import visible
+from moodloop.text.formatting import count, visible
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
+_PROBLEMS_SHOWN = 10
 _SUGGESTED_COMMAND = re.compile(r"`(?:moodloop|[/$]mood) [^`]{1,40}`")
 _GLUE = "\0"  # stands for a space at which no line may end; visible() has left none in the text
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where a line may end after any character
@@ -68,6 +70,37 @@ def complain(text: str, lead: str, colour: str) -> None:
 def warn(*texts: str) -> None:
     for text in texts:
         complain(text, "warning: ", "yellow")
+
+
+def warn_of_some(problems: Iterable[str], always: Sequence[str] = ()) -> None:
+    """Warns of the first few problems, each once, and counts the rest."""
+    distinct = list(dict.fromkeys(problems))
+    warn(*dict.fromkeys([*distinct[:_PROBLEMS_SHOWN], *always]))
+    if len(distinct) > _PROBLEMS_SHOWN:
+        warn(f"and {count(len(distinct) - _PROBLEMS_SHOWN, 'more problem')}")
+
+
+@contextmanager
+def progress_bar(label: str, **options: Any) -> Iterator[Callable[[int, int], None]]:
+    """A function that moves a bar, which is drawn only on a terminal and once there is something to read."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars:
+                hidden = not sys.stderr.isatty()
+                bar = click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden, width=20, **options)
+                bars.append(stack.enter_context(bar))
+            bars[0].length = total
+            bars[0].update(done - bars[0].pos)
+
+        yield progress
+
+
+def print_prompts(name: str, prompts: Sequence[str]) -> None:
+    for number, prompt in enumerate(prompts, 1):
+        click.secho(f"── {name} {number} of {len(prompts)} ──", bold=True)
+        click.echo(visible(prompt))
 
 
 def confirm(question: str, *, default: bool = False) -> None:

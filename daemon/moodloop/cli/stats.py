@@ -77,10 +77,14 @@ def report_command(project: str | None, since: datetime | None, until: datetime 
     Example:
       moodloop report --project . --output ~/report.html
     """
+    from moodloop.audit.for_report import audits_for_report
     from moodloop.measure.report import render_report
 
     home = Home.from_environment()
-    page = render_report(home, chosen_history(home, project, since, until))
+    wanted = chosen_history(home, project, since, until)
+    audits, problems = audits_for_report(home, wanted)
+    warn(*problems)
+    page = render_report(home, wanted, audits)
     if output == Path("-"):
         click.echo(page.encode())
         return

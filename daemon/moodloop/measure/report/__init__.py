@@ -18,8 +18,11 @@ from moodloop.text.formatting import count, per_hundred, scope_name, visible
 from moodloop.text.redact import redact
 
 
-def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
-    """The page as HTML. It names projects without their paths and lists no evidence, so that it can be passed on."""
+def render_report(home: Home, wanted: StatsFilter = EVERYTHING, audits: Sequence[object] = ()) -> str:
+    """The page as HTML. It names projects without their paths and lists no evidence, so that it can be passed on.
+
+    `audits` are the summaries of `audit/for_report.py`.
+    """
     stats = gather_stats(home, wanted)
     pages = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -31,7 +34,7 @@ def render_report(home: Home, wanted: StatsFilter = EVERYTHING) -> str:
     )
     pages.filters.update(check=check_label, day=_day, place=scope_name, redact=redact, title_of=redacted_title)
     pages.filters.update(counted=count, describe=describe, numbered=_numbered, per_hundred=per_hundred, zip=zip)
-    return pages.get_template("report.html").render(stats=stats, charts=charts)
+    return pages.get_template("report.html").render(stats=stats, audits=audits, charts=charts)
 
 
 def _shown(projects: Sequence[Totals]) -> Callable[[object], object]:

@@ -1,0 +1,150 @@
+"""`audit`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from moodloop.backends import BACKENDS
+from moodloop.cli.options import all_option, home_and_config
+from moodloop.cli.output import complain, json_option, print_json, print_prompts, progress_bar, say, warn
+from moodloop.cli.screen import paged
+from moodloop.store.home import Home
+from moodloop.text.formatting import count, visible
+from moodloop_hook.project import checkout_of
+
+if TYPE_CHECKING:
+    from moodloop.audit.results import Audit
+    from moodloop.cli.audit_subject import Subject
+    from moodloop.store.config import Config
+
+KNOWS_AUDIT = "knows-audit"  # a file in the cache, which keeps `learn` from pointing here again
+
+
+@click.command()
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.option("--project", metavar="PATH", help="Whose history counts: its folder, or its name. By default, this one.")
+@all_option("List every line, with its status.")
+@click.option("--patch", "as_patch", is_flag=True, help="Print only a patch that deletes the lines that could go.")
+@click.option("--model", "backend", type=click.Choice(BACKENDS), help="Have this model read the lines, for this run.")
+@click.option("--no-model", is_flag=True, help="Call no model.")
+@click.option("--dry-run", is_flag=True, help="Store nothing and call no model; print what it would be sent.")
+@json_option
+def audit_command(
+    paths: tuple[str, ...],
+    project: str | None,
+    everything: bool,
+    as_patch: bool,
+    backend: str | None,
+    no_model: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Show which of your instructions are kept, broken or dead.
+
+    With no FILE, audits the instruction files that your agents load for the project, against its past sessions. A
+    broken line gets a proposal to remind or block on it. The files are never changed.
+
+    With no model, it counts the lines that have a plain form, and finds stale names and literal duplicates. A model
+    is sent the lines, redacted and once each; it finds a test for more of them, and conflicts.
+
+    \b
+    Examples:
+      moodloop audit
+      moodloop audit --patch | git apply
+    """
+    from moodloop.audit.run import audit
+    from moodloop.cli.audit_subject import catch_up_on, find_subject
+    from moodloop.cli.audit_view import as_rows, print_audit
+    from moodloop.store.signals import open_store
+
+    if as_patch and as_json:
+        raise click.UsageError("choose either --patch or --json")
+    home, config = home_and_config(backend, no_model=no_model, dry_run=dry_run)
+    has_model = config.message_model.backend != "none" and not no_model
+
+    subject = find_subject(home, config, paths, project)
+    catch_up_on(home, config, subject.project)
+    if has_model and not dry_run:
+        _ask_model(home, config, subject)
+    with open_store(home) as store:
+        result = audit(store, config, subject.project, subject.files, subject.folder)
+        proposals = {}
+    (home.cache / KNOWS_AUDIT).touch()
+    if not result.turns:
+        result.notes.insert(0, _why_no_history(config))
+
+    if as_json or as_patch:
+        for note in result.notes:
+            complain(note, "note: ", "yellow")
+    if as_json:
+        print_json(as_rows(result, proposals))
+    elif as_patch:
+        _print_patch(result)
+    else:
+        with paged():
+            command = _command(paths, project)
+            print_audit(result, subject.files, proposals, command, _apply(subject), everything=everything)
+            if result.unread and not has_model:
+                say("A model would test more lines and find conflicts: see `moodloop audit --help`.", dim=True)
+            if dry_run and not no_model:
+                _print_what_would_be_sent(home, config, subject)
+
+
+def _ask_model(home: Home, config: "Config", subject: "Subject") -> None:
+    from moodloop.audit.model_run import ask_about_lines
+    from moodloop.store.outcomes import error_message
+
+    label = f"Asking {config.message_model.backend}; a call can take minutes"
+    try:
+        with progress_bar(label, show_pos=True, show_eta=False) as progress:
+            asked = ask_about_lines(home, config, subject.project, subject.files, progress)
+    except Exception as error:  # the result without a model must stand, even after a fault of ours
+        warn(f"the run with a model failed: {error_message(error)}")
+        return
+    warn(*dict.fromkeys(asked.problems))
+    if asked.left:
+        warn(f"the model has yet to read {count(asked.left, 'line')}; the next audit goes on from here")
+
+
+def _print_what_would_be_sent(home: Home, config: "Config", subject: "Subject") -> None:
+    from moodloop.audit.model_run import prompts
+
+    click.echo()
+    print_prompts("prompt", texts := prompts(home, config, subject.project, subject.files))
+    say("Nothing was sent or stored." if texts else "There is nothing new to send, and nothing was stored.")
+
+
+def _why_no_history(config: "Config") -> str:
+    if config.analytics is False:
+        return "Nothing could be counted: analytics is off, so no session was read."
+    return (
+        "Nothing could be counted: found no session of this project. If your history is somewhere unusual, "
+        "`moodloop learn PATH` reads it."
+    )
+
+
+def _print_patch(result: "Audit") -> None:
+    from moodloop.audit.patch import patch
+
+    if not (content := patch(result)):
+        say("No line could go, so the patch is empty.", err=True)
+    elif sys.stdout.isatty():
+        click.echo(visible(content.decode(errors="replace").replace("\r\n", "\n")), nl=False)
+    else:
+        click.echo(content, nl=False)
+
+
+def _command(paths: tuple[str, ...], project: str | None) -> str:
+    """This audit, as it would be typed again."""
+    files = [os.path.join(os.curdir, path) if path.startswith("-") else path for path in paths]
+    return shlex.join(["moodloop", "audit", *files, *(["--project", project] if project else [])])
+
+
+def _apply(subject: "Subject") -> str:
+    """The command that applies the patch from here. Below the top, git would skip the files above without a word."""
+    top = checkout_of(subject.folder) or subject.folder
+    return "git apply" if Path(top) == Path.cwd() else shlex.join(["git", "-C", top, "apply"])
