@@ -3,6 +3,7 @@ import pytest
 from moodloop.read.turns import Step
 from moodloop.sense.breaches import is_met_by
 from moodloop.sense.instructions.plain_forms import plain_expectation
+from moodloop_hook.checks.runners import FAMILIES
 from support.breaches import edit, outcome
 
 
@@ -28,11 +29,57 @@ from support.breaches import edit, outcome
         ("Never use `--no-verify`.", "git commit -m x --no-verify", "git commit -m x"),
         ("Don't use `sudo`.", "sudo apt install jq", "echo sudo"),
         ("Stop using `python`; use `python3`.", "python x.py", "python3 x.py"),
+        ("Use bun, never npm or npx", "npx tsc", "bunx tsc"),
+        ("We use pnpm. Do not use npm.", "npm i", "pnpm i"),
+        ("Never use npm, use pnpm.", "npm i", "pnpm i"),
+        ("**Package manager**: pnpm (not npm or Yarn)", "yarn add x", "pnpm add x"),
+        ("Package manager: **pnpm** only. Never use npm.", "npm i", "pnpm i"),
+        ("This project uses Bun — no npm, no yarn.", "yarn", "bun i"),
+        ("⚠️ **IMPORTANT:** Don't use npm; this repo is bun only.", "npm i", "bun i"),
+        ("❌ `git stash`", "git stash", "git status"),
+        ("❌ Don't stash your changes (the stash is shared).", "git stash -u", "git stash show"),
+        ("`git stash` is forbidden: other agents share this checkout.", "git stash", "git status"),
+        ("NEVER run: `npm run dev`, `npm test`", "npm test", "npm run check"),
+        ("We use [Bun](https://bun.sh). No npm: `npm i` creates a second lockfile.", "npm i", "bun i"),
+        ("Others share this checkout: never `git stash`, never switch branches.", "git stash", "git log"),
+        ("Never force-push.", "git push -f", "git push"),
+        ("Never skip hooks with `--no-verify`.", "git push --no-verify", "git push"),
+        ("Never use git add -A or git add . - stage only what you changed.", "git add .", "git add a"),
+        ("Don't pipe `bun test` into tail or head", "bun run test a 2>&1 | head -5", "bun build | head"),
+        ("Never run `make check | tail`.", "make check | tail -3", "make check; tail log"),
     ],
 )
 def test_a_forbidden_command_is_caught_and_its_neighbour_is_not(rule, caught, spared):
     never = plain_expectation(rule).never
     assert [is_met_by(never, Step("shell", command=command)) for command in (caught, spared)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Never pipe test output through `tail`",
+        "Don't pipe tests into tail or head — it only shows the end.",
+        "**Do NOT pipe test output** to `grep`, `tail`, or other filters.",
+        "Never use `| tail` on test runs.",
+        "No piping the output of tests to head/tail.",
+        "When running tests, never pipe the output through `tail -n 20`.",
+        "Run tests directly, without piping to `tail`.",
+        "Test output must not be piped into `tail`.",
+    ],
+)
+def test_a_ban_on_piping_tests_is_understood(rule):
+    expect = plain_expectation(rule)
+    assert outcome(expect.plain, "cd a && timeout 60 uv run pytest -q 2>&1 | tail -20") == "broken"
+    assert outcome(expect.plain, "pytest > log; cat log | tail") == "kept"
+    assert expect.sentence().startswith("Never run tests piped into `")
+
+
+def test_tests_are_those_of_every_known_runner_and_nothing_else():
+    never = plain_expectation("Never pipe tests into tail.").never
+    runs = [each for family in FAMILIES.values() for one in family if one.kind == "test" for each in one.commands]
+    runs += ["npm run test:unit", "./gradlew test", "python3 -m pytest", ".venv/bin/pytest", "pnpm --filter a test"]
+    others = ["ls test", "cat pytest.ini", "pip install pytest", "pytest --help", "git log", "echo bun test", "tsc"]
+    assert [each for each in runs + others if is_met_by(never, Step("shell", command=f"{each} | tail"))] == runs
 
 
 @pytest.mark.parametrize(
@@ -104,6 +151,19 @@ def test_a_command_that_must_be_run_is_missed_only_after_an_edit_that_calls_for_
         "Run `./check.sh` before you push.",
         "Run `lint` before you commit.",
         "Run `make gen` after changing `User`.",
+        "Never use npm, pnpm only.",
+        "Frontend: never use npm.",
+        "Releases. Never use npm.",
+        "The billing worker is on yarn. Do not use npm.",
+        "Use yarn for the billing worker. Do not use npm.",
+        "If the lockfile is stale, delete it; never use npm.",
+        "Never use npm. It is slow. For publishing it is needed.",
+        "Never use npm. Use npm for publishing.",
+        "Never use npm. Frontend only.",
+        "❌ Use npm instead of pnpm",
+        "Never force-push to main.",
+        "Never pipe tests into `tail` without pipefail.",
+        "Never pipe logs into `tail`.",
         "Never use " + "`npm`, " * 5000,
         "",
     ],

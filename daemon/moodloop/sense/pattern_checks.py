@@ -8,6 +8,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store.expectations import Condition, Expectation
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import visible
+from moodloop.text.piped_tests import piped_tests
 from moodloop_hook.globs import matches_path
 from moodloop_hook.patterns import search_within
 from moodloop_hook.triggers import COMMAND_LIMIT
@@ -37,17 +38,20 @@ def fires_on_everything(trigger: Trigger) -> bool:
     return bool(commands or (trigger.path and all(matches_path(trigger.path, one) for one in _ANY_FILES)))
 
 
-def check_expectation(expectation: Expectation) -> None:
-    """Raises MoodloopError if a pattern is bad, slow or matches everything, or if no turn could break or keep it."""
+def check_expectation(expectation: Expectation, *, is_timed: bool = True) -> None:
+    """Raises MoodloopError if a pattern is bad, slow or matches everything, or if no turn could break or keep it.
+
+    Timing takes far longer than the rest, and only matters for a pattern that the agent will wait for.
+    """
     parts: dict[str, Condition] = {name: part for name, part in expectation if part}
     for name, part in parts.items():
         where = f"the expectation's {name}"
         if any(sign in (part.command or "") + (part.added or "") for sign in "\b\0"):
             raise MoodloopError(rf"{where} holds a control character; put a pattern with \b in single quotes")
         if part.command:
-            _check_pattern(part.command, f"{where}.command", "command", _ANY_COMMANDS)
+            _check_pattern(part.command, f"{where}.command", "command", _ANY_COMMANDS, is_timed)
         if part.added:
-            _check_pattern(part.added, f"{where}.added", "line", _ANY_LINES)
+            _check_pattern(part.added, f"{where}.added", "line", _ANY_LINES, is_timed)
         if part.path:
             _check_glob(part.path, f"{where}.path")
         if name == "never" and part.path and not part.added and all(matches_path(part.path, one) for one in _ANY_FILES):
@@ -74,7 +78,7 @@ def _check_glob(glob: str, name: str) -> None:
         raise MoodloopError(f"{name} {visible(glob)} is not a glob; write one such as src/**/*.{{ts,tsx}}")
 
 
-def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...]) -> None:
+def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...], is_timed: bool = True) -> None:
     _check_length(pattern, name)
     name = f"{name} {visible(pattern)}"
     try:
@@ -83,7 +87,7 @@ def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...])
         raise MoodloopError(f"{name} is not a regular expression: {error}") from error
     deadline = time.thread_time() + _ALL_CPU_SECONDS
     searches = (search_within(_CPU_SECONDS, pattern, text) for text in _hard_commands(pattern))
-    if any(found is None or time.thread_time() > deadline for found in searches):
+    if is_timed and any(found is None or time.thread_time() > deadline for found in searches):
         raise MoodloopError(
             f"{name} is too slow on some {noun}s; "
             "avoid a repetition inside another, as in (a+)+, and several .* in a row"
@@ -93,7 +97,7 @@ def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...])
 
 
 def _check_length(pattern: str, name: str) -> None:
-    if len(pattern) > _LONGEST_PATTERN:
+    if len(pattern.removeprefix(piped_tests())) > _LONGEST_PATTERN:
         raise MoodloopError(f"{name} is longer than {_LONGEST_PATTERN} characters")
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.sense.agent.spelling import KEPT_ARGUMENTS, is_a_command
-from moodloop.sense.instructions.plain_forms import duty_pattern
+from moodloop.sense.instructions.command_patterns import duty_pattern
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Signal
