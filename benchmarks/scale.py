@@ -32,9 +32,9 @@ BARE_PASS = (
 )
 
 
-def start(home: Path, *command: object) -> subprocess.Popen:
+def start(home: Path, *command: object, stdout: int = subprocess.DEVNULL) -> subprocess.Popen:
     env = {"HOME": str(home), "MOODLOOP_HOME": str(home / "state"), "PATH": os.defpath, "LANG": "C.UTF-8"}
-    return subprocess.Popen([*map(str, command)], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.Popen([*map(str, command)], env=env, stdout=stdout, stderr=subprocess.DEVNULL)
 
 
 def seconds(home: Path, *command: object) -> float:

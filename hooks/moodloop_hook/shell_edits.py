@@ -33,7 +33,8 @@ def edits_of(command: Command, piped_in: str) -> list[ShellEdit]:
 def printed_by(command: Command) -> str:
     """The text that a command prints, where the line itself shows it."""
     if command.program in ("echo", "printf"):
-        return " ".join(word for word in command.words[1:] if not word.startswith("-")).replace("\\n", "\n")
+        words = (word for word in command.words[1:] if not word.startswith("-") or " " in word)  # "- an item" is text
+        return " ".join(words).replace("\\n", "\n")
     return command.stdin if command.program == "cat" else ""
 
 

@@ -109,6 +109,18 @@ def test_a_folders_line_counts_the_commands_that_ran_there(box, is_here):
     assert score(box, LineTest(NO_NPM, folder="web/app"), project=project, folder="web") == (1, 1)
 
 
+def test_a_shell_stays_where_an_earlier_call_left_it(box):
+    session = worked(box, "one", exchange("Go on.", shell("cd web"), reply=None))
+    session.cwd = str(box.project / "web")
+    session.step(shell("npm i inner"))
+    session.finish("Done.")
+    session.append(exchange("And the rest.", shell("cd .."), reply=None))
+    session.cwd = str(box.project)
+    session.step(shell("npm i top"))
+    session.finish("Done.")
+    assert counted(box, folder="web")[1] == ["ran `npm i inner`"]
+
+
 def test_an_example_is_what_was_done_in_the_folder(box):
     worked(box, "one", ["npm i top && cd web && npm i inner"])
     assert counted(box, folder="web")[1] == ["ran `npm i inner`"]

@@ -12,6 +12,7 @@ from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine, lines_of
 from moodloop.sense.line_dates import written_at
 from moodloop.sense.pattern_checks import why_unusable
+from moodloop.sense.shared_checks import carried
 from moodloop.store.config import Config
 from moodloop.store.records import Signal
 from moodloop.store.rules import load_rules
@@ -27,7 +28,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     answers = ModelAnswers(store, project, lines, rules)
     plain = {}
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
-    tests: dict[InstructionLine, LineTest] = drafted | plain
+    tests = drafted | _exported(files, lines) | plain
     stale, notes = {}, []
     related = {}
     counts = count_lines(store, config, project, tests, written_at(lines))
@@ -50,6 +51,13 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
         result.lines.append(audited)
     result.notes = [*notes, *_unread(counts)]
     return result
+
+
+def _exported(files: Sequence[InstructionFile], lines: list[InstructionLine]) -> dict[InstructionLine, LineTest]:
+    """The tests that exported rules carry."""
+    rules = {file: carried(file.text) for file in files}
+    found = ((line, rules[line.source].get(line.number)) for line in lines)
+    return {line: LineTest(rule.expect) for line, rule in found if rule and rule.expect}
 
 
 def _quotes(said: list[Said]) -> list[tuple[Signal, str]]:

@@ -98,8 +98,8 @@ def _needed_by(parts: Iterable[tuple[Any, Any]]) -> list[set[str]]:
 
 
 def _either(choices: list[list[set[str]]]) -> list[set[str]]:
-    """What is needed if any one of these will do: the rarest-looking words of each."""
-    if len(choices) == 1:
-        return choices[0]
-    rarest = (max(reversed(needs), key=lambda words: min(map(len, words))) for needs in choices)
-    return [set().union(*rarest)] if all(choices) else []
+    """What is needed if any one of these will do: what they share, and the longest of the others' own words."""
+    shared = [words for words in choices[0] if all(words in needs for needs in choices)]
+    own = [[words for words in needs if words not in shared] for needs in choices]
+    longest = (max(needs, key=lambda words: min(map(len, words))) for needs in own)
+    return [*shared, set().union(*longest)] if all(own) else shared

@@ -12,7 +12,7 @@ from moodloop.read.turns import Turn
 READERS: dict[str, Reader] = {name: load_part(host, "transcript").READER for name, host in HOSTS.items()}
 
 # Raise this when the readers come to see something else in the same file. Every transcript is then read again.
-EDITION = 5
+EDITION = 6
 
 _REACHES = (1, 1000)  # the first record mostly shows the host, but bookkeeping can come before the one that does
 _SKIPPED_FOLDERS = (".git", "node_modules")

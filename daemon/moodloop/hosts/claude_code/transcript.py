@@ -110,7 +110,10 @@ class ClaudeCodeParser(Parser):
                 self.say(block.text or "", record.uuid or "", continued=bool(body.id) and body.id == self.message_id)
                 self.message_id = body.id
             elif block.type == "tool_use":
-                self.call(block.id or "", block.name or "", steps_of(block.name or "", mapping(block.input)))
+                steps = steps_of(block.name or "", mapping(block.input))
+                for step in steps if turn.cwd != self.context.cwd else ():
+                    step.cwd = self.context.cwd  # the shell stays where an earlier call's `cd` left it
+                self.call(block.id or "", block.name or "", steps)
                 if block.name in SCHEDULERS:
                     self.schedule(string(mapping(block.input).get("prompt")))
         # Each block is a record, and all may carry the message's stop reason: a thought is never the end.
