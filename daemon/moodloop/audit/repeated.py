@@ -10,11 +10,12 @@ from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import is_order
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
+from moodloop.sense.labelling import relabelled
 from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.sense.rule_labels import RuleLabeller
 from moodloop.store.config import Config
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Coverage, Instruction, Match, Pattern, Rating, Reading, message_of
+from moodloop.store.records import Coverage, Instruction, Match, Pattern, Rating, Reading, Withdrawal, message_of
 from moodloop.store.signals import History, Store
 from moodloop.store.tombstones import load_tombstones
 
@@ -29,13 +30,14 @@ class Repeats:
         self._tombstones, self._catalogue = load_tombstones(store, config), load_catalogue(store.home)
         # Only what was said: the readings of a long history are most of its size.
         history = History(
-            ratings=store.signals(Rating),
-            instructions=store.signals(Instruction),
+            ratings=[rating for rating in store.signals(Rating) if rating.project == project],
+            instructions=[said for said in store.signals(Instruction) if said.project == project],
             matches=[match for match in store.signals(Match) if match.message_id and not match.withdrawn],
             patterns=store.signals(Pattern),
             coverage=store.signals(Coverage),
+            withdrawals=store.stored(Withdrawal),
         )
-        self._matches = Matches(history)
+        self._matches = Matches(relabelled(history, self._catalogue))  # no analysis may have run yet
         self._labeller = RuleLabeller(self._catalogue, self._matches.model_patterns)
 
     def of(self, audited: AuditedLine, by_model: set[str]) -> list[Said]:

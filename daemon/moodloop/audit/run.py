@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from moodloop.audit.counting import EXAMPLES, Counts, count_lines, examples_of
+from moodloop.audit.forms import plain_test
 from moodloop.audit.model_answers import ModelAnswers
 from moodloop.audit.repeated import Repeats, Said
 from moodloop.audit.results import Audit, AuditedLine, LineTest
@@ -26,7 +27,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     lines = [line for file in files for line in lines_of(file)]
     rules = [rule for rule in load_rules(store.home, store.projects).active if rule.scope in (USER_SCOPE, project)]
     answers = ModelAnswers(store, project, lines, rules)
-    plain = {}
+    plain = {line: test for line in lines if (test := plain_test(line, folder or project))}
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
     tests = drafted | _exported(files, lines) | plain
     stale, notes = {}, []
