@@ -192,6 +192,7 @@ def _inputs(store: Store, config: Config) -> str:
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     files += [Path(folder, REMINDERS_FILE) for folder in store.projects.folders()]
     stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home))]
-    stamps += [repr(instruction_files(scope)) for scope in (USER_SCOPE, *store.projects.folders())]
+    scopes = (USER_SCOPE, *store.projects.folders())
+    stamps += [f"{scope} {file.name} {file.text}" for scope in scopes for file in instruction_files(scope)]
     deletions = len(store.events("forget", "clear"))
     return signal_id(store.revision(), str(deletions), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

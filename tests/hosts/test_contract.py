@@ -11,6 +11,7 @@ from moodloop.backends.contract import ClientBackend, ModelError
 from moodloop.hosts import CLIENT_BACKENDS, HOSTS, Installer, installer, load_part
 from moodloop.model.ask import check_settings, payer
 from moodloop.read.reader import Reader
+from moodloop.sense.instruction_files import always_loaded, loaded_files
 from moodloop.store.config import ModelSettings
 from moodloop_hook.hosts import MODULES, load_adapter
 from moodloop_hook.trace import last_error_file, last_event_file
@@ -97,8 +98,8 @@ def test_export_goes_to_a_file_that_it_loads(box, host):
     box.run("export", host.name)
     (written,) = (path for path in box.project.rglob("*") if path.is_file())
     assert RULE in written.read_text()
-    assert written.resolve() in map(Path.resolve, installer(host).loaded_files(box.project))
-    assert any(written in box.project.glob(name) for name in host.project_files)
+    assert written.resolve() in always_loaded(host, box.project)
+    assert [file.path for file in loaded_files(box.project) if host.name in file.hosts] == [written.resolve()]
 
 
 @pytest.mark.parametrize("name", CLIENT_BACKENDS)

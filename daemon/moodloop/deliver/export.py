@@ -15,6 +15,7 @@ from moodloop.deliver.export_checks import checks_to_share, reminders_to_share
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS, Host, installer
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
+from moodloop.sense.instruction_files import always_loaded
 from moodloop.sense.shared_files import REMINDERS_FILE
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -122,7 +123,7 @@ def _holders(checkout: Path, by_host: list[set[Path]]) -> set[Path]:
 
 
 def _loaded_by_host(checkout: Path) -> list[set[Path]]:
-    return [{file.resolve() for file in installer(host).loaded_files(checkout)} for host in HOSTS.values()]
+    return [always_loaded(host, checkout) for host in HOSTS.values()]
 
 
 def _updated(file: Path, text: str, rules: Sequence[Rule], own: Mapping[str, str]) -> str:

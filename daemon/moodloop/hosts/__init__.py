@@ -3,12 +3,13 @@
 To add one, write its folder here, its adapter in `hooks/moodloop_hook/hosts/`, and its line in `MODULES` beside the
 adapters. `tests/hosts/test_contract.py` then tests it. The folder holds:
 
-    __init__.py    `HOST`, a `Host`. Every command loads this file, so it imports nothing but `Host`.
-    transcript.py  `READER`, which finds its transcripts and reads them as turns: see `moodloop.read.reader`.
-    install.py     What `Installer` lists, for `install`, `uninstall`, `doctor` and `export`.
-    backend.py     Only if its client can serve as a model: what `moodloop.backends.contract.ClientBackend` lists.
+    __init__.py      `HOST`, a `Host`. Every command loads this file, so it imports nothing but `Host`.
+    transcript.py    `READER`, which finds its transcripts and reads them as turns: see `moodloop.read.reader`.
+    install.py       What `Installer` lists, for `install`, `uninstall`, `doctor` and `export`.
+    instructions.py  `LOADER`, which says which instruction files it loads: see `moodloop.hosts.instructions`.
+    backend.py       Only if its client can serve as a model: what `moodloop.backends.contract.ClientBackend` lists.
 
-Any code may look at `HOSTS`. The other three files are loaded on demand, by code that comes later in the import order.
+Any code may look at `HOSTS`. The other files are loaded on demand, by code that comes later in the import order.
 """
 
 import os
@@ -27,8 +28,7 @@ class Host(NamedTuple):
     program: str
     folder_variables: tuple[str, ...]  # the first stands in for `usual_folder`; any others move only a part of it
     usual_folder: str
-    project_files: tuple[str, ...] = ("AGENTS.md",)  # globs for the instruction files in a project, the main one first
-    user_files: tuple[str, ...] = ("AGENTS.md",)  # the same in `folder()`
+    main_file: str = "AGENTS.md"  # the instruction file that people usually write for it
     subfolder: str = ""  # where the settings are, if the variable names the folder above them
     has_footer: bool = False  # whether it can keep the reading on the screen
     has_backend: bool = False
@@ -53,9 +53,6 @@ class Installer(Protocol):
     def obstacles(self) -> list[tuple[str, str]]:
         """Whatever keeps the installed hooks from running, each with its fix."""
 
-    def loaded_files(self, project: Path) -> list[Path]:
-        """The project's instruction files that the host reads, or would read if they existed."""
-
     def rule_file(self, project: Path) -> Path:
         """Where exported rules go. Raises MoodloopError if they would not be read, or would hide another file."""
 
@@ -64,7 +61,7 @@ def chosen_folder(variable: str, default: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
 
 
-def load_part(host: Host, part: Literal["transcript", "install", "backend"]) -> Any:
+def load_part(host: Host, part: Literal["transcript", "install", "instructions", "backend"]) -> Any:
     return import_module(f"{__name__}.{MODULES[host.name]}.{part}")
 
 

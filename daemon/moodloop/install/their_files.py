@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.store.files import imports_in, read_text, refuse_pipe, remove_temporary_files, write_atomically
+from moodloop.store.files import refuse_pipe, remove_temporary_files, write_atomically
 from moodloop.store.home import Home
 
 
@@ -51,22 +51,6 @@ def remove_leftovers(home: Home, paths: Iterable[Path]) -> None:
         remove_temporary_files(Path(folder))
 
 
-def first_present(project: Path, *names: str) -> Path | None:
-    return next((project / name for name in names if (project / name).is_file()), None)
-
-
 def refuse_override(project: Path) -> None:
-    if first_present(project, "AGENTS.override.md"):
+    if (project / "AGENTS.override.md").is_file():
         raise MoodloopError("it reads AGENTS.override.md here, which is not meant to be committed")
-
-
-def with_imports(files: Iterable[Path]) -> list[Path]:
-    """These files, and those that they pull in with `@path`."""
-    found = [file.resolve() for file in files]
-    for file in found:
-        try:
-            names = imports_in(read_text(file))
-        except MoodloopError:
-            continue
-        found += {(file.parent / name).resolve() for name in names} - set(found)
-    return found

@@ -22,6 +22,7 @@ def git(folder: Path, *arguments: str, stdin: str = "", accept: tuple[int, ...] 
         done = subprocess.run(
             ["git", *_READ_ONLY, *arguments],
             cwd=folder,
+            env=os.environ | {"GIT_ALLOW_PROTOCOL": ""},  # a partial clone would fetch, by any command in its settings
             input=os.fsencode(stdin),
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.sense.instruction_files import files_in
+from moodloop.sense.instruction_files import instruction_files
 from moodloop.store.files import read_text
 from moodloop_hook.exported.entries import CHECK_START
 
@@ -15,7 +15,8 @@ _SIZE_LIMIT = 256 * 1024
 
 def files_with_checks(folder: str) -> dict[Path, str]:
     """The text of each in this project's folder. Export writes to no file that is loaded for only a part of it."""
-    texts = {file.path: file.text for file in files_in(folder) if not (file.is_own or file.folder or file.paths)}
+    files = instruction_files(folder)
+    texts = {file.path: file.text for file in files if not (file.is_own or file.folder or file.paths)}
     with suppress(MoodloopError, OSError):
         if (reminders := Path(folder, REMINDERS_FILE)).is_file():
             texts[reminders] = read_text(reminders, _SIZE_LIMIT)

@@ -1,7 +1,6 @@
 """Reads files as people save them, and writes files so that a crash leaves the old or the new."""
 
 import os
-import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,8 +10,6 @@ from moodloop.text.decoding import decode_or_refuse
 from moodloop_hook.paths import make_folder
 
 MAX_DOCUMENT_BYTES = 2 * 1024 * 1024
-
-_CODE_OR_IMPORT = re.compile(r"```.*?```|`[^`\n]*`|(?<!\S)@(\S+\.md)\b", re.S)
 
 
 def refuse_pipe(path: Path) -> None:
@@ -35,11 +32,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if len(data) > limit:
         raise MoodloopError(f"{path}: larger than the limit of {limit // 1024} KB")
     return data
-
-
-def imports_in(instructions: str) -> list[str]:
-    """The files that an agent's instruction file pulls in with `@path`."""
-    return list(filter(None, _CODE_OR_IMPORT.findall(instructions)))
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:

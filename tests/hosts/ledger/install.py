@@ -14,9 +14,5 @@ def obstacles():
     return []
 
 
-def loaded_files(project):
-    return [rule_file(project)]
-
-
 def rule_file(project):
     return project / "AGENTS.md"

@@ -1,12 +1,10 @@
 """Claude Code: hooks and the status line in settings.json, and two command files."""
 
-import os
 from pathlib import Path
 
 from moodloop.hosts.claude_code import HOST, status_line
+from moodloop.hosts.claude_code.instructions import RULE_FILE
 from moodloop.install.edits import InstallEdit, command_files, hooks_edit, read_settings
-from moodloop.install.their_files import with_imports
-from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
 NEXT_STEP = "start a session. The footer appears after the first reply."
 AFTER_NEW_HOOK = ""  # a running session takes it up
@@ -34,11 +32,5 @@ def obstacles() -> list[tuple[str, str]]:
     return []
 
 
-def loaded_files(project: Path) -> list[Path]:
-    has_rival = any(map(os.path.isfile, agents_md_rivals(str(project), str(HOST.folder().resolve()))))
-    instructions = INSTRUCTION_FILES if has_rival else ("AGENTS.md",)
-    return with_imports([rule_file(project), *(project / name for name in instructions)])
-
-
 def rule_file(project: Path) -> Path:
-    return project / ".claude/rules/moodloop.md"  # not CLAUDE.md, since making one switches off AGENTS.md
+    return project / RULE_FILE

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from moodloop.errors import MoodloopError
 from moodloop.hosts.codex import HOST
+from moodloop.hosts.instructions import first_present
 from moodloop.install.edits import InstallEdit, hooks_edit, our_handlers, read_settings
-from moodloop.install.their_files import first_present, refuse_override
+from moodloop.install.their_files import refuse_override
 from moodloop.store.files import read_text
 from moodloop_hook.hosts.codex import INSTRUCTION_LIMIT_BYTES
 
@@ -37,11 +38,6 @@ def obstacles() -> list[tuple[str, str]]:
     if any(untrusted):
         return [("the hooks are not trusted yet, so they do not run", fix.format("them"))]
     return []
-
-
-def loaded_files(project: Path) -> list[Path]:
-    file = first_present(project, "AGENTS.override.md") or project / "AGENTS.md"
-    return [] if _size(file) > INSTRUCTION_LIMIT_BYTES else [file]
 
 
 def rule_file(project: Path) -> Path:

@@ -9,6 +9,5 @@ HOST = Host(
     folder_variables=("GEMINI_CLI_HOME",),
     usual_folder="~",
     subfolder=".gemini",
-    project_files=("GEMINI.md",),
-    user_files=("GEMINI.md",),
+    main_file="GEMINI.md",
 )

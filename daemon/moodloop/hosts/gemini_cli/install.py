@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from moodloop.hosts.gemini_cli import HOST
+from moodloop.hosts.gemini_cli.instructions import context_names
 from moodloop.install.edits import InstallEdit, command_files, hooks_edit, read_settings
-from moodloop.install.their_files import with_imports
 from moodloop.read.values import mapping
 
 NEXT_STEP = "start a session. Hooks run only in folders that you have trusted."
@@ -23,20 +23,8 @@ def obstacles() -> list[tuple[str, str]]:
     return []
 
 
-def loaded_files(project: Path) -> list[Path]:
-    return with_imports(project / name for name in _context_names(project))
-
-
 def rule_file(project: Path) -> Path:
-    return project / _context_names(project)[0]
-
-
-def _context_names(project: Path) -> list[str]:
-    """The names of the instruction files that it is set to read. Many people point it at AGENTS.md."""
-    for file in (project / ".gemini/settings.json", _settings()):
-        if names := _names(mapping(read_settings(file).get("context")).get("fileName")):
-            return names
-    return ["GEMINI.md"]
+    return project / context_names(project)[0]
 
 
 def _settings() -> Path:

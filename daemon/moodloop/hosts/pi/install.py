@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 from moodloop.hosts.pi import HOST
+from moodloop.hosts.pi.instructions import context_file
 from moodloop.install.edits import InstallEdit, own_file
-from moodloop.install.their_files import first_present, refuse_override
+from moodloop.install.their_files import refuse_override
 from moodloop_hook.wiring import hook_command
 
 NEXT_STEP = "start a session, or type /reload in a running one."
@@ -22,11 +23,7 @@ def obstacles() -> list[tuple[str, str]]:
     return []  # Pi loads every file in that folder, with no step of trust
 
 
-def loaded_files(project: Path) -> list[Path]:
-    return [first_present(project, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md") or project / "AGENTS.md"]
-
-
 def rule_file(project: Path) -> Path:
     """The instruction file that is there already, since Pi reads only one in a folder."""
     refuse_override(project)
-    return loaded_files(project)[0]
+    return context_file(project)

@@ -1,0 +1,35 @@
+"""What a host's `instructions.py` says about the files that it loads. `sense/instruction_files.py` reads them."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from moodloop.hosts import Host, load_part
+
+
+class Loader(NamedTuple):
+    """The lists may name files that are not there, and that the host would load if they were."""
+
+    own_files: Callable[[], list[Path]]  # the person's, for every project
+    files_in: Callable[[Path, Path], list[Path]]  # of a folder, which is the project or lies above or below it
+    names: Callable[[Path], list[str]]  # by which to know a folder of the project that has any
+    imports: Callable[[Path, str], list[Path]] = lambda file, text: []
+    import_depth: int = 0
+    room: Callable[[Path, Path], int | None] = lambda folder, project: None  # the bytes it reads of a folder's file
+    looks_below: bool = False  # whether it loads a subfolder's files as it works there, and not only if started there
+
+
+def loader(host: Host) -> Loader:
+    found: Loader = load_part(host, "instructions").LOADER
+    return found
+
+
+def first_present(folder: Path, *names: str) -> Path | None:
+    return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+
+
+def file_names(setting: object) -> list[str]:
+    """The names in a setting. A repository can set it, so none may lead out of its folder."""
+    names = [name for name in (setting if isinstance(setting, list) else [setting]) if isinstance(name, str)]
+    return [name for name in names if name.isprintable() and not {"", ".."} & set(name.split("/"))]
