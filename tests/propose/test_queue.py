@@ -359,7 +359,8 @@ def test_a_line_is_being_ignored_only_on_evidence_from_after_it_was_written(desk
     file.write_text(f"# Shop\n\n{PNPM}\n")
     os.utime(file, (desk.now.timestamp(),) * 2)
     if is_committed:
-        git(box.project, "commit", "-am", "Say pnpm", "--date", desk.now.isoformat())
+        os.environ["GIT_AUTHOR_DATE"] = os.environ["GIT_COMMITTER_DATE"] = desk.now.isoformat()
+        git(box.project, "commit", "-am", "Say pnpm")
     desk.file()
     assert desk.having() == []
     proposal = one(desk)
@@ -403,6 +404,7 @@ def test_a_hosts_own_instructions_are_read_where_its_variable_puts_them(desk, bo
 
 @pytest.mark.parametrize(("target", "action"), [("notes.md", "note"), ("id_rsa", "add"), (".env", "add")])
 def test_an_instruction_file_may_link_only_to_markdown(desk, box, target, action):
+    git(box.project, "init")  # which shows that the link is the person's own
     (box.home / target).write_text(PNPM)
     (box.project / "CLAUDE.md").symlink_to(box.home / target)
     assert one(desk).meta.action == action
