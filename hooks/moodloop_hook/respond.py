@@ -62,7 +62,8 @@ class Responder:
         self.prepared = current_prepared(self.home, event.host, seconds) if seconds else read_prepared(self.home)
         if event.kind == "stop" and any("expect" in rule for rule in self.prepared["rules"]):
             self.prepared = current_prepared(self.home, event.host, _REBUILD_SECONDS_AT_STOP)
-        self.watched = [rule for rule in self.prepared["rules"] if "expect" in rule]
+        self.rules = [rule for rule in self.prepared["rules"] if "hosts" not in rule or event.host in rule["hosts"]]
+        self.watched = [rule for rule in self.rules if "expect" in rule]
         self.paused = event.session_id in self.prepared["paused"]
         if event.kind != "status":  # which is on a timer, and so proves nothing about the hooks
             note_event(event.host, event.kind)
@@ -225,7 +226,7 @@ class Responder:
 
     def _triggered(self, covered: list[str]) -> str:
         """The reminders that triggers call for, less the rules in `covered`, which their expectations bring up."""
-        rules = delivery.rules_in_scope([rule for rule in self.prepared["rules"] if rule["trigger"]], self.event.cwd)
+        rules = delivery.rules_in_scope([rule for rule in self.rules if rule["trigger"]], self.event.cwd)
         if not rules:
             return ""
         from moodloop_hook.reminders import remind

@@ -58,6 +58,7 @@ class AuditedLine:
     examples: list[tuple[Signal, str]] = field(default_factory=list)  # turns or messages, with what was done or said
     relation: Relation | None = None
     may_go: bool = False
+    unproposed: str = ""  # why a broken line has no pending proposal, as a sentence
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Quotes what is behind a signal, from its transcript. Nothing of it is stored."""
 
+import os
 from collections.abc import Iterator
 
 from moodloop.capture.quoting import REPLIED, YOU_SAID, Quote, edit_quote, quotes_of, reply_ends, shortened
@@ -8,9 +9,12 @@ from moodloop.read.turns import Turn
 from moodloop.sense.agent.edits import file_name
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.sense.person.ratings import rating_id
+from moodloop.store.expectations import Expectation
+from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, quality_id
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
+from moodloop.text.formatting import one_line
 from moodloop.text.quotations import words
 
 _MESSAGE_LIMIT = 400  # characters
@@ -39,10 +43,18 @@ def _quotes(store: Store, transcript: SessionTranscript, signal: Signal) -> Iter
         case Quality():
             yield _scored_edit(transcript.turn_of(signal), signal)
         case Tally():
-            rules = load_rules(store.home)
-            for rule in rules.active + rules.retired:
-                if (expect := rule.meta.expect) and (step := signal.broken.get(expect.key)):
-                    yield Quote("Broke", (f"rule {rule.id} at step {step}: {transcript.breach(signal, expect)}",))
+            for name, expect in _expectations(store):
+                if step := signal.broken.get(expect.key):
+                    yield Quote("Broke", (f"{name} at step {step}: {transcript.breach(signal, expect)}",))
+
+
+def _expectations(store: Store) -> Iterator[tuple[str, Expectation]]:
+    """Those that have tallies, each with what to call it: of the rules, and of the lines that an audit proposed."""
+    rules = load_rules(store.home)
+    yield from ((f"rule {each.id}", each.meta.expect) for each in rules.active + rules.retired if each.meta.expect)
+    for proposal in load_proposals(store.home, "pending", "deferred", "rejected", projects=store.projects).all:
+        if (line := proposal.meta.for_line) and proposal.meta.expect:
+            yield f"line {line.number} of {one_line(os.path.basename(line.file))}", proposal.meta.expect
 
 
 def _exchange(transcript: SessionTranscript, signal: Rating | Instruction) -> Iterator[Quote]:

@@ -134,7 +134,10 @@ def _withdraw_breaches(store: Store, tally: Tally, pattern: str) -> str:
         tally = replace(tally, broken={key: step for key, step in tally.broken.items() if key in keys})
     if not tally.broken:
         raise MoodloopError(f"{tally.id[:8]} has no breach that is still counted, so there is nothing to withdraw")
-    _decide(store, _withdrawal(store, tally, tally.broken))
+    # An audit counts a line by its own test, which the line's proposal may have narrowed to a folder.
+    metas = (proposal.meta for proposal in load_proposals(store.home).all)
+    tests = {meta.for_line.test for meta in metas if meta.for_line and meta.expect and meta.expect.key in tally.broken}
+    _decide(store, _withdrawal(store, tally, {*tally.broken, *tests}))
     return f"Withdrew {in_words(tally)}."
 
 

@@ -7,6 +7,7 @@ import click
 from moodloop.cli.inside import as_typed
 from moodloop.cli.options import all_option, any_id_argument, applies_in, project_in_words, project_option
 from moodloop.cli.output import json_option, print_json, print_markdown, say, short_path, warn
+from moodloop.cli.rule_view import line_as_json, only_for_hosts
 from moodloop.cli.screen import paged
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
@@ -25,6 +26,7 @@ _EFFECTS = {
     "retire": "Retires rule {target}",
     "note": "Adds no rule, since this is already said",
 }
+_CHECKS_A_LINE = "Checks this line of your instructions, and adds no copy of it"
 _ON_BREACH = {
     "count": "it is counted, and nothing is said",
     "remind": "it is counted, the agent is reminded and you are told; nothing is stopped",
@@ -112,7 +114,7 @@ def _print_proposal(home: Home, proposal: "Proposal", everything: bool) -> None:
             )
     click.echo()
     say(proposal.status + (f": {proposal.meta.reason}" if proposal.meta.reason else ""), "Status     ")
-    say(_scope_in_words(proposal.scope), "Scope      ")
+    say(_scope_in_words(proposal.scope) + only_for_hosts(proposal.meta.for_line), "Scope      ")
     if proposal.meta.trigger:
         say(f"when {proposal.meta.trigger}", "Reminder   ")
     if proposal.meta.expect:
@@ -177,6 +179,7 @@ def _as_json(proposal: "Proposal") -> dict[str, object]:
         "expect": meta.expect and meta.expect.plain,
         "expectation": meta.expect and meta.expect.sentence(),
         "on_breach": meta.on_breach,
+        "for_line": line_as_json(meta.for_line),
     }
 
 
@@ -225,8 +228,11 @@ def terms(proposal: "Proposal", scope: str | None = None, chosen: "OnBreach | No
     from moodloop.rules.approval import on_breach_of
 
     meta, warnings = proposal.meta, []
-    rows = [(_EFFECTS[meta.action].format(target=meta.target), proposal.rule)]
-    rows.append(("Scope", _scope_in_words(scope or proposal.scope)))
+    is_check = meta.for_line and meta.expect and meta.action == "remind"
+    rows = [(_CHECKS_A_LINE if is_check else _EFFECTS[meta.action].format(target=meta.target), proposal.rule)]
+    rows.append(("Scope", _scope_in_words(scope or proposal.scope) + only_for_hosts(meta.for_line)))
+    if meta.for_line:
+        rows.append(("Line", f"{short_path(meta.for_line.file)}:{meta.for_line.number}"))
     if meta.action in ("add", "replace"):
         rows.append(("Size", f"about {count(tokens(proposal.rule), 'token')} in each session"))
     if meta.trigger:

@@ -48,7 +48,7 @@ def _case(proposal: Proposal) -> list[tuple[int, str]]:
     what, backtest, evidence = (
         section(proposal.body, SECTIONS[name]) or "" for name in ("what", "backtest", "evidence")
     )
-    if proposal.meta.action == "amend":  # its backtest shows the breaches, with their commands
+    if proposal.meta.action == "amend" or proposal.meta.for_line:  # its backtest shows what each breach did
         evidence = ""
     examples = [f"- {text}" for text in f"\n{evidence}".split("\n- ")[1:]]
     counts, mark, tried = backtest.partition(_EXPECTATION)

@@ -7,7 +7,7 @@ from moodloop.text.formatting import count
 
 if TYPE_CHECKING:
     from moodloop.measure.rule_verdict import RuleVerdict
-    from moodloop.store.rules import Rule
+    from moodloop.store.rules import ForLine, Rule
 
 VERDICT_COLOURS = {"helping": "green", "worse": "red"}
 
@@ -24,6 +24,20 @@ def print_verdict(rule: "Rule", verdict: "RuleVerdict") -> None:
         say(verdict.after.kept, f"{indent}Since      ")
         summary = "; ".join(verdict.notes)
     say(f"{verdict.name}: {summary}", indent, fg=VERDICT_COLOURS.get(verdict.name))
+
+
+def only_for_hosts(line: "ForLine | None") -> str:
+    """What follows a scope where a line's file is loaded by only some hosts, and else ""."""
+    if not (line and line.hosts):
+        return ""
+    from moodloop.hosts import HOSTS, listed
+
+    titles = [HOSTS[name].title if name in HOSTS else name for name in line.hosts]
+    return f", only in {listed(titles, 'and') if len(titles) > 1 else titles[0]}"
+
+
+def line_as_json(line: "ForLine | None") -> dict[str, object] | None:
+    return line.model_dump(mode="json", include={"file", "number", "hosts"}) if line else None
 
 
 def verdict_as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:

@@ -14,7 +14,7 @@ from moodloop.cli.options import (
     rule_argument,
 )
 from moodloop.cli.output import json_option, print_json, say, short_path, warn
-from moodloop.cli.rule_view import print_verdict, verdict_as_json
+from moodloop.cli.rule_view import line_as_json, only_for_hosts, print_verdict, verdict_as_json
 from moodloop.cli.write_rules import add_command, set_command
 from moodloop.store.home import Home
 from moodloop.text.formatting import one_line, scope_name
@@ -100,7 +100,9 @@ def rule_verdicts(home: Home, rules: "list[Rule]") -> "dict[str, RuleVerdict]":
 def print_rule(rule: "Rule", verdict: "RuleVerdict") -> None:
     indent = " " * (len(rule.id) + 2)
     say(rule.rule, f"{rule.id}  ", bold=True)
-    facts = [scope_name(rule.scope)]
+    facts = [scope_name(rule.scope) + only_for_hosts(rule.meta.for_line)]
+    if rule.meta.for_line:
+        facts.append(f"checks a line of {short_path(rule.meta.for_line.file)}")
     if rule.meta.trigger:
         facts.append(f"{'only as a reminder' if rule.meta.reminder_only else 'reminder'} when {rule.meta.trigger}")
     say(" · ".join(facts), indent, dim=True)
@@ -114,6 +116,7 @@ def _as_json(rule: "Rule", verdict: "RuleVerdict") -> dict[str, object]:
         "scope": rule.scope,
         "path": str(rule.path),
         **verdict_as_json(rule, verdict),
+        "for_line": line_as_json(rule.meta.for_line),
         "approved": rule.meta.approved.isoformat(),
         "trigger": rule.meta.trigger and rule.meta.trigger.model_dump(exclude_none=True),
     }

@@ -10,7 +10,6 @@ from moodloop.cli.rules import print_rule, rule_verdicts
 from moodloop.cli.screen import paged
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, scope_name
-from moodloop_hook.project import USER_SCOPE
 
 if TYPE_CHECKING:
     from moodloop.cli.ids import Named
@@ -123,7 +122,7 @@ def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Exp
 
     key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
     broken = (tally for tally in store.signals(Tally) if key in tally.broken)
-    in_scope = (tally for tally in broken if rule.scope in (USER_SCOPE, tally.project))
+    in_scope = (tally for tally in broken if rule.bears_on(tally))
     breaches = [tally for tally in in_scope if not retired or tally.timestamp < retired][-_LATEST_BREACHES:]
     click.echo()
     say("Latest breaches" if breaches else "No breach is on record.", bold=True)

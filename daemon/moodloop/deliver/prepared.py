@@ -98,6 +98,8 @@ def _prepared_rules(home: Home, checked: dict[str, bool]) -> Object:
             "trigger": trigger,
             "reminder_only": rule.meta.reminder_only,
         }
+        if rule.hosts:
+            entry["hosts"] = rule.hosts
         if (expectation := rule.meta.expect) and rule.meta.on_breach != "count":
             key = expectation.key
             usable[key] = checked[key] if key in checked else _is_usable(expectation)

@@ -11,7 +11,8 @@ from moodloop_hook.hosts import load_adapter
 def needs_hook(host: Host, rule: Rule) -> bool:
     """Whether the rule denies calls that the host's usual hooks see too late. Sending a turn back needs no more."""
     adapter, expect = load_adapter(host.name), rule.meta.expect
-    denied = (expect.never or expect.before) if expect and rule.blocks else None
+    blocks = rule.blocks and host.name in (rule.hosts or [host.name])
+    denied = (expect.never or expect.before) if expect and blocks else None
     sees_commands = any(kind == "call" and matcher is not None for _, kind, matcher in adapter.EVENTS)
     return bool(adapter.BLOCKING_EVENT and denied and not (denied.command and sees_commands))
 

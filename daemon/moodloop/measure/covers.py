@@ -9,7 +9,7 @@ from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.matches import pattern_of
 from moodloop.sense.rule_labels import RuleLabeller
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
-from moodloop.store.rules import Rules
+from moodloop.store.rules import ForLine, Rules
 from moodloop.text.formatting import count, scope_name
 from moodloop_hook.project import USER_SCOPE
 
@@ -59,6 +59,7 @@ class Remedy:
     verdict: VerdictName | None = None
     expect_key: str = ""  # by which the tallies know a rule's expectation
     cited: Sequence[str] = ()  # the ids of signals
+    line: ForLine | None = None  # that a rule checks
 
 
 def remedies_in(
@@ -71,7 +72,8 @@ def remedies_in(
         verdict = verdicts[rule.id].name if state == "rule" and rule.id in verdicts else None
         title = rule.meta.title or rule.rule
         key = rule.meta.expect.key if rule.meta.expect else ""
-        found.append(Remedy(state, rule.id, pattern_of(rule, rules), rule.scope, title, rule.rule, verdict, key))
+        remedy = Remedy(state, rule.id, pattern_of(rule, rules), rule.scope, title, rule.rule, verdict, key)
+        found.append(replace(remedy, line=rule.meta.for_line))
     for proposal in proposals:
         status, meta = proposal.status, proposal.meta
         if meta.action == "note" or (status != "applied" and meta.action not in CHANGES_A_RULE):

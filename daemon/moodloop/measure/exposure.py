@@ -13,7 +13,6 @@ from moodloop.store.expectations import Expectation
 from moodloop.store.records import Reading, Signal
 from moodloop.store.rules import Rule
 from moodloop.store.signals import History
-from moodloop_hook.project import USER_SCOPE
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
@@ -146,7 +145,7 @@ class Timeline:
         return found
 
     def _in_scope(self, rule: Rule) -> list[SessionTurns]:
-        return [session for session in self._sessions if rule.scope in (USER_SCOPE, session.project)]
+        return [session for session in self._sessions if rule.bears_on(session.turns[0])]
 
 
 def _sessions_in(readings: Iterable[Reading]) -> list[SessionTurns]:

@@ -84,7 +84,8 @@ def _each_idea_once(
 
 
 def _breaches(rule: Remedy, tallies: Sequence[Tally]) -> list[Signal]:
-    return [tally for tally in tallies if rule.expect_key in tally.broken and rule.scope in (USER_SCOPE, tally.project)]
+    broken = (each for each in tallies if rule.expect_key in each.broken and rule.scope in (USER_SCOPE, each.project))
+    return [tally for tally in broken if not rule.line or rule.line.held_in(tally)]
 
 
 def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Sequence[Remedy]) -> list[Signal]:

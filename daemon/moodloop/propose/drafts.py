@@ -8,7 +8,7 @@ from typing import Literal
 
 from moodloop.store.config import Thresholds
 from moodloop.store.expectations import Expectation, OnBreach
-from moodloop.store.proposal_file import Action
+from moodloop.store.proposal_file import Action, BrokenLine
 from moodloop.store.records import Instruction, Rating, Signal, signal_id, subject_of
 from moodloop.store.rules import Trigger
 from moodloop.text.quotations import words
@@ -34,6 +34,7 @@ class Draft:
     trigger: Trigger | None = None
     expect: Expectation | None = None
     on_breach: OnBreach = "remind"
+    for_line: BrokenLine | None = None
     is_fallback: bool = False  # it is dropped if another source has a draft of its pattern
 
     @property

@@ -15,11 +15,12 @@ from moodloop.sense.line_dates import written_at
 from moodloop.sense.matches import Matches, pattern_of
 from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
+from moodloop.store.expectations import Expectation
 from moodloop.store.files import read_text
 from moodloop.store.patterns import PatternKind, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, SIGNAL_ID, Proposal
 from moodloop.store.records import subject_of
-from moodloop.store.rules import Rule
+from moodloop.store.rules import Rule, bare_words
 from moodloop.text.formatting import markdown_text
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
@@ -69,6 +70,13 @@ class ExistingRules:
                 or (rule.id in proposals and self._shares_evidence(proposals[rule.id], draft))
             )
         ]
+
+    def is_audited(self, draft: Draft) -> bool:
+        """Whether an audit has proposed the draft's expectation or its words, for a line that says it."""
+        if draft.action in CHANGES_A_RULE or is_requested(draft.pattern):
+            return False
+        audited = (p for p in self.inputs.proposals.values() if p.meta.for_line)
+        return any(p.scope in (USER_SCOPE, draft.scope) and does_the_job(p, draft.rule, draft.expect) for p in audited)
 
     def annotated(self, draft: Draft) -> Draft:
         """The draft, saying what it conflicts with and whether an instruction file has it already."""
@@ -164,6 +172,8 @@ def _scoped(draft: Draft, existing: ExistingRules) -> Iterator[Draft]:
             if enough(local.evidence, thresholds):
                 yield from _scoped(local, existing)
     elif rules := existing.rules_like(draft):
+        if rules[-1].meta.for_line:  # it was approved for being ignored, and upkeep offers to make it binding
+            return
         ignored = _ignoring(draft, rules[-1])
         if enough(ignored.evidence, thresholds) and not _has_halved(rules[-1], draft, existing.inputs.matches):
             yield ignored
@@ -180,9 +190,18 @@ def _is_settled_locally(draft: Draft, existing: ExistingRules) -> bool:
     return broken or bool(rules) or not all(map(gives_way, proposals))
 
 
+def does_the_job(existing: Proposal | Rule, text: str, expect: Expectation | None) -> bool:
+    """Whether it has this expectation, or these words. One for a line goes by the test that the audit counted too."""
+    meta = existing.meta
+    keys = {meta.expect and meta.expect.key, meta.for_line and meta.for_line.test}
+    if expect and (expect.key in keys or meta.for_line):  # the same words mean another thing in another folder
+        return expect.key in keys
+    return bare_words(existing.rule) == bare_words(text)
+
+
 def gives_way(proposal: Proposal) -> bool:
     """Whether another proposal may take its place."""
-    return proposal.may_be_withdrawn and not is_requested(proposal.meta.pattern)
+    return proposal.may_be_withdrawn and not (is_requested(proposal.meta.pattern) or proposal.meta.for_line)
 
 
 def _has_halved(rule: Rule, draft: Draft, matches: Matches) -> bool:

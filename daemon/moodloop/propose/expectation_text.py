@@ -1,5 +1,7 @@
 """The part of a proposal's backtest that is about its expectation, and keeps that part true."""
 
+from collections.abc import Iterable
+
 from moodloop.capture.replay import breach_in_words
 from moodloop.propose.proposal_text import code_span, pointer
 from moodloop.propose.trial import Trials
@@ -10,6 +12,7 @@ from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
 from moodloop.store.proposal_file import SECTIONS, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
+from moodloop.store.records import Signal
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, markdown_text, one_line
 
@@ -28,12 +31,17 @@ def expectation_backtest(trials: Trials, expectation: Expectation, scope: str) -
         result = f"It never applied. {replayed}"
     else:
         result = f"It could not be tried: {markdown_text(trial.problem)}."
-    examples = [
-        f"- {reading.timestamp.date()}, {pointer(reading)}: "
-        + breach_in_words(expectation, one_line(text, _EXAMPLE_LIMIT), code_span)
+    examples = (
+        (reading, breach_in_words(expectation, one_line(text, _EXAMPLE_LIMIT), code_span))
         for reading, text in trials.examples(trial)
-    ]
-    return "\n\n".join(filter(None, [_heading(expectation), result, "\n".join(examples)]))
+    )
+    return expectation_part(expectation, result, examples)
+
+
+def expectation_part(expectation: Expectation, result: str, examples: Iterable[tuple[Signal, str]]) -> str:
+    """That part of a backtest. Each example is a turn, with what was done in it as Markdown."""
+    items = [f"- {turn.timestamp.date()}, {pointer(turn)}: {done}" for turn, done in examples]
+    return "\n\n".join(filter(None, [_heading(expectation), result, "\n".join(items)]))
 
 
 def refresh_expectation(queue: ProposalQueue, proposal: Proposal, expect: Expectation | None, trials: Trials) -> None:
@@ -43,7 +51,10 @@ def refresh_expectation(queue: ProposalQueue, proposal: Proposal, expect: Expect
         text, ours = with_fields(text, {"expect": expect and expect.plain}), ours | {"expect"}
     rest, mark, old = (section(proposal.body, SECTIONS["backtest"]) or "").partition(_MARK)
     if "backtest" in ours and (mark + old).partition("\n")[0] != (_heading(expect) if expect else ""):
-        new = expectation_backtest(trials, expect, proposal.scope) if expect else ""
+        if expect and proposal.meta.for_line:  # a trial would count the sessions from before the line was written
+            new = expectation_part(expect, "You edited it, and it is counted once you approve it.", ())
+        else:
+            new = expectation_backtest(trials, expect, proposal.scope) if expect else ""
         text = with_section(text, SECTIONS["backtest"], f"{rest.strip()}\n\n{new}")
     if text != proposal.text:
         queue.save(proposal, text, ours)

@@ -9,6 +9,7 @@ from functools import partial
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.backtest import backtest_of
+from moodloop.propose.broken_lines import recount_lines
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
 from moodloop.propose.existing import ExistingRules, gives_way, scoped
 from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
@@ -89,6 +90,7 @@ def file_drafts(
     queue.withdraw(spare_twins(inputs))
     queue.withdraw(overruled(drafts, inputs))
     follow_withdrawn_evidence(queue, drafts, inputs)
+    recount_lines(queue, inputs)
     for draft in drafts:
         queue.withdraw(covered_by_a_rule(draft, existing))
     ranked = sorted(scoped(_since_written(drafts, queue, existing), existing), key=lambda draft: -_score(draft, latest))
@@ -214,6 +216,8 @@ class _Filing:
 
     def _write(self, identifier: str, draft: Draft, instead_of: list[Proposal]) -> None:
         noted, score = self._finished(draft), _score(draft, self.latest)
+        if self.existing.is_audited(noted):
+            return
         try:
             proposal = add_proposal(self.queue, identifier, noted, score, self.backtest(noted), self.now)
         except MoodloopError as error:
@@ -225,9 +229,11 @@ class _Filing:
 
     def _add_to(self, proposal: Proposal, draft: Draft) -> None:
         """Gives the draft's evidence to the proposal that has its idea already."""
+        if proposal.meta.for_line:  # its evidence is the audit's
+            return
         if draft.scope == USER_SCOPE != proposal.scope and draft.within(proposal.scope).evidence:
             draft = draft.within(proposal.scope)
-        if proposal.status == "deferred" and _has_clearly_grown(proposal, draft):
+        if proposal.status == "deferred" and has_clearly_grown(proposal, draft):
             proposal = _wake(self.queue, proposal)
             self.result.woken.append(proposal)
         if proposal.status != "pending":
@@ -239,7 +245,7 @@ class _Filing:
         self.backing[proposal.id] = draft
 
 
-def _has_clearly_grown(proposal: Proposal, draft: Draft) -> bool:
+def has_clearly_grown(proposal: Proposal, draft: Draft) -> bool:
     """Whether the draft has half as many sessions again, and at least two more."""
     more = sessions_of(draft.evidence) - set(proposal.meta.sessions)
     return len(more) >= max(2, len(proposal.meta.sessions) / 2)

@@ -23,7 +23,7 @@ def outdated_upkeep(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator
 def spare_twins(inputs: AnalysisInputs) -> Iterator[Proposal]:
     """The extra proposals of projects that turned out to be one. One that was decided or edited stays."""
     twins: dict[tuple[str, str], list[Proposal]] = {}
-    for proposal in (proposal for proposal in inputs.proposals.values() if proposal.meta.action not in CHANGES_A_RULE):
+    for proposal in (p for p in inputs.proposals.values() if not (p.meta.action in CHANGES_A_RULE or p.meta.for_line)):
         twins.setdefault((proposal.meta.pattern, proposal.scope), []).append(proposal)
     for same in (same for same in twins.values() if len(same) > 1):
         yield from same[1:] if all(proposal.may_be_withdrawn for proposal in same) else same

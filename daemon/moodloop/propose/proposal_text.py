@@ -48,6 +48,7 @@ def add_proposal(
         trigger=draft.trigger,
         expect=draft.expect,
         on_breach=draft.on_breach,
+        for_line=draft.for_line,
         **_evidence_fields(draft, score),
     )
     path = queue.home.proposals / "pending" / f"{identifier}-{slug(draft.title)}.md"
@@ -67,6 +68,8 @@ def update_proposal(queue: ProposalQueue, proposal: Proposal, draft: Draft, scor
     changed = {name: value for name, value in fields.items() if value != getattr(proposal.meta, name)}
     if draft.expect != proposal.meta.expect:
         changed["expect"] = draft.expect and draft.expect.plain
+    if draft.for_line and draft.for_line != proposal.meta.for_line:
+        changed["for_line"] = draft.for_line.model_dump(mode="json", exclude_defaults=True)
     text = with_fields(proposal.text, {name: value for name, value in changed.items() if name not in edited})
     for name, content in _sections(draft, backtest).items():
         if name not in edited:
@@ -100,7 +103,7 @@ def _sections(draft: Draft, backtest: str) -> dict[str, str]:
         "what": f"{counted}\n\n{notes}".strip(),
         "why": f"{draft.why}\n\n{reminder if draft.action == 'add' else ''}".strip(),
         "backtest": backtest.strip(),
-        "evidence": _evidence_list(draft.evidence) or "None is cited.",
+        "evidence": evidence_list(draft.evidence) or "None is cited.",
     }
 
 
@@ -138,7 +141,7 @@ def _shown(signals: Sequence[Signal]) -> list[Signal]:
     return sorted((signals[index] for index in best), key=lambda signal: (signal.timestamp, signal.id))
 
 
-def _evidence_list(signals: Sequence[Signal]) -> str:
+def evidence_list(signals: Sequence[Signal]) -> str:
     # A turn's id alone may stand for both a finding and a complaint.
     items = [f"- {s.timestamp.date()}, {pointer(s)}, id {code_span(s.id[:8])}: {_account(s)}" for s in _shown(signals)]
     if len(signals) > len(items):

@@ -39,7 +39,7 @@ def _recount_breaches(queue: ProposalQueue, inputs: AnalysisInputs) -> None:
     disputed = {key for record in inputs.matches.history.withdrawals for key in record.patterns}
     for proposal in queue.having("pending", "deferred") if disputed else ():
         expect, ours = proposal.meta.expect, proposal.unedited_parts
-        if inputs.trials and expect and expect.key in disputed and "backtest" in ours:
+        if inputs.trials and expect and expect.key in disputed and "backtest" in ours and not proposal.meta.for_line:
             new = expectation_backtest(inputs.trials, expect, proposal.scope)
             rest, heading, old = (section(proposal.body, SECTIONS["backtest"]) or "").partition(new.partition("\n")[0])
             if heading and _BREACHES.findall(old) != _BREACHES.findall(new):

@@ -70,6 +70,7 @@ def approve(
                 reason=reason,
                 trigger=meta.trigger,
                 reminder_only=meta.action == "remind" and bool(meta.trigger or meta.expect),
+                for_line=meta.for_line,
                 replaces=replaces,
                 **checking,
             )
@@ -86,7 +87,7 @@ def digest_of_terms(proposal: Proposal) -> str:
     """A short text that changes whenever something does that approval commits the person to."""
     meta = proposal.meta
     terms = proposal.rule, proposal.scope, meta.trigger, meta.expect, meta.on_breach, meta.action, meta.target
-    return signal_id(ascii(terms))
+    return signal_id(ascii(terms), *(meta.for_line.hosts if meta.for_line else ()))
 
 
 def on_breach_of(proposal: Proposal, chosen: OnBreach | None) -> OnBreach:

@@ -15,7 +15,7 @@ class PatternKind(Enum):
     IGNORED = "ignored"  # named by the id of a rule that is being ignored
     UPKEEP = "upkeep"  # named by a rule's id and what is to be done about it
     OWN = "own"  # named by the id of a rule that the person wrote
-    LINE = "line"  # named by a digest of a line in an instruction file
+    LINE = "line"  # named by a digest of a line in an instruction file; an audit proposes it once that is broken
     SHARED = "shared"  # a repository carries it; named by digests of its words and its check, and its author's id
 
     @staticmethod

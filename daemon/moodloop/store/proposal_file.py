@@ -16,7 +16,7 @@ from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, com
 from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.files import read_text
 from moodloop.store.records import signal_id
-from moodloop.store.rules import Id, Scope, Trigger
+from moodloop.store.rules import ForLine, Id, Scope, Trigger
 
 Status = Literal["pending", "applied", "rejected", "deferred"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -43,7 +43,15 @@ FORGOTTEN = "forgotten"  # in its file's name, and the key under `written` for t
 FORGOTTEN_TEXT = "This was removed along with the sessions that it told of."
 
 _EDITABLE_FIELDS = ("priority", "action", "scope", "trigger")
+_OPTIONAL_FIELDS = ("expect", "on_breach", "for_line")  # a file that never had them has not been edited
 _DECISION_TIME = re.compile(r"^(?:decided|until): \S+$", re.M)  # a decision spells these in its own way
+
+
+class BrokenLine(ForLine):
+    """With the audit's counts. They include the breaches that were called wrong, since that can be undone."""
+
+    applied: int = 0
+    broken: int = 0
 
 
 class ProposalMeta(FrontMatter):
@@ -60,6 +68,7 @@ class ProposalMeta(FrontMatter):
     trigger: Trigger | None = None
     expect: Expectation | None = None
     on_breach: OnBreach = "remind"  # "block" only asks: approval takes the person's own word for that
+    for_line: BrokenLine | None = None
     score: float = 0.0  # orders the queue
     sessions: list[str] = Field(default=[])
     signals: list[str] = Field(default=[])
@@ -109,11 +118,8 @@ class Proposal(Document[ProposalMeta]):
         """A digest of each part as it is now. An editor that only wraps lines again has changed nothing."""
         parts = self._sections() | {"title": self.title, "rule": self.rule}
         parts |= {name: str(getattr(self.meta, name)) for name in _EDITABLE_FIELDS}
-        # These two count only where they are set or were written, so a file without them has not been edited.
-        given = self.meta.model_dump(include={"expect", "on_breach"}, exclude_defaults=True)
-        parts |= {
-            name: str(given.get(name)) for name in ("expect", "on_breach") if name in {*given, *self.meta.written}
-        }
+        given = self.meta.model_dump(include={*_OPTIONAL_FIELDS}, exclude_defaults=True)
+        parts |= {name: str(given.get(name)) for name in _OPTIONAL_FIELDS if name in {*given, *self.meta.written}}
         return {name: signal_id(" ".join(text.split()))[:4] for name, text in parts.items()}
 
     @property

@@ -16,6 +16,7 @@ from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.files import markdown_files, read_text
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
+from moodloop.store.records import Signal
 from moodloop_hook.project import USER_SCOPE
 
 
@@ -68,6 +69,20 @@ class Trigger(FrontMatter):
         return ", or ".join(part for part in parts if part)
 
 
+class ForLine(FrontMatter):
+    """The line of an instruction file that a rule checks. The rule holds no more widely than the line."""
+
+    file: str  # its full path
+    number: int
+    test: str = ""  # the key of the expectation that the audit counted
+    written: Moment | None = None
+    hosts: tuple[str, ...] = ()  # those that it is limited to, if any
+
+    def held_in(self, signal: Signal) -> bool:
+        """Whether the line was there for the signal's turn."""
+        return signal.host in (self.hosts or [signal.host]) and not (self.written and signal.timestamp <= self.written)
+
+
 class RuleMeta(FrontMatter):
     id: Id  # the same as its proposal's
     title: str = ""
@@ -80,6 +95,7 @@ class RuleMeta(FrontMatter):
     on_breach: OnBreach = "remind"
     no_expect: bool = False  # the person turned an expectation down, so none is proposed
     reminder_only: bool = False  # the project's own instructions already say it at the start of a session
+    for_line: ForLine | None = None
     replaces: Id | None = None
     retired: Moment | None = None
     retired_reason: str = ""
@@ -100,6 +116,16 @@ class Rule(Document[RuleMeta]):
     @property
     def blocks(self) -> bool:
         return self.meta.on_breach == "block" and self.meta.expect is not None
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """Those that it is limited to, if any."""
+        return self.meta.for_line.hosts if self.meta.for_line else ()
+
+    def bears_on(self, signal: Signal) -> bool:
+        """Whether the signal's turn lies within its scope, and within the limits of its line."""
+        line = self.meta.for_line
+        return self.scope in (USER_SCOPE, signal.project) and (not line or line.held_in(signal))
 
 
 @dataclass

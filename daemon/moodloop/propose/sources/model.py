@@ -47,7 +47,7 @@ def _found_again(inputs: AnalysisInputs) -> Iterator[Draft]:
     wordings |= {(pattern_of(r, inputs.rules), r.scope): (r.meta.title, r.rule, []) for r in inputs.rules.active}
     for (pattern, scope), (title, rule, cited) in wordings.items():
         has_source = pattern in inputs.matches.model_patterns or pattern in inputs.catalogue.entries
-        if has_source or PatternKind.of(pattern) in (PatternKind.IGNORED, PatternKind.QUALITY):
+        if has_source or PatternKind.of(pattern) in (PatternKind.IGNORED, PatternKind.QUALITY, PatternKind.LINE):
             continue
         found_again = any(match.labeller == "model" for match in inputs.matches.of(pattern, scope))
         if found_again and enough(evidence := inputs.evidence_of(pattern, scope, cited), inputs.thresholds):

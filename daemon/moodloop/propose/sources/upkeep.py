@@ -17,7 +17,6 @@ from moodloop.store.patterns import PatternKind
 from moodloop.store.rules import Rule, Trigger
 from moodloop.text.formatting import count, markdown_text
 from moodloop.text.redact import holds_secret, redacted_excerpt
-from moodloop_hook.project import USER_SCOPE
 
 IDLE_DAYS = 90
 
@@ -69,7 +68,7 @@ def _binding(
     tallies = [
         tally
         for tally in inputs.matches.history.tallies
-        if key in tally.keys and tally.timestamp > rule.meta.approved and rule.scope in (USER_SCOPE, tally.project)
+        if key in tally.keys and tally.timestamp > rule.meta.approved and rule.bears_on(tally)
     ]
     breaches = [tally for tally in reversed(tallies) if key in tally.broken]
     broken_in = sessions_of(breaches)

@@ -1,0 +1,31 @@
+"""Puts the limits of a line into its expectation, so that a rule made from it holds only where the line does."""
+
+import os
+
+from moodloop.audit.limits import Limits
+from moodloop.store.expectations import Expectation
+from moodloop_hook.globs import alternatives
+
+
+def narrowed(expect: Expectation, limits: Limits, project: str) -> Expectation | None:
+    """The expectation within the limits, or None if it cannot say that: a command has no place."""
+    if not (limits.folders or limits.paths):
+        return expect
+    part = "never" if expect.never else "after"
+    condition, folder = getattr(expect, part), max(limits.folders, key=len, default="")
+    if condition.command or expect.before or set(project + folder) & set("*?[{},"):
+        return None
+    own = alternatives(condition.path) if (condition.path or "").strip("*/") else []
+    given = [one for glob in limits.paths for one in alternatives(glob)]
+    if any(one.startswith(("/", "~/", "!")) or ".." in one for one in own + given) or (given and (own or folder)):
+        return None
+    # Only a full path is anchored: `web/**` would hold in docs/web too.
+    globs = [one if "/" in one.rstrip("/") else f"**/{one}" for one in given] or [_in(folder, one) for one in own]
+    globs = globs or [f"{folder}/**"]
+    path = os.path.join(project, globs[0] if len(globs) == 1 else f"{{{','.join(globs)}}}")
+    return expect.model_copy(update={part: condition.model_copy(update={"path": path})})
+
+
+def _in(folder: str, glob: str) -> str:
+    glob = glob.removeprefix("./").removeprefix("**/")
+    return glob if f"{glob}/".startswith(f"{folder}/") else f"{folder}/**/{glob}"

@@ -1,0 +1,218 @@
+"""Files a proposal to remind or block on each line that keeps being broken."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from moodloop.audit.line_drafts import LineDraft, drafts_of
+from moodloop.audit.results import Audit
+from moodloop.capture.counting import store_tallies
+from moodloop.capture.replay import Replay
+from moodloop.errors import MoodloopError
+from moodloop.propose.broken_lines import file_name
+from moodloop.propose.drafts import Draft
+from moodloop.propose.existing import does_the_job, gives_way
+from moodloop.propose.filing import has_clearly_grown, wake_deferred
+from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
+from moodloop.rules.approval import finish_approvals
+from moodloop.sense.instruction_files import InstructionFile
+from moodloop.sense.instruction_lines import InstructionLine, lines_of
+from moodloop.sense.instructions.catalogue import load_catalogue
+from moodloop.sense.rule_labels import RuleLabeller, is_requested
+from moodloop.sense.shared_checks import carried
+from moodloop.store.config import Config
+from moodloop.store.documents import id_in_name
+from moodloop.store.expectations import Expectation
+from moodloop.store.files import read_text
+from moodloop.store.lock import state_lock
+from moodloop.store.patterns import is_shared
+from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
+from moodloop.store.proposals import ProposalQueue, load_proposals
+from moodloop.store.records import Pattern, Reading, signal_id
+from moodloop.store.rules import load_rules
+from moodloop.store.signals import Store
+from moodloop_hook.project import USER_SCOPE
+
+_FOREMOST = 3  # so many of the most broken lines get their proposals even when the queue is full
+_DECIDED = {"rejected": "You rejected proposal", "deferred": "You deferred proposal", "applied": "You approved"}
+
+
+def propose_for(store: Store, config: Config, audit: Audit) -> dict[InstructionLine, Proposal]:
+    """The pending proposal of each broken line that has one. Any other gets `unproposed`. Takes the state lock."""
+    drafts = drafts_of(audit, config, store.withdrawals())
+    with state_lock(store.home):
+        queue = load_proposals(store.home, projects=store.projects)
+        finish_approvals(queue)
+        wake_deferred(queue, datetime.now(UTC))
+        # A session may have been forgotten while the audit ran.
+        drafts = [each for each in drafts if all(store.get(Reading, one.id) for one in each.lines[0].count.breaches)]
+        filing = _Filing(store, queue, audit, config.proposals.max_pending)
+        filing.withdraw_outdated(drafts)
+        found = filing.file(drafts)
+        audit.notes += filing.notes_on_rules()
+    ours = [each.draft for each, proposal in found if proposal.meta.for_line]
+    audit.notes += _count_evidence(store, config, audit.project, ours)
+    return {audited.line: proposal for each, proposal in found for audited in each.lines}
+
+
+@dataclass
+class _Filing:
+    store: Store
+    queue: ProposalQueue
+    audit: Audit
+    room: int
+
+    def __post_init__(self) -> None:
+        home, self.project = self.store.home, self.audit.project
+        self.rules = load_rules(home, self.queue.projects)
+        self.files = {str(each.line.source.path) for each in self.audit.lines}
+        patterns = {each.pattern: each for each in self.store.signals(Pattern)}
+        self.carried = cache(carried)
+        self.labeller = cache(lambda: RuleLabeller(load_catalogue(home), patterns))
+
+    def withdraw_outdated(self, drafts: list[LineDraft]) -> None:
+        """Those whose line has gone, or was audited and no longer calls for them."""
+        current = {self._id_of(each.draft) for each in drafts if not self._rule_for(each)}
+        for proposal in self.queue.having("pending"):
+            if proposal.id not in current and self._is_in_reach(proposal):
+                self.queue.withdraw([proposal])
+
+    def file(self, drafts: list[LineDraft]) -> list[tuple[LineDraft, Proposal]]:
+        """Each draft that has a pending proposal by now, with it."""
+        known = [(each, self._proposal_for(each)) for each in drafts]
+        taken = {proposal.id for _, proposal in known if proposal}
+        found: list[tuple[LineDraft, Proposal]] = []
+        for each, proposal in known:
+            try:
+                if rule := self._rule_for(each):
+                    raise MoodloopError(f"Rule {rule} sees to it.")
+                is_foremost = len(found) < min(_FOREMOST, self.room)
+                found.append((each, self._update(each, proposal) if proposal else self._add(each, is_foremost, taken)))
+            except MoodloopError as error:
+                each.leave(str(error))
+        return found
+
+    def notes_on_rules(self) -> Iterator[str]:
+        """On those whose line has gone. They stay in force: it may only be missing from this branch."""
+        tests = {each.test.expect.key for each in self.audit.lines if each.test}
+        for rule in self.rules.active:
+            line = rule.meta.for_line if rule.scope in (USER_SCOPE, self.project) else None
+            if line and line.test not in tests and self._has_gone(line.file, rule.meta.pattern):
+                yield (
+                    f"Rule {rule.id} checks a line that {file_name(line.file, self.project)} no longer has in those "
+                    f"words. `moodloop retire {rule.id}` ends it."
+                )
+
+    def _update(self, each: LineDraft, proposal: Proposal) -> Proposal:
+        draft, is_ours = each.draft, self._is_in_reach(proposal)
+        if is_ours and proposal.status == "deferred" and has_clearly_grown(proposal, draft):
+            proposal = self.queue.move(proposal, "pending", until=None, decided=None)
+        if proposal.status != "pending":
+            was_retired = any(rule.id == proposal.rule_id for rule in self.rules.retired)
+            raise MoodloopError(f"{'You retired rule' if was_retired else _DECIDED[proposal.status]} {proposal.id}.")
+        if is_ours and proposal.meta.expect == draft.expect:
+            update_proposal(self.queue, proposal, draft, _score(draft), each.backtest)
+        return self.queue.by_id[proposal.id]
+
+    def _add(self, each: LineDraft, is_foremost: bool, taken: set[str]) -> Proposal:
+        if self._exported_as(each):
+            raise MoodloopError("It is an exported rule, and is proposed with the check that the repository has.")
+        identifier = self._id_of(each.draft)
+        for path in (*self.queue.broken, *self.rules.broken):
+            if id_in_name(path) == identifier:
+                raise MoodloopError(f"The file of {identifier} cannot be read. `moodloop edit {identifier}` opens it.")
+        rivals = [p for p in self.queue.having("pending") if p.scope == self.project]
+        rivals = [p for p in rivals if not (is_requested(p.meta.pattern) or is_shared(p.meta.pattern))]
+        spare = [p for p in rivals if gives_way(p) and p.id not in taken]  # an analysis files these again
+        # One that only tells of the line being ignored can neither count nor block.
+        instead_of = [p for p in spare if not p.meta.expect and self._tells_of(p, each)]
+        if len(rivals) - len(instead_of) >= self.room:
+            if not is_foremost:
+                raise MoodloopError("Its proposal waits for room in the queue: decide some, and audit again.")
+            instead_of = instead_of or sorted(spare, key=lambda p: (p.meta.score, p.id))[:1]
+        now = datetime.now(UTC)
+        try:
+            proposal = add_proposal(self.queue, identifier, each.draft, _score(each.draft), each.backtest, now)
+        except MoodloopError as error:
+            raise MoodloopError("Its words would break a proposal's file, so none was made.") from error
+        self.queue.withdraw(instead_of)
+        return proposal
+
+    def _rule_for(self, each: LineDraft) -> str | None:
+        rules = (rule for rule in self.rules.active if rule.scope in (USER_SCOPE, self.project))
+        return next((rule.id for rule in rules if does_the_job(rule, each.draft.rule, each.draft.expect)), None)
+
+    def _proposal_for(self, each: LineDraft) -> Proposal | None:
+        """Its own, or else one that does the same job: a pending one before one that has been decided."""
+        alike = (proposal for proposal in self.queue.all if self._is_alike(proposal, each))
+        own = self.queue.by_id.get(self._id_of(each.draft))
+        return own or min(alike, key=lambda proposal: proposal.status != "pending", default=None)
+
+    def _is_alike(self, proposal: Proposal, each: LineDraft) -> bool:
+        meta, draft, is_here = proposal.meta, each.draft, proposal.scope in (USER_SCOPE, self.project)
+        if meta.for_line and meta.for_line.file in {str(one.line.source.path) for one in each.lines}:
+            # What was turned down of the person's own file stays so in every project.
+            is_same = meta.pattern == draft.pattern or does_the_job(proposal, draft.rule, draft.expect)
+            return is_same and (is_here or proposal.status in ("rejected", "deferred"))
+        if is_here and is_shared(meta.pattern) and proposal.rule in self._exported_as(each):
+            return True
+        if not (is_here and meta.expect):
+            return False
+        is_twin = meta.action == "remind" and self._tells_of(proposal, each)
+        return is_twin or does_the_job(proposal, draft.rule, draft.expect)
+
+    def _tells_of(self, proposal: Proposal, each: LineDraft) -> bool:
+        """Whether an analysis proposed what the line says."""
+        meta, lines = proposal.meta, (audited.line for audited in each.lines)
+        if meta.for_line or meta.action in CHANGES_A_RULE:
+            return False
+        return any(self.labeller().says(line.pattern, line.text, meta.pattern, proposal.rule) for line in lines)
+
+    def _exported_as(self, each: LineDraft) -> list[str]:
+        """The words of its lines that are exported rules with a check. An analysis proposes those."""
+        found = (self.carried(audited.line.source.text).get(audited.line.number) for audited in each.lines)
+        return [rule.text for rule in found if rule and (rule.expect or rule.trigger)]
+
+    def _id_of(self, draft: Draft) -> str:
+        assert draft.expect
+        return signal_id(draft.pattern, draft.expect.key, self.queue.projects.first_name(self.project))[:8]
+
+    def _is_in_reach(self, proposal: Proposal) -> bool:
+        """Whether it is for a line of the files that were audited, or for one that is nowhere any more."""
+        if not (line := proposal.meta.for_line) or proposal.scope != self.project:
+            return False
+        return line.file in self.files or self._has_gone(line.file, proposal.meta.pattern)
+
+    def _has_gone(self, file: str, pattern: str) -> bool:
+        with suppress(MoodloopError):  # one that cannot be read may still have it
+            text = read_text(Path(file)) if os.path.exists(file) else ""
+            return all(each.pattern != pattern for each in lines_of(InstructionFile(Path(file), "", text, frozenset())))
+        return False
+
+
+def _score(draft: Draft) -> float:
+    """On the scale of an analysis, where a fault of three sessions has about 3."""
+    return round(math.log2(len(draft.evidence)) + 1.5, 2)
+
+
+def _count_evidence(store: Store, config: Config, project: str, drafts: list[Draft]) -> list[str]:
+    """Stores the tallies that the proposals cite, which `why`, `wrong` and `forget` go by. Returns the problems.
+
+    Every session since the oldest of them is counted. The broken ones alone would be a false baseline for a rule.
+    """
+    replay, lacking = Replay(store, config), defaultdict[str, dict[str, Expectation]](dict)
+    cursors = dict(replay.transcripts(project)) if drafts else {}
+    for draft in drafts:
+        assert draft.expect
+        ids, name = set(cited(draft)["signals"]), draft.expect.key
+        oldest = min(tally.timestamp for tally in draft.evidence if tally.id in ids)
+        for key, cursor in cursors.items():
+            if name not in cursor.counted and replay.last_turn_at(cursor) >= oldest:
+                lacking[key][name] = draft.expect
+    return store_tallies(store, replay, cursors, lacking)
