@@ -6,12 +6,17 @@ import shutil
 
 import pytest
 
+from moodloop.pipeline import offer_shared
 from moodloop.sense.instruction_files import loaded_files
 from moodloop.sense.instruction_lines import read_instruction_lines
+from moodloop.store.config import Config
+from moodloop.store.home import Home
 from support.files import put
 from support.hooks import Hooked, denial_of, wait_for_worker
 from support.rules import NO_STASH, VERIFY, write_rule
-from support.sandbox import Sandbox
+from support.sandbox import Sandbox, wait_until
+from support.stories import session, troubled_history
+from support.transcripts import exchange, shell
 
 RULE = "Leave the stash alone."
 OTHER = {"never": {"command": "^git (stash|reset)"}}
@@ -172,3 +177,33 @@ def test_a_repository_cannot_fill_the_queue(box):
     put(box.project, {"AGENTS.md": "".join(entry(f"b{n}", check, f"Rule {n}.") for n, check in enumerate(checks))})
     assert "first 100 checks" in " ".join(box.run("learn").stderr.split())
     assert len(box.json("list")) == 10
+    troubled_history(box)
+    box.run("learn")
+    assert box.json("list")[0]["category"] != "team" and len(box.json("list")) > 10
+
+
+def test_the_end_of_a_first_session_brings_the_offer_with_a_backtest(team):
+    team.share(expect=NO_STASH)
+    transcript = session(team.mate, "s1", exchange("Fix the footer.", shell("git stash")))
+    Hooked(team.mate, transcript=transcript.path).send("end")
+    (offer,) = wait_until(lambda: list(team.mate.state.glob("proposals/pending/*.md")), "the offer")
+    assert "It applied in 1 turn and was broken in 1." in offer.read_text()
+    wait_for_worker(team.mate)
+
+
+def test_an_offer_gains_its_backtest_when_there_is_a_history(team):
+    team.share(expect=NO_STASH)
+    (offer,) = offer_shared(Home(team.mate.state), Config(), team.mate.project).proposals
+    session(team.mate, "s1", exchange("Fix the footer.", shell("git stash")))
+    assert [each["id"] for each in team.offered()] == [offer.id]
+    assert "was broken in 1." in offer.path.read_text()
+
+
+def test_an_earlier_export_gains_its_check_in_place_and_a_formatter_starts_no_fight(box):
+    file, check = box.project / "AGENTS.md", f"<!-- moodloop check a1 {json.dumps({'expect': NO_STASH})} -->\r\n"
+    above, below = "Mine.\r\n\r\n", "<!-- moodloop rule a1 -->\r\n- _Never_ stash 2 \\* 3 files.\r\n\r\nMore.\r\n"
+    file.write_bytes((above + below).encode())
+    for fields, comment in (({"expect": NO_STASH}, check), ({}, "")):
+        write_rule(box, "a1", "*Never* stash 2 * 3 files.", box.project, **fields)
+        box.run("export", "codex")
+        assert file.read_bytes().decode() == above + comment + below

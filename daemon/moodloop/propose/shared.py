@@ -28,6 +28,7 @@ from moodloop.store.rules import Rule
 from moodloop.store.signals import Store
 from moodloop.text.formatting import one_line, visible
 from moodloop.text.redact import redacted_excerpt
+from moodloop_hook.exported.entries import wording
 
 _NOTE = ("shared", "refused")
 _TITLE_LIMIT = 60
@@ -222,8 +223,7 @@ def _place(path: Path, item: Item) -> str:
 
 
 def _digest_of_words(text: str) -> str:
-    """It goes by the letters and digits alone, which no formatter changes."""
-    return _digest(" ".join(re.findall(r"[^\W_]+", text)))
+    return _digest(wording(text))
 
 
 def _digest(text: str, length: int = 8) -> str:

@@ -48,7 +48,7 @@ def wording(text: str) -> str:
     """The words, apart from what `export` escapes and the layout that a formatter may change."""
     lines = (line.strip() for line in text.replace("\\<!--", "<!--").replace("`", "").split("\n"))
     words = (word for line in lines for word in _without_bullets(line).split())
-    return " ".join(words)
+    return " ".join(words).replace("_", "*").replace("\\*", "*")
 
 
 def live_items(text: str) -> set[str]:
