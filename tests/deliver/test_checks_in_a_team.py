@@ -148,9 +148,15 @@ def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads(team):
     assert team.offered() == []
 
 
+def test_a_glob_from_the_authors_folder_comes_to_start_at_the_teammates(team):
+    team.share(expect={"never": {"path": f"{team.author.project}/web/**"}})
+    assert '{"path": "/web/**"}' in (team.mate.project / "AGENTS.md").read_text()
+    assert [offer["expect"] for offer in team.offered()] == [{"never": {"path": f"{team.mate.project}/web/**"}}]
+
+
 def test_a_local_path_or_a_secret_stays_at_home(box):
     kept_back = [
-        {"trigger": {"path": f"{box.project}/src/**"}},
+        {"trigger": {"path": f"{box.home}/other/**"}},
         {"trigger": {"path": "~/clients/**"}},
         {"expect": {"never": {"command": rf"^rm .*\b{re.escape(str(box.home))}/data"}}},
         {"expect": {"never": {"added": "ghp_" + "a1B2c3D4e5" * 4}}},
@@ -179,7 +185,7 @@ def test_a_repository_cannot_fill_the_queue(box):
     assert len(box.json("list")) == 10
     troubled_history(box)
     box.run("learn")
-    assert box.json("list")[0]["category"] != "team" and len(box.json("list")) > 10
+    assert [offer["rule"].startswith("Rule ") for offer in box.json("list")] == [False] * 2 + [True] * 10
 
 
 def test_the_end_of_a_first_session_brings_the_offer_with_a_backtest(team):

@@ -20,8 +20,10 @@ def checks_to_share(rules: Sequence[Rule], checkout: Path) -> tuple[dict[str, st
         meta = rule.meta
         check = Check(trigger=meta.trigger, expect=meta.expect, on_breach=meta.on_breach if meta.expect else "remind")
         try:
-            _refuse_local_paths(usable(check, rule.rule), checkout)
-            checks[rule.id] = read_check(check.written).written  # a teammate must be able to read it
+            _refuse_local_paths(check.moved(rule.scope, "**"), checkout)
+            written = check.moved(rule.scope, "").written
+            usable(read_check(written), rule.rule)  # as a teammate will
+            checks[rule.id] = written
         except MoodloopError as error:
             withheld[rule.id] = str(error)
     return checks, withheld
@@ -56,4 +58,4 @@ def _refuse_local_paths(check: Check, checkout: Path) -> None:
         plain = re.sub(r"\\[bs]|\\", lambda escape: " " * (len(escape[0]) - 1), pattern)
         is_absolute = key == "path" and re.search(r"(?:^|^\{(?:[^{}]*,)?)[/~]", pattern)
         if is_absolute or any(not plain[: found.start()][-1:].isalnum() for found in local.finditer(plain)):
-            raise MoodloopError("it names a path of this machine; write it from the project's top, as in src/**")
+            raise MoodloopError("it names a path of this machine; write it as from the project's top, such as src/**")

@@ -140,6 +140,7 @@ class _Offers:
         name = _Name(
             _digest_of_words(item.text), _digest(check.model_dump_json(exclude={"on_breach"})), _digest(author)
         )
+        check = check.moved("", project)
         rules = [rule for rule in self._inputs.rules.active if overlapping(rule.scope, project)]
         filed = [
             (proposal, theirs)

@@ -1,5 +1,6 @@
 """A check is a rule's trigger and expectation as a repository carries them: JSON, in a comment above the rule.
 
+A glob that begins with "/" starts at the project's top there, as in .gitignore.
 Anybody can write one, so its patterns are run only after `usable` has passed them.
 """
 
@@ -44,6 +45,14 @@ class Check(FrontMatter):
         conditions = self.expect.plain.values() if self.expect else ()
         return [part for condition in (trigger, *conditions) for part in condition.items()]
 
+    def moved(self, old: str, new: str) -> "Check":
+        """With `new` in place of the folder `old` at the start of each glob. Either is "" in a repository."""
+        fields = self.model_dump(exclude_none=True)
+        for part in (fields.get("trigger", {}), *fields.get("expect", {}).values()):
+            if part.get("path", "").startswith(f"{old}/"):
+                part["path"] = new + part["path"].removeprefix(old)
+        return Check.model_validate(fields)
+
 
 class Item(NamedTuple):
     """An exported rule as it is written, with nothing checked."""
@@ -61,15 +70,15 @@ class Carried(NamedTuple):
     expect: Expectation | None = None
 
 
-def carried(text: str) -> dict[int, Carried]:
-    """Each exported rule by the number of its item's line, with its first check that can be used."""
+def carried(text: str, project: str = "") -> dict[int, Carried]:
+    """Each exported rule by the number of its item's line, with its first check that can be used in the project."""
     found, looked_at = {}, 0
     for item in items_in(text):
         check = Check()
         for written in dict.fromkeys(item.checks.values()):
             if (looked_at := looked_at + 1) <= MOST_CHECKS:
                 with suppress(MoodloopError):
-                    check = usable(read_check(written), item.text)
+                    check = usable(read_check(written), item.text).moved("", project or "**")
                     break
         found[item.number] = Carried(item.ids, item.text, check.trigger, check.expect)
     return found
