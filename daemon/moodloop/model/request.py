@@ -1,6 +1,7 @@
 """Composes what is put to a model, whichever backend carries it."""
 
 import json
+import re
 from typing import Any
 
 from pydantic import BaseModel
@@ -26,7 +27,9 @@ def compose_request(instructions: str, material: dict[str, object], shape: type[
 
 
 def prompt_file(name: str) -> str:
-    return read_text(bundled(f"proposals/prompts/{name}.md")).strip()
+    """A bundled prompt, in which a line such as `[include](NAME.md)` gives way to that prompt."""
+    text = read_text(bundled(f"proposals/prompts/{name}.md")).strip()
+    return re.sub(r"(?m)^\[include\]\((\w+)\.md\)$", lambda link: prompt_file(link[1]), text)
 
 
 def _by_lines(material: dict[str, object]) -> str:

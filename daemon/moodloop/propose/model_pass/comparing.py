@@ -13,17 +13,16 @@ from moodloop.model.allowance import Allowance
 from moodloop.model.ask import ask
 from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.drafts import overlapping
+from moodloop.propose.model_pass.limits import Failures
 from moodloop.store.comparisons import Comparisons, add_comparisons, key_of, load_comparisons
 from moodloop.store.config import ModelSettings
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import signal_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 
 _RULE_LIMIT = 600
-_MOST_FAILURES = 5  # with the same rules and settings
 _OWN_WORDS = (PatternKind.OWN, PatternKind.REQUESTED)
 
 
@@ -82,14 +81,14 @@ def compare(store: Store, settings: ModelSettings, allowance: Allowance, wanted:
     """Makes the calls that are due, and stores each answer. Hold the model lock, and not the state lock."""
     result = ComparingResult()
     for comparison in due_comparisons(store, wanted):
-        note = "failed comparing", signal_id(settings.model_dump_json(), *map(key_of, comparison.new.values()))
-        if (failures := store.note(*note, int) or 0) >= _MOST_FAILURES or not allowance.left:
+        failures = Failures(store, "comparing", settings, *map(key_of, comparison.new.values()))
+        if failures.are_too_many or not allowance.left:
             continue
         try:
             with allowance.call():
                 answer = asyncio.run(ask(settings, comparison.request, ModelConflicts))
         except ModelError as error:
-            store.set_note(*note, failures + 1)
+            failures.add()
             return ComparingResult(result.calls, error)
         add_comparisons(store.home, comparison.found_in(answer))
         result.calls += 1

@@ -5,9 +5,7 @@ A first draft that fails its trial, or that reports a breach, goes back once wit
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
@@ -16,10 +14,11 @@ from moodloop.backends.contract import ModelError, Request
 from moodloop.errors import MoodloopError
 from moodloop.model.request import compose_request, prompt_file
 from moodloop.propose.drafted import wording_of
+from moodloop.propose.model_pass.past_steps import PastSteps
 from moodloop.propose.model_pass.steps_view import PastTurn, breaches_view, history_view, missed_view
 from moodloop.propose.trial import Trial, Trials
 from moodloop.store.expectations import parse_expectation
-from moodloop.store.records import Drafting, Instruction, Signal, place_of, signal_id
+from moodloop.store.records import Drafting, Instruction, Signal, signal_id
 from moodloop.text.formatting import count, hidden_characters
 from moodloop.text.redact import holds_secret, redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
@@ -58,27 +57,13 @@ class ModelDrafts(BaseModel):
 class Drafter:
     def __init__(self, trials: Trials, scope: str) -> None:
         self._trials, self._scope = trials, scope
-
-    @cached_property
-    def turns(self) -> dict[str, PastTurn]:
-        """By id, the turns that the model may be told of."""
-        found: dict[str, PastTurn] = {}
-        for cursor, readings, _ in self._trials.search("every turn", self._scope, lambda cursor: {}):
-            with suppress(OSError):  # hosts delete old transcripts at any time
-                for turn in (turn for turn in self._trials.turns(cursor) if turn.id in readings):
-                    found[turn.id] = PastTurn(readings[turn.id], turn, found.get(turn.parent_id))
-        return found
-
-    @property
-    def has_steps(self) -> bool:
-        """Whether there is anything to try a draft on."""
-        return any(past.turn.steps for past in self.turns.values())
+        self.past = PastSteps(trials, scope)
 
     def request(self, wordings: Sequence[Wording]) -> Request:
         rules = [{"id": key, **self._shown(wording)} for key, wording in _numbered(wordings).items()]
         material: dict[str, object] = {"scope": "every project" if self._scope == USER_SCOPE else "one project"}
         if not (rules and all("breaches" in rule and "problem" not in rule for rule in rules)):
-            material["history"] = history_view([*self.turns.values()], (wording.text for wording in wordings))
+            material["history"] = history_view([*self.past.turns.values()], (wording.text for wording in wordings))
         prompts = ["drafter", "redrafter"] if any(wording.first for wording in wordings) else ["drafter"]
         return compose_request("\n\n".join(map(prompt_file, prompts)), material | {"rules": rules}, ModelDrafts)
 
@@ -87,27 +72,20 @@ class Drafter:
         asked, given = _numbered(wordings), {draft.id: draft.expect for draft in answer.expectations}
         if not asked.keys() & given:
             raise ModelError(f"the answer is about none of the {count(len(asked), 'rule')} that it was asked about")
-        return [self._record(wording, (given.get(key) or "").strip()) for key, wording in asked.items()]
+        return [self._record(wording, usable_text(given.get(key))) for key, wording in asked.items()]
 
     def _record(self, wording: Wording, draft: str) -> Drafting:
-        if draft.lower() in ("null", "none") or not _may_be_kept(draft):
-            draft = ""
         trial, problem = self._tried(draft, wording) if draft else (None, "")
         settled = bool(wording.first) or not (problem or (trial and trial.breaches))
         if settled:
             draft = trial.expectation.model_dump_json(exclude_none=True) if trial and not problem else ""
-        readings = [past.reading for past in self.turns.values()]
-        sessions = {*(reading.session_id for reading in readings), *(wording.first.sessions if wording.first else ())}
-        place = place_of(max(readings, key=lambda reading: (reading.timestamp, reading.id)))
-        place["project"] = self._scope
         digest = wording_of(wording.text)
         return Drafting(
-            **place,
+            **self.past.filing(wording.first),
             id=signal_id("drafting", digest, self._scope, str(settled)),
             wording=digest,
-            expect=draft if _may_be_kept(draft) else "",  # YAML's escapes can hide a secret until it has been read
+            expect=usable_text(draft),  # YAML's escapes can hide a secret until it has been read
             settled=settled,
-            sessions=tuple(sorted(sessions)),
         )
 
     def _tried(self, draft: str, wording: Wording) -> tuple[Trial | None, str]:
@@ -129,15 +107,14 @@ class Drafter:
         if trial and problem and (missed := list(self._complained_of(trial))):
             shown["missed"] = missed_view(missed)
         if trial and trial.breaches:
-            known = (each for each in trial.breaches if each.reading.turn_id in self.turns)
-            breaches = [self.turns[each.reading.turn_id]._replace(step=each.step) for each in known]
-            shown["breaches"] = breaches_view(trial.expectation, breaches)
+            steps = {each.reading.turn_id: each.step for each in trial.breaches}
+            shown["breaches"] = breaches_view(trial.expectation, self.past.at(steps))
         return shown
 
     def _complained_of(self, trial: Trial) -> Iterator[PastTurn]:
         """The turns in which it missed a fault. A message with no rating is filed under the turn after that one."""
         for signal in trial.missed:
-            past = self.turns.get(signal.turn_id)
+            past = self.past.turns.get(signal.turn_id)
             if past and isinstance(signal, Instruction):
                 past = past.parent
             if past and past.turn.steps:
@@ -148,5 +125,8 @@ def _numbered(wordings: Sequence[Wording]) -> dict[str, Wording]:
     return {f"r{number}": wording for number, wording in enumerate(wordings, 1)}
 
 
-def _may_be_kept(draft: str) -> bool:
-    return len(draft) <= _LONGEST_DRAFT and not (holds_secret(draft) or hidden_characters(draft))
+def usable_text(draft: str | None) -> str:
+    """The draft, or "" if it says that none fits or may not be stored."""
+    draft = (draft or "").strip()
+    is_unfit = len(draft) > _LONGEST_DRAFT or holds_secret(draft) or hidden_characters(draft)
+    return "" if is_unfit or draft.lower() in ("null", "none") else draft

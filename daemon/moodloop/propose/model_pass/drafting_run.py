@@ -15,21 +15,18 @@ from moodloop.propose.expecting import has_own_expectation, may_gain_expectation
 from moodloop.propose.filing import find_drafts
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.drafting import MOST_RULES, Drafter, ModelDrafts, Wording
+from moodloop.propose.model_pass.limits import Failures
+from moodloop.propose.model_pass.past_steps import count_deletions
 from moodloop.propose.trial import Trials
 from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Config
-from moodloop.store.lock import state_lock
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import FORGOTTEN_TEXT
-from moodloop.store.records import Signal, signal_id
+from moodloop.store.records import Signal
 from moodloop.store.signals import Store
-from moodloop.store.tombstones import load_tombstones
 from moodloop_hook.project import USER_SCOPE
 
 CALLS_PER_SCOPE = 2  # in one run
-
-_MOST_FAILURES = 5  # with the same rules and settings
-_FAILURES = "failed drafting"
 
 Due = dict[str, list[Wording]]  # by scope
 
@@ -77,7 +74,7 @@ def _without_expectation(inputs: AnalysisInputs) -> Iterator[tuple[str, str, str
 def drafting_prompts(store: Store, config: Config, wanted: Wanted, due: Due) -> list[str]:
     """The first prompt for each of these scopes."""
     drafters = ((Drafter(Trials(store, config, wanted), scope), wordings) for scope, wordings in due.items())
-    return [drafter.request(wordings[:MOST_RULES]).text for drafter, wordings in drafters if drafter.has_steps]
+    return [drafter.request(wordings[:MOST_RULES]).text for drafter, wordings in drafters if drafter.past.has_steps]
 
 
 class DraftingRun:
@@ -85,7 +82,7 @@ class DraftingRun:
 
     def __init__(self, store: Store, config: Config, allowance: Allowance, wanted: Wanted) -> None:
         self._store, self._config, self._allowance, self._wanted = store, config, allowance, wanted
-        self._deletions = self._count_deletions()
+        self._deletions = count_deletions(store)
         self._result = DraftingResult()
 
     def draft(self, due: Mapping[str, list[Wording]], progress: Progress) -> DraftingResult:
@@ -108,24 +105,25 @@ class DraftingRun:
 
     async def _draft_scope(self, scope: str, wordings: list[Wording], before_a_call: Callable[[], None]) -> None:
         result, settings = self._result, self._config.message_model
-        note = _FAILURES, signal_id(settings.model_dump_json(), scope, *sorted(each.text for each in wordings))
-        if (failures := self._store.note(*note, int) or 0) >= _MOST_FAILURES:
+        failures = Failures(self._store, "drafting", settings, scope, *sorted(each.text for each in wordings))
+        if failures.are_too_many:
             result.set_aside += len(wordings)
             return
         drafter = Drafter(Trials(self._store, self._config, self._wanted), scope)
-        if self._allowance.left and not drafter.has_steps:
+        if self._allowance.left and not drafter.past.has_steps:
             return
         result.left += len(wordings)
         wordings = wordings[:MOST_RULES]
         for _ in range(CALLS_PER_SCOPE):
-            if not (wordings and self._allowance.left) or result.error or self._deletions != self._count_deletions():
+            is_outdated = self._deletions != count_deletions(self._store)
+            if not (wordings and self._allowance.left) or result.error or is_outdated:
                 return
             before_a_call()
             try:
                 wordings = await self._ask(drafter, wordings)
             except ModelError as error:
                 result.error = result.error or error
-                self._store.set_note(*note, failures + 1)
+                failures.add()
 
     async def _ask(self, drafter: Drafter, wordings: list[Wording]) -> list[Wording]:
         """Makes one call, and returns the wordings that are to go back."""
@@ -133,20 +131,10 @@ class DraftingRun:
         with self._allowance.call():
             records = drafter.records(wordings, await ask(self._config.message_model, request, ModelDrafts))
         self._result.calls += 1
-        with state_lock(self._store.home):
-            self._store.follow_files()
-            tombstones = load_tombstones(self._store, self._config)
-            # Any part of the answer may tell of what has been forgotten meanwhile.
-            if any(tombstones.covers_signal(past.reading) for past in drafter.turns.values()):
-                return []
-            self._store.add(records)
+        if not drafter.past.store_answer(self._store, self._config, records):
+            return []
         settled = [record for record in records if record.settled]
         self._result.left -= len(settled)
         self._result.settled += len(settled)
         self._result.drafted += sum(bool(record.expect) for record in settled)
         return [replace(each, first=r) for each, r in zip(wordings, records, strict=True) if not r.settled]
-
-    def _count_deletions(self) -> int:
-        """After one more, what has been loaded may no longer be sent."""
-        self._store.follow_files()
-        return len(self._store.events("forget", "clear"))

@@ -1,7 +1,6 @@
 """One pass with a model: it reads, drafts expectations and compares new rules. No call holds the state lock."""
 
 import asyncio
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,13 +9,13 @@ from functools import cache
 
 from moodloop.backends.contract import ModelError
 from moodloop.capture.catch_up import Progress, Wanted
-from moodloop.model.allowance import Allowance
 from moodloop.model.ask import SIDE_BY_SIDE, ask
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.model_pass.answer import ReviewingAnswer
 from moodloop.propose.model_pass.comparing import compare, due_comparisons
 from moodloop.propose.model_pass.drafting import Wording
 from moodloop.propose.model_pass.drafting_run import DraftingResult, DraftingRun, drafting_prompts, due_wordings
+from moodloop.propose.model_pass.limits import BUSY, allowance_of, is_excluded, may_call, model_lock
 from moodloop.propose.model_pass.model_input import ModelInput, compose_input, instruction_lines, known_patterns
 from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
 from moodloop.propose.model_pass.sendable import still_sendable
@@ -24,7 +23,6 @@ from moodloop.propose.model_pass.storing import store_answer, store_silent
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
-from moodloop.store.lock import acquire
 from moodloop.store.outcomes import report_outcome
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import load_proposals
@@ -32,7 +30,6 @@ from moodloop.store.records import signal_id
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
-from moodloop_hook.paths import CHILD_VARIABLE
 
 # Shares of `batch_characters` that a prompt may hold besides the batch.
 _PAST_SHARE = 1 / 5
@@ -68,12 +65,11 @@ def run_model_pass(
 
     `analyse` is called after the answers of each stage, since what is drafted for depends on what was read.
     """
-    if os.environ.get(CHILD_VARIABLE) or config.message_model.backend == "none":
+    if not may_call(config):
         return ModelPassResult()
-    # The name is an earlier release's, whose process may still be reading when moodloop has been upgraded.
-    if (lock := acquire(home.cache / "consult.lock", wait=False)) is None:
-        return ModelPassResult(problems=["the model is busy with another run; what is new will wait for the next"])
-    try:
+    with model_lock(home) as is_ours:
+        if not is_ours:
+            return ModelPassResult(problems=[BUSY])
         model_pass = _ModelPass(home, config, wanted, asked)
         result = model_pass.read(progress)
         if result.calls:
@@ -83,8 +79,6 @@ def run_model_pass(
         if not (model_pass.error or result.drafting.error) and model_pass.compare():
             analyse()
         return result
-    finally:
-        os.close(lock)
 
 
 def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) -> Preview:
@@ -104,10 +98,9 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
 class _ModelPass:
     def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
         self.home, self.config, self.settings = home, config, config.message_model
-        places = Projects(home).places  # an exclusion holds after a rename, and in every clone
-        self.wanted: Wanted = cache(lambda project: wanted(project) and not any(map(config.excludes, places(project))))
-        section = "model" if self.settings is config.model else "light_model"
-        self.allowance = Allowance(home, section, self.settings, skip_pause=asked)
+        projects = Projects(home)
+        self.wanted: Wanted = cache(lambda project: wanted(project) and not is_excluded(config, projects, project))
+        self.allowance = allowance_of(home, config, asked=asked)
         self.sessions = self._load()
         self.read_before = self.sessions.turns_read
         self.note = "failed sessions", signal_id(self.settings.model_dump_json())  # new settings deserve a new try

@@ -55,11 +55,11 @@ class PastTurn(NamedTuple):
         return [act for act, name in named if name and not names_a_store_of_secrets(name)]
 
 
-def history_view(turns: Sequence[PastTurn], rules: Iterable[str]) -> dict[str, str]:
+def history_view(turns: Sequence[PastTurn], rules: Iterable[str], scale: int = 1) -> dict[str, str]:
     """The commands and the edited folders, by how many turns had them. Checks, and what the rules name, go first."""
     named = set(re.findall(r"[\w:-]+", " ".join(re.findall(r"`[^`]*`", " ".join(rules)))))
     acts = [turn.acts() for turn in turns]
-    return {"commands": _tasks(acts, _COMMANDS_LIMIT, named), "edits": _edits(acts, _EDITS_LIMIT)}
+    return {"commands": _tasks(acts, _COMMANDS_LIMIT * scale, named), "edits": _edits(acts, _EDITS_LIMIT * scale)}
 
 
 def breaches_view(expectation: Expectation, breaches: Sequence[PastTurn]) -> dict[str, object]:
