@@ -1,9 +1,7 @@
 """Looks up what a model has said of the lines of instruction files. It makes no call."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from pydantic import ValidationError
@@ -19,7 +17,6 @@ from moodloop.store.signals import Store
 ASKS_FOR = "asks for"  # the link from a line to a pattern
 
 _RELATIONS: tuple[Literal["conflict", "duplicate"], ...] = ("conflict", "duplicate")
-_CODE = re.compile(r"^[ \t>]*(```|~~~).*?\n(.*?)(?:^[ \t>]*\1|\Z)", re.M | re.S)
 
 
 class ModelAnswers:
@@ -30,11 +27,10 @@ class ModelAnswers:
         self.calls = [record.call for record in records if record.call]
         self.drafts = {record.wording: record for record in sorted(records, key=lambda record: record.settled)}
         self.drafted = {key for call in self.calls for key in call.drafted} | self.drafts.keys()
-        self.code = dict(_code_blocks(lines))  # not redacted
         self.rules = {key_of(rule): rule for rule in rules}
         self._shown = {key for call in self.calls for key in call.shown}
         self._links = list(dict.fromkeys(link for call in self.calls for link in call.links))
-        self.keys = self._following_moves({line: _key_of(line, self.code.get(line, "")) for line in lines})
+        self.keys = self._following_moves({line: _key_of(line) for line in lines})
 
     def has_seen(self, line: InstructionLine) -> bool:
         """Whether a model has had the line before it, and has no draft for it left to settle."""
@@ -82,16 +78,7 @@ def line_test(draft: Drafting, expect: Expectation) -> LineTest:
     return LineTest(expect, frozenset(draft.hosts), draft.folder, is_partial=draft.is_partial)
 
 
-def _key_of(line: InstructionLine, code: str) -> str:
+def _key_of(line: InstructionLine) -> str:
     """A digest of its words, a dot, and a digest of all around it that may set a condition."""
     place = signal_id(*line.context, line.source.folder, *line.source.paths)
-    return f"{signal_id(*line.text.split(), *code.split())[:12]}.{place[:6]}"
-
-
-def _code_blocks(lines: Sequence[InstructionLine]) -> Iterator[tuple[InstructionLine, str]]:
-    """Each line that has fenced code, with that code: "Before you commit, run:" means nothing without it."""
-    rows = {file: file.text.split("\n") for file in {line.source for line in lines}}
-    for line, following in zip_longest(lines, lines[1:]):
-        end = following.number - 1 if following and following.source == line.source else None
-        if line.has_children and (blocks := _CODE.findall("\n".join(rows[line.source][line.number : end]))):
-            yield line, "".join(code for _, code in blocks)
+    return f"{signal_id(*line.text.split(), *line.code.split())[:12]}.{place[:6]}"

@@ -45,9 +45,12 @@ def _as_text(expect: object) -> object:
     return None if expect is None else json.dumps(expect)
 
 
+DraftText = Annotated[str | None, BeforeValidator(_as_text)]
+
+
 class ModelDraft(BaseModel):
     id: str
-    expect: Annotated[str | None, BeforeValidator(_as_text)] = None
+    expect: DraftText = None
 
 
 class ModelDrafts(BaseModel):
