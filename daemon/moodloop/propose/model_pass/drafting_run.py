@@ -20,7 +20,7 @@ from moodloop.propose.model_pass.past_steps import count_deletions
 from moodloop.propose.trial import Trials
 from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Config
-from moodloop.store.patterns import PatternKind
+from moodloop.store.patterns import PatternKind, is_shared
 from moodloop.store.proposal_file import FORGOTTEN_TEXT
 from moodloop.store.records import Signal
 from moodloop.store.signals import Store
@@ -59,7 +59,7 @@ def _without_expectation(inputs: AnalysisInputs) -> Iterator[tuple[str, str, str
     for proposal in inputs.proposals.values():
         meta, scope = proposal.meta, proposal.scope
         is_open = proposal.status in ("pending", "deferred")
-        if is_open and not (meta.expect or meta.target or has_own_expectation(proposal)):
+        if is_open and not (meta.expect or meta.target or is_shared(meta.pattern) or has_own_expectation(proposal)):
             yield meta.pattern, scope, proposal.rule, inputs.evidence_of(meta.pattern, scope, meta.signals)
     for rule in (rule for rule in inputs.rules.active if may_gain_expectation(rule, inputs)):
         pattern = pattern_of(rule, inputs.rules)

@@ -16,7 +16,7 @@ from moodloop.propose.model_pass.review import DoubtfulTurn, ShownDoubt, fitting
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.matches import pattern_of
 from moodloop.store.config import Thresholds
-from moodloop.store.patterns import PatternKind
+from moodloop.store.patterns import PatternKind, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN_TEXT
 from moodloop.store.records import Rating, Signal
 from moodloop.text.redact import redacted_excerpt
@@ -99,6 +99,7 @@ def known_patterns(inputs: AnalysisInputs, project: str, wanted: Callable[[str],
         if overlapping(proposal.scope, project)
         and proposal.meta.action not in CHANGES_A_RULE
         and not (PatternKind.of(proposal.meta.pattern) == PatternKind.IGNORED or inputs.is_guess(proposal))
+        and not is_shared(proposal.meta.pattern)  # it must not absorb what the person says themselves
         and proposal.rule != FORGOTTEN_TEXT
     ]
     proposals.sort(key=lambda proposal: (proposal.status == "rejected", proposal.meta.created, proposal.id))
