@@ -260,9 +260,7 @@ def test_a_draft_that_is_not_settled_is_no_test_and_the_next_run_settles_it(proj
 
 
 def test_500_lines_take_one_call(project, model):
-    project.write(
-        *(f"Module {n} holds the part of the shop that deals with things of kind {n}." for n in range(500))
-    )
+    project.write(*(f"Module {n} holds the part of the shop that deals with things of kind {n}." for n in range(500)))
     assert project.ask().calls == 1
 
 
