@@ -7,13 +7,13 @@ import shutil
 import pytest
 
 from moodloop.pipeline import offer_shared
-from moodloop.sense.instruction_files import loaded_files
-from moodloop.sense.instruction_lines import read_instruction_lines
+from moodloop.sense.instruction_files import loaded_files, named_files
+from moodloop.sense.instruction_lines import lines_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from support.files import put
 from support.hooks import Hooked, denial_of, wait_for_worker
-from support.rules import NO_STASH, VERIFY, write_rule
+from support.rules import NO_STASH, write_rule
 from support.sandbox import Sandbox, wait_until
 from support.stories import session, troubled_history
 from support.transcripts import exchange, shell
@@ -135,13 +135,20 @@ def test_two_authors_of_the_same_words_each_keep_their_check(team):
 
 
 def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads(team):
-    put(team.author.project, {"AGENTS.md": f"- {RULE}\n", "CLAUDE.local.md": "- Never call Ann.\n"})
-    lines = {line.text: line.pattern for line in read_instruction_lines(str(team.author.project))}
-    private = {"pattern": lines["Never call Ann."], "expect": VERIFY, "reminder_only": True}
-    write_rule(team.author, "p1", "Never call Ann.", team.author.project, **private)
-    team.share(expect=NO_STASH, reminder_only=True, pattern=lines[RULE])
+    files = {"AGENTS.md": RULE, "CLAUDE.local.md": "Keep it short.", "GEMINI.md": "Work late."}
+    put(team.author.project, files | {".gitignore": "GEMINI.md\n"})
+    lines = [
+        line for file in named_files([team.author.project / name for name in files], ".") for line in lines_of(file)
+    ]
+    for number, line in enumerate(lines, 1):
+        place = {"file": line.source.path, "number": 1, "hosts": ["codex"]}
+        fields = {"pattern": line.pattern, "for_line": place, "expect": NO_STASH, "reminder_only": True}
+        write_rule(team.author, f"a{number}", line.text, team.author.project, **fields)
+    team.author.run("export", "codex")
+    team.pull()
     assert [(offer["rule"], offer["expect"]) for offer in team.offered()] == [(RULE, NO_STASH)]
     assert "".join(file.text for file in loaded_files(team.mate.project)).count(RULE) == 1
+    assert "only in Codex" in next(team.mate.state.glob("proposals/pending/*")).read_text()
     assert "reminders.md" in team.author.run("retire", "a1").stdout
     team.author.run("export", "codex")
     team.pull()

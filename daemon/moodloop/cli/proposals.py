@@ -11,6 +11,7 @@ from moodloop.cli.rule_view import line_as_json, only_for_hosts
 from moodloop.cli.screen import paged
 from moodloop.errors import MoodloopError
 from moodloop.store.home import Home
+from moodloop.store.patterns import is_shared
 from moodloop.text.formatting import count, hidden_characters, scope_name, tokens
 from moodloop_hook.project import USER_SCOPE
 
@@ -192,6 +193,7 @@ def print_queue(proposals: "list[Proposal]") -> None:
         if meta.expect:
             say(f"Expectation: {meta.expect.sentence()}", indent, dim=True)
         basis = "you brought it up" if meta.basis == "said" else "seen in its steps"
+        basis = "from the repository" if is_shared(meta.pattern) else basis
         sessions = [count(len(meta.sessions), "session")] if meta.sessions else []
         facts = [scope_name(proposal.scope), *sessions, basis, f"{meta.priority} priority"]
         if meta.until and proposal.status == "deferred":

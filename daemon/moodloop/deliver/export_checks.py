@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.read.git import GitError, git
-from moodloop.sense.instruction_files import InstructionFile, loaded_files
+from moodloop.read.git import GitError, ignored
+from moodloop.sense.instruction_files import named_files
 from moodloop.sense.instruction_lines import lines_of
 from moodloop.sense.shared_checks import Check, read_check, usable
-from moodloop.store.patterns import PatternKind
-from moodloop.store.rules import Rule
+from moodloop.store.patterns import is_shared
+from moodloop.store.rules import ForLine, Rule
 
 
 def checks_to_share(rules: Sequence[Rule], checkout: Path) -> tuple[dict[str, str], dict[str, str]]:
@@ -18,7 +19,8 @@ def checks_to_share(rules: Sequence[Rule], checkout: Path) -> tuple[dict[str, st
     checks, withheld = {}, {}
     for rule in (rule for rule in rules if rule.meta.trigger or rule.meta.expect):
         meta = rule.meta
-        check = Check(trigger=meta.trigger, expect=meta.expect, on_breach=meta.on_breach if meta.expect else "remind")
+        on_breach = meta.on_breach if meta.expect else "remind"
+        check = Check(trigger=meta.trigger, expect=meta.expect, on_breach=on_breach, hosts=rule.hosts)
         try:
             _refuse_local_paths(check.moved(rule.scope, "**"), checkout)
             written = check.moved(rule.scope, "").written
@@ -31,24 +33,20 @@ def checks_to_share(rules: Sequence[Rule], checkout: Path) -> tuple[dict[str, st
 
 def reminders_to_share(reminders: Sequence[Rule], checkout: Path) -> list[Rule]:
     """Not one that came from the repository, nor one for a line that is in no file which the team has."""
-    kinds = {rule.id: PatternKind.of(rule.meta.pattern) for rule in reminders}
-    files = loaded_files(checkout) if PatternKind.LINE in kinds.values() else []
-    lines = tuple(line.pattern for file in files if _is_the_teams(file, checkout) for line in lines_of(file))
-    return [
-        rule
-        for rule in reminders
-        if kinds[rule.id] != PatternKind.SHARED
-        and (kinds[rule.id] != PatternKind.LINE or rule.meta.pattern.startswith(lines))
-    ]
+    ours = (rule for rule in reminders if not is_shared(rule.meta.pattern))
+    return [rule for rule in ours if not rule.meta.for_line or _team_has(rule.meta.for_line, rule, checkout)]
 
 
-def _is_the_teams(file: InstructionFile, checkout: Path) -> bool:
-    if file.is_own or ".local." in file.path.name or not file.path.is_relative_to(checkout):
+def _team_has(place: ForLine, rule: Rule, checkout: Path) -> bool:
+    path = Path(place.file)
+    if path.is_relative_to(rule.scope) and not path.is_relative_to(checkout):  # it was audited in another clone
+        path = checkout / path.relative_to(rule.scope)
+    if not (path.is_relative_to(checkout) and path.is_file()) or ".local." in path.name:
         return False
-    try:
-        return not git(checkout, "check-ignore", "--", str(file.path))
-    except GitError:  # which is how git says that it is not ignored
-        return True
+    with suppress(GitError):
+        if ignored(checkout, [str(path.relative_to(checkout))]):
+            return False
+    return any(line.pattern == rule.meta.pattern for file in named_files([path], checkout) for line in lines_of(file))
 
 
 def _refuse_local_paths(check: Check, checkout: Path) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from moodloop.errors import MoodloopError
+from moodloop.hosts import HOSTS
 from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft, overlapping
 from moodloop.propose.inputs import AnalysisInputs
@@ -136,9 +137,9 @@ class _Offers:
         return self.refused[key]
 
     def _draft(self, project: str, path: Path, item: Item, author: str, check: Check) -> Draft | None:
-        """None if the person has decided on this check, or has a rule with it."""
+        """None if the person has decided on this check, or has it in a rule or from an audit of their own."""
         name = _Name(
-            _digest_of_words(item.text), _digest(check.model_dump_json(exclude={"on_breach"})), _digest(author)
+            _digest_of_words(item.text), _digest(check.model_dump_json(include={"trigger", "expect"})), _digest(author)
         )
         check = check.moved("", project)
         rules = [rule for rule in self._inputs.rules.active if overlapping(rule.scope, project)]
@@ -155,7 +156,9 @@ class _Offers:
                 is_settled = theirs.check == name.check and not proposal.may_be_withdrawn
             if is_settled:
                 return None
-        if any(_has_check(rule, name, check) for rule in rules):
+        audited = (p for p in self._inputs.proposals.values() if p.meta.for_line and p.scope == project)
+        is_audited = not check.trigger and any(p.meta.expect == check.expect for p in audited if p.status != "applied")
+        if is_audited or any(_has_check(rule, name, check) for rule in rules):
             return None
         draft = _offer(PatternKind.SHARED.pattern(*name), project, path, item, check)
         return _as_change(draft, target) if target else draft
@@ -164,6 +167,9 @@ class _Offers:
 def _offer(pattern: str, project: str, path: Path, item: Item, check: Check) -> Draft:
     source = code_span(str(path.relative_to(project)) if path.is_relative_to(project) else path.name)
     what = f"This comes from the repository: {source} has this rule, with a check that somebody exported."
+    what += _AUTHORS_CHOICE.get(check.on_breach, "") * bool(check.expect)
+    if hosts := [host.title for host in HOSTS.values() if host.name in check.hosts]:
+        what += f" They check it only in {', '.join(hosts)}; for you it would hold in every host."
     tests = [f"The agent is reminded of it when {trigger_text(check.trigger)}."] if check.trigger else []
     if check.expect:
         exactly = (
@@ -177,7 +183,7 @@ def _offer(pattern: str, project: str, path: Path, item: Item, check: Check) -> 
         scope=project,
         title=f"From the repository: {one_line(item.text.rstrip('.'), _TITLE_LIMIT)}",
         rule=item.text,
-        what="\n\n".join([what + _AUTHORS_CHOICE.get(check.on_breach, "") * bool(check.expect), *tests]),
+        what="\n\n".join([what, *tests]),
         why=f"{_WHY} Approving adds no second copy of the words.",
         category="team",
         basis="observed",

@@ -31,6 +31,7 @@ class Check(FrontMatter):
     trigger: Trigger | None = None
     expect: Expectation | None = None
     on_breach: OnBreach = "remind"  # as its author has it
+    hosts: tuple[str, ...] = ()  # likewise: those that it is limited to, if any
 
     @property
     def written(self) -> str:
