@@ -99,6 +99,7 @@ def test_each_kind_of_block_has_its_place_and_context(box, data):
         ("<rules>\n- Use tabs.\n- Be brief.\n</rules>", ["Use tabs.", "Be brief."]),
         ("# Style\n    - Use tabs.\n    - Be brief.", ["Use tabs.", "Be brief."]),
         ("Never use:\n\t- npm\n\t- yarn", ["Never use:", "Never use npm", "Never use yarn"]),
+        ("#\xa0Style\n-\xa0Use tabs.\n-\xa0Be brief.", ["Use tabs.", "Be brief."]),
         ("The API is in Go.\n---\nBe brief.", ["The API is in Go.", "Be brief."]),
         ("---\nUse tabs.\n\n---\nBe brief.", ["Use tabs.", "Be brief."]),
         ("@AGENTS.md\nBe brief.\n- @docs/a.md\n- See @b.md", ["Be brief.", "See @b.md"]),

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from moodloop.errors import MoodloopError
 from moodloop.hosts import Host, load_part
+from moodloop.store.files import read_text
 
 
 class Loader(NamedTuple):
@@ -27,6 +30,16 @@ def loader(host: Host) -> Loader:
 
 def first_present(folder: Path, *names: str) -> Path | None:
     return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+
+
+def json_setting(file: Path, key: str) -> object:
+    """One of the settings in a JSON file, or None. Every `learn` asks, so a file that lacks the key is not parsed."""
+    with suppress(MoodloopError):
+        if os.path.isfile(file) and f'"{key}"' in read_text(file):
+            from moodloop.install.edits import read_settings
+
+            return read_settings(file).get(key)
+    return None
 
 
 def file_names(setting: object) -> list[str]:

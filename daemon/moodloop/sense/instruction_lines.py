@@ -64,6 +64,7 @@ class _Reader:
         self.lines: list[InstructionLine] = []
         self.headings: dict[str, str] = {}  # by level, "h1" to "h6"
         self.tags: list[str] = []
+        self.closed = set(re.findall(r"</([\w-]+)>", self.text))  # a tag such as <br> holds nothing
 
     def read(self, parent: "SyntaxTreeNode", above: tuple[str, ...] = (), prefix: str = "") -> None:
         """Adds the lines inside a block. `prefix` is what a heading or a lead-in puts before the first of them."""
@@ -123,7 +124,7 @@ class _Reader:
         """Keeps track of the open tags, which may limit what is inside them."""
         if markup.startswith("</"):
             self.tags = [tag for tag in self.tags if tag[1:-1].partition(" ")[0] != markup[2:-1]]
-        elif markup[1].isalpha() and f"</{markup[1:-1].partition(' ')[0]}>" in self.text:
+        elif markup[1].isalpha() and markup[1:-1].partition(" ")[0] in self.closed:
             self.tags = [*self.tags[-9:], markup]
 
     def _is_code(self, node: "SyntaxTreeNode") -> bool:
@@ -160,7 +161,7 @@ def _span(node: "SyntaxTreeNode") -> tuple[int, int]:
 
 def _is_underlined_text(node: "SyntaxTreeNode") -> bool:
     """Whether it is a heading only because a rule follows its sentences with no blank line between."""
-    return node.type == "heading" and node.markup == "-" and bool(re.search(r"\n|[.!]\W*$", node.children[0].content))
+    return node.type == "heading" and node.markup == "-" and bool(re.search(r"\n|[.!][*_]*$", node.children[0].content))
 
 
 def _words(node: "SyntaxTreeNode") -> str:

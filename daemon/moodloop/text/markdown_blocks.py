@@ -32,6 +32,7 @@ def blocks(text: str) -> "SyntaxTreeNode":
 
     if found := _FRONT_MATTER.match(text):
         text = "\n" * found[0].count("\n") + text[found.end() :]
+    text = re.sub(r"(?m)^[ \xa0#>*+\d.)-]+", lambda marks: marks[0].replace("\xa0", " "), text)  # as pasted from a page
     text = _INDENTED_LIST.sub(lambda found: found[1] + textwrap.dedent(found[2]), text)
     return SyntaxTreeNode(_parser().parse(text))
 

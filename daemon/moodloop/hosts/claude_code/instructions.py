@@ -6,8 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from moodloop.hosts.claude_code import HOST
-from moodloop.hosts.instructions import Loader
-from moodloop.install.edits import read_settings
+from moodloop.hosts.instructions import Loader, json_setting
 from moodloop_hook.globs import matches_path
 from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
@@ -38,7 +37,7 @@ def _rules(folder: Path) -> list[Path]:
 
 
 def _not_excluded(files: list[Path], settings: list[Path]) -> list[Path]:
-    lists = (read_settings(file).get("claudeMdExcludes") for file in (HOST.folder() / "settings.json", *settings))
+    lists = (json_setting(file, "claudeMdExcludes") for file in (HOST.folder() / "settings.json", *settings))
     globs = [glob for each in lists if isinstance(each, list) for glob in each if str(glob).startswith(("/", "**"))]
     return [file for file in files if not any(matches_path(glob, str(file)) for glob in globs)]
 

@@ -5,9 +5,7 @@ import re
 from pathlib import Path
 
 from moodloop.hosts.gemini_cli import HOST
-from moodloop.hosts.instructions import Loader, file_names
-from moodloop.install.edits import read_settings
-from moodloop.read.values import mapping
+from moodloop.hosts.instructions import Loader, file_names, json_setting
 from moodloop_hook.project import checkout_of
 
 _CODE_OR_IMPORT = re.compile(r"(`{1,9}+).*?\1|(?<!\S)@([./A-Za-z][^\s\0]*)", re.S)
@@ -16,7 +14,8 @@ _CODE_OR_IMPORT = re.compile(r"(`{1,9}+).*?\1|(?<!\S)@([./A-Za-z][^\s\0]*)", re.
 def context_names(project: Path) -> list[str]:
     """The names that it is set to read, and then its own, which it always reads. Many people add AGENTS.md."""
     for file in (project / ".gemini/settings.json", HOST.folder() / "settings.json"):
-        if names := file_names(mapping(read_settings(file).get("context")).get("fileName")):
+        context = json_setting(file, "context")
+        if isinstance(context, dict) and (names := file_names(context.get("fileName"))):
             return [*names, HOST.main_file]
     return [HOST.main_file]
 
