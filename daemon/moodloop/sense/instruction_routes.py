@@ -89,11 +89,13 @@ def _read(route: Route, project: Path) -> Route:
     elif folder and not checkout_of(str(folder)):
         folder = None  # above the project and in no repository, so the person put it there
     if reason := refusal(route.chain, folder):
-        return route._replace(path=path, problem=f"{path} {reason}")
+        return route._replace(
+            path=path, problem=f"it {reason}" if path == route.path else f"it leads to {path}, which {reason}"
+        )
     try:
         text = read_instructions(path)
     except MoodloopError as error:
-        return route._replace(path=path, problem=str(error))
+        return route._replace(path=path, problem=str(error).removeprefix(str(path)).lstrip(":, "))
     return route._replace(path=path, text=text, globs=route.globs or globs_in(text))
 
 
