@@ -20,7 +20,7 @@ OTHERS = """
     docs/span.md docs/tildes.md docs/comment.md docs/stop.md docs/part.md docs/bold.md docs/n7.md
     ../AGENTS.md ../GEMINI.md ../own.md ../.claude/CLAUDE.md ../.claude/rules/a/b.md ../.codex/AGENTS.md
     ../.codex/AGENTS.override.md ../.gemini/GEMINI.md ../.gemini/NOTES.md ../.pi/agent/CLAUDE.md
-    ../.pi/agent/APPEND_SYSTEM.md shared/near.md
+    ../.pi/agent/APPEND_SYSTEM.md ../.claude/rules/off.md shared/near.md
 """
 IMPORTS = """
 @docs/n1.md and `not @docs/span.md here`. See @docs/stop.md. Or @docs/part.md#top or **@docs/bold.md**

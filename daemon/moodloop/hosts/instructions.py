@@ -14,7 +14,7 @@ from moodloop.store.files import read_text
 class Loader(NamedTuple):
     """The lists may name files that are not there, and that the host would load if they were."""
 
-    own_files: Callable[[], list[Path]]  # the person's, for every project
+    own_files: Callable[[Path], list[Path]]  # the person's, of which a project's settings may choose
     files_in: Callable[[Path, Path], list[Path]]  # of a folder, which is the project or lies above or below it
     names: Callable[[Path], list[str]]  # by which to know a folder of the project that has any
     imports: Callable[[Path, str], list[Path]] = lambda file, text: []

@@ -39,7 +39,7 @@ class Route(NamedTuple):
 def routes(host: Host, folder: Path | None, project: Path) -> Iterator[Route]:
     """To what the host loads from a folder, or from its own. A file that is not there has no text and no problem."""
     rules = loader(host)
-    files = rules.files_in(folder, project) if folder else rules.own_files()
+    files = rules.files_in(folder, project) if folder else rules.own_files(project)
     waiting: list[tuple[tuple[Path, ...], tuple[str, ...]]] = [((file,), ()) for file in files]
     seen = set()
     for chain, globs in waiting:

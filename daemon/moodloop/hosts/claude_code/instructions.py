@@ -20,15 +20,15 @@ _SKIPPED_OR_IMPORT = re.compile(
 )
 
 
-def _own_files() -> list[Path]:
-    return _not_excluded([HOST.folder() / "CLAUDE.md", *_rules(HOST.folder() / "rules")], [])
+def _own_files(project: Path) -> list[Path]:
+    return _not_excluded([HOST.folder() / "CLAUDE.md", *_rules(HOST.folder() / "rules")], project)
 
 
 def _files_in(folder: Path, project: Path) -> list[Path]:
     rivals = agents_md_rivals(str(max(folder, project)), os.path.realpath(HOST.folder()))
     names = INSTRUCTION_FILES if any(map(os.path.isfile, rivals)) else _FALLBACKS
     files = [*(folder / name for name in names), *_rules(folder / ".claude/rules"), folder / RULE_FILE]
-    return _not_excluded(files, [project / ".claude/settings.json", project / ".claude/settings.local.json"])
+    return _not_excluded(files, project)
 
 
 def _rules(folder: Path) -> list[Path]:
@@ -36,7 +36,8 @@ def _rules(folder: Path) -> list[Path]:
     return sorted(Path(above, name) for above, _, names in walk for name in names if name.endswith(".md"))
 
 
-def _not_excluded(files: list[Path], settings: list[Path]) -> list[Path]:
+def _not_excluded(files: list[Path], project: Path) -> list[Path]:
+    settings = (project / ".claude/settings.json", project / ".claude/settings.local.json")
     lists = (json_setting(file, "claudeMdExcludes") for file in (HOST.folder() / "settings.json", *settings))
     globs = [glob for each in lists if isinstance(each, list) for glob in each if str(glob).startswith(("/", "**"))]
     return [file for file in files if not any(matches_path(glob, str(file)) for glob in globs)]

@@ -16,7 +16,7 @@ from moodloop_hook.project import checkout_of
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 
 
-def _own_files() -> list[Path]:
+def _own_files(project: Path) -> list[Path]:
     return [first_present(HOST.folder(), *_NAMES) or HOST.folder() / "AGENTS.md"]
 
 

@@ -20,8 +20,8 @@ def context_names(project: Path) -> list[str]:
     return [HOST.main_file]
 
 
-def _own_files() -> list[Path]:
-    return [HOST.folder() / name for name in context_names(HOST.folder().parent)]
+def _own_files(project: Path) -> list[Path]:
+    return [HOST.folder() / name for name in context_names(project)]
 
 
 def _files_in(folder: Path, project: Path) -> list[Path]:

@@ -13,7 +13,7 @@ def context_file(folder: Path) -> Path:
 
 
 LOADER = Loader(
-    own_files=lambda: [context_file(HOST.folder()), HOST.folder() / "APPEND_SYSTEM.md"],
+    own_files=lambda project: [context_file(HOST.folder()), HOST.folder() / "APPEND_SYSTEM.md"],
     files_in=lambda folder, project: [context_file(folder), *[project / ".pi/APPEND_SYSTEM.md"] * (folder == project)],
     names=lambda project: _NAMES,
 )
