@@ -104,7 +104,7 @@ def test_a_repository_leads_to_no_key_and_to_nothing_outside_it(box, is_committe
     (box.project / "CLAUDE.local.md").symlink_to("GEMINI.md")  # the person's link, to the repository's
     assert read(box) == {"CLAUDE.md"}
     assert "PRIVATE" not in repr(instruction_files(str(box.project)))
-    assert loaded(box)["~/diary.md"].note == "~/diary.md is left out: it lies outside the project."
+    assert loaded(box)["CLAUDE.local.md"].note.endswith("/diary.md, which lies outside the project.")
     for name in ("GEMINI.md", "AGENTS.md"):
         with pytest.raises(MoodloopError, match="if you mean that file, name it"):
             named_files([box.project / name], box.project)
