@@ -354,3 +354,21 @@ def test_a_dry_run_has_the_redacted_prompt_that_would_be_sent(box, home, project
     assert prompt == model.sent
     assert KEY not in prompt
     assert "deploy --token" in json.dumps(model.calls()[0]["material"])
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "status"),
+    [
+        (auditor(final=GOOD), "broken"),
+        (auditor(final=GOOD, whole=False), "broken"),
+        (auditor(), "kept"),
+        (auditor(whole=False), "unmeasured"),
+        (auditor(final=None), "unmeasured"),
+        (auditor(before_second="sys.exit(1)"), "unmeasured"),
+    ],
+    ids=["confirmed", "a part broken", "mended", "a part kept", "withdrawn", "not settled"],
+)
+def test_the_command_gives_the_status_that_the_final_answer_leads_to(box, model, behaviour, status):
+    model.behave(behaviour)
+    rows = box.json("audit", "--project", box.project)
+    assert [row["status"] for row in rows if row["text"] == WALRUS] == [status]
