@@ -69,3 +69,4 @@ class Audit:
     turns: int = 0
     unread: int = 0  # lines that no model has seen
     notes: list[str] = field(default_factory=list)  # what could not be checked, and why
+    folder: str = ""  # the checkout that was audited, if not the project's own

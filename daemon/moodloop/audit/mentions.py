@@ -1,0 +1,157 @@
+"""The files, scripts and targets that a line takes to be there. Whatever may be meant otherwise is left out."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.instructions.sentences import Sentence
+from moodloop.text.language import languages
+
+_LONGEST = 4000  # characters
+_SOURCE = r"mdx?|rst|py|[cm]?[jt]sx?|go|rs|rb|php|java|kts?|cs|swift|dart|exs?|vue|svelte|astro|[ch](?:pp)?|sh|ps1|lua"
+_DATA = r"mdc|txt|json[cl5]?|ya?ml|toml|ini|cfg|conf|sql|proto|prisma|graphql|s?css|html|xml|tf|nix|mk|gradle|ipynb"
+SOURCE_FILE = re.compile(rf".*[\w\]]\.(?:{_SOURCE})")
+ANY_FILE = re.compile(rf".*\w\.(?:{_SOURCE}|{_DATA})|.*/(?:Makefile|Dockerfile)")
+
+_PIECE = re.compile(
+    r"""(?P<ticks>`+)(?P<code>.+?)(?P=ticks)
+    | \[(?:[^][]|\[[^][]*\])*\]\((?:<(?P<spaced>[^<>]+)>|(?P<link>[^\s()]+))(?:\ "[^"]*")?\)
+    | (?<![^\s(])@(?P<imported>[\w.~/-]+\.\w+)(?![\w/@])
+    | (?<![^\s(])(?P<plain>[\w.-]++(?:/[\w.-]*\w)+\.\w+)(?=[.,;:)]*(?:\s|$))
+    | \b(?P<run>(?:npm|pnpm|yarn|bun)\ run\ \w[\w:-]*+)(?=[.,;)]*(?:\s|$))""",
+    re.X,
+)
+_PATH = re.compile(r"(?:\.{1,2}/)*[\w.][\w.-]*(?:/[\w.][\w.-]*)*/?")
+_PLACE_IN_FILE = re.compile(r"(?<=\w)(?::\d[\d:,-]*|#[\w-]*|::?[A-Za-z_][\w:]*(?:\(\))?)$")
+_TASK = re.compile(r"(?P<runner>(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?|make|just)(?P<names>(?: \w[\w:-]*(?= |$))+)")
+_SCRIPT_FILE = re.compile(r"(?:(?:uv run|poetry run|bun run|npx|python3?|node|bun|tsx|bash|sh|source|ruby) )*(\S+/\S+)")
+_PLACEHOLDER = re.compile(
+    r"(?i:(?<![a-z])(?:foo|bar|baz|my|your|some|x{2,}|xyz|abc|yyyy\w*|n{3,}|name|path/to|case|new|example(?!s)"
+    r"|something|whatever|filename|(?:kebab|snake|camel|pascal)case)(?![a-z]))"
+    r"|(?:My|Your|New|Foo|Some|Example)[A-Z]|[a-z](?:Name|Foo|Xxx)\b|\bmy[a-z]|\.\.\.|(?:^|/)[A-Z_]+(?:/|\.(?!md|rst|txt))"
+    r"|(?:^|[/_-])[xXN](?:[/._-]|$)|(?:^|/)(?:file|module|feature|component)\.\w+$"
+)
+
+_MAKING = (
+    r"creat\w+|add(?:s|ing)?|writ(?:e|es|ing|ten)|generat\w+|produc(?:e|es)|outputs?|emits?|sav\w+|stor(?:e|es|ed)|put"
+    r"|place[sd]?|cop(?:y|ies|ied)|mov(?:e|es|ed)|renam\w+|delet\w+|remov\w+|drop\w*|dump\w*|export(?:s|ed)|scaffold\w*"
+    r"|make|makes|go(?:es)? (?:in|into|to|under)|record|log (?:\w+ ){0,2}(?:to|in)|keep|maintain|ignor\w+|exclud\w+"
+    r"|builds? (?:in)?to|compil\w+ (?:in)?to|download\w*|install(?:s|ed)|split|extract\w*|belongs?|lands?|track"
+)
+_EXAMPLE = r"e\.g|eg|examples?|such as|like|for instance|say|named|called|naming|format:|patterns?:|prefix\w*|suffix\w*"
+_GONE = (
+    r"former\w*|previous\w*|used to|was|were|no longer|any ?more|replac\w+|supersed\w+|planned|future|todo|will|would"
+)
+_NEGATION = r"never|not|no|nor|\w+n't|avoid|instead of|rather than|without|forbidden|banned"
+_BEFORE = re.compile(rf"\b(?:{_MAKING}|{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|any|old|each|every) $|→|->", re.I)
+_POINTER = re.compile(r"(?<!not )(?<!n't )(?<!never )\b(?:see|refer to|(?:documented|described|defined) in) $", re.I)
+_BEFORE_TASK = re.compile(rf"\b(?:{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|old|add|create|define|remove) $", re.I)
+_DENIED = re.compile(rf"\b(?:{_NEGATION})\b(?! (?:\w+ly )?(?:edit|modify|touch|change|forget|skip)\b)|[❌✗🚫]", re.I)
+_AFTER = re.compile(
+    r"\b(?:(?:auto-?)?generated|created|written|built|produced|(?:git-?)?ignored|removed|deleted|renamed|moved|gone"
+    r"|replaced|retired|untracked|planned|todo|tbd|no longer|not yet|create (?:it|one)|exists?|missing|not committed)\b"
+    r"|^\W*(?:is|are|does|do|must|should)(?: not|n't| never)|^ ?(?:→|->|becomes|maps to|for \0)",
+    re.I,
+)
+_UNSURE = re.compile(
+    r"\b(?:optional\w*|(?:if|when|where) (?:\w+ ){0,2}(?:present|available|any|needed|there)|(?:if|unless) \0"
+    r"|branch(?:es)?|upstream|sibling|at runtime|symlink\w*|(?:sub)?modules? \0"
+    r"|(?!(?:this|the|our|per|git) )(?<!\S)\S+ repo(?:s|sitory|sitories)?\b(?![ -](?:root|wide|layout|structure|map))"
+    r"|(?:user's|users'|their|target|generated|consumer|downstream|other|another|new) (?:project|app|workspace)s?)",
+    re.I,
+)
+_UNSURE_HEADING = re.compile(
+    r"\b(?:examples?|naming|outputs?|generated|artifacts|runtime|planned|future|roadmap|todo|proposed|removed|deleted"
+    r"|history|changelog|branch\w*|upstream|(?:related|other|external) (?:repo|project)\w*|to create|templates?)\b",
+    re.I,
+)
+_ELSEWHERE = re.compile(
+    r"(?<![\w.])(?:~|\.\.|\$\{?\w+\}?|/(?:home|Users|etc|opt|var|usr|srv))/|github\.com/|node_modules"
+)
+
+
+class Mention(NamedTuple):
+    kind: Literal["path", "link", "import", "task"]
+    name: str
+    start: int
+    end: int
+    runner: str = ""  # of a task: "npm run", "pnpm", "make"
+    before: str = ""  # the words of its sentence that lead up to it
+
+
+def mentions(line: InstructionLine) -> list[Mention]:
+    text = "" if line.is_code else line.text[:_LONGEST]
+    pieces = list(_PIECE.finditer(text))
+    if not (found := [mention for piece in pieces for mention in _read(piece)]):
+        return []
+    # With its names blanked out, no word of a name is taken for a word of the sentence.
+    masked = _PIECE.sub(lambda piece: "\0" * len(piece[0]), text)
+    ends = [0, *(end.end() for end in re.finditer(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?] |。", masked)), len(text)]
+    lead_in = _PIECE.sub("\0", line.context[-1]) if line.context and line.context[-1].endswith(":") else ""
+    is_aside = any(map(_UNSURE_HEADING.search, line.context))
+    is_elsewhere = any(_ELSEWHERE.search(re.sub(r"\]\(\.\./", "", each)) for each in (text, *line.context))
+    is_english = Sentence(masked.replace("\0", "")).language is languages("orders")[0]
+    sure = []
+    for mention in found:
+        start, end = max(at for at in ends if at <= mention.start), min(at for at in ends if at >= mention.end)
+        before, after = (
+            re.sub("\0+", "\0", part) for part in (masked[start : mention.start], masked[mention.end : end])
+        )
+        words = f"{lead_in} {before}"
+        if (pointer := _POINTER.search(before)) and mention.kind == "path":  # what came before is about something else
+            words = pointer[0]
+        if mention.kind in ("link", "import"):
+            is_doubtful = re.search(rf"\b(?:{_EXAMPLE}|create)\b", before, re.I) is not None
+        elif is_aside or is_elsewhere or _DENIED.search(words) or _UNSURE.search(f"{words}\0{after}"):
+            is_doubtful = True
+        elif not is_english:  # what it says to do with a file is not understood
+            is_doubtful = Sentence(masked[start:end]).has("negations") or (mention.kind == "path" and bool(before))
+        elif mention.kind == "task":
+            is_doubtful = bool(_BEFORE_TASK.search(words) or _AFTER.search(after))
+        else:
+            is_doubtful = bool(_BEFORE.search(words) or _AFTER.search(after))
+        if not is_doubtful:
+            sure.append(mention._replace(before=before))
+    return sure
+
+
+def without_names(text: str) -> str:
+    """The text with a NUL for each code span, link and path."""
+    return _PIECE.sub("\0", text)
+
+
+def _read(piece: re.Match[str]) -> Iterator[Mention]:
+    if target := piece["link"] or piece["spaced"]:
+        name = unquote(re.split(r"[#?]", target)[0])
+        if re.fullmatch(r"[\w./ -]+", name) and ANY_FILE.fullmatch(name) and not _PLACEHOLDER.search(name):
+            yield Mention("link", name, *piece.span())
+    elif name := piece["imported"]:
+        if ANY_FILE.fullmatch(name) and not name.startswith("/") and not _PLACEHOLDER.search(name):
+            yield Mention("import", name, *piece.span())
+    elif name := piece["plain"]:
+        # "Node.js/Next.js" and "input/output.py" are no paths.
+        if ANY_FILE.fullmatch(name) and re.match(r"\.?/?[a-z][a-z_-]*/", name) and not _PLACEHOLDER.search(name):
+            yield Mention("path", name, *piece.span(), runner="plain")
+    else:
+        for command in re.split(r" (?:&&|\|\|?) |; ", " ".join((piece["code"] or piece["run"]).split())):
+            yield from _in_command(re.sub(r"^(?:\$ |[A-Z_]+=\S* )+", "", command), piece.span())
+
+
+def _in_command(command: str, span: tuple[int, int]) -> Iterator[Mention]:
+    if task := _TASK.match(command):
+        names = task["names"].split()
+        if not re.search(r" (?:-[Cf]|--(?:if-present|prefix|dir\w*|cwd|file|justfile))", command):
+            for name in names if task["runner"] == "make" else names[:1]:
+                if not (
+                    _PLACEHOLDER.search(name) or name.isupper() or re.fullmatch(r"script|target|task|.*[:-]", name)
+                ):
+                    yield Mention("task", name, *span, runner=task["runner"].removesuffix("-script"))
+        return
+    script = _SCRIPT_FILE.match(command) if " " in command else None
+    name = script[1] if script and SOURCE_FILE.fullmatch(script[1]) else command
+    if ANY_FILE.fullmatch(file := _PLACE_IN_FILE.sub("", name)):
+        name = file
+    if _PATH.fullmatch(name) and ("/" in name or ANY_FILE.fullmatch(name)) and not _PLACEHOLDER.search(name):
+        yield Mention("path", name, *span)

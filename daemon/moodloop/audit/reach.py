@@ -1,0 +1,128 @@
+"""Who gets a line or a rule, and what it is said of."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from typing import Literal, NamedTuple
+
+from moodloop.audit.results import LineTest
+from moodloop.hosts import HOSTS
+from moodloop.read.git import GitError, ignored
+from moodloop.sense.instruction_files import InstructionFile
+from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.store.rules import Rule
+from moodloop_hook.project import USER_SCOPE
+
+# A heading made of these words holds for all work. One with any other word may be about one part or one task.
+_GENERAL = re.compile(
+    r"""a|an|the|and|of|to|our|my|your|this|these|following|follow|please|more|other|additional|also|again|key|core
+    |general|global|common|basic|misc|miscellaneous|important|critical|mandatory|required|hard|golden|house|strict|final
+    |rule|convention|guideline|guide|guidance|instruction|standard|principle|practice|best|preference|policy|policie
+    |note|reminder|remember|tip|gotcha|pitfall|summary|overview|quick|reference|constraint|requirement|thing|personal
+    |always|never|do|don|t|must|project|repo|repository|code|coding|style|formatting|quality|development|dev|section
+    |workflow|working|work|agreement|tool|tooling|command|agent|assistant|ai|behaviou?r|habit|boundarie|lesson|learned
+    |package\ manage(?:r|ment)|moodloop|part""",
+    re.X,
+)
+# These name a side of all work. What is said under them may hold only there.
+_TOPICS = re.compile(
+    r"test|testing|git|commit|version|control|branch|branche|pull|request|pr|review|lint|linting|build|building|check"
+    r"|dependencie|setup|environment|security|safety|doc|documentation|verification|shell|architecture|communication"
+)
+_WORD = re.compile(r"package manage\w+|[^\W\d_]+")
+
+
+class Reach(NamedTuple):
+    people: Literal["team", "person", "person here"]  # in this project, in all of one person's, or in this one of them
+    hosts: frozenset[str]
+    folder: str = ""
+    paths: frozenset[str] = frozenset()
+    only_with: InstructionFile | None = None  # a file of which it is not known who else loads it
+
+    def meets(self, other: "Reach") -> bool:
+        """Whether some agent gets both."""
+        places = ((here, there) for here in self._folders for there in other._folders)
+        is_near = any(_holds(here, there) or _holds(there, here) for here, there in places)
+        may_match = not (self.paths and other.paths) or bool(self.paths & other.paths)
+        return bool(self.hosts & other.hosts) and is_near and may_match
+
+    def covers(self, other: "Reach") -> bool:
+        """Whether everyone who gets the other gets this too."""
+        is_same_file = self.only_with == other.only_with
+        is_sure = is_same_file or all(file is None or file.is_loaded for file in (self.only_with, other.only_with))
+        return (
+            (other.people == "person here" or (other.people == self.people and (is_same_file or not self.only_with)))
+            and is_sure
+            and self.hosts >= other.hosts
+            and _holds(self.folder, other.folder)
+            and (not self.paths or bool(other.paths and other.paths <= self.paths))
+        )
+
+    @property
+    def narrowness(self) -> tuple[int, ...]:
+        is_stray = self.only_with is not None and not self.only_with.is_loaded
+        return is_stray, len(self.folder), bool(self.paths), self.people == "person here", -len(self.hosts)
+
+    @property
+    def _folders(self) -> list[str]:
+        return [re.split(r"/?[^/]*[*?{[]", glob)[0] for glob in self.paths] or [self.folder]
+
+
+class Setting(NamedTuple):
+    """The headings, lead-ins and parents of a line, without those that hold for all work."""
+
+    limits: frozenset[str] = frozenset()
+    topics: frozenset[str] = frozenset()
+
+
+def file_reach(file: InstructionFile) -> Reach:
+    only_with = file if file.is_own or not file.is_loaded else None
+    reach = Reach("person" if file.is_own else "team", file.hosts, file.folder, frozenset(file.paths), only_with)
+    return reach._replace(people="person here") if not only_with and _is_unshared(file) else reach
+
+
+def narrowed(reach: Reach, test: LineTest | None) -> Reach:
+    """With the limits that the line's own words set."""
+    if not test:
+        return reach
+    return reach._replace(
+        hosts=reach.hosts & (test.hosts or reach.hosts), folder=max(reach.folder, test.folder, key=len)
+    )
+
+
+def rule_reach(rule: Rule) -> Reach:
+    return Reach("person" if rule.scope == USER_SCOPE else "person here", frozenset(HOSTS))
+
+
+def title_of(lines: list[InstructionLine]) -> str:
+    """The heading over all of a main file's lines. It names the project; that of another file may name a part."""
+    file, tops = lines[0].source, {line.context[0] for line in lines if line.context}
+    is_main = file.path.name.partition(".")[0].isupper() or "instructions.md" in file.path.name or not file.is_loaded
+    return tops.pop() if is_main and len(tops) == 1 and re.search(r"^# ", file.text, re.M) else ""
+
+
+def setting_of(line: InstructionLine, title: str) -> Setting:
+    headings = [heading.casefold() for heading in line.context if heading != title]
+    kinds = {heading: _kind(heading) for heading in headings}
+    return Setting(*(frozenset(heading for heading in kinds if kinds[heading] == kind) for kind in ("limit", "topic")))
+
+
+@cache
+def _kind(heading: str) -> str:
+    words = [word for word in _WORD.findall(heading) if not _GENERAL.fullmatch(word)]
+    words = [word for word in (word.removesuffix("s") for word in words) if not _GENERAL.fullmatch(word)]
+    if "`" in heading or re.search(r"\w/(?!\w)", heading) or not all(map(_TOPICS.fullmatch, words)):
+        return "limit"
+    return "topic" if words else "general"
+
+
+def _holds(folder: str, other: str) -> bool:
+    return not folder or f"{other}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def _is_unshared(file: InstructionFile) -> bool:
+    if re.search(r"\.(?:local|override)\.", file.path.name):
+        return True
+    with suppress(GitError):
+        return bool(ignored(file.path.parent, [file.path.name]))
+    return False

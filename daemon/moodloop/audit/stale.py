@@ -1,0 +1,178 @@
+"""Which lines name a file, a script or a target that the project does not have."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from moodloop.audit.mentions import ANY_FILE, SOURCE_FILE, Mention, mentions, without_names
+from moodloop.audit.results import Staleness
+from moodloop.audit.tasks import Tasks
+from moodloop.audit.tree import BUILT, Tree
+from moodloop.errors import MoodloopError
+from moodloop.sense.instruction_files import InstructionFile
+from moodloop.sense.instruction_lines import InstructionLine
+
+Verdicts = dict[InstructionLine, dict[Mention, bool | None]]  # whether each is there; None if that cannot be told
+
+_USUAL_FOLDER = re.compile(r"(?:src|lib|docs?|scripts|tests?|packages|apps|crates|internal|cmd|pkg|config|tools)/")
+_SOURCE_FOLDER = re.compile(r"(?:src|scripts|tests|packages|apps|crates|internal|cmd|pkg)/|.*/.*/")
+_PERSONAL = re.compile(r"[./_-]local\.|(?:^|/)\.env|secret|credential|\.(?:gen|generated|min|pb|d)\.|_pb2")
+_POINTS = re.compile(r"(?:^|\b(?:see|read|in|at|under|edit|update|run|check|follow|consult|refer to|is)|:) ?$", re.I)
+_PROSE = re.compile(r"(?:^|/)(?:\.|LICEN[CS]E|COPYING|licenses/)|\.(?:md[cx]?|txt)$")
+
+# A line that only points at the thing, or says to run it.
+_ONLY_POINTS = re.compile(
+    r"""(?: (?:for\ [\w\ -]+,\ )? (?:always\ |please\ |also\ )?
+            (?:see|read|run|use|check|follow|consult|refer\ to|look\ (?:at|in)) (?:\ [\w-]+){0,4}?
+          | [\w-]+ (?:\ [\w-]+){0,3}? \ (?:with|using|via|by\ running)
+          | [\w\ '-]+ \ (?:is|are|lives?) (?:\ (?:defined|documented|described|located|kept|found|listed))?
+            (?:\ (?:in|at|under))?
+          | (?:[\w/-]+\ ){0,3} [\w/-]+\ ?[:|]
+          | (?:never|do\ not|don't)\ (?:edit|modify|touch|change)
+        )? [\ |]* \0 [^\0]*""",
+    re.X | re.I,
+)
+_SAYS_MORE = re.compile(r"[;(]|[.!?] |, (?:and|but|then|so)\b|\b(?:never|not|no|must|should|only|instead|always)\b|n't")
+_MOST_WORDS = 20
+
+
+def stale_lines(
+    lines: Sequence[InstructionLine], project: str | Path
+) -> tuple[dict[InstructionLine, Staleness], list[str]]:
+    """The stale lines, and notes on what was not checked."""
+    named = {line: found for line in lines if (found := mentions(line))}
+    stale = {
+        line: Staleness(f"It imports `{mention.name}`, which is not there.", may_go=line.text == f"@{mention.name}")
+        for line, found in named.items()
+        for mention in found
+        if line.source.is_own
+        and mention.name.startswith("~/")
+        and not os.path.lexists(os.path.expanduser(mention.name))
+    }
+    if not (named := {line: found for line, found in named.items() if not line.source.is_own}):
+        return stale, []
+    folder = Path(os.path.realpath(project))
+    try:
+        if not (os.path.isabs(project) or os.path.isdir(project)) or not os.path.isdir(folder):
+            raise MoodloopError("the project's folder is not there")
+        tree = Tree(folder)
+        inside = f"{folder.relative_to(tree.root)}/".removeprefix("./")
+        audited = {line.source.path for line in lines}
+        own = [name.removeprefix(inside) for name in tree.files if name.startswith(inside)]
+        if all(folder / name in audited or re.search(r"^\.|(?:^|/)[A-Z]+(?:\.local)?(?:\.md)$", name) for name in own):
+            raise MoodloopError("the project's folder has nothing but instruction files")
+        verdicts = _verdicts(named, tree, inside)
+    except MoodloopError as error:
+        return stale, [f"Names of files and scripts were not checked: {error}."]
+    files: dict[InstructionFile, Verdicts] = defaultdict(dict)
+    for line, found in verdicts.items():
+        files[line.source][line] = found
+    notes, has_code = [], not all(map(_PROSE.search, own))
+    for file, of_file in files.items():
+        if _is_about_another(of_file, is_at_home=file.is_loaded and has_code):
+            notes.append(f"Names in {file.name} were not checked: it seems to describe another project than this one.")
+        else:
+            stale |= {line: _staleness(line, found, tree) for line, found in of_file.items() if False in found.values()}
+    return stale, notes
+
+
+def _verdicts(named: dict[InstructionLine, list[Mention]], tree: Tree, inside: str) -> Verdicts:
+    tasks, verdicts = Tasks(tree), Verdicts()
+    packages = [name.removesuffix(".gitignore") for name in tree.files if name.endswith("/.gitignore")]
+    packages = [each for each in packages if not re.search(r"^\*$", tree.text(f"{each}.gitignore") or "", re.M)]
+    missing: dict[tuple[InstructionLine, Mention], list[str]] = {}
+    for line, found in named.items():
+        verdicts[line] = {}
+        bases = [inside, os.path.join(inside, line.source.folder), ""]
+        if line.source.path.is_relative_to(tree.root):
+            bases.insert(0, str(line.source.path.parent.relative_to(tree.root)))
+        for mention in found:
+            if mention.kind == "task":
+                verdicts[line][mention] = tasks.has(mention.runner, mention.name)
+                continue
+            verdicts[line][mention] = _has_path(mention, bases, tree)
+            if verdicts[line][mention] is False:
+                places = _places(mention.name, [*bases, *packages[:50]])
+                missing[line, mention] = [
+                    place + end for place in places for end in ("", "/") if not tree.is_unseen(place)
+                ]
+    ignored = tree.ignored(sorted({place for places in missing.values() for place in places}))
+    for (line, mention), places in missing.items():
+        if ignored.intersection(places):
+            verdicts[line][mention] = None
+    return verdicts
+
+
+def _places(name: str, bases: list[str]) -> list[str]:
+    """Where the name leads from each folder, unless that is out of the repository."""
+    places = (os.path.normpath(os.path.join(base, name.lstrip("/"))) for base in bases)
+    return [place for place in dict.fromkeys(places) if place != ".." and not place.startswith("../")]
+
+
+def _has_path(mention: Mention, bases: list[str], tree: Tree) -> bool | None:
+    places = _places(mention.name, bases)
+    name = re.sub(r"^(?:\.{0,2}/)+", "", mention.name).rstrip("/")
+    if not name.strip("./") or name.startswith("~") or not _places(mention.name, bases[:1]):
+        return None
+    if any(os.path.lexists(tree.root / place) for place in places) or tree.ending_in(name):
+        return True
+    first, _, rest = name.partition("/")
+    if BUILT.search(name) or _PERSONAL.search(name) or any(map(tree.is_unseen, places)):
+        return None
+    if any(os.path.lexists(tree.root / module / name) for module in tree.submodules):
+        return True
+    if first == tree.root.name and rest and tree.ending_in(rest):
+        return True
+    if mention.kind != "path":
+        return False if not mention.name.startswith("/") or name.endswith(".md") else None
+    is_file, is_folder = bool(ANY_FILE.fullmatch(name)), mention.name.endswith("/")
+    if not (is_file or is_folder) and ("." in name or not _SOURCE_FOLDER.match(name)):
+        return None  # it may be a branch, a package, a route or a symbol
+    if rest and any(os.path.isdir(tree.root / each) for each in (*_places(first, bases), *tree.ending_in(first))):
+        return None if first.startswith(".") and tree.is_in_code(name) else False
+    # Nothing ties the name to this project, so it takes more to be sure that it is meant for it.
+    if rest:
+        is_meant = _USUAL_FOLDER.match(name) or (
+            (is_file or is_folder) and "." not in first and mention.runner != "plain" and _POINTS.search(mention.before)
+        )
+    else:
+        is_meant = _POINTS.search(mention.before) and (is_folder or SOURCE_FILE.fullmatch(name))
+        is_meant = is_meant and not re.match(r"[._]|[A-Z]\w*\.js$|(?:node|next|vue|three|d3)\.js$", name)
+    is_made = tree.is_in_code(name) or (rest and not _USUAL_FOLDER.match(name) and tree.is_in_code(first))
+    return False if is_meant and not is_made and not tree.submodules else None
+
+
+def _is_about_another(verdicts: Verdicts, *, is_at_home: bool) -> bool:
+    """Whether so little of what a file names is there that the project is the wrong one, rather than the lines."""
+    known = {(mention.runner, mention.name): there for found in verdicts.values() for mention, there in found.items()}
+    missing, present = (sum(there is wanted for there in known.values()) for wanted in (False, True))
+    if is_at_home:
+        return missing >= 8 and missing > 4 * present
+    # Any project may have a `src/` and a script named `test`.
+    telling = sum(bool(there) and "/" in name.strip("./") for (_, name), there in known.items())
+    return missing > 0 and (not telling or (missing > 3 and missing > telling))
+
+
+def _staleness(line: InstructionLine, verdicts: dict[Mention, bool | None], tree: Tree) -> Staleness:
+    missing = {mention.name: mention for mention, there in verdicts.items() if there is False}
+    sentences, has_moved = [], False
+    for name, mention in missing.items():
+        if mention.kind == "task":
+            noun = {"make": "make target", "just": "just recipe"}.get(mention.runner, "package script")
+            sentences.append(f"There is no {noun} `{name}`.")
+            continue
+        sentences.append(f"`{name}` is not there.")
+        if len(others := tree.ending_in(os.path.basename(name.rstrip("/")))) == 1:
+            sentences.append(f"There is a `{others[0]}`.")
+            has_moved = True
+    may_go = len(verdicts) == 1 and not (has_moved or line.has_children) and _only_points(line.text)
+    return Staleness(" ".join(sentences), may_go)
+
+
+def _only_points(text: str) -> bool:
+    words = without_names(text).strip("| ")
+    if len(words.split()) > _MOST_WORDS or not _ONLY_POINTS.fullmatch(words):
+        return False
+    return not _SAYS_MORE.search(words.partition("\0")[2].casefold())
