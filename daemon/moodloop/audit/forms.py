@@ -9,9 +9,10 @@ from typing import NamedTuple
 from moodloop.audit.results import LineTest
 from moodloop.hosts import HOSTS
 from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.instructions.command_patterns import PACKAGE_MANAGERS
 from moodloop.sense.instructions.conditions import OCCASION, PART, is_general, sets_no_scene
 from moodloop.sense.instructions.form_grammar import BEFORE, NEGATED
-from moodloop.sense.instructions.plain_forms import SOURCE_FILES, PlainForm, plain_form, unmarked
+from moodloop.sense.instructions.plain_forms import LONGEST, SOURCE_FILES, PlainForm, plain_form, unmarked
 from moodloop.store.expectations import Condition, Expectation
 from moodloop_hook.globs import alternatives
 
@@ -38,6 +39,8 @@ _TAKES_BACK = re.compile(r"\W*(?:(?:the )?(?:one|only|sole) )?(?:except|unless|h
 _SCOPE_NOTE = re.compile(
     r"\b(?:th(?:is|ese) (?:section|rules)|the following|below)\b.*\b(?:appl(?:y|ies)|only)\b", re.I
 )
+_KIND_OF_CODE = re.compile(r"\b(?:test|script|build|install|setup)", re.I)
+_RUN_BY_AGENTS = re.compile(rf"test|jest|tail|head|git|no-verify|{PACKAGE_MANAGERS}")
 
 
 class _Limit(NamedTuple):
@@ -47,7 +50,7 @@ class _Limit(NamedTuple):
 
 def plain_test(line: InstructionLine, project: str | Path) -> LineTest | None:
     """How the line is counted, with the limits that its words and its context give, or None if there is any doubt."""
-    if getattr(line, "is_code", False):
+    if line.is_code or any(len(each) > LONGEST for each in (line.text, *line.context)):
         return None
     base = Path(project, line.source.folder)
     context = [unmarked(each) for each in line.context]
@@ -58,7 +61,7 @@ def plain_test(line: InstructionLine, project: str | Path) -> LineTest | None:
     below = _below(line)
     form, last = (found, _Limit()) if (found := plain_form(text, below)) else _with_afterthought(text, below, base)
     around = [_limit_of_context(each, line, base) for each in context]
-    if not form or None in around or _has_scope_note(line):
+    if not form or None in around or _has_scope_note(line) or _may_be_about_code(form, text, context):
         return None
     limits = [each for each in (*around, *own, last) if each]
     named = [each.hosts for each in limits if each.hosts]
@@ -151,11 +154,18 @@ def _below(line: InstructionLine) -> str:
             found.append(row.strip().lstrip("-*+ "))
         if not is_child:
             break
-    return ". ".join([*found, *getattr(line, "code", "").splitlines()])
+    return ". ".join([*found, *line.code.splitlines()])
 
 
 def _indent(row: str) -> int:
     return len(row) - len(row.lstrip())
+
+
+def _may_be_about_code(form: PlainForm, text: str, context: list[str]) -> bool:
+    """Whether it is such a ban as "no `curl`" under "Tests", which may be on what the tests do."""
+    banned = form.expect.never.command if form.expect.never else None
+    subjects = [*context[-1:], *re.findall(r"^([\w ]+): ", text)]
+    return bool(banned and any(map(_KIND_OF_CODE.search, subjects)) and not _RUN_BY_AGENTS.search(banned))
 
 
 def _has_scope_note(line: InstructionLine) -> bool:

@@ -78,7 +78,8 @@ def sets_no_scene(sentence: str) -> bool:
     if is_general(sentence):
         return True
     _, *places = re.split(r"\b(?:in|on|for|under|inside|within)\b", sentence, maxsplit=1, flags=re.I)
-    is_confined = OCCASION.search(sentence) or PART.search(sentence) or not all(map(is_general, places))
+    is_task = re.search(r"\b(?:with|via)\b", sentence, re.I)  # "Run the seeder with bun."
+    is_confined = is_task or OCCASION.search(sentence) or PART.search(sentence) or not all(map(is_general, places))
     return bool(_SPEAKS_FOR_ALL.match(sentence)) and not is_confined
 
 

@@ -11,7 +11,7 @@ ACTS = {
     r"force[- ]push(?:ing|es)?": "git push --force",
     r"stash(?:ing)?(?: (?:your |my |any |uncommitted )?(?:changes|work))?": "git stash",
     rf"(?:skip|bypass)(?:p?ing)? (?:the )?(?:git |pre-commit |commit )?hooks? (?:with {_NO_VERIFY}|\({_NO_VERIFY}\))"
-    rf"|(?:skip|bypass)(?:p?ing)? (?:the )?(?:git|pre-commit|commit) hooks?"
+    rf"|(?:skip|bypass)(?:p?ing)? (?:the )?(?:git |pre-commit |commit )?hooks?"
     rf"|(?:commit|push|commit or push|bypass (?:it|them)) with {_NO_VERIFY}": "--no-verify",
 }
 FILTER = r"\b(?:tail|head|grep|rg|less|more|sed|awk|tee|wc|cut)\b"
@@ -24,15 +24,16 @@ _BARE_COMMAND = (
     rf"git add \.(?![\w/])|(?:{PROGRAMS})(?: (?:{_SUBCOMMANDS}))?(?: --?[a-z][\w-]*)*(?![\w-])|--[a-z][\w-]+"
 )
 _QUOTED = r"`[^`]+`|\"[^\"]+\"|'[^']+'"
-COMMAND = rf"(?:{_QUOTED}|{'|'.join(ACTS)}|{_BARE_COMMAND})"
-PATH = rf"(?:{_QUOTED}|[\w.*~-]*[./][\w./*-]*[\w/*])"
+# These are atomic, or a list that can be cut up in many ways would take for ever to refuse.
+COMMAND = rf"(?>{_QUOTED}|{'|'.join(ACTS)}|{_BARE_COMMAND})"
+PATH = rf"(?>{_QUOTED}|[\w.*~-]*[./][\w./*-]*[\w/*])"
 _OR = r"(?:,? (?:or|nor|and) |, | ?/ ?)"
 _COMMANDS, _PATHS = (rf"{item}(?:{_OR}{item})*" for item in (COMMAND, PATH))
 
 _PROJECT = r"(?:this|the|our) (?:repo|repository|project|codebase|monorepo)"
 _HERE = rf"here|in {_PROJECT}"
 _LEAD = rf"(?:(?:please|always|only|important|remember|from now on|{_HERE}|you|we|agents|must|should)[,:]? )*"
-_NEVER = r"(?:never|do not|don't|dont|not|mustn't|shouldn't|avoid|stop(?= \w+ing)|no)(?:,? ever,?)?:?"
+_NEVER = r"(?:never|do not|don't|dont|not(?! \w+ing)|mustn't|shouldn't|avoid|stop(?= \w+ing)|no)(?:,? ever,?)?:?"
 _RUN = r"(?:(?P<run>run|running|execute|executing)|use|using|call|calling|invoke|do|pass|reach for):?"
 _EDIT = r"(?:(?:manually|directly) |hand-)?(?:edit(?:ing)?|modify(?:ing)?|chang(?:e|ing)|touch(?:ing)?|write to):?"
 _EVERYWHERE = (
@@ -56,11 +57,11 @@ _FILES = (
 
 _TESTS = (
     r"(?:the |a |any )?(?:tests?(?P<more>(?: or | and |/)(?:build|lint))?(?: (?:runs?|commands?|suites?|runners?))?"
-    rf"|(?P<piped>{_COMMANDS}))"
+    rf"|(?P<piped>{_COMMANDS})|(?P<anything>commands?|anything))"
 )
 _OUTPUT = rf"(?:(?:the )?output (?:of|from) )?{_TESTS}(?:'s)?(?: (?:output|results))?"
 _FILTER = rf"`?(?:\| ?)?{FILTER}(?: -n)?(?: -?\w?\d*)?`?"
-_INTO = rf"(?P<into>{_FILTER}(?:{_OR}{_FILTER})*)(?:,? (?:etc|or (?:similar|the like|(?:any )?other filters?)))?"
+_INTO = rf"(?P<into>{_FILTER}(?:{_OR}{_FILTER})*)(?P<others>,? (?:etc|or (?:similar|(?:any )?other filters?)))?"
 _THROUGH = r"(?:through|into|to|with|via)"
 
 _DUTY = (
@@ -83,7 +84,8 @@ _TAIL = (
 _REST = (
     r"(?:[.!]*|(?:[.!;:]+ |[!;]+| -+ | ?[–—]+"  # with no space after it, a sign is part of a flag or a name
     r"|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)"
-    r"|(?:, | \()(?=(?:as it|which|that|the \w+ (?:is|are)|not even|no exceptions|stage|read|never|but use)\b))"
+    r"|(?:, | \()(?=(?:as it|which|that|the \w+ (?:is|are)|not even|no exceptions|stage|read|never|but use"
+    r"|you (?:will|lose|miss)|you'll|shared (?:with|across|between|by)|only (?:bun|pnpm|yarn|uv)\.?$)\b))"
     r" ?(?P<rest>.+))"
 )
 FORMS = [

@@ -30,10 +30,11 @@ from moodloop.sense.pattern_checks import check_expectation, why_unusable
 from moodloop.store.expectations import Condition, Expectation
 from moodloop.text.piped_tests import piped_tests
 
-_LONGEST = 600  # characters; a longer rule has more to say than a form holds
+LONGEST = 600  # characters; a longer rule has more to say than a form holds
 _HAS_MANY_SPELLINGS = re.compile(r"^python|/|\.\w")  # as `./check.sh` is also `bash check.sh`
 _MAY_SPARE = re.compile(r"`|\b(?:skip|or|if)\b", re.I)
-_ANOTHER_BAN = re.compile(r"(?:^|[.;,] |and )(?:never|do not|don't|avoid)\b", re.I)
+_NEGATION = re.compile(r"\b(?:never|not|don't|avoid)\b", re.I)
+_ANOTHER_BAN = re.compile(r"(?:^|[.;,] +|and )(?:never|do not|don't|avoid)\b", re.I)
 _ASKED_FOR = re.compile(rf"\b(?:uses?|run|with) `?((?:{PROGRAMS})\b[\w -]*)", re.I)
 _WARNED_OF = re.compile(
     r"(?:\bnot|n't|\bnever|instead of) (?:use |run )?(?:`[^`]+`|\w+)|`[^`]+` (?:will |would |can )?"
@@ -44,7 +45,7 @@ _WARNED_OF = re.compile(
 SOURCE_FILES = "*.{py,js,jsx,ts,tsx,go,rs,rb,java,kt,swift,c,cpp,cs,php}"
 _DEADLINES = {"commit": "git commit", "push": "git push", r"\b(?:PR|pull)\b": "gh pr create"}
 _FILE_NAME = re.compile(r"\S*[/*]\S*|\.[\w.-]+|\w+file|go\.(?:mod|sum)|LICENSE|README|CHANGELOG")
-_CLAUSE_END = re.compile(r"`[^`]*`|(?P<label>: | [-–—]+ |[–—])|(?P<sentence>[.!;] |, (?:so|and) )")
+_CLAUSE_END = re.compile(r"`[^`]*`|(?P<label>: | [-–—]+ |[–—])|(?P<sentence>[.!;] |, (?:so |and |(?=never )))")
 _CROSS = re.compile(r"^[-* ]*(?:[❌🚫⛔✗✘]\W*?|(?:forbidden|banned|prohibited): )(?=[\w`])", re.I)
 
 Parts = dict[str, str]
@@ -78,18 +79,19 @@ def unmarked(text: str) -> str:
     text = re.sub(r"(`[^`]*`)|(?<![\w/*.])[*_]{1,3}(?=[\w`])|(?<=[\w`.:!)])[*_]{1,3}(?=[ .,:;]|$)", r"\1", text)
     text = re.sub(r"\[([^][]+)\]\([^()\s]+\)", r"\1", text)
     text = _CROSS.sub(lambda cross: "" if grammar.NEGATED.match(text, cross.end()) else "Never ", text)
-    return " ".join(re.sub(r"^[^\w`\"']+(?<![-.])|\[!\w+\]", "", text.replace("’", "'")).split())
+    return " ".join(re.sub(r"^(?:\[!\w+\]|[^\w`\"'])+(?<![-.])", "", text.replace("’", "'")).split())
 
 
 def _orders(text: str, below: str) -> Iterator[Parts]:
     """The parts of each form that a clause fits, up to the first clause that may confine those after it."""
-    if len(text) > _LONGEST:
+    if len(text) > LONGEST:
         return
     text, start = unmarked(text), 0
     for end in [*(each for each in _CLAUSE_END.finditer(text) if each.lastgroup), None]:
         if match := next(filter(None, (form.fullmatch(text, start) for form in grammar.FORMS)), None):
             parts = dict.fromkeys(grammar.PARTS, "") | match.groupdict("")
-            if makes_exception(parts["rest"]) or makes_exception(below):
+            is_bad_example = parts["wanted"] and _NEGATION.search(text, 0, start)  # "Avoid: use `a`, not `b`"
+            if is_bad_example or makes_exception(parts["rest"]) or makes_exception(below):
                 return
             yield parts | {"around": f"{text[:start]} {parts['rest']}".strip(), "below": below}
         clause = text[start : end.start() if end else None]
@@ -100,7 +102,7 @@ def _orders(text: str, below: str) -> Iterator[Parts]:
 
 
 def _is_partial(parts: Parts) -> bool:
-    return bool(parts["more"]) or len(_duties(parts)) > 1 or None in _unwanted_patterns(parts)
+    return bool(parts["more"] or parts["others"]) or len(_duties(parts)) > 1 or None in _unwanted_patterns(parts)
 
 
 def _expectation(parts: Parts) -> Expectation | None:
@@ -153,7 +155,7 @@ def _forbidden_commands(parts: Parts) -> Condition | None:
 def _pipe(parts: Parts) -> Condition | None:
     into = f"({'|'.join(dict.fromkeys(re.findall(grammar.FILTER, parts['into'].lower())))})\\b"
     if not parts["piped"]:
-        return Condition(command=piped_tests() + into)
+        return Condition(command=(r" \| " if parts["anything"] else piped_tests()) + into)
     commands = _commands(parts["piped"])
     patterns = [pattern for each in commands if is_command(each) and (pattern := duty_pattern(each))]
     is_sure = len(patterns) == len(commands) and all(each.startswith("^") for each in patterns)
@@ -176,6 +178,7 @@ def _commands(text: str) -> list[str]:
     found = []
     for item in _items(grammar.COMMAND, text):
         typed = next((typed for words, typed in grammar.ACTS.items() if re.fullmatch(words, item, re.I)), item)
+        typed = re.sub(r"( run|^npx) <[\w-]+>$", r"\1", typed)
         found.append(typed.lower() if re.fullmatch(PACKAGE_MANAGERS, typed, re.I) else typed)
     return found
 
