@@ -31,6 +31,7 @@ class Act:
         self.is_doubtful = False  # the line failed, perhaps before it got here
         self.is_incidental = False  # a program's output is kept, or something is cleared away
         self.ran_checks = False  # through a git hook, so it cannot be told which
+        self.met: dict[tuple[object, ...], bool | None] = {}  # by condition, since many expectations share one
 
 
 def acts_of(call: ToolCall, cwd: str) -> list[Act]:

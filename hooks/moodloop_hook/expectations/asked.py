@@ -1,6 +1,6 @@
 """Whether the person asked for what an expectation forbids, or let the agent off what it calls for."""
 
-from moodloop_hook.expectations.clauses import Clause, clauses_of
+from moodloop_hook.expectations.clauses import Clause, clauses_of, table_of
 from moodloop_hook.expectations.orders import commands, is_edit, lets_off, lines, names_file, required_words
 from moodloop_hook.quick_json import Object
 
@@ -8,8 +8,10 @@ LONGEST_OFFER = 300  # characters
 
 _MOST_ORDERS = 30  # from each end of a message
 _MOST_SEARCHES = 60  # for one expectation
+_MOST_KEPT = 200  # messages
 
-_read: dict[tuple[str, str], list[Clause]] = {}  # the last message, since it is asked about for each expectation
+# For prompts and for offers: the wording, its table, and the last messages, which are asked about for each expectation.
+_read: dict[str, tuple[Object, dict[str, set[str]], dict[str, list[Clause]]]] = {}
 
 
 def is_waived(expect: Object, said: str, wording: Object) -> bool:
@@ -43,11 +45,14 @@ def agrees(said: str, wording: Object) -> bool:
 
 
 def _clauses(text: str, wording: Object) -> list[Clause]:
-    key = text, wording.get("request", "")
-    if (clauses := _read.get(key)) is None:
-        _read.clear()
-        clauses = _read[key] = clauses_of(text, wording)
-    return clauses
+    if (key := wording.get("request", "")) not in _read or _read[key][0] != wording:
+        _read[key] = wording, table_of(wording), {}
+    _, table, messages = _read[key]
+    if text not in messages:
+        if len(messages) == _MOST_KEPT:
+            messages.clear()
+        messages[text] = clauses_of(text, table)
+    return messages[text]
 
 
 def _lifts(expect: Object, clauses: list[Clause], wording: Object) -> bool:

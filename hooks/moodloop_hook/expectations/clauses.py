@@ -36,11 +36,16 @@ class Clause:
         self.is_remark = is_question or (bool(self.first & {"subject", "aside"}) and "allowed" not in self.kinds)
 
 
-def clauses_of(text: str, wording: Object) -> list[Clause]:
+def table_of(wording: Object) -> dict[str, set[str]]:
+    """The kinds of each word or phrase."""
     table: dict[str, set[str]] = {}
     for kind, phrases in wording.items():
         for phrase in phrases.split("|"):
             table.setdefault(phrase, set()).add(kind)
+    return table
+
+
+def clauses_of(text: str, table: dict[str, set[str]]) -> list[Clause]:
     clauses, sentences = [], _sentences(text)
     for number, sentence in enumerate(sentences):
         clauses += _clauses(_words(sentence, table), number)

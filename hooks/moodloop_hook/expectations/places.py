@@ -7,16 +7,24 @@ from moodloop_hook.project import checkout_of, holds_projects, repository_of, wi
 
 _TEMPORARY = ("/tmp", "/private/tmp", "/var/tmp")
 _checkouts: dict[str, str] = {}
+_choices: dict[str, list[tuple[str, str]]] = {}  # by glob: each that it stands for, with a text that a match must hold
 
 
 def matches_in_project(glob: str, path: str, cwd: str) -> bool:
     """Only a glob that starts with "/" or "~/" reaches a file outside the project of `cwd`, which may be ""."""
-    return any(_matches(one, path, cwd) for one in alternatives(glob))
+    if glob not in _choices:
+        _choices[glob] = [(one, _plain_ending(one)) for one in alternatives(glob)]
+    return any(_matches(one, path, cwd) for one, ending in _choices[glob] if ending in path)
 
 
 def path_in_project(path: str, cwd: str) -> str:
     """The relative path that globs are matched against, or "" for a file outside the project."""
     return _without_worktree(place[1]) if (place := _place(path, cwd)) else ""
+
+
+def _plain_ending(glob: str) -> str:
+    ending = glob.rstrip("*/.").rpartition("/")[2].rpartition("*")[2]
+    return "" if any(sign in glob for sign in "?[{~") else ending
 
 
 def _without_worktree(inside: str) -> str:
@@ -60,6 +68,8 @@ def _place(path: str, cwd: str) -> tuple[str, str] | None:
 
 
 def _guessed_top(path: str, cwd: str) -> str | None:
+    if cwd != "/" and path.startswith(f"{cwd}/") and not _is_home(cwd):  # as nearly always
+        return cwd
     folders = with_parents(os.path.dirname(path))[::-1]
     home = next((folder for folder in folders if _is_home(folder)), "")
     if cwd not in ("/", home):

@@ -40,14 +40,20 @@ def end_turn(expect: Object, progress: Object) -> bool | None:
 
 def matches(condition: Object, act: Act, *, generous: bool = False) -> bool | None:
     """Whether the act meets the condition, or None if its pattern is invalid or slow."""
-    if "command" in condition:
-        if not act.run:
-            return False
+    if not (act.run if "command" in condition else act.path):
+        return False
+    if (key := (generous, *condition.items())) not in act.met:
+        act.met[key] = _matches(condition, act, generous=generous)
+    return act.met[key]
+
+
+def _matches(condition: Object, act: Act, *, generous: bool) -> bool | None:
+    if act.run:
         from moodloop_hook.patterns import search_any
 
         return search_any(condition["command"], act.run.spellings(condition["command"], generous=generous))
     glob = condition.get("path", "**")
-    if not act.path or (act.is_incidental and not glob.strip("*/")):
+    if act.is_incidental and not glob.strip("*/"):
         return False
     from moodloop_hook.expectations.places import matches_in_project
 
