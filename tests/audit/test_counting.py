@@ -109,6 +109,12 @@ def test_a_folders_line_counts_the_commands_that_ran_there(box, is_here):
     assert score(box, LineTest(NO_NPM, folder="web/app"), project=project, folder="web") == (1, 1)
 
 
+def test_a_host_that_loads_a_folders_file_only_when_started_there(box):
+    for name, cwd in (("top", box.project), ("inner", box.project / "web/app")):
+        worked(box, name, [f"cd {box.project}/web && npm i {name}"], host="pi", cwd=cwd)
+    assert counted(box, folder="web", if_started_there=frozenset({"pi"}))[1] == ["ran `npm i inner`"]
+
+
 def test_a_shell_stays_where_an_earlier_call_left_it(box):
     session = worked(box, "one", exchange("Go on.", shell("cd web"), reply=None))
     session.cwd = str(box.project / "web")

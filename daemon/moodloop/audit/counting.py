@@ -29,6 +29,7 @@ _NOTHING = Outcomes(0, {}, came_near=False)
 class Counts:
     of: dict[InstructionLine, Count]
     began: dict[str, datetime] = field(default_factory=dict)  # of each session that was read
+    started: dict[str, list[str]] = field(default_factory=dict)  # where, as `started_in` gives it
     cursors: dict[str, list[Cursor]] = field(default_factory=dict)  # of their transcripts
     turns: int = 0
     worked_in: dict[Limits, set[str]] = field(default_factory=dict)  # the ids of the turns, for each that limits a line
@@ -51,7 +52,7 @@ def count_lines(
     replay, withdrawals = Replay(store, config), store.withdrawals()
     limits = {line: limits_of(line, tests.get(line)) for line in counts.of}
     keys = {line: (test.expect.key, limits[line].key) for line, test in tests.items()}
-    tested = [(counts.of[line], hosts_of(line, tests[line]), *keys[line]) for line in tests]
+    tested = [(counts.of[line], line, test, *keys[line]) for line, test in tests.items()]
     rows, undated = _undated(counts)
     probes = {"".join(keys[line]): (test.expect, limits[line]) for line, test in tests.items()}
     questions = Questions(probes, {each.key: each for each in limits.values()}, rows)
@@ -66,6 +67,7 @@ def count_lines(
                 vars(count).update(vars(Count(written=max(when, count.written or when))))
         session, is_new = cursor.session_id, cursor.session_id not in counts.began
         began = counts.began.setdefault(session, replayed.began)
+        started = counts.started.setdefault(session, replayed.started)
         counts.cursors.setdefault(session, []).append(cursor)
         stored = {signal_id(turn): reading for turn, reading in replay.readings(cursor).items()}
         unseen = stored.keys() - seen[session]
@@ -75,8 +77,8 @@ def count_lines(
         for each, turns in counts.worked_in.items():
             turns.update(reading.turn_id for at, reading in readings.items() if replayed.within[each.key] >> at & 1)
         counted = bits(readings)
-        for count, hosts, key, place in tested:
-            if cursor.host in hosts and not (count.written and began <= count.written):
+        for count, line, test, key, place in tested:
+            if cursor.host in hosts_of(line, test, started) and not (count.written and began <= count.written):
                 outcomes = replayed.outcomes.get(key + place, _NOTHING)
                 broken = (at for at in outcomes.broken if withdrawals.all and at in readings)
                 wrong = bits(at for at in broken if withdrawals.cover(tally_id(readings[at].id), key))

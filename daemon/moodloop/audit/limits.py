@@ -1,6 +1,7 @@
 """Tells what was done where a line holds: in a folder, or on the files that some globs name."""
 
 import os
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from moodloop.store.records import signal_id
 from moodloop_hook.expectations.acts import Act
 from moodloop_hook.expectations.places import path_in_project
 from moodloop_hook.globs import alternatives, matches_path
+from moodloop_hook.project import with_parents
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 # Options that have a program run in another folder, and those that have it run in one which they do not give.
@@ -30,9 +32,17 @@ class Limits(NamedTuple):
         return signal_id(*self.folders, "", *self.paths)[:8]
 
 
-def hosts_of(line: InstructionLine, test: LineTest | None) -> frozenset[str]:
-    """Those in whose sessions the line holds."""
-    return line.source.hosts & test.hosts if test and test.hosts else line.source.hosts
+def hosts_of(line: InstructionLine, test: LineTest | None, started: Collection[str] | None = None) -> frozenset[str]:
+    """Those in whose sessions the line holds, or only in one that `started` there, as `started_in` gives it."""
+    hosts, file = line.hosts & test.hosts if test and test.hosts else line.hosts, line.source
+    if started is None or not (file.if_started_there and file.folder) or signal_id(file.folder) in started:
+        return hosts
+    return hosts - file.if_started_there
+
+
+def started_in(cwd: str, project: str) -> list[str]:
+    """A digest of each folder of the project that is `cwd` or lies around it."""
+    return [signal_id(folder) for folder in with_parents(place_of(f"{cwd}/_", cwd, project))[1:]]
 
 
 def limits_of(line: InstructionLine, test: LineTest | None) -> Limits:

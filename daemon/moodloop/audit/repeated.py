@@ -45,7 +45,7 @@ class Repeats:
         line, matches = audited.line, self._matches
         linked = by_model | {name for name, found in matches.model_patterns.items() if line.pattern in found.same}
         found = [match for pattern in linked for match in self._firm(pattern)]
-        if matches.by_pattern and not line.has_children:
+        if matches.by_pattern and not (line.has_children or line.is_code):
             found += self._by_phrases(line)
         said = matches.evidence(match for match in found if self._held_for(audited, match))
         messages = (signal for signal in said if isinstance(signal, Said))
@@ -80,7 +80,7 @@ class Repeats:
     def _held_for(self, audited: AuditedLine, match: Match) -> bool:
         line, limits = audited.line, limits_of(audited.line, audited.test)
         return (
-            match.host in hosts_of(line, audited.test)
+            match.host in hosts_of(line, audited.test, self._counts.started.get(match.session_id, ()))
             and not self._tombstones.covers_signal(match)
             and (not any(limits) or match.turn_id in self._counts.worked_in[limits])
             and (not audited.written or _began(self._store, self._counts.began, match) > audited.written)

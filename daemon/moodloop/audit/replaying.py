@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.audit.limits import Limits, place_of
+from moodloop.audit.limits import Limits, place_of, started_in
 from moodloop.audit.outcomes import Outcomes, SessionActs
 from moodloop.audit.sieve import Sieve
 from moodloop.capture.pool import in_batches
@@ -39,6 +39,7 @@ class Replayed:
     """The answers for one transcript. It holds no words, and no id."""
 
     began: datetime = UNKNOWN_TIME
+    started: list[str] = field(default_factory=list)  # where, as `started_in` gives it
     turns: list[str] = field(default_factory=list)  # a digest of each one's id
     outcomes: dict[str, Outcomes] = field(default_factory=dict)  # of the tests that came up at all
     within: dict[str, int] = field(default_factory=dict)  # the turns, one bit for each
@@ -99,7 +100,7 @@ def _replay(cursor: Cursor, questions: Questions, sieve: Sieve, tombstones: Tomb
     result, turns = Replayed(), dict[str, TurnActs]()
     for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part):
         if result.began == UNKNOWN_TIME:
-            result.began = turn.timestamp
+            result.began, result.started = turn.timestamp, started_in(turn.cwd, cursor.project)
         if not is_hidden(turn, tombstones):
             turns[turn.id] = turn_acts(turn)
             for key in _rows_added(turns[turn.id], questions, cursor.project):
