@@ -37,7 +37,7 @@ def test_broken_kept_and_unmeasured_say_what_was_counted(box):
     assert (kept.status, kept.detail) == ("kept", "Kept in 4 of 4 turns.")
     assert (background.status, background.may_go) == ("unmeasured", False)
     assert (result.sessions, result.turns, result.unread) == (2, 6, 3)
-    assert box.json("why", broken.examples[0][0].id[:8])["turn_id"] == broken.examples[0][0].turn_id
+    assert "later" in box.run("why", broken.examples[0][0].id[:8]).stdout
 
 
 def test_a_line_of_unknown_date_says_so(box):
@@ -48,7 +48,7 @@ def test_a_line_of_unknown_date_says_so(box):
 
 def test_an_exported_rule_is_counted_by_what_it_carries(box):
     box.run("rules", "add", "Leave the old tool alone.", "--expect", "{never: {command: '^grunt '}}")
-    box.run("export", "AGENTS.md")
+    box.run("export", "codex")
     box.run("retire", box.json("rules")[0]["id"])
     commit(box, {"AGENTS.md": (box.project / "AGENTS.md").read_text()})
     worked(box, "one", ["grunt build"], host="codex")
@@ -92,6 +92,7 @@ def test_a_folders_line_is_idle_only_after_long_work_in_that_folder(box):
     [
         ("Always use British spelling.", "Always use British spelling."),
         ("Do not add unnecessary comments.", "Stop adding unnecessary comments."),
+        ("Always run the tests before you commit.", "Run the tests before committing."),
         ("Use pnpm, not npm.", "I told you: use pnpm, not npm."),
     ],
 )

@@ -8,8 +8,9 @@ from moodloop.audit.limits import hosts_of, limits_of
 from moodloop.audit.results import AuditedLine
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.instructions.orders import is_order
+from moodloop.sense.instructions.orders import is_order, point_of, terms_of
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
+from moodloop.sense.instructions.slots import slots_in
 from moodloop.sense.labelling import relabelled
 from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.sense.rule_labels import RuleLabeller
@@ -44,7 +45,7 @@ class Repeats:
         """The messages that said what the line does, where and when it held. Newest first."""
         line, matches = audited.line, self._matches
         linked = by_model | {name for name, found in matches.model_patterns.items() if line.pattern in found.same}
-        found = [match for pattern in linked for match in self._firm(pattern)]
+        found = [match for pattern in linked for match in self._said(pattern) if not match.hint]
         if matches.by_pattern and not (line.has_children or line.is_code):
             found += self._by_phrases(line)
         said = matches.evidence(match for match in found if self._held_for(audited, match))
@@ -55,27 +56,36 @@ class Repeats:
         """The same standing order, or the catalogue entry of a line that is a short order and nothing else."""
         for pattern in self._labeller.labels(line.pattern, line.text).asks:
             if PatternKind.of(pattern) == PatternKind.STANDING_ORDER:
-                yield from self._firm(pattern)
-            elif (found := self._firm(pattern)) and self._is_its_point(line, pattern):
-                yield from (match for match in found if self._names_the_same(line, match))
+                yield from (match for match in self._said(pattern) if not match.hint)
+            elif (found := self._said(pattern)) and self._is_its_point(line, pattern):
+                yield from (match for match in found if self._asks_the_same(line, match))
 
     def _is_its_point(self, line: InstructionLine, pattern: str) -> bool:
         first = next(iter(split_sentences(line.text)), "")
         is_short_order = len(line.text) <= _LONGEST_POINT and is_order(Sentence(first))
-        return is_short_order and pattern in self._labeller.labels(line.pattern, first).asks
+        return is_short_order and self._asks_for(first, pattern)
 
-    def _names_the_same(self, line: InstructionLine, match: Match) -> bool:
-        """One entry stands for many checks and files: "run the tests" does not repeat "run `make lint`"."""
+    def _asks_the_same(self, line: InstructionLine, match: Match) -> bool:
+        """An entry with a slot stands for many things: "run the tests" does not repeat "run the linter"."""
         said = self._matches.signals[match.signal]
-        words = (said.excerpt or "" if isinstance(said, Said) else "").casefold()
-        ours = [name.text.casefold() for name in names_in(line.text)]
-        return not ours or any(name in words or name.split()[-1] in words.split() for name in ours)
+        texts = split_sentences(said.excerpt or "") if isinstance(said, Said) else []
+        sentences = [Sentence(text) for text in texts if self._asks_for(text, match.pattern)]
+        if match.hint and not any(map(is_order, sentences)):
+            return False
+        names = [name.text.casefold() for name in names_in(line.text)]
+        if not (names or slots_in(self._catalogue.entries[match.pattern].rule)):
+            return True
+        ours = _terms(Sentence(line.text))
+        return any(_terms(each) <= ours or any(name in each.text.casefold() for name in names) for each in sentences)
 
-    def _firm(self, pattern: str) -> list[Match]:
-        """Its matches by what a message says, and not by a hint or by the turn that it follows."""
+    def _asks_for(self, text: str, pattern: str) -> bool:
+        return pattern in self._labeller.labels("", text).asks
+
+    def _said(self, pattern: str) -> list[Match]:
+        """Its matches by what a message says, and not by the turn that it follows."""
         entry, matches = self._catalogue.entries.get(pattern), self._matches
         found = trusted_matches(entry, matches, self._project) if entry else matches.of(pattern, self._project)
-        return [match for match in found if match.labeller in ("model", "order", "phrase") and not match.hint]
+        return [match for match in found if match.labeller in ("model", "order", "phrase")]
 
     def _held_for(self, audited: AuditedLine, match: Match) -> bool:
         line, limits = audited.line, limits_of(audited.line, audited.test)
@@ -85,6 +95,10 @@ class Repeats:
             and (not any(limits) or match.turn_id in self._counts.worked_in[limits])
             and (not audited.written or _began(self._store, self._counts.began, match) > audited.written)
         )
+
+
+def _terms(sentence: Sentence) -> set[str]:
+    return set(terms_of(point_of(sentence)))
 
 
 def _began(store: Store, known: Mapping[str, datetime], match: Match) -> datetime:
