@@ -127,6 +127,19 @@ def test_a_shell_stays_where_an_earlier_call_left_it(box):
     assert counted(box, folder="web")[1] == ["ran `npm i inner`"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "shown"),
+    [
+        ("^pytest", "pytest -q"),
+        (r"^pytest.*\| tail", "sudo pytest -q 2>&1 | tail -2"),
+        ("^sudo ", "sudo pytest -q 2>&1"),
+    ],
+)
+def test_an_example_shows_what_made_it_a_breach(box, pattern, shown):
+    worked(box, "one", ["ls && sudo pytest -q 2>&1 | tail -2 && ls"])
+    assert counted(box, Expectation(never={"command": pattern}))[1] == [f"ran `{shown}`"]
+
+
 def test_an_example_is_what_was_done_in_the_folder(box):
     worked(box, "one", ["npm i top && cd web && npm i inner"])
     assert counted(box, folder="web")[1] == ["ran `npm i inner`"]

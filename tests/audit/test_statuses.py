@@ -40,10 +40,10 @@ def test_broken_kept_and_unmeasured_say_what_was_counted(box):
     assert "later" in box.run("why", broken.examples[0][0].id[:8]).stdout
 
 
-def test_a_line_of_unknown_date_says_so(box):
+def test_every_session_counts_for_a_line_of_unknown_date(box):
     (box.project / "CLAUDE.md").write_text(listed("Never use npm."))
     worked(box, "one", ["npm i"])
-    assert audited(box).lines[0].detail == "Broken in 1 of 1 turn. It is not known when the line was written."
+    assert [(each.detail, each.written) for each in audited(box).lines] == [("Broken in 1 of 1 turn.", None)]
 
 
 def test_an_exported_rule_is_counted_by_what_it_carries(box):
@@ -114,6 +114,7 @@ def test_a_line_that_the_person_still_has_to_say_is_repeated(box, line, words):
         ("The parser is in two halves. " * 6 + "Do not add unnecessary comments.", "Stop adding unnecessary comments."),
         ("Always run `make lint` before you commit.", "Always run the tests before you commit."),
         ("Always run the linter before you commit.", "Always run the tests before you commit."),
+        ("Run the tests: `make test`", "Always run the tests before you commit."),
         ("Always use American spelling.", "Always use British spelling."),
     ],
 )

@@ -53,7 +53,7 @@ class Repeats:
         return sorted(messages, key=lambda signal: (signal.timestamp, message_of(signal)), reverse=True)
 
     def _by_phrases(self, line: InstructionLine) -> Iterable[Match]:
-        """The same standing order, or the catalogue entry of a line that is a short order and nothing else."""
+        """The same standing order, or the catalogue entry of a short line that begins by asking for it."""
         for pattern in self._labeller.labels(line.pattern, line.text).asks:
             if PatternKind.of(pattern) == PatternKind.STANDING_ORDER:
                 yield from (match for match in self._said(pattern) if not match.hint)
@@ -61,22 +61,25 @@ class Repeats:
                 yield from (match for match in found if self._asks_the_same(line, match))
 
     def _is_its_point(self, line: InstructionLine, pattern: str) -> bool:
+        """A line that names a command may only tell what it is, unless it is worded as an order."""
         first = next(iter(split_sentences(line.text)), "")
-        is_short_order = len(line.text) <= _LONGEST_POINT and is_order(Sentence(first))
-        return is_short_order and self._asks_for(first, pattern)
+        is_short = len(line.text) <= _LONGEST_POINT
+        return (
+            is_short and self._asks_for(first, pattern) and (is_order(Sentence(first)) or not self._is_broad(pattern))
+        )
 
     def _asks_the_same(self, line: InstructionLine, match: Match) -> bool:
-        """An entry with a slot stands for many things: "run the tests" does not repeat "run the linter"."""
         said = self._matches.signals[match.signal]
         texts = split_sentences(said.excerpt or "") if isinstance(said, Said) else []
         sentences = [Sentence(text) for text in texts if self._asks_for(text, match.pattern)]
-        if match.hint and not any(map(is_order, sentences)):
-            return False
-        names = [name.text.casefold() for name in names_in(line.text)]
-        if not (names or slots_in(self._catalogue.entries[match.pattern].rule)):
-            return True
-        ours = _terms(Sentence(line.text))
-        return any(_terms(each) <= ours or any(name in each.text.casefold() for name in names) for each in sentences)
+        names, ours = [name.text.casefold() for name in names_in(line.text)], _terms(Sentence(line.text))
+        is_firm = not match.hint or any(map(is_order, sentences))
+        is_close = any(_terms(one) <= ours or any(name in one.text.casefold() for name in names) for one in sentences)
+        return (is_firm and is_close) if names or self._is_broad(match.pattern) else (is_firm or is_close)
+
+    def _is_broad(self, pattern: str) -> bool:
+        """Whether the entry stands for many things: "run the tests" does not repeat "run the linter"."""
+        return bool(slots_in(self._catalogue.entries[pattern].rule))
 
     def _asks_for(self, text: str, pattern: str) -> bool:
         return pattern in self._labeller.labels("", text).asks

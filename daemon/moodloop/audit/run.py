@@ -50,7 +50,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
         elif audited.status == "repeated" and config.keep_excerpts:
             audited.examples += _quotes(said)
         result.lines.append(audited)
-    result.notes = [*(file.note for file in files if file.note), *notes, *_unread(counts)]
+    result.notes = [*notes, *_unread(counts)]
     return result
 
 

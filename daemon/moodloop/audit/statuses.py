@@ -17,25 +17,29 @@ def judge(audited: AuditedLine, stale: Staleness | None, said: list[Said], *, is
     """`said` is empty unless the person repeated the line often enough. `is_unread` is true if no model has seen it."""
     found, relation = audited.count, audited.relation
     if relation and relation.kind == "duplicate":
-        return "duplicate", f"It repeats {_other(audited.line, relation)}.", relation.may_go
+        return (
+            "duplicate",
+            f"It repeats {_other(audited.line, relation)}.{f' {stale.detail}' if stale else ''}",
+            relation.may_go,
+        )
     if stale:
         return "stale", stale.detail, stale.may_go
     conflict = f"It conflicts with {_other(audited.line, relation)}." if relation else ""
     if found.breaches:
-        detail = f"Broken in {len(found.breaches):,} of {count(found.applied, 'turn')}.{_undated(audited)} {conflict}"
+        detail = f"Broken in {len(found.breaches):,} of {count(found.applied, 'turn')}. {conflict}"
         return "broken", detail.rstrip(), False
     if conflict:
         return "conflict", conflict, False
     if said:
         sessions = count(len({signal.session_id for signal in said}), "session")
-        return "repeated", f"You still had to say it in {sessions}.{_undated(audited)}", False
+        return "repeated", f"You still had to say it in {sessions}.", False
     if not audited.test:
         why = "it has no plain form, and no model has read it" if is_unread else "steps cannot show whether it is kept"
         return "unmeasured", f"Not counted: {why}.", False
     if audited.test.is_partial:
         return "unmeasured", "Steps show only a part of it, and no breach of that part.", False
     if found.applied:
-        return "kept", f"Kept in {found.applied:,} of {count(found.applied, 'turn')}.{_undated(audited)}", False
+        return "kept", f"Kept in {found.applied:,} of {count(found.applied, 'turn')}.", False
     return _never_applied(audited)
 
 
@@ -61,10 +65,6 @@ def _never_applied(audited: AuditedLine) -> _Judged:
     else:
         reason = ""
     return "idle", f"{history}. {reason}".rstrip(), not reason
-
-
-def _undated(audited: AuditedLine) -> str:
-    return "" if audited.written else " It is not known when the line was written."
 
 
 def _other(line: InstructionLine, relation: Relation) -> str:

@@ -10,13 +10,15 @@ from moodloop.read.turns import UNKNOWN_TIME, Turn
 from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, load_cursors
-from moodloop.store.expectations import Code, Expectation
+from moodloop.store.expectations import Code, Condition, Expectation
 from moodloop.store.records import Reading
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.expectations.acts import Act
 from moodloop_hook.expectations.progress import matches
+from moodloop_hook.expectations.spellings import Run
+from moodloop_hook.patterns import search_any
 from moodloop_hook.project import USER_SCOPE
 
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
@@ -84,4 +86,18 @@ def breach_in_words(expect: Expectation, what: str, code: Code = "`{}`".format) 
 def shown_culprit(expect: Expectation, turns: Iterable[TurnActs], step: int, project: str) -> str:
     """The command or file of the first culprit in these turns, redacted and on one short line, or ""."""
     act = next(filter(None, (culprit(expect, turn, step) for turn in turns)), None)
-    return redacted_excerpt(act.command or act.path.removeprefix(f"{project}/"), SHOWN) if act else ""
+    if act and act.run:
+        return redacted_excerpt(_telling_form(act.run, (expect.never or expect.before or expect.after)), SHOWN)
+    return redacted_excerpt(act.path.removeprefix(f"{project}/"), SHOWN) if act else ""
+
+
+def _telling_form(run: Run, condition: Condition | None) -> str:
+    """The bare command, or else with the wrappers, redirections and pipes that made it meet the condition."""
+    pattern = condition and condition.command
+    if not pattern or search_any(pattern, [(run.text, "")]):
+        return run.text
+    words = [*run.bare.written, *run.command.redirections]
+    while run.next and run.command.joiner in ("|", "&&") and run.command.joiner in pattern:
+        words += [run.command.joiner, *run.next.bare.written, *run.next.command.redirections]
+        run = run.next
+    return " ".join(words)
