@@ -2,6 +2,7 @@
 
 import codecs
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from moodloop.sense.instruction_files import InstructionFile, named_files
 from moodloop.sense.instruction_lines import lines_of
 from moodloop.text.formatting import tokens
+from support.files import put
 
 SAMPLE = """\
 ---
@@ -61,7 +63,7 @@ RELEASE = ("Shop", "Testing", "Before a release:")
 
 
 def lines(text):
-    return lines_of(InstructionFile(None, "AGENTS.md", text, frozenset()))
+    return lines_of(InstructionFile(Path("/srv/gone/AGENTS.md"), "AGENTS.md", text, frozenset()))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def lines(text):
     ids=["plain", "no last newline", "BOM and CRLF", "UTF-16"],
 )
 def test_each_kind_of_block_has_its_place_and_context(box, data):
-    (box.project / "AGENTS.md").write_bytes(data)
+    put(box.project, {"AGENTS.md": data, "docs/style.md": ""})
     (file,) = named_files([box.project / "AGENTS.md"], box.project)
     assert [(line.number, line.last, line.text, line.context, line.has_children) for line in lines_of(file)] == [
         (6, 7, "Use pnpm for all packages.", ("Shop",), False),
@@ -102,7 +104,10 @@ def test_each_kind_of_block_has_its_place_and_context(box, data):
         ("#\xa0Style\n-\xa0Use tabs.\n-\xa0Be brief.", ["Use tabs.", "Be brief."]),
         ("The API is in Go.\n---\nBe brief.", ["The API is in Go.", "Be brief."]),
         ("---\nUse tabs.\n\n---\nBe brief.", ["Use tabs.", "Be brief."]),
-        ("@AGENTS.md\nBe brief.\n- @docs/a.md\n- See @b.md", ["Be brief.", "See @b.md"]),
+        ("@AGENTS.md\nBe brief.\n- @docs/a.md\n- See @b.md", ["@AGENTS.md", "Be brief.", "@docs/a.md", "See @b.md"]),
+        ("**Never edit `**/gen/**`** or `a/**`", ["Never edit `**/gen/**` or `a/**`"]),
+        ("Lint src/** and **/*.ts and **/gen/**", ["Lint src/** and **/*.ts and **/gen/**"]),
+        ("Use **/commit** in **src/**", ["Use /commit in src/"]),
         ("<!-- never closed\n\nBe brief.", ["<!-- never closed", "Be brief."]),
         ("```\n<!--\n```\nBe brief. -->", ["Code: <!--", "Be brief. -->"]),
         ("Build it.\n\n    npm run build", ["Build it.", "Code: npm run build"]),

@@ -1,5 +1,6 @@
 """The instructions that an agent already gets from files such as CLAUDE.md and AGENTS.md."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,7 @@ from moodloop.sense.instructions.sentences import Sentence
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import signal_id
 from moodloop.text.formatting import tokens
-from moodloop.text.markdown_blocks import blocks
+from moodloop.text.markdown_blocks import blocks, without_bold
 from moodloop.text.redact import redact
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class _Reader:
         owner = False  # whether the last line takes a code block that comes next
         for node in parent.children:
             if node.type == "markup":
-                self._tag(node.content)
+                self._markup(node, above + lead)
                 owner = False
             elif self._is_code(node):
                 self._code(node, above + lead, owner)
@@ -108,7 +109,7 @@ class _Reader:
 
     def _table_rows(self, table: "SyntaxTreeNode") -> Iterator[tuple["SyntaxTreeNode", str]]:
         for row in (row for part in table.children for row in part.children):
-            yield row, self.rows[_span(row)[0]].lstrip("> \t").removeprefix("|").strip().replace("**", "")
+            yield row, without_bold(self.rows[_span(row)[0]].lstrip("> \t").removeprefix("|").strip())
 
     def _heading(self, node: "SyntaxTreeNode") -> str:
         """Returns the prefix for what is listed under it."""
@@ -120,9 +121,13 @@ class _Reader:
         self.headings[node.tag] = text
         return "Do not " * is_forbidding
 
-    def _tag(self, markup: str) -> None:
-        """Keeps track of the open tags, which may limit what is inside them."""
-        if markup.startswith("</"):
+    def _markup(self, node: "SyntaxTreeNode", above: tuple[str, ...]) -> None:
+        """Keeps track of the open tags, which may limit what is inside them. An import is a line if it is dead."""
+        markup = node.content
+        if markup.startswith("@"):
+            if not os.path.lexists(self.file.path.parent / os.path.expanduser(markup[1:].partition("#")[0])):
+                self._add(node, markup, above)
+        elif markup.startswith("</"):
             self.tags = [tag for tag in self.tags if tag[1:-1].partition(" ")[0] != markup[2:-1]]
         elif markup[1].isalpha() and markup[1:-1].partition(" ")[0] in self.closed:
             self.tags = [*self.tags[-9:], markup]
@@ -143,7 +148,7 @@ class _Reader:
 
     def _add(self, node: "SyntaxTreeNode", text: str, above: tuple[str, ...], has_children: bool = False) -> None:
         start, end = _span(node)
-        pattern = PatternKind.LINE.pattern(signal_id(text))
+        pattern = PatternKind.LINE.pattern(signal_id(text.replace("**", "")))
         context, size = (*self.headings.values(), *self.tags, *above), self._tokens(start, end)
         self.lines.append(
             InstructionLine(self.file.name, start + 1, text, pattern, end, context, size, self.file, has_children)
@@ -166,7 +171,7 @@ def _is_underlined_text(node: "SyntaxTreeNode") -> bool:
 
 def _words(node: "SyntaxTreeNode") -> str:
     rows = node.children[0].content.split("\n")
-    return _CHECKBOX.sub("", " ".join(map(str.strip, rows))).lstrip().replace("**", "")
+    return without_bold(_CHECKBOX.sub("", " ".join(map(str.strip, rows))).lstrip())
 
 
 def _with_prefix(prefix: str, text: str) -> str:

@@ -19,6 +19,12 @@ _INDENTED_LIST = re.compile(rf"^(?!\s|{_BULLET})(.+\n+)(?=(?: {{4}}|\t)[ \t]*{_B
 _MARKUP = re.compile(
     r"(?:<!--(?:(?!-->|<!--)[\s\S])*+-->|</?[A-Za-z][\w-]*(?: [^<>\n]*)?>|@(?:[.~]\S+|\S+\.\w+))[ \t]*$", re.M
 )
+# Two stars are also a part of many a glob.
+_CODE_OR_BOLD = re.compile(r"(`[^`]*`)|(?<!/)\*\*(?!\s|/[\w.-]*(?:/|\*[^*]))((?>`[^`]*`|.){1,2000}?)\*\*")
+
+
+def without_bold(text: str) -> str:
+    return _CODE_OR_BOLD.sub(lambda found: found[1] or found[2], text)
 
 
 def front_matter(text: str) -> str:
@@ -52,5 +58,6 @@ def _markup(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
     found = _MARKUP.match(state.src, state.bMarks[start] + state.tShift[start])
     if found and not silent:
         state.line = min(start + found[0].count("\n") + 1, end)
-        state.push("markup", "", 0).content = found[0].rstrip()
+        token = state.push("markup", "", 0)
+        token.content, token.map = found[0].rstrip(), [start, state.line]
     return bool(found)
