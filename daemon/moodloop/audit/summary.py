@@ -1,7 +1,7 @@
 """An audit in the order and the words in which both the screen and the report give it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from moodloop.audit.results import Audit, AuditedLine
@@ -39,9 +39,10 @@ class Summary(NamedTuple):
     totals: str
     sections: list[Section]  # those that have something in them
     rest: str  # counts the lines that are in no section
+    notes: list[str]  # what was left out or could not be checked
 
 
-def summarise(audit: Audit, files: Iterable[InstructionFile]) -> Summary:
+def summarise(audit: Audit, files: Sequence[InstructionFile]) -> Summary:
     titled: dict[str, list[AuditedLine]] = {}
     for audited in sorted(audit.lines, key=_urgency):
         titled.setdefault(COULD_GO if audited.may_go else _TITLES.get(audited.status, ""), []).append(audited)
@@ -51,7 +52,15 @@ def summarise(audit: Audit, files: Iterable[InstructionFile]) -> Summary:
         if title in titled
     ]
     others = titled.get("", [])
-    return Summary(scope_name(audit.project), _totals(audit, list(files)), sections, _rest(others, sections))
+    totals = _totals(audit, [file for file in files if file.text])
+    return Summary(scope_name(audit.project), totals, sections, _rest(others, sections), notes_on(audit, files))
+
+
+def notes_on(audit: Audit, files: Sequence[InstructionFile]) -> list[str]:
+    notes = [*(file.note for file in files if file.note), *audit.notes]
+    if any(each.status in ("broken", "repeated") and not each.written for each in audit.lines):
+        notes.append("A line that git cannot date is counted in every session.")
+    return list(dict.fromkeys(notes))
 
 
 def entry_of(audited: AuditedLine) -> Entry:

@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -14,7 +13,6 @@ from moodloop.cli.output import complain, json_option, print_json, print_prompts
 from moodloop.cli.screen import paged
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, visible
-from moodloop_hook.project import checkout_of
 
 if TYPE_CHECKING:
     from moodloop.audit.results import Audit
@@ -56,7 +54,9 @@ def audit_command(
       moodloop audit
       moodloop audit --patch | git apply
     """
+    from moodloop.audit.proposing import propose_for
     from moodloop.audit.run import audit
+    from moodloop.audit.summary import notes_on
     from moodloop.cli.audit_subject import catch_up_on, find_subject
     from moodloop.cli.audit_view import as_rows, print_audit
     from moodloop.store.signals import open_store
@@ -68,26 +68,26 @@ def audit_command(
 
     subject = find_subject(home, config, paths, project)
     catch_up_on(home, config, subject.project)
+    shared = [] if dry_run else _offer_what_is_shared(home, config, subject)
     if has_model and not dry_run:
         _ask_model(home, config, subject)
     with open_store(home) as store:
         result = audit(store, config, subject.project, subject.files, subject.folder)
-        proposals = {}
+        proposals = {} if dry_run else propose_for(store, config, result)
+    result.notes += shared
     (home.cache / KNOWS_AUDIT).touch()
     if not result.turns:
         result.notes.insert(0, _why_no_history(config))
 
     if as_json or as_patch:
-        for note in result.notes:
-            complain(note, "note: ", "yellow")
+        _note(notes_on(result, subject.files))
     if as_json:
         print_json(as_rows(result, proposals))
     elif as_patch:
         _print_patch(result)
     else:
         with paged():
-            command = _command(paths, project)
-            print_audit(result, subject.files, proposals, command, _apply(subject), everything=everything)
+            print_audit(result, subject.files, proposals, _command(paths, project), everything=everything)
             if result.unread and not has_model:
                 say("A model would test more lines and find conflicts: see `moodloop audit --help`.", dim=True)
             if dry_run and not no_model:
@@ -110,6 +110,16 @@ def _ask_model(home: Home, config: "Config", subject: "Subject") -> None:
         warn(f"the model has yet to read {count(asked.left, 'line')}; the next audit goes on from here")
 
 
+def _offer_what_is_shared(home: Home, config: "Config", subject: "Subject") -> list[str]:
+    """Files the proposals that the repository carries, and returns a note if any are pending."""
+    from moodloop.pipeline import offer_shared
+
+    offers = offer_shared(home, config, subject.folder)
+    warn(*offers.problems)
+    rules = count(len(offers.proposals), "rule that your team shares waits", "rules that your team shares wait")
+    return [f"{rules} for your approval: `moodloop review`."] if offers.proposals else []
+
+
 def _print_what_would_be_sent(home: Home, config: "Config", subject: "Subject") -> None:
     from moodloop.audit.model_run import prompts
 
@@ -127,11 +137,18 @@ def _why_no_history(config: "Config") -> str:
     )
 
 
-def _print_patch(result: "Audit") -> None:
-    from moodloop.audit.patch import patch
+def _note(notes: list[str]) -> None:
+    for note in notes:
+        complain(note, "note: ", "yellow")
 
-    if not (content := patch(result)):
-        say("No line could go, so the patch is empty.", err=True)
+
+def _print_patch(result: "Audit") -> None:
+    from moodloop.audit.patch import removal
+
+    _, _, content, notes = removal(result)
+    _note(notes)
+    if not content:
+        _note(["The patch is empty: there is no line that it could delete."])
     elif sys.stdout.isatty():
         click.echo(visible(content.decode(errors="replace").replace("\r\n", "\n")), nl=False)
     else:
@@ -142,9 +159,3 @@ def _command(paths: tuple[str, ...], project: str | None) -> str:
     """This audit, as it would be typed again."""
     files = [os.path.join(os.curdir, path) if path.startswith("-") else path for path in paths]
     return shlex.join(["moodloop", "audit", *files, *(["--project", project] if project else [])])
-
-
-def _apply(subject: "Subject") -> str:
-    """The command that applies the patch from here. Below the top, git would skip the files above without a word."""
-    top = checkout_of(subject.folder) or subject.folder
-    return "git apply" if Path(top) == Path.cwd() else shlex.join(["git", "-C", top, "apply"])

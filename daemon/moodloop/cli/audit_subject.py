@@ -40,11 +40,10 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
             f"the folder of {scope_name(project)}, {short_path(folder)}, is not on this machine. To audit a copy of "
             "one of its instruction files, name that too: `moodloop audit FILE --project PROJECT`"
         )
-    if not files:
-        raise MoodloopError(
-            f"found no instruction file for {short_path(folder)}, such as {' or '.join(MAIN_FILES)}. To audit a file "
-            "of another name: `moodloop audit FILE`"
-        )
+    if not (paths or any(file.text for file in files)):
+        usual = f"{', '.join(MAIN_FILES[:-1])} or {MAIN_FILES[-1]}"
+        missing = f"found no instructions for {short_path(folder)}, as in {usual}; `moodloop audit FILE` takes any file"
+        raise MoodloopError("\n".join([missing, *(file.note for file in files if file.note)]))
     return Subject(project, folder, files)
 
 

@@ -1,10 +1,13 @@
 """An audit on the screen, and as JSON."""
 
+import shlex
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+from moodloop.audit.patch import removal
 from moodloop.audit.results import Audit, AuditedLine
 from moodloop.audit.summary import BROKEN, COULD_GO, Entry, entry_of, summarise
 from moodloop.cli.output import say, width
@@ -15,40 +18,36 @@ from moodloop.text.formatting import count, one_line, visible
 
 Proposals = Mapping[InstructionLine, Proposal]
 
-_SHOWN = 3  # lines of a section, without --all
-_LEAST_TEXT = 40  # characters of a line, however long its file's name
+_IN_FULL, _LISTED = 3, 8  # lines of a section, without --all
+_LEAST_TEXT = 30  # characters of a line, however long its file's name
 
 
 def print_audit(
     audit: Audit,
     files: Sequence[InstructionFile],
     proposals: Proposals,
-    command: str,
-    apply: str,
+    command: str = "moodloop audit",
     *,
     everything: bool = False,
 ) -> None:
-    """`command` is this audit as the person typed it, and `apply` what takes its patch."""
+    """`command` is this audit as the person typed it."""
     summary = summarise(audit, files)
     say(f"{summary.project}: {summary.totals}", bold=True)
     for section in summary.sections:
-        shown = section.entries if everything else section.entries[:_SHOWN]
-        cut = f" (the first {_SHOWN})" if len(shown) < len(section.entries) else ""
-        _heading(f"{section.title}: {section.size}{cut}", "red" if section.title == BROKEN else "yellow")
-        for entry in shown:
-            _print_entry(entry, proposals, whole=everything)
+        click.echo()
+        say(f"{section.title}: {section.size}", bold=True, fg="red" if section.title == BROKEN else "yellow")
+        _print_entries(section.entries, proposals, everything=everything)
         if section.title == COULD_GO:
-            _suggest("To delete them", f"{command} --patch | {apply}", "  ")
-    listed = {entry.audited.line for section in summary.sections for entry in section.entries}
+            _offer_patch(audit, command)
+    click.echo()
     if summary.rest:
-        _heading(summary.rest, None)
+        say(summary.rest, bold=everything)
     if everything:
-        for audited in audit.lines:
-            if audited.line not in listed:
-                _print_entry(entry_of(audited), proposals, whole=True)
-    elif summary.rest or any(len(section.entries) > _SHOWN for section in summary.sections):
+        listed = {entry.audited.line for section in summary.sections for entry in section.entries}
+        _print_entries([entry_of(each) for each in audit.lines if each.line not in listed], {}, everything=True)
+    elif audit.lines:
         _suggest("To see every line", f"{command} --all")
-    for note in audit.notes:
+    for note in summary.notes:
         say(note, dim=True)
 
 
@@ -82,21 +81,47 @@ def _as_row(audited: AuditedLine, proposal: Proposal | None) -> dict[str, Any]:
     }
 
 
-def _heading(text: str, colour: str | None) -> None:
-    click.echo()
-    say(text, bold=bool(colour), fg=colour)
+def _print_entries(entries: list[Entry], proposals: Proposals, *, everything: bool) -> None:
+    for entry in entries if everything else entries[:_IN_FULL]:
+        _print_entry(entry, proposals.get(entry.audited.line), whole=everything)
+    if everything:
+        return
+    for entry in entries[_IN_FULL:_LISTED]:
+        counted, status = entry.audited.count, entry.audited.status
+        _print_line(entry, f" ({len(counted.breaches):,} of {counted.applied:,})" if status == "broken" else "")
+    if entries[_LISTED:]:
+        say(f"and {len(entries) - _LISTED:,} more", "  ")
 
 
-def _print_entry(entry: Entry, proposals: Proposals, *, whole: bool) -> None:
-    audited, room = entry.audited, max(width() - len(entry.place) - 4, _LEAST_TEXT)
-    say(f"{entry.place}  {entry.text if whole else one_line(entry.text, room)}", "  ")
-    status = f"{audited.status}, {count(audited.line.tokens, 'token')}. " if whole else ""
-    say(status + entry.finding, "    ", dim=audited.status not in ("broken", "repeated"))
-    for turn, text in audited.examples[: None if whole else 1]:
-        example = f"{turn.timestamp.astimezone().date()}: {text}"
-        say(example if whole else one_line(example, max(width() - 4, _LEAST_TEXT)), "    ", dim=True)
-    if proposal := proposals.get(audited.line):
+def _print_line(entry: Entry, after: str = "") -> None:
+    room = max(width() - len(entry.place) - len(after) - 4, _LEAST_TEXT)
+    say(f"{entry.place}  {one_line(entry.text, room)}{after}", "  ")
+
+
+def _print_entry(entry: Entry, proposal: Proposal | None, *, whole: bool) -> None:
+    audited = entry.audited
+    if whole:
+        say(f"{entry.place}  {audited.status}, {count(audited.line.tokens, 'token')}", "  ", bold=True)
+        say(entry.text, "    ")
+    else:
+        _print_line(entry)
+    say(entry.finding, "    ", dim=audited.status not in ("broken", "repeated"))
+    for signal, text in audited.examples[: None if whole else 1]:
+        say(f"{signal.timestamp.astimezone().date()}: {text}", "    ", dim=True)
+    if proposal:
         _suggest("To remind the agent", f"moodloop approve {proposal.id}", "    ")
+    elif audited.unproposed:
+        say(audited.unproposed, "    ")
+
+
+def _offer_patch(audit: Audit, command: str) -> None:
+    """Elsewhere than in the patch's folder, git would skip files without a word."""
+    found = removal(audit)
+    if found.diff:
+        apply = ["git", *(["-C", str(found.folder)] if found.folder != Path.cwd() else []), "apply"]
+        _suggest("To delete", f"{command} --patch | {shlex.join(apply)}", "  ")
+    for note in found.notes:
+        say(note, "  ", dim=True)
 
 
 def _suggest(purpose: str, command: str, indent: str = "") -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from moodloop.audit.for_report import audits_for_report
+from moodloop.audit.proposing import propose_for
 from moodloop.audit.run import audit
 from moodloop.cli.audit_view import print_audit
 from moodloop.cli.decide import outcome_of
@@ -146,8 +147,8 @@ def _audit(home: Home, folder: Path) -> None:
     files = loaded_files(folder)
     with open_store(home) as store:
         result = audit(store, Config(), str(folder), files)
-        proposals = {}
-    print_audit(result, files, proposals, "moodloop audit", "git apply")
+        proposals = propose_for(store, Config(), result)
+    print_audit(result, files, proposals)
 
 
 def _report(home: Home) -> None:

@@ -1,0 +1,205 @@
+"""`moodloop audit` as a person meets it."""
+
+import json
+import os
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from support.scripted_command import ScriptedCommand
+from support.stories import lasting_files
+from support.terminal import Terminal, needs_pager, needs_terminal
+from support.transcripts import exchange, shell, write_transcript
+
+TWICE = "Keep functions short, and name things after what they do."
+INSTRUCTIONS = f"""\
+# Shop
+
+- Never run `git stash`.
+- Never use `npm`.
+- Never run `git push --force`.
+- {TWICE}
+- {TWICE}
+"""
+
+
+def git(box, *words, folder=None):
+    long_ago = (datetime.now(UTC) - timedelta(days=30)).isoformat()
+    env = box.env | {"GIT_AUTHOR_DATE": long_ago, "GIT_COMMITTER_DATE": long_ago}
+    command = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.org", *map(str, words)]
+    subprocess.run(command, cwd=folder or box.project, env=env, check=True, capture_output=True)
+
+
+def commit(box, text, name="CLAUDE.md"):
+    (box.project / name).parent.mkdir(exist_ok=True)
+    (box.project / name).write_bytes(text.encode())
+    git(box, "add", ".")
+    git(box, "commit", "-m", "Instruct")
+
+
+def work_in(box, folder, name="shop"):
+    """Three sessions of three turns. Each has `npm` twice and `git stash` once."""
+    turns = [exchange("Add a field.", shell(command)) for command in ("npm install", "npm test", "git stash")]
+    for day in (1, 2, 3):
+        start = datetime.now(UTC) - timedelta(days=day)
+        write_transcript(box.home / f".claude/projects/{name}/{name}-{day}.jsonl", turns, cwd=folder, start=start)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def statuses(rows):
+    return [(row["line"], row["status"], row["applied"], row["broken"]) for row in rows[:3]]
+
+
+COUNTED = [(3, "broken", 9, 3), (4, "broken", 9, 6), (5, "kept", 9, 0)]
+
+
+@pytest.fixture
+def shop(box):
+    git(box, "init")
+    commit(box, INSTRUCTIONS)
+    work_in(box, box.project)
+    return box
+
+
+def test_as_a_first_command_it_reads_this_project_alone_and_files_proposals(shop):
+    work_in(shop, "/gone/blog", "blog")
+    rows = shop.json("audit")
+    assert statuses(rows) == COUNTED
+    assert [row["status"] for row in rows[3:]] == ["unmeasured", "duplicate"]
+    assert (rows[4]["may_go"], rows[4]["other"]) == (True, {"file": "CLAUDE.md", "line": 6})
+    assert (rows[1]["file"], rows[1]["text"], rows[3]["applied"]) == ("CLAUDE.md", "Never use `npm`.", 0)
+    assert {row["id"] for row in shop.json("list")} == {rows[0]["proposal"], rows[1]["proposal"]}
+    assert {signal["project"] for signal in shop.signals("mood")} == {str(shop.project)}
+
+
+def test_the_screen_leads_with_the_most_broken_line_and_fits_a_page(shop):
+    shown = shop.run("audit").stdout
+    order = ["shop: 5 lines in 1 file", "CLAUDE.md:4", "Broken in 6 of 9 turns", "ran `npm", "moodloop approve"]
+    order += ["CLAUDE.md:3", "Could go: 1 line, saving", "CLAUDE.md:7", "--patch | git apply", "1 kept", "A model"]
+    places = [words(shown).index(part) for part in order]
+    assert places == sorted(places)
+    assert len(shown.splitlines()) < 24
+    assert max(map(len, shown.splitlines())) <= 80
+    assert "CLAUDE.md:5" not in shown
+    assert "Kept in 9 of 9 turns" in words(shop.run("audit", "--all").stdout)
+
+
+@pytest.mark.parametrize("where", [".", "src"])
+def test_the_suggested_command_applies_the_patch_as_it_is_printed(shop, where):
+    name = "it's $(here).md"
+    commit(shop, INSTRUCTIONS.replace("\n", "\r\n"), name)
+    (shop.project / where).mkdir(exist_ok=True)
+    typed = os.path.relpath(shop.project / name, shop.project / where)
+    shown = shop.run("audit", typed, "--project", "shop", cwd=shop.project / where).stdout
+    [command] = [line[line.index("moodloop") :] for line in shown.splitlines() if "--patch" in line]
+    shop.run("-c", command, program="/bin/sh", cwd=shop.project / where)
+    assert (shop.project / name).read_bytes() == INSTRUCTIONS.removesuffix(f"- {TWICE}\n").replace(
+        "\n", "\r\n"
+    ).encode()
+    again = shop.run("audit", name, "--patch")
+    assert (again.stdout, "The patch is empty" in again.stderr) == ("", True)
+
+
+def test_a_project_that_is_known_only_from_its_history(box):
+    work_in(box, "/gone/blog", "blog")
+    (box.root / "copy.md").write_text(INSTRUCTIONS)
+    os.utime(box.root / "copy.md", (1e9, 1e9))
+    for typed in ("blog", "/gone/blog"):
+        assert statuses(box.json("audit", box.root / "copy.md", "--project", typed)) == COUNTED
+    assert "is not on this machine" in box.run("audit", "--project", "blog", expect=1).stderr
+
+
+def test_a_file_brings_the_project_that_it_lies_in(shop):
+    assert statuses(shop.json("audit", "shop/CLAUDE.md", cwd=shop.home)) == COUNTED
+
+
+def test_a_subfolder_of_a_project_with_no_git_finds_it_at_once(box):
+    (folder := box.home / "notes/drafts").mkdir(parents=True)
+    (folder.parent / "CLAUDE.md").write_text(INSTRUCTIONS)
+    os.utime(folder.parent / "CLAUDE.md", (1e9, 1e9))
+    work_in(box, folder.parent)
+    assert statuses(box.json("audit", cwd=folder)) == COUNTED
+
+
+def test_a_worktree_has_its_own_files_and_the_history_of_its_project(shop):
+    git(shop, "worktree", "add", tree := shop.home / "elsewhere")
+    commit(shop, "Nothing here.\n")
+    assert statuses(shop.json("audit", cwd=tree)) == COUNTED
+
+
+def test_what_is_missing_is_named(box):
+    work_in(box, "/gone/blog", "blog")
+    assert "found no instructions for ~/shop" in box.run("audit", expect=1).stderr
+    assert "'blgo' is neither a folder nor a known" in box.run("audit", "--project", "blgo", expect=1).stderr
+    assert "name one with --project (known: blog" in box.run("audit", cwd=box.home, expect=1).stderr
+    assert "'NOPE.md' does not exist" in box.run("audit", "NOPE.md", expect=2).stderr
+    (box.project / "AGENTS.md").write_text(INSTRUCTIONS)
+    done = box.run("audit", "--json")
+    assert statuses(json.loads(done.stdout))[0] == (3, "unmeasured", 0, 0)
+    assert "found no session of this project" in done.stderr
+
+
+def test_with_analytics_off_nothing_is_read(shop):
+    shop.configure("analytics = false")
+    assert "analytics is off" in words(shop.run("audit").stdout)
+    assert shop.signals("mood") == []
+
+
+def test_a_dry_run_shows_the_prompt_and_stores_and_sends_nothing(shop):
+    model = ScriptedCommand(shop, "sys.exit(1)").turn_on()
+    before = lasting_files(shop.home)
+    shown = shop.run("audit", "--dry-run", env={"AI_AGENT": "1"}).stdout
+    assert "Broken in 6 of 9 turns" in shown
+    assert TWICE in shown.partition("── prompt 1 of")[2]
+    assert (lasting_files(shop.home), model.calls()) == (before, [])
+
+
+def test_a_model_that_fails_is_a_warning(shop):
+    shop.configure('[model]\nbackend = "command"\ncommand = ["false"]\n')
+    assert "warning" not in shop.run("audit", "--no-model").stderr
+    done = shop.run("audit", "--json")
+    assert (statuses(json.loads(done.stdout)), "warning: " in done.stderr) == (COUNTED, True)
+
+
+def test_only_the_first_learn_points_to_it(shop):
+    assert "In ~/shop, `moodloop audit` shows" in shop.run("learn", cwd=shop.home).stdout
+    assert "audit" not in shop.run("learn").stdout
+
+
+def test_learn_does_not_point_to_it_with_nothing_to_audit(box):
+    work_in(box, box.project)
+    assert "audit" not in box.run("learn").stdout
+
+
+def test_the_report_has_the_section_with_no_evidence_no_path_and_no_proposal(shop):
+    commit(shop, INSTRUCTIONS + "- Never use `yarn`.\n- Write <script>alert(1)</script> nowhere.\n" * 2)
+    (shop.home / "CLAUDE.md").write_text("- Never use `npm`, whatever the README says.\n")
+    shop.run("learn")
+    queue = shop.json("list")
+    model = ScriptedCommand(shop, "sys.exit(1)").turn_on()
+    page = shop.run("report", "--output", "-").stdout
+    section = words(page.partition('<section class="audit">')[2].partition("</section>")[0])
+    assert section.index("Broken in 6 of 9 turns") < section.index("Broken in 3 of 9") < section.index("Could go")
+    assert "&lt;script&gt;" in section
+    assert [text for text in ("<script", "npm install", "npm test", str(shop.root)) if text in section] == []
+    assert (shop.json("list"), model.calls()) == (queue, [])
+
+
+@needs_terminal
+@pytest.mark.parametrize("option", ["--all", "--patch"])
+def test_nothing_in_a_file_acts_on_the_terminal(shop, option):
+    commit(shop, f"- {TWICE}\n- {TWICE}\n- Be brief.\x1b[2J\x1b]0;taken\x07\n")
+    with Terminal(["moodloop", "audit", option], shop.env, shop.project) as terminal:
+        assert "Keep functions short" in terminal.wait_for("[exit 0]")
+        assert "taken" not in terminal.tmux("display-message", "-p", "#{pane_title}")
+
+
+@needs_pager
+def test_on_a_small_terminal_the_top_stays_in_view(shop):
+    with Terminal(["moodloop", "audit"], shop.env, shop.project, columns=44, rows=14) as terminal:
+        screen = terminal.wait_for("Broken in 6 of 9")
+        assert ("shop: 5 lines" in screen, "[exit" in screen) == (True, False)
