@@ -210,9 +210,11 @@ def _count_evidence(store: Store, config: Config, project: str, drafts: list[Dra
     cursors = dict(replay.transcripts(project)) if drafts else {}
     for draft in drafts:
         assert draft.expect
+        assert draft.for_line
         ids, name = set(cited(draft)["signals"]), draft.expect.key
         oldest = min(tally.timestamp for tally in draft.evidence if tally.id in ids)
         for key, cursor in cursors.items():
-            if name not in cursor.counted and replay.last_turn_at(cursor) >= oldest:
+            is_held = cursor.host in (draft.for_line.hosts or [cursor.host])
+            if is_held and name not in cursor.counted and replay.last_turn_at(cursor) >= oldest:
                 lacking[key][name] = draft.expect
     return store_tallies(store, replay, cursors, lacking)
