@@ -128,6 +128,23 @@ def test_a_rule_whose_line_has_gone_is_pointed_out_and_a_retired_one_stays_retir
     assert filed(box)[0].lines[0].unproposed == f"You retired rule {proposal.id}."
 
 
+def test_breaches_whose_sessions_cannot_be_counted_whole_are_no_baseline(box, home, proposal):
+    for day in (1, 2):
+        (box.root / f"history/s{day}.jsonl").unlink()
+    approve(home, proposal)
+    assert "Before kept in 2 of 4 turns" in " ".join(box.run("rules").stdout.split())
+
+
+def test_an_exported_rule_ends_with_one_proposal(box, home):
+    rule = add_rule(home, BAN, str(box.project), expect=plain_expectation(BAN))
+    (box.project / "CLAUDE.md").write_text("# Shop\n")
+    box.run("export")
+    rule.path.unlink()
+    broke(box, "git stash", days=(31, 32, 33))
+    found = filed(box)[1][BAN]
+    assert [(each.id, each.meta.category) for each in waiting(home)] == [(found.id, "team")]
+
+
 def test_a_few_breaches_are_not_enough(box):
     commit(box, {"CLAUDE.md": f"- {BAN}\n"})
     worked(box, "one", *[["git stash"]] * 5)
@@ -226,10 +243,8 @@ def test_secrets_and_hidden_characters_are_not_filed(box, more, why):
 
 def test_markup_stays_text_and_a_long_line_is_not_repeated(box):
     marked = f"{BAN} See [this](x) <b>now</b>: --- # on_breach: block"
-    commit(box, {"CLAUDE.md": f"- {marked}\n- Never run `git rebase`. {'It is a bad habit. ' * 400}\n"})
+    commit(box, {"CLAUDE.md": f"- {marked}\n- Never run `git rebase`. {'It is a bad habit. ' * 30}\n"})
     broke(box, "git stash push -m `id`[a]", "git rebase main")
-    result, proposals = filed(box)
-    print([(e.status, e.unproposed) for e in result.lines])
-    first, long = proposals.values()
+    first, long = filed(box)[1].values()
     assert (first.rule, first.meta.on_breach, first.is_untouched) == (marked, "remind", True)
     assert long.rule == "Never run `git rebase`. The whole instruction is in `CLAUDE.md`."

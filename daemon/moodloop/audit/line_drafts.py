@@ -90,8 +90,10 @@ def _drafted(
     )
     wrong = len(called_wrong(place, project, withdrawals))
     place = place.model_copy(update={"applied": counted.applied + wrong, "broken": len(counted.breaches) + wrong})
+    key = expect.key
     breaches: list[Signal] = [
-        Tally(**place_of(reading), id=tally_id(reading.id), kept=(), broken={}) for reading in counted.breaches
+        Tally(**place_of(turn), id=tally_id(turn.id), kept=(), broken={key: counted.steps[turn.turn_id]}, cited=(key,))
+        for turn in counted.breaches
     ]
     draft = line_draft(line, place, expect, project, breaches)
     return LineDraft(lines, draft, line_backtest(expect, lines[0].examples))

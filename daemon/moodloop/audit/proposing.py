@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +11,12 @@ from pathlib import Path
 
 from moodloop.audit.line_drafts import LineDraft, drafts_of
 from moodloop.audit.results import Audit
-from moodloop.capture.counting import store_tallies
-from moodloop.capture.replay import Replay
 from moodloop.errors import MoodloopError
 from moodloop.propose.broken_lines import file_name
 from moodloop.propose.drafts import Draft
 from moodloop.propose.existing import does_the_job, gives_way
 from moodloop.propose.filing import has_clearly_grown, wake_deferred
-from moodloop.propose.proposal_text import add_proposal, cited, update_proposal
+from moodloop.propose.proposal_text import add_proposal, update_proposal
 from moodloop.rules.approval import finish_approvals
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine, lines_of
@@ -28,13 +25,12 @@ from moodloop.sense.rule_labels import RuleLabeller, is_requested
 from moodloop.sense.shared_checks import carried
 from moodloop.store.config import Config
 from moodloop.store.documents import id_in_name
-from moodloop.store.expectations import Expectation
 from moodloop.store.files import read_text
 from moodloop.store.lock import state_lock
 from moodloop.store.patterns import is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
-from moodloop.store.records import Pattern, Reading, signal_id
+from moodloop.store.records import Pattern, Reading, Tally, signal_id
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop_hook.project import USER_SCOPE
@@ -55,9 +51,9 @@ def propose_for(store: Store, config: Config, audit: Audit) -> dict[InstructionL
         filing = _Filing(store, queue, audit, config.proposals.max_pending)
         filing.withdraw_outdated(drafts)
         found = filing.file(drafts)
+        for each in (each for each, proposal in found if proposal.meta.for_line):
+            store.add(list(_unstored(store, each.draft)))
         audit.notes += filing.notes_on_rules()
-    ours = [each.draft for each, proposal in found if proposal.meta.for_line]
-    audit.notes += _count_evidence(store, config, audit.project, ours)
     return {audited.line: proposal for each, proposal in found for audited in each.lines}
 
 
@@ -201,20 +197,11 @@ def _score(draft: Draft) -> float:
     return round(math.log2(len(draft.evidence)) + 1.5, 2)
 
 
-def _count_evidence(store: Store, config: Config, project: str, drafts: list[Draft]) -> list[str]:
-    """Stores the tallies that the proposals cite, which `why`, `wrong` and `forget` go by. Returns the problems.
-
-    Every session since the oldest of them is counted. The broken ones alone would be a false baseline for a rule.
-    """
-    replay, lacking = Replay(store, config), defaultdict[str, dict[str, Expectation]](dict)
-    cursors = dict(replay.transcripts(project)) if drafts else {}
-    for draft in drafts:
-        assert draft.expect
-        assert draft.for_line
-        ids, name = set(cited(draft)["signals"]), draft.expect.key
-        oldest = min(tally.timestamp for tally in draft.evidence if tally.id in ids)
-        for key, cursor in cursors.items():
-            is_held = cursor.host in (draft.for_line.hosts or [cursor.host])
-            if is_held and name not in cursor.counted and replay.last_turn_at(cursor) >= oldest:
-                lacking[key][name] = draft.expect
-    return store_tallies(store, replay, cursors, lacking)
+def _unstored(store: Store, draft: Draft) -> Iterator[Tally]:
+    """The draft's breaches as they are to be stored, so that `why`, `wrong` and `forget` can go by them."""
+    for breach in draft.evidence:
+        assert isinstance(breach, Tally)
+        if not (stored := store.get(Tally, breach.id)):
+            yield breach
+        elif not breach.keys <= stored.keys:
+            yield stored.with_others_of(breach, stored.keys)

@@ -34,31 +34,24 @@ def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = 
         return []
     from moodloop.capture.replay import Replay  # the readers are slow to import
 
+    problems = []
     with open_store(home) as store:
         replay = Replay(store, config)
         cursors = dict(replay.transcripts(USER_SCOPE) if only is None else only)
-        return store_tallies(store, replay, cursors, _uncounted(replay, cursors, rules))
-
-
-def store_tallies(
-    store: Store, replay: "Replay", cursors: Mapping[str, Cursor], lacking: Mapping[str, dict[str, Expectation]]
-) -> list[str]:
-    """Counts the expectations that each transcript is `lacking`, and returns the problems. Takes the lock."""
-    problems = []
-    for key, expectations in lacking.items():
-        try:
-            results = _results(replay, cursors[key], expectations)
-        except FileNotFoundError:
-            continue  # hosts delete old transcripts at any time
-        except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
-            problems.append(f"{key}: not counted: {error_message(error)}")
-            continue
-        # Locked only while storing. Whatever was forgotten meanwhile has no reading by now, and gets no tally.
-        with state_lock(store.home):
-            if (now := cursor_of(store, key)) and _place(now) == _place(cursors[key]):
-                store.add(_tallies(store, replay.readings(now), results, set(expectations)))
-                now.counted = tuple(sorted({*now.counted, *expectations}))
-                save_cursor(store, key, now)
+        for key, expectations in _uncounted(replay, cursors, rules).items():
+            try:
+                results = _results(replay, cursors[key], expectations)
+            except FileNotFoundError:
+                continue  # hosts delete old transcripts at any time
+            except Exception as error:  # a fault of ours on one odd transcript must not cost all the others
+                problems.append(f"{key}: not counted: {error_message(error)}")
+                continue
+            # Locked only while storing. Whatever was forgotten meanwhile has no reading by now, and gets no tally.
+            with state_lock(home):
+                if (now := cursor_of(store, key)) and _place(now) == _place(cursors[key]):
+                    store.add(_tallies(store, replay.readings(now), results, set(expectations)))
+                    now.counted = tuple(sorted({*now.counted, *expectations}))
+                    save_cursor(store, key, now)
     return problems
 
 

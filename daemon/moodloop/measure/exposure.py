@@ -94,7 +94,7 @@ class Timeline:
     def exposure_of_steps(self, rule: Rule, expect: Expectation, matched: Sequence[Signal]) -> Exposure:
         """The turns that the expectation applied to, with its breaches as hits. `matched` only shows it is needed."""
         key = expect.key
-        applied = [tally for tally in self._tallies if key in tally.broken or key in tally.kept]
+        applied = [each for each in self._tallies if (key in each.broken or key in each.kept) and key not in each.cited]
         breaches = [tally for tally in applied if key in tally.broken]
         found = self.exposure(rule, breaches, {tally.turn_id for tally in applied})
         # A `never` applies to nearly every turn, so only an attempt shows that there is still a call for it.

@@ -207,6 +207,7 @@ class Tally(Signal, kw_only=True):
 
     kept: tuple[str, ...]
     broken: dict[str, int]  # with the step that broke it or called for what was left undone, counted from 1
+    cited: tuple[str, ...] = ()  # those of `broken` that an audit stored as evidence, without the turns that kept them
 
     @property
     def keys(self) -> set[str]:
@@ -216,7 +217,8 @@ class Tally(Signal, kw_only=True):
         """This one, with what `other` says of any expectation but those with these `keys`."""
         kept = {*self.kept, *(key for key in other.kept if key not in keys)}
         broken = {key: step for key, step in other.broken.items() if key not in keys} | self.broken
-        return structs.replace(self, kept=tuple(sorted(kept)), broken=broken)
+        cited = {*self.cited, *(key for key in other.cited if key not in keys)}
+        return structs.replace(self, kept=tuple(sorted(kept)), broken=broken, cited=tuple(sorted(cited)))
 
 
 class Withdrawal(Signal, kw_only=True):
