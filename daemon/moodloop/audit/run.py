@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from moodloop.audit.counting import EXAMPLES, Counts, count_lines, examples_of
 from moodloop.audit.forms import plain_test
 from moodloop.audit.model_answers import ModelAnswers
+from moodloop.audit.relations import relations
 from moodloop.audit.repeated import Repeats, Said
 from moodloop.audit.results import Audit, AuditedLine, LineTest
+from moodloop.audit.stale import stale_lines
 from moodloop.audit.statuses import judge
 from moodloop.capture.replay import SHOWN
 from moodloop.sense.instruction_files import InstructionFile
@@ -30,8 +32,8 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     plain = {line: test for line in lines if (test := plain_test(line, folder or project))}
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
     tests = drafted | _exported(files, lines) | plain
-    stale, notes = {}, []
-    related = {}
+    stale, notes = stale_lines(lines, folder or project)
+    related = relations(lines, rules, plain, answers.relations())
     counts = count_lines(store, config, project, tests, written_at(lines))
     examples, repeats = examples_of(store, config, counts, tests), Repeats(store, config, project, counts)
 
@@ -50,6 +52,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
         elif audited.status == "repeated" and config.keep_excerpts:
             audited.examples += _quotes(said)
         result.lines.append(audited)
+    result.folder = folder
     result.notes = [*notes, *_unread(counts)]
     return result
 
