@@ -220,3 +220,39 @@ def test_an_earlier_export_gains_its_check_in_place_and_a_formatter_starts_no_fi
         write_rule(box, "a1", "*Never* stash 2 * 3 files.", box.project, **fields)
         box.run("export", "codex")
         assert file.read_bytes().decode() == above + comment + below
+
+
+def test_an_audit_in_a_fresh_clone_brings_the_offer_once(team):
+    team.share(expect=NO_STASH)
+    assert "your team shares" in " ".join(team.mate.run("audit").stdout.split())
+    for day in range(3):
+        session(team.mate, f"s{day}", exchange("Fix the footer.", shell("git stash")), day=8 + day)
+    team.mate.run("audit")
+    assert [offer["title"] for offer in team.offered()] == ["From the repository: Leave the stash alone"]
+
+
+def test_export_clears_away_a_check_whose_entry_was_deleted_by_hand(box):
+    left_behind = entry("a1", {"expect": OTHER}, RULE).partition("<!-- moodloop rule")[0]
+    put(box.project, {"AGENTS.md": f"Mine.\n{left_behind}More.\n"})
+    write_rule(box, "a1", RULE, box.project, expect=NO_STASH)
+    box.run("export", "codex")
+    assert (box.project / "AGENTS.md").read_text().count("moodloop check") == 1
+
+
+def test_a_line_that_one_person_audited_is_offered_to_the_next(team):
+    put(team.author.project, {"CLAUDE.md": "- Never run `git stash`.\n"})
+    team.pull()
+    for day in range(3):
+        session(team.author, f"s{day}", exchange("Fix the footer.", shell("git stash")), day=8 + day)
+    team.author.run("audit")
+    (own,) = team.author.json("list")
+    team.author.run("approve", own["id"], "--yes")
+    team.author.run("export", "claude-code")
+    assert git(team.author, "status --porcelain") == "?? .moodloop/\n"
+    team.pull()
+    (offer,) = team.offered()
+    assert offer["expect"] == own["expect"]
+    team.mate.run("approve", offer["id"], "--yes")
+    hook = Hooked(team.mate)
+    assert "git stash" not in hook.begin() and "Never run `git stash`." in hook.shell("git stash")
+    wait_for_worker(team.mate)

@@ -12,7 +12,6 @@ CONFLICT_START = "<<<<<<< "
 CHECK_START = "<!-- moodloop check "
 
 _ALSO_START = "<!-- moodloop also "
-_MOST_MARKERS = 100  # above one item
 _BULLETS = ("- ", "* ", "+ ")
 
 
@@ -64,9 +63,13 @@ def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
     """The entries, and the numbers of the other lines that are in no code fence, comment or front matter."""
     entries, prose, at = [], [], 0
     while at < len(lines):
-        if lines[at].startswith("<!--") and (entry := _entry_at(lines, at)):
+        below = _below_extra_markers(lines, at) if lines[at].startswith((_ALSO_START, CHECK_START)) else at
+        if lines[at].startswith("<!--") and (entry := _entry_at(lines, at, below)):
             entries.append(entry)
             at = entry.end
+        elif below > at:  # they have lost their rule
+            prose += range(at, below)
+            at = below
         elif end := _block_end(lines, at):
             at = end
         else:
@@ -75,18 +78,18 @@ def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
     return entries, prose
 
 
-def _entry_at(lines: list[str], start: int) -> ExportedRule | None:
-    at, others, checks = start, [], {}
-    while at < min(len(lines), start + _MOST_MARKERS):
-        if other := _id_at(lines, at, _ALSO_START):
-            others.append(other)
-        elif found := checks_in(lines[at]):
-            checks.update(found)
-        else:
-            break
+def _below_extra_markers(lines: list[str], at: int) -> int:
+    while at < len(lines) and (_id_at(lines, at, _ALSO_START) or checks_in(lines[at])):
         at = _next_filled(lines, at)
+    return at
+
+
+def _entry_at(lines: list[str], start: int, at: int) -> ExportedRule | None:
+    """The entry that begins at `start`, if its own marker is at `at`."""
     if not (first := _id_at(lines, at, MARKER_START)):
         return None
+    others = [other for above in range(start, at) if (other := _id_at(lines, above, _ALSO_START))]
+    checks = {rule_id: check for line in lines[start:at] for rule_id, check in checks_in(line).items()}
     item_start = _next_filled(lines, at)  # formatters may add a blank line
     if item_start == len(lines) or not lines[item_start].lstrip(" ").startswith(_BULLETS):
         return ExportedRule([first, *others], checks, start, at + 1, at + 1)
