@@ -6,7 +6,12 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from moodloop.audit import for_report
+from moodloop.cli import moodloop
+from moodloop.measure.stats import EVERYTHING
+from moodloop.text.formatting import tokens
 from support.scripted_command import ScriptedCommand
 from support.stories import lasting_files
 from support.terminal import Terminal, needs_pager, needs_terminal
@@ -187,6 +192,38 @@ def test_the_report_has_the_section_with_no_evidence_no_path_and_no_proposal(sho
     assert "&lt;script&gt;" in section
     assert [text for text in ("<script", "npm install", "npm test", str(shop.root)) if text in section] == []
     assert (shop.json("list"), model.calls()) == (queue, [])
+
+
+def test_the_report_leaves_the_first_audit_of_a_long_history_to_the_command(shop, home, monkeypatch):
+    shop.run("learn")
+    monkeypatch.setattr(for_report, "_MOST_NEW_TURNS", 8)
+    [summary], _ = for_report.audits_for_report(home, EVERYTHING)
+    assert (summary.sections, "9 turns have yet to be audited" in summary.totals) == ([], True)
+    shop.run("audit")
+    [summary], _ = for_report.audits_for_report(home, EVERYTHING)
+    assert summary.sections[0].title == "Broken"
+
+
+def test_a_fault_in_the_audit_does_not_cost_the_report(shop, monkeypatch):
+    shop.run("learn")
+    monkeypatch.setattr(for_report, "audit", lambda *_: 1 / 0)
+    done = CliRunner().invoke(moodloop, ["report", "--output", "-"])
+    assert ("How the agent did in shop" in done.stdout, "has no audit of shop" in done.stderr) == (True, True)
+
+
+def test_a_nested_file_is_not_paid_for_in_every_session(shop):
+    commit(shop, "- Use tabs.\n" + "x" * 388, "api/CLAUDE.md")
+    assert f"about {tokens(INSTRUCTIONS)} tokens a session and 100 more in some" in words(shop.run("audit").stdout)
+
+
+def test_what_the_person_still_has_to_say_shows_at_once(box):
+    git(box, "init")
+    commit(box, "- Always answer in British English.\n")
+    for day in (1, 2):
+        turns = [exchange("Add a field."), exchange("Always answer in British English.")]
+        start = datetime.now(UTC) - timedelta(days=day)
+        write_transcript(box.home / f".claude/projects/shop/{day}.jsonl", turns, cwd=box.project, start=start)
+    assert "you still have to say it: 1 line CLAUDE.md:1" in words(box.run("audit").stdout)
 
 
 @needs_terminal

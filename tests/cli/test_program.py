@@ -68,6 +68,10 @@ def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
         "Since kept in 32 of 50 turns, broken in 18 (36%) no_change: it is still broken",
         "helping:",
         "binding",
+        "Never pipe tests into `tail`. Broken in",
+        "Could go",
+        "`scripts/seed.sh`",
+        "1 kept",
         ".html",
     ]
     assert re.search(".*".join(map(re.escape, story)), told), told

@@ -71,6 +71,8 @@ FLAGS = {
 PROPOSAL = "id status title rule scope basis sessions path action trigger"
 # A dot goes into an object, or into the first item of an array.
 FIELDS = {
+    "audit README.md --no-model --json": "file line text tokens status applied broken detail last_line expect written "
+    "examples other may_go proposal",
     "config --json": "v analytics mood_tag keep_excerpts retention_days desktop_notice proposals.observed_occurrences "
     "proposals.observed_sessions proposals.said_sessions proposals.max_pending quality.enabled model.backend "
     "model.name model.command model.base_url model.api_key_env model.timeout_seconds model.calls_per_run "
@@ -115,7 +117,7 @@ def test_every_released_json_field_is_there(box, command):
     answer = json.dumps(json.dumps({"suggestions": [SUGGESTION]}))
     box.configure(f'[model]\nbackend = "command"\ncommand = ["echo", {answer}]\n')
     shutil.rmtree(box.project / ".git")
-    (box.project / "README.md").write_text("# Shop\n")
+    (box.project / "README.md").write_text("# Shop\n\nIt sells tea.\n")
     (box.project / "cart.py").write_text("try:\n    pay()\nexcept Exception:\n    pass\n")
     (box.project / "rows.jsonl").write_text('{"id": "1", "text": "no", "steps": []}\n')
     printed = json.loads(box.run(*command.split()).stdout)

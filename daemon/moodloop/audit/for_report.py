@@ -26,7 +26,10 @@ _MOST_NEW_TURNS = 1000  # that a report waits for: a first audit reads every tra
 
 
 def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], list[str]]:
-    """Those of the busiest recent projects that have instruction files, and why any other failed."""
+    """Those of the busiest recent projects that have instruction files, and why any other failed.
+
+    The report is for passing on, so a note that may hold a path is left out.
+    """
     summaries: list[Summary] = []
     problems, room = [], _MOST_NEW_TURNS
     config = load_config(home).model_copy(update={"keep_excerpts": False})  # the report quotes no session
@@ -44,7 +47,8 @@ def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], l
                     summaries.append(Summary(scope_name(project), why, [], "", [_AUDIT_FIRST]))
                 else:
                     room -= new
-                    summaries.append(summarise(audit(store, config, project, files), files))
+                    summary = summarise(audit(store, config, project, files), files)
+                    summaries.append(summary._replace(notes=[note for note in summary.notes if "/" not in note]))
             except Exception as error:  # the rest of the report must stand, even after a fault of ours
                 problems.append(f"the report has no audit of {scope_name(project)}: {error_message(error)}")
             if len(summaries) == _MOST_PROJECTS:
