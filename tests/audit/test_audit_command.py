@@ -229,9 +229,10 @@ def test_what_the_person_still_has_to_say_shows_at_once(box):
 @needs_terminal
 @pytest.mark.parametrize("option", ["--all", "--patch"])
 def test_nothing_in_a_file_acts_on_the_terminal(shop, option):
-    commit(shop, f"- {TWICE}\n- {TWICE}\n- Be brief.\x1b[2J\x1b]0;taken\x07\n")
+    commit(shop, f"- {TWICE}\n- {TWICE}\n- Be \u202ekind.\n- Be brief.\x1b[2J\x1b]0;taken\x07\n")
     with Terminal(["moodloop", "audit", option], shop.env, shop.project) as terminal:
-        assert "Keep functions short" in terminal.wait_for("[exit 0]")
+        screen = terminal.wait_for("[exit 0]")
+        assert ("Keep functions short" in screen, "\u202e" in screen) == (True, False)
         assert "taken" not in terminal.tmux("display-message", "-p", "#{pane_title}")
 
 

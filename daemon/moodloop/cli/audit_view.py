@@ -119,7 +119,8 @@ def _offer_patch(audit: Audit, command: str) -> None:
     found = removal(audit)
     if found.diff:
         apply = ["git", *(["-C", str(found.folder)] if found.folder != Path.cwd() else []), "apply"]
-        _suggest("To delete", f"{command} --patch | {shlex.join(apply)}", "  ")
+        some = "" if len(found.lines) == sum(each.may_go for each in audit.lines) else f" {len(found.lines):,} of them"
+        _suggest(f"To delete{some}", f"{command} --patch | {shlex.join(apply)}", "  ")
     for note in found.notes:
         say(note, "  ", dim=True)
 

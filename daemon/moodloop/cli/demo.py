@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from contextlib import chdir
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -148,7 +149,8 @@ def _audit(home: Home, folder: Path) -> None:
     with open_store(home) as store:
         result = audit(store, Config(), str(folder), files)
         proposals = propose_for(store, Config(), result)
-    print_audit(result, files, proposals)
+    with chdir(folder):
+        print_audit(result, files, proposals)
 
 
 def _report(home: Home) -> None:
