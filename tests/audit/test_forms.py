@@ -130,6 +130,7 @@ def test_an_exception_or_a_doubt_around_a_line_leaves_it_unmeasured(text):
         ("Never edit `web/gen/`.", "web", "web/gen/**"),
         ("Never edit `./gen/` or `*.snap`.", "web", "{web/gen/**,web/**/*.snap}"),
         ("In `ui/`, never edit `gen/`.", "web", "web/ui/gen/**"),
+        ("**Never edit `**/gen/**/*.ts`.**", "", "**/gen/**/*.ts"),
         ("Do not edit:\n\n- `gen/`", "", "gen/**"),
     ],
 )

@@ -18,6 +18,10 @@ SHELL_SYNTAX = re.compile(r"[|&;<>$(){}\[\]…]|\.\.\.")
 
 # These are words, or names in code, too.
 _WORDLIKE_PROGRAMS = "find|make|go|just|task|node|black|cat|ls|cd|cp|mv|head|tail|echo|sleep|kill|bundle|rake|rails|mix"
+_COMMAND = re.compile(
+    rf"(?:{PROGRAMS})(?: |$)|(?:{_WORDLIKE_PROGRAMS}) |\./|--\w+-\w|[a-z][\w -]* --?[a-z]"
+    r"|[a-z][\w-]*(?: [a-z]+)? (?:push|deploy|migrate|install|publish|reset|destroy)$"
+)
 _ALSO_SPELT = {("git push", "--force"): "-f", ("git push", "-f"): "--force", ("git add", "-A"): "--all"}
 _ONLY_LOOKS = {"git stash": "list|show"}
 _SCRIPT = re.compile(r"^\^(npm|pnpm|yarn|bun)(?: run)? ")
@@ -67,7 +71,7 @@ def piped(pattern: str) -> str:
 
 def is_command(text: str) -> bool:
     """Whether it can be nothing else, unlike `const` or `find`."""
-    return bool(re.match(rf"(?:{PROGRAMS})(?: |$)|(?:{_WORDLIKE_PROGRAMS}) |\./|--\w+-\w|[a-z][\w -]* --?[a-z]", text))
+    return bool(_COMMAND.match(text))
 
 
 def may_be_command(text: str, is_run: bool) -> bool:

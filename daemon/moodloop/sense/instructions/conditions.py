@@ -37,7 +37,7 @@ _GENERAL_WORDS = f"""
     command cli shell bash terminal script tool tooling toolchain tech technology technical stack runtime environment
     package manager management dependency dependencies install installation installing generated file output local
     git github version source control vcs commit committing branch branches branching push pr pull request hook history
-    stash stashing pipe piping force forbidden prohibited banned avoid destructive dangerous action enforced pinned
+    pre stash stashing pipe piping force forbidden prohibited banned avoid destructive dangerous action enforced pinned
     multi parallel shared worktree quirk trap bite will basic priority priorities limit collaboration everyday useful
     make making change edit editing task loop framework prerequisite directive mandate protocol practical architecture
     javascript typescript js ts node python {PACKAGE_MANAGERS.replace("|", " ")}
@@ -45,6 +45,7 @@ _GENERAL_WORDS = f"""
 _GENERAL = frozenset(_GENERAL_WORDS.split())
 _SPEAKS_FOR_ALL = re.compile(
     r"(?:never|do not|don't|always|only|must|use|prefer|run|read|stage|commit|keep|write|make|work|we|i|"
+    rf"`?(?:{PACKAGE_MANAGERS})(?! \w)|"
     r"(?:this|the) (?:project|repo|repository|codebase|monorepo|is))\b|.*\b(?:stash|pip(?:e|ing)|hooks?\b|shares?\b)",
     re.I,
 )

@@ -33,18 +33,23 @@ _COMMANDS, _PATHS = (rf"{item}(?:{_OR}{item})*" for item in (COMMAND, PATH))
 _PROJECT = r"(?:this|the|our) (?:repo|repository|project|codebase|monorepo)"
 _HERE = rf"here|in {_PROJECT}"
 _LEAD = rf"(?:(?:please|always|only|important|remember|from now on|{_HERE}|you|we|agents|must|should)[,:]? )*"
-_NEVER = r"(?:never|do not|don't|dont|not(?! \w+ing)|mustn't|shouldn't|avoid|stop(?= \w+ing)|no)(?:,? ever,?)?:?"
+_NEVER = (
+    r"(?:never|do not|don't|dont|are not allowed to|not(?! \w+ing)|mustn't|shouldn't|avoid|stop(?= \w+ing)|no)"
+    r"(?:,? ever,?)?:?"
+)
 _RUN = r"(?:(?P<run>run|running|execute|executing)|use|using|call|calling|invoke|do|pass|reach for):?"
 _EDIT = r"(?:(?:manually|directly) |hand-)?(?:edit(?:ing)?|modify(?:ing)?|chang(?:e|ing)|touch(?:ing)?|write to):?"
 _EVERYWHERE = (
-    rf"{_HERE}|for everything|as (?:the|your|our) package manager"
+    rf"{_HERE}|for everything|for (?:repo|project|all) commands|as (?:the|your|our) package manager"
     r"|for (?:all )?(?:packages|dependencies|(?:package|dependency) (?:management|operations))(?: and \w+)?"
 )
 _WANTED = rf"(?P<wanted>{_COMMANDS})(?: (?:{_EVERYWHERE}|only|exclusively|everywhere))*"
 _NOR = rf"{_OR}(?:never (?:use |run )?|no |(?<=or )(?:use|run) )?"
 _UNWANTED = (
     rf"(?:the |a |bare (?=`?(?:pip|python)))?(?P<unwanted>{COMMAND}(?:{_NOR}{COMMAND})*)"
-    r"(?: (?:commands?|flag|option))?(?P<more>,? or (?:rewrite|amend)(?: \w+)? (?:history|commits))?"
+    r"(?: (?:commands?|flag|option))?"
+    r"(?:(?<=no-verify`) when (?:committing|making a commit)(?: or push(?:ing)?)?)?"
+    r"(?P<more>,? or (?:(?:rewrite|amend)(?: \w+)? (?:history|commits)|any (?:other )?\w+ (?:CLI|command|manager)))?"
 )
 _FORBIDDEN = (
     r"(?:(?:is|are) (?:strictly )?(?:forbidden|banned|prohibited|off[- ]limits|(?:not|never) (?:allowed|permitted))"
@@ -73,7 +78,7 @@ _AFTER = (
 )
 _HANDING_IN = (
     r"(?:you |every |each |any )?(?:(?:git )?(?:commit(?:ting|s)?|push(?:ing)?)(?: (?:any |your )?(?:changes|code))?"
-    r"|`git (?:commit|push)`|(?:open(?:ing)?|creat(?:e|ing)|submit(?:ting)?) a (?:PR|pull request))"
+    r"|`git (?:commit|push)`|(?:(?:open(?:ing)?|creat(?:e|ing)|submit(?:ting)?) a )?(?:PR|pull request))"
 )
 BEFORE = rf"before (?P<deadlines>{_HANDING_IN}(?:{_OR}{_HANDING_IN})*)"
 _TAIL = (
