@@ -8,6 +8,7 @@ from moodloop.read.turns import Step
 from moodloop.sense.breaches import is_met_by
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import lines_of
+from support.audits import audited, commit, worked
 
 
 def found_in(text, folder="", project="/nowhere/shop"):
@@ -158,3 +159,14 @@ def test_a_heading_gives_the_deadline_of_each_command_under_it():
 )
 def test_a_line_that_asks_for_more_than_its_test_says_so(text):
     assert [test.is_partial for test in found_in(text)] == [True]
+
+
+def test_an_audit_counts_bans_as_people_write_them(box):
+    rules = [
+        "**Package manager:** we use bun. Do not use npm or npx.",
+        "⚠️ Never pipe test output through `tail` — it hides failures.",
+        "Don't `git stash`; other agents share this checkout.",
+    ]
+    commit(box, {"AGENTS.md": "# Shop\n\n## Workflow\n\n" + "".join(f"- {rule}\n" for rule in rules)})
+    worked(box, "monday", ["npx tsc"], ["bun test 2>&1 | tail -5", "npm i"], ["git stash list | tail"], ["git stash"])
+    assert [len(each.count.breaches) for each in audited(box, box.project / "AGENTS.md").lines] == [2, 1, 1]

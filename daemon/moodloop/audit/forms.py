@@ -89,7 +89,8 @@ def _completed(text: str, context: list[str]) -> tuple[str, list[str]]:
 
 def _without_limits(text: str, base: Path) -> tuple[str, list[_Limit]]:
     """The order behind such words as "In `web/`,", and the limits that they set."""
-    limits, rest = [], text
+    limits: list[_Limit] = []
+    rest = text
     while (label := _LABEL.fullmatch(rest)) and not NEGATED.match(rest) and (limit := _limit(label["limit"], base)):
         rest = label["order"]
         if any(limit):
