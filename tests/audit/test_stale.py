@@ -199,3 +199,10 @@ def test_of_the_persons_own_file_only_an_import_from_home_is_checked(shop, box):
     text = "- See `docs/old.md`.\n- Run `npm run e2e`.\n- See @~/gone.md\n- See @~/CLAUDE.md\n"
 
     assert list(stale_in(box.home, text, root=shop, is_own=True)[0]) == ["See @~/gone.md"]
+
+
+def test_a_code_block_is_checked_for_the_tasks_that_it_runs(shop):
+    text = "Before a release:\n```sh\nnpm run lint\nnpm run e2e  # slow\ncat docs/a.md\n```\n\n"
+    text += "Never run this:\n```\nmake wipe\n```\n\nThen:\n```\ncd ../site\nmake html\n```\n"
+
+    assert stale_in(shop, text)[0] == {"Before a release:": ("There is no package script `e2e`.", False)}

@@ -16,7 +16,7 @@ SOURCE_FILE = re.compile(rf".*[\w\]]\.(?:{_SOURCE})")
 ANY_FILE = re.compile(rf".*\w\.(?:{_SOURCE}|{_DATA})|.*/(?:Makefile|Dockerfile)")
 
 _PIECE = re.compile(
-    r"""(?P<ticks>`+)(?P<code>.+?)(?P=ticks)
+    r"""(?<!`)(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
     | \[(?:[^][]|\[[^][]*\])*\]\((?:<(?P<spaced>[^<>]+)>|(?P<link>[^\s()]+))(?:\ "[^"]*")?\)
     | (?<![^\s(])@(?P<imported>[\w.~/-]+\.\w+)(?![\w/@])
     | (?<![^\s(])(?P<plain>[\w.-]++(?:/[\w.-]*\w)+\.\w+)(?=[.,;:)]*(?:\s|$))
@@ -26,6 +26,9 @@ _PIECE = re.compile(
 _PATH = re.compile(r"(?:\.{1,2}/)*[\w.][\w.-]*(?:/[\w.][\w.-]*)*/?")
 _PLACE_IN_FILE = re.compile(r"(?<=\w)(?::\d[\d:,-]*|#[\w-]*|::?[A-Za-z_][\w:]*(?:\(\))?)$")
 _TASK = re.compile(r"(?P<runner>(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?|make|just)(?P<names>(?: \w[\w:-]*(?= |$))+)")
+_TASK_ROW = re.compile(
+    r"^(?:\$ )?((?:(?:npm|pnpm|yarn|bun)(?: run)?|make|just) [\w:-]+)(?: [A-Z_]+=\S*)* *(?:#.*)?$", re.M
+)
 _SCRIPT_FILE = re.compile(r"(?:(?:uv run|poetry run|bun run|npx|python3?|node|bun|tsx|bash|sh|source|ruby) )*(\S+/\S+)")
 _PLACEHOLDER = re.compile(
     r"(?i:(?<![a-z])(?:foo|bar|baz|my|your|some|x{2,}|xyz|abc|yyyy\w*|n{3,}|name|path/to|case|new|example(?!s)"
@@ -46,7 +49,10 @@ _GONE = (
 )
 _NEGATION = r"never|not|no|nor|\w+n't|avoid|instead of|rather than|without|forbidden|banned"
 _BEFORE = re.compile(rf"\b(?:{_MAKING}|{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|any|old|each|every) $|→|->", re.I)
-_POINTER = re.compile(r"(?<!not )(?<!n't )(?<!never )\b(?:see|refer to|(?:documented|described|defined) in) $", re.I)
+_POINTER = re.compile(
+    r"(?<!not )(?<!n't )(?<!never )\b(?:see|refer to|(?:documented|described|defined) in|(?<=, )(?:read|follow|edit|update)) $",
+    re.I,
+)
 _BEFORE_TASK = re.compile(rf"\b(?:{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|old|add|create|define|remove) $", re.I)
 _DENIED = re.compile(rf"\b(?:{_NEGATION})\b(?! (?:\w+ly )?(?:edit|modify|touch|change|forget|skip)\b)|[❌✗🚫]", re.I)
 _AFTER = re.compile(
@@ -67,6 +73,9 @@ _UNSURE_HEADING = re.compile(
     r"|history|changelog|branch\w*|upstream|(?:related|other|external) (?:repo|project)\w*|to create|templates?)\b",
     re.I,
 )
+_UNSURE_BLOCK = re.compile(
+    r"\b(?:cd [~/.$<]|clone|create|init|ssh|bad|wrong|never|not|don't|avoid|example)|[❌✗🚫]", re.I
+)
 _ELSEWHERE = re.compile(
     r"(?<![\w.])(?:~|\.\.|\$\{?\w+\}?|/(?:home|Users|etc|opt|var|usr|srv))/|github\.com/|node_modules"
 )
@@ -78,11 +87,26 @@ class Mention(NamedTuple):
     start: int
     end: int
     runner: str = ""  # of a task: "npm run", "pnpm", "make"
+    is_plain: bool = False  # a path that is in no code span
     before: str = ""  # the words of its sentence that lead up to it
 
 
 def mentions(line: InstructionLine) -> list[Mention]:
-    text = "" if line.is_code else line.text[:_LONGEST]
+    is_aside = any(map(_UNSURE_HEADING.search, line.context))
+    return [*([] if line.is_code else _in_words(line, is_aside)), *([] if is_aside else _in_code_block(line))]
+
+
+def _in_code_block(line: InstructionLine) -> list[Mention]:
+    """The scripts and targets that its rows run. A path in a block is too often an example or an output."""
+    around = " ".join([*line.context[-1:], "" if line.is_code else without_names(line.text)])
+    if not line.code or any(doubt.search(around) for doubt in (_DENIED, _UNSURE, _ELSEWHERE, _BEFORE_TASK)):
+        return []
+    rows = [] if _UNSURE_BLOCK.search(line.code) else _TASK_ROW.findall(line.code)
+    return [mention for row in rows for mention in _in_command(row, (-1, -1))]
+
+
+def _in_words(line: InstructionLine, is_aside: bool) -> list[Mention]:
+    text = line.text[:_LONGEST]
     pieces = list(_PIECE.finditer(text))
     if not (found := [mention for piece in pieces for mention in _read(piece)]):
         return []
@@ -90,7 +114,6 @@ def mentions(line: InstructionLine) -> list[Mention]:
     masked = _PIECE.sub(lambda piece: "\0" * len(piece[0]), text)
     ends = [0, *(end.end() for end in re.finditer(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?] |。", masked)), len(text)]
     lead_in = _PIECE.sub("\0", line.context[-1]) if line.context and line.context[-1].endswith(":") else ""
-    is_aside = any(map(_UNSURE_HEADING.search, line.context))
     is_elsewhere = any(_ELSEWHERE.search(re.sub(r"\]\(\.\./", "", each)) for each in (text, *line.context))
     is_english = Sentence(masked.replace("\0", "")).language is languages("orders")[0]
     sure = []
@@ -133,7 +156,7 @@ def _read(piece: re.Match[str]) -> Iterator[Mention]:
     elif name := piece["plain"]:
         # "Node.js/Next.js" and "input/output.py" are no paths.
         if ANY_FILE.fullmatch(name) and re.match(r"\.?/?[a-z][a-z_-]*/", name) and not _PLACEHOLDER.search(name):
-            yield Mention("path", name, *piece.span(), runner="plain")
+            yield Mention("path", name, *piece.span(), is_plain=True)
     else:
         for command in re.split(r" (?:&&|\|\|?) |; ", " ".join((piece["code"] or piece["run"]).split())):
             yield from _in_command(re.sub(r"^(?:\$ |[A-Z_]+=\S* )+", "", command), piece.span())

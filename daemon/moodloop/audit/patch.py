@@ -70,7 +70,9 @@ def _free_to_go(audit: Audit) -> set[InstructionLine]:
     """The lines that may go, but for a duplicate whose other copy may go too."""
     going = {each.line: each for each in audit.lines if each.may_go and not each.line.has_children}
     originals = {line: each.relation.other for line, each in going.items() if each.relation and each.status != "stale"}
-    return set(going) - {line for line, other in originals.items() if isinstance(other, tuple) and other in going}
+    return set(going) - {
+        line for line, other in originals.items() if isinstance(other, InstructionLine) and other in going
+    }
 
 
 def _rows(path: Path, audited_text: str) -> list[bytes]:

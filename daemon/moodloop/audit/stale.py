@@ -20,6 +20,7 @@ _USUAL_FOLDER = re.compile(r"(?:src|lib|docs?|scripts|tests?|packages|apps|crate
 _SOURCE_FOLDER = re.compile(r"(?:src|scripts|tests|packages|apps|crates|internal|cmd|pkg)/|.*/.*/")
 _PERSONAL = re.compile(r"[./_-]local\.|(?:^|/)\.env|secret|credential|\.(?:gen|generated|min|pb|d)\.|_pb2")
 _POINTS = re.compile(r"(?:^|\b(?:see|read|in|at|under|edit|update|run|check|follow|consult|refer to|is)|:) ?$", re.I)
+_NO_FILE = re.compile(r"[._]|[A-Z]\w*\.js$|(?:node|next|vue|three|d3)\.js$")  # an ending, or a product
 _PROSE = re.compile(r"(?:^|/)(?:\.|LICEN[CS]E|COPYING|licenses/)|\.(?:md[cx]?|txt)$")
 
 # A line that only points at the thing, or says to run it.
@@ -67,11 +68,11 @@ def stale_lines(
     except MoodloopError as error:
         return stale, [f"Names of files and scripts were not checked: {error}."]
     files: dict[InstructionFile, Verdicts] = defaultdict(dict)
-    for line, found in verdicts.items():
-        files[line.source][line] = found
+    for line, of_line in verdicts.items():
+        files[line.source][line] = of_line
     notes, has_code = [], not all(map(_PROSE.search, own))
     for file, of_file in files.items():
-        if _is_about_another(of_file, is_at_home=file.is_loaded and has_code):
+        if _is_about_another(of_file, is_at_home=has_code and (file.is_loaded or file.path.parent == folder)):
             notes.append(f"Names in {file.name} were not checked: it seems to describe another project than this one.")
         else:
             stale |= {line: _staleness(line, found, tree) for line, found in of_file.items() if False in found.values()}
@@ -132,16 +133,22 @@ def _has_path(mention: Mention, bases: list[str], tree: Tree) -> bool | None:
         return None  # it may be a branch, a package, a route or a symbol
     if rest and any(os.path.isdir(tree.root / each) for each in (*_places(first, bases), *tree.ending_in(first))):
         return None if first.startswith(".") and tree.is_in_code(name) else False
-    # Nothing ties the name to this project, so it takes more to be sure that it is meant for it.
+    return False if _is_meant_for(tree, name, mention) else None
+
+
+def _is_meant_for(tree: Tree, name: str, mention: Mention) -> bool:
+    """Whether a path that begins in none of the project's folders is still the project's, and no program makes it."""
+    if tree.submodules or tree.is_in_code(name):
+        return False
+    if _USUAL_FOLDER.match(name):
+        return True
+    first, _, rest = name.partition("/")
+    if mention.is_plain or not _POINTS.search(mention.before):
+        return False
     if rest:
-        is_meant = _USUAL_FOLDER.match(name) or (
-            (is_file or is_folder) and "." not in first and mention.runner != "plain" and _POINTS.search(mention.before)
-        )
-    else:
-        is_meant = _POINTS.search(mention.before) and (is_folder or SOURCE_FILE.fullmatch(name))
-        is_meant = is_meant and not re.match(r"[._]|[A-Z]\w*\.js$|(?:node|next|vue|three|d3)\.js$", name)
-    is_made = tree.is_in_code(name) or (rest and not _USUAL_FOLDER.match(name) and tree.is_in_code(first))
-    return False if is_meant and not is_made and not tree.submodules else None
+        is_whole = mention.name.endswith("/") or bool(ANY_FILE.fullmatch(name))
+        return is_whole and "." not in first and not tree.is_in_code(first)
+    return not _NO_FILE.match(name) and (mention.name.endswith("/") or bool(SOURCE_FILE.fullmatch(name)))
 
 
 def _is_about_another(verdicts: Verdicts, *, is_at_home: bool) -> bool:
@@ -151,8 +158,8 @@ def _is_about_another(verdicts: Verdicts, *, is_at_home: bool) -> bool:
     if is_at_home:
         return missing >= 8 and missing > 4 * present
     # Any project may have a `src/` and a script named `test`.
-    telling = sum(bool(there) and "/" in name.strip("./") for (_, name), there in known.items())
-    return missing > 0 and (not telling or (missing > 3 and missing > telling))
+    telling = sum(bool(there) and bool(re.match(r"(?:\./)?\w.*/.", name)) for (_, name), there in known.items())
+    return missing > 0 and (not telling or (missing > 3 and 2 * missing > telling))
 
 
 def _staleness(line: InstructionLine, verdicts: dict[Mention, bool | None], tree: Tree) -> Staleness:
@@ -167,7 +174,7 @@ def _staleness(line: InstructionLine, verdicts: dict[Mention, bool | None], tree
         if len(others := tree.ending_in(os.path.basename(name.rstrip("/")))) == 1:
             sentences.append(f"There is a `{others[0]}`.")
             has_moved = True
-    may_go = len(verdicts) == 1 and not (has_moved or line.has_children) and _only_points(line.text)
+    may_go = len(verdicts) == 1 and not (has_moved or line.has_children or line.code) and _only_points(line.text)
     return Staleness(" ".join(sentences), may_go)
 
 
