@@ -18,6 +18,7 @@ SHOP = {
     "packages/api/.gitignore": "client/\n",
     "packages/api/src/routes/orders.ts": "save('state/session.json'); load('report.md')",
     "src/cart.ts": "",
+    "src/app/(shop)/basket/page.tsx": "",
     "src/lib/money.ts": "",
     "docs/setup.md": "",
     "tools/seed.ts": "",
@@ -87,6 +88,14 @@ Never run `npm run dev`.
 Run `make ci`, `make image-web`, `make worker`, `make -C other build` and make sure that it passes.
 Run `just fmt`, `just f` and `just --list`.
 Erstelle für jede Aufgabe die Datei `docs/aufgabe.md` und halte sie aktuell.
+Document decisions in `docs/adr/`, and capture lessons in `docs/lessons.md`.
+Check for `docs/handoff.md` at the start.
+Plans are in `docs/plans/`.
+Each feature has `src/index.ts`.
+Types are in `types.ts` beside the component.
+We got rid of `src/store.ts`. Stop using `npm run serve`.
+If the project has them, run `npm test`.
+The basket is `app/basket/page.tsx`.
 Mail ann@docs.md or ask @ann about @types/node.
 """.strip().split("\n")
 
@@ -123,7 +132,7 @@ def test_each_missing_name_is_told_and_nothing_else(shop):
         ("Deploy with `scripts/deploy.sh`.", True),
         ("`src/tax.ts` - works out the tax", True),
         ("Keep functions small (see `docs/layers.md`).", False),
-        ("Validate every request's body with the helpers in `src/check.ts`.", False),
+        ("Validate all input with the helpers in `src/check.ts`.", False),
         ("Run `make proto` and `make check`.", False),
         ("Use `src/log.ts` instead of printing.", False),
         ("See `docs/layers.md`. Ask before changing one.", False),

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from moodloop.audit import doubts
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.text.language import languages
 
 _LONGEST = 4000  # characters
-_SOURCE = r"mdx?|rst|py|[cm]?[jt]sx?|go|rs|rb|php|java|kts?|cs|swift|dart|exs?|vue|svelte|astro|[ch](?:pp)?|sh|ps1|lua"
-_DATA = r"mdc|txt|json[cl5]?|ya?ml|toml|ini|cfg|conf|sql|proto|prisma|graphql|s?css|html|xml|tf|nix|mk|gradle|ipynb"
+_SOURCE = r"py|[cm]?[jt]sx?|go|rs|rb|php|java|kts?|cs|swift|dart|exs?|vue|svelte|astro|[ch](?:pp)?|sh|ps1|lua"
+_DATA = (
+    r"md[cx]?|rst|txt|json[cl5]?|ya?ml|toml|ini|cfg|conf|sql|proto|prisma|graphql|s?css|html|xml|tf|nix|mk|gradle|ipynb"
+)
 SOURCE_FILE = re.compile(rf".*[\w\]]\.(?:{_SOURCE})")
 ANY_FILE = re.compile(rf".*\w\.(?:{_SOURCE}|{_DATA})|.*/(?:Makefile|Dockerfile)")
 
@@ -32,52 +35,9 @@ _TASK_ROW = re.compile(
 _SCRIPT_FILE = re.compile(r"(?:(?:uv run|poetry run|bun run|npx|python3?|node|bun|tsx|bash|sh|source|ruby) )*(\S+/\S+)")
 _PLACEHOLDER = re.compile(
     r"(?i:(?<![a-z])(?:foo|bar|baz|my|your|some|x{2,}|xyz|abc|yyyy\w*|n{3,}|name|path/to|case|new|example(?!s)"
-    r"|something|whatever|filename|(?:kebab|snake|camel|pascal)case)(?![a-z]))"
+    r"|(?:some)?thing|whatever|filename|(?:kebab|snake|camel|pascal)case)(?![a-z]))"
     r"|(?:My|Your|New|Foo|Some|Example)[A-Z]|[a-z](?:Name|Foo|Xxx)\b|\bmy[a-z]|\.\.\.|(?:^|/)[A-Z_]+(?:/|\.(?!md|rst|txt))"
     r"|(?:^|[/_-])[xXN](?:[/._-]|$)|(?:^|/)(?:file|module|feature|component)\.\w+$"
-)
-
-_MAKING = (
-    r"creat\w+|add(?:s|ing)?|writ(?:e|es|ing|ten)|generat\w+|produc(?:e|es)|outputs?|emits?|sav\w+|stor(?:e|es|ed)|put"
-    r"|place[sd]?|cop(?:y|ies|ied)|mov(?:e|es|ed)|renam\w+|delet\w+|remov\w+|drop\w*|dump\w*|export(?:s|ed)|scaffold\w*"
-    r"|make|makes|go(?:es)? (?:in|into|to|under)|record|log (?:\w+ ){0,2}(?:to|in)|keep|maintain|ignor\w+|exclud\w+"
-    r"|builds? (?:in)?to|compil\w+ (?:in)?to|download\w*|install(?:s|ed)|split|extract\w*|belongs?|lands?|track"
-)
-_EXAMPLE = r"e\.g|eg|examples?|such as|like|for instance|say|named|called|naming|format:|patterns?:|prefix\w*|suffix\w*"
-_GONE = (
-    r"former\w*|previous\w*|used to|was|were|no longer|any ?more|replac\w+|supersed\w+|planned|future|todo|will|would"
-)
-_NEGATION = r"never|not|no|nor|\w+n't|avoid|instead of|rather than|without|forbidden|banned"
-_BEFORE = re.compile(rf"\b(?:{_MAKING}|{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|any|old|each|every) $|→|->", re.I)
-_POINTER = re.compile(
-    r"(?<!not )(?<!n't )(?<!never )\b(?:see|refer to|(?:documented|described|defined) in|(?<=, )(?:read|follow|edit|update)) $",
-    re.I,
-)
-_BEFORE_TASK = re.compile(rf"\b(?:{_EXAMPLE}|{_GONE})(?!\w)|\b(?:an?|new|own|old|add|create|define|remove) $", re.I)
-_DENIED = re.compile(rf"\b(?:{_NEGATION})\b(?! (?:\w+ly )?(?:edit|modify|touch|change|forget|skip)\b)|[❌✗🚫]", re.I)
-_AFTER = re.compile(
-    r"\b(?:(?:auto-?)?generated|created|written|built|produced|(?:git-?)?ignored|removed|deleted|renamed|moved|gone"
-    r"|replaced|retired|untracked|planned|todo|tbd|no longer|not yet|create (?:it|one)|exists?|missing|not committed)\b"
-    r"|^\W*(?:is|are|does|do|must|should)(?: not|n't| never)|^ ?(?:→|->|becomes|maps to|for \0)",
-    re.I,
-)
-_UNSURE = re.compile(
-    r"\b(?:optional\w*|(?:if|when|where) (?:\w+ ){0,2}(?:present|available|any|needed|there)|(?:if|unless) \0"
-    r"|branch(?:es)?|upstream|sibling|at runtime|symlink\w*|(?:sub)?modules? \0"
-    r"|(?!(?:this|the|our|per|git) )(?<!\S)\S+ repo(?:s|sitory|sitories)?\b(?![ -](?:root|wide|layout|structure|map))"
-    r"|(?:user's|users'|their|target|generated|consumer|downstream|other|another|new) (?:project|app|workspace)s?)",
-    re.I,
-)
-_UNSURE_HEADING = re.compile(
-    r"\b(?:examples?|naming|outputs?|generated|artifacts|runtime|planned|future|roadmap|todo|proposed|removed|deleted"
-    r"|history|changelog|branch\w*|upstream|(?:related|other|external) (?:repo|project)\w*|to create|templates?)\b",
-    re.I,
-)
-_UNSURE_BLOCK = re.compile(
-    r"\b(?:cd [~/.$<]|clone|create|init|ssh|bad|wrong|never|not|don't|avoid|example)|[❌✗🚫]", re.I
-)
-_ELSEWHERE = re.compile(
-    r"(?<![\w.])(?:~|\.\.|\$\{?\w+\}?|/(?:home|Users|etc|opt|var|usr|srv))/|github\.com/|node_modules"
 )
 
 
@@ -92,16 +52,18 @@ class Mention(NamedTuple):
 
 
 def mentions(line: InstructionLine) -> list[Mention]:
-    is_aside = any(map(_UNSURE_HEADING.search, line.context))
+    is_aside = any(map(doubts.UNSURE_HEADING.search, line.context))
     return [*([] if line.is_code else _in_words(line, is_aside)), *([] if is_aside else _in_code_block(line))]
 
 
 def _in_code_block(line: InstructionLine) -> list[Mention]:
     """The scripts and targets that its rows run. A path in a block is too often an example or an output."""
     around = " ".join([*line.context[-1:], "" if line.is_code else without_names(line.text)])
-    if not line.code or any(doubt.search(around) for doubt in (_DENIED, _UNSURE, _ELSEWHERE, _BEFORE_TASK)):
+    if not line.code or any(
+        doubt.search(around) for doubt in (doubts.DENIED, doubts.UNSURE, doubts.ELSEWHERE, doubts.BEFORE_TASK)
+    ):
         return []
-    rows = [] if _UNSURE_BLOCK.search(line.code) else _TASK_ROW.findall(line.code)
+    rows = [] if doubts.UNSURE_BLOCK.search(line.code) else _TASK_ROW.findall(line.code)
     return [mention for row in rows for mention in _in_command(row, (-1, -1))]
 
 
@@ -114,7 +76,7 @@ def _in_words(line: InstructionLine, is_aside: bool) -> list[Mention]:
     masked = _PIECE.sub(lambda piece: "\0" * len(piece[0]), text)
     ends = [0, *(end.end() for end in re.finditer(r"(?<!e\.g)(?<!i\.e)(?<!etc)[.!?] |。", masked)), len(text)]
     lead_in = _PIECE.sub("\0", line.context[-1]) if line.context and line.context[-1].endswith(":") else ""
-    is_elsewhere = any(_ELSEWHERE.search(re.sub(r"\]\(\.\./", "", each)) for each in (text, *line.context))
+    is_elsewhere = any(doubts.ELSEWHERE.search(re.sub(r"\]\(\.\./", "", each)) for each in (text, *line.context))
     is_english = Sentence(masked.replace("\0", "")).language is languages("orders")[0]
     sure = []
     for mention in found:
@@ -123,18 +85,26 @@ def _in_words(line: InstructionLine, is_aside: bool) -> list[Mention]:
             re.sub("\0+", "\0", part) for part in (masked[start : mention.start], masked[mention.end : end])
         )
         words = f"{lead_in} {before}"
-        if (pointer := _POINTER.search(before)) and mention.kind == "path":  # what came before is about something else
+        if (
+            pointer := doubts.POINTER.search(before)
+        ) and mention.kind == "path":  # what came before is about something else
             words = pointer[0]
         if mention.kind in ("link", "import"):
-            is_doubtful = re.search(rf"\b(?:{_EXAMPLE}|create)\b", before, re.I) is not None
-        elif is_aside or is_elsewhere or _DENIED.search(words) or _UNSURE.search(f"{words}\0{after}"):
+            is_doubtful = bool(doubts.BEFORE_LINK.search(before))
+        elif (
+            is_aside
+            or is_elsewhere
+            or doubts.DENIED.search(words)
+            or doubts.UNSURE.search(f"{lead_in} {before}\0{after}")
+        ):
             is_doubtful = True
         elif not is_english:  # what it says to do with a file is not understood
             is_doubtful = Sentence(masked[start:end]).has("negations") or (mention.kind == "path" and bool(before))
         elif mention.kind == "task":
-            is_doubtful = bool(_BEFORE_TASK.search(words) or _AFTER.search(after))
+            is_doubtful = bool(doubts.BEFORE_TASK.search(words) or doubts.AFTER.search(after))
         else:
-            is_doubtful = bool(_BEFORE.search(words) or _AFTER.search(after))
+            is_presumed = SOURCE_FILE.fullmatch(mention.name) or doubts.TAKEN_FOR_THERE.search(before)
+            is_doubtful = bool(doubts.BEFORE.search(words) or doubts.AFTER.search(after)) or not is_presumed
         if not is_doubtful:
             sure.append(mention._replace(before=before))
     return sure

@@ -18,8 +18,12 @@ Verdicts = dict[InstructionLine, dict[Mention, bool | None]]  # whether each is 
 
 _USUAL_FOLDER = re.compile(r"(?:src|lib|docs?|scripts|tests?|packages|apps|crates|internal|cmd|pkg|config|tools)/")
 _SOURCE_FOLDER = re.compile(r"(?:src|scripts|tests|packages|apps|crates|internal|cmd|pkg)/|.*/.*/")
-_PERSONAL = re.compile(r"[./_-]local\.|(?:^|/)\.env|secret|credential|\.(?:gen|generated|min|pb|d)\.|_pb2")
-_POINTS = re.compile(r"(?:^|\b(?:see|read|in|at|under|edit|update|run|check|follow|consult|refer to|is)|:) ?$", re.I)
+# Made by each person, by a tool, or when it is first needed.
+_MADE_LATER = re.compile(
+    r"[./_-]local\.|(?:^|/)\.env|secret|credential|\.(?:gen|generated|min|pb|d)\.|_pb2"
+    r"|(?:^|/)(?:plans|reports|notes|scratch|uploads|downloads|screenshots|worktrees|results|outputs?|data)$"
+)
+_POINTS = re.compile(r"(?:^|\b(?:see|read|in|at|under|edit|run|check|follow|consult|refer to|is|with)|:) ?$", re.I)
 _NO_FILE = re.compile(r"[._]|[A-Z]\w*\.js$|(?:node|next|vue|three|d3)\.js$")  # an ending, or a product
 _PROSE = re.compile(r"(?:^|/)(?:\.|LICEN[CS]E|COPYING|licenses/)|\.(?:md[cx]?|txt)$")
 
@@ -120,7 +124,7 @@ def _has_path(mention: Mention, bases: list[str], tree: Tree) -> bool | None:
     if any(os.path.lexists(tree.root / place) for place in places) or tree.ending_in(name):
         return True
     first, _, rest = name.partition("/")
-    if BUILT.search(name) or _PERSONAL.search(name) or any(map(tree.is_unseen, places)):
+    if BUILT.search(name) or _MADE_LATER.search(name) or any(map(tree.is_unseen, places)):
         return None
     if any(os.path.lexists(tree.root / module / name) for module in tree.submodules):
         return True
@@ -148,7 +152,10 @@ def _is_meant_for(tree: Tree, name: str, mention: Mention) -> bool:
     if rest:
         is_whole = mention.name.endswith("/") or bool(ANY_FILE.fullmatch(name))
         return is_whole and "." not in first and not tree.is_in_code(first)
-    return not _NO_FILE.match(name) and (mention.name.endswith("/") or bool(SOURCE_FILE.fullmatch(name)))
+    is_labelled = mention.before.endswith(": ")  # "Tests: `cart.test.ts`" shows how they are named
+    return not (is_labelled or _NO_FILE.match(name)) and (
+        mention.name.endswith("/") or name.endswith(".md") or bool(SOURCE_FILE.fullmatch(name))
+    )
 
 
 def _is_about_another(verdicts: Verdicts, *, is_at_home: bool) -> bool:

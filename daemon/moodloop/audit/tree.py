@@ -20,6 +20,7 @@ BUILT = re.compile(
     r"|_?generated|gen|_build|_site|site-packages|\.(?:git|next|nuxt|turbo|tox|svelte-kit|terraform|\w+_cache))(?:/|$)"
 )
 _NOT_WALKED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", ".tox", "target"})
+_ROUTE_GROUP = re.compile(r"/\([\w-]+\)(?=/)")  # people leave it out of `app/(shop)/cart`
 _MOST_FILES = 300_000
 _LARGEST_FILE = 512 * 1024
 _MOST_CODE = 32 * 1024 * 1024
@@ -46,7 +47,11 @@ class Tree:
         stem, ending = os.path.splitext(f"/{name}".casefold())
         endings = r"\.[cm]?[jt]sx?" if ending in (".js", ".mjs") else re.escape(ending)
         fits = re.compile(rf"{re.escape(stem)}(?:\.(?:example|sample|template|dist))?{endings}(?:\.[\w.]+)?$")
-        return [each for each in self._by_stem.get(_stem(name), ()) if fits.search(f"/{each}".casefold())]
+        return [
+            each
+            for each in self._by_stem.get(_stem(name), ())
+            if fits.search(_ROUTE_GROUP.sub("", f"/{each}".casefold()))
+        ]
 
     def is_unseen(self, name: str) -> bool:
         """Whether it would lie behind a link, or in a submodule that is not checked out."""
