@@ -33,6 +33,7 @@ def marks(lines, rules=(), by_model=()):
         ("Never use `git stash`.", "Never use `git stash`. Commit to a scratch branch.", STAYS),
         ("Use `pnpm`, not `npm`.", "Use `bun`, not `npm`.", APART),
         ("Always pass `-d` to it.", "Always pass `-D` to it.", APART),
+        ("Never run `git push` unless I ask.", "Never run `git push`.", APART),
         ("Required", "Required", APART),
         ("Always use `npm`.", "Never use `npm`.", CLASH),
         ("Use tabs, not spaces.", "Use spaces, not tabs.", CLASH),

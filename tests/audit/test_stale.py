@@ -33,6 +33,7 @@ STALE = {
     "See `docs/architecture.md` for the layers.": "docs/architecture.md",
     "See docs/architecture.md for the layers.": "docs/architecture.md",
     "Read [the guide](docs/style%20guide.md#top) first.": "docs/style guide.md",
+    "@docs/testing.md": "docs/testing.md",
     "Testing: @docs/testing.md": "docs/testing.md",
     "Prices are rounded in `src/lib/round.ts:12`.": "src/lib/round.ts",
     "The old client lives in `legacy/client.py`.": "legacy/client.py",
@@ -96,6 +97,7 @@ Types are in `types.ts` beside the component.
 We got rid of `src/store.ts`. Stop using `npm run serve`.
 If the project has them, run `npm test`.
 The basket is `app/basket/page.tsx`.
+If it exists, read `docs/next.md`.
 Mail ann@docs.md or ask @ann about @types/node.
 """.strip().split("\n")
 

@@ -43,8 +43,9 @@ UNSURE = re.compile(
     r"\b(?:optional\w*|(?:if|when|where) (?:\w+ ){0,2}(?:present|available|any|needed|there|exists?)"
     r"|(?:if|unless) \0"
     r"|branch(?:es)?|upstream|sibling|at runtime|symlink\w*|(?:sub)?modules? \0"
-    r"|whichever|once \w+ (?:is|are)|if (?:the|this|a) (?:project|package)|(?:is|are) (?:defined|set up)(?! in)|separate"
-    r"|beside|next to|alongside|co-?locat\w+|barrel|container|bucket|s3|endpoint \0|(?:one|single) (?:file|test)"
+    r"|whichever|once \w+ (?:is|are)|if (?:the|this|a) (?:project|package)|(?:is|are) (?:defined|set up)(?! in)"
+    r"|separate|beside|next to|"
+    r"alongside|co-?locat\w+|barrel|container|bucket|s3|endpoint \0|(?:one|single) (?:file|test)"
     r"|(?!(?:this|the|our|per|git) )(?<!\S)\S+ repo(?:s|sitory|sitories)?\b(?![ -](?:root|wide|layout|structure|map))"
     r"|(?:user's|users'|their|target|generated|consumer|downstream|other|another|new) (?:project|app|workspace)s?)",
     re.I,

@@ -17,6 +17,7 @@ _COMMAND = re.compile(r"`(?:git|gh|docker|npm|npx|pnpm|yarn|bun|pip|uv)\b|\bgit 
 _FIRM = re.compile(r"(?:\w+: )?(?:always|never|do not|don't|no)\b(?!.*\b(?:it|them|this|these|those|here)\b)", re.I)
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _FILLER = frozenset("always never do don't not ever no avoid use using run running please the a an must you".split())  # noqa: SIM905
+_EXCEPTIONS = frozenset({"unless", "except", "without", "if", "when", "while", "until", "only", "but", "in", "on"})
 # What an order's terms leave out, though it turns the order into another: "rebase main", "rebase onto main".
 _RELATION = re.compile(r"\b(?:on|onto|to|into|from|in|for|with|by|over|under|out|off|up|down|all|only|more|my|your)\b")
 
@@ -54,15 +55,19 @@ def has_link(text: str) -> bool:
 
 
 def adds_nothing(text: str, other: str) -> bool:
-    """Whether each of its telling words is in the other."""
-    return _words(text) <= _words(other)
+    """Whether each of its telling words is in the other, and the other makes no exception that it lacks."""
+    return _words(text) <= _words(other) and not (_words(other) - _words(text)) & _EXCEPTIONS
 
 
 def says_as_little(text: str, other: str) -> bool:
     """Of two that mean the same in other words: whether it has no name, number or sentence more."""
     details = {name.text for name in names_in(text)} | set(re.findall(r"\d+", text))
     is_short = len(_words(text)) <= len(_words(other)) + 2 and len(split_sentences(text)) <= len(split_sentences(other))
-    return is_short and all(detail in other for detail in details)
+    return (
+        is_short
+        and not (_words(other) - _words(text)) & (_EXCEPTIONS - {"in", "on"})
+        and all(detail in other for detail in details)
+    )
 
 
 def stances(text: str) -> list[OrderPatterns]:
