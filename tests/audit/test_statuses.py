@@ -1,5 +1,7 @@
 """The one status that each line gets."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from support.audits import audited, commit, worked
@@ -131,11 +133,28 @@ def test_what_was_said_counts_only_where_the_line_was_loaded(box):
 
 
 def test_a_copy_is_a_duplicate_and_a_broken_line_names_its_conflict(box):
-    lines = ["Never use npm.", "Never use npm.", "Always use npm.", "Never run `scripts/gone.sh`.", "See `src/old.py`."]
+    lines = [
+        "Never use npm.",
+        "Never run `git stash`.",
+        "Always use npm.",
+        "Never run `git stash`.",
+        "See `src/old.py`.",
+    ]
     commit(box, {"CLAUDE.md": listed(*lines), "src/a.py": "", "src/old.py": ""})
     (box.project / "src/old.py").unlink()
-    worked(box, "one", ["npm i"])
-    first, copy, opposite, _, stale = audited(box).lines
+    worked(box, "one", ["npm i", "git stash"])
+    first, _, opposite, copy, stale = audited(box).lines
     assert first.detail == "Broken in 1 of 1 turn. It conflicts with line 3."
-    assert (copy.status, copy.detail, copy.may_go) == ("duplicate", "It repeats line 1.", True)
+    assert (copy.status, copy.detail, copy.may_go) == ("duplicate", "It repeats line 2.", True)
     assert (opposite.status, stale.status) == ("conflict", "stale")
+
+
+def test_a_transcript_that_cannot_be_read_gets_a_note_and_tried_again(box, monkeypatch):
+    commit(box, {"CLAUDE.md": listed("Never use npm.")})
+    worked(box, "one", ["npm i"])
+    with monkeypatch.context() as patched:
+        patched.setattr("moodloop.audit.replaying.read_turns", Mock(side_effect=OSError(5, "Input/output error")))
+        result = audited(box)
+    assert [each.status for each in result.lines] == ["unmeasured"]
+    assert result.notes[-1].startswith("1 transcript could not be read: ")
+    assert statuses(box) == ["broken"]

@@ -13,7 +13,7 @@ from moodloop.audit.outcomes import Outcomes, bits
 from moodloop.audit.replaying import Questions, bare_row, replayed_history
 from moodloop.audit.results import Count, LineTest
 from moodloop.capture.replay import Replay, breach_in_words, shown_culprit
-from moodloop.sense.breaches import turn_acts
+from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
@@ -103,7 +103,7 @@ def examples_of(
             wanted[reading.session_id].append((line, reading))
     replay, examples = Replay(store, config), defaultdict(list)
     for session, chosen in wanted.items():
-        turns, ids, project = {}, {reading.turn_id for _, reading in chosen}, chosen[0][1].project
+        turns, ids, project = dict[str, TurnActs](), {reading.turn_id for _, reading in chosen}, chosen[0][1].project
         for cursor in counts.cursors[session]:
             with suppress(OSError):  # hosts delete old transcripts at any time
                 turns |= {turn.id: turn_acts(turn) for turn in replay.whole_turns(cursor) if turn.id in ids}

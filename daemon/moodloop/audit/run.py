@@ -31,13 +31,14 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     answers = ModelAnswers(store, project, lines, rules)
     plain = {line: test for line in lines if (test := plain_test(line, folder or project))}
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
-    tests = drafted | _exported(files, lines) | plain
+    tests = drafted | _exported(lines, project) | plain
     stale, notes = stale_lines(lines, folder or project)
     related = relations(lines, rules, plain, answers.relations())
     counts = count_lines(store, config, project, tests, written_at(lines))
     examples, repeats = examples_of(store, config, counts, tests), Repeats(store, config, project, counts)
 
-    result = Audit(project, [], len(counts.began), counts.turns, sum(not answers.has_seen(line) for line in lines))
+    result = Audit(project, [], len(counts.began), counts.turns, notes=[*notes, *_unreadable(counts)], folder=folder)
+    result.unread = sum(not answers.has_seen(line) for line in lines)
     for line in lines:
         found = counts.of[line]
         audited = AuditedLine(
@@ -52,14 +53,12 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
         elif audited.status == "repeated" and config.keep_excerpts:
             audited.examples += _quotes(said)
         result.lines.append(audited)
-    result.folder = folder
-    result.notes = [*notes, *_unread(counts)]
     return result
 
 
-def _exported(files: Sequence[InstructionFile], lines: list[InstructionLine]) -> dict[InstructionLine, LineTest]:
+def _exported(lines: list[InstructionLine], project: str) -> dict[InstructionLine, LineTest]:
     """The tests that exported rules carry."""
-    rules = {file: carried(file.text) for file in files}
+    rules = {file: carried(file.text, project) for file in {line.source for line in lines}}
     found = ((line, rules[line.source].get(line.number)) for line in lines)
     return {line: LineTest(rule.expect) for line, rule in found if rule and rule.expect}
 
@@ -73,6 +72,6 @@ def _quotes(said: list[Said]) -> list[tuple[Signal, str]]:
     return list(lasts.values())[:EXAMPLES]
 
 
-def _unread(counts: Counts) -> list[str]:
+def _unreadable(counts: Counts) -> list[str]:
     problems = counts.problems
     return [f"{count(len(problems), 'transcript')} could not be read: {problems[0]}"] if problems else []
