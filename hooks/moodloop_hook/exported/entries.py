@@ -61,7 +61,8 @@ def live_items(text: str) -> set[str]:
 
 def parse(lines: list[str]) -> tuple[list[ExportedRule], list[int]]:
     """The entries, and the numbers of the other lines that are in no code fence, comment or front matter."""
-    entries, prose, at = [], [], 0
+    prose: list[int] = []
+    entries, at = [], 0
     while at < len(lines):
         below = _below_extra_markers(lines, at) if lines[at].startswith((_ALSO_START, CHECK_START)) else at
         if lines[at].startswith("<!--") and (entry := _entry_at(lines, at, below)):
