@@ -183,6 +183,21 @@ def test_a_line_in_a_folder_is_held_there_or_not_proposed(box, home):
     assert "broken in 3 of the 3 turns" in waiting(home)[0].body
 
 
+def test_a_rule_for_a_folder_does_not_stand_for_the_same_words_at_the_top(box, home):
+    ban = "Never edit `*.lock`."
+    commit(box, {"web/CLAUDE.md": f"- {ban}\n", "CLAUDE.md": f"- {ban}\n"})
+    broke(box, edit("web/b.lock", "x", "y"))
+    approve(home, filed(box, "web/CLAUDE.md")[1][ban])
+    assert filed(box, "CLAUDE.md")[1][ban].meta.expect == plain_expectation(ban)
+
+
+def test_a_host_that_gets_the_line_later_is_not_passed_off_as_covered(box, home, proposal):
+    approve(home, proposal)
+    commit(box, {"AGENTS.md": f"- {BAN}\n"}, day=5)
+    broke(box, "git stash", days=(6, 7, 8), host="codex")
+    assert "but not in codex" in filed(box, "AGENTS.md")[0].lines[0].unproposed
+
+
 def test_a_line_of_the_persons_own_file_is_proposed_for_the_project_that_broke_it(box):
     (box.home / ".claude").mkdir()
     (box.home / ".claude/CLAUDE.md").write_text(f"- {BAN}\n")

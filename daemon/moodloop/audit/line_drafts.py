@@ -23,6 +23,7 @@ from moodloop.text.redact import holds_secret
 
 class LineDraft(NamedTuple):
     lines: list[AuditedLine]  # all those that have its expectation. The figures are of the first.
+    test: Expectation  # as it was counted, before it was narrowed to the line's folder
     draft: Draft
     backtest: str
 
@@ -96,4 +97,4 @@ def _drafted(
         for turn in counted.breaches
     ]
     draft = line_draft(line, place, expect, project, breaches)
-    return LineDraft(lines, draft, line_backtest(expect, lines[0].examples))
+    return LineDraft(lines, test.expect, draft, line_backtest(expect, lines[0].examples))

@@ -31,7 +31,7 @@ from moodloop.store.patterns import is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import Pattern, Reading, Tally, signal_id
-from moodloop.store.rules import load_rules
+from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store
 from moodloop_hook.project import USER_SCOPE
 
@@ -87,7 +87,7 @@ class _Filing:
         for each, proposal in known:
             try:
                 if rule := self._rule_for(each):
-                    raise MoodloopError(f"Rule {rule} sees to it.")
+                    raise MoodloopError(_seen_to(rule, each.draft))
                 is_foremost = len(found) < min(_FOREMOST, self.room)
                 found.append((each, self._update(each, proposal) if proposal else self._add(each, is_foremost, taken)))
             except MoodloopError as error:
@@ -140,9 +140,9 @@ class _Filing:
         self.queue.withdraw(instead_of)
         return proposal
 
-    def _rule_for(self, each: LineDraft) -> str | None:
+    def _rule_for(self, each: LineDraft) -> Rule | None:
         rules = (rule for rule in self.rules.active if rule.scope in (USER_SCOPE, self.project))
-        return next((rule.id for rule in rules if does_the_job(rule, each.draft.rule, each.draft.expect)), None)
+        return next((rule for rule in rules if _covers(rule, each)), None)
 
     def _proposal_for(self, each: LineDraft) -> Proposal | None:
         """Its own, or else one that does the same job: a pending one before one that has been decided."""
@@ -154,14 +154,14 @@ class _Filing:
         meta, draft, is_here = proposal.meta, each.draft, proposal.scope in (USER_SCOPE, self.project)
         if meta.for_line and meta.for_line.file in {str(one.line.source.path) for one in each.lines}:
             # What was turned down of the person's own file stays so in every project.
-            is_same = meta.pattern == draft.pattern or does_the_job(proposal, draft.rule, draft.expect)
+            is_same = meta.pattern == draft.pattern or meta.for_line.test == each.test.key or _covers(proposal, each)
             return is_same and (is_here or proposal.status in ("rejected", "deferred"))
         if is_here and is_shared(meta.pattern) and proposal.rule in self._exported_as(each):
             return True
         if not (is_here and meta.expect):
             return False
         is_twin = meta.action == "remind" and self._tells_of(proposal, each)
-        return is_twin or does_the_job(proposal, draft.rule, draft.expect)
+        return is_twin or _covers(proposal, each)
 
     def _tells_of(self, proposal: Proposal, each: LineDraft) -> bool:
         """Whether an analysis proposed what the line says."""
@@ -190,6 +190,17 @@ class _Filing:
             text = read_text(Path(file)) if os.path.exists(file) else ""
             return all(each.pattern != pattern for each in lines_of(InstructionFile(Path(file), "", text, frozenset())))
         return False
+
+
+def _covers(existing: Rule | Proposal, each: LineDraft) -> bool:
+    """Whether it does the draft's job, within the line's folder or in the whole project."""
+    return existing.meta.expect == each.test or does_the_job(existing, each.draft.rule, each.draft.expect)
+
+
+def _seen_to(rule: Rule, draft: Draft) -> str:
+    others = ", ".join(sorted({breach.host for breach in draft.evidence}.difference(rule.hosts))) if rule.hosts else ""
+    gap = f", but not in {others}: add that to its `hosts` with `moodloop edit {rule.id}`"
+    return f"Rule {rule.id} sees to it{gap if others else ''}."
 
 
 def _score(draft: Draft) -> float:

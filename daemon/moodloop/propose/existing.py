@@ -191,11 +191,9 @@ def _is_settled_locally(draft: Draft, existing: ExistingRules) -> bool:
 
 
 def does_the_job(existing: Proposal | Rule, text: str, expect: Expectation | None) -> bool:
-    """Whether it has this expectation, or these words. One for a line goes by the test that the audit counted too."""
-    meta = existing.meta
-    keys = {meta.expect and meta.expect.key, meta.for_line and meta.for_line.test}
-    if expect and (expect.key in keys or meta.for_line):  # the same words mean another thing in another folder
-        return expect.key in keys
+    """Whether it has this expectation, or these words."""
+    if expect and (expect == existing.meta.expect or existing.meta.for_line):
+        return expect == existing.meta.expect  # a line's words mean another thing in another folder
     return bare_words(existing.rule) == bare_words(text)
 
 
