@@ -27,7 +27,8 @@ def words(done):
 
 def test_the_agent_is_reminded_only_after_approval_and_only_at_the_breach(box, proposal):
     assert BAN not in Hooked(box, "codex", "before").shell("git stash")
-    assert "adds no copy of it" in Hooked(box, "codex", "deciding").command(f"$mood approve {proposal}")
+    answer = Hooked(box, "pi", "deciding").send("command", prompt=f"/mood approve {proposal}", mode="tui", typed=True)
+    assert "adds no copy of it" in answer["reply"]
     agent = Hooked(box, "codex")
     assert BAN not in agent.begin() + agent.shell("ls")
     assert not denial_of(agent.before_shell("git stash"))
