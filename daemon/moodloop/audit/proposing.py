@@ -47,7 +47,8 @@ def propose_for(store: Store, config: Config, audit: Audit) -> dict[InstructionL
         finish_approvals(queue)
         wake_deferred(queue, datetime.now(UTC))
         # A session may have been forgotten while the audit ran.
-        drafts = [each for each in drafts if all(store.get(Reading, one.id) for one in each.lines[0].count.breaches)]
+        is_stored = cache(lambda id_: store.get(Reading, id_) is not None)
+        drafts = [each for each in drafts if all(is_stored(one.id) for one in each.lines[0].count.breaches)]
         filing = _Filing(store, queue, audit, config.proposals.max_pending)
         filing.withdraw_outdated(drafts)
         found = filing.file(drafts)
@@ -125,13 +126,13 @@ class _Filing:
                 raise MoodloopError(f"The file of {identifier} cannot be read. `moodloop edit {identifier}` opens it.")
         rivals = [p for p in self.queue.having("pending") if p.scope == self.project]
         rivals = [p for p in rivals if not (is_requested(p.meta.pattern) or is_shared(p.meta.pattern))]
-        spare = [p for p in rivals if gives_way(p) and p.id not in taken]  # an analysis files these again
+        spare = [p for p in rivals if p.id not in taken]  # an analysis files these again
         # One that only tells of the line being ignored can neither count nor block.
-        instead_of = [p for p in spare if not p.meta.expect and self._tells_of(p, each)]
+        instead_of = [p for p in spare if not p.meta.expect and self._tells_of(p, each) and gives_way(p)]
         if len(rivals) - len(instead_of) >= self.room:
             if not is_foremost:
                 raise MoodloopError("Its proposal waits for room in the queue: decide some, and audit again.")
-            instead_of = instead_of or sorted(spare, key=lambda p: (p.meta.score, p.id))[:1]
+            instead_of = instead_of or sorted(filter(gives_way, spare), key=lambda p: (p.meta.score, p.id))[:1]
         now = datetime.now(UTC)
         try:
             proposal = add_proposal(self.queue, identifier, each.draft, _score(each.draft), each.backtest, now)
