@@ -67,6 +67,7 @@ def test_two_lines_of_a_list(project, first, second, expected):
         ("| Note |\n|---|\n| Always safe to run |\n| Always safe to run |\n", APART),
         (f"{BAN}{BAN}  - It loses work.\n", [*STAYS, None]),
         (f"{BAN}<!-- moodloop rule a1 -->\n{BAN}", STAYS),
+        (f"{BAN}{BAN}- Always use `git stash`.\n", ["conflict", "goes", "conflict"]),
         (BAN * 3, [None, "goes", "goes"]),
     ],
 )

@@ -61,14 +61,17 @@ def relations(
             repeats.append((one, other, wording.says_as_little(one.text, other.text) and _may_go(one, other)))
     found: dict[_Saying, Relation] = {}
     originals: dict[_Saying, _Saying] = {}
-    for one, other in (each for pair in conflicts for each in (pair, pair[::-1])):
-        found.setdefault(one, Relation("conflict", other.origin))
     for copy, first, may_go in repeats:
         last = first
         while last in originals:
             last = originals[last]
         if copy not in found and last is not copy:
             found[copy], originals[copy] = Relation("duplicate", first.origin, may_go), first
+    spare = {copy: originals[copy] for copy in originals if found[copy].may_go}  # its original stands for it
+    for pair in reversed(conflicts):
+        one, other = (spare.get(each, each) for each in pair)
+        if one is not other:
+            found |= {one: Relation("conflict", other.origin), other: Relation("conflict", one.origin)}
     return {each.origin: relation for each, relation in found.items() if isinstance(each.origin, InstructionLine)}
 
 
