@@ -165,7 +165,8 @@ def test_a_dry_run_shows_the_prompt_and_stores_and_sends_nothing(shop):
 
 def test_a_model_that_fails_is_a_warning(shop):
     shop.configure('[model]\nbackend = "command"\ncommand = ["false"]\n')
-    assert "warning" not in shop.run("audit", "--no-model").stderr
+    done = shop.run("audit", "--no-model")
+    assert (done.stderr, "moodloop audit --no-model --patch" in done.stdout) == ("", True)
     done = shop.run("audit", "--json")
     assert (statuses(json.loads(done.stdout)), "warning: " in done.stderr) == (COUNTED, True)
 
@@ -234,6 +235,13 @@ def test_nothing_in_a_file_acts_on_the_terminal(shop, option):
         screen = terminal.wait_for("[exit 0]")
         assert ("Keep functions short" in screen, "\u202e" in screen) == (True, False)
         assert "taken" not in terminal.tmux("display-message", "-p", "#{pane_title}")
+
+
+@needs_terminal
+def test_a_command_that_is_too_long_for_the_terminal_can_still_be_copied(shop):
+    with Terminal(["moodloop", "audit", "CLAUDE.md", "--project", "shop"], shop.env, shop.project, 40, 80) as terminal:
+        shop.sh(terminal.wait_for("[exit 0]").partition("To delete:")[2].partition("\n\n")[0])
+    assert (shop.project / "CLAUDE.md").read_text().count(TWICE) == 1
 
 
 @needs_pager

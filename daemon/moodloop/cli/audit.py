@@ -47,7 +47,9 @@ def audit_command(
     broken line gets a proposal to remind or block on it. The files are never changed.
 
     With no model, it counts the lines that have a plain form, and finds stale names and literal duplicates. A model
-    is sent the lines, redacted and once each; it finds a test for more of them, and conflicts.
+    finds a test for more of them, and conflicts. It is sent each line once, redacted, with the names of the agent's
+    commands and files and a few breaches. --model uses one for this run, and `backend` under [model] in config.toml
+    for good.
 
     \b
     Examples:
@@ -86,8 +88,10 @@ def audit_command(
     elif as_patch:
         _print_patch(result)
     else:
+        # A suggested command calls no model if this one did not, or its patch could hold other lines.
+        again = _command(paths, project, no_model=(no_model or dry_run) and config.uses_a_model)
         with paged():
-            print_audit(result, subject.files, proposals, _command(paths, project), everything=everything)
+            print_audit(result, subject.files, proposals, again, everything=everything)
             if result.unread and not has_model:
                 say("A model would test more lines and find conflicts: see `moodloop audit --help`.", dim=True)
             if dry_run and not no_model:
@@ -132,8 +136,8 @@ def _why_no_history(config: "Config") -> str:
     if config.analytics is False:
         return "Nothing could be counted: analytics is off, so no session was read."
     return (
-        "Nothing could be counted: found no session of this project. If your history is somewhere unusual, "
-        "`moodloop learn PATH` reads it."
+        "Nothing could be counted: found no session of this project. --project names another, and "
+        "`moodloop learn PATH` reads a history that is somewhere unusual."
     )
 
 
@@ -155,7 +159,8 @@ def _print_patch(result: "Audit") -> None:
         click.echo(content, nl=False)
 
 
-def _command(paths: tuple[str, ...], project: str | None) -> str:
+def _command(paths: tuple[str, ...], project: str | None, *, no_model: bool) -> list[str]:
     """This audit, as it would be typed again."""
-    files = [os.path.join(os.curdir, path) if path.startswith("-") else path for path in paths]
-    return shlex.join(["moodloop", "audit", *files, *(["--project", project] if project else [])])
+    files = [shlex.quote(os.path.join(os.curdir, path) if path.startswith("-") else path) for path in paths]
+    options = [f"--project {shlex.quote(project)}"] if project else []
+    return ["moodloop audit", *files, *options, *["--no-model"] * no_model]

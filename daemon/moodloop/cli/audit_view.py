@@ -1,8 +1,9 @@
 """An audit on the screen, and as JSON."""
 
+import os
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -19,24 +20,26 @@ from moodloop.text.formatting import count, one_line, visible
 Proposals = Mapping[InstructionLine, Proposal]
 
 _IN_FULL, _LISTED = 3, 8  # lines of a section, without --all
-_LEAST_TEXT = 30  # characters of a line, however long its file's name
+_LEAST_TEXT = 20  # characters of a line, however long its file's name
 
 
 def print_audit(
     audit: Audit,
     files: Sequence[InstructionFile],
     proposals: Proposals,
-    command: str = "moodloop audit",
+    command: Sequence[str] = ("moodloop audit",),
     *,
     everything: bool = False,
 ) -> None:
-    """`command` is this audit as the person typed it."""
+    """`command` is this audit as the person would type it again, in parts that are quoted for a shell."""
     summary = summarise(audit, files)
     say(f"{summary.project}: {summary.totals}", bold=True)
     for section in summary.sections:
         click.echo()
         say(f"{section.title}: {section.size}", bold=True, fg="red" if section.title == BROKEN else "yellow")
         _print_entries(section.entries, proposals, everything=everything)
+        if section.title == BROKEN and proposals:
+            say("To stop the agent instead, add `--on-breach block`.", "  ", dim=True)
         if section.title == COULD_GO:
             _offer_patch(audit, command)
     click.echo()
@@ -46,7 +49,7 @@ def print_audit(
         listed = {entry.audited.line for section in summary.sections for entry in section.entries}
         _print_entries([entry_of(each) for each in audit.lines if each.line not in listed], {}, everything=True)
     elif audit.lines:
-        _suggest("To see every line", f"{command} --all")
+        _suggest("To see every line", [*command, "--all"])
     for note in summary.notes:
         say(note, dim=True)
 
@@ -109,23 +112,29 @@ def _print_entry(entry: Entry, proposal: Proposal | None, *, whole: bool) -> Non
     for signal, text in audited.examples[: None if whole else 1]:
         say(f"{signal.timestamp.astimezone().date()}: {text}", "    ", dim=True)
     if proposal:
-        _suggest("To remind the agent", f"moodloop approve {proposal.id}", "    ")
+        _suggest("To remind the agent", ["moodloop approve", proposal.id], "    ")
     elif audited.unproposed:
         say(audited.unproposed, "    ")
 
 
-def _offer_patch(audit: Audit, command: str) -> None:
+def _offer_patch(audit: Audit, command: Sequence[str]) -> None:
     """Elsewhere than in the patch's folder, git would skip files without a word."""
     found = removal(audit)
     if found.diff:
-        apply = ["git", *(["-C", str(found.folder)] if found.folder != Path.cwd() else []), "apply"]
+        way = min(os.path.relpath(found.folder), str(found.folder), key=len)
+        apply = ["| git apply"] if way == os.curdir else ["| git -C", shlex.quote(way), "apply"]
         some = "" if len(found.lines) == sum(each.may_go for each in audit.lines) else f" {len(found.lines):,} of them"
-        _suggest(f"To delete{some}", f"{command} --patch | {shlex.join(apply)}", "  ")
+        _suggest(f"To delete{some}", [*command, "--patch", *apply], "  ")
     for note in found.notes:
         say(note, "  ", dim=True)
 
 
-def _suggest(purpose: str, command: str, indent: str = "") -> None:
-    """Prints a command in one piece, so that it can be copied."""
-    gap = " " if len(f"{indent}{purpose}: {command}") <= width() else f"\n{indent}  "
-    click.echo(f"{indent}{purpose}:{gap}{click.style(visible(command), fg='cyan')}")
+def _suggest(purpose: str, command: list[str], indent: str = "") -> None:
+    """Prints a command so that it can be copied. A terminal gets a long one on several rows, with backslashes."""
+    lead, rows = f"{indent}{purpose}: ", [" ".join(command)]
+    if len(lead + rows[0]) > width():
+        lead, rows = f"{indent}{purpose}:\n{indent}  ", command[:1]
+        for word in command[1:]:
+            fits = len(f"{indent}  {rows[-1]} {word} \\") <= width() or not sys.stdout.isatty()
+            rows[-1:] = [f"{rows[-1]} {word}"] if fits else [f"{rows[-1]} \\", word]
+    click.echo(lead + f"\n{indent}  ".join(click.style(visible(row), fg="cyan") for row in rows))

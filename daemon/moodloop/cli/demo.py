@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
-from moodloop.audit.for_report import audits_for_report
 from moodloop.audit.proposing import propose_for
 from moodloop.audit.run import audit
+from moodloop.audit.summary import Summary, summarise
 from moodloop.cli.audit_view import print_audit
 from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import print_markdown, say, width
@@ -19,13 +19,12 @@ from moodloop.cli.proposals import print_queue
 from moodloop.cli.rule_view import print_verdict
 from moodloop.hosts import FOLDER_VARIABLES
 from moodloop.measure.report import render_report
-from moodloop.measure.stats import EVERYTHING
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import learn
 from moodloop.resources import bundled
 from moodloop.rules.approval import approve
 from moodloop.sense.display import footer
-from moodloop.sense.instruction_files import MAIN_FILES, loaded_files
+from moodloop.sense.instruction_files import MAIN_FILES, instruction_files
 from moodloop.sense.labelling import labelled_history
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.config import Config
@@ -66,8 +65,7 @@ def run_demo() -> None:
         before, after = _copy_history(Path(scratch, "history"))
         _approve(home, _find_faults(home, before))
         _measure(home, after)
-        _audit(home, Path(scratch, "shop").resolve())
-        _report(home)
+        _report(home, _audit(home, Path(scratch, "shop").resolve()))
     click.echo()
     say("Now try it on your own history: `moodloop audit` in a project's folder, or `moodloop learn`.", bold=True)
 
@@ -138,25 +136,26 @@ def _measure(home: Home, transcripts: list[Path]) -> None:
     say("Nothing is ever blocked unless the person approves that.")
 
 
-def _audit(home: Home, folder: Path) -> None:
+def _audit(home: Home, folder: Path) -> Summary:
     _heading(f"6. Which lines of the shop's {MAIN_FILES[0]} do anything?")
     for name, text in _SHOP.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     projects = Projects(home)  # the sessions name a folder that is on no machine
-    projects.merge(projects.at(projects.folders()[0]), projects.at(str(folder)))
-    files = loaded_files(folder)
+    projects.merge(projects.at(str(folder)), into=projects.at(projects.folders()[0]))
+    files = instruction_files(str(folder))  # and none from the real folders above it
     with open_store(home) as store:
         result = audit(store, Config(), str(folder), files)
         proposals = propose_for(store, Config(), result)
     with chdir(folder):
         print_audit(result, files, proposals)
+    return summarise(result, files)
 
 
-def _report(home: Home) -> None:
+def _report(home: Home, audited: Summary) -> None:
     _heading("7. The report")
     with tempfile.NamedTemporaryFile(prefix="moodloop-demo-", suffix=".html", delete=False) as file:
-        file.write(render_report(home, audits=audits_for_report(home, EVERYTHING)[0]).encode())
+        file.write(render_report(home, audits=[audited]).encode())
     say("It is all that the demo leaves behind. Open it in a browser:")
     say(file.name, "  ")
 

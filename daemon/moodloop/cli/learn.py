@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -145,7 +146,9 @@ def _mention_audit(home: Home, wanted: Callable[[str], bool]) -> None:
         return
     with open_store(home) as store:
         sessions = Counter(cursor.project for cursor in load_cursors(store).values() if cursor.has_turns)
-    here = projects_of(os.getcwd())[0]
+    here = ""
+    with suppress(FileNotFoundError):  # the current folder has been deleted
+        here = projects_of(os.getcwd())[0]
     for project in sorted(filter(wanted, sessions), key=lambda name: (name != here, -sessions[name])):
         if instruction_files(project):
             place = "" if project == here else f"In {short_path(project)}, "
