@@ -287,3 +287,10 @@ def test_an_expectation_that_approval_would_refuse_blocks_nothing_and_is_checked
     assert "Be careful." in context_of(answer)
     assert session.before_shell("ls l") == session.before_write("notes.md", "x") == {}
     assert is_denied(session)
+
+
+def test_a_plain_ban_on_piping_tests_denies_only_that(box):
+    box.run("rules", "add", "Never pipe tests into `tail`.", "--on-breach", "block")
+    session = Hooked(box, "codex")
+    session.prompt()
+    assert [is_denied(session, each) for each in ("uv run pytest 2>&1 | tail -5", "git log | tail")] == [True, False]
