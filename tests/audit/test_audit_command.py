@@ -118,6 +118,17 @@ def test_a_project_that_is_known_only_from_its_history(box):
     assert "is not on this machine" in box.run("audit", "--project", "blog", expect=1).stderr
 
 
+def test_of_projects_with_one_name_it_takes_the_one_at_hand_or_says_which(shop):
+    work_in(shop, "/gone/shop", "old")
+    work_in(shop, "/gone/shop", "older")
+    assert statuses(shop.json("audit", "--project", "shop")) == COUNTED
+    assert "give its path" in shop.run("audit", "--project", "shop", cwd=shop.root, expect=1).stderr
+    (shop.root / "copy.md").write_text(INSTRUCTIONS)
+    done = shop.run("audit", shop.root / "copy.md", "--project", "shop")
+    assert f"This counts /gone/shop, and not {shop.project} (9 turns)" in done.stderr
+    assert "Broken in 12 of 18 turns" in done.stdout
+
+
 def test_a_file_brings_the_project_that_it_lies_in(shop):
     assert statuses(shop.json("audit", "shop/CLAUDE.md", cwd=shop.home)) == COUNTED
 

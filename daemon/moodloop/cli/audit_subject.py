@@ -1,13 +1,14 @@
 """Finds what `audit` was asked about, a project and its files, and reads that project's new sessions."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from moodloop.capture.catch_up import CatchUpMode, Wanted, catch_up
 from moodloop.cli.options import full_path, project_in_words
-from moodloop.cli.output import progress_bar, short_path, warn_of_some
+from moodloop.cli.output import progress_bar, short_path, warn, warn_of_some
 from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.sense.instruction_files import MAIN_FILES, InstructionFile, loaded_files, named_files
@@ -15,7 +16,9 @@ from moodloop.store.config import Config
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.text.formatting import one_line, scope_name
+from moodloop.store.records import Reading
+from moodloop.store.signals import open_store
+from moodloop.text.formatting import count, one_line, scope_name
 from moodloop_hook.project import checkout_of, holds_projects
 
 
@@ -33,7 +36,7 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
     places = [full_path(typed)] if typed else holders or [os.getcwd()]
     if not all(os.path.isdir(place) and checkout_of(place) for place in places):
         _read(home, config, lambda project: False)  # only the transcripts' headers tell of any other project
-    project, folder = _named(home, typed) if typed else _around(home, holders)
+    project, folder = _named(home, config, typed, holders) if typed else _around(home, holders)
     files = named_files(paths, folder) if paths else loaded_files(folder)
     if not (paths or os.path.isdir(folder)):
         raise MoodloopError(
@@ -64,17 +67,34 @@ def _read(home: Home, config: Config, wanted: Wanted) -> list[str]:
         return catch_up(home, config, found, CatchUpMode.LEARN, progress, wanted).problems
 
 
-def _named(home: Home, typed: str) -> tuple[str, str]:
+def _named(home: Home, config: Config, typed: str, holders: list[str]) -> tuple[str, str]:
     """The project and folder that a folder or a name means. A name wins over a subfolder that happens to have it."""
     known, place = _known(home), full_path(typed)
     fitting = [name for name in known if typed == os.path.basename(name)]
     if os.path.isdir(place) and (not fitting or checkout_of(place) == os.path.realpath(place)):
         return _at(home, place) or _plain(home, place)
     if len(fitting) > 1:
-        raise MoodloopError(f"{typed} is the name of more than one project; give its path: {', '.join(fitting)}")
+        return _of_namesakes(home, config, fitting, holders)
     if name := next(iter(fitting), place if place in known else ""):
         return name, name
     raise MoodloopError(f"{project_in_words(typed)!r} is neither a folder nor a known project{_choices(known)}")
+
+
+def _of_namesakes(home: Home, config: Config, names: list[str], holders: list[str]) -> tuple[str, str]:
+    """The one that the files or this folder lie in. For files from elsewhere, the one with the longest history."""
+    for folder in holders or [os.getcwd()]:
+        if (found := _at(home, folder)) and found[0] in names:
+            return found
+    several = f"{scope_name(names[0])} is the name of more than one project"
+    if not holders:
+        raise MoodloopError(f"{several}; give its path: {', '.join(names)}")
+    _read(home, config, names.__contains__)
+    with open_store(home) as store:
+        turns = Counter(reading.project for reading in store.signals(Reading))
+    busiest, *others = sorted(names, key=lambda name: -turns[name])
+    left_out = ", ".join(f"{name} ({count(turns[name], 'turn')})" for name in others)
+    warn(f"{several}. This counts {busiest}, and not {left_out}. If they are one, use `moodloop projects merge`.")
+    return busiest, busiest
 
 
 def _around(home: Home, holders: list[str]) -> tuple[str, str]:
