@@ -2,8 +2,8 @@
 
 import pytest
 
-from moodloop.audit import replaying
-from moodloop.audit.counting import count_lines, examples_of
+from moodloop.audit.counts import replaying
+from moodloop.audit.counts.counting import count_lines, examples_of
 from moodloop.audit.results import LineTest
 from moodloop.hosts import HOSTS
 from moodloop.sense.instruction_files import InstructionFile

@@ -8,9 +8,9 @@ from itertools import combinations
 
 import pytest
 
-from moodloop.audit.model_answers import ModelAnswers
-from moodloop.audit.model_plan import questions
-from moodloop.audit.model_run import ask_about_lines, prompts
+from moodloop.audit.model.answers import ModelAnswers
+from moodloop.audit.model.plan import questions
+from moodloop.audit.model.run import ask_about_lines, prompts
 from moodloop.pipeline import learn
 from moodloop.propose.model_pass.limits import model_lock
 from moodloop.sense.instruction_files import loaded_files, named_files

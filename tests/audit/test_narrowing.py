@@ -2,8 +2,8 @@
 
 import pytest
 
-from moodloop.audit.limits import Limits
-from moodloop.audit.narrowing import narrowed
+from moodloop.audit.counts.limits import Limits
+from moodloop.audit.remedies.narrowing import narrowed
 from moodloop.store.expectations import Expectation
 from support.breaches import PROJECT, edit, outcome
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from moodloop.audit.limits import Limits
-from moodloop.audit.outcomes import SessionActs, bits
-from moodloop.audit.sieve import Sieve
+from moodloop.audit.counts.limits import Limits
+from moodloop.audit.counts.outcomes import SessionActs, bits
+from moodloop.audit.counts.sieve import Sieve
 from moodloop.read.turns import Step
 from moodloop.sense.breaches import outcomes_of, turn_acts
 from moodloop.store.expectations import Condition, Expectation

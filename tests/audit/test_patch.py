@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from moodloop.audit.patch import patch, removal
+from moodloop.audit.remedies.patch import patch, removal
 from moodloop.audit.results import Audit, AuditedLine, Relation
 from moodloop.sense.instruction_lines import lines_of
 from moodloop.text.decoding import decode

@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.audit.proposing import propose_for
+from moodloop.audit.remedies.proposing import propose_for
 from moodloop.audit.run import audit
 from moodloop.pipeline import analyse, learn
 from moodloop.rules.approval import approve, defer, reject

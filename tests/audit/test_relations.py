@@ -2,7 +2,7 @@
 
 import pytest
 
-from moodloop.audit.relations import relations
+from moodloop.audit.pairs.relations import relations
 from moodloop.audit.results import LineTest
 from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.store.home import Home

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from moodloop.audit.stale import stale_lines
+from moodloop.audit.stale.lines import stale_lines
 from support.dead_lines import git, lines_in, write
 
 SHOP = {

@@ -153,7 +153,9 @@ def test_a_transcript_that_cannot_be_read_gets_a_note_and_tried_again(box, monke
     commit(box, {"CLAUDE.md": listed("Never use npm.")})
     worked(box, "one", ["npm i"])
     with monkeypatch.context() as patched:
-        patched.setattr("moodloop.audit.replaying.read_turns", Mock(side_effect=OSError(5, "Input/output error")))
+        patched.setattr(
+            "moodloop.audit.counts.replaying.read_turns", Mock(side_effect=OSError(5, "Input/output error"))
+        )
         result = audited(box)
     assert [each.status for each in result.lines] == ["unmeasured"]
     assert result.notes[-1].startswith("1 transcript could not be read: ")

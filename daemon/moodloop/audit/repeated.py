@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from moodloop.audit.counting import Counts
-from moodloop.audit.limits import hosts_of, limits_of
+from moodloop.audit.counts.counting import Counts
+from moodloop.audit.counts.limits import hosts_of, limits_of
 from moodloop.audit.results import AuditedLine
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue

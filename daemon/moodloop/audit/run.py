@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from moodloop.audit.counting import EXAMPLES, Counts, count_lines, examples_of
+from moodloop.audit.counts.counting import EXAMPLES, Counts, count_lines, examples_of
 from moodloop.audit.forms import plain_test
-from moodloop.audit.model_answers import ModelAnswers
-from moodloop.audit.relations import relations
+from moodloop.audit.model.answers import ModelAnswers
+from moodloop.audit.pairs.relations import relations
 from moodloop.audit.repeated import Repeats, Said
 from moodloop.audit.results import Audit, AuditedLine, LineTest
-from moodloop.audit.stale import stale_lines
+from moodloop.audit.stale.lines import stale_lines
 from moodloop.audit.statuses import judge
 from moodloop.capture.replay import SHOWN
 from moodloop.sense.instruction_files import InstructionFile

@@ -1,6 +1,6 @@
 """Gives a line its one status, and says why."""
 
-from moodloop.audit.limits import limits_of
+from moodloop.audit.counts.limits import limits_of
 from moodloop.audit.repeated import Said
 from moodloop.audit.results import AuditedLine, Relation, Staleness, Status
 from moodloop.sense.instruction_lines import InstructionLine

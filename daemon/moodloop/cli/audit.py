@@ -56,7 +56,7 @@ def audit_command(
       moodloop audit
       moodloop audit --patch | git apply
     """
-    from moodloop.audit.proposing import propose_for
+    from moodloop.audit.remedies.proposing import propose_for
     from moodloop.audit.run import audit
     from moodloop.audit.summary import notes_on
     from moodloop.cli.audit_subject import catch_up_on, find_subject
@@ -99,7 +99,7 @@ def audit_command(
 
 
 def _ask_model(home: Home, config: "Config", subject: "Subject") -> None:
-    from moodloop.audit.model_run import ask_about_lines
+    from moodloop.audit.model.run import ask_about_lines
     from moodloop.store.outcomes import error_message
 
     label = f"Asking {config.message_model.backend}; a call can take minutes"
@@ -125,7 +125,7 @@ def _offer_what_is_shared(home: Home, config: "Config", subject: "Subject") -> l
 
 
 def _print_what_would_be_sent(home: Home, config: "Config", subject: "Subject") -> None:
-    from moodloop.audit.model_run import prompts
+    from moodloop.audit.model.run import prompts
 
     click.echo()
     print_prompts("prompt", texts := prompts(home, config, subject.project, subject.files))
@@ -147,7 +147,7 @@ def _note(notes: list[str]) -> None:
 
 
 def _print_patch(result: "Audit") -> None:
-    from moodloop.audit.patch import removal
+    from moodloop.audit.remedies.patch import removal
 
     _, _, content, notes = removal(result)
     _note(notes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from moodloop.audit.patch import removal
+from moodloop.audit.remedies.patch import removal
 from moodloop.audit.results import Audit, AuditedLine
 from moodloop.audit.summary import BROKEN, COULD_GO, Entry, entry_of, summarise
 from moodloop.cli.output import say, width

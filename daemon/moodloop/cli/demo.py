@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from moodloop.audit.proposing import propose_for
+from moodloop.audit.remedies.proposing import propose_for
 from moodloop.audit.run import audit
 from moodloop.audit.summary import Summary, summarise
 from moodloop.cli.audit_view import print_audit

@@ -2,7 +2,7 @@
 
 import os
 
-from moodloop.audit.limits import Limits
+from moodloop.audit.counts.limits import Limits
 from moodloop.store.expectations import Expectation
 from moodloop_hook.globs import alternatives
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from moodloop.audit.model_calls import Auditor
-from moodloop.audit.model_drafts import LinesAnswer, SettledDrafts
+from moodloop.audit.model.calls import Auditor
+from moodloop.audit.model.drafts import LinesAnswer, SettledDrafts
 from moodloop.backends.contract import ModelError, Request
 from moodloop.capture.catch_up import Progress
 from moodloop.model.answers import Shape

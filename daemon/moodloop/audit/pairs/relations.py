@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from moodloop.audit import wording
-from moodloop.audit.pruning import exported_rows
-from moodloop.audit.reach import Reach, Setting, file_reach, narrowed, rule_reach, setting_of, title_of
+from moodloop.audit.pairs import wording
+from moodloop.audit.pairs.reach import Reach, Setting, file_reach, narrowed, rule_reach, setting_of, title_of
+from moodloop.audit.remedies.pruning import exported_rows
 from moodloop.audit.results import LineTest, Relation
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine

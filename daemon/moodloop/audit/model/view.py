@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from moodloop.audit.model_plan import Question
+from moodloop.audit.model.plan import Question
 from moodloop.propose.model_pass.limits import is_excluded
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue

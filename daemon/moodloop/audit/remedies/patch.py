@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.audit.pruning import disturbed_rows, exported_rows, rows_to_remove
+from moodloop.audit.remedies.pruning import disturbed_rows, exported_rows, rows_to_remove
 from moodloop.audit.results import Audit, AuditedLine
 from moodloop.errors import MoodloopError
 from moodloop.read.git import work_tree

@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.audit.limits import Limits, place_of, started_in
-from moodloop.audit.outcomes import Outcomes, SessionActs
-from moodloop.audit.sieve import Sieve
+from moodloop.audit.counts.limits import Limits, place_of, started_in
+from moodloop.audit.counts.outcomes import Outcomes, SessionActs
+from moodloop.audit.counts.sieve import Sieve
 from moodloop.capture.pool import in_batches
 from moodloop.capture.replay import Replay, is_hidden
 from moodloop.hosts.transcripts import EDITION, read_turns

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from moodloop.audit.limits import hosts_of, limits_of
-from moodloop.audit.narrowing import narrowed
+from moodloop.audit.counts.limits import hosts_of, limits_of
+from moodloop.audit.remedies.narrowing import narrowed
 from moodloop.audit.results import Audit, AuditedLine
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS

@@ -6,7 +6,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from moodloop.audit.tree import Tree
+from moodloop.audit.stale.tree import Tree
 
 # `pnpm x` may be a command of pnpm's own or an installed program, so x is taken for a script only if it sounds so.
 _SCRIPT = re.compile(

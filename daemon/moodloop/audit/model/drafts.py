@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
-from moodloop.audit.model_answers import line_test
+from moodloop.audit.model.answers import line_test
 from moodloop.audit.results import LineTest
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS

@@ -8,9 +8,9 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from moodloop.audit.limits import Limits, acts_within, hosts_of, limits_of
-from moodloop.audit.outcomes import Outcomes, bits
-from moodloop.audit.replaying import Questions, bare_row, replayed_history
+from moodloop.audit.counts.limits import Limits, acts_within, hosts_of, limits_of
+from moodloop.audit.counts.outcomes import Outcomes, bits
+from moodloop.audit.counts.replaying import Questions, bare_row, replayed_history
 from moodloop.audit.results import Count, LineTest
 from moodloop.capture.replay import Replay, breach_in_words, shown_culprit
 from moodloop.sense.breaches import TurnActs, turn_acts

@@ -9,12 +9,12 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from moodloop.audit.counting import count_lines
+from moodloop.audit.counts.counting import count_lines
 from moodloop.audit.forms import plain_test
-from moodloop.audit.model_answers import ASKS_FOR, ModelAnswers
-from moodloop.audit.model_drafts import LineDraft, LinesAnswer, SettledDrafts, checked
-from moodloop.audit.model_plan import Question, parts, questions
-from moodloop.audit.model_view import (
+from moodloop.audit.model.answers import ASKS_FOR, ModelAnswers
+from moodloop.audit.model.drafts import LineDraft, LinesAnswer, SettledDrafts, checked
+from moodloop.audit.model.plan import Question, parts, questions
+from moodloop.audit.model.view import (
     Row,
     is_cut,
     line_rows,

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from moodloop.audit.line_drafts import LineDraft, drafts_of
+from moodloop.audit.remedies.drafts import LineDraft, drafts_of
 from moodloop.audit.results import Audit
 from moodloop.errors import MoodloopError
 from moodloop.propose.broken_lines import file_name

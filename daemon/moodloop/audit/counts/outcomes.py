@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from copy import copy
 from typing import NamedTuple
 
-from moodloop.audit.limits import Limits, acts_within
-from moodloop.audit.sieve import Sieve
+from moodloop.audit.counts.limits import Limits, acts_within
+from moodloop.audit.counts.sieve import Sieve
 from moodloop.sense.breaches import TurnActs, outcomes_of
 from moodloop.store.expectations import Condition, Expectation
 from moodloop_hook.expectations.acts import Act

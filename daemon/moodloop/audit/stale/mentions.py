@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-from moodloop.audit import doubts
+from moodloop.audit.stale import doubts
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.sentences import Sentence
 from moodloop.text.language import languages

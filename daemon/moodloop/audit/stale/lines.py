@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from moodloop.audit.mentions import ANY_FILE, SOURCE_FILE, Mention, mentions, without_names
 from moodloop.audit.results import Staleness
-from moodloop.audit.tasks import Tasks
-from moodloop.audit.tree import BUILT, Tree
+from moodloop.audit.stale.mentions import ANY_FILE, SOURCE_FILE, Mention, mentions, without_names
+from moodloop.audit.stale.tasks import Tasks
+from moodloop.audit.stale.tree import BUILT, Tree
 from moodloop.errors import MoodloopError
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine

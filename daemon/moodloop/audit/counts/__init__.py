@@ -1,0 +1,1 @@
+"""Counts the lines' tests over a project's history."""

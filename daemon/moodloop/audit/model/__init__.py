@@ -1,0 +1,1 @@
+"""Has a model draft tests for the lines, and compare them."""

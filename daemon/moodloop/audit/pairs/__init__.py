@@ -1,0 +1,1 @@
+"""Finds the lines that repeat or contradict another, or a rule."""

@@ -1,0 +1,1 @@
+"""Finds the lines that name what the project does not have."""
