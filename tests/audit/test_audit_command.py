@@ -125,8 +125,13 @@ def test_of_projects_with_one_name_it_takes_the_one_at_hand_or_says_which(shop):
     assert "give its path" in shop.run("audit", "--project", "shop", cwd=shop.root, expect=1).stderr
     (shop.root / "copy.md").write_text(INSTRUCTIONS)
     done = shop.run("audit", shop.root / "copy.md", "--project", "shop")
-    assert f"This counts /gone/shop, and not {shop.project} (9 turns)" in done.stderr
-    assert "Broken in 12 of 18 turns" in done.stdout
+    assert ("all are counted" in done.stderr, "Broken in 18 of 27 turns" in done.stdout) == (True, True)
+    assert len(shop.json("projects")) == 2
+    shop.run("learn")
+    assert statuses(shop.json("audit")) == COUNTED
+    (other := shop.home / "work/shop").mkdir(parents=True)
+    work_in(shop, other, "other")
+    assert "give its path" in shop.run("audit", shop.root / "copy.md", "--project", "shop", expect=1).stderr
 
 
 def test_a_file_brings_the_project_that_it_lies_in(shop):
@@ -171,25 +176,90 @@ def test_a_dry_run_shows_the_prompt_and_stores_and_sends_nothing(shop):
     shown = shop.run("audit", "--dry-run", env={"AI_AGENT": "1"}).stdout
     assert "Broken in 6 of 9 turns" in shown
     assert TWICE in shown.partition("── prompt 1 of")[2]
+    done = shop.run("audit", "--dry-run", "--json")
+    assert (statuses(json.loads(done.stdout)), TWICE in done.stderr) == (COUNTED, True)
     assert (lasting_files(shop.home), model.calls()) == (before, [])
 
 
-def test_a_model_that_fails_is_a_warning(shop):
-    shop.configure('[model]\nbackend = "command"\ncommand = ["false"]\n')
+WALRUS = "- The walrus cannot abide the tests.\n"
+DRAFTER = """
+rows = material.get("drafts") or [row for row in material["lines"] if "test" in row.get("asked", "")]
+ban = {"never": {"command": "^npm test"}}
+answer(expectations=[{"id": row["id"], "whole": True, "expect": ban} for row in rows if "walrus" in row["text"]])
+"""
+
+
+def test_a_model_is_asked_once_about_each_version_of_a_line(shop):
+    commit(shop, INSTRUCTIONS + WALRUS)
+    model = ScriptedCommand(shop, DRAFTER).turn_on()
+    rows = shop.json("audit")
+    assert (rows[5]["status"], rows[5]["broken"], len(model.calls())) == ("broken", 3, 2)
+    assert (shop.json("audit"), shop.json("audit", "--no-model"), len(model.calls())) == (rows, rows, 2)
+    commit(shop, INSTRUCTIONS + WALRUS + "- Be brief.\n")
+    assert shop.json("audit")[5]["status"] == "broken"
+    [call] = model.calls()[2:]
+    assert [row["text"] for row in call["material"]["lines"] if "asked" in row] == ["Be brief."]
+
+
+@pytest.mark.parametrize(
+    "behaviour",
+    ["sys.exit(1)", "print('Sorry, no.')", "answer(error='overloaded')", "os.kill(os.getppid(), 2); time.sleep(60)"],
+)
+def test_a_call_that_fails_or_is_interrupted_loses_nothing(shop, behaviour):
+    commit(shop, INSTRUCTIONS + WALRUS)
+    model = ScriptedCommand(shop, behaviour).turn_on()
     done = shop.run("audit", "--no-model")
     assert (done.stderr, "moodloop audit --no-model --patch" in done.stdout) == ("", True)
-    done = shop.run("audit", "--json")
-    assert (statuses(json.loads(done.stdout)), "warning: " in done.stderr) == (COUNTED, True)
+    done = shop.run("audit", "--json", expect=None)
+    assert "Traceback" not in done.stderr
+    if "kill" not in behaviour:
+        assert (done.returncode, statuses(json.loads(done.stdout)), "warning: " in done.stderr) == (0, COUNTED, True)
+    model.behave(DRAFTER)
+    assert shop.json("audit")[5]["status"] == "broken"
 
 
-def test_only_the_first_learn_points_to_it(shop):
-    assert "In ~/shop, `moodloop audit` shows" in shop.run("learn", cwd=shop.home).stdout
-    assert "audit" not in shop.run("learn").stdout
-
-
-def test_learn_does_not_point_to_it_with_nothing_to_audit(box):
-    work_in(box, box.project)
+def test_only_the_first_learn_of_a_history_points_to_it(box):
+    assert "audit" not in box.run("learn", expect=None).stdout
+    work_in(box, "/gone/blog", "blog")
+    assert "`moodloop audit` shows" in box.run("learn").stdout
     assert "audit" not in box.run("learn").stdout
+
+
+def test_with_many_broken_lines_what_could_go_is_still_on_the_first_screen(box):
+    git(box, "init")
+    tools = ["npm", "yarn", "curl", "wget", "pip", "docker", "kubectl"]
+    commit(box, "".join(f"- Never run `{tool}`.\n" for tool in tools) + f"- {TWICE}\n" * 2, name := f"{'long' * 20}.md")
+    turns = [exchange("Go on.", shell(f"{tool} {'word ' * 40}")) for tool in tools]
+    for day in (1, 2, 3):
+        start = datetime.now(UTC) - timedelta(days=day)
+        write_transcript(box.home / f".claude/projects/shop/{day}.jsonl", turns, cwd=box.project, start=start)
+    first = "\n".join(box.run("audit", name).stdout.splitlines()[:23])
+    assert ("Broken: 7 lines" in first, "Could go: 1 line, saving" in first) == (True, True)
+
+
+def test_a_secret_in_the_name_of_a_file_is_not_shown(shop):
+    key = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    commit(shop, "- Never use `npm`.\n- Never run `git stash` twice.\n", f"{key[:9]}\u200b{key[9:]}/CLAUDE.md")
+    commit(shop, "x" * 300_000, f"{key}/CLAUDE.md")
+    commit(shop, f"- {TWICE}\n" * 2, f"-{key}/CLAUDE.md")
+    for command in (["audit", "--all"], ["report", "--output", "-"]):
+        shown = shop.run(*command).stdout
+        assert ("[redacted]" in shown, key[9:] in shown) == (True, False)
+
+
+def test_the_report_shows_the_audit_of_a_project_that_has_gone_until_it_is_forgotten(box):
+    work_in(box, "/gone/blog", "blog")
+    work_in(box, "/laptop/blog", "laptop")
+    (copy := box.root / "walrus.md").write_text(INSTRUCTIONS)
+    box.run("audit", copy, "--project", "blog")
+    for options in ([], ["--project", "blog"]):
+        page = box.run("report", "--output", "-", *options).stdout
+        assert ("Broken in 12 of 18 turns" in page, str(box.root) in page) == (True, False)
+    copy.unlink()
+    assert "Your instructions" not in box.run("report", "--output", "-").stdout
+    for session in {reading["session_id"] for reading in box.signals("mood")}:
+        box.run("forget", session, "--yes")
+    assert b"walrus.md" not in box.stored_bytes()
 
 
 def test_the_report_has_the_section_with_no_evidence_no_path_and_no_proposal(shop):

@@ -2,64 +2,76 @@
 
 import os
 from collections import Counter
-from datetime import timedelta
+from typing import NamedTuple
 
-import msgspec
-
+from moodloop.audit.namesakes import open_history
 from moodloop.audit.run import audit
 from moodloop.audit.summary import Summary, summarise
-from moodloop.capture.replay import Replay
 from moodloop.measure.stats import StatsFilter
-from moodloop.sense.instruction_files import InstructionFile, loaded_files
+from moodloop.sense.instruction_files import InstructionFile, loaded_files, named_files
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
-from moodloop.store.index import AUDITS
+from moodloop.store.index import AUDITED
 from moodloop.store.outcomes import error_message
-from moodloop.store.records import Reading, signal_id
-from moodloop.store.signals import Store, open_store
+from moodloop.store.records import Reading
+from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, scope_name
 
-_RECENT = timedelta(days=30)  # before the report's last turn
 _MOST_PROJECTS = 3
 _AUDIT_FIRST = "Run `moodloop audit` in its folder, and the next report will have the result."
-_MOST_NEW_TURNS = 1000  # that a report waits for: a first audit reads every transcript again
+_MOST_NEW_TURNS = 5000  # that a report of all projects waits for: a first audit reads every transcript again
+
+
+class LastAudit(NamedTuple):
+    """What `audit` was last asked about a project."""
+
+    named: list[str]  # the paths of its FILE arguments
+    with_namesakes: bool
 
 
 def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], list[str]]:
-    """Those of the busiest recent projects that have instruction files, and why any other failed.
-
-    The report is for passing on, so a note that may hold a path is left out.
-    """
+    """Those of a few projects, and why any other failed. Audited projects come first, and then the busiest."""
     summaries: list[Summary] = []
     problems, room = [], _MOST_NEW_TURNS
     config = load_config(home).model_copy(update={"keep_excerpts": False})  # the report quotes no session
     with open_store(home) as store:
-        readings = wanted.select(store.signals(Reading))
-        recent = Counter(each.project for each in readings if readings[-1].timestamp - each.timestamp < _RECENT)
-        for project in filter(os.path.isdir, (name for name, _ in recent.most_common())):
-            try:
-                files = list(map(_without_its_folder, loaded_files(project)))
-                # The person's own files are in every project, and are no reason to show each.
-                if not any(file.text and (wanted.covers or not file.is_own) for file in files):
-                    continue
-                if (new := _unaudited_turns(store, config, project)) > room:
-                    why = f"{count(new, 'turn')} have yet to be audited, which would make this report slow"
-                    summaries.append(Summary(scope_name(project), why, [], "", [_AUDIT_FIRST]))
-                else:
-                    room -= new
-                    summary = summarise(audit(store, config, project, files), files)
-                    summaries.append(summary._replace(notes=[note for note in summary.notes if "/" not in note]))
-            except Exception as error:  # the rest of the report must stand, even after a fault of ours
-                problems.append(f"the report has no audit of {scope_name(project)}: {error_message(error)}")
-            if len(summaries) == _MOST_PROJECTS:
-                break
+        readings, audited = store.signals(Reading), store.notes(AUDITED, LastAudit)
+    turns = Counter(each.project for each in readings)
+    in_period = Counter(each.project for each in wanted.select(readings))
+    for project in sorted(in_period, key=lambda name: (name not in audited, -in_period[name])):
+        last = audited.get(project, LastAudit([], with_namesakes=False))
+        is_asked_for = project in audited or wanted.covers is not None
+        try:
+            files = _files_of(project, last.named)
+            # The person's own files are in every project, and are no reason to show each.
+            if not any(file.text and (is_asked_for or not file.is_own) for file in files):
+                continue
+            if is_asked_for or turns[project] <= room:
+                room -= 0 if is_asked_for else turns[project]
+                summaries.append(_summary(home, config, project, files, last))
+            else:
+                why = f"{count(turns[project], 'turn')} have yet to be audited, which would make this report slow"
+                summaries.append(Summary(scope_name(project), why, [], "", [_AUDIT_FIRST]))
+        except Exception as error:  # the rest of the report must stand, even after a fault of ours
+            problems.append(f"the report has no audit of {scope_name(project)}: {error_message(error)}")
+        if len(summaries) == _MOST_PROJECTS:
+            break
     return summaries, problems
 
 
-def _unaudited_turns(store: Store, config: Config, project: str) -> int:
-    audited = store.notes(AUDITS, msgspec.Raw)
-    transcripts = Replay(store, config).transcripts(project)
-    return sum(cursor.turns for key, cursor in transcripts if signal_id(key) not in audited)
+def _summary(home: Home, config: Config, project: str, files: list[InstructionFile], last: LastAudit) -> Summary:
+    """The report is for passing on, so a note that may hold a path is left out."""
+    with open_history(home, project, with_namesakes=last.with_namesakes) as store:
+        summary = summarise(audit(store, config, project, files), files)
+    return summary._replace(notes=[note for note in summary.notes if "/" not in note])
+
+
+def _files_of(project: str, named: list[str]) -> list[InstructionFile]:
+    """What the hosts load. For a project that has gone or has no file of its own, those last named to `audit`."""
+    files = loaded_files(project) if os.path.isdir(project) else []
+    if not any(file.text and not file.is_own for file in files):
+        files = named_files(filter(os.path.isfile, named), project) or files
+    return list(map(_without_its_folder, files))
 
 
 def _without_its_folder(file: InstructionFile) -> InstructionFile:

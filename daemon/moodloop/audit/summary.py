@@ -18,7 +18,7 @@ _TITLES = {
     "stale": _TO_MEND,
     "duplicate": _TO_MEND,
 }
-_ORDER = (BROKEN, _TITLES["repeated"], _TITLES["conflict"], COULD_GO, _TO_MEND)
+_ORDER = (BROKEN, COULD_GO, _TITLES["repeated"], _TITLES["conflict"], _TO_MEND)
 
 
 class Entry(NamedTuple):
@@ -60,14 +60,19 @@ def notes_on(audit: Audit, files: Sequence[InstructionFile]) -> list[str]:
     notes = [*(file.note for file in files if file.note), *audit.notes]
     if any(each.status in ("broken", "repeated") and not each.written for each in audit.lines):
         notes.append("A line that git cannot date is counted in every session.")
-    return list(dict.fromkeys(notes))
+    return list(dict.fromkeys(map(shown, notes)))
 
 
 def entry_of(audited: AuditedLine) -> Entry:
     line, finding = audited.line, audited.detail
     if audited.test and audited.status in ("broken", "kept", "idle"):
-        finding += f" Tested: {redact(audited.test.expect.sentence())}"
-    return Entry(audited, f"{one_line(line.file)}:{line.number}", " ".join(line.text.split()), finding)
+        finding += f" Tested: {audited.test.expect.sentence()}"
+    return Entry(audited, f"{shown(line.file)}:{line.number}", " ".join(line.text.split()), shown(finding))
+
+
+def shown(text: str) -> str:
+    """On one line, with no secret. A file's name comes from the repository too, and may hold anything."""
+    return redact(one_line(text))
 
 
 def _urgency(audited: AuditedLine) -> tuple[int, int]:
@@ -109,4 +114,5 @@ def _rest(lines: list[AuditedLine], sections: list[Section]) -> str:
         "unmeasured": "unmeasured, which is no criticism",
     }
     parts = [f"{number[status]:,} {remark}" for status, remark in remarks.items() if number[status]]
-    return f"{'The rest' if sections else 'Found nothing wrong'}: {'; '.join(parts)}." if parts else ""
+    lead = "Found nothing wrong" if number["kept"] or number["idle"] else "No line could be counted"
+    return f"{'The rest' if sections else lead}: {'; '.join(parts)}." if parts else ""

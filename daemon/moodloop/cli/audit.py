@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 import click
@@ -56,11 +57,14 @@ def audit_command(
       moodloop audit
       moodloop audit --patch | git apply
     """
+    from moodloop.audit.for_report import LastAudit
+    from moodloop.audit.namesakes import open_history
     from moodloop.audit.remedies.proposing import propose_for
     from moodloop.audit.run import audit
     from moodloop.audit.summary import notes_on
     from moodloop.cli.audit_subject import catch_up_on, find_subject
     from moodloop.cli.audit_view import as_rows, print_audit
+    from moodloop.store.index import AUDITED
     from moodloop.store.signals import open_store
 
     if as_patch and as_json:
@@ -73,20 +77,27 @@ def audit_command(
     shared = [] if dry_run else _offer_what_is_shared(home, config, subject)
     if has_model and not dry_run:
         _ask_model(home, config, subject)
-    with open_store(home) as store:
+    with open_history(home, subject.project, with_namesakes=subject.with_namesakes) as store:
         result = audit(store, config, subject.project, subject.files, subject.folder)
+    with open_store(home) as store:
+        if result.turns:
+            named = [str(file.path) for file in subject.files if paths]
+            store.set_note(AUDITED, subject.project, LastAudit(named, subject.with_namesakes))
         proposals = {} if dry_run else propose_for(store, config, result)
     result.notes += shared
-    (home.cache / KNOWS_AUDIT).touch()
+    (home.cache / KNOWS_AUDIT).touch(0o600)
     if not result.turns:
         result.notes.insert(0, _why_no_history(config))
 
     if as_json or as_patch:
+        if dry_run and not no_model:
+            with redirect_stdout(sys.stderr):
+                _print_what_would_be_sent(home, config, subject)
         _note(notes_on(result, subject.files))
-    if as_json:
-        print_json(as_rows(result, proposals))
-    elif as_patch:
-        _print_patch(result)
+        if as_json:
+            print_json(as_rows(result, proposals))
+        else:
+            _print_patch(result)
     else:
         # A suggested command calls no model if this one did not, or its patch could hold other lines.
         again = _command(paths, project, no_model=(no_model or dry_run) and config.uses_a_model)
@@ -148,9 +159,10 @@ def _note(notes: list[str]) -> None:
 
 def _print_patch(result: "Audit") -> None:
     from moodloop.audit.remedies.patch import removal
+    from moodloop.audit.summary import shown
 
     _, _, content, notes = removal(result)
-    _note(notes)
+    _note(list(map(shown, notes)))
     if not content:
         _note(["The patch is empty: there is no line that it could delete."])
     elif sys.stdout.isatty():

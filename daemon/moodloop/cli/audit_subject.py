@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from moodloop.audit.namesakes import known_projects
 from moodloop.capture.catch_up import CatchUpMode, Wanted, catch_up
 from moodloop.cli.options import full_path, project_in_words
 from moodloop.cli.output import progress_bar, short_path, warn, warn_of_some
@@ -18,7 +19,7 @@ from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.records import Reading
 from moodloop.store.signals import open_store
-from moodloop.text.formatting import count, one_line, scope_name
+from moodloop.text.formatting import one_line, scope_name
 from moodloop_hook.project import checkout_of, holds_projects
 
 
@@ -26,6 +27,7 @@ class Subject(NamedTuple):
     project: str
     folder: str  # where its files are looked for: in a worktree or a second clone, that is not the project's name
     files: list[InstructionFile]
+    with_namesakes: bool  # whether the sessions of other projects of its name count too
 
 
 def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | None) -> Subject:
@@ -36,7 +38,7 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
     places = [full_path(typed)] if typed else holders or [os.getcwd()]
     if not all(os.path.isdir(place) and checkout_of(place) for place in places):
         _read(home, config, lambda project: False)  # only the transcripts' headers tell of any other project
-    project, folder = _named(home, config, typed, holders) if typed else _around(home, holders)
+    project, folder, *namesakes = _named(home, config, typed, holders) if typed else _around(home, holders)
     files = named_files(paths, folder) if paths else loaded_files(folder)
     if not (paths or os.path.isdir(folder)):
         raise MoodloopError(
@@ -47,7 +49,7 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
         usual = f"{', '.join(MAIN_FILES[:-1])} or {MAIN_FILES[-1]}"
         missing = f"found no instructions for {short_path(folder)}, as in {usual}; `moodloop audit FILE` takes any file"
         raise MoodloopError("\n".join([missing, *(file.note for file in files if file.note)]))
-    return Subject(project, folder, files)
+    return Subject(project, folder, files, bool(namesakes))
 
 
 def catch_up_on(home: Home, config: Config, project: str) -> None:
@@ -67,9 +69,9 @@ def _read(home: Home, config: Config, wanted: Wanted) -> list[str]:
         return catch_up(home, config, found, CatchUpMode.LEARN, progress, wanted).problems
 
 
-def _named(home: Home, config: Config, typed: str, holders: list[str]) -> tuple[str, str]:
-    """The project and folder that a folder or a name means. A name wins over a subfolder that happens to have it."""
-    known, place = _known(home), full_path(typed)
+def _named(home: Home, config: Config, typed: str, holders: list[str]) -> tuple[str, ...]:
+    """The project, folder and any namesakes that a folder or a name means. A name wins over a subfolder."""
+    known, place = known_projects(home), full_path(typed)
     fitting = [name for name in known if typed == os.path.basename(name)]
     if os.path.isdir(place) and (not fitting or checkout_of(place) == os.path.realpath(place)):
         return _at(home, place) or _plain(home, place)
@@ -80,21 +82,20 @@ def _named(home: Home, config: Config, typed: str, holders: list[str]) -> tuple[
     raise MoodloopError(f"{project_in_words(typed)!r} is neither a folder nor a known project{_choices(known)}")
 
 
-def _of_namesakes(home: Home, config: Config, names: list[str], holders: list[str]) -> tuple[str, str]:
-    """The one that the files or this folder lie in. For files from elsewhere, the one with the longest history."""
+def _of_namesakes(home: Home, config: Config, names: list[str], holders: list[str]) -> tuple[str, ...]:
+    """The one that the files or this folder lie in. For files from elsewhere, all: the one that is here leads."""
     for folder in holders or [os.getcwd()]:
         if (found := _at(home, folder)) and found[0] in names:
             return found
     several = f"{scope_name(names[0])} is the name of more than one project"
-    if not holders:
+    if not holders or sum(map(os.path.isdir, names)) > 1:  # two that are both here are known to differ
         raise MoodloopError(f"{several}; give its path: {', '.join(names)}")
     _read(home, config, names.__contains__)
     with open_store(home) as store:
         turns = Counter(reading.project for reading in store.signals(Reading))
-    busiest, *others = sorted(names, key=lambda name: -turns[name])
-    left_out = ", ".join(f"{name} ({count(turns[name], 'turn')})" for name in others)
-    warn(f"{several}. This counts {busiest}, and not {left_out}. If they are one, use `moodloop projects merge`.")
-    return busiest, busiest
+    first, *others = sorted(names, key=lambda name: (not os.path.isdir(name), -turns[name]))
+    warn(f"{several}, and all are counted; for one alone, give its path: {', '.join(names)}")
+    return first, first, *others
 
 
 def _around(home: Home, holders: list[str]) -> tuple[str, str]:
@@ -115,20 +116,15 @@ def _at(home: Home, folder: str) -> tuple[str, str] | None:
     """The project and its top, if the folder is in a repository or in a place where an agent has worked."""
     if checkout := checkout_of(folder):
         return Projects(home).scopes_at(checkout)[0], checkout
-    known = _known(home)
+    known = known_projects(home)
     return next(((name, name) for name in Projects(home, keep=False).scopes_at(folder) if name in known), None)
 
 
 def _plain(home: Home, folder: str) -> tuple[str, str]:
     if holds_projects(folder := os.path.realpath(folder)):
         advice = "run this in a project's folder, or name one with --project"
-        raise MoodloopError(f"{short_path(folder)} is not a project; {advice}{_choices(_known(home))}")
+        raise MoodloopError(f"{short_path(folder)} is not a project; {advice}{_choices(known_projects(home))}")
     return folder, folder
-
-
-def _known(home: Home) -> list[str]:
-    projects = Projects(home, keep=False)
-    return sorted({projects.name_of_stored(folder) for folder in projects.folders()})
 
 
 def _choices(known: list[str]) -> str:

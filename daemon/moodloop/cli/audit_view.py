@@ -10,7 +10,7 @@ import click
 
 from moodloop.audit.remedies.patch import removal
 from moodloop.audit.results import Audit, AuditedLine
-from moodloop.audit.summary import BROKEN, COULD_GO, Entry, entry_of, summarise
+from moodloop.audit.summary import BROKEN, COULD_GO, Entry, entry_of, shown, summarise
 from moodloop.cli.output import say, width
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine
@@ -19,8 +19,9 @@ from moodloop.text.formatting import count, one_line, visible
 
 Proposals = Mapping[InstructionLine, Proposal]
 
-_IN_FULL, _LISTED = 3, 8  # lines of a section, without --all
-_LEAST_TEXT = 20  # characters of a line, however long its file's name
+# Lines of a section, without --all: so few that what could go is still on the first screen of 24 rows.
+_IN_FULL, _LISTED = 3, 5
+_LONGEST_PLACE = 36  # characters, so that a long path leaves room for the line
 
 
 def print_audit(
@@ -37,7 +38,10 @@ def print_audit(
     for section in summary.sections:
         click.echo()
         say(f"{section.title}: {section.size}", bold=True, fg="red" if section.title == BROKEN else "yellow")
-        _print_entries(section.entries, proposals, everything=everything)
+        if everything:
+            _print_whole(section.entries, proposals)
+        else:
+            _print_foremost(section.entries, proposals)
         if section.title == BROKEN and proposals:
             say("To stop the agent instead, add `--on-breach block`.", "  ", dim=True)
         if section.title == COULD_GO:
@@ -47,7 +51,7 @@ def print_audit(
         say(summary.rest, bold=everything)
     if everything:
         listed = {entry.audited.line for section in summary.sections for entry in section.entries}
-        _print_entries([entry_of(each) for each in audit.lines if each.line not in listed], {}, everything=True)
+        _print_whole([entry_of(each) for each in audit.lines if each.line not in listed], {})
     elif audit.lines:
         _suggest("To see every line", [*command, "--all"])
     for note in summary.notes:
@@ -68,7 +72,7 @@ def _as_row(audited: AuditedLine, proposal: Proposal | None) -> dict[str, Any]:
         "status": audited.status,
         "applied": audited.count.applied,
         "broken": len(audited.count.breaches),
-        "detail": audited.detail,
+        "detail": shown(audited.detail),
         "last_line": line.last,
         "expect": audited.test and audited.test.expect.plain,
         "written": audited.written and audited.written.isoformat(),
@@ -84,12 +88,19 @@ def _as_row(audited: AuditedLine, proposal: Proposal | None) -> dict[str, Any]:
     }
 
 
-def _print_entries(entries: list[Entry], proposals: Proposals, *, everything: bool) -> None:
-    for entry in entries if everything else entries[:_IN_FULL]:
-        _print_entry(entry, proposals.get(entry.audited.line), whole=everything)
-    if everything:
-        return
-    for entry in entries[_IN_FULL:_LISTED]:
+def _print_whole(entries: list[Entry], proposals: Proposals) -> None:
+    for entry in entries:
+        say(f"{entry.place}  {entry.audited.status}, {count(entry.audited.line.tokens, 'token')}", "  ", bold=True)
+        say(entry.text, "    ")
+        _print_finding(entry, _examples(entry), proposals)
+
+
+def _print_foremost(entries: list[Entry], proposals: Proposals) -> None:
+    in_full = _IN_FULL - 1 if entries[_IN_FULL:] else _IN_FULL  # the last gives its rows to the list
+    for entry in entries[:in_full]:
+        _print_line(entry)
+        _print_finding(entry, [one_line(text, width() - 4) for text in _examples(entry)[:1]], proposals)
+    for entry in entries[in_full:_LISTED]:
         counted, status = entry.audited.count, entry.audited.status
         _print_line(entry, f" ({len(counted.breaches):,} of {counted.applied:,})" if status == "broken" else "")
     if entries[_LISTED:]:
@@ -97,24 +108,24 @@ def _print_entries(entries: list[Entry], proposals: Proposals, *, everything: bo
 
 
 def _print_line(entry: Entry, after: str = "") -> None:
-    room = max(width() - len(entry.place) - len(after) - 4, _LEAST_TEXT)
-    say(f"{entry.place}  {one_line(entry.text, room)}{after}", "  ")
+    place = entry.place if len(entry.place) <= _LONGEST_PLACE else f"…{entry.place[1 - _LONGEST_PLACE :]}"
+    room = max(width() - len(place) - len(after) - 4, 20)
+    say(f"{place}  {one_line(entry.text, room)}{after}", "  ")
 
 
-def _print_entry(entry: Entry, proposal: Proposal | None, *, whole: bool) -> None:
+def _print_finding(entry: Entry, examples: list[str], proposals: Proposals) -> None:
     audited = entry.audited
-    if whole:
-        say(f"{entry.place}  {audited.status}, {count(audited.line.tokens, 'token')}", "  ", bold=True)
-        say(entry.text, "    ")
-    else:
-        _print_line(entry)
     say(entry.finding, "    ", dim=audited.status not in ("broken", "repeated"))
-    for signal, text in audited.examples[: None if whole else 1]:
-        say(f"{signal.timestamp.astimezone().date()}: {text}", "    ", dim=True)
-    if proposal:
+    for example in examples:
+        say(example, "    ", dim=True)
+    if proposal := proposals.get(audited.line):
         _suggest("To remind the agent", ["moodloop approve", proposal.id], "    ")
     elif audited.unproposed:
         say(audited.unproposed, "    ")
+
+
+def _examples(entry: Entry) -> list[str]:
+    return [f"{signal.timestamp.astimezone().date()}: {text}" for signal, text in entry.audited.examples]
 
 
 def _offer_patch(audit: Audit, command: Sequence[str]) -> None:
@@ -126,7 +137,7 @@ def _offer_patch(audit: Audit, command: Sequence[str]) -> None:
         some = "" if len(found.lines) == sum(each.may_go for each in audit.lines) else f" {len(found.lines):,} of them"
         _suggest(f"To delete{some}", [*command, "--patch", *apply], "  ")
     for note in found.notes:
-        say(note, "  ", dim=True)
+        say(shown(note), "  ", dim=True)
 
 
 def _suggest(purpose: str, command: list[str], indent: str = "") -> None:

@@ -1,9 +1,6 @@
 """`learn` and `demo`."""
 
-import os
-from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,7 +28,6 @@ from moodloop.rules.guard import refuse_agent_shell
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count
-from moodloop_hook.project import projects_of
 
 if TYPE_CHECKING:
     from moodloop.pipeline import LearnResult
@@ -118,7 +114,8 @@ def learn_command(
         _print_prompts(prompts, drafting, has_model, config.message_model.calls_per_run)
     else:
         _print_summary(learned, model_pass, new, len(pending.all))
-        _mention_audit(home, wanted)
+        if learned.sessions:
+            _mention_audit(home)
 
 
 @click.command()
@@ -136,25 +133,10 @@ def demo_command() -> None:
     run_demo()
 
 
-def _mention_audit(home: Home, wanted: Callable[[str], bool]) -> None:
-    """Points to `audit`, once, for this project or else the busiest that has instruction files."""
-    from moodloop.sense.instruction_files import instruction_files
-    from moodloop.store.cursors import load_cursors
-    from moodloop.store.signals import open_store
-
-    if (home.cache / KNOWS_AUDIT).exists():
-        return
-    with open_store(home) as store:
-        sessions = Counter(cursor.project for cursor in load_cursors(store).values() if cursor.has_turns)
-    here = ""
-    with suppress(FileNotFoundError):  # the current folder has been deleted
-        here = projects_of(os.getcwd())[0]
-    for project in sorted(filter(wanted, sessions), key=lambda name: (name != here, -sessions[name])):
-        if instruction_files(project):
-            place = "" if project == here else f"In {short_path(project)}, "
-            say(f"{place}`moodloop audit` shows which instructions are kept, broken or dead.")
-            (home.cache / KNOWS_AUDIT).touch()
-            return
+def _mention_audit(home: Home) -> None:
+    if not (known := home.cache / KNOWS_AUDIT).exists():
+        say("`moodloop audit` shows which of a project's instructions are kept or broken.")
+        known.touch(0o600)
 
 
 def _unmatched_exclusions(home: Home, config: "Config") -> list[str]:
@@ -230,11 +212,13 @@ def _print_summary(
         say("`moodloop demo` shows what moodloop does, on an example. If your history is somewhere unusual, name it:")
         say("moodloop learn PATH", "  ")
         return
-    sources = [count(learned.sessions, "session")] * bool(learned.sessions or not files)
+    sources = [count(learned.sessions, "session")] * bool(learned.sessions)
     sources += [count(files, "file of signals", "files of signals")] * bool(files)
     nouns: dict[type[Signal], str] = {Reading: "turn", Rating: "rating", Instruction: "instruction"}
     news = [count(learned.added[kind], noun) for kind, noun in nouns.items() if learned.added[kind]]
-    say(f"Read {' and '.join(sources)}. " + (f"New: {', '.join(news)}." if news else "Nothing new."))
+    if learned.sessions or files:
+        found = f" New: {', '.join(news)}." if news else "" if new else " Nothing new."
+        say(f"Read {' and '.join(sources)}.{found}")
     if imported.state_folders:
         arrived = f"{count(imported.rules, 'rule')} approved or retired, {count(imported.decisions, 'other decision')}"
         say(f"From the other machine: {arrived}, {count(imported.deleted, 'signal')} deleted.")

@@ -17,7 +17,7 @@ from moodloop.privacy.scrub import ForgottenSignals, is_uncited_request
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors, remove_keeping_cursors
 from moodloop.store.home import Home
-from moodloop.store.index import SIGNAL_FILES
+from moodloop.store.index import AUDITED, SIGNAL_FILES
 from moodloop.store.lock import state_lock
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import ProposalQueue, load_proposals
@@ -133,6 +133,8 @@ def _forget_idle_projects(store: Store, queue: ProposalQueue) -> None:
     rules = load_rules(store.home)
     in_use = {rule.scope for rule in rules.active + rules.retired} | {signal.project for signal in _all_signals(store)}
     in_use |= {proposal.scope for proposal in queue.all}
+    for project in store.notes(AUDITED, object).keys() - in_use:
+        store.drop_note(AUDITED, project)
     if not rules.broken:  # one that is mended must still find its project
         Projects(store.home).keep_only(in_use)
 

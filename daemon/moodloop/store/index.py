@@ -79,6 +79,7 @@ WHERE excluded.rank >= rank
 # from it are still there.
 CURSORS = "cursor"
 AUDITS = "audit"
+AUDITED = "audited"  # by project, what `audit` was last asked
 
 
 def rank(signal: Signal) -> int:

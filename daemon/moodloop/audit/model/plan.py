@@ -1,6 +1,6 @@
 """Which lines are to be put to a model, and in which calls. A pair of lines, or a line and a rule, is compared once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
 from typing import NamedTuple
@@ -51,10 +51,12 @@ def _views(sizes: Mapping[str, int], room: int) -> list[list[str]]:
 
 def _to_compare(lines: Sequence[str], rules: Sequence[str], calls: Sequence[AuditCall]) -> set[str]:
     """Those that are new, and as few others as it takes for each pair that has never met to have one of them."""
-    shown, compared = Counter[str](), Counter[str]()  # a bit for each call
+    shown, compared = defaultdict(set), defaultdict(set)  # the numbers of the calls
     for number, call in enumerate(calls):
-        shown.update(dict.fromkeys(call.shown, 1 << number))
-        compared.update(dict.fromkeys(call.compared, 1 << number))
+        for key in call.shown:
+            shown[key].add(number)
+        for key in call.compared:
+            compared[key].add(number)
     due = {key for key in (*lines, *rules) if not shown[key]}
     old = [key for key in (*lines, *rules) if key not in due]
     pairs = (pair for pair in combinations(old, 2) if pair[0] not in rules)
