@@ -81,6 +81,17 @@ def test_a_file_for_hosts_that_are_not_set_up_is_left_out_unless_it_is_named(box
     assert (named.text, named.hosts) == (RULE, {"gemini-cli"})
 
 
+def test_the_only_file_of_a_project_is_read_whichever_host_is_set_up(box):
+    put(box.home, {".codex/AGENTS.md": RULE, "shop/CLAUDE.md": RULE})
+    assert read(box) == {"CLAUDE.md", "~/.codex/AGENTS.md"}
+
+
+def test_a_host_on_record_counts_as_set_up(box):
+    put(box.home, {".claude/settings.json": "{}", "shop/CLAUDE.md": RULE, "shop/AGENTS.md": RULE})
+    assert read(box) == {"CLAUDE.md"}
+    assert {file.name for file in loaded_files(box.project, ["codex"]) if file.text} == {"CLAUDE.md", "AGENTS.md"}
+
+
 def test_lines_past_a_hosts_size_limit_are_not_that_hosts(box):
     put(box.project, {"AGENTS.md": "- Be brief, always.\n" * 1600, "api/AGENTS.md": "- Be brief, always.\n" * 40})
     assert loaded(box)["AGENTS.md"].note == ""

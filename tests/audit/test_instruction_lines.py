@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from moodloop.sense.instruction_files import InstructionFile, named_files
 from moodloop.sense.instruction_lines import lines_of
 from moodloop.text.formatting import tokens
+from support.dead_lines import lines_in
 from support.files import put
 
 SAMPLE = """\
@@ -149,3 +150,10 @@ def test_lines_never_overlap_or_leave_the_file(pieces):
     found = lines(text := "".join(pieces))
     assert all(1 <= line.number <= line.last <= text.count("\n") + 1 for line in found)
     assert all(one.last < other.number for one, other in pairwise(found))
+
+
+def test_a_lead_in_ends_with_its_code_block(tmp_path):
+    _, after, item = lines_in(tmp_path, "Never run:\n```\nmake wipe\n```\n\nKeep it small.\n\n- Use tabs.\n")
+    _, listed = lines_in(tmp_path, "Never run:\n```\nmake wipe\n```\n- Use tabs.\n")
+
+    assert (after.context, item.context, listed.context, listed.text) == ((), (), (), "Use tabs.")

@@ -34,6 +34,14 @@ def marks(lines, rules=(), by_model=()):
         ("Use `pnpm`, not `npm`.", "Use `bun`, not `npm`.", APART),
         ("Always pass `-d` to it.", "Always pass `-D` to it.", APART),
         ("Never run `git push` unless I ask.", "Never run `git push`.", APART),
+        ("Do not log tokens.", "IMPORTANT: never log tokens!", SAME),
+        ("Always sort imports by name.", "Sort imports by name.", SAME),
+        ("Use tabs for indentation.", "Use 2 spaces for indentation.", CLASH),
+        ("Always use `pnpm`.", "Use `yarn`.", CLASH),
+        ("Prefer types over interfaces.", "Prefer interfaces over types.", CLASH),
+        ("Mock the network in tests.", "Don't mock the network in tests.", CLASH),
+        ("Use snake_case for columns.", "Use camelCase for props.", APART),
+        ("Never use `npm`.", "Never use `yarn`.", APART),
         ("Required", "Required", APART),
         ("Always use `npm`.", "Never use `npm`.", CLASH),
         ("Use tabs, not spaces.", "Use spaces, not tabs.", CLASH),
@@ -57,7 +65,18 @@ def test_two_lines_of_a_list(project, first, second, expected):
     ("text", "expected"),
     [
         (f"# Shop\n## Git\n{BAN}## Reminders\n{BAN}", SAME),
-        (f"## Billing\n{BAN}## Search\n{BAN}", APART),
+        (f"## Billing\n{BAN}## Search\n{BAN}", STAYS),
+        ("## Billing\n- Keep each function small.\n## Search\n- Keep each function small.\n", STAYS),
+        ("## Billing\n- Returns a list of rows.\n## Search\n- Returns a list of rows.\n", APART),
+        (f"For billing:\n{BAN}\nFor search:\n{BAN}", [None] * 4),
+        ("## Commands\n- Run `npm run build`.\n## Releasing\n- Run `npm run build`.\n", STAYS),
+        ("## Logging\n- Always log request bodies.\n## Privacy\n- Never log request bodies.\n", CLASH),
+        ("## Billing\n- Always squash commits.\n## Search\n- Never squash commits.\n", CLASH),
+        ("## Billing\n- Always cache results.\n## Lessons from May\n- Never cache results.\n", CLASH),
+        ("## Billing rules\n- Always cache results.\n## Search rules\n- Never cache results.\n", APART),
+        ("## Style\n- Use tabs, not spaces.\n## Python\n- Use spaces, not tabs.\n", APART),
+        ("## Development\n- Always seed the database.\n## Production\n- Never seed the database.\n", APART),
+        ("- Never edit lock files.\n## Common mistakes\n- Edit lock files.\n", APART),
         (f"## Billing\n{BAN}## Rules\n{BAN}", ["goes", None]),
         ("## Tests\n- Use descriptive names.\n## Branches\n- Use descriptive names.\n", APART),
         ("## Tests\n- Never use default exports.\n## Style\n- Never use default exports.\n", STAYS),
@@ -133,3 +152,10 @@ def test_a_models_pairs_are_checked_too(project):
     assert marks(lines, by_model=[("duplicate", short, detailed)]) == ["goes", None, None]
     assert marks(lines, by_model=[("conflict", detailed, short)]) == ["conflict", None, "conflict"]
     assert marks([for_codex, for_pi], by_model=[("conflict", for_codex, for_pi)]) == APART
+
+
+@pytest.mark.parametrize("entry", ["Server: Hono", "`src/server.ts` - the Hono server"])
+def test_a_model_takes_no_entry_out_of_its_list(project, entry):
+    paragraph, listed = lines = lines_in(project, f"The server in `src/server.ts` is built on Hono.\n\n- {entry}\n")
+
+    assert marks(lines, by_model=[("duplicate", listed, paragraph)]) == APART

@@ -188,18 +188,34 @@ def test_targets_that_cannot_be_listed_are_not_missing(project, files):
     assert stale_in(project, "- Run `make test` and `npm run test`.\n") == ({}, [])
 
 
-def test_a_small_project_with_one_bad_name_is_told(project):
-    write(project, {"main.py": ""})
+MANY = "".join(f"- See `src/part{number}.ts`.\n" for number in range(12))
+
+
+@pytest.mark.parametrize("other", ["main.py", "README.md"])
+def test_a_small_project_with_one_bad_name_is_told(project, other):
+    write(project, {other: ""})
 
     assert list(stale_in(project, "See `docs/old.md`.\n")[0]) == ["See `docs/old.md`."]
 
 
+def test_a_project_that_has_lost_all_that_is_named_is_told(shop):
+    assert len(stale_in(shop, MANY)[0]) == 12
+
+
+@pytest.mark.parametrize("folder", ["docs", "../elsewhere"])
+def test_a_named_file_is_checked_against_the_project(shop, folder):
+    found, notes = stale_in(shop / folder, "See `docs/old.md`.\n", "notes.md", root=shop, is_loaded=False)
+
+    assert (list(found), notes) == (["See `docs/old.md`."], [])
+
+
 def test_it_holds_back_where_the_project_is_not(project):
     text, elsewhere = "- See `docs/old.md` and `src/`.\n- Run `npm run lint`.\n", project.parent / "elsewhere"
-    many = "".join(f"- See `src/part{number}.ts`.\n" for number in range(9))
     results = [stale_in(project, text, root=project / "gone"), stale_in(project, text)]
+    write(project, {"README.md": "", "package.json": "{}", "dist/a.js": "", "dist/b.js": ""})
+    results.append(stale_in(project, MANY))
     write(project, SHOP)
-    results += [stale_in(elsewhere, text, root=project, is_loaded=False), stale_in(project, many)]
+    results.append(stale_in(elsewhere, MANY, root=project, is_loaded=False))
 
     assert [found for found, _ in results] == [{}] * 4
     for (_, [note]), reason in zip(results, ["not there", "nothing but", "another", "another"], strict=True):
@@ -217,3 +233,9 @@ def test_a_code_block_is_checked_for_the_tasks_that_it_runs(shop):
     text += "Never run this:\n```\nmake wipe\n```\n\nThen:\n```\ncd ../site\nmake html\n```\n"
 
     assert stale_in(shop, text)[0] == {"Before a release:": ("There is no package script `e2e`.", False)}
+
+
+def test_a_code_block_is_checked_for_the_shell_scripts_that_it_runs(shop):
+    [found] = stale_in(shop, "```sh\n./scripts/prepare.sh\n./build/run.sh\n```\n")[0].values()
+
+    assert found.detail == "`./scripts/prepare.sh` is not there."

@@ -32,12 +32,14 @@ class InstructionFile(NamedTuple):
     is_loaded: bool = True  # False for a named file that is none of the project's
 
 
-def loaded_files(project: str | Path) -> list[InstructionFile]:
-    """All that the hosts load for the project. One that only a host which is not set up would load is left out."""
-    in_use = {host.name for host in detected_hosts()} or set(HOSTS)
+def loaded_files(project: str | Path, on_record: Iterable[str] = ()) -> list[InstructionFile]:
+    """What the hosts that are set up here, or on record, load for the project. If that is none of its own, all."""
+    files, in_use = _everywhere(_real(project)), {*on_record, *(host.name for host in detected_hosts())}
+    if not any(file.hosts & in_use for file in files if file.text and not file.is_own):
+        return files
     return [
         file if file.hosts & in_use else file._replace(text="", note=_unused(file))
-        for file in _everywhere(_real(project))
+        for file in files
         if file.hosts & in_use or not (file.folder or file.importer)
     ]
 

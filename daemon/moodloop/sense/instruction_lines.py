@@ -39,6 +39,7 @@ class InstructionLine(NamedTuple):
     has_children: bool  # a lead-in, heading or parent item, or one that a code block belongs to
     code: str = ""
     is_code: bool = False  # a code block that no line introduces
+    is_nested: bool = False  # under a lead-in, a parent item or a table's header
 
     @property
     def hosts(self) -> frozenset[str]:
@@ -78,6 +79,7 @@ class _Reader:
                 owner = False
             elif self._is_code(node):
                 self._code(node, above + lead, owner)
+                lead, for_items = (), ""
             elif node.type == "heading" and not _is_underlined_text(node):
                 prefix = for_items = self._heading(node)
                 lead, owner = (), False
@@ -150,9 +152,8 @@ class _Reader:
         start, end = _span(node)
         pattern = PatternKind.LINE.pattern(signal_id(text.replace("**", "")))
         context, size = (*self.headings.values(), *self.tags, *above), self._tokens(start, end)
-        self.lines.append(
-            InstructionLine(self.file.name, start + 1, text, pattern, end, context, size, self.file, has_children)
-        )
+        line = InstructionLine(self.file.name, start + 1, text, pattern, end, context, size, self.file, has_children)
+        self.lines.append(line._replace(is_nested=bool(above)))
 
     def _tokens(self, start: int, end: int) -> int:
         return tokens("\n".join(self.raw[start:end]) + "\n")

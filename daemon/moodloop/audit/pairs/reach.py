@@ -21,13 +21,26 @@ _GENERAL = re.compile(
     |note|reminder|remember|tip|gotcha|pitfall|summary|overview|quick|reference|constraint|requirement|thing|personal
     |always|never|do|don|t|must|project|repo|repository|code|coding|style|formatting|quality|development|dev|section
     |workflow|working|work|agreement|tool|tooling|command|agent|assistant|ai|behaviou?r|habit|boundarie|lesson|learned
-    |package\ manage(?:r|ment)|moodloop|part""",
+    |package\ manage(?:r|ment)|moodloop|part|ground|top|main|for|with|on|about|know|you|we|how|what""",
     re.X,
 )
 # These name a side of all work. What is said under them may hold only there.
 _TOPICS = re.compile(
     r"test|testing|git|commit|version|control|branch|branche|pull|request|pr|review|lint|linting|build|building|check"
     r"|dependencie|setup|environment|security|safety|doc|documentation|verification|shell|architecture|communication"
+    r"|logging|privacy|error|handling|performance|debugging|naming|comment|import|type|typing|typescript|database|data"
+    r"|migration|deploy|deploying|deployment|release|releasing|shipping|contributing|collaboration|process|design|configuration"
+)
+# A heading with one of these gathers advice, whatever its other words: "Lessons from last sprint".
+_ADVICE = re.compile(
+    r"\b(?:rule|convention|guideline|standard|principle|practice|preference|style|lesson|learning|gotcha|pitfall|mistake"
+    r"|reminder|note|tip|thing|habit|misc|important|remember|etiquette|hygiene)s?\b"
+)
+# Under these, the opposite of a rule is an exception to it.
+_EXCEPTION = re.compile(
+    r"`|\w/(?!\w)|\b(?:when|if|unless|except\w*|only|during|for|in|legacy|(?:front|back).?end|server|client|web|mobile"
+    r"|unit|integration|e2e|python|go|rust|ruby|java|kotlin|swift|php|sql|ya?ml|s?css|html|makefiles?|scripts"
+    r"|prod|production|staging|local|ci|windows|macos|linux)\b"
 )
 _WORD = re.compile(r"package manage\w+|[^\W\d_]+")
 
@@ -73,6 +86,23 @@ class Setting(NamedTuple):
 
     limits: frozenset[str] = frozenset()
     topics: frozenset[str] = frozenset()
+
+    def is_within(self, other: "Setting") -> bool:
+        return other.limits <= self.limits and other.topics <= self.topics
+
+    def is_in_line_with(self, other: "Setting") -> bool:
+        """Whether one has all the limits of the other."""
+        return self.limits <= other.limits or other.limits <= self.limits
+
+    def excepts(self, other: "Setting") -> bool:
+        """Whether what sets them apart is a condition, a language or a side of the project."""
+        return any(map(_EXCEPTION.search, (self.limits | self.topics) ^ (other.limits | other.topics)))
+
+    def is_mere_advice(self, other: "Setting") -> bool:
+        """Whether the headings that the other lacks only gather advice. Not "Billing rules" beside "Search rules"."""
+        theirs = {word for heading in other.limits - self.limits for word in _ADVICE.findall(heading)}
+        own = (set(_ADVICE.findall(heading)) for heading in self.limits - other.limits)
+        return all(words and not words & theirs for words in own)
 
 
 def file_reach(file: InstructionFile) -> Reach:

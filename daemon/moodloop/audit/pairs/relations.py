@@ -18,8 +18,8 @@ from moodloop.store.rules import Rule
 _MOST_COMPARED = 40  # of those with the same words, so that the cost stays in step with a file's length
 _STEP = re.compile(r"\s*(?:\d+[.)]|[-*+] \[.\]) ")
 _LIST_OF_RULES = re.compile(r"rule|convention|principle|guideline|standard|important", re.I)
-# Under these, the opposite of a rule is an exception to it, or an example of breaking it.
-_EXCEPTION = re.compile(r"\b(?:when|if|unless|except\w*|only|during|for|in|not|avoid|bad|wrong|anti|mistakes?)\b")
+# Under these, a line may be an example of breaking a rule.
+_BAD_EXAMPLES = re.compile(r"\b(?:not|avoid|bad|wrong|anti|mistakes?|pitfalls?)\b", re.I)
 
 
 @dataclass(eq=False)
@@ -35,6 +35,8 @@ class _Saying:
     is_exported: bool = False
     is_step: bool = False
     is_cell: bool = False
+    is_nested: bool = False
+    is_whole_order: bool = True
 
 
 def relations(
@@ -57,7 +59,7 @@ def relations(
             continue
         if kind == "conflict":
             conflicts.append((one, other))
-        elif _can_repeat(one, other):
+        elif _can_repeat(one, other) and not wording.is_entry(one.text):  # its list would be left with a gap
             repeats.append((one, other, wording.says_as_little(one.text, other.text) and _may_go(one, other)))
     found: dict[_Saying, Relation] = {}
     originals: dict[_Saying, _Saying] = {}
@@ -88,7 +90,7 @@ def _sayings(lines: Sequence[InstructionLine], tests: Mapping[InstructionLine, L
         for line in (line for line in own if not line.is_code):
             row, test, setting = rows[line.number - 1], tests.get(line), setting_of(line, title)
             is_firm = wording.is_firm(line.text)
-            if wording.names_a_command(line.text):  # which is the same under any topic
+            if is_firm and wording.names_a_command(line.text):  # which is the same under any topic
                 setting = Setting(setting.limits)
             elif not is_firm:
                 setting = Setting(setting.limits | setting.topics)
@@ -103,6 +105,8 @@ def _sayings(lines: Sequence[InstructionLine], tests: Mapping[InstructionLine, L
                 is_exported=line.number - 1 in exported,
                 is_step=is_step,
                 is_cell=row.lstrip("> ").startswith("|") or " | " in "".join(line.context[-1:]),
+                is_nested=line.is_nested,
+                is_whole_order=wording.is_whole_order(line.text),
             )
 
 
@@ -112,12 +116,13 @@ def _repeats(sayings: list[_Saying]) -> Iterator[tuple[_Saying, _Saying, bool]]:
     for copy in sayings:
         if copy.is_step or copy.is_cell or wording.is_label(copy.text):
             continue
-        words = (wording.bare(copy.text), copy.code, _base(copy))
+        words = (wording.gist(copy.text), copy.code, _base(copy))
         keys = [words, *([(copy.expect.key, copy.code, _base(copy))] if copy.expect else [])]
         is_spare = False
         for key in keys:
             for first in _some(kept[key]):
-                if is_spare or not (_are_heard_together(copy, first) and _can_repeat(copy, first)):
+                is_same = _stand_alone(copy, first) or copy.setting.is_in_line_with(first.setting)
+                if is_spare or not (is_same and copy.reach.meets(first.reach) and _can_repeat(copy, first)):
                     continue
                 adds_nothing = key is words or wording.adds_nothing(copy.text, first.text)
                 if adds_nothing or wording.adds_nothing(first.text, copy.text):
@@ -128,18 +133,35 @@ def _repeats(sayings: list[_Saying]) -> Iterator[tuple[_Saying, _Saying, bool]]:
 
 
 def _conflicts(sayings: list[_Saying]) -> Iterator[tuple[_Saying, _Saying]]:
-    stances = {each: wording.stances(each.text) for each in sayings if not (each.is_cell or each.is_step)}
+    stances = {each: wording.stances(each.text) for each in sayings if _is_meant(each)}
+    choices = {each: choice for each in stances if (choice := wording.choice_of(each.text))}
     holders: dict[str, list[_Saying]] = defaultdict(list)
     for saying, own in stances.items():
-        for stance in own:
-            holders[stance.pattern].append(saying)
+        for key in [*(stance.pattern for stance in own), *choices.get(saying, ())[:1]]:
+            holders[key].append(saying)
     for saying, own in stances.items():
-        for other in (other for stance in own for other in _some(holders[stance.opposite])):
-            apart = " ".join(saying.setting.limits ^ other.setting.limits)
-            is_together = _are_heard_together(saying, other) and _base(saying) == _base(other)
-            if is_together and not _EXCEPTION.search(apart) and wording.name_the_same(saying.text, other.text):
-                yield saying, other
-                break
+        opposed = (other for stance in own for other in _some(holders[stance.opposite]))
+        others = [other for other in opposed if wording.name_the_same(saying.text, other.text)]
+        if choice := choices.get(saying):
+            others += [other for other in _some(holders[choice[0]]) if choices[other] != choice]
+        if other := next((other for other in others if _hold_together(saying, other)), None):
+            yield saying, other
+
+
+def _is_meant(saying: _Saying) -> bool:
+    """False for a step, a table's row, and what may be an example of what not to do."""
+    around = " ".join(saying.origin.context) if isinstance(saying.origin, InstructionLine) else ""
+    is_example = _BAD_EXAMPLES.search(around) and not wording.is_firm(saying.text)
+    return not (saying.is_cell or saying.is_step or is_example)
+
+
+def _hold_together(one: _Saying, other: _Saying) -> bool:
+    """Whether there is work for which both are meant."""
+    mine, theirs = one.setting, other.setting
+    if mine.excepts(theirs) or not one.reach.meets(other.reach) or _base(one) != _base(other):
+        return False
+    is_wide = mine.is_mere_advice(theirs) or theirs.is_mere_advice(mine) or wording.holds_everywhere(one.text)
+    return mine.is_in_line_with(theirs) or (is_wide and _stand_alone(one, other))
 
 
 def _some(sayings: list[_Saying]) -> list[_Saying]:
@@ -156,9 +178,9 @@ def _base(saying: _Saying) -> str:
     return str(source.path.parent) if wording.has_link(saying.text) else source.folder
 
 
-def _are_heard_together(one: _Saying, other: _Saying) -> bool:
-    mine, theirs = one.setting.limits, other.setting.limits
-    return (mine <= theirs or theirs <= mine) and one.reach.meets(other.reach)
+def _stand_alone(one: _Saying, other: _Saying) -> bool:
+    """Of two in much the same words: whether they are whole orders, with only headings above them."""
+    return (one.is_whole_order or other.is_whole_order) and not (one.is_nested or other.is_nested)
 
 
 def _can_repeat(copy: _Saying, first: _Saying) -> bool:
@@ -169,5 +191,6 @@ def _can_repeat(copy: _Saying, first: _Saying) -> bool:
 def _may_go(copy: _Saying, first: _Saying) -> bool:
     if isinstance(copy.origin, Rule) or copy.origin.has_children or copy.is_exported or copy.is_step or copy.is_cell:
         return False
-    is_as_wide = first.setting.limits <= copy.setting.limits and first.setting.topics <= copy.setting.topics
-    return is_as_wide and not first.is_step and first.reach.covers(copy.reach)
+    if copy.setting != first.setting and wording.is_action(copy.text):
+        return False  # where it stands says when to do it
+    return copy.setting.is_within(first.setting) and not first.is_step and first.reach.covers(copy.reach)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from moodloop.sense.instructions.orders import NOT, OrderPatterns, patterns_of_terms, point_of, terms_of
+from moodloop.sense.instructions.orders import NOT, OrderPatterns, patterns_of_terms, point_of, stands_alone, terms_of
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.text.phrases import UNSPACED
 from moodloop.text.redact import MARK
@@ -20,6 +20,15 @@ _FILLER = frozenset("always never do don't not ever no avoid use using run runni
 _EXCEPTIONS = frozenset({"unless", "except", "without", "if", "when", "while", "until", "only", "but", "in", "on"})
 # What an order's terms leave out, though it turns the order into another: "rebase main", "rebase onto main".
 _RELATION = re.compile(r"\b(?:on|onto|to|into|from|in|for|with|by|over|under|out|off|up|down|all|only|more|my|your)\b")
+_STRESS = re.compile(r"^(?:(?:important|critical|note|remember|reminder|warning): )?(?:please )?(?:always )?")
+_ENTRY = re.compile(r"(?:[\w/&.-]+(?: [\w/&.-]+){0,2}|`[^`]+`|\[[^]]+\]\(\S+\))(?::| [–—-]) ")
+_OF_THE_REPOSITORY = re.compile(r"\b(?:commit(?:s|ting)?|rebase|squash|force.push|pull requests?|prs?)\b", re.I)
+_CHOOSES = re.compile(r"(?:use|prefer|indent with) (.+)")
+# To choose one of a kind is to turn down the rest.
+_RIVALS = re.compile(
+    r"\b(?:(?P<indent>tabs?|(?:\d[ -])?spaces?)|(?P<quotes>single|double)(?= quotes)|(?P<manager>npm|pnpm|yarn|bun)"
+    r"|(?P<case>(?:camel|snake|kebab|pascal)[ _-]?case))(?![\w-])"
+)
 
 
 @lru_cache(4096)
@@ -28,6 +37,11 @@ def bare(text: str) -> str:
     plain = _EMPHASIS.sub(lambda found: found[1] or found[3], text.replace("’", "'"))
     folded = _CASED.sub(lambda found: found[1] or found[0].casefold(), plain)
     return " ".join(folded.replace("`", "").split()).rstrip(".!。")
+
+
+def gist(text: str) -> str:
+    """The bare text without its stress, and with one word for all bans."""
+    return re.sub(r"^(?:(?:you )?must not|do not|don't) ", "never ", _STRESS.sub("", bare(text)))
 
 
 def is_label(text: str) -> bool:
@@ -40,6 +54,40 @@ def is_label(text: str) -> bool:
 def is_firm(text: str) -> bool:
     """Whether it says that it holds always, and leans on nothing around it."""
     return bool(_FIRM.match(bare(text)))
+
+
+def is_whole_order(text: str) -> bool:
+    """Whether it orders something, and says enough to be understood under any heading."""
+    sentence = Sentence(next(iter(split_sentences(bare(text))), ""))
+    is_order = point_of(sentence).has("orders", "rulings", "directions")
+    return is_firm(text) or (is_order and len(_WORD.findall(text)) >= 4 and stands_alone(sentence))
+
+
+def is_action(text: str) -> bool:
+    """Whether it may be one step of a procedure: it says to run something, and not that this always holds."""
+    return not is_firm(text) and bool(re.match(r"(?:then )?(?:run|build|commit|push|update|check|`)", text, re.I))
+
+
+def is_entry(text: str) -> bool:
+    """Whether it is a label with a fact, as in a list of tools or of files."""
+    return bool(_ENTRY.match(text)) and not is_whole_order(text)
+
+
+def holds_everywhere(text: str) -> bool:
+    """Whether it is about commits or the like, which no part of a project has to itself."""
+    return bool(_OF_THE_REPOSITORY.search(text) or re.search(r"\bgit \w", text))
+
+
+def choice_of(text: str) -> tuple[str, str] | None:
+    """The question that it settles, and its answer: "use tabs for indentation", "prefer a over b"."""
+    if not (chosen := _CHOOSES.fullmatch(gist(text).casefold())):
+        return None
+    if len(sides := chosen[1].split(" over ")) == 2:
+        return " or ".join(sorted(sides)), sides[0]
+    if len(rivals := list(_RIVALS.finditer(chosen[1]))) != 1 or re.search(r"\b(?:or|it|them|here)\b", chosen[1]):
+        return None
+    answer = re.sub(r"[\d _-]|s$", "", rivals[0][0])
+    return _RIVALS.sub(f"<{rivals[0].lastgroup}>", chosen[1]), answer
 
 
 def names_a_command(text: str) -> bool:
@@ -76,9 +124,8 @@ def stances(text: str) -> list[OrderPatterns]:
     if len(first) > _LONGEST_ORDER or MARK in first or first.endswith((":", "?")) or not re.match(r"[\w*]", first):
         return []
     point = point_of(Sentence(_EMPHASIS.sub(lambda found: found[1] or found[3], first)))
-    if not point.has("orders", "rulings", "directions", "negations") or not set(terms := terms_of(point)) - {NOT}:
-        return []
-    if point.has("pointers"):
+    terms, is_order = terms_of(point), point.has("orders", "rulings", "directions", "negations")
+    if len(set(terms) - {NOT}) < (1 if is_order else 3) or point.has("pointers"):
         return []
     is_choice = len(terms) == 3 and terms[1] == NOT and point.has("orders")
     return [patterns_of_terms(each) for each in ([terms, terms[:1], terms[1:]] if is_choice else [terms])]

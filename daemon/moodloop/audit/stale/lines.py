@@ -11,7 +11,7 @@ from moodloop.audit.stale.mentions import ANY_FILE, SOURCE_FILE, Mention, mentio
 from moodloop.audit.stale.tasks import Tasks
 from moodloop.audit.stale.tree import BUILT, Tree
 from moodloop.errors import MoodloopError
-from moodloop.sense.instruction_files import InstructionFile
+from moodloop.sense.instruction_files import MAIN_FILES, InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine
 
 Verdicts = dict[InstructionLine, dict[Mention, bool | None]]  # whether each is there; None if that cannot be told
@@ -66,7 +66,7 @@ def stale_lines(
         inside = f"{folder.relative_to(tree.root)}/".removeprefix("./")
         audited = {line.source.path for line in lines}
         own = [name.removeprefix(inside) for name in tree.files if name.startswith(inside)]
-        if all(folder / name in audited or re.search(r"^\.|(?:^|/)[A-Z]+(?:\.local)?(?:\.md)$", name) for name in own):
+        if all(folder / name in audited or name.startswith(".") or name in MAIN_FILES for name in own):
             raise MoodloopError("the project's folder has nothing but instruction files")
         verdicts = _verdicts(named, tree, inside)
     except MoodloopError as error:
@@ -74,9 +74,9 @@ def stale_lines(
     files: dict[InstructionFile, Verdicts] = defaultdict(dict)
     for line, of_line in verdicts.items():
         files[line.source][line] = of_line
-    notes, has_code = [], not all(map(_PROSE.search, own))
+    notes, code_files = [], sum(not (_PROSE.search(name) or BUILT.search(name)) for name in own)
     for file, of_file in files.items():
-        if _is_about_another(of_file, is_at_home=has_code and (file.is_loaded or file.path.parent == folder)):
+        if _is_about_another(of_file, code_files if file.path.is_relative_to(folder) else 0):
             notes.append(f"Names in {file.name} were not checked: it seems to describe another project than this one.")
         else:
             stale |= {line: _staleness(line, found, tree) for line, found in of_file.items() if False in found.values()}
@@ -158,15 +158,16 @@ def _is_meant_for(tree: Tree, name: str, mention: Mention) -> bool:
     )
 
 
-def _is_about_another(verdicts: Verdicts, *, is_at_home: bool) -> bool:
-    """Whether so little of what a file names is there that the project is the wrong one, rather than the lines."""
+def _is_about_another(verdicts: Verdicts, code_files: int) -> bool:
+    """Whether it misses so much that the project is the wrong one, or a mere shell.
+
+    `code_files` are those of the project in which the file lies, and speak for its being about that project.
+    """
     known = {(mention.runner, mention.name): there for found in verdicts.values() for mention, there in found.items()}
-    missing, present = (sum(there is wanted for there in known.values()) for wanted in (False, True))
-    if is_at_home:
-        return missing >= 8 and missing > 4 * present
+    missing = sum(there is False for there in known.values())
     # Any project may have a `src/` and a script named `test`.
-    telling = sum(bool(there) and bool(re.match(r"(?:\./)?\w.*/.", name)) for (_, name), there in known.items())
-    return missing > 0 and (not telling or (missing > 3 and 2 * missing > telling))
+    telling = sum(bool(there and re.match(r"(?:\./)?\w.*/.", name)) for (_, name), there in known.items())
+    return missing > max(5, 5 * telling, 10 * code_files)
 
 
 def _staleness(line: InstructionLine, verdicts: dict[Mention, bool | None], tree: Tree) -> Staleness:

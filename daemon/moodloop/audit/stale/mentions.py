@@ -30,7 +30,8 @@ _PATH = re.compile(r"(?:\.{1,2}/)*[\w.][\w.-]*(?:/[\w.][\w.-]*)*/?")
 _PLACE_IN_FILE = re.compile(r"(?<=\w)(?::\d[\d:,-]*|#[\w-]*|::?[A-Za-z_][\w:]*(?:\(\))?)$")
 _TASK = re.compile(r"(?P<runner>(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?|make|just)(?P<names>(?: \w[\w:-]*(?= |$))+)")
 _TASK_ROW = re.compile(
-    r"^(?:\$ )?((?:(?:npm|pnpm|yarn|bun)(?: run)?|make|just) [\w:-]+)(?: [A-Z_]+=\S*)* *(?:#.*)?$", re.M
+    r"^(?:\$ )?((?:(?:npm|pnpm|yarn|bun)(?: run)?|make|just) [\w:-]+|\./\w+/[\w/-]+\.sh)(?: [A-Z_]+=\S*)* *(?:#.*)?$",
+    re.M,
 )
 _SCRIPT_FILE = re.compile(r"(?:(?:uv run|poetry run|bun run|npx|python3?|node|bun|tsx|bash|sh|source|ruby) )*(\S+/\S+)")
 _PLACEHOLDER = re.compile(
@@ -57,7 +58,7 @@ def mentions(line: InstructionLine) -> list[Mention]:
 
 
 def _in_code_block(line: InstructionLine) -> list[Mention]:
-    """The scripts and targets that its rows run. A path in a block is too often an example or an output."""
+    """The scripts and targets that its rows run. Any other path in a block is too often an example or an output."""
     around = " ".join([*line.context[-1:], "" if line.is_code else without_names(line.text)])
     if not line.code or any(
         doubt.search(around) for doubt in (doubts.DENIED, doubts.UNSURE, doubts.ELSEWHERE, doubts.BEFORE_TASK)
