@@ -2,6 +2,8 @@
 
 import os
 
+TOP = ":/"  # as in git, begins a glob that starts at the top of the project, in whichever clone or worktree
+
 _MOST_ALTERNATIVES = 100
 
 
@@ -9,6 +11,7 @@ def matches_path(glob: str, path: str) -> bool:
     """Whether the glob matches the end of the path, name by name, or its start if it begins with "/" or "~/".
 
     As in .gitignore, "**" stands for any folders, and a glob that matches a folder matches everything in it.
+    Where the project's top lies is not known here: `matches_in_project` sees to that.
     """
     names = [name for name in path.split("/") if name not in ("", ".")]
     return any(_matches(os.path.expanduser(one) if one[:2] == "~/" else one, names) for one in alternatives(glob))
@@ -29,7 +32,7 @@ def alternatives(glob: str) -> list[str]:
 
 
 def _matches(glob: str, names: list[str]) -> bool:
-    wanted = [name for name in glob.split("/") if name not in ("", ".")]
+    wanted = [name for name in glob.removeprefix(TOP).split("/") if name not in ("", ".")]
     reached = {0} if glob.startswith("/") else set(range(len(names)))  # how many names have been accounted for
     for part in wanted:
         if part == "**":

@@ -21,7 +21,7 @@ LINT = {"then": {"command": "^make lint"}}
     ],
 )
 def test_an_edit_counts_only_within_the_limits(expect, limits, inside, outside):
-    held = narrowed(Expectation(**expect), limits, PROJECT).plain
+    held = narrowed(Expectation(**expect), limits).plain
     assert [path for path in inside + outside if outcome(held, edit(f"{PROJECT}/{path}")) == "broken"] == inside
 
 
@@ -37,4 +37,4 @@ def test_an_edit_counts_only_within_the_limits(expect, limits, inside, outside):
     ],
 )
 def test_there_is_none_where_a_glob_cannot_say_the_limit(expect, limits):
-    assert narrowed(Expectation(**expect), limits, PROJECT) is None
+    assert narrowed(Expectation(**expect), limits) is None

@@ -177,7 +177,7 @@ def test_a_line_in_a_folder_is_held_there_or_not_proposed(box, home):
     result, proposals = filed(box)
     assert "only part of the project" in result.lines[0].unproposed
     [proposal] = proposals.values()
-    assert proposal.meta.expect.never.path == f"{box.project}/web/**/*.lock"
+    assert proposal.meta.expect.never.path == ":/web/**/*.lock"
     wrong(proposal.meta.signals[0], "--for", proposal.id)
     assert len(filed(box)[0].lines[1].count.breaches) == 3
     assert "broken in 3 of the 3 turns" in waiting(home)[0].body

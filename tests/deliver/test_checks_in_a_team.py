@@ -12,7 +12,7 @@ from moodloop.sense.instruction_lines import lines_of
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from support.files import put
-from support.hooks import Hooked, denial_of, wait_for_worker
+from support.hooks import Hooked, denial_of, idle_daemon, wait_for_worker
 from support.rules import NO_STASH, write_rule
 from support.sandbox import Sandbox, wait_until
 from support.stories import session, troubled_history
@@ -155,10 +155,21 @@ def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads(team):
     assert team.offered() == []
 
 
-def test_a_glob_from_the_authors_folder_comes_to_start_at_the_teammates(team):
-    team.share(expect={"never": {"path": f"{team.author.project}/web/**"}})
-    assert '{"path": "/web/**"}' in (team.mate.project / "AGENTS.md").read_text()
-    assert [offer["expect"] for offer in team.offered()] == [{"never": {"path": f"{team.mate.project}/web/**"}}]
+def test_a_glob_from_the_authors_folder_holds_from_the_top_of_any_checkout(team):
+    mate, tree = team.mate, team.mate.home / "feature"
+    team.share(expect={"never": {"path": f"{team.author.project}/web/**"}}, trigger={"path": ":/db/*.sql"})
+    (offer,) = team.offered()
+    assert offer["expect"] == {"never": {"path": ":/web/**"}}
+    mate.run("approve", offer["id"], "--yes", "--on-breach", "block")
+    git(mate, f"worktree add -q {tree}")
+    (tree / "docs").mkdir()
+    with idle_daemon(mate):
+        for number, (top, cwd) in enumerate([(mate.project, mate.project), (tree, tree), (tree, tree / "docs")]):
+            hook = Hooked(mate, session_id=f"s{number}", cwd=cwd)
+            assert RULE in denial_of(hook.before_write(f"{top}/web/a.ts", "x"))
+            assert not denial_of(hook.before_write(f"{top}/docs/web/a.ts", "x"))
+            assert RULE not in hook.edit(f"{top}/docs/db/a.sql")
+            assert RULE in Hooked(mate, session_id=f"t{number}", cwd=cwd).edit(f"{top}/db/a.sql")
 
 
 def test_a_local_path_or_a_secret_stays_at_home(box):

@@ -21,11 +21,11 @@ def checks_to_share(rules: Sequence[Rule], checkout: Path) -> tuple[dict[str, st
         meta = rule.meta
         on_breach = meta.on_breach if meta.expect else "remind"
         check = Check(trigger=meta.trigger, expect=meta.expect, on_breach=on_breach, hosts=rule.hosts)
+        check = check.from_top(rule.scope)
         try:
-            _refuse_local_paths(check.moved(rule.scope, "**"), checkout)
-            written = check.moved(rule.scope, "").written
-            usable(read_check(written), rule.rule)  # as a teammate will
-            checks[rule.id] = written
+            _refuse_local_paths(check, checkout)
+            usable(read_check(check.written), rule.rule)  # as a teammate will
+            checks[rule.id] = check.written
         except MoodloopError as error:
             withheld[rule.id] = str(error)
     return checks, withheld

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
+from moodloop_hook.globs import TOP
 from moodloop_hook.reminders import EDGE
 
 Words = list[list[str]]
@@ -32,7 +33,7 @@ def line_words(pattern: str) -> Words:
 
 def path_words(glob: str) -> Words:
     parts = []
-    for part in re.findall(r"\{[^{}\[]*,[^{}\[]*\}|[{\[].*|.", f"/{glob}/", re.DOTALL):
+    for part in re.findall(r"\{[^{}\[]*,[^{}\[]*\}|[{\[].*|.", f"/{glob.replace(TOP, '/')}/", re.DOTALL):
         is_choice = part.endswith("}")  # anything else in brackets takes the rest of the glob, and its last "/"
         choices = part[1:-1].split(",") if is_choice and len(part) > 1 else [part if len(part) == 1 else "*"]
         parts.append(["".join(_GAP if sign in "*?\\" else _plain(ord(sign)) for sign in each) for each in choices])

@@ -141,7 +141,6 @@ class _Offers:
         name = _Name(
             _digest_of_words(item.text), _digest(check.model_dump_json(include={"trigger", "expect"})), _digest(author)
         )
-        check = check.moved("", project)
         rules = [rule for rule in self._inputs.rules.active if overlapping(rule.scope, project)]
         filed = [
             (proposal, theirs)

@@ -72,7 +72,7 @@ def why_unusable(expect: Expectation) -> str:
 
 def _check_glob(glob: str, name: str) -> None:
     _check_length(glob, name)
-    if not glob.strip("/. "):
+    if not glob.strip(":/. "):
         raise MoodloopError(f"{name} {glob!r} names no file; use a glob such as migrations/*.sql")
     if glob.startswith(("^", "!")) or any(sign in glob for sign in ("\\.", "|", "/.*/")):
         raise MoodloopError(f"{name} {visible(glob)} is not a glob; write one such as src/**/*.{{ts,tsx}}")

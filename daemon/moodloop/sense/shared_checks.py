@@ -1,6 +1,5 @@
 """A check is a rule's trigger and expectation as a repository carries them: JSON, in a comment above the rule.
 
-A glob that begins with "/" starts at the project's top there, as in .gitignore.
 Anybody can write one, so its patterns are run only after `usable` has passed them.
 """
 
@@ -20,6 +19,7 @@ from moodloop.text.formatting import hidden_characters
 from moodloop.text.redact import holds_secret
 from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
 from moodloop_hook.exported.entries import CONFLICT_START, parse
+from moodloop_hook.globs import TOP
 
 MOST_CHECKS = 100  # that are looked at in one file or project, since a slow pattern takes time to refuse
 
@@ -46,12 +46,12 @@ class Check(FrontMatter):
         conditions = self.expect.plain.values() if self.expect else ()
         return [part for condition in (trigger, *conditions) for part in condition.items()]
 
-    def moved(self, old: str, new: str) -> "Check":
-        """With `new` in place of the folder `old` at the start of each glob. Either is "" in a repository."""
+    def from_top(self, project: str) -> "Check":
+        """With each glob that begins with the project's folder written from its top, so that it holds in any clone."""
         fields = self.model_dump(exclude_none=True)
         for part in (fields.get("trigger", {}), *fields.get("expect", {}).values()):
-            if part.get("path", "").startswith(f"{old}/"):
-                part["path"] = new + part["path"].removeprefix(old)
+            if part.get("path", "").startswith(f"{project}/"):
+                part["path"] = TOP + part["path"].removeprefix(f"{project}/")
         return Check.model_validate(fields)
 
 
@@ -79,7 +79,7 @@ def carried(text: str, project: str = "") -> dict[int, Carried]:
         for written in dict.fromkeys(item.checks.values()):
             if (looked_at := looked_at + 1) <= MOST_CHECKS:
                 with suppress(MoodloopError):
-                    check = usable(read_check(written), item.text).moved("", project or "**")
+                    check = usable(read_check(written), item.text)
                     break
         found[item.number] = Carried(item.ids, item.text, check.trigger, check.expect)
     return found

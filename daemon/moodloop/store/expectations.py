@@ -14,6 +14,7 @@ from moodloop.store.records import signal_id
 from moodloop.text.formatting import one_line, visible
 from moodloop.text.piped_tests import piped_tests
 from moodloop.text.spelling_out import GAP, spell_out
+from moodloop_hook.globs import TOP
 
 OnBreach = Annotated[Literal["count", "remind", "block"], AnyCase]
 Code = Callable[[str], str]  # marks up a command or a path
@@ -45,7 +46,9 @@ class Condition(FrontMatter):
 
         if self.command:
             return f"{'running' if ing else 'run'} {_commands(self.command, shown)}"
-        files = shown(_shortened(self.path)) if self.path and self.path.strip("*/") else "any file"
+        path = self.path or ""
+        files = shown(_shortened(path.removeprefix(TOP))) if path.strip("*/") else "any file"
+        files += " at the project's top" * path.startswith(TOP)
         if self.added:
             return f"{'adding' if ing else 'add'} {_lines(self.added, shown, f' to {files}')}"
         return f"{'editing' if ing else 'edit'} {files}"

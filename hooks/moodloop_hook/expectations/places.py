@@ -2,7 +2,7 @@
 
 import os
 
-from moodloop_hook.globs import alternatives, matches_path
+from moodloop_hook.globs import TOP, alternatives, matches_path
 from moodloop_hook.project import checkout_of, holds_projects, repository_of, with_parents
 
 _TEMPORARY = ("/tmp", "/private/tmp", "/var/tmp")
@@ -23,7 +23,7 @@ def path_in_project(path: str, cwd: str) -> str:
 
 
 def _plain_ending(glob: str) -> str:
-    ending = glob.rstrip("*/.").rpartition("/")[2].rpartition("*")[2]
+    ending = glob.removeprefix(TOP).rstrip("*/.").rpartition("/")[2].rpartition("*")[2]
     return "" if any(sign in glob for sign in "?[{~") else ending
 
 
@@ -39,11 +39,12 @@ def _matches(glob: str, path: str, cwd: str) -> bool:
     if not matches_path(glob, path) or not (place := _place(path, cwd)):
         return False
     above, inside = place
+    start, glob = "/" * glob.startswith(TOP), glob.removeprefix(TOP)
     # Above the session's folder there may be other projects, so there only a glob that leads to the file holds.
     if above and cwd.startswith(f"{above}/") and "worktrees/" not in cwd:
         if not glob.startswith("*") and matches_path(f"/{glob}", inside):
             return True
-    elif matches_path(glob, _without_worktree(inside)):
+    elif matches_path(start + glob, _without_worktree(inside)):
         return True
     # With no checkout to go by, the session may be in a subfolder: `apps/web/**` holds in /x/shop/apps/web.
     names = glob.removeprefix("**/").removeprefix("./").split("/")

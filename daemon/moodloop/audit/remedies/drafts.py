@@ -41,7 +41,7 @@ def drafts_of(audit: Audit, config: Config, withdrawals: Withdrawals) -> list[Li
             if any(audited.line in pair for pair in conflicts):
                 raise MoodloopError("Nothing is proposed while something else says the opposite.")
             if audited.test:
-                alike[_expectation_of(audited, audit.project)].append(audited)
+                alike[_expectation_of(audited)].append(audited)
         except MoodloopError as error:
             audited.unproposed = str(error) if audited.status == "broken" else ""
     drafts = []
@@ -59,11 +59,11 @@ def drafts_of(audit: Audit, config: Config, withdrawals: Withdrawals) -> list[Li
     return drafts
 
 
-def _expectation_of(audited: AuditedLine, project: str) -> Expectation:
+def _expectation_of(audited: AuditedLine) -> Expectation:
     """That of the line's rule. Raises MoodloopError, with a sentence on why, if it can have none."""
     line, test = audited.line, audited.test
     assert test
-    if not (expect := narrowed(test.expect, limits_of(line, test), project)):
+    if not (expect := narrowed(test.expect, limits_of(line, test))):
         raise MoodloopError("Nothing is proposed: it holds in only part of the project, and a rule would hold in all.")
     if audited.status != "broken":
         return expect
