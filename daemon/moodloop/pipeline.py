@@ -33,7 +33,7 @@ from moodloop.store.records import Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import recorded_tombstones
 from moodloop_hook.paths import make_folder
-from moodloop_hook.project import USER_SCOPE, checkout_of
+from moodloop_hook.project import USER_SCOPE, checkout_of, worktrees_of
 
 if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import ModelPassResult
@@ -190,9 +190,10 @@ def _inputs(store: Store, config: Config) -> str:
     home = store.home
     folders = (home.proposals, home.rules, home.catalogue, bundled("proposals"))
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
-    files += [Path(folder, REMINDERS_FILE) for folder in store.projects.folders()]
+    checkouts = [each for folder in store.projects.folders() for each in (folder, *worktrees_of(folder))]
+    files += [Path(folder, REMINDERS_FILE) for folder in checkouts]
     stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home))]
-    scopes = (USER_SCOPE, *store.projects.folders())
+    scopes = (USER_SCOPE, *checkouts)
     stamps += [f"{scope} {file.name} {file.text}" for scope in scopes for file in instruction_files(scope)]
     deletions = len(store.events("forget", "clear"))
     return signal_id(store.revision(), str(deletions), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

@@ -26,7 +26,7 @@ def projects_of(cwd: str) -> list[str]:
         return _unique([worktree_family(cwd) or real, cwd, *around])
     repository = repository_of(checkout)
     # History read while its folders were away is filed under what their paths suggested.
-    families = map(worktree_family, _worktrees(repository))
+    families = map(worktree_family, worktrees_of(repository))
     inner = [folder for folder in with_parents(cwd) if (os.path.realpath(folder) + "/").startswith(checkout + "/")]
     return _unique([repository, checkout, *families, *inner])
 
@@ -113,7 +113,7 @@ def holds_projects(path: str) -> bool:
     return (name.lower() in _PROJECT_HOLDERS or name.startswith(".")) and holds_projects(parent)
 
 
-def _worktrees(repository: str) -> list[str]:
+def worktrees_of(repository: str) -> list[str]:
     folder = os.path.join(git_folder(repository) or os.path.join(repository, ".git"), "worktrees")
     try:
         return [os.path.dirname(_first_line(os.path.join(folder, name, "gitdir"))) for name in os.listdir(folder)]

@@ -3,52 +3,25 @@
 import json
 import re
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from moodloop.pipeline import offer_shared
 from moodloop.sense.instruction_files import loaded_files, named_files
 from moodloop.sense.instruction_lines import lines_of
+from moodloop.sense.shared_files import REMINDERS_FILE
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from support.files import put
 from support.hooks import Hooked, denial_of, idle_daemon, wait_for_worker
 from support.rules import NO_STASH, write_rule
-from support.sandbox import Sandbox, wait_until
+from support.sandbox import wait_until
 from support.stories import session, troubled_history
+from support.team import RULE, Team, git
 from support.transcripts import exchange, shell
 
-RULE = "Leave the stash alone."
 OTHER = {"never": {"command": "^git (stash|reset)"}}
-
-
-def git(box, line):
-    done = box.sh(f"git -c user.name=Dev -c user.email=dev@example.com {line}")
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-class Team:
-    def __init__(self, root):
-        self.author, self.mate = Sandbox(root / "author"), Sandbox(root / "mate")
-        git(self.author, "init -q")
-        git(self.author, "commit -q --allow-empty -m Start")
-        shutil.rmtree(self.mate.project / ".git")
-        git(self.mate, f"clone -q {self.author.project} .")
-
-    def share(self, text=RULE, id_="a1", **fields):
-        write_rule(self.author, id_, text, self.author.project, **fields)
-        self.author.run("export", "codex")
-        self.pull()
-
-    def pull(self):
-        git(self.author, "add -A")
-        git(self.author, "commit -q --allow-empty -m Share")
-        git(self.mate, "pull -q")
-
-    def offered(self):
-        self.mate.run("learn")
-        return self.mate.json("list")
 
 
 @pytest.fixture
@@ -59,6 +32,14 @@ def team(tmp_path):
 def entry(id_, check, text):
     written = check if isinstance(check, str) else json.dumps(check)
     return f"\n<!-- moodloop check {id_} {written} -->\n<!-- moodloop rule {id_} -->\n- {text}\n"
+
+
+def remind_of(box, id_, name, hosts=(), **fields):
+    """Writes the rule that an audit makes of the file's first line."""
+    line = lines_of(named_files([box.project / name], box.project)[0])[0]
+    place = {"file": line.source.path, "number": 1, "hosts": hosts}
+    fields = {"pattern": line.pattern, "for_line": place, "expect": NO_STASH, "reminder_only": True} | fields
+    write_rule(box, id_, line.text, box.project, **fields)
 
 
 def test_nothing_fires_until_the_teammate_approves_and_nothing_blocks_unless_they_say_so(team):
@@ -134,25 +115,84 @@ def test_two_authors_of_the_same_words_each_keep_their_check(team):
     assert ours.read_text().endswith(entry("b2", {"expect": NO_STASH}, RULE))
 
 
-def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads(team):
-    files = {"AGENTS.md": RULE, "CLAUDE.local.md": "Keep it short.", "GEMINI.md": "Work late."}
-    put(team.author.project, files | {".gitignore": "GEMINI.md\n"})
-    lines = [
-        line for file in named_files([team.author.project / name for name in files], ".") for line in lines_of(file)
-    ]
-    for number, line in enumerate(lines, 1):
-        place = {"file": line.source.path, "number": 1, "hosts": ["codex"]}
-        fields = {"pattern": line.pattern, "for_line": place, "expect": NO_STASH, "reminder_only": True}
-        write_rule(team.author, f"a{number}", line.text, team.author.project, **fields)
+def test_a_reminder_reaches_the_team_in_a_file_that_no_host_reads_and_only_for_its_hosts(team):
+    put(team.author.project, {"AGENTS.md": RULE})
+    team.pull()
+    remind_of(team.author, "a1", "AGENTS.md", hosts=["codex"])
     team.author.run("export", "codex")
     team.pull()
-    assert [(offer["rule"], offer["expect"]) for offer in team.offered()] == [(RULE, NO_STASH)]
+    (offer,) = team.offered()
+    assert (offer["rule"], offer["expect"]) == (RULE, NO_STASH)
     assert "".join(file.text for file in loaded_files(team.mate.project)).count(RULE) == 1
-    assert "only in Codex" in next(team.mate.state.glob("proposals/pending/*")).read_text()
+    team.mate.run("audit")
+    assert "only in Codex" in team.mate.run("approve", offer["id"], "--yes").stdout
+    with idle_daemon(team.mate):
+        assert RULE in Hooked(team.mate, "codex").shell("git stash")
+        assert RULE not in Hooked(team.mate, "pi", "s2").shell("git stash")
+    assert "no longer has" not in team.mate.run("audit").stdout and team.offered() == []
     assert "reminders.md" in team.author.run("retire", "a1").stdout
     team.author.run("export", "codex")
     team.pull()
     assert team.offered() == []
+    assert f"Rule {offer['id']} came from the repository" in team.mate.run("audit").stdout
+
+
+@pytest.mark.parametrize("fields", [{}, {"for_line": None, "pattern": "order:x"}, {"reminder_only": False}])
+def test_the_words_of_a_file_that_git_does_not_track_are_never_exported(team, fields):
+    box = team.author
+    put(box.project, {"AGENTS.md": "Be brief.\n", ".gitignore": "GEMINI.md\n"})
+    team.pull()
+    names = ["GEMINI.md", "CLAUDE.local.md", "notes.md", "../.claude/CLAUDE.md"]
+    for number, name in enumerate(names):
+        put(box.project, {name: f"Leave client {number} alone.\n"})
+        remind_of(box, f"a{number}", name, **fields)
+    status = git(box, "status --porcelain")
+    assert box.run("export", "codex").stderr.count("your team does not get") == len(names)
+    assert git(box, "status --porcelain") == status
+
+
+def test_a_reminder_that_learn_proposed_is_shared_if_a_tracked_line_says_it(team):
+    put(team.author.project, {"AGENTS.md": "- Never run `git stash`.\n"})
+    team.pull()
+    for day in range(3):
+        session(
+            team.author,
+            f"s{day}",
+            exchange("Never run `git stash`.", shell("ls")),
+            start=datetime.now(UTC) + timedelta(hours=1 + day),
+        )
+    team.author.run("learn")
+    (own,) = team.author.json("list")
+    team.author.run("approve", own["id"], "--yes")
+    team.author.run("export", "codex")
+    team.pull()
+    assert (own["action"], [offer["expect"] for offer in team.offered()]) == ("remind", [own["expect"]])
+
+
+@pytest.mark.parametrize("fields", [{}, {"expect": OTHER}, {"expect": NO_STASH, "on_breach": "block"}])
+def test_a_teammate_whose_rule_has_the_same_id_leaves_the_check_alone(team, fields):
+    team.share(expect=NO_STASH)
+    write_rule(team.mate, "a1", RULE, team.mate.project, **fields)
+    assert ("under the same id" in " ".join(team.mate.run("export", "codex").stderr.split())) == bool(fields)
+    assert git(team.mate, "status --porcelain") == ""
+
+
+def test_a_check_that_only_a_worktree_has_is_offered(team):
+    team.share(expect=NO_STASH)
+    git(team.mate, "checkout -q --detach HEAD~")
+    git(team.mate, f"worktree add -q --detach {team.mate.home / 'feature'} origin/HEAD")
+    team.mate.run("learn", cwd=team.mate.home / "feature")
+    assert [offer["rule"] for offer in team.offered()] == [RULE]
+
+
+def test_an_offer_is_not_shown_to_the_model_that_reads_messages(team):
+    team.share(expect=NO_STASH)
+    put(team.mate.project, {REMINDERS_FILE: entry("b2", {"trigger": {"path": "*.sql"}}, "Mind the zebra.")})
+    session(team.mate, "s1", exchange("No, that is wrong. Fix the footer.", shell("git stash")))
+    assert len(team.offered()) == 2
+    preview = team.mate.json("learn", "--dry-run")
+    sent = "".join(preview["prompts"] + preview["drafting_prompts"])
+    assert "Fix the footer" in sent and "zebra" not in sent
 
 
 def test_a_glob_from_the_authors_folder_holds_from_the_top_of_any_checkout(team):

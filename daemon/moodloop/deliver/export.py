@@ -6,20 +6,22 @@ the checks above an item. A rule that is only a reminder is said elsewhere alrea
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from moodloop.deliver.export_checks import checks_to_share, reminders_to_share
+from moodloop.deliver.export_checks import check_to_share, private_rules
 from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS, Host, installer
 from moodloop.install.their_files import check_writable, read_exactly, remove_leftovers, write_in_place
 from moodloop.sense.instruction_files import always_loaded
+from moodloop.sense.shared_checks import items_in
 from moodloop.sense.shared_files import REMINDERS_FILE
 from moodloop.store.home import Home
+from moodloop.store.patterns import is_shared
 from moodloop.store.projects import Projects
-from moodloop.store.records import Event
+from moodloop.store.records import Event, signal_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
 from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
@@ -27,6 +29,8 @@ from moodloop_hook.exported.entries import CONFLICT_START, ExportedRule, checks_
 from moodloop_hook.project import USER_SCOPE
 
 HEADING = "## Rules approved with moodloop"
+_PRIVATE = "it repeats an instruction that is in no file which git tracks here"
+_TAKEN = "a teammate has exported another under the same id; to replace theirs, delete its `moodloop check` line"
 
 _CODE_OR_DIRECTIVE = re.compile(r"((`{3,}|~{3,}).*?\2|`[^`\n]+`)|(?<!\S)(@[\w./~-]*\w)|<!--", re.S)
 
@@ -43,12 +47,19 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
     """Brings the project's files up to date with its rules. `checkout` has its symlinks resolved."""
     scopes = Projects(home).scopes_at(str(checkout))  # first, since a project that has moved here takes a new name
     stored = load_rules(home)
-    here = [rule for rule in stored.active if rule.scope in scopes]
+    here = [rule for rule in stored.active if rule.scope in scopes and not is_shared(rule.meta.pattern)]
+    with open_store(home) as store:
+        withheld = dict.fromkeys(sorted(private_rules(store, here, checkout)), _PRIVATE)
+        exported = {digest for event in store.events("delivery", session_id="") for digest in event.checks}
+    here = [rule for rule in here if rule.id not in withheld]
+    own = {rule.id: "" for rule in stored.active + stored.retired}
+    for rule in here:
+        try:
+            own[rule.id] = check_to_share(rule, checkout)
+        except MoodloopError as error:
+            withheld[rule.id] = str(error)
     rules = [rule for rule in here if not rule.meta.reminder_only]
-    reminders = reminders_to_share([rule for rule in here if rule.meta.reminder_only], checkout)
-    checks, withheld = checks_to_share(rules + reminders, checkout)
-    reminders = [rule for rule in reminders if rule.id in checks]
-    own = {rule.id: checks.get(rule.id, "") for rule in stored.active + stored.retired}
+    reminders = [rule for rule in here if rule.meta.reminder_only and own[rule.id]]
     if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
@@ -64,21 +75,41 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
     if reminders or (reminders_file == checkout / REMINDERS_FILE and _entries_in(reminders_file)):
         contents[reminders_file] = reminders
     before = {file: read_exactly(file) for file in contents}
-    texts = {file: _updated(file, text, contents[file], own) for file, text in before.items()}
+    theirs = _checks_of_namesakes(before.values(), here, exported)
+    withheld |= {each: _TAKEN for each, check in theirs.items() if own[each] not in ("", check)}
+    texts = {file: _updated(file, text, contents[file], own | theirs) for file, text in before.items()}
     changed = sorted(file for file, text in texts.items() if text != before[file])
     for file in changed:
         check_writable(file)
-    if rules and set(changed) - {reminders_file}:  # first, since a run after a kill may find nothing left to change
+    if (rules or reminders) and changed:  # first, since a run after a kill may find nothing left to change
         with open_store(home) as store:
             now = datetime.now(UTC)
             ids = tuple(rule.id for rule in rules)
-            store.record(Event(type="delivery", timestamp=now, project=scopes[0], rules=ids, via="export"))
+            checks = tuple(signal_id(each, check)[:8] for each, check in own.items() if check and each not in theirs)
+            store.record(
+                Event(type="delivery", timestamp=now, project=scopes[0], rules=ids, via="export", checks=checks)
+            )
     for file in changed:
         if texts[file]:
             write_in_place(file, texts[file])
         else:
             file.unlink()
     return ExportResult(rules + reminders, changed, left_out, withheld)
+
+
+def _checks_of_namesakes(texts: Iterable[str], rules: Sequence[Rule], exported: set[str]) -> dict[str, str]:
+    """By id, the checks above these rules that were never `exported` from here.
+
+    An id comes from a rule's words and folder, so two people can have the same, as in dev containers.
+    """
+    words = {rule.id: wording(rule.rule) for rule in rules}
+    return {
+        rule_id: check
+        for text in texts
+        for item in items_in(text)
+        for rule_id, check in item.checks.items()
+        if words.get(rule_id) == wording(item.text) and signal_id(rule_id, check)[:8] not in exported
+    }
 
 
 def files_holding(home: Home, rule: Rule) -> list[Path]:

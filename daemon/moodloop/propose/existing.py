@@ -17,7 +17,7 @@ from moodloop.sense.rule_labels import is_by_phrases, is_requested
 from moodloop.store.documents import id_in_name
 from moodloop.store.expectations import Expectation
 from moodloop.store.files import read_text
-from moodloop.store.patterns import PatternKind, is_shared
+from moodloop.store.patterns import PatternKind, is_of_line, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, SIGNAL_ID, Proposal
 from moodloop.store.records import subject_of
 from moodloop.store.rules import Rule, bare_words
@@ -75,7 +75,7 @@ class ExistingRules:
         """Whether an audit has proposed the draft's expectation or its words, for a line that says it."""
         if draft.action in CHANGES_A_RULE or is_requested(draft.pattern):
             return False
-        audited = (p for p in self.inputs.proposals.values() if p.meta.for_line)
+        audited = (p for p in self.inputs.proposals.values() if is_of_line(p.meta.pattern))
         return any(p.scope in (USER_SCOPE, draft.scope) and does_the_job(p, draft.rule, draft.expect) for p in audited)
 
     def annotated(self, draft: Draft) -> Draft:

@@ -21,8 +21,8 @@ from moodloop.propose.proposal_text import add_proposal, code_span, trigger_text
 from moodloop.sense.shared_checks import MOST_CHECKS, Check, Item, items_in, read_check, usable
 from moodloop.sense.shared_files import files_with_checks
 from moodloop.store.documents import id_in_name, section
-from moodloop.store.patterns import PatternKind, is_shared
-from moodloop.store.proposal_file import SECTIONS, Proposal
+from moodloop.store.patterns import PatternKind, is_of_line, is_shared
+from moodloop.store.proposal_file import SECTIONS, BrokenLine, Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import signal_id
 from moodloop.store.rules import Rule
@@ -30,6 +30,7 @@ from moodloop.store.signals import Store
 from moodloop.text.formatting import one_line, visible
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.exported.entries import wording
+from moodloop_hook.project import worktrees_of
 
 _NOTE = ("shared", "refused")
 _TITLE_LIMIT = 60
@@ -84,6 +85,12 @@ def file_shared(
     return new, waiting, offers.problems
 
 
+def is_still_shared(store: Store, rule: Rule) -> bool:
+    """Whether its project has the entry that the rule was approved from, in whatever words."""
+    name, files = _name_in(rule.meta.pattern), _files_by_project(store).get(rule.scope, [])
+    return any(name and name.is_of(item) and item.checks for _, text in files for item in items_in(text))
+
+
 def _refresh(queue: ProposalQueue, proposal: Proposal, draft: Draft, inputs: AnalysisInputs) -> None:
     """Gives an untouched proposal its backtest once there is a history. After that, it stands."""
     if proposal.may_be_withdrawn:
@@ -92,12 +99,14 @@ def _refresh(queue: ProposalQueue, proposal: Proposal, draft: Draft, inputs: Ana
 
 
 def _files_by_project(store: Store) -> dict[str, list[tuple[Path, str]]]:
-    """The files with checks in all of a project's clones. The newest come first, since a clone may lag behind."""
-    found: dict[str, list[tuple[Path, str]]] = {}
+    """The files with checks. The newest come first, since a clone may lag behind, and those of worktrees last."""
+    found: dict[str, list[tuple[bool, float, Path, str]]] = {}
     for folder in store.projects.folders():
-        if files := files_with_checks(folder):
-            found.setdefault(store.projects.name(store.projects.at(folder)), []).extend(files.items())
-    return {project: sorted(files, key=lambda file: -os.path.getmtime(file[0])) for project, files in found.items()}
+        for checkout in (folder, *worktrees_of(folder)):
+            for path, text in files_with_checks(checkout).items():
+                project = store.projects.name(store.projects.at(folder))
+                found.setdefault(project, []).append((checkout != folder, -os.path.getmtime(path), path, text))
+    return {project: [(path, text) for *_, path, text in sorted(files)] for project, files in found.items()}
 
 
 class _Offers:
@@ -138,14 +147,17 @@ class _Offers:
 
     def _draft(self, project: str, path: Path, item: Item, author: str, check: Check) -> Draft | None:
         """None if the person has decided on this check, or has it in a rule or from an audit of their own."""
-        name = _Name(
-            _digest_of_words(item.text), _digest(check.model_dump_json(include={"trigger", "expect"})), _digest(author)
-        )
+        if check.hosts and HOSTS.keys().isdisjoint(check.hosts):  # it is for a host that this release does not know
+            return None
+        terms = check.model_dump_json(exclude={"on_breach"})
+        name = _Name(_digest_of_words(item.text), _digest(terms), _digest(author))
         rules = [rule for rule in self._inputs.rules.active if overlapping(rule.scope, project)]
         filed = [
             (proposal, theirs)
             for proposal in self._inputs.proposals.values()
-            if overlapping(proposal.scope, project) and (theirs := _name_in(proposal)) and theirs.is_of(item)
+            if overlapping(proposal.scope, project)
+            and (theirs := _name_in(proposal.meta.pattern))
+            and theirs.is_of(item)
         ]
         target = next((rule for rule in rules for proposal, _ in filed if rule.id == proposal.id), None)
         for proposal, theirs in filed:
@@ -155,7 +167,7 @@ class _Offers:
                 is_settled = theirs.check == name.check and not proposal.may_be_withdrawn
             if is_settled:
                 return None
-        audited = (p for p in self._inputs.proposals.values() if p.meta.for_line and p.scope == project)
+        audited = (p for p in self._inputs.proposals.values() if is_of_line(p.meta.pattern) and p.scope == project)
         is_audited = not check.trigger and any(p.meta.expect == check.expect for p in audited if p.status != "applied")
         if is_audited or any(_has_check(rule, name, check) for rule in rules):
             return None
@@ -167,8 +179,7 @@ def _offer(pattern: str, project: str, path: Path, item: Item, check: Check) -> 
     source = code_span(str(path.relative_to(project)) if path.is_relative_to(project) else path.name)
     what = f"This comes from the repository: {source} has this rule, with a check that somebody exported."
     what += _AUTHORS_CHOICE.get(check.on_breach, "") * bool(check.expect)
-    if hosts := [host.title for host in HOSTS.values() if host.name in check.hosts]:
-        what += f" They check it only in {', '.join(hosts)}; for you it would hold in every host."
+    hosts = tuple(sorted(HOSTS.keys() & check.hosts))
     tests = [f"The agent is reminded of it when {trigger_text(check.trigger)}."] if check.trigger else []
     if check.expect:
         exactly = (
@@ -190,6 +201,7 @@ def _offer(pattern: str, project: str, path: Path, item: Item, check: Check) -> 
         trigger=check.trigger,
         expect=check.expect,
         on_breach="count" if check.expect and check.on_breach == "count" else "remind",
+        for_line=BrokenLine(file=str(path), number=item.number, hosts=hosts) if hosts else None,
     )
 
 
@@ -209,13 +221,14 @@ def _has_check(rule: Rule, name: _Name, check: Check) -> bool:
     """Whether a rule does all that the check would. Many rules may share a trigger, so there the words count too."""
     meta, has_words = rule.meta, _digest_of_words(rule.rule) == name.words
     if is_shared(meta.pattern):
-        return has_words and (meta.trigger, meta.expect) == (check.trigger, check.expect)
+        has_hosts = set(rule.hosts) == HOSTS.keys() & check.hosts
+        return has_words and has_hosts and (meta.trigger, meta.expect) == (check.trigger, check.expect)
     return check.expect in (None, meta.expect) and (not check.trigger or (has_words and meta.trigger == check.trigger))
 
 
-def _name_in(proposal: Proposal) -> _Name | None:
-    parts = PatternKind.SHARED.name_in(proposal.meta.pattern).split(":")
-    return _Name(*parts[:3]) if is_shared(proposal.meta.pattern) and len(parts) >= 3 else None
+def _name_in(pattern: str) -> _Name | None:
+    parts = PatternKind.SHARED.name_in(pattern).split(":")
+    return _Name(*parts[:3]) if is_shared(pattern) and len(parts) >= 3 else None
 
 
 def _exactly(pattern: str) -> str:

@@ -49,6 +49,16 @@ def recent_commits(root: Path) -> list[str]:
     return [redacted_excerpt(subject, 200) for subject in log.splitlines()]
 
 
+def tracked(root: Path, files: Iterable[Path]) -> set[Path]:
+    """Those of these files in the folder that git tracks. None, if it cannot tell."""
+    names = [str(file.relative_to(root)) for file in files if file.is_relative_to(root)]
+    try:
+        listed = git(root, "--literal-pathspecs", "ls-files", "-z", "--", *names) if names else ""
+    except GitError:
+        return set()
+    return {root / name for name in listed.split("\0") if name}
+
+
 def ignored(root: Path, names: Iterable[str]) -> set[str]:
     """The names that an ignore pattern covers, tracked or not. Raises if there are patterns and no way to ask."""
     # "./" keeps a name that begins with a colon from being read as a pathspec.

@@ -36,6 +36,11 @@ class PatternKind(Enum):
 _KINDS = {kind.value: kind for kind in PatternKind}
 
 
+def is_of_line(pattern: str) -> bool:
+    """Whether it came from an audit of the person's own."""
+    return PatternKind.of(pattern) == PatternKind.LINE
+
+
 def is_shared(pattern: str) -> bool:
     """Whether it came from a repository, and so from somebody else."""
     return PatternKind.of(pattern) == PatternKind.SHARED

@@ -300,6 +300,7 @@ class Event(Record, kw_only=True):
     project: str = ""
     rules: tuple[str, ...] = ()  # delivery: the rules' ids
     via: str = ""  # delivery: "session", "prompt", "subagent", "reminder", "block" or "export"
+    checks: tuple[str, ...] = ()  # delivery by export: a digest of each trigger and expectation that was written
     signal: str = ""  # rate, undo: the rating's id
     rating: int | None = None  # rate
     turns: tuple[str, ...] = ()  # forget: the turns' ids, so that a fork cannot bring them back

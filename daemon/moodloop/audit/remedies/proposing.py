@@ -17,6 +17,7 @@ from moodloop.propose.drafts import Draft
 from moodloop.propose.existing import does_the_job, gives_way
 from moodloop.propose.filing import has_clearly_grown, wake_deferred
 from moodloop.propose.proposal_text import add_proposal, update_proposal
+from moodloop.propose.shared import is_still_shared
 from moodloop.rules.approval import finish_approvals
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine, lines_of
@@ -27,7 +28,7 @@ from moodloop.store.config import Config
 from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
 from moodloop.store.lock import state_lock
-from moodloop.store.patterns import is_shared
+from moodloop.store.patterns import is_of_line, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
 from moodloop.store.records import Pattern, Reading, Tally, signal_id
@@ -52,7 +53,7 @@ def propose_for(store: Store, config: Config, audit: Audit) -> dict[InstructionL
         filing = _Filing(store, queue, audit, config.proposals.max_pending)
         filing.withdraw_outdated(drafts)
         found = filing.file(drafts)
-        for each in (each for each, proposal in found if proposal.meta.for_line):
+        for each in (each for each, proposal in found if is_of_line(proposal.meta.pattern)):
             store.add(list(_unstored(store, each.draft)))
         audit.notes += filing.notes_on_rules()
     return {audited.line: proposal for each, proposal in found for audited in each.lines}
@@ -96,15 +97,16 @@ class _Filing:
         return found
 
     def notes_on_rules(self) -> Iterator[str]:
-        """On those whose line has gone. They stay in force: it may only be missing from this branch."""
+        """On those whose line or entry has gone. They stay in force: it may only be missing from this branch."""
         tests = {each.test.expect.key for each in self.audit.lines if each.test}
-        for rule in self.rules.active:
-            line = rule.meta.for_line if rule.scope in (USER_SCOPE, self.project) else None
-            if line and line.test not in tests and self._has_gone(line.file, rule.meta.pattern):
-                yield (
-                    f"Rule {rule.id} checks a line that {file_name(line.file, self.project)} no longer has in those "
-                    f"words. `moodloop retire {rule.id}` ends it."
-                )
+        for rule in (rule for rule in self.rules.active if rule.scope in (USER_SCOPE, self.project)):
+            line, remedy = rule.meta.for_line, f"`moodloop retire {rule.id}` ends it."
+            if is_shared(rule.meta.pattern):
+                if rule.scope == self.project and not is_still_shared(self.store, rule):
+                    yield f"Rule {rule.id} came from the repository, which no longer has its check. {remedy}"
+            elif line and line.test not in tests and self._has_gone(line.file, rule.meta.pattern):
+                name = file_name(line.file, self.project)
+                yield f"Rule {rule.id} checks a line that {name} no longer has in those words. {remedy}"
 
     def _update(self, each: LineDraft, proposal: Proposal) -> Proposal:
         draft, is_ours = each.draft, self._is_in_reach(proposal)
@@ -182,7 +184,8 @@ class _Filing:
 
     def _is_in_reach(self, proposal: Proposal) -> bool:
         """Whether it is for a line of the files that were audited, or for one that is nowhere any more."""
-        if not (line := proposal.meta.for_line) or proposal.scope != self.project:
+        line = proposal.meta.for_line
+        if not (line and is_of_line(proposal.meta.pattern) and proposal.scope == self.project):
             return False
         return line.file in self.files or self._has_gone(line.file, proposal.meta.pattern)
 
