@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from moodloop.audit.remedies.patch import patch, removal
+from moodloop.audit.remedies.patch import removal
 from moodloop.audit.results import Audit, AuditedLine, Relation
 from moodloop.sense.instruction_lines import lines_of
 from moodloop.text.decoding import decode
@@ -72,7 +72,7 @@ def test_it_quotes_no_secret(project):
     secret = "- The key is ghp_" + "a1B2c3D4e5F6" * 3
     audit = audit_of(project, lines_in(project, f"- gone\n- One\n{secret}\n- gone too\n- Two\n"))
 
-    assert b"ghp_" not in patch(audit)
+    assert b"ghp_" not in removal(audit).diff
     assert "CLAUDE.md:4" in removal(audit).notes[0]
     assert applied(audit).decode() == f"- One\n{secret}\n- gone too\n- Two\n"
 

@@ -33,6 +33,7 @@ STALE = {
     "See `docs/architecture.md` for the layers.": "docs/architecture.md",
     "See docs/architecture.md for the layers.": "docs/architecture.md",
     "Read [the guide](docs/style%20guide.md#top) first.": "docs/style guide.md",
+    "Read `.github/RELEASING.md` first.": ".github/RELEASING.md",
     "@docs/testing.md": "docs/testing.md",
     "Testing: @docs/testing.md": "docs/testing.md",
     "Prices are rounded in `src/lib/round.ts:12`.": "src/lib/round.ts",

@@ -134,16 +134,16 @@ def _repeats(sayings: list[_Saying]) -> Iterator[tuple[_Saying, _Saying, bool]]:
 
 def _conflicts(sayings: list[_Saying]) -> Iterator[tuple[_Saying, _Saying]]:
     stances = {each: wording.stances(each.text) for each in sayings if _is_meant(each)}
-    choices = {each: choice for each in stances if (choice := wording.choice_of(each.text))}
+    choices = {each: wording.choices(each.text) for each in stances}
     holders: dict[str, list[_Saying]] = defaultdict(list)
     for saying, own in stances.items():
-        for key in [*(stance.pattern for stance in own), *choices.get(saying, ())[:1]]:
+        for key in [*(stance.pattern for stance in own), *choices[saying]]:
             holders[key].append(saying)
     for saying, own in stances.items():
         opposed = (other for stance in own for other in _some(holders[stance.opposite]))
         others = [other for other in opposed if wording.name_the_same(saying.text, other.text)]
-        if choice := choices.get(saying):
-            others += [other for other in _some(holders[choice[0]]) if choices[other] != choice]
+        for question, answer in choices[saying].items():
+            others += [other for other in _some(holders[question]) if choices[other][question] != answer]
         if other := next((other for other in others if _hold_together(saying, other)), None):
             yield saying, other
 

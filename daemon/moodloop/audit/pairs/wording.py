@@ -21,6 +21,9 @@ _EXCEPTIONS = frozenset({"unless", "except", "without", "if", "when", "while", "
 # What an order's terms leave out, though it turns the order into another: "rebase main", "rebase onto main".
 _RELATION = re.compile(r"\b(?:on|onto|to|into|from|in|for|with|by|over|under|out|off|up|down|all|only|more|my|your)\b")
 _STRESS = re.compile(r"^(?:(?:important|critical|note|remember|reminder|warning): )?(?:please )?(?:always )?")
+# "Returns a list", "The cache is shared", "Server: Hono". The verbs that can begin an order are too many to list.
+_DESCRIBES = re.compile(r"(?!.*\b(?:must|should)\b)(?:\w+(?:[^s]s|ed)\b|.*(?:\b(?:is|are|has|have)\b|: | [–—-] )|the )")
+_SIZE = re.compile(r"\b\d+(?=[ -]?(?:char|column|lines|space|%))")
 _ENTRY = re.compile(r"(?:[\w/&.-]+(?: [\w/&.-]+){0,2}|`[^`]+`|\[[^]]+\]\(\S+\))(?::| [–—-]) ")
 _OF_THE_REPOSITORY = re.compile(r"\b(?:commit(?:s|ting)?|rebase|squash|force.push|pull requests?|prs?)\b", re.I)
 _CHOOSES = re.compile(r"(?:use|prefer|indent with) (.+)")
@@ -57,10 +60,10 @@ def is_firm(text: str) -> bool:
 
 
 def is_whole_order(text: str) -> bool:
-    """Whether it orders something, and says enough to be understood under any heading."""
-    sentence = Sentence(next(iter(split_sentences(bare(text))), ""))
-    is_order = point_of(sentence).has("orders", "rulings", "directions")
-    return is_firm(text) or (is_order and len(_WORD.findall(text)) >= 4 and stands_alone(sentence))
+    """Whether it says enough to be understood under any heading, and does not just describe what that is about."""
+    first = next(iter(split_sentences(bare(text))), "")
+    is_order = point_of(Sentence(first)).has("orders", "rulings", "directions") or not _DESCRIBES.match(first)
+    return is_firm(text) or (is_order and len(_WORD.findall(text)) >= 4 and stands_alone(Sentence(first)))
 
 
 def is_action(text: str) -> bool:
@@ -78,16 +81,19 @@ def holds_everywhere(text: str) -> bool:
     return bool(_OF_THE_REPOSITORY.search(text) or re.search(r"\bgit \w", text))
 
 
-def choice_of(text: str) -> tuple[str, str] | None:
-    """The question that it settles, and its answer: "use tabs for indentation", "prefer a over b"."""
-    if not (chosen := _CHOOSES.fullmatch(gist(text).casefold())):
-        return None
-    if len(sides := chosen[1].split(" over ")) == 2:
-        return " or ".join(sorted(sides)), sides[0]
-    if len(rivals := list(_RIVALS.finditer(chosen[1]))) != 1 or re.search(r"\b(?:or|it|them|here)\b", chosen[1]):
-        return None
-    answer = re.sub(r"[\d _-]|s$", "", rivals[0][0])
-    return _RIVALS.sub(f"<{rivals[0].lastgroup}>", chosen[1]), answer
+def choices(text: str) -> dict[str, str]:
+    """The questions that it settles, with its answers: "use tabs", "prefer a over b", "wrap at 80 columns"."""
+    words, found = gist(text).casefold(), {}
+    if re.search(r"\b(?:or|it|them|here)\b", words):
+        return {}
+    if len(sizes := _SIZE.findall(words)) == 1 and is_whole_order(text):
+        found[_SIZE.sub("<size>", words)] = sizes[0]
+    if chosen := _CHOOSES.fullmatch(words):
+        if len(sides := chosen[1].split(" over ")) == 2:
+            found[" or ".join(sorted(sides))] = sides[0]
+        elif len(rivals := list(_RIVALS.finditer(chosen[1]))) == 1:
+            found[_RIVALS.sub(f"<{rivals[0].lastgroup}>", chosen[1])] = re.sub(r"[\d _-]|s$", "", rivals[0][0])
+    return found
 
 
 def names_a_command(text: str) -> bool:

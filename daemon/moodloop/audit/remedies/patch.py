@@ -28,10 +28,6 @@ class Removal(NamedTuple):
     notes: list[str]  # why it leaves in others that could go
 
 
-def patch(audit: Audit) -> bytes:
-    return removal(audit).diff
-
-
 def removal(audit: Audit) -> Removal:
     """The diff, and what it holds. It is for the project, or, if no audited file lies there, for the files' folder."""
     files: dict[Path, list[AuditedLine]] = defaultdict(list)

@@ -16,7 +16,9 @@ from moodloop.sense.instruction_lines import InstructionLine
 
 Verdicts = dict[InstructionLine, dict[Mention, bool | None]]  # whether each is there; None if that cannot be told
 
-_USUAL_FOLDER = re.compile(r"(?:src|lib|docs?|scripts|tests?|packages|apps|crates|internal|cmd|pkg|config|tools)/")
+_USUAL_FOLDER = re.compile(
+    r"(?:src|lib|docs?|scripts|tests?|packages|apps|crates|internal|cmd|pkg|config|tools|\.github)/"
+)
 _SOURCE_FOLDER = re.compile(r"(?:src|scripts|tests|packages|apps|crates|internal|cmd|pkg)/|.*/.*/")
 # Made by each person, by a tool, or when it is first needed.
 _MADE_LATER = re.compile(
