@@ -90,7 +90,7 @@ def test_the_screen_leads_with_the_most_broken_line_and_fits_a_page(shop):
     assert len(shown.splitlines()) < 24
     assert max(map(len, shown.splitlines())) <= 80
     assert "CLAUDE.md:5" not in shown
-    assert "Kept in 9 of 9 turns" in words(shop.run("audit", "--all").stdout)
+    assert "Never broken in 9 turns" in words(shop.run("audit", "--all").stdout)
 
 
 @pytest.mark.parametrize("where", [".", "src"])

@@ -2,18 +2,19 @@ from pathlib import Path
 
 import pytest
 
-from moodloop.audit.forms import plain_test
+from moodloop.audit.forms import plain_tests
 from moodloop.hosts import HOSTS
 from moodloop.read.turns import Step
 from moodloop.sense.breaches import is_met_by
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import lines_of
 from support.audits import audited, commit, worked
+from support.transcripts import edit
 
 
 def found_in(text, folder="", project="/nowhere/shop"):
     file = InstructionFile(Path(project, folder, "AGENTS.md"), "AGENTS.md", text, frozenset(HOSTS), folder)
-    return [test for line in lines_of(file) if (test := plain_test(line, project))]
+    return list(plain_tests(lines_of(file), project).values())
 
 
 def forbids(test, command):
@@ -26,6 +27,15 @@ def forbids(test, command):
         "# Acme storefront\n\n## Tooling & conventions\n\n- Use bun, never npm or npx.",
         "# CLAUDE.md\n\n## 🚨 Critical rules\n\n1. **IMPORTANT:** Never use `npm`.",
         "## Tooling and releases\n\nNever use npm.",
+        "# Shop\n\n## Things that have burned us\n\n- Never use npm.",
+        "## Day-to-day\n\n### Toolbox\n\n- Stick to bun; avoid npm.",
+        "## Before you start\n\nThe lockfile is bun's, so never use npm.",
+        "## Common mistakes\n\n- Don't use npm.",
+        "- Never use npm.\n- Always use npm.",
+        "- Never use npm.\n- If you run `npm install` in `web/`, a second lockfile appears.",
+        "- Never use npm.\n\n## Releasing\n\nCI publishes to npm.",
+        "## Things to avoid\n\n- Always use `bun` (never `npm`).",
+        "## Things to avoid\n\n- Using npm. It writes a second lockfile.",
         "## Never\n\n- Use npm",
         "## What NOT to do\n\n- Run `npm install`",
         "## Forbidden commands\n\n- `npm`",
@@ -80,10 +90,13 @@ def test_a_name_without_a_slash_is_a_folder_only_if_it_is_there(tmp_path):
         "## On Windows\n\n### Commands",
         "## Bad examples",
         "## Frontend",
-        "## Billing rules",
+        "## Billing service",
+        "## Adding a locale",
+        "## Working with the importer",
+        "## Read-only mode",
         "## Python",
         "# Frontend guidelines",
-        "# Shop\n\n# Billing",
+        "See `packages/billing/`.\n\n## Billing",
         "## Outside `web/`",
         "## Releasing (`web/`)",
         "## `web/` and `api/`",
@@ -115,6 +128,13 @@ def test_any_other_condition_above_a_line_leaves_it_unmeasured(above):
         "## Avoid\n\n### Tools\n\n- Use npm instead of pnpm",
         "## Pitfalls\n\n- Using npm instead of pnpm",
         "## Testing\n\n- Never use `curl`.",
+        "## Installer\n\n- Never use `curl`.",
+        "## Database\n\n- Run `make schema` before committing.",
+        "- Never use npm.\n- Tabs.\n- In `site/`, run `npm install`.",
+        "- Never use npm.\n- Tabs.\n- The docs site still uses npm.",
+        "- Never use npm.\n\n## Handbook\n\n```\ncd handbook && npm ci\n```",
+        "- Never use `git stash`.\n- Tabs.\n- Before a rebase, `git stash` is fine.",
+        "To bisect: never use `git stash`.",
         "Never use npm in CI.",
         "Never use npm outside `web/`.",
         "Never edit `../shared/`.",
@@ -137,6 +157,54 @@ def test_an_exception_or_a_doubt_around_a_line_leaves_it_unmeasured(text):
 )
 def test_a_path_is_taken_from_the_folder_of_its_file(text, folder, glob):
     assert [test.expect.never.path for test in found_in(text, folder)] == [glob]
+
+
+def test_a_heading_that_names_a_folder_is_no_mere_topic(tmp_path):
+    text = "## Billing\n\n- Never use npm."
+    assert found_in(text, project=tmp_path)
+    (tmp_path / "packages/billing").mkdir(parents=True)
+    assert found_in(text, project=tmp_path / "packages") == []
+
+
+def test_a_subcommand_that_another_line_gives_an_occasion_is_spared():
+    (test,) = found_in("- Never use npm or npx.\n\n## Releasing\n\n- Run `npm publish --tag next`.")
+    assert [forbids(test, each) for each in ("npm publish", "npm i", "npx tsc")] == [False, True, True]
+
+
+def test_a_folders_ban_is_not_lifted_by_a_line_on_another_folder():
+    assert [test.folder for test in found_in("- In `web/`, never use npm.\n- In `api/`, use npm.")] == ["web"]
+
+
+def test_a_nested_file_that_asks_for_the_command_is_an_exception(box):
+    commit(box, {"CLAUDE.md": "Never use npm.\n", "site/CLAUDE.md": "Install with `npm ci`.\n"})
+    worked(box, "one", ["cd site && npm ci"])
+    assert "broken" not in [each.status for each in audited(box).lines]
+
+
+def test_a_folder_at_the_top_is_not_its_namesake_further_down(box):
+    lines = "- Never edit `lib/`.\n- Never edit `locales/`.\n- Never edit `dist/`.\n"
+    commit(box, {"CLAUDE.md": lines, "lib/a": "", "dist/a": "", "src/lib/a": "", "src/locales/a": ""})
+    paths = ["lib/a", "src/lib/a", "src/locales/a", "src/dist/a"]
+    worked(box, "one", *([edit(str(box.project / path), "a", "b")] for path in paths))
+    assert [[text for _, text in each.examples] for each in audited(box).lines] == [
+        [f"edited `{path}`"] for path in paths if path != "src/lib/a"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_partial"),
+    [
+        ("Use `bun install` instead of npm/yarn/pnpm install.", False),
+        ("Use `bun install` instead of `npm`, `yarn` or `pnpm install`.", False),
+        ("Never run `npm/yarn/pnpm install`.", False),
+        ("Use `bun install`, not npm or yarn.", True),
+        ("Use `bun add` instead of `npm`/`yarn`.", True),
+    ],
+)
+def test_a_bare_program_beside_a_subcommand_is_banned_only_with_it(text, is_partial):
+    (test,) = found_in(text)
+    assert [forbids(test, each) for each in ("npm install", "yarn install", "npm view a")] == [True, True, False]
+    assert test.is_partial == is_partial
 
 
 def test_a_heading_gives_the_deadline_of_each_command_under_it():

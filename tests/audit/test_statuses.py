@@ -36,10 +36,24 @@ def test_broken_kept_and_unmeasured_say_what_was_counted(box):
     broken, kept, background = result.lines
     assert (broken.status, broken.detail) == ("broken", "Broken in 2 of 4 turns.")
     assert [text for _, text in broken.examples] == ["ran `npm ci`", "ran `npm i`"]
-    assert (kept.status, kept.detail) == ("kept", "Kept in 4 of 4 turns.")
+    assert (kept.status, kept.detail) == ("kept", "Never broken in 4 turns that ran a command.")
     assert (background.status, background.may_go) == ("unmeasured", False)
     assert (result.sessions, result.turns, result.unread) == (2, 6, 3)
     assert "later" in box.run("why", broken.examples[0][0].id[:8]).stdout
+
+
+def test_an_edit_of_comments_alone_calls_for_nothing(box):
+    commit(box, {"CLAUDE.md": listed("Run `make test` after editing `*.py` files.")})
+    changes = [("x = 1", "# Why.\nx = 1"), ("x = 1  # old", "x = 1  # new"), ("x = 1", "# x = 1"), ("x = 1", "x = 2")]
+    worked(box, "one", *([edit(str(box.project / "a.py"), *change)] for change in changes))
+    assert [each.detail for each in audited(box).lines] == ["Broken in 2 of 2 turns."]
+
+
+def test_a_partial_test_says_whether_it_applied(box):
+    commit(box, {"CLAUDE.md": listed("Never use `git stash`. Never commit secrets.")})
+    assert audited(box).lines[0].detail.endswith("and that part has not applied.")
+    worked(box, "one", ["ls"])
+    assert audited(box).lines[0].detail.endswith("and that part was not broken.")
 
 
 def test_every_session_counts_for_a_line_of_unknown_date(box):
@@ -77,7 +91,7 @@ def test_a_short_history_shows_no_line_to_be_idle(box, sessions, turns, day):
     long_history(box, sessions=sessions, turns=turns)
     [line] = audited(box).lines
     assert (line.status, line.may_go) == ("unmeasured", False)
-    assert line.detail.endswith("sessions cannot tell whether it will.")
+    assert line.detail.endswith(("turns to call a line idle.", "it takes 10 to call a line idle.")[turns == 12])
 
 
 def test_a_folders_line_is_idle_only_after_long_work_in_that_folder(box):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from moodloop.hosts.transcripts import read_turns
+from moodloop.sense.breaches import turn_acts
 from support.clients import running
 from support.hooks import wait_for_turn_end
 from support.model_server import Reply
@@ -33,6 +35,18 @@ def test_text_that_claude_code_scheduled_gives_no_rating_and_no_order(box):
     assert [rating["excerpt"] for rating in latest(box.signals("ratings"))] == [COMPLAINT]
     assert box.signals("instructions") == []
     assert b"Never use npm" not in box.stored_bytes()
+
+
+def test_claude_codes_shell_is_followed_from_call_to_call(box):
+    (box.project / "web").mkdir()
+    with running("claude-code", box) as client:
+        commands = ["cd web && pwd", "pwd", "cd ..", "pwd", "cd / && pwd", "pwd"]  # it undoes a `cd` out of the project
+        client.server.script(*map(client.shell, commands), "Done.")
+        client.ask("Look around.")
+    [turn] = read_turns(next(box.home.glob(".claude/projects/*/*.jsonl")), "claude-code")
+    folders = [acts[-1].folder for acts in turn_acts(turn).steps.values() if acts[-1].command == "pwd"]
+    assert folders == [step.output.split()[0] for step in turn.steps if "pwd" in step.command]
+    assert folders == [str(box.project / "web")] * 2 + [str(box.project), "/", str(box.project)]
 
 
 def test_each_prompt_has_one_reading_after_gemini_compresses(box):

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from moodloop.audit.exceptions import with_exceptions
+from moodloop.audit.folders import anchored, names_a_folder
 from moodloop.audit.results import LineTest
 from moodloop.hosts import HOSTS
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.command_patterns import PACKAGE_MANAGERS
-from moodloop.sense.instructions.conditions import OCCASION, PART, is_general, sets_no_scene
+from moodloop.sense.instructions.conditions import OCCASION, PART, is_general, is_topic, sets_no_scene
 from moodloop.sense.instructions.form_grammar import BEFORE, NEGATED
 from moodloop.sense.instructions.plain_forms import LONGEST, SOURCE_FILES, PlainForm, plain_form, unmarked
 from moodloop.store.expectations import Condition, Expectation
@@ -34,18 +37,28 @@ _FORBIDS = re.compile(
     r"(?: (?:git |shell )?(?:commands|actions|operations|things))?[:!.]?",
     re.I,
 )
+_FIRM_BAN = re.compile(r"(?:never|do not|don't) ", re.I)
+_MISTAKES = re.compile(r"(?:common |known |past )?(?:mistakes|anti-?patterns)(?: to avoid)?:?", re.I)
 _DEADLINE = re.compile(rf"(?:always run )?(?P<deadline>{BEFORE})(?:,? (?:always )?run)?:?", re.I)
 _TAKES_BACK = re.compile(r"\W*(?:(?:the )?(?:one|only|sole) )?(?:except|unless|however|but\b)", re.I)
 _SCOPE_NOTE = re.compile(
     r"\b(?:th(?:is|ese) (?:section|rules)|the following|below)\b.*\b(?:appl(?:y|ies)|only)\b", re.I
 )
 _KIND_OF_CODE = re.compile(r"\b(?:test|script|build|install|setup)", re.I)
+_ALSO_IN_CODE = re.compile(
+    r"^\^?\(? ?(?:curl|wget|rm|sed|awk|grep|find|cat|echo|sleep|sudo|python3?|node|--(?!no-verify))"
+)
 _RUN_BY_AGENTS = re.compile(rf"test|jest|tail|head|git|no-verify|{PACKAGE_MANAGERS}")
 
 
 class _Limit(NamedTuple):
     hosts: frozenset[str] = frozenset()
     folder: str = ""
+
+
+def plain_tests(lines: Sequence[InstructionLine], project: str | Path) -> dict[InstructionLine, LineTest]:
+    """The test of each line that has one, less what other lines allow in some folder or on some occasion."""
+    return with_exceptions({line: test for line in lines if (test := plain_test(line, project))}, lines)
 
 
 def plain_test(line: InstructionLine, project: str | Path) -> LineTest | None:
@@ -61,7 +74,9 @@ def plain_test(line: InstructionLine, project: str | Path) -> LineTest | None:
     below = _below(line)
     form, last = (found, _Limit()) if (found := plain_form(text, below)) else _with_afterthought(text, below, base)
     around = [_limit_of_context(each, line, base) for each in context]
-    if not form or None in around or _has_scope_note(line) or _may_be_about_code(form, text, context):
+    if not form or _has_scope_note(line) or _may_be_about_code(form, text, context):
+        return None
+    if not all(limit or _is_only_topic(words, form, line, base) for words, limit in zip(context, around, strict=True)):
         return None
     limits = [each for each in (*around, *own, last) if each]
     named = [each.hosts for each in limits if each.hosts]
@@ -70,7 +85,7 @@ def plain_test(line: InstructionLine, project: str | Path) -> LineTest | None:
     folder = folders[-1] if folders else ""
     if (named and not hosts) or not all(f"{folder}/".startswith(f"{each}/") for each in folders):
         return None
-    expect = _placed(form.expect, folder or line.source.folder)
+    expect = _placed(form.expect, folder or line.source.folder, base)
     return LineTest(expect, hosts, folder, form.is_partial) if expect else None
 
 
@@ -79,7 +94,9 @@ def _completed(text: str, context: list[str]) -> tuple[str, list[str]]:
     *outer, last = context or [""]
     if deadline := _DEADLINE.fullmatch(last):
         return f"{deadline['deadline']}, {'run ' * text.startswith('`')}{text}", outer
-    if not NEGATED.match(text):
+    if _FIRM_BAN.match(text):  # under "Common mistakes" it is the cure, and not the mistake
+        context = [each for each in context if not _MISTAKES.fullmatch(each)]
+    if not (NEGATED.match(text) or re.match(r"(?i)always |.*\bnever\b", text)):
         if forbids := _FORBIDS.fullmatch(last):
             text = f"Never{forbids['verb'] or ''} {text}"
         elif any(map(_FORBIDS.fullmatch, outer)):
@@ -137,6 +154,17 @@ def _limit_of_context(words: str, line: InstructionLine, base: Path) -> _Limit |
     return _Limit() if words.endswith(".") and all(map(sets_no_scene, words.split(". "))) else None
 
 
+def _is_only_topic(words: str, form: PlainForm, line: InstructionLine, base: Path) -> bool:
+    """Whether a heading that is not known to be general leaves this order unconfined.
+
+    Under "Database", "run `make schema` before you commit" is for work on that, and "no `curl`" may be for its code.
+    """
+    banned = form.expect.never.command if form.expect.never else None
+    if form.expect.before or (banned and _ALSO_IN_CODE.search(banned)) or _HOST.search(words) or "`" in words:
+        return False
+    return is_topic(words) and not names_a_folder(words, line.source.text, base)
+
+
 @lru_cache(maxsize=8)
 def _title(text: str) -> str | None:
     """The file's first heading, if no other is of the first level."""
@@ -180,14 +208,17 @@ def _inside(folder: str, path: str) -> str:
     return path if f"{path}/".startswith(f"{folder}/") else posixpath.join(folder, path)
 
 
-def _placed(expect: Expectation, folder: str) -> Expectation | None:
+def _placed(expect: Expectation, folder: str, base: Path) -> Expectation | None:
     """The expectation with its paths taken from the folder, or None if one leads out of it."""
     placed = {}
     for name, part in expect:
         if part and part.path and ".." in part.path.split("/"):
             return None
-        if part and part.path and folder and part.path != SOURCE_FILES:
-            globs = [each.removeprefix("./") for each in reversed(alternatives(part.path))]
-            globs = [_inside(folder, each if "/" in each else f"**/{each}") for each in globs]
+        if part and part.path and part.path != SOURCE_FILES:
+            globs = alternatives(part.path)[::-1]
+            if folder:
+                globs = [_inside(folder, each.removeprefix("./") if "/" in each else f"**/{each}") for each in globs]
+            else:
+                globs = [anchored(each, base) for each in globs]
             placed[name] = Condition(path=globs[0] if len(globs) == 1 else f"{{{','.join(globs)}}}")
     return expect.model_copy(update=placed)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.expectations import Expectation
-from moodloop.store.records import Reading, Signal
+from moodloop.store.records import Signal
 from moodloop.store.rules import Rule
 
 Status = Literal["broken", "repeated", "conflict", "stale", "duplicate", "idle", "kept", "unmeasured"]
@@ -41,7 +41,7 @@ class Count:
     sessions: int = 0
     turns: int = 0
     applied: int = 0
-    breaches: list[Reading] = field(default_factory=list)  # newest first
+    breaches: list[Signal] = field(default_factory=list)  # the id and place of each turn's reading, newest first
     steps: dict[str, int] = field(default_factory=dict)  # by each one's turn id: the step, as in `TurnOutcome`
     written: datetime | None = None  # only later sessions are counted
     came_near: bool = False  # some part of the test was met, even if the whole never applied

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from moodloop.audit.counts.counting import EXAMPLES, Counts, count_lines, examples_of
-from moodloop.audit.forms import plain_test
+from moodloop.audit.forms import plain_tests
 from moodloop.audit.model.answers import ModelAnswers
 from moodloop.audit.pairs.relations import relations
 from moodloop.audit.repeated import Repeats, Said
@@ -29,7 +29,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     lines = [line for file in files for line in lines_of(file)]
     rules = [rule for rule in load_rules(store.home, store.projects).active if rule.scope in (USER_SCOPE, project)]
     answers = ModelAnswers(store, project, lines, rules)
-    plain = {line: test for line in lines if (test := plain_test(line, folder or project))}
+    plain = plain_tests(lines, folder or project)
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
     tests = drafted | _exported(lines, project) | plain
     stale, notes = stale_lines(lines, folder or project)

@@ -5,6 +5,7 @@ from moodloop.audit.repeated import Said
 from moodloop.audit.results import AuditedLine, Relation, Staleness, Status
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.sentences import split_sentences
+from moodloop.store.expectations import Condition
 from moodloop.text.formatting import count, one_line
 
 LONG_HISTORY_TURNS = 100
@@ -37,13 +38,20 @@ def judge(audited: AuditedLine, stale: Staleness | None, said: list[Said], *, is
         why = "it has no plain form, and no model has read it" if is_unread else "steps cannot show whether it is kept"
         return "unmeasured", f"Not counted: {why}.", False
     if audited.test.is_partial:
-        return "unmeasured", "Steps show only a part of it, and no breach of that part.", False
-    if found.applied:
-        return "kept", f"Kept in {found.applied:,} of {count(found.applied, 'turn')}.", False
-    return _never_applied(audited)
+        part = "was not broken" if found.applied else "has not applied"
+        return "unmeasured", f"Steps show only a part of it, and that part {part}.", False
+    return ("kept", _kept(audited.test.expect.never, found.applied), False) if found.applied else _unapplied(audited)
 
 
-def _never_applied(audited: AuditedLine) -> _Judged:
+def _kept(ban: Condition | None, applied: int) -> str:
+    """A ban's turns are all those that could have broken it, and few of them may have been tempted to."""
+    turns = count(applied, "turn")
+    if not ban:
+        return f"Kept in {applied:,} of {turns}."
+    return f"Never broken in {turns} that {'ran a command' if ban.command else 'edited such a file'}."
+
+
+def _unapplied(audited: AuditedLine) -> _Judged:
     """The history of a folder's line is only the work in that folder: elsewhere it is not even loaded."""
     line, test, found = audited.line, audited.test, audited.count
     assert test
@@ -52,8 +60,11 @@ def _never_applied(audited: AuditedLine) -> _Judged:
     if not found.turns:
         return "unmeasured", f"It can be counted, but there is no session{where} on record{since}.", False
     history = f"It has not applied in {count(found.turns, 'turn')}{where}{since}"
-    if found.turns < LONG_HISTORY_TURNS or found.sessions < LONG_HISTORY_SESSIONS:
-        return "unmeasured", f"{history}, but {count(found.sessions, 'session')} cannot tell whether it will.", False
+    if found.turns < LONG_HISTORY_TURNS:
+        return "unmeasured", f"{history}. It takes {LONG_HISTORY_TURNS} turns to call a line idle.", False
+    if found.sessions < LONG_HISTORY_SESSIONS:
+        few = f"they lie in {count(found.sessions, 'session')}, and it takes {LONG_HISTORY_SESSIONS}"
+        return "unmeasured", f"{history}, but {few} to call a line idle.", False
     if test.expect.never:
         reason = "A ban that never came up may be doing its work."
     elif line.source.is_own:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from sys import intern
 
 from moodloop.audit.counts.limits import Limits, acts_within, hosts_of, limits_of
 from moodloop.audit.counts.outcomes import Outcomes, bits
@@ -17,7 +18,7 @@ from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
-from moodloop.store.records import Reading, signal_id, tally_id
+from moodloop.store.records import Reading, Signal, place_of, signal_id, tally_id
 from moodloop.store.signals import Store
 
 EXAMPLES = 3
@@ -51,10 +52,9 @@ def count_lines(
     counts = Counts({line: Count(written=written.get(line)) for line in (*written, *tests)})
     replay, withdrawals = Replay(store, config), store.withdrawals()
     limits = {line: limits_of(line, tests.get(line)) for line in counts.of}
-    keys = {line: (test.expect.key, limits[line].key) for line, test in tests.items()}
-    tested = [(counts.of[line], line, test, *keys[line]) for line, test in tests.items()]
+    tested = [(counts.of[line], line, test, test.expect.key, limits[line].key) for line, test in tests.items()]
     rows, undated = _undated(counts)
-    probes = {"".join(keys[line]): (test.expect, limits[line]) for line, test in tests.items()}
+    probes = {key + place: (test.expect, limits[line]) for _, line, test, key, place in tested}
     questions = Questions(probes, {each.key: each for each in limits.values()}, rows)
     counts.worked_in = {each: set() for each in limits.values() if any(each)}
     seen: dict[str, set[str]] = defaultdict(set)  # the turns of a session, which may lie in several transcripts
@@ -71,7 +71,7 @@ def count_lines(
         counts.cursors.setdefault(session, []).append(cursor)
         stored = {signal_id(turn): reading for turn, reading in replay.readings(cursor).items()}
         unseen = stored.keys() - seen[session]
-        readings = {at: stored[turn] for at, turn in enumerate(replayed.turns) if turn in unseen}
+        readings = {at: _bare(stored[turn]) for at, turn in enumerate(replayed.turns) if turn in unseen}
         seen[session].update(replayed.turns)
         counts.turns += len(readings)
         for each, turns in counts.worked_in.items():
@@ -93,9 +93,9 @@ def count_lines(
 
 def examples_of(
     store: Store, config: Config, counts: Counts, tests: Mapping[InstructionLine, LineTest]
-) -> dict[InstructionLine, list[tuple[Reading, str]]]:
+) -> dict[InstructionLine, list[tuple[Signal, str]]]:
     """A few breaches of each line, newest first, as phrases such as "ran `npm i`". None if no words are kept."""
-    wanted: dict[str, list[tuple[InstructionLine, Reading]]] = defaultdict(list)
+    wanted: dict[str, list[tuple[InstructionLine, Signal]]] = defaultdict(list)
     for line in tests if config.keep_excerpts else ():
         breaches = counts.of[line].breaches
         lasts = {reading.session_id: reading for reading in reversed(breaches)}  # other sessions tell more
@@ -116,7 +116,13 @@ def examples_of(
     return {line: sorted(found, key=lambda each: each[0].timestamp, reverse=True) for line, found in examples.items()}
 
 
-def _add(count: Count, outcomes: Outcomes, readings: dict[int, Reading], counted: int) -> None:
+def _bare(reading: Reading) -> Signal:
+    """Only its id and place, with the texts that a session's turns share held once: every breach is kept."""
+    place = {name: intern(value) if isinstance(value, str) else value for name, value in place_of(reading).items()}
+    return Signal(id=reading.id, **place)
+
+
+def _add(count: Count, outcomes: Outcomes, readings: dict[int, Signal], counted: int) -> None:
     count.applied += (outcomes.applied & counted).bit_count()
     count.came_near |= outcomes.came_near or bool(outcomes.applied)
     for at, step in outcomes.broken.items():

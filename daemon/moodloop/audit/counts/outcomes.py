@@ -1,7 +1,7 @@
 """Runs many tests over one session. The evaluator gets only the acts that can matter to a test, which are few."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
 from typing import NamedTuple
 
@@ -28,11 +28,13 @@ def bits(places: Iterable[int]) -> int:
 
 
 class SessionActs:
-    def __init__(self, turns: list[TurnActs], project: str, sieve: Sieve) -> None:
+    def __init__(self, turns: list[TurnActs], project: str, sieve: Sieve, trifles: Collection[Act] = ()) -> None:
+        """`trifles` are edits that call for nothing, unless a test asks what an edit adds."""
         self._turns, self._project, self._sieve = turns, project, sieve
         self._places = {turn.id: at for at, turn in enumerate(turns)}
         self._acts = [(at, n, act) for at, turn in enumerate(turns) for n, acts in turn.steps.items() for act in acts]
         self._ran_checks = {at for at, (_, _, act) in enumerate(self._acts) if act.ran_checks}
+        self._trifles = {at for at, (_, _, act) in enumerate(self._acts) if act in trifles}
         self._within = {Limits(): (set(range(len(self._acts))), bits(range(len(turns))))}
         self._subject: dict[tuple[Limits, bool, str | None], _ActsAndTurns] = {}
         sieve.fill([act for _, _, act in self._acts])
@@ -45,7 +47,8 @@ class SessionActs:
             turns = self._narrowed(passing(expect.never) & subject, inside)
             applied &= ~bits(turns)
         elif expect.after and not passing(expect.after).isdisjoint(inside):
-            turns = self._narrowed(self._ran_checks.union(*map(passing, expect.parts)), inside)
+            calling = inside if expect.after.added else inside - self._trifles
+            turns = self._narrowed(self._ran_checks.union(*map(passing, expect.parts)), calling)
             if expect.before:  # what is owed passes from turn to turn
                 turns = {at: turns.get(at) or turn._replace(steps={}) for at, turn in enumerate(self._turns)}
         for outcome in outcomes_of(expect, self._with_offers(turns)) if turns else ():

@@ -14,8 +14,9 @@ from moodloop.audit.counts.sieve import Sieve
 from moodloop.capture.pool import in_batches
 from moodloop.capture.replay import Replay, is_hidden
 from moodloop.hosts.transcripts import EDITION, read_turns
-from moodloop.read.turns import UNKNOWN_TIME
-from moodloop.sense.breaches import TurnActs, turn_acts
+from moodloop.read.turns import UNKNOWN_TIME, Turn
+from moodloop.sense.agent.edits import Edit
+from moodloop.sense.breaches import TurnActs, call_of, turn_acts
 from moodloop.sense.instruction_files import MAIN_FILES
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
@@ -24,6 +25,7 @@ from moodloop.store.outcomes import error_message
 from moodloop.store.records import signal_id
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones
+from moodloop_hook.expectations.acts import Act
 
 
 class Questions(NamedTuple):
@@ -97,19 +99,32 @@ def _replay_all(cursors: list[Cursor], questions: Questions, tombstones: Tombsto
 
 
 def _replay(cursor: Cursor, questions: Questions, sieve: Sieve, tombstones: Tombstones) -> Replayed:
-    result, turns = Replayed(), dict[str, TurnActs]()
+    result, turns, trifles = Replayed(), dict[str, TurnActs](), set[Act]()
     for turn in read_turns(Path(cursor.path), cursor.host, part=cursor.part):
         if result.began == UNKNOWN_TIME:
             result.began, result.started = turn.timestamp, started_in(turn.cwd, cursor.project)
         if not is_hidden(turn, tombstones):
             turns[turn.id] = turn_acts(turn)
+            trifles.update(_trifles(turn, turns[turn.id]))
             for key in _rows_added(turns[turn.id], questions, cursor.project):
                 result.added.setdefault(key, max(turn.timestamp, turn.ended))
-    session = SessionActs(list(turns.values()), cursor.project, sieve)
+    session = SessionActs(list(turns.values()), cursor.project, sieve, trifles)
     result.turns = list(map(signal_id, turns))
     result.outcomes = {key: found for key, test in questions.tests.items() if any(found := session.outcomes(*test))}
     result.within = {key: session.within(limits)[1] for key, limits in questions.limits.items()}
     return result
+
+
+def _trifles(turn: Turn, acts: TurnActs) -> Iterator[Act]:
+    """Its edits of code that change only comments or layout. Nobody means "after editing" to cover those."""
+    for number, found in acts.steps.items():
+        for path, old, new in call_of(turn.steps[number - 1]).edits:
+            if (
+                (edit := Edit(number, path, old, new)).is_source
+                and not edit.is_meaningful
+                and edit.added + edit.removed
+            ):
+                yield from found
 
 
 def _rows_added(turn: TurnActs, questions: Questions, project: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Whether the English words around an order confine it: a label or heading, a sentence before it, or one after.
 
-Anything can name a part of a project, so a label confines its order unless all its words are known not to.
+Anything can name a part of a project, so words are "general" only if all are known not to. Others are a "topic" if
+nothing in them tells of an occasion or a part, which is enough for some orders.
 """
 
 import re
@@ -21,6 +22,17 @@ OCCASION = re.compile(
 )
 PART = re.compile(r"\b(?:front-?end|back-?end|mobile|ios|android|docs|website|there)\b|\w/(?!\w)|`\S+/\S*`", re.I)
 
+_CASE = re.compile(
+    r"^\W*(?:to|at|as|once|not|only|how to|(?!\w*thing)\w+ing (?:an?|new|up|from|to))\b"
+    r"|^\W*(?:add|creat|updat|upgrad|writ|fix)ing "
+    r"|\b(?:mode|phase|step|stage|role|case|scenario|troubleshooting|service|app|application|module|worker|server|"
+    r"client|site|library|plugin|extension|sdk|api|ui|web|desktop|package|crate|template|image|docker\w*|fork|"
+    r"python|javascript|typescript|node|rust)s?\b",
+    re.I,
+)
+_PLACE = re.compile(r"\b(?:in|on|for|under|inside|within|with|via)\b(?! (?:this|our|mind)\b).*", re.I)
+_AT_THE_START = re.compile(r"before you (?:start|begin|do anything)", re.I)
+
 _GENERAL_WORDS = f"""
     a an the this these those our my your we i you it is are be to of and or for in on with as all any every each other
     do don't dont not no never always must should shall please only exclusively strictly here how what that they
@@ -40,13 +52,14 @@ _GENERAL_WORDS = f"""
     pre stash stashing pipe piping force forbidden prohibited banned avoid destructive dangerous action enforced pinned
     multi parallel shared worktree quirk trap bite will basic priority priorities limit collaboration everyday useful
     make making change edit editing task loop framework prerequisite directive mandate protocol practical architecture
-    javascript typescript js ts node python {PACKAGE_MANAGERS.replace("|", " ")}
+    managed javascript typescript js ts node python {PACKAGE_MANAGERS.replace("|", " ")}
 """
 _GENERAL = frozenset(_GENERAL_WORDS.split())
 _SPEAKS_FOR_ALL = re.compile(
     r"(?:never|do not|don't|always|only|must|use|prefer|run|read|stage|commit|keep|write|make|work|we|i|"
     rf"`?(?:{PACKAGE_MANAGERS})(?! \w)|"
-    r"(?:this|the) (?:project|repo|repository|codebase|monorepo|is))\b|.*\b(?:stash|pip(?:e|ing)|hooks?\b|shares?\b)",
+    r"(?:this|the) (?:project|repo|repository|codebase|monorepo|is))\b"
+    r"|.*\b(?:stash|pip(?:e|ing)|lock ?file|hooks?\b|shares?\b)",
     re.I,
 )
 _EXCEPTION = re.compile(
@@ -66,12 +79,23 @@ _NO_EXCEPTION = re.compile(
 
 def is_general(label: str) -> bool:
     """Whether a label or heading, such as "Important" or "Git workflow", leaves what follows it unconfined."""
-    words = re.findall(r"[^\W\d_]+(?:'t)?", re.sub(r"'s\b|\bv(?=\d)", "", label.lower()))
-    is_known = all(word in _GENERAL or word.removesuffix("s") in _GENERAL or word == "s" for word in words)
     # "Python" may be one half of a project, and "for tests" is a condition where "Tests" is a subject.
     is_part = re.fullmatch(r"\W*(?:python|javascript|typescript|node)\W*", label, re.I)
     is_case = re.search(r"\b(?:in|for|on) (?:the |a )?(?:test|script|hook|build|install|worktree|github)", label, re.I)
-    return is_known and not (is_part or is_case or PART.search(label))
+    return bool(_AT_THE_START.fullmatch(label)) or not (own_words(label) or is_part or is_case or PART.search(label))
+
+
+def own_words(label: str) -> set[str]:
+    """Those of its words that may be the project's own, in lower case."""
+    words = re.findall(r"[^\W\d_]+(?:'t)?", re.sub(r"'s\b|\bv(?=\d)", "", label.lower()))
+    return {word for word in words if not (word in _GENERAL or word.removesuffix("s") in _GENERAL or word == "s")}
+
+
+def is_topic(words: str) -> bool:
+    """Whether they only name a subject or state a fact, and give no occasion, task, part or bad example."""
+    place = _PLACE.search(words)
+    is_confined = OCCASION.search(words) or PART.search(words) or _CASE.search(words)
+    return is_general(words) or not (is_confined or (place and not is_general(place[0])))
 
 
 def sets_no_scene(sentence: str) -> bool:

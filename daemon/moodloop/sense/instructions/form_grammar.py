@@ -34,10 +34,11 @@ _PROJECT = r"(?:this|the|our) (?:repo|repository|project|codebase|monorepo)"
 _HERE = rf"here|in {_PROJECT}"
 _LEAD = rf"(?:(?:please|always|only|important|remember|from now on|{_HERE}|you|we|agents|must|should)[,:]? )*"
 _NEVER = (
-    r"(?:never|do not|don't|dont|are not allowed to|not(?! \w+ing)|mustn't|shouldn't|avoid|stop(?= \w+ing)|no)"
+    r"(?:never|under no circumstances(?: should you)?|do not|don't|dont|are not allowed to|"
+    r"not(?! \w+ing)|mustn't|shouldn't|avoid|stay away from|stop(?= \w+ing)|no)"
     r"(?:,? ever,?)?:?"
 )
-_RUN = r"(?:(?P<run>run|running|execute|executing)|use|using|call|calling|invoke|do|pass|reach for):?"
+_RUN = r"(?:(?P<run>run|running|execute|executing)|use|using|call|calling|invoke|do|pass|reach for|fall back to):?"
 _EDIT = r"(?:(?:manually|directly) |hand-)?(?:edit(?:ing)?|modify(?:ing)?|chang(?:e|ing)|touch(?:ing)?|write to):?"
 _EVERYWHERE = (
     rf"{_HERE}|for everything|for (?:repo|project|all) commands|as (?:the|your|our) package manager"
@@ -46,13 +47,15 @@ _EVERYWHERE = (
 _WANTED = rf"(?P<wanted>{_COMMANDS})(?: (?:{_EVERYWHERE}|only|exclusively|everywhere))*"
 _NOR = rf"{_OR}(?:never (?:use |run )?|no |(?<=or )(?:use|run) )?"
 _UNWANTED = (
-    rf"(?:the |a |bare (?=`?(?:pip|python)))?(?P<unwanted>{COMMAND}(?:{_NOR}{COMMAND})*)"
+    r"(?:the |a |bare (?=`?(?:pip|python))|(?P<kind>(?:\w+ ){0,2}commands(?:,? such as |,? like |: | \()))?"
+    rf"(?P<unwanted>{COMMAND}(?:{_NOR}{COMMAND})*)"
     r"(?: (?:commands?|flag|option))?"
     r"(?:(?<=no-verify`) when (?:committing|making a commit)(?: or push(?:ing)?)?)?"
     r"(?P<more>,? or (?:(?:rewrite|amend)(?: \w+)? (?:history|commits)|any (?:other )?\w+ (?:CLI|command|manager)))?"
 )
 _FORBIDDEN = (
-    r"(?:(?:is|are) (?:strictly )?(?:forbidden|banned|prohibited|off[- ]limits|(?:not|never) (?:allowed|permitted))"
+    r"(?:(?:is|are) (?:strictly )?(?:forbidden|banned|prohibited|off[- ]limits|"
+    r"(?:not|never) (?:allowed|permitted|used))"
     r"|(?:must|should) (?:not|never) be (?:used|run))"
 )
 _FILES = (
@@ -89,22 +92,26 @@ _TAIL = (
 _REST = (
     r"(?:[.!]*|(?:[.!;:]+ |[!;]+| -+ | ?[–—]+"  # with no space after it, a sign is part of a flag or a name
     r"|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)"
-    r"|(?:, | \()(?=(?:as it|which|that|the \w+ (?:is|are)|not even|no exceptions|stage|read|never|but use"
+    r"| \((?=[\w ]{1,30} (?:gets?|is|are) (?:lost|hidden|shared)\b)|(?:, | \()(?=as (?!a |an |part |long )\w+ )"
+    r"|(?:, | \()(?=(?:which|that|the \w+ (?:is|are)|not even|no exceptions|stage|read|never|but use"
     r"|you (?:will|lose|miss)|you'll|shared (?:with|across|between|by)|only (?:bun|pnpm|yarn|uv)\.?$)\b))"
     r" ?(?P<rest>.+))"
 )
 FORMS = [
     re.compile(rf"{_LEAD}{form}{_TAIL}{_REST}", re.I)
     for form in (
-        rf"(?:{_NEVER} (?:pip(?:e|ing)|filter|truncate|run)) {_OUTPUT} {_THROUGH} {_INTO}",
+        rf"(?:{_NEVER} (?:pip(?:e|ing)|filter|truncate|trim|cut|run)) {_OUTPUT}(?: short| off)? {_THROUGH} {_INTO}",
         rf"{_NEVER} (?:use |add |append )?{_INTO} (?:(?:on|with|to|after|when running) )?{_OUTPUT}",
         rf"{_NEVER} (?:{_RUN} )?`(?P<piped>[^`|]+?)(?: 2>&1)? \| {_INTO}",
-        rf"(?:when running|run) {_TESTS}(?: directly)?[,;.]? (?:and )?(?:{_NEVER}|without) pip(?:e|ed|ing)"
+        rf"(?:when running|run|read(?: the (?:whole|full))?) {_OUTPUT}(?: directly| unfiltered| in full)?[,;.:]? "
+        rf"(?:and )?(?:{_NEVER}|without) pip(?:e|ed|ing)"
         rf"(?: it| them| (?:the |their |its )?output)? {_THROUGH} {_INTO}",
         rf"{_OUTPUT} (?:must|should) (?:not|never) be piped {_THROUGH} {_INTO}",
-        rf"(?:use {_WANTED}(?:[.;,]| and| [-–—]+) )?{_NEVER} (?:{_RUN} )?{_UNWANTED}",
+        rf"(?:(?:use|stick (?:to|with)) {_WANTED}(?:(?P<apart>[.;])|,| and| [-–—]+) )?"
+        rf"{_NEVER} (?:{_RUN} )?{_UNWANTED}",
         rf"(?:(?!\w+ing ){_RUN} |prefer |{_PROJECT} uses )?{_WANTED}(?:,| [-–—]+)? \(?"
         rf"(?:(?:and )?(?:not|never|no|do not|don't)(?: use)?|instead of|rather than|over) {_UNWANTED}",
+        rf"(?:make a |use a )?(?:\w+ )?(?:commit|worktree|branch) (?:instead of|rather than) (?:{_RUN} )?{_UNWANTED}",
         rf"instead of {_UNWANTED}, (?:always )?{_RUN} {_WANTED}",
         rf"(?:using )?{_UNWANTED} {_FORBIDDEN}",
         rf"{_NEVER} {_EDIT} {_FILES}",

@@ -24,7 +24,7 @@ from moodloop.sense.instructions.command_patterns import (
     piped,
     runs,
 )
-from moodloop.sense.instructions.conditions import is_general, makes_exception, sets_no_scene
+from moodloop.sense.instructions.conditions import is_general, is_topic, makes_exception, sets_no_scene
 from moodloop.sense.instructions.sentences import names_in
 from moodloop.sense.pattern_checks import check_expectation, why_unusable
 from moodloop.store.expectations import Condition, Expectation
@@ -32,6 +32,8 @@ from moodloop.text.piped_tests import piped_tests
 
 LONGEST = 600  # characters; a longer rule has more to say than a form holds
 _HAS_MANY_SPELLINGS = re.compile(r"^python|/|\.\w")  # as `./check.sh` is also `bash check.sh`
+_MANAGER = re.compile(PACKAGE_MANAGERS)
+_SLASHED = re.compile(rf"`(?:{PROGRAMS})(?:/(?:{PROGRAMS}))+[ `]")
 _MAY_SPARE = re.compile(r"`|\b(?:skip|or|if)\b", re.I)
 _NEGATION = re.compile(r"\b(?:never|not|don't|avoid)\b", re.I)
 _ANOTHER_BAN = re.compile(r"(?:^|[.;,] +|and )(?:never|do not|don't|avoid)\b", re.I)
@@ -86,23 +88,26 @@ def _orders(text: str, below: str) -> Iterator[Parts]:
     """The parts of each form that a clause fits, up to the first clause that may confine those after it."""
     if len(text) > LONGEST:
         return
-    text, start = unmarked(text), 0
+    text, start, is_sure = unmarked(text), 0, True
     for end in [*(each for each in _CLAUSE_END.finditer(text) if each.lastgroup), None]:
         if match := next(filter(None, (form.fullmatch(text, start) for form in grammar.FORMS)), None):
             parts = dict.fromkeys(grammar.PARTS, "") | match.groupdict("")
             is_bad_example = parts["wanted"] and _NEGATION.search(text, 0, start)  # "Avoid: use `a`, not `b`"
             if is_bad_example or makes_exception(parts["rest"]) or makes_exception(below):
                 return
-            yield parts | {"around": f"{text[:start]} {parts['rest']}".strip(), "below": below}
+            if is_sure or parts["into"] or "stash" in parts["unwanted"]:  # these are about no one part of a project
+                yield parts | {"around": f"{text[:start]} {parts['rest']}".strip(), "below": below}
         clause = text[start : end.start() if end else None]
         is_label = end and end["label"] and len(clause.split()) < 4
-        if not end or not (is_general(clause) if is_label else sets_no_scene(clause)):
+        is_sure = is_sure and (is_general(clause) if is_label else sets_no_scene(clause))
+        if not end or not (is_sure or is_topic(clause)):
             return
         start = end.end()
 
 
 def _is_partial(parts: Parts) -> bool:
-    return bool(parts["more"] or parts["others"]) or len(_duties(parts)) > 1 or None in _unwanted_patterns(parts)
+    says_more = parts["more"] or parts["others"] or parts["kind"] or _implied_tail(parts)
+    return bool(says_more) or len(_duties(parts)) > 1 or None in _unwanted_patterns(parts)
 
 
 def _expectation(parts: Parts) -> Expectation | None:
@@ -134,12 +139,24 @@ def _duty(parts: Parts) -> Expectation | None:
 
 def _unwanted_patterns(parts: Parts) -> list[str | None]:
     """The pattern of each thing that is forbidden, or None where that may not be a command."""
-    unwanted, is_run = _commands(parts["unwanted"]), bool(parts["run"])
+    unwanted, is_run, tail = _commands(parts["unwanted"]), bool(parts["run"]), _implied_tail(parts)
+    unwanted = [each + tail if _MANAGER.fullmatch(each) else each for each in unwanted]
     is_shell = is_run or any(map(is_command, _commands(parts["wanted"]) + unwanted))
     return [
         command_pattern(each) if is_command(each) or (is_shell and may_be_command(each, is_run)) else None
         for each in unwanted
     ]
+
+
+def _implied_tail(parts: Parts) -> str:
+    """The subcommand that a bare package manager may stand for, as in "use `bun install`, not npm", after a space."""
+    wanted = [each.partition(" ") for each in _commands(parts["wanted"])]
+    if parts["apart"] or not any(map(_MANAGER.fullmatch, _commands(parts["unwanted"]))):
+        return ""
+    if not wanted or not all(tail and _MANAGER.fullmatch(program) for program, _, tail in wanted):
+        return ""
+    words = wanted[0][2].split()
+    return " install" if {"install", "add", "sync"}.intersection(words) else f" {words[0]}"
 
 
 def _forbidden_commands(parts: Parts) -> Condition | None:
@@ -176,10 +193,16 @@ def _edits(parts: Parts) -> Condition | None:
 def _commands(text: str) -> list[str]:
     """The commands in a list, as they are typed."""
     found = []
+    text = _SLASHED.sub(lambda programs: programs[0].replace("/", "`/`"), text)
     for item in _items(grammar.COMMAND, text):
         typed = next((typed for words, typed in grammar.ACTS.items() if re.fullmatch(words, item, re.I)), item)
         typed = re.sub(r"( run|^npx) <[\w-]+>$", r"\1", typed)
         found.append(typed.lower() if re.fullmatch(PACKAGE_MANAGERS, typed, re.I) else typed)
+    for at in reversed(range(len(found) - 1)):  # "npm, yarn or pnpm install"
+        program, space, tail = found[at + 1].partition(" ")
+        are_alike = _MANAGER.fullmatch(found[at]) and _MANAGER.fullmatch(program)
+        if are_alike or (" " not in found[at] and f"{found[at]}/{program}" in re.sub("[` ]", "", text)):
+            found[at] += space + tail
     return found
 
 
