@@ -92,7 +92,9 @@ def test_tests_are_those_of_every_known_runner_and_nothing_else():
     never = plain_expectation("Never pipe tests into tail.").never
     runs = [each for family in FAMILIES.values() for one in family if one.kind == "test" for each in one.commands]
     runs += ["npm run test:unit", "./gradlew test", "python3 -m pytest", ".venv/bin/pytest", "pnpm --filter a test"]
-    others = ["ls test", "cat pytest.ini", "pip install pytest", "pytest --help", "git log", "echo bun test", "tsc"]
+    runs += ["op run --env-file .env -- bun test a", "dotenv -- pytest"]
+    others = ["git log -- pytest", "op run -- ls test"]
+    others += ["ls test", "cat pytest.ini", "pip install pytest", "pytest --help", "git log", "echo bun test", "tsc"]
     assert [each for each in runs + others if is_met_by(never, Step("shell", command=f"{each} | tail"))] == runs
 
 

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 _LAUNCHER = r"(uv|poetry|pdm|pipenv|hatch) run|(bundle|pnpm|npm) exec|npx|bunx|pnpm|yarn|bun( run| x)?|python\S*|php"
+_WITH_SECRETS = r"(\S+ (run|exec)|dotenv)( \S+)*? --"  # as in `op run -- pytest`
 _SCRIPT = r"(npm|pnpm|yarn|bun|turbo|make|just|task|rake|composer|gradlew|mvnw)( -\S+)*( run)? test([:-]\S+)?"
 _NO_RUN = r"(?!.* --(help|version|collect-only|co|list|listTests|no-run) )"
 
@@ -17,4 +18,4 @@ def piped_tests() -> str:
     programs = "|".join(each.removesuffix(" test") for each in commands if each.endswith(" test"))
     others = "|".join(each for each in commands if not each.endswith(" test"))
     runners = re.sub(r"\.", r"\.", f"({programs}) test|{others}")
-    return rf"^{_NO_RUN}((\S*/)?({_LAUNCHER})( -\S+)* )?(\S*/)?({_SCRIPT}|{runners})( .*)? \| "
+    return rf"^{_NO_RUN}({_WITH_SECRETS} )?((\S*/)?({_LAUNCHER})( -\S+)* )?(\S*/)?({_SCRIPT}|{runners})( .*)? \| "
