@@ -31,7 +31,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     answers = ModelAnswers(store, project, lines, rules)
     plain = plain_tests(lines, folder or project)
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
-    tests = drafted | _exported(lines, project) | plain
+    tests = drafted | _exported(lines) | plain
     stale, notes = stale_lines(lines, folder or project)
     related = relations(lines, rules, plain, answers.relations())
     counts = count_lines(store, config, project, tests, written_at(lines))
@@ -56,9 +56,9 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     return result
 
 
-def _exported(lines: list[InstructionLine], project: str) -> dict[InstructionLine, LineTest]:
+def _exported(lines: list[InstructionLine]) -> dict[InstructionLine, LineTest]:
     """The tests that exported rules carry."""
-    rules = {file: carried(file.text, project) for file in {line.source for line in lines}}
+    rules = {file: carried(file.text) for file in {line.source for line in lines}}
     found = ((line, rules[line.source].get(line.number)) for line in lines)
     return {line: LineTest(rule.expect) for line, rule in found if rule and rule.expect}
 
