@@ -14,7 +14,7 @@ from moodloop.sense.shared_files import REMINDERS_FILE
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from support.files import put
-from support.hooks import Hooked, denial_of, idle_daemon, wait_for_worker
+from support.hooks import Hooked, context_of, denial_of, idle_daemon, wait_for_worker
 from support.rules import NO_STASH, write_rule
 from support.sandbox import wait_until
 from support.stories import session, troubled_history
@@ -52,6 +52,8 @@ def test_nothing_fires_until_the_teammate_approves_and_nothing_blocks_unless_the
     before = Hooked(team.mate, "codex")
     assert RULE not in before.begin() + before.shell("git stash") + before.edit("a.sql")
     assert not denial_of(before.before_shell("git stash"))
+    listing = Hooked(team.mate).send("prompt", prompt="/mood proposals")
+    assert offer["id"] in listing["reason"] and listing["decision"] == "block" and not context_of(listing)
 
     team.mate.run("approve", offer["id"], "--yes")
     after = Hooked(team.mate, "codex", "s2")
@@ -64,6 +66,13 @@ def test_nothing_fires_until_the_teammate_approves_and_nothing_blocks_unless_the
     assert git(team.mate, "status --porcelain") == "" and team.offered() == []
     assert team.author.json("learn")["pending"] == 0
     wait_for_worker(team.mate)
+
+
+def test_an_offer_that_is_pending_on_another_machine_is_no_rule_here(team, box):
+    team.share(expect=NO_STASH, on_breach="block")
+    assert team.offered()
+    box.run("learn", team.mate.state)
+    assert box.json("rules") == []
 
 
 def test_it_is_found_from_another_folder(team):

@@ -19,8 +19,9 @@ from moodloop.store.expectations import Expectation
 from moodloop.store.files import read_text
 from moodloop.store.patterns import PatternKind, is_of_line, is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, SIGNAL_ID, Proposal
+from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import subject_of
-from moodloop.store.rules import Rule, bare_words
+from moodloop.store.rules import Rule, Rules, bare_words
 from moodloop.text.formatting import markdown_text
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
@@ -195,6 +196,18 @@ def does_the_job(existing: Proposal | Rule, text: str, expect: Expectation | Non
     if expect and (expect == existing.meta.expect or existing.meta.for_line):
         return expect == existing.meta.expect  # a line's words mean another thing in another folder
     return bare_words(existing.rule) == bare_words(text)
+
+
+def rivals_of(draft: Draft, queue: ProposalQueue) -> list[Proposal]:
+    """The pending proposals with which it shares room. Requests have room of their own, and so has a repository."""
+    kind = is_requested(draft.pattern), is_shared(draft.pattern)
+    pending = (p for p in queue.by_id.values() if p.scope == draft.scope and p.status == "pending")
+    return [p for p in pending if (is_requested(p.meta.pattern), is_shared(p.meta.pattern)) == kind]
+
+
+def unreadable_ids(queue: ProposalQueue, rules: Rules) -> set[str]:
+    """Those of the proposals and rules whose files cannot be read. Nothing new may take one."""
+    return set(map(id_in_name, (*queue.broken, *rules.broken)))
 
 
 def gives_way(proposal: Proposal) -> bool:

@@ -11,7 +11,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.backtest import backtest_of
 from moodloop.propose.broken_lines import recount_lines
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
-from moodloop.propose.existing import ExistingRules, gives_way, scoped
+from moodloop.propose.existing import ExistingRules, gives_way, rivals_of, scoped
 from moodloop.propose.expecting import expectation_for, has_own_expectation, refresh_expectations
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.outdated import covered_by_a_rule, outdated_upkeep, overruled, spare_twins
@@ -25,7 +25,6 @@ from moodloop.sense.labelling import store_labels
 from moodloop.sense.rule_labels import is_requested
 from moodloop.store.config import Config
 from moodloop.store.documents import section
-from moodloop.store.patterns import is_shared
 from moodloop.store.proposal_file import CHANGES_A_RULE, FORGOTTEN, Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import subject_of
@@ -169,9 +168,7 @@ class _Filing:
             same = [p for p in self.existing.proposals_like(draft) if p.scope in scopes or p.status != "pending"]
         narrower = [proposal for proposal in same if draft.scope == USER_SCOPE != proposal.scope]
         widens = all(p.id not in self.backing and gives_way(p) for p in narrower)
-        rivals = [p for p in self.queue.by_id.values() if p.scope == draft.scope and p.status == "pending"]
-        rivals = [p for p in rivals if is_requested(p.meta.pattern) == is_requested(draft.pattern)]
-        rivals = [p for p in rivals if not is_shared(p.meta.pattern)]
+        rivals = rivals_of(draft, self.queue)
         if same and not (narrower == same and widens):
             self._add_to(same[0], draft)
         elif len(rivals) < self.room:

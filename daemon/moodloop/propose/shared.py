@@ -16,6 +16,7 @@ from moodloop.errors import MoodloopError
 from moodloop.hosts import HOSTS
 from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft, overlapping
+from moodloop.propose.existing import rivals_of, unreadable_ids
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal, code_span, trigger_text, update_proposal
 from moodloop.sense.shared_checks import MOST_CHECKS, Check, Item, items_in, read_check, usable
@@ -69,13 +70,11 @@ def file_shared(
         store.set_note(*_NOTE, offers.refused)
     queue.withdraw(p for p in queue.having("pending") if is_shared(p.meta.pattern) and p.id not in drafts)
 
-    new, waiting = [], 0
-    broken = set(map(id_in_name, (*queue.broken, *inputs.rules.broken)))
+    new, waiting, broken = [], 0, unreadable_ids(queue, inputs.rules)
     for identifier, draft in drafts.items():
-        pending = [p for p in queue.having("pending") if p.scope == draft.scope and is_shared(p.meta.pattern)]
         if proposal := queue.by_id.get(identifier):
             _refresh(queue, proposal, draft, inputs)
-        elif len(pending) >= inputs.thresholds.max_pending:
+        elif len(rivals_of(draft, queue)) >= inputs.thresholds.max_pending:
             waiting += 1
         elif identifier not in broken:
             try:

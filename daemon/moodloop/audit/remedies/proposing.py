@@ -14,7 +14,7 @@ from moodloop.audit.results import Audit
 from moodloop.errors import MoodloopError
 from moodloop.propose.broken_lines import file_name
 from moodloop.propose.drafts import Draft
-from moodloop.propose.existing import does_the_job, gives_way
+from moodloop.propose.existing import does_the_job, gives_way, rivals_of, unreadable_ids
 from moodloop.propose.filing import has_clearly_grown, wake_deferred
 from moodloop.propose.proposal_text import add_proposal, update_proposal
 from moodloop.propose.shared import is_still_shared
@@ -22,10 +22,8 @@ from moodloop.rules.approval import finish_approvals
 from moodloop.sense.instruction_files import InstructionFile
 from moodloop.sense.instruction_lines import InstructionLine, lines_of
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.rule_labels import RuleLabeller, is_requested
-from moodloop.sense.shared_checks import carried
+from moodloop.sense.rule_labels import RuleLabeller
 from moodloop.store.config import Config
-from moodloop.store.documents import id_in_name
 from moodloop.store.files import read_text
 from moodloop.store.lock import state_lock
 from moodloop.store.patterns import is_of_line, is_shared
@@ -71,7 +69,6 @@ class _Filing:
         self.rules = load_rules(home, self.queue.projects)
         self.files = {str(each.line.source.path) for each in self.audit.lines}
         patterns = {each.pattern: each for each in self.store.signals(Pattern)}
-        self.carried = cache(carried)
         self.labeller = cache(lambda: RuleLabeller(load_catalogue(home), patterns))
 
     def withdraw_outdated(self, drafts: list[LineDraft]) -> None:
@@ -120,14 +117,10 @@ class _Filing:
         return self.queue.by_id[proposal.id]
 
     def _add(self, each: LineDraft, is_foremost: bool, taken: set[str]) -> Proposal:
-        if self._exported_as(each):
-            raise MoodloopError("It is an exported rule, and is proposed with the check that the repository has.")
         identifier = self._id_of(each.draft)
-        for path in (*self.queue.broken, *self.rules.broken):
-            if id_in_name(path) == identifier:
-                raise MoodloopError(f"The file of {identifier} cannot be read. `moodloop edit {identifier}` opens it.")
-        rivals = [p for p in self.queue.having("pending") if p.scope == self.project]
-        rivals = [p for p in rivals if not (is_requested(p.meta.pattern) or is_shared(p.meta.pattern))]
+        if identifier in unreadable_ids(self.queue, self.rules):
+            raise MoodloopError(f"The file of {identifier} cannot be read. `moodloop edit {identifier}` opens it.")
+        rivals = rivals_of(each.draft, self.queue)
         spare = [p for p in rivals if p.id not in taken]  # an analysis files these again
         # One that only tells of the line being ignored can neither count nor block.
         instead_of = [p for p in spare if not p.meta.expect and self._tells_of(p, each) and gives_way(p)]
@@ -159,8 +152,6 @@ class _Filing:
             # What was turned down of the person's own file stays so in every project.
             is_same = meta.pattern == draft.pattern or meta.for_line.test == each.test.key or _covers(proposal, each)
             return is_same and (is_here or proposal.status in ("rejected", "deferred"))
-        if is_here and is_shared(meta.pattern) and proposal.rule in self._exported_as(each):
-            return True
         if not (is_here and meta.expect):
             return False
         is_twin = meta.action == "remind" and self._tells_of(proposal, each)
@@ -172,11 +163,6 @@ class _Filing:
         if meta.for_line or meta.action in CHANGES_A_RULE:
             return False
         return any(self.labeller().says(line.pattern, line.text, meta.pattern, proposal.rule) for line in lines)
-
-    def _exported_as(self, each: LineDraft) -> list[str]:
-        """The words of its lines that are exported rules with a check. An analysis proposes those."""
-        found = (self.carried(audited.line.source.text).get(audited.line.number) for audited in each.lines)
-        return [rule.text for rule in found if rule and (rule.expect or rule.trigger)]
 
     def _id_of(self, draft: Draft) -> str:
         assert draft.expect
