@@ -195,6 +195,8 @@ def test_a_model_is_asked_once_about_each_version_of_a_line(shop):
     rows = shop.json("audit")
     assert (rows[5]["status"], rows[5]["broken"], len(model.calls())) == ("broken", 3, 2)
     assert (shop.json("audit"), shop.json("audit", "--no-model"), len(model.calls())) == (rows, rows, 2)
+    shop.run("approve", rows[5]["proposal"], "--yes")
+    assert (shop.json("audit")[5]["status"], len(model.calls())) == ("broken", 2)
     commit(shop, INSTRUCTIONS + WALRUS + "- Be brief.\n")
     assert shop.json("audit")[5]["status"] == "broken"
     [call] = model.calls()[2:]

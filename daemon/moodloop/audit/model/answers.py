@@ -27,7 +27,8 @@ class ModelAnswers:
         self.calls = [record.call for record in records if record.call]
         self.drafts = {record.wording: record for record in sorted(records, key=lambda record: record.settled)}
         self.drafted = {key for call in self.calls for key in call.drafted} | self.drafts.keys()
-        self.rules = {key_of(rule): rule for rule in rules}
+        written = {line.pattern for line in lines}  # a rule that checks one of these says nothing new
+        self.rules = {key_of(rule): rule for rule in rules if not (rule.meta.for_line and rule.meta.pattern in written)}
         self._shown = {key for call in self.calls for key in call.shown}
         self._links = list(dict.fromkeys(link for call in self.calls for link in call.links))
         self.keys = self._following_moves({line: _key_of(line) for line in lines})
