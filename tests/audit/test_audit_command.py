@@ -109,6 +109,21 @@ def test_the_suggested_command_applies_the_patch_as_it_is_printed(shop, where):
     assert (again.stdout, "The patch is empty" in again.stderr) == ("", True)
 
 
+def test_a_patch_that_is_made_in_a_subfolder_says_where_to_apply_it(shop):
+    (shop.project / "src").mkdir()
+    assert "`git -C .. apply`" in shop.run("audit", "--patch", cwd=shop.project / "src").stderr
+    assert "apply" not in shop.run("audit", "--patch").stderr
+
+
+def test_a_host_that_is_known_only_from_a_named_history_has_its_file_audited(shop):
+    commit(shop, "- Never use `yarn`.\n", "AGENTS.md")
+    assert {row["file"] for row in shop.json("audit")} == {"CLAUDE.md"}
+    write_transcript(shop.root / "old/one.jsonl", [exchange("Go on.", shell("yarn"))], host="codex", cwd=shop.project)
+    shop.run("learn", shop.root / "old")
+    assert {row["file"] for row in shop.json("audit")} == {"CLAUDE.md", "AGENTS.md"}
+    assert "AGENTS.md is left out" not in shop.run("report", "--output", "-").stdout
+
+
 def test_a_project_that_is_known_only_from_its_history(box):
     work_in(box, "/gone/blog", "blog")
     (box.root / "copy.md").write_text(INSTRUCTIONS)
@@ -161,7 +176,7 @@ def test_what_is_missing_is_named(box):
     (box.project / "AGENTS.md").write_text(INSTRUCTIONS)
     done = box.run("audit", "--json")
     assert statuses(json.loads(done.stdout))[0] == (3, "unmeasured", 0, 0)
-    assert "found no session of this project" in done.stderr
+    assert "found no session of this project. --project names another (known: blog)" in done.stderr
 
 
 def test_with_analytics_off_nothing_is_read(shop):

@@ -42,7 +42,7 @@ def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], l
         last = audited.get(project, LastAudit([], with_namesakes=False))
         is_asked_for = project in audited or wanted.covers is not None
         try:
-            files = _files_of(project, last.named)
+            files = _files_of(project, last.named, {each.host for each in readings if each.project == project})
             # The person's own files are in every project, and are no reason to show each.
             if not any(file.text and (is_asked_for or not file.is_own) for file in files):
                 continue
@@ -66,9 +66,9 @@ def _summary(home: Home, config: Config, project: str, files: list[InstructionFi
     return summary._replace(notes=[note for note in summary.notes if "/" not in note])
 
 
-def _files_of(project: str, named: list[str]) -> list[InstructionFile]:
+def _files_of(project: str, named: list[str], hosts: set[str]) -> list[InstructionFile]:
     """What the hosts load. For a project that has gone or has no file of its own, those last named to `audit`."""
-    files = loaded_files(project) if os.path.isdir(project) else []
+    files = loaded_files(project, hosts) if os.path.isdir(project) else []
     if not any(file.text and not file.is_own for file in files):
         files = named_files(filter(os.path.isfile, named), project) or files
     return list(map(_without_its_folder, files))

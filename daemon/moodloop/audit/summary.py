@@ -100,7 +100,7 @@ def _cost(sizes: Iterable[tuple[InstructionFile, int]]) -> str:
         else:
             by_host.update(dict.fromkeys(file.hosts, size))
     if not by_host:
-        return f"about {count(limited, 'token')} in some sessions"
+        return f"about {count(limited, 'token')} in some sessions" if limited else "no tokens"
     roughly = "about" if len(set(by_host.values())) == 1 else "up to about"
     more = f" and {limited:,} more in some" if limited else ""
     return f"{roughly} {count(max(by_host.values()), 'token')} a session{more}"

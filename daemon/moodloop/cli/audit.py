@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -62,7 +63,7 @@ def audit_command(
     from moodloop.audit.remedies.proposing import propose_for
     from moodloop.audit.run import audit
     from moodloop.audit.summary import notes_on
-    from moodloop.cli.audit_subject import catch_up_on, find_subject
+    from moodloop.cli.audit_subject import find_subject, why_no_history
     from moodloop.cli.audit_view import as_rows, print_audit
     from moodloop.store.index import AUDITED
     from moodloop.store.signals import open_store
@@ -73,7 +74,6 @@ def audit_command(
     has_model = config.message_model.backend != "none" and not no_model
 
     subject = find_subject(home, config, paths, project)
-    catch_up_on(home, config, subject.project)
     shared = [] if dry_run else _offer_what_is_shared(home, config, subject)
     if has_model and not dry_run:
         _ask_model(home, config, subject)
@@ -87,7 +87,7 @@ def audit_command(
     result.notes += shared
     (home.cache / KNOWS_AUDIT).touch(0o600)
     if not result.turns:
-        result.notes.insert(0, _why_no_history(config))
+        result.notes.insert(0, why_no_history(home, config, subject.project))
 
     if as_json or as_patch:
         if dry_run and not no_model:
@@ -143,15 +143,6 @@ def _print_what_would_be_sent(home: Home, config: "Config", subject: "Subject") 
     say("Nothing was sent or stored." if texts else "There is nothing new to send, and nothing was stored.")
 
 
-def _why_no_history(config: "Config") -> str:
-    if config.analytics is False:
-        return "Nothing could be counted: analytics is off, so no session was read."
-    return (
-        "Nothing could be counted: found no session of this project. --project names another, and "
-        "`moodloop learn PATH` reads a history that is somewhere unusual."
-    )
-
-
 def _note(notes: list[str]) -> None:
     for note in notes:
         complain(note, "note: ", "yellow")
@@ -160,15 +151,18 @@ def _note(notes: list[str]) -> None:
 def _print_patch(result: "Audit") -> None:
     from moodloop.audit.remedies.patch import removal
     from moodloop.audit.summary import shown
+    from moodloop.cli.audit_view import git_apply
 
-    _, _, content, notes = removal(result)
-    _note(list(map(shown, notes)))
-    if not content:
+    found = removal(result)
+    _note(list(map(shown, found.notes)))
+    if found.diff and found.folder != Path.cwd():
+        _note([f"Apply it with `{' '.join(git_apply(found.folder))}`: elsewhere, git skips files without a word."])
+    if not found.diff:
         _note(["The patch is empty: there is no line that it could delete."])
     elif sys.stdout.isatty():
-        click.echo(visible(content.decode(errors="replace").replace("\r\n", "\n")), nl=False)
+        click.echo(visible(found.diff.decode(errors="replace").replace("\r\n", "\n")), nl=False)
     else:
-        click.echo(content, nl=False)
+        click.echo(found.diff, nl=False)
 
 
 def _command(paths: tuple[str, ...], project: str | None, *, no_model: bool) -> list[str]:

@@ -14,6 +14,7 @@ from moodloop.errors import MoodloopError
 from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.sense.instruction_files import MAIN_FILES, InstructionFile, loaded_files, named_files
 from moodloop.store.config import Config
+from moodloop.store.cursors import load_cursors
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -31,7 +32,7 @@ class Subject(NamedTuple):
 
 
 def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | None) -> Subject:
-    """The project that was named, or else that of the files or of this folder, with the files to audit."""
+    """The project that was named, or else that of the files or of this folder, caught up and with its files."""
     for path in paths:
         refuse_pipe(Path(path))
     holders = list(dict.fromkeys(os.path.dirname(full_path(path)) for path in paths))
@@ -39,12 +40,16 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
     if not all(os.path.isdir(place) and checkout_of(place) for place in places):
         _read(home, config, lambda project: False)  # only the transcripts' headers tell of any other project
     project, folder, *namesakes = _named(home, config, typed, holders) if typed else _around(home, holders)
-    files = named_files(paths, folder) if paths else loaded_files(folder)
     if not (paths or os.path.isdir(folder)):
         raise MoodloopError(
             f"the folder of {scope_name(project)}, {short_path(folder)}, is not on this machine. To audit a copy of "
             "one of its instruction files, name that too: `moodloop audit FILE --project PROJECT`"
         )
+    named = named_files(paths, folder) if paths else []  # first, so that a bad file is refused at once
+    _catch_up_on(home, config, project)
+    with open_store(home) as store:
+        hosts = {cursor.host for cursor in load_cursors(store).values() if cursor.project == project}
+    files = named or loaded_files(folder, hosts)
     if not (paths or any(file.text for file in files)):
         usual = f"{', '.join(MAIN_FILES[:-1])} or {MAIN_FILES[-1]}"
         missing = f"found no instructions for {short_path(folder)}, as in {usual}; `moodloop audit FILE` takes any file"
@@ -52,7 +57,7 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
     return Subject(project, folder, files, bool(namesakes))
 
 
-def catch_up_on(home: Home, config: Config, project: str) -> None:
+def _catch_up_on(home: Home, config: Config, project: str) -> None:
     warn_of_some(_read(home, config, project.__eq__))
     if config.retention_days:  # with no hook and no daemon, nothing else would see to it
         from moodloop.privacy.forget import apply_retention
@@ -125,6 +130,16 @@ def _plain(home: Home, folder: str) -> tuple[str, str]:
         advice = "run this in a project's folder, or name one with --project"
         raise MoodloopError(f"{short_path(folder)} is not a project; {advice}{_choices(known_projects(home))}")
     return folder, folder
+
+
+def why_no_history(home: Home, config: Config, project: str) -> str:
+    if config.analytics is False:
+        return "Nothing could be counted: analytics is off, so no session was read."
+    others = _choices([name for name in known_projects(home) if name != project])
+    return (
+        f"Nothing could be counted: found no session of this project. --project names another{others}, and "
+        "`moodloop learn PATH` reads a history that is somewhere unusual."
+    )
 
 
 def _choices(known: list[str]) -> str:

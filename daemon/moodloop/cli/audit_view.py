@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -128,14 +129,17 @@ def _examples(entry: Entry) -> list[str]:
     return [f"{signal.timestamp.astimezone().date()}: {text}" for signal, text in entry.audited.examples]
 
 
+def git_apply(folder: Path) -> list[str]:
+    """The command for a patch of that folder. Run anywhere else, git would skip files without a word."""
+    way = min(os.path.relpath(folder), str(folder), key=len)
+    return ["git apply"] if way == os.curdir else ["git -C", shlex.quote(way), "apply"]
+
+
 def _offer_patch(audit: Audit, command: Sequence[str]) -> None:
-    """Elsewhere than in the patch's folder, git would skip files without a word."""
     found = removal(audit)
     if found.diff:
-        way = min(os.path.relpath(found.folder), str(found.folder), key=len)
-        apply = ["| git apply"] if way == os.curdir else ["| git -C", shlex.quote(way), "apply"]
         some = "" if len(found.lines) == sum(each.may_go for each in audit.lines) else f" {len(found.lines):,} of them"
-        _suggest(f"To delete{some}", [*command, "--patch", *apply], "  ")
+        _suggest(f"To delete{some}", [*command, "--patch |", *git_apply(found.folder)], "  ")
     for note in found.notes:
         say(shown(note), "  ", dim=True)
 

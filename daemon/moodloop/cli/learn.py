@@ -232,7 +232,6 @@ def _print_summary(
 
     if new:
         say(count(len(new), "new proposal") + (", the best first:" if len(new) > _PROPOSALS_SHOWN else ":"))
-        click.echo()
         print_queue(new[:_PROPOSALS_SHOWN])
     if pending:
         behind = f", and {learned.waiting:,} more will follow" if learned.waiting else ""
