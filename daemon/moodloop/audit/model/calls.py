@@ -10,7 +10,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from moodloop.audit.counts.counting import count_lines
-from moodloop.audit.forms import plain_test
+from moodloop.audit.forms import plain_tests
 from moodloop.audit.model.answers import ASKS_FOR, ModelAnswers
 from moodloop.audit.model.drafts import LineDraft, LinesAnswer, SettledDrafts, checked
 from moodloop.audit.model.plan import Question, parts, questions
@@ -55,12 +55,13 @@ class Auditor:
         self._lines: dict[str, InstructionLine] = {}  # by key, so that a file and its copy are shown once
         for line in lines:
             self._lines.setdefault(self.answers.keys[line], line)
+        self._plain = plain_tests(lines, project)
         self._room = config.message_model.batch_characters
 
     def questions(self) -> list[Question]:
         """The first calls that are due. Drafting waits until there are steps."""
         lines = ((key, line) for key, line in self._lines.items() if key not in self.answers.drafted)
-        due = {key for key, line in lines if not (is_cut(line) or plain_test(line, self._project))}
+        due = {key for key, line in lines if not (is_cut(line) or line in self._plain)}
         due = due if due and self.past.has_steps else set()
         return list(questions(sizes_of(self._lines), [*self.answers.rules], self.answers.calls, due, self._room))
 
