@@ -69,7 +69,8 @@ def test_two_lines_of_a_list(project, first, second, expected):
     ("text", "expected"),
     [
         (f"# Shop\n## Git\n{BAN}## Reminders\n{BAN}", SAME),
-        (f"## Billing\n{BAN}## Search\n{BAN}", STAYS),
+        (f"## Billing\n{BAN}## Search\n{BAN}", SAME),
+        (f"## When rebasing\n{BAN}## Search\n{BAN}", STAYS),
         ("## Billing\n- Keep each function small.\n## Search\n- Keep each function small.\n", STAYS),
         ("## Billing\n- Returns a list of rows.\n## Search\n- Returns a list of rows.\n", APART),
         ("## Billing\n- Escape every query value.\n## Search\n- Escape every query value.\n", STAYS),

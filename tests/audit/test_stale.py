@@ -199,6 +199,12 @@ def test_a_small_project_with_one_bad_name_is_told(project, other):
     assert list(stale_in(project, "See `docs/old.md`.\n")[0]) == ["See `docs/old.md`."]
 
 
+def test_a_readme_alone_is_not_the_project_of_a_file_that_names_much(project):
+    write(project, {"README.md": ""})
+
+    assert stale_in(project, "See `src/a.ts`, `src/b.ts`, `src/c.ts` and `src/d.ts`.\n")[0] == {}
+
+
 def test_a_project_that_has_lost_all_that_is_named_is_told(shop):
     assert len(stale_in(shop, MANY)[0]) == 12
 

@@ -193,4 +193,6 @@ def _may_go(copy: _Saying, first: _Saying) -> bool:
         return False
     if copy.setting != first.setting and wording.is_action(copy.text):
         return False  # where it stands says when to do it
-    return copy.setting.is_within(first.setting) and not first.is_step and first.reach.covers(copy.reach)
+    is_global = wording.is_firm(first.text) and wording.holds_everywhere(first.text) and _stand_alone(copy, first)
+    is_as_wide = copy.setting.is_within(first.setting) or (is_global and not copy.setting.excepts(first.setting))
+    return is_as_wide and not first.is_step and first.reach.covers(copy.reach)

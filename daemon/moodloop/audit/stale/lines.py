@@ -78,7 +78,7 @@ def stale_lines(
         files[line.source][line] = of_line
     notes, code_files = [], sum(not (_PROSE.search(name) or BUILT.search(name)) for name in own)
     for file, of_file in files.items():
-        if _is_about_another(of_file, code_files if file.path.is_relative_to(folder) else 0):
+        if _is_about_another(of_file, code_files, is_inside=file.path.is_relative_to(folder)):
             notes.append(f"Names in {file.name} were not checked: it seems to describe another project than this one.")
         else:
             stale |= {line: _staleness(line, found, tree) for line, found in of_file.items() if False in found.values()}
@@ -160,16 +160,14 @@ def _is_meant_for(tree: Tree, name: str, mention: Mention) -> bool:
     )
 
 
-def _is_about_another(verdicts: Verdicts, code_files: int) -> bool:
-    """Whether it misses so much that the project is the wrong one, or a mere shell.
-
-    `code_files` are those of the project in which the file lies, and speak for its being about that project.
-    """
+def _is_about_another(verdicts: Verdicts, code_files: int, *, is_inside: bool) -> bool:
+    """Whether a file misses so much that the project is the wrong one, or a mere shell."""
     known = {(mention.runner, mention.name): there for found in verdicts.values() for mention, there in found.items()}
     missing = sum(there is False for there in known.values())
     # Any project may have a `src/` and a script named `test`.
     telling = sum(bool(there and re.match(r"(?:\./)?\w.*/.", name)) for (_, name), there in known.items())
-    return missing > max(5, 5 * telling, 10 * code_files)
+    unfound = missing if telling else sum(not there for there in known.values())  # with those that cannot be told
+    return missing > 0 and unfound > max(5 if code_files else 3, 5 * telling, 10 * code_files * is_inside)
 
 
 def _staleness(line: InstructionLine, verdicts: dict[Mention, bool | None], tree: Tree) -> Staleness:
