@@ -71,8 +71,8 @@ class Carried(NamedTuple):
     expect: Expectation | None = None
 
 
-def carried(text: str, project: str = "") -> dict[int, Carried]:
-    """Each exported rule by the number of its item's line, with its first check that can be used in the project."""
+def carried(text: str) -> dict[int, Carried]:
+    """Each exported rule by the number of its item's line, with its first check that can be used."""
     found, looked_at = {}, 0
     for item in items_in(text):
         check = Check()
