@@ -29,7 +29,7 @@ CALLS = ("console.log", "debugger", "@ts-ignore", "as any", ".only(", "eval(", "
 
 
 def instructions() -> str:
-    """500 lines, of which 170 are differing orders in plain forms."""
+    """500 lines, of which 140 are differing orders in plain forms."""
     lines = [f"- Never run `{tool} {verb}`." for tool, verb in product(TOOLS, VERBS)]
     lines += [f"- Never edit files in `{folder}/generated/`." for folder in FOLDERS]
     lines += [f"- Never add `{call}` to `{folder}/**`." for call, folder in product(CALLS, FOLDERS[:3])]

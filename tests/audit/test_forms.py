@@ -94,9 +94,12 @@ def test_a_name_without_a_slash_is_a_folder_only_if_it_is_there(tmp_path):
         "## Adding a locale",
         "## Working with the importer",
         "## Read-only mode",
+        "## Resolving conflicts",
+        "## Obsolete rules",
+        "Tell the user:",
         "## Python",
         "# Frontend guidelines",
-        "See `packages/billing/`.\n\n## Billing",
+        "See `packages/payments/`.\n\n## Payments",
         "## Outside `web/`",
         "## Releasing (`web/`)",
         "## `web/` and `api/`",
@@ -134,6 +137,11 @@ def test_any_other_condition_above_a_line_leaves_it_unmeasured(above):
         "- Never use npm.\n- Tabs.\n- The docs site still uses npm.",
         "- Never use npm.\n\n## Handbook\n\n```\ncd handbook && npm ci\n```",
         "- Never use `git stash`.\n- Tabs.\n- Before a rebase, `git stash` is fine.",
+        "## Research\n\n- Never run `git commit`.",
+        "Mid-rebase: never use `git stash`.",
+        "Never use npm, as far as possible.",
+        "- Never force-push.\n- Tabs.\n- After a rebase, use `git push --force`.",
+        "- Never use `--no-verify`.\n- Tabs.\n- For drafts you may use `--no-verify`.",
         "To bisect: never use `git stash`.",
         "Never use npm in CI.",
         "Never use npm outside `web/`.",
@@ -160,15 +168,17 @@ def test_a_path_is_taken_from_the_folder_of_its_file(text, folder, glob):
 
 
 def test_a_heading_that_names_a_folder_is_no_mere_topic(tmp_path):
-    text = "## Billing\n\n- Never use npm."
+    text = "## Payments\n\n- Never use npm."
     assert found_in(text, project=tmp_path)
-    (tmp_path / "packages/billing").mkdir(parents=True)
+    (tmp_path / "packages/payments").mkdir(parents=True)
     assert found_in(text, project=tmp_path / "packages") == []
 
 
 def test_a_subcommand_that_another_line_gives_an_occasion_is_spared():
     (test,) = found_in("- Never use npm or npx.\n\n## Releasing\n\n- Run `npm publish --tag next`.")
     assert [forbids(test, each) for each in ("npm publish", "npm i", "npx tsc")] == [False, True, True]
+    (test,) = found_in("- Never use npm.\n- Tabs.\n- To get pnpm, run `npm install -g pnpm`.")
+    assert [forbids(test, each) for each in ("npm install -g pnpm", "npm install")] == [False, True]
 
 
 def test_a_folders_ban_is_not_lifted_by_a_line_on_another_folder():

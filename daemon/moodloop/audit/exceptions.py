@@ -16,7 +16,10 @@ _ALLOWED = re.compile(
     rf"|({_NAMED}) (?:is|are) (?:still |only )?(?:fine|ok|okay|allowed|needed|required|used)\b|: (`[^`]+`)",
     re.I,
 )
-_WARNING = re.compile(r"(?:\b(?:never|not|no|avoid|instead of|rather than|forbidden|bad|wrong)\b|n't\b|❌).*", re.I)
+_WARNING = re.compile(
+    r"(?:\b(?:never|not|no(?!-)|avoid|instead of|rather than|forbidden|bad|wrong)\b|n't\b|❌).*", re.I
+)
+_SUBCOMMAND = re.compile(r"[\w-]+ (?:run )?\w[\w:-]*(?: -g| --global)?(?= |$)")
 _FOLDER = re.compile(r"\w/(?!\w)|\b(?:in|under|inside) (?:the )?`|\b(?:folder|directory|there|cd)\b", re.I)
 
 
@@ -34,8 +37,11 @@ def _spared(line: InstructionLine, test: LineTest, allowed: list[tuple[Instructi
         return test
     spared = set()
     for other, command in allowed:
-        words = command.split()[:2]
-        if words[0] not in pattern or not _may_overlap(line, test, other) or not runs(pattern, command):
+        if (
+            command.split()[0] not in pattern
+            or not _may_overlap(line, test, other)
+            or not runs(pattern, _whole(command))
+        ):
             continue
         around = [other.text, *(each for each in other.context if each not in line.context)]
         is_in_part = other.source.folder not in ("", line.source.folder) or other.source.paths != line.source.paths
@@ -43,12 +49,16 @@ def _spared(line: InstructionLine, test: LineTest, allowed: list[tuple[Instructi
             return None
         if all(is_topic(re.sub(_NAMED, "it", each)) for each in around) and not makes_exception(other.text):
             continue  # it allows the command everywhere, which is a conflict
-        subcommand = " ".join(words)
-        if not (re.fullmatch(r"[\w-]+ \w[\w-]*", subcommand) and pattern.startswith("^")) or subcommand in pattern:
+        subcommand = _SUBCOMMAND.match(command)
+        if not (subcommand and pattern.startswith("^")) or subcommand[0] in pattern:
             return None
-        spared.add(subcommand)
+        spared.add(subcommand[0])
     narrower = f"^(?!({'|'.join(sorted(spared))})( |$)){pattern[1:]}"
     return test._replace(expect=Expectation(never=Condition(command=narrower))) if spared else test
+
+
+def _whole(command: str) -> str:
+    return f"git {command}" if command.startswith("-") else command
 
 
 def _may_overlap(line: InstructionLine, test: LineTest, other: InstructionLine) -> bool:

@@ -45,8 +45,9 @@ _SCOPE_NOTE = re.compile(
     r"\b(?:th(?:is|ese) (?:section|rules)|the following|below)\b.*\b(?:appl(?:y|ies)|only)\b", re.I
 )
 _KIND_OF_CODE = re.compile(r"\b(?:test|script|build|install|setup)", re.I)
-_ALSO_IN_CODE = re.compile(
+_TAKES_ITS_TOPIC = re.compile(
     r"^\^?\(? ?(?:curl|wget|rm|sed|awk|grep|find|cat|echo|sleep|sudo|python3?|node|--(?!no-verify))"
+    r"|git (?:add|commit|push)(?!\( \.\*| \\\.)"
 )
 _RUN_BY_AGENTS = re.compile(rf"test|jest|tail|head|git|no-verify|{PACKAGE_MANAGERS}")
 
@@ -157,10 +158,11 @@ def _limit_of_context(words: str, line: InstructionLine, base: Path) -> _Limit |
 def _is_only_topic(words: str, form: PlainForm, line: InstructionLine, base: Path) -> bool:
     """Whether a heading that is not known to be general leaves this order unconfined.
 
-    Under "Database", "run `make schema` before you commit" is for work on that, and "no `curl`" may be for its code.
+    Under "Database", "run `make schema` before you commit" and "never commit" are for work on that, and "no `curl`"
+    may be for its code.
     """
     banned = form.expect.never.command if form.expect.never else None
-    if form.expect.before or (banned and _ALSO_IN_CODE.search(banned)) or _HOST.search(words) or "`" in words:
+    if form.expect.before or (banned and _TAKES_ITS_TOPIC.search(banned)) or _HOST.search(words) or "`" in words:
         return False
     return is_topic(words) and not names_a_folder(words, line.source.text, base)
 

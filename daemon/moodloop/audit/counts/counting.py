@@ -118,7 +118,8 @@ def examples_of(
 
 def _bare(reading: Reading) -> Signal:
     """Only its id and place, with the texts that a session's turns share held once: every breach is kept."""
-    place = {name: intern(value) if isinstance(value, str) else value for name, value in place_of(reading).items()}
+    place = place_of(reading)
+    place.update((name, intern(place[name])) for name in ("host", "session_id", "project"))
     return Signal(id=reading.id, **place)
 
 

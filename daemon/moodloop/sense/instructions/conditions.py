@@ -23,9 +23,9 @@ OCCASION = re.compile(
 PART = re.compile(r"\b(?:front-?end|back-?end|mobile|ios|android|docs|website|there)\b|\w/(?!\w)|`\S+/\S*`", re.I)
 
 _CASE = re.compile(
-    r"^\W*(?:to|at|as|once|not|only|how to|(?!\w*thing)\w+ing (?:an?|new|up|from|to))\b"
-    r"|^\W*(?:add|creat|updat|upgrad|writ|fix)ing "
-    r"|\b(?:mode|phase|step|stage|role|case|scenario|troubleshooting|service|app|application|module|worker|server|"
+    r"^\W*(?:to|at|as|once|not|only|mid|how to|(?!\w*thing|running|testing|tooling)\w+ing)\b"
+    r"|\b(?:incorrect|obsolete|outdated|previous|former|sample|tell|say|offline|upgrade|rebase|merge|benchmark)s?\b"
+    r"|\b(?:mode|phase|step|stage|role|case|scenario|service|app|application|module|worker|server|"
     r"client|site|library|plugin|extension|sdk|api|ui|web|desktop|package|crate|template|image|docker\w*|fork|"
     r"python|javascript|typescript|node|rust)s?\b",
     re.I,

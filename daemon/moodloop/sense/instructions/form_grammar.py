@@ -92,7 +92,8 @@ _TAIL = (
 _REST = (
     r"(?:[.!]*|(?:[.!;:]+ |[!;]+| -+ | ?[–—]+"  # with no space after it, a sign is part of a flag or a name
     r"|(?:,? |, | \()(?=(?:because|since|use|it|it's|they|we|this|always)\b)"
-    r"| \((?=[\w ]{1,30} (?:gets?|is|are) (?:lost|hidden|shared)\b)|(?:, | \()(?=as (?!a |an |part |long )\w+ )"
+    r"| \((?=[\w ]{1,30} (?:gets?|is|are) (?:lost|hidden|shared)\b)"
+    r"|(?:, | \()(?=as (?:it|they|we|this|that|(?:the )?\w+ (?:has|have|is|are|gets?|will|can)) )"
     r"|(?:, | \()(?=(?:which|that|the \w+ (?:is|are)|not even|no exceptions|stage|read|never|but use"
     r"|you (?:will|lose|miss)|you'll|shared (?:with|across|between|by)|only (?:bun|pnpm|yarn|uv)\.?$)\b))"
     r" ?(?P<rest>.+))"
