@@ -26,6 +26,7 @@ def anchors(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run_in_order(box, page):
     shutil.copytree(SESSIONS, box.home / ".claude/projects/shop")
+    (box.project / "CLAUDE.md").write_text("- Keep it simple, and say what you changed.\n" * 2)
     box.run("learn")
     box.run("rules", "add", "Keep the changelog short.")
     for command in commands(page):
