@@ -26,6 +26,7 @@ def forbids(test, command):
     [
         "# Acme storefront\n\n## Tooling & conventions\n\n- Use bun, never npm or npx.",
         "# CLAUDE.md\n\n## 🚨 Critical rules\n\n1. **IMPORTANT:** Never use `npm`.",
+        "Acme web app\n============\n\n- Never use npm.",
         "## Tooling and releases\n\nNever use npm.",
         "# Shop\n\n## Things that have burned us\n\n- Never use npm.",
         "## Day-to-day\n\n### Toolbox\n\n- Stick to bun; avoid npm.",
@@ -248,3 +249,7 @@ def test_an_audit_counts_bans_as_people_write_them(box):
     commit(box, {"AGENTS.md": "# Shop\n\n## Workflow\n\n" + "".join(f"- {rule}\n" for rule in rules)})
     worked(box, "monday", ["npx tsc"], ["bun test 2>&1 | tail -5", "npm i"], ["git stash list | tail"], ["git stash"])
     assert [len(each.count.breaches) for each in audited(box, box.project / "AGENTS.md").lines] == [2, 1, 1]
+
+
+def test_a_title_that_addresses_a_host_limits_the_file_to_it():
+    assert [test.hosts for test in found_in("# Shop: a briefing for Codex\n\n- Never use npm.")] == [{"codex"}]

@@ -59,6 +59,8 @@ def marks(lines, rules=(), by_model=()):
         ("Always use `===`.", "Never use `==`.", APART),
         ("Never push to main unless asked.", "Push to main when asked.", APART),
         ("Never use `npm`.", "❌ Use `npm`.", APART),
+        ("Never invoke npm, it writes a lock file.", "npm is not used here. Use bun.", APART),
+        ("Always use npm.", "npm is not used here.", CLASH),
     ],
 )
 def test_two_lines_of_a_list(project, first, second, expected):

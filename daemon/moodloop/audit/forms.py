@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from moodloop.audit.exceptions import with_exceptions
 from moodloop.audit.folders import anchored, names_a_folder
 from moodloop.audit.results import LineTest
 from moodloop.hosts import HOSTS
-from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.instruction_lines import InstructionLine, title_of
 from moodloop.sense.instructions.command_patterns import PACKAGE_MANAGERS
 from moodloop.sense.instructions.conditions import OCCASION, PART, is_general, is_topic, sets_no_scene
 from moodloop.sense.instructions.form_grammar import BEFORE, NEGATED
@@ -126,7 +125,7 @@ def _with_afterthought(text: str, below: str, base: Path) -> tuple[PlainForm | N
 
 def _limit(label: str, base: Path) -> _Limit | None:
     """The hosts and the folder that a label or heading names, or None if it sets any other condition."""
-    hosts = frozenset(_HOSTS[name.lower()] for name in _HOST.findall(label))
+    hosts = _hosts_in(label)
     folders = [each for each in _FOLDER.finditer(label) if each[1] or _is_folder(each[2], label, base)]
     if not (hosts or folders):
         return _Limit() if is_general(label) else None
@@ -136,6 +135,10 @@ def _limit(label: str, base: Path) -> _Limit | None:
     if len(folders) > 1 or not is_plain or re.search(r"\b(?:not|never|no|other|don't)\b", rest, re.I):
         return None
     return _Limit(hosts, (folders[0][1] or folders[0][2]).rstrip("/") if folders else "")
+
+
+def _hosts_in(words: str) -> frozenset[str]:
+    return frozenset(_HOSTS[name.lower()] for name in _HOST.findall(words))
 
 
 def _is_folder(name: str, label: str, base: Path) -> bool:
@@ -148,10 +151,11 @@ def _limit_of_context(words: str, line: InstructionLine, base: Path) -> _Limit |
     subject = re.fullmatch(r"([\w ]+?)(?:, \w+)*,? (?:and|&) \w+(?: \w+)?", words)  # "Git and releases"
     if subject and is_general(subject[1]) and not _HOST.search(words):
         return _Limit()
-    if _HOST.search(words) or OCCASION.search(words):
+    is_title = words == unmarked(title_of(line.source))  # mostly the name of the project, or of the file's own folder
+    if (_HOST.search(words) and not is_title) or OCCASION.search(words):
         return None
-    if words == _title(line.source.text):  # mostly the name of the project, or of the file's own folder
-        return _Limit() if line.source.folder or line.source.paths or not PART.search(words) else None
+    if is_title:
+        return _Limit(_hosts_in(words)) if line.source.folder or line.source.paths or not PART.search(words) else None
     return _Limit() if words.endswith(".") and all(map(sets_no_scene, words.split(". "))) else None
 
 
@@ -165,14 +169,6 @@ def _is_only_topic(words: str, form: PlainForm, line: InstructionLine, base: Pat
     if form.expect.before or (banned and _TAKES_ITS_TOPIC.search(banned)) or _HOST.search(words) or "`" in words:
         return False
     return is_topic(words) and not names_a_folder(words, line.source.text, base)
-
-
-@lru_cache(maxsize=8)
-def _title(text: str) -> str | None:
-    """The file's first heading, if no other is of the first level."""
-    headings = re.findall(r"^(#+) +(.+)", re.sub(r"(?ms)^ *```.*?^ *```", "", text), re.M)
-    tops = [at for at, (level, _) in enumerate(headings) if level == "#"]
-    return unmarked(headings[0][1]) if tops == [0] else None
 
 
 def _below(line: InstructionLine) -> str:

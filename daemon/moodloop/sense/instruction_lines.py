@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from moodloop.sense.instruction_files import InstructionFile, instruction_files
@@ -57,6 +58,14 @@ def lines_of(file: InstructionFile) -> list[InstructionLine]:
     reader = _Reader(file)
     reader.read(blocks(reader.text))
     return reader.lines
+
+
+@lru_cache(maxsize=8)
+def title_of(file: InstructionFile) -> str:
+    """Its first heading, if that alone is of the first level."""
+    headings = [node for node in blocks(redact(file.text)).children if node.type == "heading"]
+    tops = [node for node in headings if node.tag == "h1"]
+    return _words(tops[0]) if tops and tops == headings[:1] else ""
 
 
 class _Reader:

@@ -9,7 +9,7 @@ from moodloop.audit.results import LineTest
 from moodloop.hosts import HOSTS
 from moodloop.read.git import GitError, ignored
 from moodloop.sense.instruction_files import InstructionFile
-from moodloop.sense.instruction_lines import InstructionLine
+from moodloop.sense.instruction_lines import InstructionLine, title_of
 from moodloop.store.rules import Rule
 from moodloop_hook.project import USER_SCOPE
 
@@ -124,11 +124,10 @@ def rule_reach(rule: Rule) -> Reach:
     return Reach("person" if rule.scope == USER_SCOPE else "person here", frozenset(HOSTS))
 
 
-def title_of(lines: list[InstructionLine]) -> str:
-    """The heading over all of a main file's lines. It names the project; that of another file may name a part."""
-    file, tops = lines[0].source, {line.context[0] for line in lines if line.context}
+def project_title(file: InstructionFile) -> str:
+    """The title of a main file names the project. That of another file may name a part."""
     is_main = file.path.name.partition(".")[0].isupper() or "instructions.md" in file.path.name or not file.is_loaded
-    return tops.pop() if is_main and len(tops) == 1 and re.search(r"^# ", file.text, re.M) else ""
+    return title_of(file) if is_main else ""
 
 
 def setting_of(line: InstructionLine, title: str) -> Setting:

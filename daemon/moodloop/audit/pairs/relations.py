@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from moodloop.audit.pairs import wording
-from moodloop.audit.pairs.reach import Reach, Setting, file_reach, narrowed, rule_reach, setting_of, title_of
+from moodloop.audit.pairs.reach import Reach, Setting, file_reach, narrowed, project_title, rule_reach, setting_of
 from moodloop.audit.remedies.pruning import exported_rows
 from moodloop.audit.results import LineTest, Relation
 from moodloop.sense.instruction_files import InstructionFile
@@ -86,7 +86,8 @@ def _sayings(lines: Sequence[InstructionLine], tests: Mapping[InstructionLine, L
     for line in lines:
         files[line.source].append(line)
     for file, own in files.items():
-        reach, title, rows, exported = file_reach(file), title_of(own), file.text.split("\n"), exported_rows(file.text)
+        reach, title = file_reach(file), project_title(file)
+        rows, exported = file.text.split("\n"), exported_rows(file.text)
         for line in (line for line in own if not line.is_code):
             row, test, setting = rows[line.number - 1], tests.get(line), setting_of(line, title)
             is_firm = wording.is_firm(line.text)

@@ -53,7 +53,9 @@ def order_patterns(sentence: Sentence) -> OrderPatterns:
 
 def patterns_of_terms(terms: Sequence[str]) -> OrderPatterns:
     opposite: Sequence[str]
-    if NOT in terms[1:]:
+    if NOT in terms[-1:]:  # "npm is not used", and languages whose negation comes last
+        opposite = terms[:-1]
+    elif NOT in terms[1:]:
         negation = terms.index(NOT, 1)
         opposite = [*terms[negation + 1 :], NOT, *terms[:negation]]
     else:
