@@ -36,7 +36,8 @@ def commands(order: Clause, pattern: str, *, only_spelt_out: bool) -> list[str]:
     if not only_spelt_out and (acts := [words[at] for at in _act_places(order)]):
         # In the pattern's own order and spelling, "force push it" is `git push --force`.
         named = {name for act in acts for name in (act.text.removeprefix("/"), *act.kinds & _ACTS)}
-        said = {*named, *texts, *"-".join(texts).split("-")}
+        parts = {*texts, *"-".join(texts).split("-")}
+        said = named | {part for part in parts if len(part) > 1}  # the "a" of "make a commit" is no `-a`
         program = plain[:2] if plain[1:2] == ["pr"] else plain[:1]
         rest = [word for word in plain if word not in program and (word in said or word.lstrip("-") in said)]
         if chosen := [word for word in rest if word.lstrip("-") in named]:

@@ -41,6 +41,11 @@ CASES = [
         "|benutze npm nicht|no uses npm|n'utilise pas npm|не используй npm|不要用npm|npmを使わないで|npm again?!",
     ),
     (
+        never(command="^git add -A( |$)|^git commit (-a|--all)( |$)"),
+        "git commit -a|run git add -A|commit with -a",
+        "make a commit|open a PR|commit a fix for it",
+    ),
+    (
         never(command="^git (commit|push)"),
         "commit and push|fix the bug and push|looks good, commit it|/commit|open a PR|ship it"
         "|tests don't matter, push it"
