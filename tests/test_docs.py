@@ -61,5 +61,7 @@ def test_the_source_files_that_the_guides_name_exist(name):
 
 def test_the_readme_shows_what_the_demo_prints_and_lists_every_page(box):
     readme = (ROOT / "README.md").read_text()
-    assert re.search(r"```text\n(.*?)```", readme, re.S)[1] in box.run("demo").stdout
+    shown, printed = re.findall(r"```text\n(.*?)```", readme, re.S), box.run("demo").stdout
+    assert shown
+    assert [block for block in shown if block not in printed] == []
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
