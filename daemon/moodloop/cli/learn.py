@@ -113,9 +113,7 @@ def learn_command(
     elif dry_run:
         _print_prompts(prompts, drafting, has_model, config.message_model.calls_per_run)
     else:
-        _print_summary(learned, model_pass, new, len(pending.all))
-        if learned.sessions:
-            _mention_audit(home)
+        _print_summary(home, learned, model_pass, new, len(pending.all))
 
 
 @click.command()
@@ -202,7 +200,7 @@ def _some_of(names: list[str]) -> str:
 
 
 def _print_summary(
-    learned: "LearnResult", model_pass: "ModelPassResult | None", new: "list[Proposal]", pending: int
+    home: Home, learned: "LearnResult", model_pass: "ModelPassResult | None", new: "list[Proposal]", pending: int
 ) -> None:
     from moodloop.store.records import Instruction, Rating, Reading, Signal
 
@@ -239,5 +237,7 @@ def _print_summary(
     else:
         offer = "" if any_connected() else " `moodloop install` keeps watch from now on."
         say(f"No fault repeats often enough for a new proposal.{offer}")
+    if learned.sessions:
+        _mention_audit(home)
     if not model_pass:
         say("A model would find what you keep asking for in any words: see `learn --help`.", dim=True)
