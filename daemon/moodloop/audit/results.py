@@ -52,13 +52,16 @@ class AuditedLine:
     line: InstructionLine
     status: Status = "unmeasured"
     detail: str = ""  # in whole sentences, as plain text
-    written: datetime | None = None  # if that is known
     test: LineTest | None = None
     count: Count = field(default_factory=Count)
     examples: list[tuple[Signal, str]] = field(default_factory=list)  # turns or messages, with what was done or said
     relation: Relation | None = None
     may_go: bool = False
     unproposed: str = ""  # why a broken line has no pending proposal, as a sentence
+
+    @property
+    def written(self) -> datetime | None:
+        return self.count.written
 
 
 @dataclass

@@ -21,13 +21,12 @@ from moodloop.store.records import Signal
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop.text.formatting import count, one_line
-from moodloop_hook.project import USER_SCOPE
 
 
 def audit(store: Store, config: Config, project: str, files: Sequence[InstructionFile], folder: str = "") -> Audit:
     """Every line of the files, with its status. `folder` is the checkout to look at, if not the project's own."""
     lines = [line for file in files for line in lines_of(file)]
-    rules = [rule for rule in load_rules(store.home, store.projects).active if rule.scope in (USER_SCOPE, project)]
+    rules = load_rules(store.home, store.projects).for_project(project)
     answers = ModelAnswers(store, project, lines, rules)
     plain = plain_tests(lines, folder or project)
     drafted = {line: test for line in lines if (test := answers.test(line)) and not why_unusable(test.expect)}
@@ -40,10 +39,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     result = Audit(project, [], len(counts.began), counts.turns, notes=[*notes, *_unreadable(counts)], folder=folder)
     result.unread = sum(not answers.has_seen(line) for line in lines)
     for line in lines:
-        found = counts.of[line]
-        audited = AuditedLine(
-            line, written=found.written, test=tests.get(line), count=found, relation=related.get(line)
-        )
+        audited = AuditedLine(line, test=tests.get(line), count=counts.of[line], relation=related.get(line))
         said = repeats.of(audited, answers.patterns(line))
         said = said if len({signal.session_id for signal in said}) >= config.proposals.said_sessions else []
         judged = judge(audited, stale.get(line), said, is_unread=not answers.has_seen(line))

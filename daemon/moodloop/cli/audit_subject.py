@@ -11,6 +11,7 @@ from moodloop.capture.catch_up import CatchUpMode, Wanted, catch_up
 from moodloop.cli.options import full_path, project_in_words
 from moodloop.cli.output import progress_bar, short_path, warn, warn_of_some
 from moodloop.errors import MoodloopError
+from moodloop.hosts import listed
 from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.sense.instruction_files import MAIN_FILES, InstructionFile, loaded_files, named_files
 from moodloop.store.config import Config
@@ -51,7 +52,7 @@ def find_subject(home: Home, config: Config, paths: Sequence[str], typed: str | 
         hosts = {cursor.host for cursor in load_cursors(store).values() if cursor.project == project}
     files = named or loaded_files(folder, hosts)
     if not (paths or any(file.text for file in files)):
-        usual = f"{', '.join(MAIN_FILES[:-1])} or {MAIN_FILES[-1]}"
+        usual = listed(MAIN_FILES, "or")
         missing = f"found no instructions for {short_path(folder)}, as in {usual}; `moodloop audit FILE` takes any file"
         raise MoodloopError("\n".join([missing, *(file.note for file in files if file.note)]))
     return Subject(project, folder, files, bool(namesakes))

@@ -33,7 +33,7 @@ def only_for_hosts(line: "ForLine | None") -> str:
     from moodloop.hosts import HOSTS, listed
 
     titles = [HOSTS[name].title if name in HOSTS else name for name in line.hosts]
-    return f", only in {listed(titles, 'and') if len(titles) > 1 else titles[0]}"
+    return f", only in {listed(titles, 'and')}"
 
 
 def line_as_json(line: "ForLine | None") -> dict[str, object] | None:

@@ -74,8 +74,8 @@ def detected_hosts() -> list[Host]:
 
 
 def listed(words: Sequence[str], conjunction: str) -> str:
-    """Two or more words, as in "a, b or c"."""
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+    """As in "a, b or c"."""
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if words[1:] else words[0]
 
 
 def titles(conjunction: str) -> str:

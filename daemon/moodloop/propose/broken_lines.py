@@ -7,7 +7,8 @@ from pathlib import Path
 from moodloop.propose.drafts import Draft, observed_enough
 from moodloop.propose.expectation_text import expectation_part
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.proposal_text import code_span, evidence_list, pointer
+from moodloop.propose.proposal_text import UNDATED, code_span, evidence_list, pointer
+from moodloop.sense.instruction_files import short_name
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.documents import section, with_section
 from moodloop.store.expectations import Expectation
@@ -37,7 +38,7 @@ def line_draft(
     since = f", in the sessions since it was written on {place.written.date()}" if place.written else ""
     what = f"Line {place.number} of {name} {_figures(place, place.broken - len(breaches))} that it applied to{since}."
     if not place.written:
-        what += "\n\nGit does not show when that line was added. If it came after all this, reject the proposal."
+        what += f"\n\n{UNDATED}"
     # A line that is cut short may have lost its exception.
     rule = text if len(text) <= _LONGEST else f"{expect.sentence()} The whole instruction is in {name}."
     return Draft(
@@ -64,12 +65,7 @@ def line_backtest(expect: Expectation, examples: Iterable[tuple[Signal, str]]) -
 
 def file_name(file: str, project: str) -> str:
     """What to call an instruction file, from wherever the audit was run."""
-    path = Path(file)
-    if path.is_relative_to(project):
-        path = path.relative_to(project)
-    elif path.is_relative_to(Path.home()):
-        path = "~" / path.relative_to(Path.home())
-    return redacted_excerpt(str(path), 120)
+    return redacted_excerpt(short_name(Path(file), Path(project)), 120)
 
 
 def called_wrong(line: ForLine, scope: str, withdrawals: Withdrawals) -> list[Withdrawal]:

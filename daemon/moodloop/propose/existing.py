@@ -9,7 +9,7 @@ from pathlib import Path
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft, enough, overlapping
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.proposal_text import trigger_text
+from moodloop.propose.proposal_text import UNDATED, trigger_text
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.line_dates import written_at
 from moodloop.sense.matches import Matches, pattern_of
@@ -86,8 +86,7 @@ class ExistingRules:
         if line := self._line_saying(draft):
             draft = _as_ignored(draft, f"{_place(line)} already says so", line.text)
             if not self._written_at(line):
-                doubt = "Git does not show when that line was added. If it came after all this, reject the proposal."
-                draft = replace(draft, what=f"{draft.what}\n\n{doubt}")
+                draft = replace(draft, what=f"{draft.what}\n\n{UNDATED}")
         rules = (rule for rule in self._rules.active if overlapping(draft.scope, rule.scope))
         pending = (p for p in self.inputs.proposals.values() if p.status == "pending")
         pending = (p for p in pending if overlapping(draft.scope, p.scope))

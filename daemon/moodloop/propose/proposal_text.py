@@ -25,6 +25,8 @@ from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import count, markdown_text, one_line, short_id, slug
 
+UNDATED = "Git does not show when that line was added. If it came after all this, reject the proposal."
+
 _MOST_SHOWN = 6
 _MOODS = {"paradox": "a paradox: the reply was brighter than the evidence", "desperation": "high desperation"}
 _REFUTED = {

@@ -114,7 +114,7 @@ def _merged(found: Iterable[Route], project: Path | None) -> list[InstructionFil
 def _file(same: list[Route], project: Path | None) -> InstructionFile:
     first = same[0]
     is_inside = project is not None and first.path.is_relative_to(project)
-    name = _name(first.path if is_inside and first.text else first.chain[-1], project)
+    name = short_name(first.path if is_inside and first.text else first.chain[-1], project)
     limits = {(folder := _folder(route, project), _within(folder, route.globs)) for route in same}
     folder, paths = min(limits)
     if len(limits) > 1 and (folder or paths):
@@ -157,7 +157,8 @@ def _cut(route: Route, project: Path) -> tuple[str, int] | None:
     return route.host.name, route.path.read_bytes()[: max(room, 0)].count(b"\n")
 
 
-def _name(path: Path, project: Path | None) -> str:
+def short_name(path: Path, project: Path | None) -> str:
+    """From the project's top, or else from the home folder."""
     if project and path.is_relative_to(project):
         return str(path.relative_to(project))
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)

@@ -143,6 +143,10 @@ class Rules:
     def find(self, prefix: str) -> Rule:
         return pick({rule.id: rule for rule in self.retired + self.active}, prefix, "rule", self.broken)
 
+    def for_project(self, project: str) -> list[Rule]:
+        """Those in force there: its own, and those for every project."""
+        return [rule for rule in self.active if rule.scope in (USER_SCOPE, project)]
+
     def in_force(self, rule_id: str | None) -> Rule | None:
         return next((rule for rule in self.active if rule.id == rule_id), None)
 

@@ -42,7 +42,7 @@ def hosts_of(line: InstructionLine, test: LineTest | None, started: Collection[s
 
 def started_in(cwd: str, project: str) -> list[str]:
     """A digest of each folder of the project that is `cwd` or lies around it."""
-    return [signal_id(folder) for folder in with_parents(place_of(f"{cwd}/_", cwd, project))[1:]]
+    return [signal_id(folder) for folder in with_parents(path_from_top(f"{cwd}/_", cwd, project))[1:]]
 
 
 def limits_of(line: InstructionLine, test: LineTest | None) -> Limits:
@@ -56,16 +56,16 @@ def acts_within(limits: Limits, turn: TurnActs, project: str) -> set[Act]:
     Globs give a command no place, so it counts in a turn that edited such a file.
     """
     acts = [act for step in turn.steps.values() for act in step]
-    edits = {act for act in acts if act.path and _holds(limits, place_of(act.path, turn.cwd, project))}
+    edits = {act for act in acts if act.path and _holds(limits, path_from_top(act.path, turn.cwd, project))}
     if limits.paths and not edits:
         return set()
     folders = ((act, _folder_of(act)) for act in acts if act.run)
-    places = ((act, place_of(f"{folder}/_", turn.cwd, project) if folder else "") for act, folder in folders)
+    places = ((act, path_from_top(f"{folder}/_", turn.cwd, project) if folder else "") for act, folder in folders)
     return edits | {act for act, place in places if _is_in_all(limits.folders, place)}
 
 
 @lru_cache(4096)
-def place_of(path: str, cwd: str, project: str) -> str:
+def path_from_top(path: str, cwd: str, project: str) -> str:
     """The file's path from the top of the project, or of its worktree or clone. "" if it lies outside."""
     return path_in_project(path, project if cwd.startswith(f"{project}/") else cwd)
 

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from moodloop.audit.counts.limits import Limits, place_of, started_in
+from moodloop.audit.counts.limits import Limits, path_from_top, started_in
 from moodloop.audit.counts.outcomes import Outcomes, SessionActs
 from moodloop.audit.counts.sieve import Sieve
 from moodloop.capture.pool import in_batches
@@ -138,4 +138,4 @@ def _is_that_file(edited: str, cwd: str, file: Path, project: str) -> bool:
     """A file that lies outside the project may be a copy, under any name, of one that the hosts load."""
     if not file.is_relative_to(project):
         return Path(edited).name in (file.name, *MAIN_FILES)
-    return Path(project, place_of(edited, cwd, project)).resolve() == file
+    return Path(project, path_from_top(edited, cwd, project)).resolve() == file

@@ -40,7 +40,6 @@ from moodloop.store.records import AuditCall, Drafting, signal_id
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store
 from moodloop.text.formatting import count
-from moodloop_hook.project import USER_SCOPE
 
 _HISTORY_SCALE = 3  # the lines name far more commands and folders than a few rules do
 _EVER = datetime.min.replace(tzinfo=UTC)
@@ -49,7 +48,7 @@ _EVER = datetime.min.replace(tzinfo=UTC)
 class Auditor:
     def __init__(self, store: Store, config: Config, project: str, lines: Sequence[InstructionLine]) -> None:
         self._store, self._config, self._project = store, config, project
-        rules = [rule for rule in load_rules(store.home, store.projects).active if rule.scope in (USER_SCOPE, project)]
+        rules = load_rules(store.home, store.projects).for_project(project)
         self.answers = ModelAnswers(store, project, lines, rules)
         self.past = PastSteps(Trials(store, config), project)
         self._lines: dict[str, InstructionLine] = {}  # by key, so that a file and its copy are shown once

@@ -96,7 +96,7 @@ class _Filing:
     def notes_on_rules(self) -> Iterator[str]:
         """On those whose line or entry has gone. They stay in force: it may only be missing from this branch."""
         tests = {each.test.expect.key for each in self.audit.lines if each.test}
-        for rule in (rule for rule in self.rules.active if rule.scope in (USER_SCOPE, self.project)):
+        for rule in self.rules.for_project(self.project):
             line, remedy = rule.meta.for_line, f"`moodloop retire {rule.id}` ends it."
             if is_shared(rule.meta.pattern):
                 if rule.scope == self.project and not is_still_shared(self.store, rule):
@@ -137,8 +137,7 @@ class _Filing:
         return proposal
 
     def _rule_for(self, each: LineDraft) -> Rule | None:
-        rules = (rule for rule in self.rules.active if rule.scope in (USER_SCOPE, self.project))
-        return next((rule for rule in rules if _covers(rule, each)), None)
+        return next((rule for rule in self.rules.for_project(self.project) if _covers(rule, each)), None)
 
     def _proposal_for(self, each: LineDraft) -> Proposal | None:
         """Its own, or else one that does the same job: a pending one before one that has been decided."""

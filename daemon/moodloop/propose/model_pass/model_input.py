@@ -89,7 +89,7 @@ def compose_input(
 
 def known_patterns(inputs: AnalysisInputs, project: str, wanted: Callable[[str], bool]) -> dict[str, dict[str, str]]:
     """By pattern: every rule, the rejections and the latest proposals, and what has been worded and not yet filed."""
-    rules = (rule for rule in inputs.rules.active if rule.scope in (USER_SCOPE, project))
+    rules = inputs.rules.for_project(project)
     found = {
         pattern_of(rule, inputs.rules): {"status": "rule", "rule": redacted_excerpt(rule.rule, 600)} for rule in rules
     }
