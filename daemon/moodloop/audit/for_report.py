@@ -69,8 +69,9 @@ def _summary(home: Home, config: Config, project: str, files: list[InstructionFi
 def _files_of(project: str, named: list[str], hosts: set[str]) -> list[InstructionFile]:
     """What the hosts load. For a project that has gone or has no file of its own, those last named to `audit`."""
     files = loaded_files(project, hosts) if os.path.isdir(project) else []
-    if not any(file.text and not file.is_own for file in files):
-        files = named_files(filter(os.path.isfile, named), project) or files
+    named = list(filter(os.path.isfile, named))
+    if named and not any(file.text and not file.is_own for file in files):
+        files = named_files(named, project)
     return list(map(_without_its_folder, files))
 
 

@@ -8,7 +8,7 @@ from moodloop.errors import MoodloopError
 from moodloop.store.expectations import Condition, Expectation
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import visible
-from moodloop.text.piped_tests import piped_tests
+from moodloop.text.piped_tests import after_piped_tests
 from moodloop_hook.globs import matches_path
 from moodloop_hook.patterns import search_within
 from moodloop_hook.triggers import COMMAND_LIMIT
@@ -97,7 +97,7 @@ def _check_pattern(pattern: str, name: str, noun: str, samples: tuple[str, ...],
 
 
 def _check_length(pattern: str, name: str) -> None:
-    if len(pattern.removeprefix(piped_tests())) > _LONGEST_PATTERN:
+    if len(after_piped_tests(pattern)) > _LONGEST_PATTERN:
         raise MoodloopError(f"{name} is longer than {_LONGEST_PATTERN} characters")
 
 

@@ -12,7 +12,7 @@ from moodloop.store import front_matter
 from moodloop.store.documents import AnyCase, FrontMatter
 from moodloop.store.records import signal_id
 from moodloop.text.formatting import one_line, visible
-from moodloop.text.piped_tests import piped_tests
+from moodloop.text.piped_tests import after_piped_tests
 from moodloop.text.spelling_out import GAP, spell_out
 from moodloop_hook.globs import TOP
 
@@ -115,7 +115,7 @@ def parse_expectation(text: str) -> Expectation:
 
 
 def _commands(pattern: str, code: Code) -> str:
-    if pattern.startswith(piped_tests()) and (into := spell_out(pattern.removeprefix(piped_tests()))):
+    if (rest := after_piped_tests(pattern)) != pattern and (into := spell_out(rest)):
         return f"tests piped into {_either(into.texts, code)}"
     if not (spelt := spell_out(pattern)):
         return f"a command that matches {code(pattern)}"

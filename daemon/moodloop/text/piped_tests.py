@@ -9,6 +9,11 @@ _SCRIPT = r"(npm|pnpm|yarn|bun|turbo|make|just|task|rake|composer|gradlew|mvnw)(
 _NO_RUN = r"(?!.* --(help|version|collect-only|co|list|listTests|no-run) )"
 
 
+def after_piped_tests(pattern: str) -> str:
+    """What follows `piped_tests` in the pattern, or all of it. Any other is told without loading the runners."""
+    return pattern.removeprefix(piped_tests()) if pattern.startswith(f"^{_NO_RUN}") else pattern
+
+
 @cache
 def piped_tests() -> str:
     """A pattern for any known test runner or a project's test script, as far as a pipe."""
