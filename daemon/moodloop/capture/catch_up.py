@@ -80,7 +80,8 @@ def catch_up(
 
     done, total = 0, sum(job.current.size for job in jobs)
     progress(done, total)
-    for batch in in_batches(partial(sense_all, home=home, config=config), jobs, lambda job: job.unread):
+    sense = partial(sense_all, home=home, config=config)
+    for batch in in_batches(sense, jobs, lambda job: job.unread, may_fork=mode is CatchUpMode.LEARN):
         # Locked only while storing, so that a year of history never holds up the turn that just ended.
         with state_lock(home), open_store(home) as store:
             if not footer_only:

@@ -1,8 +1,11 @@
 """Spreads the reading of many transcripts over the cores."""
 
+import gc
 import os
 import signal
+import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -11,27 +14,42 @@ from moodloop.errors import MoodloopError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_BATCH_BYTES = 4 * 1024 * 1024
-_BATCH_FILES = 50
+_BATCH_BYTES = 2 * 1024 * 1024
+_BATCH_FILES = 25
 _WORTH_A_POOL_BYTES = 24 * 1024 * 1024  # below this, starting the children takes longer than the work
-_MAX_CHILDREN = 5  # each takes about 35 MB, and all together are to stay under 250
+_MAX_CHILDREN = 5  # each takes about 30 MB, and all together are to stay under 250
+_BATCHES_AHEAD = 16  # for each child: enough to get past a long transcript, and too few to pile up
 
 
-def in_batches(work: Callable[[list[Job]], Result], jobs: list[Job], size: Callable[[Job], int]) -> Iterator[Result]:
-    """The result of each batch in the order of `jobs`, so that nothing depends on which child is faster."""
+def in_batches(
+    work: Callable[[list[Job]], Result], jobs: list[Job], size: Callable[[Job], int], *, may_fork: bool = False
+) -> Iterator[Result]:
+    """The result of each batch in the order of `jobs`, so that nothing depends on which child is faster.
+
+    Only a caller that holds no lock `may_fork`, since the children would hold it too.
+    """
     batches = list(_batches(jobs, size))
     children = min(_cores(), len(batches), _MAX_CHILDREN)
     if children < 2 or sum(map(size, jobs)) < _WORTH_A_POOL_BYTES:
         yield from map(work, batches)
         return
 
+    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # A spawned child, unlike a forked one, inherits no lock and no database connection.
-    pool = ProcessPoolExecutor(children, get_context("spawn"), initializer=_follow_parent)
+    # A forked child shares all that has been imported and compiled. Forking is unsafe on macOS, and beside a thread.
+    method = "fork" if may_fork and sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    gc.freeze()  # or collecting would copy the shared pages, and might close the parent's database in a child
+    pool = ProcessPoolExecutor(children, get_context(method), initializer=_follow_parent)
     try:
-        yield from pool.map(work, batches)
+        started: deque[Future[Result]] = deque()
+        for batch in batches:
+            started.append(pool.submit(work, batch))
+            if len(started) > _BATCHES_AHEAD * children:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
     except BrokenProcessPool as error:
         raise MoodloopError("a reading process was killed; what was read is kept, so run this again") from error
     finally:

@@ -6,6 +6,7 @@ It only ever learns from the files. Deleting it loses nothing.
 import os
 import sqlite3
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -132,12 +133,12 @@ def _open(home: Home) -> sqlite3.Connection:
     return database
 
 
-def follow_files(home: Home, database: sqlite3.Connection) -> None:
+def follow_files(home: Home, database: sqlite3.Connection, kinds: Iterable[type[Signal | Event]] = FILES) -> None:
     """Takes in what has been appended to each file, or all of it if it was changed in any other way."""
     database.execute("BEGIN IMMEDIATE")
     with database:
-        for kind, name in FILES.items():
-            _follow(database, name, path_of(home, name), kind)
+        for kind in kinds:
+            _follow(database, FILES[kind], path_of(home, FILES[kind]), kind)
 
 
 def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Signal] | type[Event]) -> None:

@@ -83,17 +83,21 @@ class Store:
 
     def add(self, signals: Iterable[Signal]) -> list[Signal]:
         """Appends the signals that say something new, and returns those with an id not seen before."""
-        batch: dict[tuple[type[Signal], str], Signal] = {}
+        offered = list(map(index.redacted, signals))
+        known: dict[tuple[type[Signal], str], Signal] = {}
+        for kind in set(map(type, offered)):
+            ids = msgspec.json.encode([signal.id for signal in offered if type(signal) is kind]).decode()
+            found = self._select(kind, "file = ? AND id IN (SELECT value FROM json_each(?))", SIGNAL_FILES[kind], ids)
+            known |= {(kind, signal.id): signal for signal in found}
         added, changed = [], []
-        for signal in map(index.redacted, signals):
-            stored = batch.get((type(signal), signal.id)) or self.get(type(signal), signal.id)
-            if stored is None:
+        for signal in offered:
+            if (stored := known.get((type(signal), signal.id))) is None:
                 added.append(signal)
             elif not _supersedes(signal, stored):
                 continue
             if not signal.project_id and (project := self._project_named(signal.project)):
                 signal.project_id = project.id
-            batch[type(signal), signal.id] = signal
+            known[type(signal), signal.id] = signal
             changed.append(signal)
         self._append(changed)
         return added
@@ -267,11 +271,12 @@ class Store:
         return signals
 
     def _append(self, records: Sequence[Signal | Event]) -> None:
-        for kind in dict.fromkeys(map(type, records)):
+        kinds = dict.fromkeys(map(type, records))
+        for kind in kinds:
             lines = msgspec.json.Encoder().encode_lines([record for record in records if type(record) is kind])
             append_lines(str(index.path_of(self.home, index.FILES[kind])), lines, _PATIENCE_SECONDS)
         if records:
-            self.follow_files()
+            index.follow_files(self.home, self._database, kinds)
 
 
 def _supersedes(new: Signal, stored: Signal) -> bool:
