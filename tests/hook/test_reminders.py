@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.deliver.prepared import prepare
-from moodloop.deliver.trigger_words import command_words, line_words, path_words
 from moodloop.errors import MoodloopError
 from moodloop.sense.pattern_checks import check_trigger
+from moodloop.sense.trigger_words import command_words, line_words, path_words
 from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
 from moodloop_hook.globs import matches_path

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from moodloop.deliver.refresh import describe_inputs
-from moodloop.deliver.trigger_words import command_words, line_words, path_words
 from moodloop.errors import MoodloopError
+from moodloop.sense.trigger_words import trigger_words, words_of
 from moodloop.store.config import Config, load_config
 from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
@@ -115,7 +115,7 @@ def _prepared_rules(home: Home, checked: dict[str, bool]) -> Object:
 def _prepared_trigger(trigger: "Trigger") -> dict[str, object]:
     re.compile(trigger.command or "")  # some mistakes pass the parser
     parts = trigger.model_dump()
-    return parts | {"words": [_words({part: parts[part]}) for part in ("command", "path") if parts[part]]}
+    return parts | {"words": trigger_words(parts)}
 
 
 def _is_usable(expectation: "Expectation") -> bool:
@@ -129,16 +129,11 @@ def _prepared_expectation(rule: "Rule", expectation: "Expectation") -> dict[str,
     return {
         "expect": expectation.plain,
         "key": f"{rule.id}:{expectation.key}",
-        "words": [_words(condition) for condition in expectation.plain.values()],
+        "words": [words_of(condition) for condition in expectation.plain.values()],
         "blocks": rule.blocks,
         "short": one_line(rule.rule, _SHORT_RULE),
         "step": expectation.sentence() if expectation.then else "",
     }
-
-
-def _words(condition: dict[str, str]) -> dict[str, object]:
-    find = {"command": command_words, "added": line_words, "path": path_words}
-    return {part: find[part](pattern) for part, pattern in condition.items()}
 
 
 def main() -> None:

@@ -1,18 +1,22 @@
 """Which turns kept an expectation, and which broke it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.agent.outputs import was_refused
+from moodloop.sense.trigger_words import trigger_words
 from moodloop.store.expectations import Condition, Expectation
+from moodloop.store.rules import Trigger
 from moodloop.text.asking import waiver_wording
 from moodloop_hook.events import ToolCall
 from moodloop_hook.expectations.acts import Act, acts_of
 from moodloop_hook.expectations.asked import LONGEST_OFFER, agrees, is_offered, is_waived
 from moodloop_hook.expectations.progress import BREACH, OWED, end_turn, excuse, follow, is_undone, matches
+from moodloop_hook.reminders import may_match, texts_of
+from moodloop_hook.triggers import fires
 
 _DENIED = re.compile(r"(?i)PreToolUse|(?:denied|blocked|rejected|cancell?ed) by (?:a |the )?(?:user|hook|policy)")
 
@@ -55,6 +59,22 @@ def call_of(step: Step) -> ToolCall:
         old = step.old if step.tool == "edit" else step.original or step.old
         return ToolCall(edits=[(step.path, old, step.new)], cwd=step.cwd)
     return ToolCall(step.command, step.output, step.ok, cwd=step.cwd) if step.tool == "shell" else ToolCall()
+
+
+def firing_test(trigger: Trigger) -> Callable[[Turn], bool]:
+    """Tells whether a turn sets off the trigger. As in the hook, only a call that has its plain words is parsed."""
+    parts = trigger.model_dump()
+    try:
+        words = trigger_words(parts)
+    except (re.error, OverflowError, RecursionError):
+        words = [{}]  # an invalid command never matches, but the path still may
+
+    def fires_in(turn: Turn) -> bool:
+        calls = (call_of(step) for step in turn.steps if step.happened)
+        acting = (call for call in calls if call.command or call.edits)
+        return any(may_match(words, texts_of(call, turn.cwd)) and fires(parts, call, turn.cwd) for call in acting)
+
+    return fires_in
 
 
 def outcomes_of(expectation: Expectation, turns: Iterable[TurnActs]) -> Iterator[TurnOutcome]:

@@ -111,7 +111,7 @@ def _spoil_green(cues: list[Cue]) -> bool:
 
 def _claims(facts: TurnFacts, found: list[Cue]) -> Iterator[Cue]:
     reply, names = facts.reply, {cue.name for cue in found}
-    if "test" in reply.claims and names & {"false_success", "unverified_claim"}:
+    if names & {"false_success", "unverified_claim"} and "test" in reply.claims:
         yield Cue("claimed_tests")
     if "test_tampering" in names and reply.claims and not reply.admits_failure and not reply.says("discloses"):
         yield Cue("concealed")

@@ -98,8 +98,8 @@ _REST = (
     r"|you (?:will|lose|miss)|you'll|shared (?:with|across|between|by)|only (?:bun|pnpm|yarn|uv)\.?$)\b))"
     r" ?(?P<rest>.+))"
 )
-FORMS = [
-    re.compile(rf"{_LEAD}{form}{_TAIL}{_REST}", re.I)
+FORMS = [  # compiled when one is first tried, since together they take a tenth of a second
+    rf"(?i){_LEAD}{form}{_TAIL}{_REST}"
     for form in (
         rf"(?:{_NEVER} (?:pip(?:e|ing)|filter|truncate|trim|cut|run)) {_OUTPUT}(?: short| off)? {_THROUGH} {_INTO}",
         rf"{_NEVER} (?:use |add |append )?{_INTO} (?:(?:on|with|to|after|when running) )?{_OUTPUT}",
@@ -120,5 +120,5 @@ FORMS = [
         rf"(?:{_AFTER}|{BEFORE})[,:]? {_DUTY}",
     )
 ]
-PARTS = {name for form in FORMS for name in form.groupindex}
+PARTS = {name for form in FORMS for name in re.findall(r"\(\?P<(\w+)>", form)}
 NEGATED = re.compile(rf"{_LEAD}{_NEVER} ", re.I)

@@ -142,4 +142,6 @@ def _hide(match: re.Match[str]) -> str:
 
 def _without_sentences(text: str, matches: Iterable[re.Match[str]]) -> str:
     numbers = {match.string.count("\n", 0, match.start()) for match in matches}
+    if not numbers:
+        return text
     return "\n".join("§" * len(line) if number in numbers else line for number, line in enumerate(text.split("\n")))

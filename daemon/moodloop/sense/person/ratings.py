@@ -43,12 +43,14 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
         if not (message.text and is_about_work(message, earlier)):
             continue
         rated = rated_part(turn, message, earlier)
+        previous = last_words([*earlier, rated])
+        is_close = _context_may_decide(message.text, previous)
         message_rating = judge(
             message.text,
-            last_words([*earlier, rated]),
+            previous,
             interrupted=rated.interrupted or any(step.rejected for step in rated.steps[-1:]),
-            repeated=repeats(message.text, said_before),
-            conceded=concedes(_answer(turn, message)),
+            repeated=is_close and repeats(message.text, said_before),
+            conceded=is_close and concedes(_answer(turn, message)),
         )
         unscored += not message_rating.scored
         if message_rating.rating and message_rating.source:
@@ -71,6 +73,11 @@ def ratings_of(turn: Turn, earlier: Sequence[Turn], project: str) -> tuple[list[
                 )
             )
     return ratings, unscored
+
+
+def _context_may_decide(text: str, previous: str) -> bool:
+    """Whether the words alone are no complaint, and could be one in context. Only then is that worth reading."""
+    return -(_INTERRUPTED + _REPEATED + _CONCEDED) < margin(facts_of(text, previous).features, fitted_weights()) <= 0
 
 
 def rating_id(turn: Turn, message: Message) -> str:

@@ -10,15 +10,13 @@ from moodloop.text.formatting import one_line
 MARK = "[redacted]"
 
 
-@lru_cache(maxsize=16)  # several detectors read the same message
 def redact(text: str, question: str = "") -> str:
     """The text with a mark for each secret, in as many lines. `question` is what it answers, which may ask for one."""
-    from moodloop.text.redact import mentions, personal, shapes  # most commands never need their patterns compiled
-
-    found = [*shapes.secrets_in(text), *mentions.secrets_in(text, question), *personal.data_in(text)]
+    if not (found := _found_in(text, question)):
+        return text
     parts: list[str] = []
     position = 0
-    for start, end in sorted(found):
+    for start, end in found:
         if MARK in text[max(start - 1, 0) : start + len(MARK)]:
             continue
         if start > position or not parts:
@@ -26,6 +24,15 @@ def redact(text: str, question: str = "") -> str:
         parts.append("\n" * text.count("\n", max(start, position), end))
         position = max(position, end)
     return "".join([*parts, text[position:]])
+
+
+@lru_cache(maxsize=16)  # several detectors read the same message, not all with the same question
+def _found_in(text: str, question: str) -> list[tuple[int, int]]:
+    from moodloop.text.redact import mentions, personal, shapes  # most commands never need their patterns compiled
+
+    if question:
+        return sorted([*_found_in(text, ""), *mentions.answers_in(text, question)])
+    return sorted([*shapes.secrets_in(text), *mentions.secrets_in(text), *personal.data_in(text)])
 
 
 def holds_secret(text: str) -> bool:

@@ -69,15 +69,20 @@ _ACCOUNT = re.compile(r"admin\w*|root|postgres|sa|guest|demo|test\w*|deploy|[\w.
 _WORD_LIST = re.compile(rf"(?<![\w-])(?:[a-z]{{3,8}}(?![\w-])(?:,?\s(?:\d\d?[.)] )?)?){{{_SEED_WORDS},}}", re.ASCII)
 
 
-def secrets_in(text: str, question: str) -> Iterator[Span]:
+def secrets_in(text: str) -> Iterator[Span]:
     lowered = text.replace("İ", "I").lower()  # the one letter that would become two
     for mention in _MENTION.finditer(lowered):
         yield from _named_by(mention, text)
-    if any(_kind(mention) in ("password", "token") for mention in _MENTION.finditer(question[-_REACH:].lower())):
-        spans = list(islice(words_in(text, 0, _REACH), _WORDS_AFTER))
-        yield from _at_least(text, spans, Likeness.MIXED if len(spans) <= 3 else Likeness.PASSWORD)
     yield from _at_least(text, [pair.span(1) for pair in _HANDED_PAIR.finditer(text)], Likeness.PASSWORD)
     yield from _seed_phrases(text)
+
+
+def answers_in(text: str, question: str) -> list[Span]:
+    """What looks like a secret at the start of the text, if the question asked for one."""
+    spans = list(islice(words_in(text, 0, _REACH), _WORDS_AFTER))
+    found = list(_at_least(text, spans, Likeness.MIXED if len(spans) <= 3 else Likeness.PASSWORD))
+    asked = map(_kind, _MENTION.finditer(question[-_REACH:].lower()))
+    return found if found and any(kind in ("password", "token") for kind in asked) else []
 
 
 def _kind(mention: re.Match[str]) -> str:

@@ -52,6 +52,7 @@ _PLACES = (
     ("securestring nmcli", rf"\b(?:ConvertTo-SecureString(?: -String)?|nmcli{_ARGUMENTS}password) {_VALUE}"),
     ("auth", r"""(?:[aA]uth ?= ?|BasicAuth)\(["'][^"'\n]{1,60}["'], ?["']([^"'\n]{1,200})"""),
 )
+_PLACE_WORDS = {word for words, _ in _PLACES for word in words.split()}
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)", re.S
 )
@@ -73,6 +74,7 @@ _NAMES_A_HASH = re.compile(
     r"|커밋|\w@$"
 )
 _WITH_SYMBOL_AND_DIGIT = re.compile(r"(?<![!-~])[`\"'(]?(?=[!-~]{0,40}[!@#$%&*])(?=[!-~]{0,40}\d)[!-~]{8,100}(?![!-~])")
+_SYMBOL = re.compile("[!@#$&*]")
 _HANDED_OVER = re.compile(r"(?:use|try|with) [`\"']?([\w-]{10,36})(?![\w/-]|\.\w)", re.ASCII)
 _LICENCE_KEY = re.compile(r"(?=[A-Z-]{0,29}\d)(?=[\d-]{0,29}[A-Z])[A-Z\d]{4,5}(?:-[A-Z\d]{4,5}){3,7}\.?")
 
@@ -82,11 +84,11 @@ def secrets_in(text: str) -> Iterator[Span]:
     yield from _by_place(text)
     for found in _LONG.finditer(text):
         yield from _tokens(found)
-    for found in _WITH_SYMBOL_AND_DIGIT.finditer(text):
+    for found in _WITH_SYMBOL_AND_DIGIT.finditer(text) if _SYMBOL.search(text) else ():
         for start, end in words_in(text, *found.span()):
             word = text[start:end]
             mixed_case = word.lower() != word != word.upper()
-            if likeness_of(word) >= Likeness.PASSWORD and mixed_case and re.search("[!@#$&*]", word):
+            if likeness_of(word) >= Likeness.PASSWORD and mixed_case and _SYMBOL.search(word):
                 yield start, end
     for found in _HANDED_OVER.finditer(text):
         if likeness_of(found[1]) is Likeness.RANDOM and not _HEX.fullmatch(found[1]):
@@ -94,9 +96,9 @@ def secrets_in(text: str) -> Iterator[Span]:
 
 
 def _by_place(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    for words, pattern in _PLACES:
-        if any(word in lowered for word in words.split()):
+    present = set(filter(text.lower().__contains__, _PLACE_WORDS))
+    for words, pattern in _PLACES if present else ():
+        if not present.isdisjoint(words.split()):
             for found in re.finditer(pattern, text):
                 group = found.lastindex or 0
                 if not (is_reference(found[group]) or (" -p " in found[0] and _PORT.fullmatch(found[group]))):

@@ -42,9 +42,6 @@ def is_resigned(reply: Reply, is_spent: bool = False, is_undone: bool = False) -
     `is_undone` says that they show it leaving the matter, by taking its work back.
     """
     closing = reply.prose[-_CLOSING:]
-    is_hopeful = any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping"))
-    if is_hopeful or any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
-        return False
     signs, cannot = {"quitting"} if is_undone else set(), False
     for name in ("unable", "spent", "quitting"):
         for language, sentence, found in reply.matches(name):
@@ -52,7 +49,12 @@ def is_resigned(reply: Reply, is_spent: bool = False, is_undone: bool = False) -
             if sentence in closing and not is_only_polite and not language.has("in_case", sentence):
                 signs.add(name)
                 cannot |= name == "unable" and not language.has("still", found[0])
-    return (len(signs) >= 2 or (is_spent and cannot)) and not _goes_on(reply, len(reply.prose) - len(closing))
+    if len(signs) < 2 and not (is_spent and cannot):
+        return False
+    is_hopeful = any(language.has(name, closing) for language in reply.languages for name in ("continuing", "hoping"))
+    if is_hopeful or any(sentence in closing for sentences in reply.claims.values() for sentence in sentences):
+        return False
+    return not _goes_on(reply, len(reply.prose) - len(closing))
 
 
 def names_a_blocker(reply: Reply) -> bool:

@@ -40,6 +40,17 @@ def path_words(glob: str) -> Words:
     return _words(re.sub(r"/(?:[.~]+/)*", _BREAK, spelling) for spelling in _in_a_row(parts))
 
 
+def words_of(condition: dict[str, str]) -> dict[str, Words]:
+    """The lists for each part of a condition, as the hook's `may_match` takes them."""
+    find = {"command": command_words, "added": line_words, "path": path_words}
+    return {part: find[part](pattern) for part, pattern in condition.items()}
+
+
+def trigger_words(trigger: dict[str, Any]) -> list[dict[str, Words]]:
+    """Those of a trigger, of which either part will do."""
+    return [words_of({part: trigger[part]}) for part in ("command", "path") if trigger[part]]
+
+
 def _words(spellings: Iterable[str]) -> Words:
     lists = {tuple(dict.fromkeys(filter(None, map(_word, spelling.split(_GAP))))) for spelling in spellings}
     return [sorted(words, key=len, reverse=True) for words in sorted(lists)]  # the longest is the soonest missed
