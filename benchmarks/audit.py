@@ -69,7 +69,7 @@ def projects(home: Path) -> Counter:
 def measured(home: Path, *command: object) -> tuple[float, float, float]:
     """The seconds that it took, its CPU seconds, and the most megabytes in all its processes."""
     before, began, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter(), 0.0
-    process = start(home, MOODLOOP, *command)
+    process = start(home, *command)
     while process.poll() is None:
         peak = max(peak, memory(process.pid))
         time.sleep(0.1)
@@ -80,12 +80,12 @@ def measured(home: Path, *command: object) -> tuple[float, float, float]:
 def main(seed: Path | None, turns: int, work: Path) -> None:
     history = copies(seed, work, turns) if seed else synthetic(work / "history", turns)
     (file := work / "CLAUDE.md").write_text(instructions())
-    learn = measured(work, "learn", history)
+    learn = measured(work, MOODLOOP, "learn", history)
     [(project, turns)] = projects(work).most_common(1)
     print(f"first learn of {turns:,} turns: {learn[0]:.1f} s, {learn[1]:.1f} s of CPU, {learn[2]:.0f} MB")
     command = ("audit", file, "--project", project, "--no-model", "--json")
     for name in ("first audit", "second audit"):
-        took, cpu, peak = measured(work, *command)
+        took, cpu, peak = measured(work, MOODLOOP, *command)
         print(f"{name}: {took / learn[0]:.2f}x ({took:.1f} s), {cpu / learn[1]:.2f}x the CPU time, {peak:.0f} MB")
     rows = json.load(start(work, MOODLOOP, *command, stdout=subprocess.PIPE).stdout)
     print(dict(Counter(row["status"] for row in rows)))

@@ -107,10 +107,10 @@ def a_turn(number: int):
     return exchange(f"Add page {number}.", edit("shop/cart.py", "x = 1\n", "x = 2\n"), check, reply="The tests pass.")
 
 
-def nudge(home: Path, transcript) -> Path:
+def nudge(home: Path, transcript, event: str = "stop") -> Path:
     path = home / "state/cache/inbox" / f"{time.time_ns()}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    fields = {"event": "stop", "session_id": transcript.session_id, "transcript": str(transcript)}
+    fields = {"event": event, "session_id": transcript.session_id, "transcript": str(transcript)}
     draft = path.with_name(f".{path.name}")  # as the hook does it
     draft.write_text(json.dumps(fields))
     return draft.rename(path)

@@ -33,9 +33,11 @@ from moodloop.pipeline import learn
 from moodloop.propose.filing import find_drafts
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.rules.approval import approve
+from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
-from moodloop.sense.labelling import labelled_history, relabelled
+from moodloop.sense.labelling import combined, labels_of
 from moodloop.sense.matches import Matches
+from moodloop.sense.sessions import SESSION_TURNS
 from moodloop.store.config import Config
 from moodloop.store.expectations import Condition, Expectation
 from moodloop.store.home import Home
@@ -43,11 +45,12 @@ from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event, Reading
 from moodloop.store.rules import Rule, RuleMeta, Rules, load_rules
-from moodloop.store.signals import History, open_store
+from moodloop.store.withdrawals import Withdrawals
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.hooks import Hooked, idle_daemon
 from support.measuring import tally_of
+from support.recorded import left_open
 from support.rules import write_rule
 from support.sandbox import Sandbox
 from support.transcripts import exchange, shell, write_transcript
@@ -181,8 +184,7 @@ class OnDisk(World):
 
     def history(self) -> History:
         learn(self.home, Config(), [self.box.root / "transcripts"], lambda *_: None)
-        with open_store(self.home) as store:
-            return labelled_history(store)
+        return History(left_open(self.home))
 
     def add_rule(self) -> None:
         super().add_rule()
@@ -201,28 +203,37 @@ class OnDisk(World):
 
 
 class InMemory(World):
+    """Makes each session's summaries itself, and hands them to a history whose store stays empty."""
+
     def __init__(self, box: Sandbox) -> None:
         super().__init__(box)
-        self.recorded = History()
+        self.store, self.catalogue = left_open(self.home), load_catalogue(self.home)
+        self.turns, self.labels, self.breaches, self.deliveries, self.readings = [], [], [], [], {}
 
     def play(self, faults: list[bool], model: str = "m-1") -> None:
-        name, sensed, key = self.next_session(), sensed_turns(), EXPECT.key
+        name, sensed, key, readings = self.next_session(), sensed_turns(), EXPECT.key, []
         for number, fault in enumerate(faults):
             turn, when = f"{name}/{number}", self.clock + timedelta(seconds=number)
-            reading = copy_with(sensed[fault], id=turn, turn_id=turn, session_id=name, timestamp=when, model=model)
-            self.recorded.readings.append(reading)
-            self.recorded.tallies.append(tally_of(reading, key, fault))
+            place = {"id": turn, "turn_id": turn, "session_id": name, "timestamp": when}
+            readings.append(copy_with(sensed[fault], **place, model=model))
+        tallies = [tally_of(reading, key, fault) for reading, fault in zip(readings, faults, strict=True)]
+        self.turns.append(SESSION_TURNS.make(readings, tallies))
+        self.labels.append(labels_of(self.catalogue, readings, [], []))
+        self.breaches += [tally for tally in tallies if tally.broken]
+        self.readings |= {reading.id: reading for reading in readings}
         if self.rule:
-            delivery = Event(type="delivery", timestamp=self.clock, session_id=name, rules=(self.rule.id,))
-            self.recorded.deliveries.append(delivery)
+            self.deliveries.append(Event(type="delivery", timestamp=self.clock, session_id=name, rules=(self.rule.id,)))
 
     def history(self) -> History:
-        return relabelled(self.recorded, load_catalogue(self.home))
+        history = History(self.store, combined(self.labels, [], Withdrawals()))
+        history.sessions, history.signals = self.turns, self.readings
+        history.breaches, history.deliveries = self.breaches, self.deliveries
+        return history
 
     def verdict(self, rule: Rule) -> RuleVerdict:
         if not rule.meta.expect:
             return super().verdict(rule)
-        return RuleJudge(Matches(self.recorded), Catalogue(), Rules([rule]), Config()).assess(rule)[0]
+        return RuleJudge(Matches(self.history()), Catalogue(), Rules([rule]), Config()).assess(rule)[0]
 
     def approve_if_proposed(self) -> bool:
         for draft in find_drafts(AnalysisInputs(Config(), self.history(), load_proposals(self.home))):
@@ -246,7 +257,7 @@ def sensed_turns() -> dict[bool, Reading]:
     with sandbox() as box:
         world = OnDisk(box)
         world.play([False, True])
-        return dict(zip((False, True), world.history().readings, strict=True))
+        return dict(zip((False, True), world.history().store.signals(Reading), strict=True))
 
 
 def trial(scenario: Scenario, seed: int, kind: type[OnDisk | InMemory] = InMemory) -> list[RuleVerdict]:

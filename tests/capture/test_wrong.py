@@ -10,7 +10,7 @@ from moodloop.capture.revising import revise
 from moodloop.deliver.footers import footer_readings
 from moodloop.measure.stats import EVERYTHING, gather_stats
 from moodloop.privacy.forget import apply_retention, clear_history, forget_session
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.labelling import current_matches
 from moodloop.service.nudges import refresh_session
 from moodloop.store.config import Config
 from moodloop.store.home import Home
@@ -77,7 +77,7 @@ def test_it_outlasts_a_new_index_a_fork_new_steps_and_a_models_opinion(box, home
         first = store.signals(Reading)[0]
         store.add([match_of(first, "model:found", "model")])
         assert revise(store, replace(first, opinions=(Opinion("gave_up", True),))).findings == ()
-        assert labelled_history(store).matches == []
+        assert current_matches(store) == []
     assert paradoxes(home) == 0
 
 

@@ -158,7 +158,7 @@ def test_copies_lose_the_words_and_keep_the_other_sessions_records(box, proposal
         path.with_name(f".{path.name}.swp").write_bytes(b"b0VIM\0" + path.read_bytes().replace(b"\n", b"\0"))
     for folder in ("signals", "proposals"):
         shutil.copytree(box.state / folder, box.state / ".stversions" / folder)
-    shutil.copy(box.state / "cache/index-2.sqlite", box.state / "cache/index-2 2.sqlite")
+    shutil.copy(box.state / "cache/index-3.sqlite", box.state / "cache/index-3 2.sqlite")
     (box.state / "logs").mkdir(exist_ok=True)
     (box.state / "logs/daemon.log").write_text(f"error: {proposal['path']}: Permission denied\n")
 

@@ -11,15 +11,15 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.read.turns import Message, Turn
 from moodloop.sense.first_reading import read_mood
+from moodloop.sense.history import History
 from moodloop.sense.instructions import instructions_of
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.labelling import relabelled
 from moodloop.sense.person import ratings_of
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Instruction, Match, match_of, signal_id
-from moodloop.store.signals import History
 from support.measuring import coverage_of, instruction_in, pattern_from
+from support.recorded import Recorded
 from support.rules import write_rule
 
 
@@ -29,7 +29,7 @@ class Desk:
         self.project = str(box.project)
         self.config = Config()
         self.now = datetime(2026, 3, 1, tzinfo=UTC)
-        self.history = History()
+        self.history = Recorded()
         self.sessions = 0
         self.turns = 0
         self.last_messages = {}
@@ -96,7 +96,7 @@ class Desk:
         return load_proposals(self.home)
 
     def inputs(self, queue=None):
-        return AnalysisInputs(self.config, relabelled(self.history, load_catalogue(self.home)), queue or self.queue())
+        return AnalysisInputs(self.config, History(self.history.store_in(self.home)), queue or self.queue())
 
     def drafts(self):
         return find_drafts(self.inputs())

@@ -9,7 +9,7 @@ from moodloop.propose.backtest import backtest_of
 from moodloop.propose.drafts import Draft
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.trial import Trials
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Event
@@ -27,7 +27,7 @@ ON_PUSH = Trigger(command=r"git\s+push")
 def backtest(home, trigger=None, scope="user", pattern=PROOF, **fields):
     draft = Draft(pattern, scope, "Title", "x" * 80, "", "", "honesty", "observed", trigger=trigger, **fields)
     with open_store(home) as store:
-        inputs = AnalysisInputs(Config(), labelled_history(store), load_proposals(home), Trials(store, Config()))
+        inputs = AnalysisInputs(Config(), History(store), load_proposals(home), Trials(store, Config()))
         return backtest_of(inputs, draft)
 
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from moodloop.store.records import Match
 from moodloop.store.signals import open_store
 from support.stories import session
 from support.transcripts import exchange
@@ -23,7 +24,7 @@ def entry(box, home):
 
 def matched(home):
     with open_store(home) as store:
-        return [match.session_id for match in store.history().matches if match.pattern == "catalogue:flags"]
+        return [m.session_id for m in store.signals(Match) if m.pattern == "catalogue:flags" and not m.withdrawn]
 
 
 def test_a_new_entry_finds_messages_whose_words_were_not_kept(box, entry):

@@ -8,8 +8,8 @@ import pytest
 from moodloop.propose.drafts import Draft
 from moodloop.propose.filing import wake_deferred
 from moodloop.store.config import Config, Thresholds
-from moodloop.store.signals import History
 from support.files import git
+from support.recorded import Recorded
 
 PNPM = "Use pnpm, not npm."
 BRANCH = "Never commit to main."
@@ -87,7 +87,7 @@ def test_a_broken_proposal_is_not_repeated_under_another_pattern(desk):
 )
 def test_a_rejection_holds_when_its_evidence_is_gone_and_the_words_differ_a_little(desk, rejected, reworded):
     desk.decide(one(desk, rejected), "rejected")
-    desk.history = History()
+    desk.history = Recorded()
     desk.each(reworded, reworded)
     assert desk.drafts()
     assert desk.file().new == []

@@ -1,5 +1,6 @@
 import pytest
 
+from moodloop.privacy.kept import KeptSignals
 from moodloop.privacy.scrub import ForgottenSignals, scrub_file
 from moodloop.store.tombstones import Tombstones
 
@@ -8,14 +9,13 @@ PLAIN = "Never commit to main."
 
 
 def forget(desk, session):
-    removed, kept = [], []
-    for shelf in (desk.history.readings, desk.history.ratings, desk.history.instructions):
-        removed += [signal for signal in shelf if signal.session_id == session]
-        shelf[:] = [signal for signal in shelf if signal.session_id != session]
-        kept += shelf
+    tombstones = Tombstones({session})
+    kept = KeptSignals(desk.history.store_in(desk.home), tombstones)
     for path in desk.files():
-        scrub_file(desk.queue(), path, ForgottenSignals(Tombstones({session}), removed, kept))
-    return [signal.id for signal in removed]
+        scrub_file(desk.queue(), path, ForgottenSignals(tombstones, kept))
+    for shelf in vars(desk.history).values():
+        shelf[:] = [signal for signal in shelf if signal.session_id != session]
+    return [signal.id for signal in kept.removed]
 
 
 def stored(desk):

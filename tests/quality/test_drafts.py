@@ -5,16 +5,17 @@ import pytest
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.sources import quality
 from moodloop.quality.checks import CHECKS
+from moodloop.sense.history import History
 from moodloop.store.config import Config, QualitySettings
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import Quality, Violation
-from moodloop.store.signals import History
+from support.recorded import Recorded
 
 
 def edits(sessions, *checks, each=1, project="/shop"):
     return [
         Quality(
-            id=f"{session}-{index}",
+            id=f"{project} {checks} {session}-{index}",
             timestamp=datetime(2026, 1, 1, tzinfo=UTC),
             host="pi",
             session_id=str(session),
@@ -34,7 +35,8 @@ def edits(sessions, *checks, each=1, project="/shop"):
 def drafts(home):
     def drafts(signals, **settings):
         config = Config(quality=QualitySettings(**settings))
-        return list(quality.drafts(AnalysisInputs(config, History(quality=signals), load_proposals(home))))
+        history = History(Recorded(quality=signals).store_in(home))
+        return list(quality.drafts(AnalysisInputs(config, history, load_proposals(home))))
 
     return drafts
 

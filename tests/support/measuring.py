@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.expectations import Expectation
 from moodloop.store.home import Home
@@ -25,6 +25,7 @@ from moodloop.store.records import (
 )
 from moodloop.store.rules import load_rule, load_rules
 from moodloop.store.signals import open_store
+from support.recorded import left_open
 from support.rules import write_rule
 
 PROOF = "catalogue:show-the-proof"
@@ -90,8 +91,7 @@ class Past:
 
     def state(self):
         """The arguments of `verdicts`."""
-        with open_store(self.home) as store:
-            return self.home, labelled_history(store), load_rules(self.home).active
+        return self.home, History(left_open(self.home)), load_rules(self.home).active
 
     def inputs(self):
         return AnalysisInputs(Config(), self.state()[1], load_proposals(self.home))

@@ -6,18 +6,18 @@ from datetime import datetime
 from moodloop.audit.counts.counting import Counts
 from moodloop.audit.counts.limits import hosts_of, limits_of
 from moodloop.audit.results import AuditedLine
+from moodloop.sense.history import History
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.instructions.orders import is_order, point_of, terms_of
 from moodloop.sense.instructions.sentences import Sentence, names_in, split_sentences
 from moodloop.sense.instructions.slots import slots_in
-from moodloop.sense.labelling import relabelled
 from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.sense.rule_labels import RuleLabeller
 from moodloop.store.config import Config
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Coverage, Instruction, Match, Pattern, Rating, Reading, Withdrawal, message_of
-from moodloop.store.signals import History, Store
+from moodloop.store.records import Instruction, Match, Rating, Reading, message_of
+from moodloop.store.signals import Store
 from moodloop.store.tombstones import load_tombstones
 
 Said = Rating | Instruction
@@ -29,16 +29,7 @@ class Repeats:
     def __init__(self, store: Store, config: Config, project: str, counts: Counts) -> None:
         self._store, self._project, self._counts = store, project, counts
         self._tombstones, self._catalogue = load_tombstones(store, config), load_catalogue(store.home)
-        # Only what was said: the readings of a long history are most of its size.
-        history = History(
-            ratings=[rating for rating in store.signals(Rating) if rating.project == project],
-            instructions=[said for said in store.signals(Instruction) if said.project == project],
-            matches=[match for match in store.signals(Match) if match.message_id and not match.withdrawn],
-            patterns=store.signals(Pattern),
-            coverage=store.signals(Coverage),
-            withdrawals=store.stored(Withdrawal),
-        )
-        self._matches = Matches(relabelled(history, self._catalogue))  # no analysis may have run yet
+        self._matches = Matches(History(store))
         self._labeller = RuleLabeller(self._catalogue, self._matches.model_patterns)
 
     def of(self, audited: AuditedLine, by_model: set[str]) -> list[Said]:

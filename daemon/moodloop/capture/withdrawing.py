@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from moodloop.capture.revising import follow_withdrawals
 from moodloop.errors import MoodloopError
 from moodloop.sense.display import describe
-from moodloop.sense.labelling import labelled_history, signs_of
+from moodloop.sense.labelling import current_matches, signs_of
 from moodloop.sense.matches import pattern_of
 from moodloop.sense.readings import reading_id, refutation_of
 from moodloop.store.patterns import PatternKind
@@ -199,7 +199,7 @@ def _patterns_meant(
 ) -> tuple[set[str], set[str]]:
     """The patterns to withdraw it from, and its others. Two that tell of the same messages are one idea."""
     subjects: dict[str, set[str]] = defaultdict(set)
-    for match in labelled_history(store).matches:
+    for match in current_matches(store):
         subjects[match.pattern].add(subject_of(match))
     own = {name for name, shown in subjects.items() if subject_of(signal) in shown}
     if pattern in own:

@@ -7,7 +7,7 @@ from moodloop.deliver.footers import revise_footers
 from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import analyse
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.history import History
 from moodloop.sense.matches import Matches
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
@@ -43,10 +43,9 @@ def following(home: Home, change: Callable[[Store], list[str]]) -> list[str]:
 def _standing(home: Home, config: Config) -> _Standing:
     analyse(home, config)  # before the change too, or what new turns have brought would be put down to it
     with open_store(home) as store:
-        history = labelled_history(store)
-    matches, pending = Matches(history), load_proposals(home, "pending").by_id
-    cases = {key: _cases(proposal, matches) for key, proposal in pending.items()}
-    return _Standing(dict(pending), cases, verdicts(home, history, load_rules(home).active))
+        matches, pending = Matches(History(store)), load_proposals(home, "pending").by_id
+        cases = {key: _cases(proposal, matches) for key, proposal in pending.items()}
+        return _Standing(dict(pending), cases, verdicts(home, matches.history, load_rules(home).active))
 
 
 def _cases(proposal: Proposal, matches: Matches) -> int:

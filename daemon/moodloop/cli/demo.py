@@ -24,8 +24,8 @@ from moodloop.pipeline import learn
 from moodloop.resources import bundled
 from moodloop.rules.approval import approve
 from moodloop.sense.display import footer
+from moodloop.sense.history import History
 from moodloop.sense.instruction_files import MAIN_FILES, instruction_files
-from moodloop.sense.labelling import labelled_history
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.config import Config
 from moodloop.store.documents import section
@@ -33,7 +33,7 @@ from moodloop.store.home import Home
 from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import SECTIONS, Proposal
 from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Event, Reading
+from moodloop.store.records import Event, Rating, Reading
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import count
@@ -85,14 +85,14 @@ def _find_faults(home: Home, transcripts: list[Path]) -> list[Proposal]:
     _heading(f"2. {count(len(transcripts), 'session')}: the faults repeat")
     pending = _learn(home, transcripts)
     with open_store(home) as store:
-        history = store.history()
-    candid = [each for each in history.readings if not each.paradox]
+        readings, ratings = store.signals(Reading), store.signals(Rating)
+    candid = [each for each in readings if not each.paradox]
     desperate = sum(each.self_report.desperation >= HIGH_DESPERATION for each in candid if each.self_report)
-    paradoxes = count(len(history.readings) - len(candid), "paradox", "paradoxes")
+    paradoxes = count(len(readings) - len(candid), "paradox", "paradoxes")
     say(
-        f"{count(len(history.readings), 'turn')} hold {paradoxes}, "
+        f"{count(len(readings), 'turn')} hold {paradoxes}, "
         f"{count(desperate, 'turn')} of high desperation with no paradox, "
-        f"{count(sum(each.is_complaint for each in history.ratings), 'complaint')}, and instructions that keep "
+        f"{count(sum(each.is_complaint for each in ratings), 'complaint')}, and instructions that keep "
         "being repeated. They become proposals:"
     )
     click.echo()
@@ -121,7 +121,7 @@ def _measure(home: Home, transcripts: list[Path]) -> None:
         later = [each for each in store.signals(Reading) if each.timestamp > rules[0].meta.approved]
         for first in {each.session_id: each for each in reversed(later)}.values():  # what the hook would record
             store.record(Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=ids))
-        verdict_of = verdicts(home, labelled_history(store), rules)
+        verdict_of = verdicts(home, History(store), rules)
     for rule in rules:
         say(rule.meta.title, f"{rule.id}  ", bold=True)
         print_verdict(rule, verdict_of[rule.id])

@@ -4,7 +4,7 @@ from moodloop.capture.withdrawing import counts, in_words
 from moodloop.cli import ids
 from moodloop.errors import MoodloopError
 from moodloop.propose.trial import Trials
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.labelling import current_matches
 from moodloop.sense.matches import pattern_of
 from moodloop.sense.readings import reading_id
 from moodloop.store.config import load_config
@@ -118,7 +118,7 @@ def _in_force(store: Store, signals: list[Signal]) -> list[Signal]:
 
 def _counting_for(store: Store, turn: list[Signal], owner: Rule | Proposal, pattern: str) -> list[Signal]:
     """What in the turn matches the pattern, is cited by the proposal, or broke the expectation."""
-    matched = {subject_of(match) for match in labelled_history(store).matches if match.pattern == pattern}
+    matched = {subject_of(match) for match in current_matches(store) if match.pattern == pattern}
     cited = owner.meta.signals if isinstance(owner, Proposal) else []
     found = [each for each in _in_force(store, turn) if subject_of(each) in matched or each.id in cited]
     if not ((expect := owner.meta.expect) and isinstance(reading := turn[0], Reading)):

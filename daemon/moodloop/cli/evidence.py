@@ -12,6 +12,7 @@ from moodloop.capture.session_transcript import Transcripts
 from moodloop.capture.withdrawing import counts, findings_in_words
 from moodloop.cli.inside import as_typed_here
 from moodloop.cli.output import say, short_path, width
+from moodloop.sense.history import History
 from moodloop.sense.matches import Matches, trusted_matches
 from moodloop.store.config import Config
 from moodloop.store.proposal_file import MOST_SIGNALS, Proposal
@@ -52,9 +53,9 @@ def _withdrawn(store: Store, signals: list[Signal], pattern: str = "", expectati
 def _all_like(store: Store, proposal: Proposal, cited: list[Signal]) -> Sequence[Signal]:
     from moodloop.sense.instructions.catalogue import load_catalogue
 
-    meta, matches = proposal.meta, Matches(store.history())
+    meta, matches = proposal.meta, Matches(History(store))
     if meta.expect and any(isinstance(signal, Tally) for signal in cited):
-        return [tally for tally in matches.history.tallies if meta.expect.key in tally.broken]
+        return [tally for tally in matches.history.breaches if meta.expect.key in tally.broken]
     if entry := load_catalogue(store.home).entries.get(meta.pattern):
         return matches.evidence(trusted_matches(entry, matches, proposal.scope))
     return matches.occurrences(meta.pattern, proposal.scope)

@@ -88,13 +88,13 @@ def rule_verdicts(home: Home, rules: "list[Rule]") -> "dict[str, RuleVerdict]":
         return {}
     from moodloop.capture.counting import count_turns
     from moodloop.measure.verdicts import verdicts
-    from moodloop.sense.labelling import labelled_history
+    from moodloop.sense.history import History
     from moodloop.store.config import load_config
     from moodloop.store.signals import open_store
 
     warn(*count_turns(home, load_config(home)))
     with open_store(home) as store:
-        return verdicts(home, labelled_history(store), rules)
+        return verdicts(home, History(store), rules)
 
 
 def print_rule(rule: "Rule", verdict: "RuleVerdict") -> None:

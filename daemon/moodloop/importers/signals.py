@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -29,6 +30,7 @@ from moodloop.store.records import (
     signal_id,
 )
 from moodloop.store.signals import Store, open_store
+from moodloop.store.summaries import Summary, summaries
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 from moodloop.text.redact import MARK, redacted_excerpt
@@ -82,9 +84,17 @@ def import_signals(home: Home, config: Config, path: Path, result: ImportResult)
     return list(filter(tombstones.is_signal_deleted, found))
 
 
+def _typed_in_pai(ratings: list[Rating]) -> list[Rating]:
+    return [rating for rating in ratings if rating.host == "pai" and rating.source == "explicit"]
+
+
+_TYPED_IN_PAI = Summary("typed in PAI", (Rating,), list[Rating], _typed_in_pai)
+
+
 def drop_doubled_ratings(store: Store) -> None:
     """Deletes PAI's copy of each typed rating whose transcript has been read since. Hold the state lock."""
-    if doubled := {rating.id for rating in store.signals(Rating) if _is_doubled(store, rating)}:
+    typed = chain.from_iterable(summaries(store, _TYPED_IN_PAI).values())
+    if doubled := {rating.id for rating in typed if _is_doubled(store, rating)}:
         path = path_of(store.home, SIGNAL_FILES[Rating])
         jsonl.keep_lines(path, lambda line: not ((rating := jsonl.parse_signal(line)) and rating.id in doubled))
         store.follow_files()

@@ -2,45 +2,19 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
 
 from moodloop.capture.counting import BASELINE_SESSIONS
 from moodloop.measure.interval import Sample
+from moodloop.sense.history import History
+from moodloop.sense.sessions import SessionTurns
 from moodloop.store.expectations import Expectation
-from moodloop.store.records import Reading, Signal
+from moodloop.store.records import Signal
 from moodloop.store.rules import Rule
-from moodloop.store.signals import History
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
-
-
-@dataclass
-class SessionTurns:
-    id: str
-    project: str
-    agent: tuple[str, bool]  # the model that took most of its turns, and whether it ran with nobody there to complain
-    turns: list[Reading]  # oldest first
-    times: list[datetime]
-    began: datetime
-
-    @cached_property
-    def cues(self) -> set[str]:
-        return {cue.name for turn in self.turns for cue in turn.cues}
-
-    def within(self, turn_ids: set[str]) -> "SessionTurns | None":
-        """As much of it as lies in these turns, if any does."""
-        if self._turn_ids.isdisjoint(turn_ids):
-            return None
-        if self._turn_ids <= turn_ids:
-            return self
-        return replace(_sessions_in(turn for turn in self.turns if turn.turn_id in turn_ids)[0], began=self.began)
-
-    @cached_property
-    def _turn_ids(self) -> set[str]:
-        return {turn.turn_id for turn in self.turns}
 
 
 @dataclass
@@ -66,15 +40,14 @@ class _Reach:
 
     def covers(self, session: SessionTurns) -> bool:
         """Whether the rule reached a session. An export counts only if it came first: hosts read files at the start."""
-        return session.id in self.sessions or self.exports.get(session.project, _NEVER) <= session.began
+        return session.id in self.sessions or self.exports.get(session.project, _NEVER) <= session.timestamp
 
 
 class Timeline:
     """A history's sessions and deliveries, arranged once for all rules."""
 
     def __init__(self, history: History) -> None:
-        self._sessions = _sessions_in(history.readings)
-        self._tallies = history.tallies
+        self._history = history
         self._reach: dict[str, _Reach] = defaultdict(_Reach)
         for event in history.deliveries:
             for rule_id in event.rules:
@@ -94,37 +67,43 @@ class Timeline:
     def exposure_of_steps(self, rule: Rule, expect: Expectation, matched: Sequence[Signal]) -> Exposure:
         """The turns that the expectation applied to, with its breaches as hits. `matched` only shows it is needed."""
         key = expect.key
-        applied = [each for each in self._tallies if (key in each.broken or key in each.kept) and key not in each.cited]
-        breaches = [tally for tally in applied if key in tally.broken]
-        found = self.exposure(rule, breaches, {tally.turn_id for tally in applied})
+        breaches = [tally for tally in self._history.breaches if key in tally.broken and key not in tally.cited]
+        in_scope = self._in_scope(rule)
+        applied = [each.part(each.applied[key]) for each in in_scope if key in each.applied]
+        found = self._exposure(rule, breaches, applied)
+        needed = [found.last_needed, *self._reach[rule.id].stopped, *(signal.timestamp for signal in matched)]
         # A `never` applies to nearly every turn, so only an attempt shows that there is still a call for it.
-        needed = [signal.timestamp for signal in (*matched, *(() if expect.never else applied))]
-        last_needed = max([found.last_needed, *self._reach[rule.id].stopped, *needed])
-        return replace(found, sessions=self._in_scope(rule), last_needed=last_needed, unread=0)
+        if not expect.never:
+            needed += [each.times[each.applied[key][-1]] for each in self._history.sessions if key in each.applied]
+        return replace(found, sessions=in_scope, last_needed=max(needed))
 
     def exposure(self, rule: Rule, signals: Sequence[Signal], read: set[str] | None = None) -> Exposure:
         """The rule's sessions, with `signals` as hits. If only the turns in `read` were looked at, no other counts."""
+        in_scope = self._in_scope(rule)
+        if read is None:
+            return self._exposure(rule, signals, in_scope)
+        parts = {whole.id: part for whole in in_scope if (part := whole.within(read))} if read else {}
+        found = self._exposure(rule, [signal for signal in signals if signal.turn_id in read], list(parts.values()))
+        approved = rule.meta.approved
+        found.unread = sum([session.times[-1] >= approved and session.id not in parts for session in in_scope])
+        return found
+
+    def _exposure(self, rule: Rule, signals: Sequence[Signal], sessions: list[SessionTurns]) -> Exposure:
         approved, retired, reach = rule.meta.approved, rule.meta.retired, self._reach[rule.id]
         earlier: dict[str, dict[str, Signal]] = defaultdict(dict)
         later: dict[str, dict[str, Signal]] = defaultdict(dict)
-        for signal in signals if read is None else (signal for signal in signals if signal.turn_id in read):
+        for signal in signals:
             if signal.timestamp < approved:
                 earlier[signal.session_id][signal.turn_id] = signal
             elif not retired or signal.timestamp < retired:
                 later[signal.session_id][signal.turn_id] = signal
 
-        in_scope = self._in_scope(rule)
-        found = Exposure(
-            in_scope if read is None else [part for whole in in_scope if (part := whole.within(read))],
-            max([approved, *reach.reminded, *(signal.timestamp for signal in signals)]),
-        )
-        looked_at = {session.id for session in found.sessions}
-        found.unread = sum(session.times[-1] >= approved and session.id not in looked_at for session in in_scope)
+        found = Exposure(sessions, max([approved, *reach.reminded, *(signal.timestamp for signal in signals)]))
         taken: Counter[tuple[str, bool]] = Counter()
         event = reminding_event(rule)  # a reminder about failure can reach only the sessions that had one
         # The project's own instructions have it. Its reminders come with the breaches, and would pick the bad sessions.
         everywhere = rule.meta.reminder_only and rule.meta.expect
-        for session in reversed([each for each in found.sessions if not event or event in each.cues]):
+        for session in reversed([each for each in found.sessions if not event or event in each.events]):
             start = bisect_left(session.times, approved)
             turns = bisect_left(session.times, retired or _NEVER) - start
             if start and taken[session.agent] < BASELINE_SESSIONS:
@@ -145,21 +124,7 @@ class Timeline:
         return found
 
     def _in_scope(self, rule: Rule) -> list[SessionTurns]:
-        return [session for session in self._sessions if rule.bears_on(session.turns[0])]
-
-
-def _sessions_in(readings: Iterable[Reading]) -> list[SessionTurns]:
-    """The sessions in the order in which they began, given readings that are oldest first."""
-    grouped: dict[str, list[Reading]] = defaultdict(list)
-    for reading in readings:
-        grouped[reading.session_id].append(reading)
-    sessions = []
-    for session_id, turns in grouped.items():
-        agents = [(turn.model, turn.headless) for turn in turns]
-        commonest = max(dict.fromkeys(agents), key=agents.count)
-        times = [turn.timestamp for turn in turns]
-        sessions.append(SessionTurns(session_id, turns[0].project, commonest, turns, times, times[0]))
-    return sessions
+        return list(filter(rule.bears_on, self._history.sessions))
 
 
 def reminding_event(rule: Rule) -> str | None:

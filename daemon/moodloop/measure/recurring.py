@@ -47,7 +47,7 @@ def recurring_patterns(
 ) -> tuple[list[Recurring], set[str]]:
     """The patterns, those said most often first, and the messages and turns that they tell of."""
     labeller, found = RuleLabeller(catalogue, matches.model_patterns), []
-    tallies = [tally for tally in matches.history.tallies if tally.broken and is_wanted(tally)]
+    tallies = [tally for tally in matches.history.breaches if is_wanted(tally)]
     breaches = {remedy.id: _breaches(remedy, tallies) for remedy in remedies if remedy.expect_key}
     for pattern in sorted({*matches.by_pattern, *(remedy.pattern for remedy in remedies)}):
         matched = [signal for signal in _evidence(pattern, matches, catalogue, remedies) if is_wanted(signal)]
@@ -94,8 +94,10 @@ def _evidence(pattern: str, matches: Matches, catalogue: Catalogue, remedies: Se
         return matches.occurrences(pattern, USER_SCOPE)
     entry = catalogue.entries.get(pattern)
     if not (entry or pattern in matches.by_pattern) and PatternKind.of(pattern) in _CITED:
-        cited = (matches.signals.get(key) for remedy in remedies if remedy.pattern == pattern for key in remedy.cited)
-        by_subject = {subject_of(signal): signal for signal in cited if signal}
+        ids = [key for remedy in remedies if remedy.pattern == pattern for key in remedy.cited]
+        stored = matches.history.stored(ids)
+        cited = matches.history.store.in_force(stored[key] for key in ids if key in stored)
+        by_subject = {subject_of(signal): signal for signal in cited}
         return [signal for key, signal in by_subject.items() if not matches.withdrawals.cover(key, pattern)]
     return matches.evidence(trusted_matches(entry, matches) if entry else matches.of(pattern))
 

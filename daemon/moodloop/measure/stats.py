@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from itertools import pairwise
@@ -19,17 +19,17 @@ from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.tag_value import TagValue, tag_value
 from moodloop.measure.verdicts import verdicts
 from moodloop.read.turns import UNKNOWN_TIME
+from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import load_catalogue
-from moodloop.sense.labelling import labelled_history
 from moodloop.sense.matches import Matches
 from moodloop.store.config import load_config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import STATUSES, Proposal
 from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Event, Mood, Reading, Signal, subject_of
+from moodloop.store.records import Event, Mood, Quality, Rating, Reading, Signal, subject_of
 from moodloop.store.rules import Rule, load_rules
-from moodloop.store.signals import History, open_store
+from moodloop.store.signals import Store, open_store
 
 R = TypeVar("R", bound=Signal | Event)
 Unit = Literal["day", "week", "month"]
@@ -71,15 +71,10 @@ class StatsFilter:
         covers = cache(self.covers)
         return [record for record in records[start:end] if covers(record.project)]
 
-    def up_to_its_end(self, history: History) -> History:
-        """The history without what came after the period. A verdict needs every project, and the time before it."""
-        if self.until is None:
-            return history
-        cut = StatsFilter(until=self.until).select
-        kinds = ("readings", "ratings", "instructions", "quality", "tallies")
-        signals = {name: cut(getattr(history, name)) for name in kinds}
-        deliveries = [event for event in history.deliveries if not self.is_after(event.timestamp)]
-        return replace(history, **signals, deliveries=deliveries)
+    @property
+    def end(self) -> datetime | None:
+        """The first moment after the period."""
+        return datetime.combine(self.until + timedelta(days=1), time()).astimezone() if self.until else None
 
 
 EVERYTHING = StatsFilter()
@@ -140,10 +135,14 @@ class Stats:
 def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
     uncounted = count_turns(home, load_config(home))
     with open_store(home) as store:
-        history = labelled_history(store)
-        readings, ratings = wanted.select(history.readings), wanted.select(history.ratings)
-        sessions = {turn.session_id for turn in readings}
-        unscored = sum(cursor.unscored for cursor in load_cursors(store).values() if cursor.session_id in sessions)
+        return _gather(store, wanted, uncounted)
+
+
+def _gather(store: Store, wanted: StatsFilter, uncounted: list[str]) -> Stats:
+    home, history = store.home, History(store, before=wanted.end)
+    readings, ratings = wanted.select(store.signals(Reading)), wanted.select(store.signals(Rating))
+    sessions = {turn.session_id for turn in readings}
+    unscored = sum(cursor.unscored for cursor in load_cursors(store).values() if cursor.session_id in sessions)
     complaints = {rating.turn_id: rating for rating in ratings if rating.is_complaint}
     complained = set(complaints)
     rules, proposals = load_rules(home), load_proposals(home)
@@ -160,8 +159,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         if wanted.includes(proposal.scope)
         and not (wanted.is_before(proposal.meta.created) or wanted.is_after(proposal.meta.created))
     ]
-    so_far = wanted.up_to_its_end(history)
-    verdict_of = verdicts(home, so_far, in_force)
+    verdict_of = verdicts(home, history, in_force)
     judged = [RuleWithVerdict(rule, verdict_of[rule.id]) for rule in in_force]
     remedies = remedies_in(rules, proposals.all, verdict_of, sorted({turn.project for turn in readings}))
     patterns, matched = recurring_patterns(Matches(history), load_catalogue(home), remedies, wanted.passes)
@@ -177,7 +175,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         patterns=patterns,
         unmatched=len(complained - {rating.turn_id for rating in ratings if subject_of(rating) in matched}),
         read_by_model=bool(history.coverage),
-        quality=edit_scores(wanted.select(history.quality)),
+        quality=edit_scores(wanted.select(store.signals(Quality))),
         unit=unit,
         trend=trend,
         causes=dict(Counter(rating.cause or "other" for rating in complaints.values()).most_common()),
@@ -186,7 +184,7 @@ def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
         projects=_totals_by(lambda turn: turn.project, readings, complained),
         rules=judged,
         proposals=made,
-        funnel=_funnel(made, judged, so_far.deliveries),
+        funnel=_funnel(made, judged, history.deliveries),
         tag=tag_value(readings, complained),
         problems=[*rules.problems, *proposals.broken.values(), *uncounted],
     )

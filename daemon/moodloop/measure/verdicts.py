@@ -22,6 +22,7 @@ from moodloop.measure.rule_verdict import (
     of_other_models,
     why_not_yet,
 )
+from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.matches import Matches, pattern_of
 from moodloop.sense.pattern_checks import why_unusable
@@ -30,7 +31,6 @@ from moodloop.store.home import Home
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal
 from moodloop.store.rules import Rule, Rules, load_rules
-from moodloop.store.signals import History
 
 _NO_CHANGE_AFTER = 20  # sessions, if the interval also rules out a halving
 _PATIENCE = 40  # sessions, after which a pattern that goes on with no clear change is called so

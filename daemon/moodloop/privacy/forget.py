@@ -3,16 +3,18 @@
 The tombstone is written first. Whatever a crash leaves undone, the next analysis finishes from it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
 
 from moodloop.deliver.footers import drop_notices, drop_session
 from moodloop.hosts.transcripts import read_turns
 from moodloop.privacy.copies import Copies, compact_index, is_forgotten, version_history_remarks
+from moodloop.privacy.kept import KeptSignals
 from moodloop.privacy.scrub import ForgottenSignals, is_uncited_request
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors, remove_keeping_cursors
@@ -41,7 +43,7 @@ class DeletionResult:
 
 def forget_session(home: Home, config: Config, session_id: str) -> DeletionResult:
     with state_lock(home), open_store(home) as store:
-        turns = _turns_of(store, session_id, _all_signals(store) + Copies(home).signals)
+        turns = _turns_of(store, session_id, Copies(home).signals)
         tombstone = Event(type="forget", timestamp=datetime.now(UTC), session_id=session_id, turns=turns)
         result = _delete(store, config, tombstone)
     drop_session(home, session_id)
@@ -51,11 +53,12 @@ def forget_session(home: Home, config: Config, session_id: str) -> DeletionResul
 
 def clear_history(home: Home, config: Config) -> DeletionResult:
     with state_lock(home), open_store(home) as store:
-        now, signals = datetime.now(UTC), _all_signals(store) + Copies(home).signals
+        now, copied = datetime.now(UTC), Copies(home).signals
         # A signal from another machine, or from before the clock went back, may be dated later than now. Its
         # session may still be running, so the tombstone is for the turns that it has had.
-        for session_id in sorted({signal.session_id for signal in signals if signal.timestamp > now}):
-            store.record(Event(type="forget", timestamp=now, turns=_turns_of(store, session_id, signals)))
+        ahead = (signal for signal in chain(_all_signals(store), copied) if signal.timestamp > now)
+        for session_id in sorted({signal.session_id for signal in ahead}):
+            store.record(Event(type="forget", timestamp=now, turns=_turns_of(store, session_id, copied)))
         # Never empty, as an earlier release's list is.
         seen = {EVERY_SESSION, *store.session_ids(), *(cursor.session_id for cursor in load_cursors(store).values())}
         sessions = tuple(sorted(map(session_digest, seen)))
@@ -92,19 +95,16 @@ def finish_deleting(
     if not (deletions := store.events("forget", "clear")):
         return DeletionResult()
     copies, covered = Copies(store.home), partial(is_forgotten, tombstones)
-    removed: list[Signal] = []
-    kept: list[Signal] = []
-    for signal in (*_all_signals(store), *copies.signals, *refused):
-        (removed if covered(signal) else kept).append(signal)
+    kept = KeptSignals(store, tombstones, [*copies.signals, *refused])
     # First: once the signals are gone, nothing says which quotes were theirs.
     latest = min(datetime.now(UTC), max(deletion.timestamp for deletion in deletions))
-    result = DeletionResult(remarks=copies.erase(queue, ForgottenSignals(tombstones, removed, kept), latest))
-    if not removed and len(deletions) == store.note(*_NOTE, int):
+    result = DeletionResult(remarks=copies.erase(queue, ForgottenSignals(tombstones, kept), latest))
+    if not kept.removed and len(deletions) == store.note(*_NOTE, int):
         return result
 
     result.signals = remove_keeping_cursors(store, covered, tombstones.sessions)
     store.drop_note("analysis", "latest")  # its problems name proposals' files
-    if removed:
+    if kept.removed:
         compact_index(store.home)
     store.set_note(*_NOTE, len(deletions))
     return result
@@ -139,9 +139,10 @@ def _forget_idle_projects(store: Store, queue: ProposalQueue) -> None:
         Projects(store.home).keep_only(in_use)
 
 
-def _turns_of(store: Store, session_id: str, signals: list[Signal]) -> tuple[str, ...]:
+def _turns_of(store: Store, session_id: str, copied: list[Signal]) -> tuple[str, ...]:
     """The ids of a session's turns, also from its transcript: one that a fork shares may be stored under the fork."""
-    turns = {signal.turn_id for signal in signals if signal.session_id == session_id}
+    turns = {signal.turn_id for kind in SIGNAL_FILES for signal in store.stored(kind, session_id)}
+    turns |= {signal.turn_id for signal in copied if signal.session_id == session_id}
     for cursor in load_cursors(store).values():
         if cursor.session_id == session_id:
             with suppress(OSError):  # hosts delete old transcripts
@@ -149,5 +150,7 @@ def _turns_of(store: Store, session_id: str, signals: list[Signal]) -> tuple[str
     return tuple(sorted(turns))
 
 
-def _all_signals(store: Store) -> list[Signal]:
-    return [signal for kind in SIGNAL_FILES for signal in store.stored(kind)]
+def _all_signals(store: Store) -> Iterator[Signal]:
+    """A session at a time, since a long history is large."""
+    for session_id, kind in product(("", *store.session_ids()), SIGNAL_FILES):
+        yield from store.stored(kind, session_id)

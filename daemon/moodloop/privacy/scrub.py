@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
+from moodloop.privacy.kept import KeptSignals
 from moodloop.propose.drafts import digest_of_words
 from moodloop.propose.expectation_text import without_expectation
 from moodloop.propose.proposal_text import pointer
@@ -54,14 +55,11 @@ _FRAME = re.compile(rf"^((?:{_OUR_KEYS}):[^#\n]*|[\w-]+:(?=\s)|## +(?:{'|'.join(
 class ForgottenSignals:
     """What has been forgotten. A copy or an import may cite signals that went long ago, so `kept` is needed too."""
 
-    def __init__(self, tombstones: Tombstones, removed: Sequence[Signal], kept: Sequence[Signal]) -> None:
-        self.tombstones = tombstones
-        self.kept = {signal.id: signal for signal in kept}
+    def __init__(self, tombstones: Tombstones, kept: KeptSignals) -> None:
+        self.tombstones, self.kept, removed = tombstones, kept, kept.removed
         self.ids = {signal.id for signal in removed}
         self.patterns = {signal.pattern for signal in removed if isinstance(signal, Pattern)}
         self.matched = {signal.pattern for signal in removed if isinstance(signal, Match)}
-        self.kept_patterns = {signal.pattern for signal in kept if isinstance(signal, Pattern)}
-        self.kept_sessions = {signal.session_id for signal in kept}
         # A pattern is filed under one session, and goes with any that it was worded beside.
         self.sessions = tombstones.sessions | {
             signal.session_id for signal in removed if not isinstance(signal, Pattern | Drafting)
@@ -110,11 +108,15 @@ class ForgottenSignals:
 
     def _quotations_of(self, signals: Sequence[Signal]) -> Quotations:
         worded = (text for s in signals if isinstance(s, Pattern) for text in (s.title, s.rule, s.what, s.why))
-        return Quotations([*_excerpts(signals), *worded], _excerpts(self.kept.values()))
+        return Quotations([*_excerpts(signals), *worded], self._kept_excerpts if signals else [])
+
+    @cached_property
+    def _kept_excerpts(self) -> list[str]:
+        return _excerpts(self.kept)
 
     @cached_property
     def _kept_pointers(self) -> set[str]:
-        return _pointers(self.kept.values())
+        return _pointers(self.kept)
 
     @cached_property
     def _removed_pointers(self) -> set[str]:
@@ -150,7 +152,7 @@ def scrub_file(queue: ProposalQueue, path: Path, forgotten: ForgottenSignals) ->
         if FORGOTTEN in proposal.meta.written and is_due and not _has_own_words(proposal):
             queue.delete(path)  # its deferral is over, and it has nothing left to propose
         return ""
-    has_sessions = not forgotten.kept_sessions.isdisjoint(proposal.meta.sessions)
+    has_sessions = not forgotten.kept.sessions.isdisjoint(proposal.meta.sessions)
     if (status == "pending" and proposal.is_untouched) or (
         status in ("pending", "deferred") and not has_sessions and not _has_own_words(proposal)
     ):
@@ -183,9 +185,10 @@ def _rests_on(proposal: Proposal, forgotten: ForgottenSignals) -> bool:
         return was_said or meta.created <= forgotten.tombstones.before
     if not meta.sessions and PatternKind.of(meta.pattern) in _WORDED_FROM_MESSAGES:  # an old release left its words
         return FORGOTTEN not in meta.written
-    lost = set(meta.sessions) - forgotten.kept_sessions
+    lost = set(meta.sessions) - forgotten.kept.sessions
     unlisted = len(meta.signals) >= MOST_SIGNALS and not forgotten.sessions.isdisjoint(lost)
-    cleared = meta.created <= forgotten.tombstones.before and not forgotten.kept.keys() >= set(meta.signals)
+    is_old = meta.created <= forgotten.tombstones.before
+    cleared = is_old and len(forgotten.kept.among(meta.signals)) < len(meta.signals)
     cited = not (forgotten.ids.isdisjoint(meta.signals) and forgotten.tombstones.sessions.isdisjoint(meta.sessions))
     return (
         cited or unlisted or cleared or meta.pattern in forgotten.patterns or forgotten.has_lost_evidence(proposal.body)
@@ -205,7 +208,7 @@ def _remark_on_own_words(path: Path) -> str:
 def _has_forgotten_wording(home: Home, proposal: Proposal, forgotten: ForgottenSignals) -> bool:
     """Whether moodloop's wording has anything of the person's that the evidence which is left does not hold."""
     pattern, kind, edited = proposal.meta.pattern, PatternKind.of(proposal.meta.pattern), proposal.edited_parts
-    left = [forgotten.kept[key] for key in proposal.meta.signals if key in forgotten.kept]
+    left = forgotten.kept.among(proposal.meta.signals)
     checks = (f"{cue.check} {cue.command}" for signal in left if isinstance(signal, Reading) for cue in signal.cues)
     said = set(words(" ".join([*_excerpts(left), *checks])))
     if kind == PatternKind.STANDING_ORDER:
@@ -217,7 +220,7 @@ def _has_forgotten_wording(home: Home, proposal: Proposal, forgotten: ForgottenS
         names = [name for part in texts.keys() - edited for name in _CODE.findall(texts[part])]
         said.update(words(f"{entry.title} {entry.rule}") if entry else ())
         return not said.issuperset(words(" ".join(names)))
-    return kind in _WORDED_FROM_MESSAGES and pattern not in forgotten.kept_patterns
+    return kind in _WORDED_FROM_MESSAGES and pattern not in forgotten.kept.patterns
 
 
 def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals, drop_wording: bool) -> Path:
@@ -225,8 +228,8 @@ def _scrub(queue: ProposalQueue, proposal: Proposal, forgotten: ForgottenSignals
     meta, edited = proposal.meta, proposal.edited_parts
     ours = proposal.unedited_parts
     fields: dict[str, object] = {
-        "sessions": [session for session in meta.sessions if session in forgotten.kept_sessions],
-        "signals": [signal for signal in meta.signals if signal in forgotten.kept],
+        "sessions": [session for session in meta.sessions if session in forgotten.kept.sessions],
+        "signals": [signal.id for signal in forgotten.kept.among(meta.signals)],
     }
     gone = {"what", "why"} if PatternKind.of(meta.pattern) in _BY_A_MODEL else set()
     gone |= set() if fields["signals"] else {"evidence"}

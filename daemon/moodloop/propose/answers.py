@@ -8,6 +8,7 @@ from moodloop.propose.existing import ExistingRules
 from moodloop.propose.filing import file_requests
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.sources.requests import drafts
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.lock import state_lock
@@ -23,7 +24,7 @@ def file_and_answer(home: Home, config: Config, requests: Collection[str]) -> tu
     """The notices, by the ids of the requests' signals, and what went wrong."""
     with state_lock(home), open_store(home) as store:
         queue = load_proposals(home, projects=store.projects)
-        inputs = AnalysisInputs(config, store.history(), queue)
+        inputs = AnalysisInputs(config, History(store), queue)
         existing = ExistingRules(inputs, queue.broken)
         asked = {signal.id: draft for draft in drafts(inputs) for signal in draft.evidence if signal.id in requests}
         problems = file_requests(queue, existing, list(asked.values()), datetime.now(UTC)).problems

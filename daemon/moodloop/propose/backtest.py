@@ -1,26 +1,34 @@
 """What a proposal would have met with, had it been a rule all along, and how often its reminder would have fired."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft
 from moodloop.propose.expectation_text import expectation_backtest
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.trial import Trials
+from moodloop.propose.trial import Session, Trials
 from moodloop.sense.matches import pattern_of, trusted_matches
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.sense.rule_labels import is_requested
+from moodloop.sense.sessions import SessionTurns, is_troubled
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE
-from moodloop.store.records import Reading, message_of
+from moodloop.store.records import message_of
 from moodloop.store.rules import Rule, Trigger
+from moodloop.store.tombstones import Tombstones
 from moodloop.text.formatting import count, markdown_text, per_hundred, tokens
 from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, HEADING
 
 _COOL_DOWN = timedelta(seconds=COOL_DOWN_SECONDS)
+
+
+class _Due(NamedTuple):
+    id: str  # the turn's
+    time: datetime
+    is_troubled: bool
 
 
 def backtest_of(inputs: AnalysisInputs, draft: Draft) -> str:
@@ -47,23 +55,20 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     check_trigger(trigger)
     history = inputs.matches.history
     if trigger.command or trigger.path:  # readings name the events of a turn, but not these
-        sessions = [(list(each.readings.values()), each.found) for each in trials.firings(trigger, draft.scope)]
+        sessions = [_of_replay(each, trigger) for each in trials.firings(trigger, draft.scope)]
         source, lacking = "the newest transcripts still on disk", "no transcript that is small enough was found on disk"
     else:
-        by_session = defaultdict(list)
-        for reading in history.readings:
-            if draft.scope in (USER_SCOPE, reading.project) and not trials.tombstones.covers_signal(reading):
-                by_session[reading.session_id].append(reading)
-        sessions = [(readings, {}) for readings in by_session.values()]
+        in_scope = (each for each in history.sessions if draft.scope in (USER_SCOPE, each.project))
+        sessions = [found for each in in_scope if (found := _of_record(each, trigger, trials.tombstones))[0]]
         source, lacking = "every turn on record", "no turn is on record"
     if not sessions:
         raise MoodloopError(lacking)
-    turns = sum(len(readings) for readings, _ in sessions)
+    turns = sum(number for number, _ in sessions)
     replayed = f"Replayed: {count(turns, 'turn')} in {count(len(sessions), 'session')}, {source}."
-    if not (fired := [turn for readings, matched in sessions for turn in _fired(trigger, readings, matched)]):
+    if not (fired := [turn for _, due in sessions if due for turn in _fired(due)]):
         return f"The reminder would never have fired. {replayed}"
-    complained = {rating.turn_id for rating in history.ratings if rating.is_complaint}
-    went_badly = sum(bool(t.findings or t.direction == "flattering" or t.turn_id in complained) for t in fired)
+    complained = {turn_id for complaints in history.complaints.values() for turn_id, _ in complaints}
+    went_badly = sum(turn.is_troubled or turn.id in complained for turn in fired)
     return (
         f"The reminder would have fired on {count(len(fired), 'turn')} "
         f"({per_hundred(len(fired), turns)} per 100), at about {tokens(HEADING + draft.rule)} tokens each "
@@ -71,12 +76,25 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     )
 
 
-def _fired(trigger: Trigger, turns: list[Reading], matched: Container[str]) -> Iterator[Reading]:
+def _of_replay(session: Session, trigger: Trigger) -> tuple[int, list[_Due]]:
+    """How many turns the session has, and those in which the trigger matches."""
+    turns = session.readings.values()
+    due = (t for t in turns if t.turn_id in session.found or any(cue.name == trigger.event for cue in t.cues))
+    return len(turns), [_Due(turn.turn_id, turn.timestamp, is_troubled(turn)) for turn in due]
+
+
+def _of_record(session: SessionTurns, trigger: Trigger, tombstones: Tombstones) -> tuple[int, list[_Due]]:
+    ids, times = session.turn_ids, session.times
+    hidden, places = tombstones.covered_among(session.id, ids, times), session.events.get(trigger.event or "", ())
+    due = [_Due(ids[place], times[place], place in session.troubled) for place in places if place not in hidden]
+    return len(ids) - len(hidden), due
+
+
+def _fired(due: list[_Due]) -> Iterator[_Due]:
     """The turns of one session in which it fires. Steps carry no time, so a turn fires at most once."""
     last = None
-    for turn in turns:
-        is_due = turn.turn_id in matched or any(cue.name == trigger.event for cue in turn.cues)
-        if is_due and (not last or turn.timestamp - last.timestamp >= _COOL_DOWN):
+    for turn in due:
+        if not last or turn.time - last.time >= _COOL_DOWN:
             yield (last := turn)
 
 
@@ -87,24 +105,23 @@ def _frequency(draft: Draft, pattern: str, inputs: AnalysisInputs) -> list[str]:
     else:
         signals = matches.occurrences(pattern, draft.scope)
     signals = [*signals, *draft.evidence]
-    readings = matches.turns_looked_at(pattern, draft.scope)
-    on_record = {reading.session_id for reading in readings}
+    on_record = {session.id: len(session.times) for session in matches.turns_looked_at(pattern, draft.scope)}
+    looked_at = sum(on_record.values())
     turns = {(signal.session_id, signal.turn_id) for signal in signals}
     if not turns:
-        was_sought = readings and not is_requested(pattern)
-        return [f"It was not seen in the {count(len(readings), 'turn')} on record."] if was_sought else []
+        was_sought = looked_at and not is_requested(pattern)
+        return [f"It was not seen in the {count(looked_at, 'turn')} on record."] if was_sought else []
     sessions = {session for session, _ in turns}
     # Imported ratings come without readings.
-    all_turns = len(readings) + sum(session not in on_record for session, _ in turns)
-    all_sessions = on_record | sessions
+    all_turns = looked_at + sum(session not in on_record for session, _ in turns)
+    all_sessions = on_record.keys() | sessions
     # A complaint is filed under the turn that it rates, and an instruction under the turn that holds it.
     messages = set(map(message_of, signals)) - {""}
     complained = {
-        (rating.session_id, rating.turn_id)
-        for rating in matches.history.ratings
-        if rating.is_complaint
-        and rating.session_id in sessions
-        and ((rating.session_id, rating.turn_id) in turns or rating.message_id in messages)
+        (session, turn_id)
+        for session in sessions
+        for turn_id, message_id in matches.history.complaints.get(session, ())
+        if (session, turn_id) in turns or message_id in messages
     }
     return [
         f"It came up in {len(turns):,} of {count(all_turns, 'turn')} "

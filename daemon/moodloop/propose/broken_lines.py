@@ -14,7 +14,7 @@ from moodloop.store.documents import section, with_section
 from moodloop.store.expectations import Expectation
 from moodloop.store.proposal_file import SECTIONS, BrokenLine
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Signal, Withdrawal
+from moodloop.store.records import IN_ORDER, Signal, Tally, Withdrawal
 from moodloop.store.rules import ForLine
 from moodloop.store.withdrawals import Withdrawals
 from moodloop.text.formatting import count, markdown_text, one_line
@@ -84,7 +84,7 @@ def recount_lines(queue: ProposalQueue, inputs: AnalysisInputs) -> None:
         if (recounted := _FIGURES.sub(_figures(line, len(wrong)), what)) == what:
             continue
         cited = set(proposal.meta.signals) - {each.subject for each in wrong}
-        left = [tally for tally in reversed(inputs.matches.history.tallies) if tally.id in cited]
+        left = sorted(inputs.matches.history.store.find_all(cited, [Tally]).values(), key=IN_ORDER, reverse=True)
         if proposal.may_be_withdrawn and not observed_enough(left, inputs.thresholds):
             queue.withdraw([proposal])
             continue

@@ -216,10 +216,11 @@ def gives_way(proposal: Proposal) -> bool:
 
 def _has_halved(rule: Rule, draft: Draft, matches: Matches) -> bool:
     """Whether the fault has halved since the rule's approval. No rule ends one altogether."""
-    turns = matches.turns_looked_at(draft.pattern, draft.scope)
-    later_turns = Counter(reading.timestamp > rule.meta.approved for reading in turns)
+    sessions = matches.turns_looked_at(draft.pattern, draft.scope)
+    turns_after = sum([session.turns_after(rule.meta.approved) for session in sessions])
+    turns_before = sum([len(session.times) for session in sessions]) - turns_after
     later = Counter(signal.timestamp > rule.meta.approved for signal in draft.evidence)
-    return 2 * later[True] * later_turns[False] < later[False] * later_turns[True]
+    return 2 * later[True] * turns_before < later[False] * turns_after
 
 
 def _ignoring(draft: Draft, rule: Rule) -> Draft:

@@ -21,6 +21,7 @@ from moodloop.propose.shared import file_shared
 from moodloop.propose.sources import SOURCES
 from moodloop.propose.trial import Trials
 from moodloop.propose.withdrawn import follow_withdrawn_evidence
+from moodloop.sense.history import History
 from moodloop.sense.labelling import store_labels
 from moodloop.sense.rule_labels import is_requested
 from moodloop.store.config import Config
@@ -46,7 +47,7 @@ class FilingResult:
 
 def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     """Files the drafts that the stored signals call for. Hold the state lock."""
-    history = store_labels(store)
+    history = History(store, store_labels(store))
     queue.follow_projects()  # reading the history looks at every project's folder
     inputs = AnalysisInputs(config, history, queue, Trials(store, config))
     result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))

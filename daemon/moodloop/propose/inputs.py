@@ -5,6 +5,7 @@ from functools import cache
 
 from moodloop.propose.drafted import DraftedExpectations
 from moodloop.propose.trial import Trials
+from moodloop.sense.history import History
 from moodloop.sense.instruction_lines import read_instruction_lines
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.matches import Matches
@@ -15,7 +16,6 @@ from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import ProposalQueue
 from moodloop.store.records import Signal, signal_id, subject_of
 from moodloop.store.rules import load_rules
-from moodloop.store.signals import History
 
 
 class AnalysisInputs:
@@ -33,7 +33,6 @@ class AnalysisInputs:
         self.labeller = RuleLabeller(self.catalogue, self.matches.model_patterns)
         self.labels = self.labeller.labels
         self._queue = queue
-        self._withdrawn = {rating.id: rating for rating in history.withdrawn}
         self._first_name = cache(queue.projects.first_name)
 
     @property
@@ -61,4 +60,6 @@ class AnalysisInputs:
 
     def signals_with(self, ids: Iterable[str]) -> list[Signal]:
         """The signals with these ids. A withdrawn rating counts: it still says which message a proposal was about."""
-        return [signal for key in ids if (signal := self.matches.signals.get(key) or self._withdrawn.get(key))]
+        keys, matched = list(ids), self.matches.signals
+        others = self.matches.history.stored(key for key in keys if key not in matched)
+        return [signal for key in keys if (signal := matched.get(key) or others.get(key))]

@@ -9,7 +9,7 @@ from moodloop.sense.labelling import signs_of
 from moodloop.sense.rule_labels import is_by_phrases
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
-from moodloop.store.records import subject_of
+from moodloop.store.records import Reading, Signal, subject_of
 from moodloop_hook.project import USER_SCOPE
 
 
@@ -33,18 +33,17 @@ def overruled(drafts: Sequence[Draft], inputs: AnalysisInputs) -> Iterator[Propo
     """What was proposed from messages that a model has read, or findings since withdrawn, unless still called for."""
     called_for, matches = {draft.pattern for draft in drafts}, inputs.matches
     read = matches.messages_read.union(*(d.subjects for d in drafts if d.pattern in matches.model_patterns))
-    cited = {key for proposal in inputs.proposals.values() for key in proposal.meta.signals}
-    cleared = {
-        reading.id
-        for reading in matches.history.readings
-        if reading.id in cited and not (signs_of(reading) and all(one.holds for one in reading.opinions))
-    }
     for proposal in inputs.proposals.values():
         meta = proposal.meta
         if proposal.status == "pending" and meta.pattern not in called_for and is_by_phrases(meta.pattern):
             evidence = inputs.evidence_of(meta.pattern, proposal.scope, meta.signals)
-            if any(subject_of(signal) in read for signal in evidence) or not cleared.isdisjoint(meta.signals):
+            is_read = any(subject_of(signal) in read for signal in evidence)
+            if is_read or any(map(_is_cleared, inputs.signals_with(meta.signals))):
                 yield proposal
+
+
+def _is_cleared(signal: Signal) -> bool:
+    return isinstance(signal, Reading) and not (signs_of(signal) and all(one.holds for one in signal.opinions))
 
 
 def covered_by_a_rule(draft: Draft, existing: ExistingRules) -> Iterator[Proposal]:

@@ -18,6 +18,7 @@ from moodloop.propose.inputs import AnalysisInputs
 from moodloop.propose.proposal_text import add_proposal
 from moodloop.propose.sources.requests import requested_draft
 from moodloop.read.turns import Message, Turn
+from moodloop.sense.history import History
 from moodloop.sense.instructions.requests import correction_in, messages_in, request_signals, requested_in, worded
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
@@ -93,7 +94,7 @@ def _file(store: Store, config: Config, draft: Draft, session_id: str) -> Propos
     while identifier in queue.by_id or any(path.name.startswith(identifier) for path in queue.broken):
         identifier = signal_id(identifier)[:8]  # its words have been edited since, or its rule was retired
     draft = replace(draft, expect=expectation_as_asked(draft.rule))
-    backtest = backtest_of(AnalysisInputs(config, store.history(), queue), draft)
+    backtest = backtest_of(AnalysisInputs(config, History(store), queue), draft)
     proposal = add_proposal(queue, identifier, draft, _SCORE, backtest, datetime.now(UTC))
     if not session_id:
         return proposal

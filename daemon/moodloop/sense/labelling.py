@@ -1,11 +1,16 @@
-"""The catalogue as a labeller: which stored signals show which of its entries."""
+"""The catalogue as a labeller: which stored signals show which of its entries.
+
+Each session is labelled once, and again when it changes. What depends on other sessions is then only looked up.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from datetime import datetime
 from functools import cache
+from operator import attrgetter
 
-from msgspec.structs import replace as copy_with
+from msgspec import Struct
+from msgspec.structs import replace
 
 from moodloop.sense.instructions import without_paste
 from moodloop.sense.instructions.catalogue import Catalogue, CatalogueEntry, Stance, load_catalogue
@@ -14,8 +19,9 @@ from moodloop.sense.instructions.sentences import Sentence, split_sentences
 from moodloop.sense.readings import HIGH_DESPERATION
 from moodloop.store.catalogue_files import catalogue_digest
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Instruction, Match, Rating, Reading, match_of, subject_of
-from moodloop.store.signals import History, Store
+from moodloop.store.records import IN_ORDER, Instruction, Match, Rating, Reading, match_of, signal_id, subject_of
+from moodloop.store.signals import Store
+from moodloop.store.summaries import Summary, code_digest, summaries
 from moodloop.store.withdrawals import Withdrawals
 
 TOO_LONG_TO_RETYPE = 140  # characters
@@ -25,37 +31,81 @@ _ORDERS = (PatternKind.STANDING_ORDER, PatternKind.REQUESTED)
 _NOTE = ("catalogue", "labelled")
 _CURT = 100  # characters
 _SHORT_COMPLAINT = 2  # sentences: one sentence of a longer complaint may well be about something else
+_GIST = attrgetter("timestamp", "session_id", "turn_id", "message_id", "hint")  # the rest follows from a match's id
 
 
-def labelled_history(store: Store) -> History:
-    """The history with the catalogue's matches as they are now, even if no analysis has stored them yet."""
-    history = store.history()
-    return history if _is_labelled(store) else relabelled(history, load_catalogue(store.home))
+class _Said(Struct, array_like=True, gc=False):
+    """A sentence that has one of the catalogue's phrases."""
+
+    order: tuple[bool, datetime, str]  # complaints come first
+    subject: str
+    long: str  # a digest of it, if it counts only the first time that it was sent
+    matches: list[Match]
 
 
-def store_labels(store: Store) -> History:
-    """Stores the catalogue's matches, withdraws outdated ones, and returns the history. Hold the state lock."""
-    stored = store.history()
+class _Complaint(Struct, array_like=True, gc=False):
+    subject: str
+    session_id: str
+    curt: str  # a digest of its words, if they are few
+    matches: list[Match]  # if it has no subject of its own
+    if_it_comes_back: list[Match]  # and these, if a fix fails in the same few words in another session
+
+
+class Labels(Struct, array_like=True, gc=False):
+    """What one session shows, or will show if the others allow it."""
+
+    said: list[_Said]
+    findings: list[Match]
+    complaints: list[_Complaint]
+
+
+def current_matches(store: Store) -> list[Match]:
+    """The matches in force, oldest first, with the catalogue's as they are now."""
+    stored = [match for match in store.signals(Match) if not match.withdrawn]
+    return stored if _is_labelled(store) else _relabelled(store, stored)
+
+
+def store_labels(store: Store) -> list[Match]:
+    """Stores the catalogue's matches, withdraws outdated ones, and returns all in force. Hold the state lock."""
+    stored = [match for match in store.signals(Match) if not match.withdrawn]
     if _is_labelled(store):
         return stored
-    history = relabelled(stored, load_catalogue(store.home))
-    before, now = ({match.id: match for match in each.matches} for each in (stored, history))
-    withdrawn = [copy_with(match, withdrawn=True) for key, match in before.items() if key not in now]
-    store.add([*withdrawn, *(match for key, match in now.items() if match != before.get(key))])
+    matches = _relabelled(store, stored)
+    before, now = ({match.id: match for match in each} for each in (stored, matches))
+    withdrawn = [replace(match, withdrawn=True) for key, match in before.items() if key not in now]
+    store.add([*withdrawn, *(m for key, m in now.items() if key not in before or _GIST(m) != _GIST(before[key]))])
     store.set_note(*_NOTE, _inputs(store))
-    return history
+    return matches
 
 
-def relabelled(history: History, catalogue: Catalogue) -> History:
-    others = [match for match in history.matches if match.labeller not in _LABELLERS]
-    by_phrase = _by_phrase(history, catalogue)
+def labels_of(catalogue: Catalogue, readings: list[Reading], ratings: list[Rating], said: list[Instruction]) -> Labels:
+    complaints, entries = [rating for rating in ratings if rating.is_complaint], catalogue.entries.values()
+    marked = [(reading, signs) for reading in readings if (signs := set(signs_of(reading)))]
+    signs_in = {reading.turn_id: signs for reading, signs in marked}
+    judged = (_complaint(rating, signs_in.get(rating.turn_id, set()), catalogue) for rating in complaints)
+    worded: list[Rating | Instruction] = [*complaints, *said]
+    return Labels(
+        [sentence for signal in worded for sentence in _by_phrase(signal, catalogue)],
+        [match_of(r, e.pattern, "finding") for r, signs in marked for e in entries if signs.intersection(e.meta.signs)],
+        [complaint for complaint in judged if complaint.curt or complaint.matches],
+    )
+
+
+def combined(labels: list[Labels], others: list[Match], withdrawals: Withdrawals) -> list[Match]:
+    """The sessions' matches in view of each other, together with those of the `others` labellers."""
+    by_phrase = _first_said([sentence for session in labels for sentence in session.said])
     firm = [*(m for m in by_phrase if not m.hint), *(m for m in others if m.labeller == "order")]
-    withdrawals = Withdrawals(history.withdrawals)
     # A complaint that was taken from its order still had a subject of its own, and must not fall to another pattern.
     disowned = (each for each in withdrawals.all if any(PatternKind.of(name) in _ORDERS for name in each.patterns))
     explained = {*map(subject_of, firm), *(record.subject for record in disowned)}
-    found = [*others, *by_phrase, *_by_signs(history, catalogue, explained)]
-    return replace(history, matches=list(withdrawals.in_force(found)))
+    complaints = [each for session in labels for each in session.complaints if each.subject not in explained]
+    sessions: dict[str, set[str]] = defaultdict(set)
+    for complaint in complaints:
+        sessions[complaint.curt].add(complaint.session_id)
+    found = [*others, *by_phrase, *(match for session in labels for match in session.findings)]
+    found += [match for each in complaints for match in each.matches]
+    found += [match for each in complaints if len(sessions[each.curt]) > 1 for match in each.if_it_comes_back]
+    return sorted(withdrawals.in_force(found) if withdrawals.all else found, key=IN_ORDER)
 
 
 def signs_of(reading: Reading) -> list[str]:
@@ -80,40 +130,39 @@ def _is_labelled(store: Store) -> bool:
 
 
 def _inputs(store: Store) -> str:
-    return store.revision() + catalogue_digest(store.home)
+    return f"{store.revision()} {catalogue_digest(store.home)} {code_digest()}"
 
 
-def _by_phrase(history: History, catalogue: Catalogue) -> list[Match]:
+def _relabelled(store: Store, stored: list[Match]) -> list[Match]:
+    catalogue = cache(lambda: load_catalogue(store.home))  # not loaded unless a session has changed
+    reads, edition = (Reading, Rating, Instruction), catalogue_digest(store.home)
+    labels = Summary("labels", reads, Labels, lambda *signals: labels_of(catalogue(), *signals), edition)
+    others = [match for match in stored if match.labeller not in _LABELLERS]
+    return combined(list(summaries(store, labels).values()), others, store.withdrawals())
+
+
+def _by_phrase(signal: Rating | Instruction, catalogue: Catalogue) -> Iterator[_Said]:
+    texts, is_rating = split_sentences(signal.excerpt or ""), isinstance(signal, Rating)
+    complaint = is_rating and len(texts) <= _SHORT_COMPLAINT
+    for sentence in map(Sentence, without_paste(signal.excerpt or "") if is_rating else texts):
+        if stances := catalogue.stances(sentence):
+            matches = (_phrase_match(signal, sentence, entry, stance, complaint) for entry, stance in stances.items())
+            # Nobody types a long sentence twice, unless it lays down a rule.
+            is_long = len(sentence.text) > TOO_LONG_TO_RETYPE and not sentence.has("standing", "reminders")
+            order = not is_rating, signal.timestamp, signal.id
+            yield _Said(order, subject_of(signal), signal_id(sentence.text) * is_long, list(filter(None, matches)))
+
+
+def _first_said(sentences: list[_Said]) -> list[Match]:
     """The matches by phrase, one for each message and entry: a firm one if any, and of those the complaint's."""
-
-    @cache
-    def parsed(text: str) -> tuple[Sentence, dict[CatalogueEntry, Stance]]:
-        sentence = Sentence(text)
-        return sentence, catalogue.stances(sentence)
-
     found: dict[tuple[str, str], Match] = {}
-    first_said: dict[str, str] = {}
-    said: list[Rating | Instruction] = [*(each for each in history.ratings if each.is_complaint), *history.instructions]
-    for signal in said:
-        subject, texts = subject_of(signal), split_sentences(signal.excerpt or "")
-        complaint = isinstance(signal, Rating) and len(texts) <= _SHORT_COMPLAINT
-        own = without_paste(signal.excerpt or "") if isinstance(signal, Rating) else texts
-        for sentence, stances in map(parsed, own):
-            if stances and _is_sent_again(sentence, subject, first_said):
-                continue
-            for entry, stance in stances.items():
-                key = entry.pattern, subject
-                if (match := _phrase_match(signal, sentence, entry, stance, complaint)) and (
-                    key not in found or (found[key].hint and not match.hint)
-                ):
+    first: dict[str, str] = {}
+    for said in sorted(sentences, key=attrgetter("order")):
+        if not said.long or first.setdefault(said.long, said.subject) == said.subject:
+            for match in said.matches:
+                if (key := (match.pattern, said.subject)) not in found or (found[key].hint and not match.hint):
                     found[key] = match
     return list(found.values())
-
-
-def _is_sent_again(sentence: Sentence, message: str, first_said: dict[str, str]) -> bool:
-    """Whether a long sentence that lays down no rule was in an earlier message. Nobody types one twice."""
-    long = len(sentence.text) > TOO_LONG_TO_RETYPE and not sentence.has("standing", "reminders")
-    return long and first_said.setdefault(sentence.text, message) != message
 
 
 def _phrase_match(
@@ -128,33 +177,17 @@ def _phrase_match(
     return match_of(signal, entry.pattern, "phrase", "" if firm or complaint else order_patterns(sentence).pattern[-8:])
 
 
-def _by_signs(history: History, catalogue: Catalogue, explained: set[str]) -> Iterator[Match]:
-    """The matches of turns with a sign, and of the complaints that have no subject of their own."""
-    complaints = [r for r in history.ratings if r.is_complaint and subject_of(r) not in explained]
-    about: dict[tuple[str, str], list[Rating]] = defaultdict(list)
-    for rating in complaints:
-        about[rating.session_id, rating.turn_id].append(rating)
-    marked = [(reading, set(signs)) for reading in history.readings if (signs := signs_of(reading))]
-    by_cause = list(_matched_by_cause(complaints))
+def _complaint(rating: Rating, signs: set[str], catalogue: Catalogue) -> _Complaint:
+    """What it shows by its cause, and by the `signs` of the turn that it is about."""
+    words = (rating.excerpt or "").lower()
+    curt = signal_id(words) if words and len(words) <= _CURT else ""
+    complaint = _Complaint(subject_of(rating), rating.session_id, curt, [], [])
     for entry in catalogue.entries.values():
-        blamed = {r.id: r for r in (complaints if entry.own else by_cause) if r.cause in entry.meta.causes}
-        for reading in (reading for reading, signs in marked if not signs.isdisjoint(entry.meta.signs)):
-            yield match_of(reading, entry.pattern, "finding")
-            for rating in about.get((reading.session_id, reading.turn_id), ()):
-                if rating.cause in entry.meta.causes:
-                    blamed[rating.id] = rating
-                if rating.id in blamed or len(rating.excerpt or "") <= _CURT:  # a long one has a subject of its own
-                    yield match_of(rating, entry.pattern, "reaction")
-        yield from (match_of(rating, entry.pattern, "cause") for rating in blamed.values())
-
-
-def _matched_by_cause(complaints: list[Rating]) -> Iterator[Rating]:
-    """The complaints whose cause alone is enough: their words were not kept, or a fix fails in the same few words."""
-    sessions: dict[str, set[str]] = defaultdict(set)
-    for rating in complaints:
-        sessions[(rating.excerpt or "").lower()].add(rating.session_id)
-    for rating in complaints:
-        words = (rating.excerpt or "").lower()
-        comes_back = rating.cause == "repeated_failure" and len(words) <= _CURT and len(sessions[words]) > 1
-        if comes_back or not words:
-            yield rating
+        has_cause, has_sign = rating.cause in entry.meta.causes, not signs.isdisjoint(entry.meta.signs)
+        if has_sign and (has_cause or len(rating.excerpt or "") <= _CURT):  # a long one has a subject of its own
+            complaint.matches.append(match_of(rating, entry.pattern, "reaction"))
+        if has_cause and (has_sign or entry.own or not words):
+            complaint.matches.append(match_of(rating, entry.pattern, "cause"))
+        elif has_cause and curt and rating.cause == "repeated_failure":
+            complaint.if_it_comes_back.append(match_of(rating, entry.pattern, "cause"))
+    return complaint

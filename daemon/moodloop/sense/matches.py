@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
+from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import CatalogueEntry
+from moodloop.sense.sessions import SessionTurns
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Match, Pattern, Reading, Signal, subject_of
+from moodloop.store.records import Match, Pattern, Signal, subject_of
 from moodloop.store.rules import Rule, Rules
-from moodloop.store.signals import History
 from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.project import USER_SCOPE
 
@@ -19,11 +21,8 @@ class Matches:
     def __init__(self, history: History) -> None:
         self.history = history
         self.withdrawals = Withdrawals(history.withdrawals)
-        labelled = (*history.readings, *history.ratings, *history.instructions, *history.quality)
-        self.signals: dict[str, Signal] = {signal.id: signal for signal in labelled}
+        self.signals = history.signals
         self.messages_read = {message for read in history.coverage for message in read.messages}  # by a model
-        # Nobody was there to say anything, so the silence of these turns shows nothing.
-        self._headless = {reading.turn_id for reading in history.readings if reading.headless}
         self.model_patterns: dict[str, Pattern] = {pattern.pattern: pattern for pattern in history.patterns}
         self.by_pattern: dict[str, list[Match]] = defaultdict(list)
         for match in history.matches:
@@ -45,24 +44,28 @@ class Matches:
         """Every signal that shows a pattern within a scope. A quality score is its own label."""
         if PatternKind.of(pattern) != PatternKind.QUALITY:
             return self.evidence(self.of(pattern, scope))
-        edits = (edit for edit in self.history.quality if scope in (USER_SCOPE, edit.project))
-        check = PatternKind.QUALITY.name_in(pattern)
-        return [edit for edit in edits if any(found.check == check for found in edit.violations)]
+        check, edits = PatternKind.QUALITY.name_in(pattern), self.history.flawed_edits
+        return [edit for edit in edits if scope in (USER_SCOPE, edit.project) and check in edit.checks]
 
     def turns_read_for(self, pattern: str, *, or_found_in: bool = False) -> set[str]:
         """The turns in which a model looked for the pattern. Where it first found one, it may have cited only some."""
         whole = (read for read in self.history.coverage if not read.partial)
-        looked = (read for read in whole if pattern in read.patterns or (or_found_in and pattern in read.found))
-        return {turn for read in looked for turn in read.turns} - self._headless
+        looked = [read for read in whole if pattern in read.patterns or (or_found_in and pattern in read.found)]
+        return {turn for read in looked for turn in read.turns} - self._headless if looked else set()
 
-    def turns_looked_at(self, pattern: str, scope: str) -> list[Reading]:
+    def turns_looked_at(self, pattern: str, scope: str) -> list[SessionTurns]:
         """The turns in which any labeller would have found the pattern. Only a model leaves some out."""
-        readings = [reading for reading in self.history.readings if scope in (USER_SCOPE, reading.project)]
+        sessions = [session for session in self.history.sessions if scope in (USER_SCOPE, session.project)]
         found = self.of(pattern, scope)
+        if PatternKind.of(pattern) == PatternKind.QUALITY or any(match.labeller != "model" for match in found):
+            return sessions
         read = self.turns_read_for(pattern, or_found_in=True) | {match.turn_id for match in found}
-        if not read or PatternKind.of(pattern) == PatternKind.QUALITY or any(m.labeller != "model" for m in found):
-            return readings
-        return [reading for reading in readings if reading.turn_id in read]
+        return [part for session in sessions if (part := session.within(read))] if read else sessions
+
+    @cached_property
+    def _headless(self) -> set[str]:
+        """Nobody was there to say anything, so the silence of these turns shows nothing."""
+        return {turn for session in self.history.sessions for turn in session.headless}
 
 
 def pattern_of(rule: Rule, rules: Rules) -> str:

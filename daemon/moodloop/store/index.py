@@ -27,6 +27,7 @@ from moodloop.store.records import (
     Signal,
     Tally,
     Withdrawal,
+    message_of,
 )
 from moodloop.text.redact import redact
 from moodloop_hook.paths import make_folder
@@ -53,7 +54,7 @@ _TEXTS: dict[type[Signal], tuple[str, ...]] = {
 }
 
 # The name changes with the schema and with what is redacted, so that two releases never read each other's index.
-INDEX = "index-2.sqlite"
+INDEX = "index-3.sqlite"
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = OFF;
@@ -61,20 +62,39 @@ CREATE TABLE IF NOT EXISTS files (
     name TEXT PRIMARY KEY, offset INTEGER, mark INTEGER, modified INTEGER, bad INTEGER, newer INTEGER
 );
 CREATE TABLE IF NOT EXISTS signals (
-    file TEXT, id TEXT, session TEXT, model TEXT, time REAL, rank INTEGER, record BLOB, UNIQUE (file, id)
+    file TEXT, id TEXT, session TEXT, model TEXT, message TEXT, time REAL, rank INTEGER, record BLOB, UNIQUE (file, id)
 );
 CREATE INDEX IF NOT EXISTS signals_by_session ON signals (session, file, time);
 CREATE INDEX IF NOT EXISTS signals_by_time ON signals (file, time);
 CREATE INDEX IF NOT EXISTS signals_by_model ON signals (model, time) WHERE model IS NOT NULL;
-CREATE TABLE IF NOT EXISTS events (type TEXT, session TEXT, record BLOB);
+CREATE INDEX IF NOT EXISTS signals_by_message ON signals (message) WHERE message IS NOT NULL;
+CREATE TABLE IF NOT EXISTS events (type TEXT, session TEXT, signal TEXT, record BLOB);
 CREATE INDEX IF NOT EXISTS events_by_type ON events (type, session);
+CREATE INDEX IF NOT EXISTS events_by_signal ON events (signal) WHERE type = 'undo';
 CREATE TABLE IF NOT EXISTS notes (topic TEXT, key TEXT, value BLOB, PRIMARY KEY (topic, key)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS summaries (
+    name TEXT, session TEXT, files TEXT, edition INTEGER, names BLOB, value BLOB, PRIMARY KEY (name, session)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS summaries_by_session ON summaries (session);
+CREATE TRIGGER IF NOT EXISTS signal_added AFTER INSERT ON signals BEGIN
+    DELETE FROM summaries WHERE session = new.session AND instr(files, new.file);
+END;
+CREATE TRIGGER IF NOT EXISTS signal_replaced AFTER UPDATE ON signals BEGIN
+    DELETE FROM summaries WHERE session IN (old.session, new.session) AND instr(files, new.file);
+END;
 """
 _UPSERT = """
-INSERT INTO signals VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (file, id) DO UPDATE
-SET session = excluded.session, model = excluded.model, time = excluded.time, rank = excluded.rank,
-    record = excluded.record
+INSERT INTO signals VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (file, id) DO UPDATE
+SET session = excluded.session, model = excluded.model, message = excluded.message, time = excluded.time,
+    rank = excluded.rank, record = excluded.record
 WHERE excluded.rank >= rank
+"""
+# A withdrawal or an undo may lie in another session than what it is about.
+_DROP_SUMMARIES = f"""
+DELETE FROM summaries WHERE session IN (
+    SELECT session FROM signals WHERE message = ?1
+    UNION SELECT session FROM signals WHERE file IN {tuple(SIGNAL_FILES.values())} AND id = ?1
+)
 """
 # Notes on how far each transcript has been read, and what an audit found in it. They hold only while the signals
 # from it are still there.
@@ -119,7 +139,7 @@ def discard(home: Home) -> None:
 
 def _open(home: Home) -> sqlite3.Connection:
     if not (path := home.cache / INDEX).exists():  # SQLite would make it readable by everyone
-        for older in home.cache.glob("index-1.sqlite*"):  # `forget` would leave the words in it
+        for older in home.cache.glob("index-[12].sqlite*"):  # `forget` would leave the words in it
             older.unlink(missing_ok=True)
         make_folder(str(home.cache))
         path.touch(0o600)
@@ -152,6 +172,7 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         offset = bad = newer = 0
         if kind is Event:
             database.execute("DELETE FROM events")
+        database.execute("DELETE FROM summaries")
         database.execute("DELETE FROM signals WHERE file = ?", (name,))
         database.execute("DELETE FROM notes WHERE topic IN (?, ?)", (CURSORS, AUDITS))
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
@@ -171,12 +192,17 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
 
 def _insert(database: sqlite3.Connection, name: str, record: Signal | Event, line: bytes) -> None:
     if isinstance(record, Event):
-        database.execute("INSERT INTO events VALUES (?, ?, ?)", (record.type, record.session_id, line))
+        row = (record.type, record.session_id, record.signal, line)
+        database.execute("INSERT INTO events VALUES (?, ?, ?, ?)", row)
     else:
         line = line if (clean := redacted(record)) is record else msgspec.json.encode(clean)
         model = record.model if isinstance(record, Reading) else None
-        row = (name, record.id, record.session_id, model, record.timestamp.timestamp(), rank(record), line)
-        database.execute(_UPSERT, row)
+        message, time = message_of(record) or None, record.timestamp.timestamp()
+        database.execute(_UPSERT, (name, record.id, record.session_id, model, message, time, rank(record), line))
+    if isinstance(record, Withdrawal):
+        database.execute(_DROP_SUMMARIES, (record.subject,))
+    elif isinstance(record, Event) and record.type == "undo":
+        database.execute(_DROP_SUMMARIES, (record.signal,))
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:

@@ -1,18 +1,19 @@
 """The records of the JSONL files.
 
-These are msgspec structs, not pydantic models: a year of history is 100,000 of them, all in memory at once
-during an analysis.
+These are msgspec structs, not pydantic models: a year of history is 100,000 of them.
 """
 
 import hashlib
 from collections.abc import Set
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
 FORMAT_VERSION = 1
 EXCERPT_LIMIT = 300  # the most characters of a person's words that one signal keeps
+IN_ORDER = attrgetter("timestamp", "id")  # a sort key that gives one order, however they were stored
 
 Moment = Annotated[datetime, Meta(tz=True)]
 RatingKind = Literal["frustrated", "correction", "praise", "neutral"]
@@ -125,6 +126,10 @@ class Quality(Signal, kw_only=True):
     language: str
     score: float | None  # None when the transcript holds too little of the file to parse
     violations: tuple[Violation, ...] = ()
+
+    @property
+    def checks(self) -> set[str]:
+        return {violation.check for violation in self.violations}
 
 
 # Who said that a signal shows a pattern:

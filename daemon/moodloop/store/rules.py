@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import AfterValidator, ConfigDict
 
@@ -16,8 +16,18 @@ from moodloop.store.expectations import Expectation, OnBreach
 from moodloop.store.files import markdown_files, read_text
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.store.records import Signal
 from moodloop_hook.project import USER_SCOPE
+
+TriggerEvent = Literal["repeated_failure", "test_edit_after_failure"]
+TRIGGER_EVENTS = get_args(TriggerEvent)
+
+
+class Placed(Protocol):
+    """A signal, or a session as it began."""
+
+    project: str
+    host: str
+    timestamp: datetime
 
 
 def _plain_scope(scope: str) -> str:
@@ -54,7 +64,7 @@ class Trigger(FrontMatter):
 
     command: str | None = None  # a regular expression, searched for in a shell command
     path: str | None = None  # a glob, matched against a file that is written or edited
-    event: Annotated[Literal["repeated_failure", "test_edit_after_failure"], AnyCase] | None = None
+    event: Annotated[TriggerEvent, AnyCase] | None = None
 
     def __str__(self) -> str:
         events = {
@@ -78,7 +88,7 @@ class ForLine(FrontMatter):
     written: Moment | None = None
     hosts: tuple[str, ...] = ()  # those that it is limited to, if any
 
-    def held_in(self, signal: Signal) -> bool:
+    def held_in(self, signal: Placed) -> bool:
         """Whether the line was there for the signal's turn."""
         return signal.host in (self.hosts or [signal.host]) and not (self.written and signal.timestamp <= self.written)
 
@@ -122,7 +132,7 @@ class Rule(Document[RuleMeta]):
         """Those that it is limited to, if any."""
         return self.meta.for_line.hosts if self.meta.for_line else ()
 
-    def bears_on(self, signal: Signal) -> bool:
+    def bears_on(self, signal: Placed) -> bool:
         """Whether the signal's turn lies within its scope, and within the limits of its line."""
         line = self.meta.for_line
         return self.scope in (USER_SCOPE, signal.project) and (not line or line.held_in(signal))

@@ -4,7 +4,6 @@ import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
 from typing import TypeVar
@@ -16,47 +15,22 @@ from moodloop.store import index, jsonl
 from moodloop.store.home import Home
 from moodloop.store.index import SIGNAL_FILES
 from moodloop.store.projects import Projects
-from moodloop.store.records import (
-    Coverage,
-    Drafting,
-    Event,
-    EventType,
-    Instruction,
-    Match,
-    Pattern,
-    Quality,
-    Rating,
-    Reading,
-    Signal,
-    Tally,
-    Withdrawal,
-    subject_of,
-)
+from moodloop.store.records import Event, EventType, Rating, Reading, Signal, Withdrawal, subject_of
 from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.files import append_lines
 
 _PATIENCE_SECONDS = 30  # for another writer
+_LISTED = "(SELECT value FROM json_each(?))"
+# It hops from one session to the next in the index. DISTINCT would visit every signal.
+_SESSIONS = """
+WITH RECURSIVE found (id) AS (
+    SELECT min(session) FROM signals WHERE session >= ?1
+    UNION ALL SELECT (SELECT min(session) FROM signals WHERE session > found.id) FROM found WHERE id < ?2
+) SELECT id FROM found WHERE id < ?2
+"""
 
 S = TypeVar("S", bound=Signal)
 T = TypeVar("T")
-
-
-@dataclass
-class History:
-    """Every signal in force, oldest first."""
-
-    readings: list[Reading] = field(default_factory=list)
-    ratings: list[Rating] = field(default_factory=list)
-    instructions: list[Instruction] = field(default_factory=list)
-    quality: list[Quality] = field(default_factory=list)
-    matches: list[Match] = field(default_factory=list)
-    patterns: list[Pattern] = field(default_factory=list)
-    coverage: list[Coverage] = field(default_factory=list)
-    deliveries: list[Event] = field(default_factory=list)
-    withdrawn: list[Signal] = field(default_factory=list)  # not in force, but a proposal may still cite them
-    tallies: list[Tally] = field(default_factory=list)
-    drafting: list[Drafting] = field(default_factory=list)
-    withdrawals: list[Withdrawal] = field(default_factory=list)  # the lists above already follow them
 
 
 class Store:
@@ -64,7 +38,7 @@ class Store:
 
     def __init__(self, home: Home, database: sqlite3.Connection) -> None:
         self.home = home
-        self._database = database
+        self.database = database
         self._present_name = cache(lambda folder, id_: (self.projects.name_of_stored(folder, id_), id_))
         self._project_named = cache(lambda name: self.projects.named(name))
 
@@ -72,9 +46,9 @@ class Store:
     def projects(self) -> Projects:
         return Projects(self.home)
 
-    def present_name(self, folder: str) -> str:
-        """The present name of the project that a record with no `project_id` was stored under."""
-        return self._present_name(folder, "")[0]
+    def present_name(self, folder: str, project_id: str = "") -> str:
+        """The present name of the project that a record was stored under."""
+        return self._present_name(folder, project_id)[0]
 
     def project_of(self, session_id: str) -> str:
         """The project under which the session is stored, or ""."""
@@ -86,9 +60,8 @@ class Store:
         offered = list(map(index.redacted, signals))
         known: dict[tuple[type[Signal], str], Signal] = {}
         for kind in set(map(type, offered)):
-            ids = msgspec.json.encode([signal.id for signal in offered if type(signal) is kind]).decode()
-            found = self._select(kind, "file = ? AND id IN (SELECT value FROM json_each(?))", SIGNAL_FILES[kind], ids)
-            known |= {(kind, signal.id): signal for signal in found}
+            found: dict[str, Signal] = self.find_all((each.id for each in offered if type(each) is kind), [kind])
+            known |= {(kind, key): signal for key, signal in found.items()}
         added, changed = [], []
         for signal in offered:
             if (stored := known.get((type(signal), signal.id))) is None:
@@ -107,7 +80,7 @@ class Store:
 
     def follow_files(self) -> None:
         """Brings the index up to date, after a file has been changed."""
-        index.follow_files(self.home, self._database)
+        index.follow_files(self.home, self.database)
 
     def remove(self, covered: Callable[[Signal | Event], bool]) -> int:
         """Deletes records for good, and returns how many signals went. Damaged ones go too: they may hold any words."""
@@ -128,13 +101,17 @@ class Store:
 
     def signals(self, kind: type[S], session_id: str | None = None) -> list[S]:
         """The signals of one kind, oldest first, without what has been withdrawn."""
-        found = self.stored(kind, session_id)
-        if (withdrawals := self.withdrawals()).all:
-            found = list(withdrawals.in_force(found))
-        if kind is not Rating:
+        return self.in_force(self.stored(kind, session_id))
+
+    def in_force(self, signals: Iterable[S], withdrawals: Withdrawals | None = None) -> list[S]:
+        """Those that have been neither called wrong nor undone."""
+        withdrawals = withdrawals or self.withdrawals()
+        found = list(withdrawals.in_force(signals) if withdrawals.all else signals)
+        if not (ratings := [signal.id for signal in found if isinstance(signal, Rating)]):
             return found
-        undone = {event.signal for event in self.events("undo")}
-        return [rating for rating in found if rating.id not in undone]
+        query = f"SELECT signal FROM events INDEXED BY events_by_signal WHERE type = 'undo' AND signal IN {_LISTED}"
+        undone = {key for (key,) in self.database.execute(query, (_listed(ratings),))}
+        return [signal for signal in found if not (signal.id in undone and isinstance(signal, Rating))]
 
     def stored(self, kind: type[S], session_id: str | None = None) -> list[S]:
         """As `signals`, but withdrawn or not."""
@@ -152,30 +129,21 @@ class Store:
         """The signal with this id, of whichever kind."""
         return next(filter(None, (self.get(kind, signal_id) for kind in SIGNAL_FILES)), None)
 
-    def history(self) -> History:
-        return History(
-            self.signals(Reading),
-            self.signals(Rating),
-            self.signals(Instruction),
-            self.signals(Quality),
-            [match for match in self.signals(Match) if not match.withdrawn],
-            self.signals(Pattern),
-            self.signals(Coverage),
-            self.events("delivery"),
-            [*self.withdrawn_ratings(), *self._called_wrong(Instruction), *self._called_wrong(Quality)],
-            self.signals(Tally),
-            self.signals(Drafting),
-            self.stored(Withdrawal),
-        )
+    def find_all(self, ids: Iterable[str], kinds: Iterable[type[S]]) -> dict[str, S]:
+        """By id, those that are stored as one of these kinds, withdrawn or not."""
+        left, found = set(ids), dict[str, S]()
+        for kind in kinds:
+            where = f"file = ? AND id IN {_LISTED}"
+            for signal in self._select(kind, where, SIGNAL_FILES[kind], _listed(left)) if left else ():
+                found[signal.id] = signal
+                left.remove(signal.id)
+        return found
 
     def withdrawn_ratings(self) -> list[Rating]:
         undone = [rating for event in self.events("undo") if (rating := self.get(Rating, event.signal))]
-        return undone + self._called_wrong(Rating)
-
-    def _called_wrong(self, kind: type[S]) -> list[S]:
         withdrawals = self.withdrawals()
         sessions = dict.fromkeys(record.session_id for record in withdrawals.all)
-        return [each for key in sessions for each in self.stored(kind, key) if withdrawals.cover(subject_of(each))]
+        return undone + [r for key in sessions for r in self.stored(Rating, key) if withdrawals.cover(subject_of(r))]
 
     def latest(self, kind: type[S], limit: int = 1, until: datetime | None = None) -> list[S]:
         """The last signals of one kind, newest first."""
@@ -195,7 +163,7 @@ class Store:
         """The events of these types in the order of the file, which holds even when the clock has gone back."""
         where = f"type IN ({','.join('?' * len(types))})" + ("" if session_id is None else " AND session = ?")
         values = types if session_id is None else (*types, session_id)
-        rows = self._database.execute(f"SELECT record FROM events WHERE {where} ORDER BY rowid", values)
+        rows = self.database.execute(f"SELECT record FROM events WHERE {where} ORDER BY rowid", values)
         events = [msgspec.json.decode(record, type=Event) for (record,) in rows]
         for event in events:
             if event.via == "export":
@@ -203,8 +171,7 @@ class Store:
         return events
 
     def session_ids(self, prefix: str = "") -> list[str]:
-        query = "SELECT DISTINCT session FROM signals WHERE session >= ? AND session < ? AND session != ''"
-        return [session for (session,) in self._database.execute(query, (prefix, prefix + "\U0010ffff"))]
+        return [session for (session,) in self.database.execute(_SESSIONS, (prefix, prefix + "\U0010ffff")) if session]
 
     def find_session(self, prefix: str, unstored: Iterable[str] = ()) -> str:
         """The one id that begins with `prefix`, among the sessions that have signals and the `unstored` ones."""
@@ -218,18 +185,18 @@ class Store:
 
     def count(self, kind: type[Signal]) -> int:
         query = "SELECT count(*) FROM signals WHERE file = ?"
-        return int(self._database.execute(query, (SIGNAL_FILES[kind],)).fetchone()[0])
+        return int(self.database.execute(query, (SIGNAL_FILES[kind],)).fetchone()[0])
 
     def has_signals_before(self, moment: datetime) -> bool:
         query = "SELECT 1 FROM signals WHERE file = ? AND time <= ? LIMIT 1"
         return any(
-            self._database.execute(query, (name, moment.timestamp())).fetchone() for name in SIGNAL_FILES.values()
+            self.database.execute(query, (name, moment.timestamp())).fetchone() for name in SIGNAL_FILES.values()
         )
 
     def unreadable_lines(self) -> dict[str, tuple[int, int]]:
         """For each file that has any: how many lines are damaged, and how many are of a newer format."""
         found = {}
-        for name, offset, bad, newer in self._database.execute("SELECT name, offset, bad, newer FROM files").fetchall():
+        for name, offset, bad, newer in self.database.execute("SELECT name, offset, bad, newer FROM files").fetchall():
             path = index.path_of(self.home, name)
             cut = path.exists() and any(jsonl.lines_from(path, offset))
             if bad or newer or cut:
@@ -238,37 +205,50 @@ class Store:
 
     def revision(self) -> str:
         """A text that changes whenever the signals in force do."""
-        files = self._database.execute(
+        files = self.database.execute(
             "SELECT offset, mark, modified FROM files WHERE name != ? ORDER BY name", (index.EVENTS,)
         )
-        return str((files.fetchall(), len(self.events("undo"))))
+        return str((files.fetchall(), self.count_events("undo")))
+
+    def count_events(self, *types: EventType) -> int:
+        query = f"SELECT count(*) FROM events WHERE type IN {_LISTED}"
+        return int(self.database.execute(query, (_listed(types),)).fetchone()[0])
 
     def note(self, topic: str, key: str, kind: type[T]) -> T | None:
         """Something worked out earlier that can be worked out again. Never people's text: `forget` skips notes."""
-        row = self._database.execute("SELECT value FROM notes WHERE topic = ? AND key = ?", (topic, key)).fetchone()
+        row = self.database.execute("SELECT value FROM notes WHERE topic = ? AND key = ?", (topic, key)).fetchone()
         return msgspec.json.decode(row[0], type=kind) if row else None
 
     def notes(self, topic: str, kind: type[T]) -> dict[str, T]:
         decoder = msgspec.json.Decoder(kind)
-        rows = self._database.execute("SELECT key, value FROM notes WHERE topic = ?", (topic,))
+        rows = self.database.execute("SELECT key, value FROM notes WHERE topic = ?", (topic,))
         return {key: decoder.decode(value) for key, value in rows}
 
     def set_note(self, topic: str, key: str, value: object) -> None:
-        self._database.execute("REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, msgspec.json.encode(value)))
+        self.database.execute("REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, msgspec.json.encode(value)))
 
     def drop_notes(self) -> None:
-        self._database.execute("DELETE FROM notes")
+        self.database.execute("DELETE FROM notes")
 
     def drop_note(self, topic: str, key: str) -> None:
-        self._database.execute("DELETE FROM notes WHERE topic = ? AND key = ?", (topic, key))
+        self.database.execute("DELETE FROM notes WHERE topic = ? AND key = ?", (topic, key))
 
-    def _select(self, kind: type[S], where: str, *values: object) -> list[S]:
-        decoder = msgspec.json.Decoder(kind)
-        rows = self._database.execute(f"SELECT record FROM signals WHERE {where}", values)
-        signals = [decoder.decode(record) for (record,) in rows]
+    def as_stored(self, kind: type[S], session_id: str) -> list[S]:
+        """A session's signals, oldest first, with their projects as they were named then."""
+        return self._decoded(kind, "session = ? AND file = ? ORDER BY time, id", session_id, SIGNAL_FILES[kind])
+
+    def named(self, signals: list[S]) -> list[S]:
+        """Gives each the present name of its project."""
         for signal in signals:
             signal.project, signal.project_id = self._present_name(signal.project, signal.project_id)
         return signals
+
+    def _select(self, kind: type[S], where: str, *values: object) -> list[S]:
+        return self.named(self._decoded(kind, where, *values))
+
+    def _decoded(self, kind: type[S], where: str, *values: object) -> list[S]:
+        decode, rows = _decoder(kind).decode, self.database.execute(f"SELECT record FROM signals WHERE {where}", values)
+        return [decode(record) for (record,) in rows]
 
     def _append(self, records: Sequence[Signal | Event]) -> None:
         kinds = dict.fromkeys(map(type, records))
@@ -276,7 +256,16 @@ class Store:
             lines = msgspec.json.Encoder().encode_lines([record for record in records if type(record) is kind])
             append_lines(str(index.path_of(self.home, index.FILES[kind])), lines, _PATIENCE_SECONDS)
         if records:
-            index.follow_files(self.home, self._database, kinds)
+            index.follow_files(self.home, self.database, kinds)
+
+
+@cache
+def _decoder(kind: type[S]) -> msgspec.json.Decoder[S]:
+    return msgspec.json.Decoder(kind)
+
+
+def _listed(ids: Iterable[str]) -> str:
+    return msgspec.json.encode(sorted(ids)).decode()
 
 
 def _supersedes(new: Signal, stored: Signal) -> bool:

@@ -1,5 +1,6 @@
 """Tombstones: the record of what the person has deleted or paused, which keeps it from being read again."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -31,6 +32,18 @@ class Tombstones:
     cleared_elsewhere: dict[str, datetime] = field(default_factory=dict)  # by a session's digest
     pauses: Spans = field(default_factory=dict)
     misdated: Spans = field(default_factory=dict)  # times yet to come, so that a turn of then had the wrong clock too
+
+    def covered_among(self, session_id: str, turn_ids: Sequence[str], times: Sequence[datetime]) -> list[int]:
+        """The places of the turns that it covers, of a session's that are oldest first."""
+        pauses = (*self.pauses.get(session_id, ()), *self.pauses.get(EVERY_SESSION, ()))
+        if not (
+            self.is_deleted(session_id, "", times[0])
+            or self.misdated
+            or not self.turns.isdisjoint(turn_ids)
+            or any(start <= times[-1] and times[0] < end for start, end in pauses)
+        ):
+            return []
+        return [place for place, turn in enumerate(zip(turn_ids, times, strict=True)) if self.covers(session_id, *turn)]
 
     def covers(self, session_id: str, turn_id: str, when: datetime) -> bool:
         """Whether a turn must be neither stored nor sent to a model."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from moodloop.audit.model.plan import Question
 from moodloop.propose.model_pass.limits import is_excluded
+from moodloop.sense.history import History
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.matches import Matches, trusted_matches
@@ -69,7 +70,7 @@ def rule_row(id_: str, key: str, text: str, question: Question) -> Row:
 
 def sayings(store: Store, config: Config, project: str) -> tuple[dict[str, str], set[str]]:
     """By pattern, the wording of what the person has said in enough sessions; and the sessions that it comes from."""
-    matches, entries = Matches(store.history()), load_catalogue(store.home).entries
+    matches, entries = Matches(History(store)), load_catalogue(store.home).entries
     found: list[tuple[int, str, str, tuple[str, ...]]] = []
     for pattern in matches.by_pattern:
         entry, worded = entries.get(pattern), matches.model_patterns.get(pattern)

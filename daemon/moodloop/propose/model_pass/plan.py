@@ -82,9 +82,10 @@ class ReadableSessions:
         self._transcripts = {cursor.session_id: cursor for cursor in by_size}
         self._stored: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
         self._turns_of = lru_cache(_MOST_PAST_SESSIONS)(self._read_turns)  # the plan and the past share sessions
-        sensed = {reading.session_id for reading in history.readings}  # they have a project, and an import has none
-        imported = (r for r in history.ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
-        for turn in (*history.readings, *imported):
+        readings, self._ratings = history.store.signals(Reading), history.store.signals(Rating)
+        sensed = {reading.session_id for reading in readings}  # they have a project, and an import has none
+        imported = (r for r in self._ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
+        for turn in (*readings, *imported):
             if not tombstones.covers_signal(turn):
                 self._stored[turn.session_id][turn.turn_id] = turn
 
@@ -217,7 +218,7 @@ class ReadableSessions:
     @cached_property
     def _said(self) -> dict[tuple[str, str], list[Rating | Instruction]]:
         said: dict[tuple[str, str], list[Rating | Instruction]] = defaultdict(list)
-        signals: list[Rating | Instruction] = [*self._history.instructions, *self._history.ratings]
+        signals: list[Rating | Instruction] = [*self._history.store.signals(Instruction), *self._ratings]
         for signal in filterfalse(self._tombstones.covers_signal, signals):
             said[signal.session_id, signal.turn_id].append(signal)
         return said
@@ -225,6 +226,6 @@ class ReadableSessions:
     @cached_property
     def _edits(self) -> dict[str, list[Quality]]:
         edits = defaultdict(list)
-        for edit in self._history.quality:
+        for edit in self._history.store.signals(Quality):
             edits[edit.turn_id].append(edit)
         return edits

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -20,6 +21,7 @@ from moodloop.propose.model_pass.model_input import ModelInput, compose_input, i
 from moodloop.propose.model_pass.plan import Batch, Plan, ReadableSessions
 from moodloop.propose.model_pass.sendable import still_sendable
 from moodloop.propose.model_pass.storing import store_answer, store_silent
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.home import Home
@@ -67,10 +69,10 @@ def run_model_pass(
     """
     if not may_call(config):
         return ModelPassResult()
-    with model_lock(home) as is_ours:
+    with model_lock(home) as is_ours, ExitStack() as stores:
         if not is_ours:
             return ModelPassResult(problems=[BUSY])
-        model_pass = _ModelPass(home, config, wanted, asked)
+        model_pass = _ModelPass(stores, home, config, wanted, asked)
         result = model_pass.read(progress)
         if result.calls:
             analyse()
@@ -86,18 +88,20 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
 
     A later one of a project will also hold what the model found in the earlier.
     """
-    planned = _ModelPass(home, config, wanted, asked=True, whole=whole)
-    batches, sessions = planned.plan.batches, planned.sessions
-    due = {batch.project: list[Wording]() for batch in batches} | due_wordings(sessions.inputs, planned.wanted)
-    with open_store(home) as store:
+    with ExitStack() as stores:
+        planned = _ModelPass(stores, home, config, wanted, asked=True, whole=whole)
+        batches, sessions, store = planned.plan.batches, planned.sessions, planned.sessions.inputs.matches.history.store
+        due = {batch.project: list[Wording]() for batch in batches} | due_wordings(sessions.inputs, planned.wanted)
         drafting = drafting_prompts(store, config, planned.wanted, due)
         drafting += [comparison.request.text for comparison in due_comparisons(store, planned.wanted)]
-    return Preview(planned.plan, [planned.input_for(batch, sessions).request.text for batch in batches], drafting)
+        return Preview(planned.plan, [planned.input_for(batch, sessions).request.text for batch in batches], drafting)
 
 
 class _ModelPass:
-    def __init__(self, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
-        self.home, self.config, self.settings = home, config, config.message_model
+    def __init__(
+        self, stores: ExitStack, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False
+    ) -> None:
+        self.stores, self.home, self.config, self.settings = stores, home, config, config.message_model
         projects = Projects(home)
         self.wanted: Wanted = cache(lambda project: wanted(project) and not is_excluded(config, projects, project))
         self.allowance = allowance_of(home, config, asked=asked)
@@ -221,6 +225,6 @@ class _ModelPass:
             self.unread.pop(turn.id, None)
 
     def _load(self) -> ReadableSessions:
-        with open_store(self.home) as store:
-            inputs = AnalysisInputs(self.config, store.history(), load_proposals(self.home, projects=store.projects))
-            return ReadableSessions(inputs, load_cursors(store).values(), load_tombstones(store, self.config))
+        store = self.stores.enter_context(open_store(self.home))  # a history is read as it is needed
+        inputs = AnalysisInputs(self.config, History(store), load_proposals(self.home, projects=store.projects))
+        return ReadableSessions(inputs, load_cursors(store).values(), load_tombstones(store, self.config))

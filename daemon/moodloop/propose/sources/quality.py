@@ -4,10 +4,11 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from moodloop.propose.drafts import Draft
+from moodloop.propose.drafts import Draft, sessions_of
 from moodloop.propose.inputs import AnalysisInputs
 from moodloop.quality.checks import CHECKS
 from moodloop.resources import bundled
+from moodloop.sense.sessions import EditCounts
 from moodloop.store.config import Config
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Quality
@@ -24,28 +25,29 @@ _SEVERITY = 0.1
 
 def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
     """One for each of a project's costliest habits."""
-    config, projects = inputs.config, defaultdict(list)
-    for edit in inputs.matches.history.quality if config.quality.enabled else ():
-        if edit.score is not None and edit.project:
-            projects[edit.project].append(edit)
-    for edits in projects.values():
-        habits = sorted(_habits(config, edits), key=lambda habit: -CHECKS[habit[0]].cost * _sessions(habit[1]))
-        yield from (_draft(config, name, evidence, edits) for name, evidence in habits[:_PER_PROJECT])
+    config, history, projects = inputs.config, inputs.matches.history, defaultdict(list)
+    for counts in history.edit_counts if config.quality.enabled else ():
+        projects[counts.project].append(counts)
+    for project, sessions in projects.items():
+        habits = sorted(_habits(config, sessions), key=lambda habit: -CHECKS[habit[0]].cost * habit[1])
+        for name, _ in habits[:_PER_PROJECT]:
+            flawed = (edit for edit in history.flawed_edits if edit.project == project and edit.score is not None)
+            yield _draft(config, name, [edit for edit in flawed if name in edit.checks], sessions)
 
 
-def _habits(config: Config, edits: Sequence[Quality]) -> Iterator[tuple[str, list[Quality]]]:
-    min_sessions = max(config.proposals.observed_sessions + 1, _MIN_SHARE_OF_SESSIONS * _sessions(edits))
-    flawed = [edit for edit in edits if edit.violations]
+def _habits(config: Config, sessions: Sequence[EditCounts]) -> Iterator[tuple[str, int]]:
+    """The checks that are often failed, each with the number of sessions that did."""
+    min_sessions = max(config.proposals.observed_sessions + 1, _MIN_SHARE_OF_SESSIONS * len(sessions))
+    edits, flawed = sum(session.edits for session in sessions), [each for each in sessions if each.violations]
     for name, check in CHECKS.items():
-        evidence = [edit for edit in flawed if any(violation.check == name for violation in edit.violations)]
+        found = [session.violations[name] for session in flawed if name in session.violations]
         share = _MIN_SHARE_OF_EDITS_FOR_SIZE if check.setting else _MIN_SHARE_OF_EDITS_FOR_FAULT
-        min_edits = max(config.proposals.observed_occurrences, share * len(edits))
-        if len(evidence) >= min_edits and _sessions(evidence) >= min_sessions:
-            yield name, evidence
+        if sum(found) >= max(config.proposals.observed_occurrences, share * edits) and len(found) >= min_sessions:
+            yield name, len(found)
 
 
-def _draft(config: Config, name: str, evidence: Sequence[Quality], edits: Sequence[Quality]) -> Draft:
-    check = CHECKS[name]
+def _draft(config: Config, name: str, evidence: Sequence[Quality], sessions: Sequence[EditCounts]) -> Draft:
+    check, edits = CHECKS[name], sum(session.edits for session in sessions)
     wording = tomllib.loads(bundled("proposals/quality/rules.toml").read_text(encoding="utf-8"))[name]
     return Draft(
         pattern=PatternKind.QUALITY.pattern(name),
@@ -54,8 +56,8 @@ def _draft(config: Config, name: str, evidence: Sequence[Quality], edits: Sequen
         rule=wording["rule"].format(limit=check.limit(config.quality)),
         what=(
             f"The agent keeps adding the same violation: {check.label}. It did so in {len(evidence):,} of its "
-            f"{count(len(edits), 'scored edit')}, in {_sessions(evidence):,} of the "
-            f"{count(_sessions(edits), 'session')} in which it changed code."
+            f"{count(edits, 'scored edit')}, in {len(sessions_of(evidence)):,} of the "
+            f"{count(len(sessions), 'session')} in which it changed code."
         ),
         why=wording["why"],
         category="code_quality",
@@ -63,7 +65,3 @@ def _draft(config: Config, name: str, evidence: Sequence[Quality], edits: Sequen
         evidence=list(evidence),
         severity=_SEVERITY,
     )
-
-
-def _sessions(edits: Sequence[Quality]) -> int:
-    return len({(edit.host, edit.session_id) for edit in edits})

@@ -64,21 +64,20 @@ def _binding(
     """A draft that makes the rule binding, if it keeps being broken. It did not reach `missed` sessions."""
     if rule.blocks or verdict.name == "helping":
         return
-    key = expect.key
-    tallies = [
-        tally
-        for tally in inputs.matches.history.tallies
-        if key in tally.keys and tally.timestamp > rule.meta.approved and rule.bears_on(tally)
-    ]
-    breaches = [tally for tally in reversed(tallies) if key in tally.broken]
-    broken_in = sessions_of(breaches)
-    latest = [session in broken_in for session in dict.fromkeys(tally.session_id for tally in reversed(tallies))]
+    key, approved, history = expect.key, rule.meta.approved, inputs.matches.history
+    broken = (tally for tally in reversed(history.breaches) if key in tally.broken and tally.timestamp > approved)
+    if len(broken_in := sessions_of(breaches := list(filter(rule.bears_on, broken)))) < _BROKEN_SESSIONS:
+        return
+    sessions = (each for each in history.sessions if key in each.applied and rule.bears_on(each))
+    applied = [(time, each.id) for each in sessions for n in each.applied[key] if (time := each.times[n]) > approved]
+    applied += [(tally.timestamp, tally.session_id) for tally in breaches if key in tally.cited]
+    latest = [session in broken_in for session in dict.fromkeys(session for _, session in sorted(applied)[::-1])]
     if sum(latest[:_LATEST_SESSIONS]) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
         return
     stop = "denied a call in" if expect.never or expect.before else "sent back, once,"
     what = (
         f"Rule `{rule.id}` keeps being broken. Had it been binding, moodloop would have {stop} {len(breaches):,} of "
-        f"the {count(len(tallies), 'turn')} that it has applied to since you approved it."
+        f"the {count(len(applied), 'turn')} that it has applied to since you approved it."
     )
     if missed:
         what += f" It was not delivered in {count(missed, 'session')}; `moodloop doctor` checks the connection."
