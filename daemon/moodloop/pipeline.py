@@ -14,6 +14,7 @@ import msgspec
 from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.capture.counting import count_turns
 from moodloop.capture.revising import follow_withdrawals
+from moodloop.capture.scoring import Backlog, score_baselines
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
@@ -29,7 +30,7 @@ from moodloop.store.lock import state_lock
 from moodloop.store.outcomes import error_message, report_outcome
 from moodloop.store.patterns import is_shared
 from moodloop.store.projects import Projects
-from moodloop.store.records import Signal, signal_id
+from moodloop.store.records import Quality, Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import recorded_tombstones
 from moodloop_hook.paths import make_folder
@@ -49,6 +50,7 @@ class LearnResult:
     added: Counter[type[Signal]]
     bad_lines: dict[str, int]  # by file
     unscored: int
+    left_to_score: int  # sessions whose edits have no quality scores yet
     imported: ImportResult
     waiting: int
     problems: list[str]
@@ -68,7 +70,12 @@ class SharedOffers:
 
 
 def learn(
-    home: Home, config: Config, paths: Sequence[Path], progress: Progress, wanted: Wanted = lambda project: True
+    home: Home,
+    config: Config,
+    paths: Sequence[Path],
+    progress: Progress,
+    wanted: Wanted = lambda project: True,
+    score_all: bool = False,
 ) -> LearnResult:
     """Catches up, imports and analyses. With no paths, every host's own folder is read."""
     for path in paths:
@@ -84,7 +91,7 @@ def learn(
         others = list(dict.fromkeys(chain(*homes.values())))
         import_deletions(home, others, imported)
     transcripts = chain.from_iterable(below.values() for below in found.values())
-    read = catch_up(home, config, transcripts, CatchUpMode.LEARN, progress, wanted)
+    read = catch_up(home, config, transcripts, CatchUpMode.LEARN, progress, wanted, score_all)
     if paths:
         import_the_rest(home, config, read.others, others, imported)
         understood = read.transcripts.keys() | read.unwanted | imported.files
@@ -96,6 +103,11 @@ def learn(
         from moodloop.privacy.forget import apply_retention
 
         apply_retention(home, config)
+    if score_all:
+        backlog = Backlog(home, config, wanted)
+        backlog.score(list(backlog.sessions), progress, may_fork=True)
+        read.added[Quality] += backlog.added
+        read.problems += backlog.problems
     analysis = analyse(home, config)
     cursors = {key: cursor for key, cursor in read.transcripts.items() if wanted(cursor.project)}
     return LearnResult(
@@ -103,6 +115,7 @@ def learn(
         added=read.added + imported.added,
         bad_lines={key: cursor.bad_lines for key, cursor in cursors.items() if cursor.bad_lines} | imported.bad_lines,
         unscored=sum(cursor.unscored for cursor in cursors.values()),
+        left_to_score=len(Backlog(home, config, wanted).sessions),
         imported=imported,
         waiting=analysis.waiting,
         problems=read.problems + imported.problems + analysis.problems,
@@ -111,7 +124,7 @@ def learn(
 
 def analyse(home: Home, config: Config) -> AnalysisResult:
     """Counts the rules' turns, and turns the stored signals into proposals, unless the last analysis still holds."""
-    uncounted = count_turns(home, config)
+    uncounted = count_turns(home, config) + score_baselines(home, config)
     with state_lock(home), open_store(home) as store:
         if last := current_analysis(store, config):
             return msgspec.structs.replace(last, problems=uncounted + last.problems)

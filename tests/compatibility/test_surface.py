@@ -23,7 +23,7 @@ FLAGS = {
     "feelings": "--diff --proposal --json",
     "forget": "--yes -y",
     "install": "--yes -y --analytics --no-analytics",
-    "learn": "--dry-run --json --model --no-model --project",
+    "learn": "--dry-run --json --model --no-model --project --score-all",
     "list": "--status --project --json",
     "mood allow": "--session",
     "mood clear": "--yes -y",
@@ -81,7 +81,7 @@ FIELDS = {
     "feelings --json": "failed skipped suggestions.lens suggestions.severity suggestions.title suggestions.place "
     "suggestions.rationale suggestions.suggested_change",
     "learn --dry-run --json": "sessions added.mood added.ratings added.instructions added.quality bad_lines unscored "
-    "new_proposals pending prompts",
+    "new_proposals pending prompts sessions_left_to_score",
     "list --json": PROPOSAL,
     "quality cart.py --json": "file score skipped violations.check violations.line",
     "rules --json": "id rule scope path verdict approved trigger expect on_breach measured_by applied broken stopped",

@@ -4,7 +4,7 @@ Running it twice, or after a crash at any point, leaves the same state as runnin
 """
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -26,6 +26,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.records import Reading, Signal
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import notice_edited_setting
+from moodloop.store.unscored import Unscored
 
 if TYPE_CHECKING:
     from moodloop.capture.sensing import TranscriptJob
@@ -35,6 +36,8 @@ Progress = Callable[[int, int], None]  # is told how much is done, and of how mu
 
 # No agent is silent for this long in the middle of a turn.
 ABANDONED_AFTER = timedelta(minutes=30)
+SCORED_WHOLE_BYTES = 100 * 10**6
+RECENT_SESSIONS = 25  # of each project: enough to show a habit
 
 
 class CatchUpMode(Enum):
@@ -61,8 +64,12 @@ def catch_up(
     mode: CatchUpMode,
     progress: Progress = lambda done, total: None,
     wanted: Wanted = lambda project: True,
+    score_all: bool = False,
 ) -> CatchUpResult:
-    """Stores the signals of whatever is new in the transcripts. Progress is in bytes."""
+    """Stores the signals of whatever is new in the transcripts. Progress is in bytes.
+
+    Unless it is to `score_all`, a large `learn` leaves the quality scores of older sessions to `scoring.py`.
+    """
     result = CatchUpResult()
     footer_only = config.analytics is False and mode is not CatchUpMode.LEARN
     with open_store(home) as store:
@@ -71,11 +78,14 @@ def catch_up(
     result.unwanted = {job.key for job in jobs if not wanted(job.current.project)}
     if not (jobs := [job for job in jobs if job.key not in result.unwanted]):
         return result
+    is_large = mode is CatchUpMode.LEARN and sum(job.unread for job in jobs) > SCORED_WHOLE_BYTES
+    for job in jobs:
+        job.score_later &= is_large and config.quality.enabled and not score_all
 
     # The detectors are slow to import, and most runs find nothing new.
     from moodloop.capture.corrections import remove_wrong_signals
     from moodloop.capture.pool import in_batches
-    from moodloop.capture.recording import record, tombstones_for
+    from moodloop.capture.recording import hold_back_copied_scores, note_unscored, record, tombstones_for
     from moodloop.capture.sensing import sense_all
 
     done, total = 0, sum(job.current.size for job in jobs)
@@ -87,12 +97,15 @@ def catch_up(
             if not footer_only:
                 remove_wrong_signals(store, batch)
             tombstones = tombstones_for(store, config, batch)
+            unscored = note_unscored(store, tombstones, batch)
             for transcript in batch:
                 result.transcripts[transcript.job.key] = transcript.cursor
                 done += transcript.cursor.size
                 if transcript.problem:
                     result.problems.append(transcript.problem)
                     continue
+                if not footer_only:
+                    hold_back_copied_scores(store, unscored, transcript)
                 added, readings, reply_id = record(store, tombstones, transcript, footer_only=footer_only)
                 result.added.update(map(type, added))
                 if mode is not CatchUpMode.LEARN:
@@ -134,14 +147,24 @@ def _plan(
 
     from moodloop.capture.sensing import TranscriptJob
 
-    jobs = []
+    jobs, unscored, recent = [], Unscored(store.home), _recent(headers, projects)
     for transcript, header in headers.items():
-        project = store.project_of(header.session_id) or projects[header]  # its folder may hold another by now
+        known = store.project_of(header.session_id)
+        project = known or projects[header]  # its folder may hold another by now
         current = Cursor(header.host, session_id=header.session_id, project=project, **transcript._asdict())
         current.catalogue, current.edition = catalogue, edition
         key, limit = transcript.key, _abandoned_before(transcript, mode)
         jobs.append(TranscriptJob(key, header.other_keys, cursors.get(key), current, limit, mode is CatchUpMode.LEARN))
+        jobs[-1].score_later = header.session_id in unscored if known else header.session_id not in recent
     return jobs
+
+
+def _recent(headers: dict[Transcript, SessionHeader], projects: dict[SessionHeader, str]) -> set[str]:
+    """The ids of each project's newest sessions. A file's own time, by which they come, may be only that of a copy."""
+    by_project: dict[str, list[str]] = defaultdict(list)
+    for header in sorted(headers.values(), key=lambda header: header.began):
+        by_project[projects[header]] += [] if header.subagent else [header.session_id]
+    return {session_id for sessions in by_project.values() for session_id in sessions[-RECENT_SESSIONS:]}
 
 
 @cache

@@ -8,9 +8,10 @@ from moodloop.capture.revising import readings_of, refuted_in, revise_refuted
 from moodloop.capture.sensing import TranscriptSignals, TurnSignals
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor, cursor_of, drop_cursor, save_cursor
-from moodloop.store.records import Event, Rating, Reading, Signal, message_of
+from moodloop.store.records import Event, Quality, Rating, Reading, Signal, message_of
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones, load_tombstones
+from moodloop.store.unscored import Unscored
 from moodloop_hook.hosts import fork_of
 from moodloop_hook.sessions import scripted_file
 
@@ -33,6 +34,25 @@ def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals])
         store.record(Event(type="forget", timestamp=datetime.now(UTC), turns=tuple(sorted(new))))
         tombstones.turns |= new
     return tombstones
+
+
+def note_unscored(store: Store, tombstones: Tombstones, batch: list[TranscriptSignals]) -> Unscored:
+    """The unscored sessions, once they include the batch's. Hold the state lock, and store its signals afterwards."""
+    unscored = Unscored(store.home)
+    turns = ((each.cursor.session_id, turn) for each in batch for turn in each.turns if turn.score_later)
+    unscored.change(add={key for key, turn in turns if not tombstones.covers(key, turn.id, turn.timestamp)})
+    return unscored
+
+
+def hold_back_copied_scores(store: Store, unscored: Unscored, transcript: TranscriptSignals) -> None:
+    """Leaves the scores of a fork's copied turns for later, since an unscored session may have first claim to them."""
+    session_id = transcript.cursor.session_id
+    for turn in transcript.turns if unscored else ():
+        if turn.reading and any(isinstance(s, Quality) and not store.get(Quality, s.id) for s in turn.signals):
+            stored = store.get(Reading, turn.reading.id)
+            if stored and stored.session_id != session_id:
+                turn.signals = [signal for signal in turn.signals if not isinstance(signal, Quality)]
+                unscored.change(add=[session_id])
 
 
 def record(

@@ -38,6 +38,7 @@ class TranscriptJob:
     current: Cursor  # the transcript as it is now, not yet read
     abandoned_before: datetime | None  # an unfinished last turn that ended before this will never finish
     rate_unfinished: bool  # rate its prompt anyway
+    score_later: bool = False  # leave its edits without quality scores for now
 
     @property
     def unread(self) -> int:
@@ -57,6 +58,7 @@ class TurnSignals:
     # If the reading rests on a check that earlier turns left red: their ids and times, and the reading without them.
     rests_on: list[tuple[str, datetime]] = field(default_factory=list)
     alone: Reading | None = None
+    score_later: bool = False  # it has edits, whose quality scores are not among its signals
 
 
 @dataclass
@@ -155,8 +157,10 @@ def _sense_turn(
             for rating in ratings:
                 rating.excerpt = None
         said += requests_of(turn, earlier, project, keep_words=config.keep_excerpts)
-    quality = quality_of(turn, project, config.quality) if finished else []
-    return TurnSignals(turn.id, turn.timestamp, turn.reply_id, [*said, *quality], unscored, refutation)
+    quality = quality_of(turn, project, config.quality) if finished and not job.score_later else []
+    sensed = TurnSignals(turn.id, turn.timestamp, turn.reply_id, [*said, *quality], unscored, refutation)
+    sensed.score_later = job.score_later and any(step.tool in ("write", "edit") for step in turn.steps)
+    return sensed
 
 
 def _add_reading(sensed: TurnSignals, facts: TurnFacts, earlier: list[TurnFacts], project: str) -> None:

@@ -1,5 +1,6 @@
 """`learn` and `demo`."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ import click
 
 from moodloop.backends import BACKENDS
 from moodloop.cli.audit import KNOWS_AUDIT
+from moodloop.cli.early import EarlyProposals
 from moodloop.cli.hosts import any_connected, with_hosts_in_help
 from moodloop.cli.options import applies_in, home_and_config, project_in_words, project_option
 from moodloop.cli.output import (
@@ -45,11 +47,18 @@ _FILES_NAMED = 3
 @click.option("--model", "backend", type=click.Choice(BACKENDS), help="Have this model read it, for this run.")
 @click.option("--no-model", is_flag=True, help="Call no model, and do not offer one.")
 @project_option
+@click.option("--score-all", is_flag=True, help="Score the edits of old sessions now, not bit by bit.")
 @click.option("--dry-run", is_flag=True, help="Store nothing and call no model; print what it would be sent.")
 @json_option
 @with_hosts_in_help
 def learn_command(
-    paths: tuple[Path, ...], backend: str | None, no_model: bool, project: str | None, dry_run: bool, as_json: bool
+    paths: tuple[Path, ...],
+    backend: str | None,
+    no_model: bool,
+    project: str | None,
+    score_all: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Read your agents' history and propose rules.
 
@@ -77,8 +86,10 @@ def learn_command(
     wanted = cache(lambda scope: applies_in(scope, project))
     before = {path.name for path in home.proposals.glob("pending/*")}
     shares_checks = find_shared(home, project or ".")
+    is_watched = sys.stdout.isatty() and sys.stderr.isatty() and not (as_json or dry_run)
+    early = EarlyProposals(home, config, looking=is_watched and not before)
     with progress_bar("Reading") as progress:
-        learned = learn(home, config, paths, progress, wanted)
+        learned = learn(home, config, paths, early.beside(progress), wanted, score_all)
     if project and not (learned.sessions or learned.imported.files or shares_checks):
         named = project_in_words(project)
         raise MoodloopError(f"found no session of the project {named}; give its folder, or its folder's name")
@@ -88,6 +99,9 @@ def learn_command(
     has_model = config.message_model.backend != "none" and not no_model
     model_pass = None
     if has_model and not dry_run:
+        if is_watched:
+            found = load_proposals(home, "pending").all
+            early.show("Found without a model:", [each.title for each in found if each.path.name not in before])
         label = f"Asking {config.message_model.backend}; a call can take minutes"
         with progress_bar(label, show_pos=True, show_eta=False) as progress:
             model_pass = read_with_model(home, config, asked=True, wanted=wanted, progress=progress)
@@ -106,6 +120,7 @@ def learn_command(
             "added": {name: learned.added[kind] for kind, name in SIGNAL_FILES.items() if name in _REPORTED_SIGNALS},
             "bad_lines": sum(learned.bad_lines.values()),
             "unscored": learned.unscored,
+            "sessions_left_to_score": learned.left_to_score,
             "new_proposals": [proposal.id for proposal in new],
             "pending": len(pending.all),
         }
@@ -227,6 +242,8 @@ def _print_summary(
         say(f"The model drafted an expectation for {drafting.drafted:,} of {rules}, in {calls}.")
     if learned.unscored and not model_pass:
         say(f"Not rated, being in a language that moodloop does not know: {count(learned.unscored, 'message')}.")
+    if left := learned.left_to_score:
+        say(f"The edits of {count(left, 'older session')} are not scored yet: `moodloop learn --score-all`.")
 
     if new:
         say(count(len(new), "new proposal") + (", the best first:" if len(new) > _PROPOSALS_SHOWN else ":"))

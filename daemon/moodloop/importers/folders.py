@@ -15,6 +15,7 @@ from moodloop.rules.guard import refuse_agent_shell
 from moodloop.rules.rulebook import move_to_retired, write_rule
 from moodloop.store import index
 from moodloop.store.config import Config
+from moodloop.store.cursors import load_cursors
 from moodloop.store.documents import with_fields
 from moodloop.store.event_files import add_events, event_files, read_events
 from moodloop.store.files import write_atomically
@@ -23,10 +24,11 @@ from moodloop.store.lock import state_lock
 from moodloop.store.projects import Projects
 from moodloop.store.proposal_file import MAKES_A_RULE, STATUSES, Proposal
 from moodloop.store.proposals import ProposalQueue, load_proposals
-from moodloop.store.records import Event
+from moodloop.store.records import Event, Quality
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import IMPORTED, recorded_tombstones
+from moodloop.store.unscored import Unscored
 
 D = TypeVar("D", Rule, Proposal)
 
@@ -59,9 +61,19 @@ def import_the_rest(home: Home, config: Config, files: list[str], others: list[H
         with state_lock(home), open_store(home) as store:
             for other in others:
                 _import_decisions(home, other, result)
+                _import_unscored(store, other)
             deleted = finish_deleting(store, load_proposals(home), recorded_tombstones(store), forgotten)
         result.state_folders, result.deleted = len(others), deleted.signals
         result.problems += deleted.remarks
+
+
+def _import_unscored(store: Store, other: Home) -> None:
+    """Notes which of the sessions that were read elsewhere are unscored there, and which no longer are."""
+    ours, theirs = Unscored(store.home), Unscored(other)
+    elsewhere = set(store.session_ids()) - {cursor.session_id for cursor in load_cursors(store).values()}
+    unscored = {session for session in elsewhere if session in theirs}
+    scored = [session for session in elsewhere - unscored if session in ours and store.stored(Quality, session)]
+    ours.change(add=unscored, remove=scored)
 
 
 def _is_state(store: Store, root: Path) -> bool:

@@ -17,7 +17,7 @@ import msgspec
 from moodloop.read.parser import Bookmark, HistoryNeeded, Parser
 from moodloop.read.reader import Omissions, SessionHeader, StaleBookmark, Transcript, whole_file
 from moodloop.read.turns import Turn
-from moodloop.read.values import json_object, parse_json, string
+from moodloop.read.values import json_object, moment, parse_json, string
 from moodloop.text.decoding import utf8_lines
 
 MAX_LINE = 32 * 2**20  # room for a few pasted screenshots
@@ -52,7 +52,8 @@ class JsonlReader:
                     break
         found, session_id = parser.context, parser.context.session_id or parser.name
         others = tuple(form for form in self._forms(str(path)) if form != str(path))
-        return SessionHeader(parser.host, session_id, found.cwd, found.remote, found.subagent, others)
+        began = moment(parser.now)
+        return SessionHeader(parser.host, session_id, found.cwd, found.remote, found.subagent, others, began)
 
     def turns(self, path: Path, part: str, bookmark: object, omissions: Omissions) -> Iterator[Turn]:
         start = msgspec.convert(bookmark or {}, Bookmark, from_attributes=True)

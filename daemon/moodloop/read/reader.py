@@ -8,10 +8,11 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from moodloop.read.turns import Turn
+from moodloop.read.turns import UNKNOWN_TIME, Turn
 
 
 class Transcript(NamedTuple):
@@ -37,6 +38,7 @@ class SessionHeader:
     remote: str = ""  # the git remote, where the transcript records one
     subagent: bool = False
     other_keys: tuple[str, ...] = field(default=(), compare=False)  # those that the transcript may have had before
+    began: datetime = field(default=UNKNOWN_TIME, compare=False)  # where its first records tell
 
 
 @dataclass(slots=True)

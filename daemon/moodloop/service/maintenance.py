@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from moodloop.capture.catch_up import CatchUpMode, catch_up
+from moodloop.capture.scoring import Backlog
 from moodloop.deliver.footers import drop_abandoned_sessions
 from moodloop.deliver.notice import announce
 from moodloop.deliver.refresh import refresh_prepared
@@ -37,7 +38,7 @@ def do_maintenance(home: Home, config: Config) -> None:
 
 
 def sweep(home: Home, config: Config) -> None:
-    """Catches up on whatever no hook told us about."""
+    """Catches up on whatever no hook told us about, and scores a few of the sessions that `learn` left for later."""
     if config.analytics is False:
         return
     with open_store(home) as store:
@@ -46,6 +47,7 @@ def sweep(home: Home, config: Config) -> None:
     if config.analytics:  # reading whole folders needs the person's opt-in
         transcripts += [each for folder in default_folders() for each in find_transcripts(folder.resolve())]
     catch_up(home, config, transcripts, CatchUpMode.LIVE)
+    Backlog(home, config).score_slice()
 
 
 def _is_retention_due(home: Home) -> bool:
