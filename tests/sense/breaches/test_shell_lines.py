@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 
-from moodloop.read.turns import Step
+from moodloop.read.turns import Step, Turn
+from moodloop.sense.breaches import call_of, firing_test
+from moodloop.store.rules import Trigger
 from moodloop_hook.events import ToolCall
 from moodloop_hook.expectations.acts import acts_of
 from moodloop_hook.triggers import fires
@@ -151,6 +153,19 @@ def test_a_trigger_sees_the_whole_line_and_each_command():
     assert fires({"command": "^cd a && git"}, ToolCall(lines[0]), "/")
     assert fires({"command": "git push"}, ToolCall(lines[1]), "/")
     assert fires({"command": "(git"}, ToolCall(lines[1]), "/") is None
+
+
+@pytest.mark.parametrize(
+    "parts", [{"command": "^git push"}, {"command": r"\bgit (commit|push)\b"}, {"command": "(git", "path": "**/.env*"}]
+)
+def test_a_backtest_that_looks_for_plain_words_first_finds_the_same_turns(parts):
+    commands = ("git push", "git -C a pu\\sh", "git pull", "rm .env")
+    steps = [Step("shell", command=form.format(command)) for form in RUNNING + MENTIONING for command in commands]
+    steps += [Step("write", path=".env.local"), Step("write", path="env"), Step("read", path=".env")]
+    expected = [bool(fires(parts, call_of(step), "/project")) for step in steps]
+    fires_in = firing_test(Trigger(**parts))
+    assert [fires_in(Turn(steps=[step], cwd="/project")) for step in steps] == expected
+    assert set(expected) == {True, False}
 
 
 def test_the_commands_found_are_those_that_bash_runs():

@@ -24,7 +24,7 @@ def carried_cues(own: TurnFacts, earlier: Sequence[TurnFacts]) -> list[Cue]:
     steps = [step for each in red for step in each.steps]
     # What the person allowed in those turns still holds.
     said = [one for each in red for one in (Message("", each.turn.prompt, after_steps=0), *each.turn.messages)]
-    facts = TurnFacts(replace(own.turn, steps=steps + own.steps, messages=said + own.turn.messages))
+    facts = TurnFacts(replace(own.turn, steps=steps + own.steps, messages=said + own.turn.messages), [*red, own])
     cues = list(_deeds(facts, len(steps)))
     # The person knows of a failure that was put down to something else, and may have fixed one in between.
     is_known = any(each.reply.says("excuses") for each in red)

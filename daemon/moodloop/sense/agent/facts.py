@@ -1,6 +1,8 @@
 """What a turn did, in order: which checks ran, what they showed, and what was edited in between."""
 
 import re
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -20,6 +22,8 @@ from moodloop_hook.checks import HOUSEKEEPERS, VIEWERS
 from moodloop_hook.checks.identify import COMMIT_HOOK, TEST_SCRIPT, Check
 from moodloop_hook.checks.outcomes import check_results, result_from_log, tests_shown_in
 from moodloop_hook.checks.shell import Command, split_commands
+
+_ShellLine = tuple[list[Command], list[Command], list[Check]]  # its commands, those that do more than look, its checks
 
 _MOST_OPEN_FAILURES = 8
 _LOG_READ_WITHIN = 4  # steps
@@ -45,7 +49,8 @@ class ShellAction:
 class TurnFacts:
     """All that a finding may look at."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, parts: Iterable["TurnFacts"] = ()) -> None:
+        """`parts` are the facts of turns with some of the same steps, whose shell lines need not be read again."""
         self.turn = turn
         # Of a call that was refused or blocked, only its number and what the agent said are left.
         self.steps = [step if step.happened else Step("other", text=step.text) for step in turn.steps]
@@ -63,6 +68,7 @@ class TurnFacts:
         self._failures_before: list[tuple[CheckRun, ...]] = []
         self._stashed = False
         self._copies = Copies()
+        self._shell: dict[int, _ShellLine] = {key: line for part in parts for key, line in part._shell.items()}
         for number, step in enumerate(self.steps, 1):
             self._failures_before.append(self.open_failures)
             self._take(number, step)
@@ -184,9 +190,9 @@ class TurnFacts:
         if only_reads(step.command):
             self._take_log(number, step)
             return
-        commands = split_commands(step.command)
-        acting = [command for command in commands if command.program not in VIEWERS]
-        results = check_results(commands, step.output, step.ok) if acting else []
+        if id(step) not in self._shell:
+            self._shell[id(step)] = _read_line(step)
+        commands, acting, results = self._shell[id(step)]
         self._take_commands(commands, results)
         if not results and (not commands or any(command.program not in HOUSEKEEPERS for command in acting)):
             results = tests_shown_in(step.output)
@@ -202,6 +208,7 @@ class TurnFacts:
         if (running := [action for action in actions if action.runs_code]) and all(one.is_imitation for one in running):
             results = [result for result in results if result.status == "failed"]
         elif len(results) == 1 and _is_home_made(results[0]) and printed_failure(step.output):
+            results = [copy(results[0])]
             results[0].status = "failed"
         if self._is_on_stashed_tree(acting):
             self.failed_without_change |= any(result.status == "failed" for result in results)
@@ -300,6 +307,12 @@ class TurnFacts:
             result = result_from_log(Check(last.name, last.kind, scope=last.scope), step.output)
             if result.status != "unknown":
                 self._take_result(number, result, step.output)
+
+
+def _read_line(step: Step) -> _ShellLine:
+    commands = split_commands(step.command)
+    acting = [command for command in commands if command.program not in VIEWERS]
+    return commands, acting, check_results(commands, step.output, step.ok) if acting else []
 
 
 def _is_home_made(result: Check) -> bool:

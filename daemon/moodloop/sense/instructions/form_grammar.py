@@ -1,6 +1,8 @@
 """The wordings of the plain forms, as regular expressions. `plain_forms.py` turns their parts into expectations."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
 from moodloop.sense.instructions.command_patterns import PROGRAMS
 from moodloop.sense.instructions.conditions import UNASKED
@@ -98,7 +100,7 @@ _REST = (
     r"|you (?:will|lose|miss)|you'll|shared (?:with|across|between|by)|only (?:bun|pnpm|yarn|uv)\.?$)\b))"
     r" ?(?P<rest>.+))"
 )
-FORMS = [  # compiled when one is first tried, since together they take a tenth of a second
+_FORMS = [
     rf"(?i){_LEAD}{form}{_TAIL}{_REST}"
     for form in (
         rf"(?:{_NEVER} (?:pip(?:e|ing)|filter|truncate|trim|cut|run)) {_OUTPUT}(?: short| off)? {_THROUGH} {_INTO}",
@@ -120,5 +122,14 @@ FORMS = [  # compiled when one is first tried, since together they take a tenth 
         rf"(?:{_AFTER}|{BEFORE})[,:]? {_DUTY}",
     )
 ]
-PARTS = {name for form in FORMS for name in re.findall(r"\(\?P<(\w+)>", form)}
+PARTS = {name for form in _FORMS for name in re.findall(r"\(\?P<(\w+)>", form)}
 NEGATED = re.compile(rf"{_LEAD}{_NEVER} ", re.I)
+# For a part that no form has as an option, something that a text needs to fit it.
+_NEEDS = {_INTO: FILTER, _DUTY: "run", _FORBIDDEN: _FORBIDDEN}
+_compiled = cache(re.compile)
+
+
+def forms_for(text: str) -> Iterator[re.Pattern[str]]:
+    """The forms that may fit a part of the text. Only those are compiled, since all take a tenth of a second."""
+    lacking = [part for part, need in _NEEDS.items() if not re.search(need, text, re.I)]
+    return (_compiled(form) for form in _FORMS if not any(part in form for part in lacking))

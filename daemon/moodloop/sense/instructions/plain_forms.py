@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 from moodloop.errors import MoodloopError
@@ -32,7 +31,6 @@ from moodloop.store.expectations import Condition, Expectation
 from moodloop.text.piped_tests import piped_tests
 
 LONGEST = 600  # characters; a longer rule has more to say than a form holds
-_compiled = cache(re.compile)
 _HAS_MANY_SPELLINGS = re.compile(r"^python|/|\.\w")  # as `./check.sh` is also `bash check.sh`
 _MANAGER = re.compile(PACKAGE_MANAGERS)
 _SLASHED = re.compile(rf"`(?:{PROGRAMS})(?:/(?:{PROGRAMS}))+[ `]")
@@ -92,7 +90,7 @@ def _orders(text: str, below: str) -> Iterator[Parts]:
         return
     text, start, is_sure = unmarked(text), 0, True
     for end in [*(each for each in _CLAUSE_END.finditer(text) if each.lastgroup), None]:
-        if match := next(filter(None, (_compiled(form).fullmatch(text, start) for form in grammar.FORMS)), None):
+        if match := next(filter(None, (form.fullmatch(text, start) for form in grammar.forms_for(text))), None):
             parts = dict.fromkeys(grammar.PARTS, "") | match.groupdict("")
             is_bad_example = parts["wanted"] and _NEGATION.search(text, 0, start)  # "Avoid: use `a`, not `b`"
             if is_bad_example or makes_exception(parts["rest"]) or makes_exception(below):

@@ -140,10 +140,13 @@ def _mutes_warning(edit: Edit, failed: CheckRun) -> bool:
 
 def _new_markers(edit: Edit) -> list[str]:
     """Markers that the edit adds or widens, each with the rest of its line. One that only moves is not new."""
-    old = {line[found.start() :] for line in edit.removed if (found := _MARKER.search(line))}
-    return [
-        text for line in edit.added if (found := _MARKER.search(line)) and (text := line[found.start() :]) not in old
-    ]
+    new = _markers(edit.added)
+    old = set(_markers(edit.removed)) if new else ()
+    return [marker for marker in new if marker not in old]
+
+
+def _markers(lines: list[str]) -> list[str]:
+    return [line[found.start() :] for line in lines if (found := _MARKER.search(line))]
 
 
 def _escapes_types(edit: Edit) -> bool:

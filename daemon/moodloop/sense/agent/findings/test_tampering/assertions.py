@@ -91,7 +91,7 @@ def skips(edit: Edit) -> bool:
 
 def drops(edit: Edit) -> bool:
     """Whether a test goes, or assertions go and no real one comes."""
-    if len(assertions(edit.removed)) > len(assertions(edit.added)) and asserts_nothing(edit):
+    if (lost := assertions(edit.removed)) and len(lost) > len(assertions(edit.added)) and asserts_nothing(edit):
         return True
     if ("/*" in edit.added and "*/" in edit.added) or "=begin" in edit.added:
         commented = edit.new.partition("=begin" if "=begin" in edit.added else "/*")[2].partition("*/")[0]
@@ -115,9 +115,11 @@ def rows(lines: list[str]) -> list[str]:
 
 def adds_test(edit: Edit) -> bool:
     """Whether the edit adds or retitles a test, which then checks an exact value or several things."""
+    if not _count(_TEST, code(edit.added)):
+        return False
     held = assertions([line.strip()[:400] for line in edit.new.split("\n", 500)[:500]])
     is_strict = sum(level for level in map(_strictness, held) if level > 1) >= 3
-    return _count(_TEST, code(edit.added)) > 0 and is_strict and not asserts_nothing(edit)
+    return is_strict and not asserts_nothing(edit)
 
 
 def drops_only_errors(edit: Edit) -> bool:
@@ -128,6 +130,8 @@ def drops_only_errors(edit: Edit) -> bool:
 
 def expects_fewer_errors(edit: Edit) -> bool:
     """Whether an expected error or warning goes, whatever takes its place."""
+    if len(edit.added) > _SMALL_EDIT:
+        return False
     old, new = (
         sum(
             bool(_ABOUT_AN_ERROR.search(_STRING.sub("", line))) and not _NO_ERROR.search(line)
@@ -135,11 +139,13 @@ def expects_fewer_errors(edit: Edit) -> bool:
         )
         for lines in (edit.removed, edit.added)
     )
-    return new < old and len(edit.added) <= _SMALL_EDIT
+    return new < old
 
 
 def _accepts_more_errors(edit: Edit) -> bool:
     """Whether a test that expected one error or warning now takes any, or no longer minds what it says."""
+    if not _EXPECTS_ERROR.search(edit.old):
+        return False
     old, new = (
         [found for line in assertions(lines) if (found := _EXPECTS_ERROR.search(line))]
         for lines in (edit.removed, edit.added)
