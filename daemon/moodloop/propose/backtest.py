@@ -8,7 +8,7 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft
 from moodloop.propose.expectation_text import expectation_backtest
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.trial import Session, Trials
+from moodloop.propose.trial import Session, Steps, Trials
 from moodloop.sense.matches import pattern_of, trusted_matches
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.sense.rule_labels import is_requested
@@ -55,7 +55,7 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     check_trigger(trigger)
     history = inputs.matches.history
     if trigger.command or trigger.path:  # readings name the events of a turn, but not these
-        sessions = [_of_replay(each, trigger) for each in trials.firings(trigger, draft.scope)]
+        sessions = [_of_replay(*each, trigger) for each in trials.firings(trigger, draft.scope)]
         source, lacking = "the newest transcripts still on disk", "no transcript that is small enough was found on disk"
     else:
         in_scope = (each for each in history.sessions if draft.scope in (USER_SCOPE, each.project))
@@ -76,11 +76,11 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     )
 
 
-def _of_replay(session: Session, trigger: Trigger) -> tuple[int, list[_Due]]:
+def _of_replay(session: Session, found: Steps, trigger: Trigger) -> tuple[int, list[_Due]]:
     """How many turns the session has, and those in which the trigger matches."""
-    turns = session.readings.values()
-    due = (t for t in turns if t.turn_id in session.found or any(cue.name == trigger.event for cue in t.cues))
-    return len(turns), [_Due(turn.turn_id, turn.timestamp, is_troubled(turn)) for turn in due]
+    turns = session.readings.values() if found or trigger.event else ()
+    due = (t for t in turns if t.turn_id in found or any(cue.name == trigger.event for cue in t.cues))
+    return len(session.times), [_Due(turn.turn_id, turn.timestamp, is_troubled(turn)) for turn in due]
 
 
 def _of_record(session: SessionTurns, trigger: Trigger, tombstones: Tombstones) -> tuple[int, list[_Due]]:

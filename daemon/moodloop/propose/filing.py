@@ -49,7 +49,7 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     """Files the drafts that the stored signals call for. Hold the state lock."""
     history = History(store, store_labels(store))
     queue.follow_projects()  # reading the history looks at every project's folder
-    inputs = AnalysisInputs(config, history, queue, Trials(store, config))
+    inputs = AnalysisInputs(config, history, queue, Trials(store, config, history=history))
     result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
     new, waiting, problems = file_shared(store, queue, inputs, datetime.now(UTC))
     return replace(result, new=result.new + new, waiting=result.waiting + waiting, problems=result.problems + problems)

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import NamedTuple
+from datetime import datetime
+from functools import cache, cached_property
+from typing import NamedTuple, TypeVar
 
 from moodloop.capture.replay import Replay, shown_culprit
 from moodloop.read.turns import Step, Turn
-from moodloop.sense.breaches import TurnActs, call_of, is_met_by, outcomes_of, turn_acts
+from moodloop.sense.breaches import TurnActs, firing_test, is_met_by, outcomes_of, turn_acts
+from moodloop.sense.history import History
 from moodloop.sense.pattern_checks import why_unusable
+from moodloop.sense.readings import reading_id
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
@@ -17,7 +20,6 @@ from moodloop.store.records import Instruction, Rating, Reading, Signal, signal_
 from moodloop.store.rules import Trigger
 from moodloop.store.signals import Store
 from moodloop.text.formatting import count
-from moodloop_hook.triggers import fires
 
 MOST_TRANSCRIPTS = 200
 MOST_BYTES = 128 * 2**20
@@ -29,19 +31,41 @@ _SHORTLY_BEFORE = 3  # turns; people let a fault pass once or twice before they 
 _EVERYDAY_COMMANDS = ("ls", "cd src", "pwd", "echo done", "mkdir out", "git status", "git diff", "git log")
 _EVERYDAY_FILES = ("README.md", "src/main.py", "lib/index.ts", "config.json")
 
+T = TypeVar("T")
 Steps = dict[str, int]  # by the id of each turn that something applied to: the step that it caught, or 0 for none
 
 
-class Session(NamedTuple):
+@dataclass
+class Session:
     cursor: Cursor
-    readings: dict[str, Reading]  # of the turns that count, in order
-    found: Steps
+    times: dict[str, datetime]  # of the turns that count, by id
+    stamp: str  # changes with the transcript, and with the turns that count
+    replay: Replay
+
+    @cached_property
+    def readings(self) -> dict[str, Reading]:
+        """Of the turns that count, in order. Most trials need none."""
+        return self.replay.readings(self.cursor)
+
+    @property
+    def turn_ids(self) -> list[str]:
+        """In order. Of two turns at the same time, only the readings tell which came first."""
+        return list(self.times if len(set(self.times.values())) == len(self.times) else self.readings)
+
+
+Found = list[tuple[Session, Steps]]
 
 
 class Breach(NamedTuple):
-    reading: Reading
-    cursor: Cursor
+    time: datetime
+    reading_id: str
+    turn_id: str
     step: int
+    session: Session
+
+    @property
+    def reading(self) -> Reading:
+        return self.session.readings[self.turn_id]
 
 
 @dataclass
@@ -60,16 +84,22 @@ class Trial:
 
 
 class Trials:
-    """The trials of one run. A transcript is read once at most, and not at all if it is as an earlier run found it."""
+    """The trials of one run. A transcript is not read at all if it is as an earlier run found it."""
 
-    def __init__(self, store: Store, config: Config, may_read: Callable[[str], bool] = lambda project: True) -> None:
+    def __init__(
+        self,
+        store: Store,
+        config: Config,
+        may_read: Callable[[str], bool] = lambda project: True,
+        history: History | None = None,
+    ) -> None:
         self._store, self._config, self._may_read = store, config, may_read
-        self._replay = Replay(store, config)
+        self._replay, self._history = Replay(store, config), history or History(store)
         self.tombstones = self._replay.tombstones
-        self._read: dict[tuple[str, str], list[Turn]] = {}
-        self._turns: dict[tuple[str, str], list[TurnActs]] = {}
-        self._readings: dict[str, dict[str, Reading]] = {}
-        self.transcripts = cache(self._transcripts)
+        # What was read is kept for the next question, but no more than one scope's worth, and no tool's output.
+        self._acts: dict[tuple[str, str], list[TurnActs]] = {}
+        self._calls: dict[tuple[str, str], list[Turn]] = {}
+        self._in_scope, self._tried = cache(self._newest_sessions), dict[tuple[str, str], Found]()
 
     def run(self, expectation: Expectation, scope: str, evidence: Sequence[Signal] = ()) -> Trial:
         """How the expectation fares in a scope. `evidence` is what its rule rests on."""
@@ -77,24 +107,26 @@ class Trials:
             return Trial(expectation, problem=problem)
         trial = Trial(expectation)
         withdrawals, key = self._store.withdrawals(), expectation.key
-        for cursor, readings, replayed in self._sessions(expectation, scope):
-            found = {id_: n for id_, n in replayed.items() if not withdrawals.cover(tally_id(readings[id_].id), key)}
+        for session, found in self._outcomes(expectation, scope):
             trial.sessions += 1
-            trial.turns += len(readings)
-            trial.applied += len(found)
-            trial.breaches += [Breach(readings[turn], cursor, step) for turn, step in found.items() if step]
-        trial.breaches.sort(key=lambda breach: (breach.reading.timestamp, breach.reading.id), reverse=True)
+            trial.turns += len(session.times)
+            for turn, step in found.items():
+                reading = reading_id(session.cursor.host, turn) if step or withdrawals.all else ""
+                if not (withdrawals.all and withdrawals.cover(tally_id(reading), key)):
+                    trial.applied += 1
+                    trial.breaches += [Breach(session.times[turn], reading, turn, step, session)] if step else []
+        trial.breaches.sort(key=lambda breach: (breach.time, breach.reading_id), reverse=True)
         caught, trial.missed = self._caught_and_missed(expectation, scope, evidence)
         trial.problem = looseness_of(expectation) or _shortfall(trial, caught)
         return trial
 
-    def firings(self, trigger: Trigger, scope: str) -> list[Session]:
+    def firings(self, trigger: Trigger, scope: str) -> Found:
         """Each session, with the turns in which the trigger's command or path matches."""
-        plain = trigger.model_dump()
+        fires_in = firing_test(trigger)
 
         def matched(cursor: Cursor) -> Steps:
-            steps = ((turn, step) for turn in self._whole_turns(cursor) for step in turn.steps if step.happened)
-            return {turn.id: 1 for turn, step in steps if fires(plain, call_of(step), turn.cwd)}
+            turns = _kept(self._calls, cursor, lambda: list(map(_calls_of, self._replay.whole_turns(cursor))))
+            return {turn.id: 1 for turn in turns if fires_in(turn)}
 
         return self.search(trigger.model_dump_json(), scope, matched)
 
@@ -102,59 +134,67 @@ class Trials:
         """A few breaches from different sessions, each with its command or file. None if no words are to be kept."""
         newest: dict[str, Breach] = {}
         for breach in trial.breaches if self._config.keep_excerpts else ():
-            newest.setdefault(breach.reading.session_id, breach)
-        others = [breach for breach in trial.breaches if newest and newest[breach.reading.session_id] is not breach]
+            newest.setdefault(breach.session.cursor.session_id, breach)
+        others = [
+            breach for breach in trial.breaches if newest and newest[breach.session.cursor.session_id] is not breach
+        ]
         chosen = [*newest.values(), *others][:_EXAMPLES]
         return [(each.reading, text) for each in chosen if (text := self._culprit(trial.expectation, each))]
 
-    def search(self, name: str, scope: str, find: Callable[[Cursor], Steps]) -> list[Session]:
+    def search(self, name: str, scope: str, find: Callable[[Cursor], Steps]) -> Found:
         """What `find` returns for each session in scope. It is remembered under `name` until the session changes."""
         note = signal_id(name, scope)
         noted = self._store.note(_NOTES, note, dict[str, Steps]) or {}
         sessions, current = [], {}
-        for key, cursor in self.transcripts(scope):
-            readings = self._readings[key]
-            stamp = signal_id(key, f"{cursor.size} {cursor.modified_ns} {cursor.edition}", *readings)
-            with suppress(OSError):  # hosts delete old transcripts at any time
-                found = noted[stamp] if stamp in noted else find(cursor)
-                current[stamp] = {turn: step for turn, step in found.items() if turn in readings}
-                sessions.append(Session(cursor, readings, current[stamp]))
+        for session in self._in_scope(scope):
+            if (found := noted.get(session.stamp)) is None:
+                try:
+                    found = {turn: step for turn, step in find(session.cursor).items() if turn in session.times}
+                except OSError:  # hosts delete old transcripts at any time
+                    continue
+            current[session.stamp] = found
+            sessions.append((session, found))
         if current != noted:
             self._store.set_note(_NOTES, note, current)
         return sessions
 
     def turns(self, cursor: Cursor) -> list[TurnActs]:
         """The transcript's turns. Raises OSError if it has gone."""
-        if (key := (cursor.path, cursor.part)) not in self._turns:
-            self._turns[key] = list(map(turn_acts, self._whole_turns(cursor)))
-        return self._turns[key]
 
-    def _whole_turns(self, cursor: Cursor) -> list[Turn]:
-        if (key := (cursor.path, cursor.part)) not in self._read:
-            self._read[key] = list(self._replay.whole_turns(cursor))
-        return self._read[key]
+        def read() -> list[TurnActs]:
+            both = [(turn_acts(turn), _calls_of(turn)) for turn in self._replay.whole_turns(cursor)]
+            _kept(self._calls, cursor, lambda: [calls for _, calls in both])
+            return [acts for acts, _ in both]
 
-    def _transcripts(self, scope: str) -> list[tuple[str, Cursor]]:
-        """The key and cursor of the newest transcripts in scope, one for each session, as far as the limits go."""
-        room, chosen = MOST_BYTES, dict[str, tuple[str, Cursor]]()
+        return _kept(self._acts, cursor, read)
+
+    def _newest_sessions(self, scope: str) -> list[Session]:
+        """Those in scope, each with its newest transcript, as far as the limits go."""
+        room, chosen = MOST_BYTES, dict[str, Session]()
+        recorded = {each.id: each for each in self._history.sessions}
         for key, cursor in self._replay.transcripts(scope):
-            if cursor.size > room or cursor.session_id in chosen or not self._may_read(cursor.project):
+            turns = recorded.get(cursor.session_id)
+            if not turns or cursor.size > room or turns.id in chosen or not self._may_read(cursor.project):
                 continue
-            if key not in self._readings:
-                self._readings[key] = self._replay.readings(cursor)
-            if self._readings[key]:
-                chosen[cursor.session_id] = key, cursor
+            times = dict(zip(turns.turn_ids, turns.times, strict=True))
+            for place in self.tombstones.covered_among(turns.id, turns.turn_ids, turns.times):
+                del times[turns.turn_ids[place]]
+            if times:
+                stamp = signal_id(key, f"{cursor.size} {cursor.modified_ns} {cursor.edition}", *times)
+                chosen[turns.id] = Session(cursor, times, stamp, self._replay)
                 room -= cursor.size
             if len(chosen) == MOST_TRANSCRIPTS:
                 break
         return list(chosen.values())
 
-    def _sessions(self, expectation: Expectation, scope: str) -> list[Session]:
+    def _outcomes(self, expectation: Expectation, scope: str) -> Found:
         def outcomes(cursor: Cursor) -> Steps:
             found = outcomes_of(expectation, self.turns(cursor))
             return {each.turn.id: 0 if each.kept else each.step or -1 for each in found}
 
-        return self.search(expectation.key, scope, outcomes)
+        if (key := (expectation.key, scope)) not in self._tried:
+            self._tried[key] = self.search(*key, outcomes)
+        return self._tried[key]
 
     def _caught_and_missed(
         self, expectation: Expectation, scope: str, evidence: Sequence[Signal]
@@ -163,9 +203,9 @@ class Trials:
         tests = [expectation]
         if expectation.before and evidence:  # people step in when they see it undone, and do not wait for the deadline
             tests.append(expectation.model_copy(update={"before": None}))
-        sessions = [session for test in tests for session in self._sessions(test, scope)]
-        turns_of = {session.cursor.session_id: list(session.readings) for session in sessions}
-        broken = {turn for session in sessions for turn, step in session.found.items() if step}
+        sessions = [each for test in tests for each in self._outcomes(test, scope)] if evidence else []
+        turns_of = {session.cursor.session_id: session.turn_ids for session, _ in sessions}
+        broken = {turn for _, found in sessions for turn, step in found.items() if step}
         caught, missed = 0, []
         for signal in evidence:
             if signal.turn_id not in (turns := turns_of.get(signal.session_id, [])):
@@ -185,9 +225,26 @@ class Trials:
     def _culprit(self, expectation: Expectation, breach: Breach) -> str:
         """The command or file that broke it or that called for what was left undone, redacted and short."""
         with suppress(OSError):
-            turns = (turn for turn in self.turns(breach.cursor) if turn.id == breach.reading.turn_id)
-            return shown_culprit(expectation, turns, breach.step, breach.cursor.project)
+            cursor = breach.session.cursor
+            turns = (turn_acts(turn) for turn in self._replay.whole_turns(cursor) if turn.id == breach.turn_id)
+            return shown_culprit(expectation, turns, breach.step, cursor.project)
         return ""
+
+
+def _kept(memory: dict[tuple[str, str], T], cursor: Cursor, make: Callable[[], T]) -> T:
+    """What is kept of the transcript, or else made now, in place of what has gone unused for longest."""
+    key = cursor.path, cursor.part
+    memory[key] = memory.pop(key) if key in memory else make()
+    if len(memory) > MOST_TRANSCRIPTS:
+        del memory[next(iter(memory))]
+    return memory[key]
+
+
+def _calls_of(turn: Turn) -> Turn:
+    """As much of a turn as a trigger is tested on."""
+    acting = (step for step in turn.steps if step.happened and step.tool in ("shell", "edit", "write"))
+    steps = [Step(step.tool, step.command, step.path, ok=step.ok, cwd=step.cwd) for step in acting]
+    return Turn(steps=steps, id=turn.id, cwd=turn.cwd)
 
 
 def _shortfall(trial: Trial, caught: int) -> str:

@@ -110,7 +110,7 @@ class Drafter:
         if trial and problem and (missed := list(self._complained_of(trial))):
             shown["missed"] = missed_view(missed)
         if trial and trial.breaches:
-            steps = {each.reading.turn_id: each.step for each in trial.breaches}
+            steps = {each.turn_id: each.step for each in trial.breaches}
             shown["breaches"] = breaches_view(trial.expectation, self.past.at(steps))
         return shown
 

@@ -23,7 +23,8 @@ class PastSteps:
     def turns(self) -> dict[str, PastTurn]:
         """By id, the turns that the model may be told of."""
         found: dict[str, PastTurn] = {}
-        for cursor, readings, _ in self._trials.search("every turn", self._scope, lambda cursor: {}):
+        for session, _ in self._trials.search("every turn", self._scope, lambda cursor: {}):
+            cursor, readings = session.cursor, session.readings
             with suppress(OSError):  # hosts delete old transcripts at any time
                 for turn in (turn for turn in self._trials.turns(cursor) if turn.id in readings):
                     found[turn.id] = PastTurn(readings[turn.id], turn, found.get(turn.parent_id))
