@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
+import msgspec
+
 from moodloop.hosts.transcripts import read_turns
 from moodloop.quality.edits import quality_of
 from moodloop.read.reader import Omissions, StaleBookmark
@@ -100,7 +102,7 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
     window: deque[Turn] = deque()
     # Each turn's facts serve the next few too.
     facts = lru_cache(CARRIED_TURNS + 1)(lambda key: facts_after(seen[key], seen.get(seen[key].parent_id)))
-    turns = read_turns(Path(cursor.path), cursor.host, start.bookmark, omissions, cursor.part)
+    turns = read_turns(Path(cursor.path), cursor.host, msgspec.json.decode(start.bookmark), omissions, cursor.part)
     for cursor.turns, turn in enumerate(turns, start.turns_before + 1):
         result.trimmed.update((each.id, each.text) for each in turn.messages if each.id in omissions.machine_written)
         if turn.id in seen:  # a file may hold a turn twice
@@ -120,7 +122,8 @@ def _sense_from(start: Cursor, job: TranscriptJob, config: Config, catalogue: Ca
             seen[old.id] = replace(old, steps=[])
 
     if window:
-        cursor.bookmark, cursor.turns_before = window[0].bookmark, cursor.turns - len(window)
+        cursor.bookmark = msgspec.Raw(msgspec.json.encode(window[0].bookmark))
+        cursor.turns_before = cursor.turns - len(window)
         cursor.session_id, cursor.has_turns = window[-1].session_id, not window[-1].imported
     cursor.unscored = start.unscored - start.unscored_in_last + sum(turn.unscored for turn in result.turns)
     cursor.unscored_in_last = result.turns[-1].unscored if result.turns else 0

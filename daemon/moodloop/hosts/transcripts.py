@@ -25,7 +25,7 @@ def default_folders() -> list[Path]:
 
 def is_claimed(path: str) -> bool:
     """Whether the file may hold transcripts, or change when they do."""
-    name = os.path.basename(path)
+    name = path.rpartition("/")[2]
     return any(reader.claims(name) for reader in READERS.values())
 
 
@@ -49,7 +49,7 @@ def find_transcripts(path: Path) -> list[Transcript]:
 
 def transcripts_in(path: str, session_id: str = "") -> list[Transcript]:
     """What may be transcripts in one file. Of a file that holds many, only that of `session_id`, if it is given."""
-    name, found = os.path.basename(path), None
+    name, found = path.rpartition("/")[2], None
     with suppress(OSError):  # `inspect` will give the cause
         for reader in READERS.values():
             if reader.claims(name) and (found := reader.transcripts(path, session_id)):

@@ -37,6 +37,8 @@ class JsonlReader:
         return name.lower().endswith(JsonlReader.suffixes)
 
     def transcripts(self, path: str, session_id: str) -> list[Transcript]:
+        if path.endswith(self.suffixes[0]) and (found := whole_file(path)):  # as nearly always
+            return found
         return next(filter(None, map(whole_file, self._forms(path))), [])
 
     def header(self, path: Path, part: str, reach: int) -> SessionHeader | None:

@@ -6,7 +6,6 @@ A host that writes JSONL uses `moodloop.read.jsonl`. `tests/hosts/ledger/` is a 
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -78,8 +77,8 @@ class Reader(Protocol):
 
 def whole_file(path: str) -> list[Transcript]:
     """The file as one transcript, or nothing if it is gone or is no regular file."""
-    with suppress(OSError, ValueError):  # hosts delete old transcripts at any time
+    try:
         status = os.stat(path)
-        if stat.S_ISREG(status.st_mode):
-            return [Transcript(path, status.st_size, status.st_mtime_ns)]
-    return []
+    except (OSError, ValueError):  # hosts delete old transcripts at any time
+        return []
+    return [Transcript(path, status.st_size, status.st_mtime_ns)] if stat.S_ISREG(status.st_mode) else []

@@ -42,11 +42,11 @@ def sweep(home: Home, config: Config) -> None:
     if config.analytics is False:
         return
     with open_store(home) as store:
-        cursors = load_cursors(store).values()
-    transcripts = [each for cursor in cursors for each in transcripts_in(cursor.path, cursor.part)]
-    if config.analytics:  # reading whole folders needs the person's opt-in
-        transcripts += [each for folder in default_folders() for each in find_transcripts(folder.resolve())]
-    catch_up(home, config, transcripts, CatchUpMode.LIVE)
+        cursors = load_cursors(store)
+    folders = default_folders() if config.analytics else []  # reading whole folders needs the person's opt-in
+    found = {each.key: each for folder in folders for each in find_transcripts(folder.resolve())}
+    others = [each for key, c in cursors.items() if key not in found for each in transcripts_in(c.path, c.part)]
+    catch_up(home, config, [*others, *found.values()], CatchUpMode.LIVE)
     Backlog(home, config).score_slice()
 
 

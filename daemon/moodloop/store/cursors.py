@@ -1,13 +1,14 @@
 """How far each transcript has been read."""
 
 from collections.abc import Callable, Collection
-from typing import Any
 
 import msgspec
 
 from moodloop.store.index import CURSORS
 from moodloop.store.records import Event, Signal
 from moodloop.store.signals import Store
+
+_FROM_THE_START = msgspec.Raw(b"null")
 
 
 class Cursor(msgspec.Struct, gc=False):
@@ -19,7 +20,8 @@ class Cursor(msgspec.Struct, gc=False):
     path: str = ""
     part: str = ""  # as in `Transcript`
     turns: int = 0  # how many have been read
-    bookmark: Any = None  # where to start again: a few turns early, since a message is judged in its context
+    # Where to start again: a few turns early, since a message is judged in its context. Few are ever decoded.
+    bookmark: msgspec.Raw = _FROM_THE_START
     turns_before: int = 0  # how many come before the bookmark
     has_turns: bool = False  # a subagent's transcript has none
     open: bool = False  # its last turn was unfinished
