@@ -19,6 +19,7 @@ from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
 from moodloop.importers import ImportResult
+from moodloop.measure.stored_verdicts import drop_verdicts
 from moodloop.resources import bundled
 from moodloop.sense.instruction_files import instruction_files
 from moodloop.sense.shared_files import REMINDERS_FILE, files_with_checks
@@ -33,6 +34,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.records import Quality, Signal, signal_id
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import recorded_tombstones
+from moodloop.store.unscored import Unscored
 from moodloop_hook.paths import make_folder
 from moodloop_hook.project import USER_SCOPE, checkout_of, worktrees_of
 
@@ -140,6 +142,8 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
         drop_doubled_ratings(store)
         follow_withdrawals(store)  # those of another machine
         filed = propose(store, config, queue)
+        if uncounted:
+            drop_verdicts(store)  # so that `rules` tries again, and says what is wrong
         analysis = AnalysisResult(_inputs(store, config), filed.waiting, filed.problems)
         store.set_note(*_NOTE, analysis)
     report_outcome(home, "analysis")
@@ -205,8 +209,8 @@ def _inputs(store: Store, config: Config) -> str:
     files = sorted(path for folder in folders for path in folder.rglob("*.md") if path.is_file())
     checkouts = [each for folder in store.projects.folders() for each in (folder, *worktrees_of(folder))]
     files += [Path(folder, REMINDERS_FILE) for folder in checkouts]
-    stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home))]
+    stamps = [f"{path} {modified(path)}" for path in (*files, comparisons_file(home), Unscored(home).path)]
     scopes = (USER_SCOPE, *checkouts)
     stamps += [f"{scope} {file.name} {file.text}" for scope in scopes for file in instruction_files(scope)]
-    deletions = len(store.events("forget", "clear"))
+    deletions = store.count_events("forget", "clear")
     return signal_id(store.revision(), str(deletions), config.model_dump_json(), str(datetime.now(UTC).date()), *stamps)

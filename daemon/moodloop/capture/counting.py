@@ -4,8 +4,11 @@ A transcript's cursor lists what it has been counted for. The catch-up makes a n
 so only then, or for a new expectation, is it read again.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from moodloop.sense.pattern_checks import why_unusable
@@ -37,7 +40,7 @@ def count_turns(home: Home, config: Config, only: Mapping[str, Cursor] | None = 
     problems = []
     with open_store(home) as store:
         replay = Replay(store, config)
-        cursors = dict(replay.transcripts(USER_SCOPE) if only is None else only)
+        cursors = dict(replay.newest_first if only is None else only)
         for key, expectations in _uncounted(replay, cursors, rules).items():
             try:
                 results = _results(replay, cursors[key], expectations)
@@ -59,13 +62,17 @@ def _uncounted(
     replay: "Replay", cursors: dict[str, Cursor], rules: list[tuple[Rule, Expectation]]
 ) -> dict[str, dict[str, Expectation]]:
     """The expectations that each transcript lacks. A rule needs a baseline of the latest sessions, and all since."""
+    from moodloop.capture.replay import is_on_disk
+
     lacking: dict[str, dict[str, Expectation]] = defaultdict(dict)
     times = {key: replay.last_turn_at(cursor) for key, cursor in cursors.items()}
     newest_first = sorted(cursors, key=times.__getitem__, reverse=True)
+    exists = cache(lambda key: is_on_disk(cursors[key]))
     for rule, expect in rules:
         in_scope = [key for key in newest_first if rule.scope in (USER_SCOPE, cursors[key].project)]
-        since, name = sum(times[key] >= rule.meta.approved for key in in_scope), expect.key
-        wanted = [key for key in in_scope[: since + BASELINE_SESSIONS] if name not in cursors[key].counted]
+        since, name = bisect_left(in_scope, True, key=lambda key: times[key] < rule.meta.approved), expect.key
+        needed = (*in_scope[:since], *islice(filter(exists, in_scope[since:]), BASELINE_SESSIONS))
+        wanted = [key for key in needed if name not in cursors[key].counted and exists(key)]
         for key in wanted if wanted and not why_unusable(expect) else ():
             lacking[key][name] = expect
     return lacking

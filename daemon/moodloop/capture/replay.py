@@ -13,6 +13,7 @@ from moodloop.store.cursors import Cursor, load_cursors
 from moodloop.store.expectations import Code, Condition, Expectation
 from moodloop.store.records import Reading
 from moodloop.store.signals import Store
+from moodloop.store.summaries import Summary, summaries
 from moodloop.store.tombstones import Tombstones, load_tombstones
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.expectations.acts import Act
@@ -22,6 +23,7 @@ from moodloop_hook.patterns import search_any
 from moodloop_hook.project import USER_SCOPE
 
 _FOR_EVER = datetime.max.replace(tzinfo=UTC)
+_LAST_TURN = Summary("last turn", (Reading,), datetime, lambda readings: readings[-1].timestamp)
 SHOWN = 120  # characters of a step
 
 
@@ -32,8 +34,8 @@ class Replay:
 
     def transcripts(self, scope: str) -> Iterator[tuple[str, Cursor]]:
         """The key and cursor of each transcript in scope that is still on disk, newest first."""
-        for key, cursor in self._newest_first:
-            if scope in (USER_SCOPE, cursor.project) and transcripts_in(cursor.path, cursor.part):
+        for key, cursor in self.newest_first:
+            if scope in (USER_SCOPE, cursor.project) and is_on_disk(cursor):
                 yield key, cursor
 
     def readings(self, cursor: Cursor) -> dict[str, Reading]:
@@ -57,9 +59,15 @@ class Replay:
         return self._times[cursor.session_id]
 
     @cached_property
-    def _newest_first(self) -> list[tuple[str, Cursor]]:
+    def newest_first(self) -> list[tuple[str, Cursor]]:
+        """The key and cursor of each transcript with turns, even if it has gone."""
+        self._times |= summaries(self._store, _LAST_TURN)
         with_turns = (item for item in load_cursors(self._store).items() if item[1].has_turns)
         return sorted(with_turns, key=lambda item: (self.last_turn_at(item[1]), item[0]), reverse=True)
+
+
+def is_on_disk(cursor: Cursor) -> bool:
+    return bool(transcripts_in(cursor.path, cursor.part))
 
 
 def is_hidden(turn: Turn, tombstones: Tombstones) -> bool:

@@ -77,6 +77,11 @@ class Timeline:
             needed += [each.times[each.applied[key][-1]] for each in self._history.sessions if key in each.applied]
         return replace(found, sessions=in_scope, last_needed=max(needed))
 
+    def exposure_of_edits(self, rule: Rule, flawed: Sequence[Signal]) -> Exposure:
+        """The rule's sessions, without those whose edits have not been scored."""
+        unscored = self._history.unscored
+        return self._exposure(rule, flawed, [each for each in self._in_scope(rule) if each.id not in unscored])
+
     def exposure(self, rule: Rule, signals: Sequence[Signal], read: set[str] | None = None) -> Exposure:
         """The rule's sessions, with `signals` as hits. If only the turns in `read` were looked at, no other counts."""
         in_scope = self._in_scope(rule)
@@ -103,19 +108,21 @@ class Timeline:
         event = reminding_event(rule)  # a reminder about failure can reach only the sessions that had one
         # The project's own instructions have it. Its reminders come with the breaches, and would pick the bad sessions.
         everywhere = rule.meta.reminder_only and rule.meta.expect
-        for session in reversed([each for each in found.sessions if not event or event in each.events]):
-            start = bisect_left(session.times, approved)
-            turns = bisect_left(session.times, retired or _NEVER) - start
-            if start and taken[session.agent] < BASELINE_SESSIONS:
-                taken[session.agent] += 1
-                found.before.append(Sample(session.agent, start, min(start, len(earlier[session.id]))))
-                found.earlier_signals += earlier[session.id].values()
-            if turns <= 0:
+        for session in reversed([each for each in sessions if event in each.events] if event else sessions):
+            times, agent = session.times, session.agent
+            start = bisect_left(times, approved)
+            if start and taken[agent] < BASELINE_SESSIONS:
+                taken[agent] += 1
+                hits = earlier.get(session.id, {})
+                found.before.append(Sample(agent, start, min(start, len(hits))))
+                found.earlier_signals += hits.values()
+            if (turns := (bisect_left(times, retired) if retired else len(times)) - start) <= 0:
                 continue
-            since = Sample(session.agent, turns, min(turns, len(later[session.id])))
+            hits = later.get(session.id, {})
+            since = Sample(agent, turns, min(turns, len(hits)) if hits else 0)
             if everywhere or reach.covers(session):
                 found.after.append(since)
-                found.signals += later[session.id].values()
+                found.signals += hits.values()
             else:
                 found.missed.append(since)
         found.before.reverse()
@@ -124,7 +131,9 @@ class Timeline:
         return found
 
     def _in_scope(self, rule: Rule) -> list[SessionTurns]:
-        return list(filter(rule.bears_on, self._history.sessions))
+        if rule.meta.for_line:
+            return list(filter(rule.bears_on, self._history.sessions))
+        return self._history.sessions_in(rule.scope)
 
 
 def reminding_event(rule: Rule) -> str | None:

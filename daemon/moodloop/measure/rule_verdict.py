@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from moodloop.measure.exposure import Exposure
 from moodloop.measure.interval import Interval, Sample, hits_of, turns_of
 from moodloop.text.formatting import count, per_hundred
+
+if TYPE_CHECKING:  # `rules` can show a stored verdict without it
+    from moodloop.measure.exposure import Exposure
 
 VerdictName = Literal["helping", "no_change", "worse", "too_early", "unmeasured"]
 
@@ -78,13 +80,13 @@ class RuleVerdict:
         return "; ".join([*measured, *self.notes])
 
 
-def comparable(exposure: Exposure) -> tuple[list[Sample], list[Sample]]:
+def comparable(exposure: "Exposure") -> tuple[list[Sample], list[Sample]]:
     """The sessions before and after, of the models that have some on both sides."""
     shared = {sample.group for sample in exposure.before} & {sample.group for sample in exposure.after}
     return [s for s in exposure.before if s.group in shared], [s for s in exposure.after if s.group in shared]
 
 
-def of_other_models(exposure: Exposure, later: list[Sample]) -> str:
+def of_other_models(exposure: "Exposure", later: list[Sample]) -> str:
     return left_out(len(exposure.after) - len(later), "with no like model before approval")
 
 
@@ -92,7 +94,7 @@ def left_out(sessions: int, why: str) -> str:
     return f"{count(sessions, 'session')} left out, {why}" if sessions else ""
 
 
-def why_not_yet(exposure: Exposure, earlier: int, later: int, fewest: int) -> str:
+def why_not_yet(exposure: "Exposure", earlier: int, later: int, fewest: int) -> str:
     if not exposure.after and exposure.missed:
         since = count(len(exposure.missed), "session")
         return f"it has not been delivered in the {since} since approval; `moodloop doctor` checks the connection"

@@ -73,7 +73,7 @@ class RuleJudge:
         """By a model's matches if it has read both sides, or else by those found here."""
         matches = self._matches
         if PatternKind.of(pattern) == PatternKind.QUALITY:
-            exposure = self._timeline.exposure(rule, matches.occurrences(pattern, rule.scope))
+            exposure = self._timeline.exposure_of_edits(rule, matches.occurrences(pattern, rule.scope))
             off = "" if self._config.quality.enabled else "edits are not scored, since `[quality]` is turned off"
             return self._with_verdict(rule, exposure, off)
         found, read = matches.of(pattern, rule.scope), matches.turns_read_for(pattern)

@@ -19,7 +19,6 @@ from moodloop.store.records import message_of
 from moodloop.store.rules import Rule, Trigger
 from moodloop.store.tombstones import Tombstones
 from moodloop.text.formatting import count, markdown_text, per_hundred, tokens
-from moodloop_hook.project import USER_SCOPE
 from moodloop_hook.reminders import COOL_DOWN_SECONDS, HEADING
 
 _COOL_DOWN = timedelta(seconds=COOL_DOWN_SECONDS)
@@ -58,7 +57,7 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
         sessions = [_of_replay(*each, trigger) for each in trials.firings(trigger, draft.scope)]
         source, lacking = "the newest transcripts still on disk", "no transcript that is small enough was found on disk"
     else:
-        in_scope = (each for each in history.sessions if draft.scope in (USER_SCOPE, each.project))
+        in_scope = history.sessions_in(draft.scope)
         sessions = [found for each in in_scope if (found := _of_record(each, trigger, trials.tombstones))[0]]
         source, lacking = "every turn on record", "no turn is on record"
     if not sessions:

@@ -4,7 +4,7 @@ from moodloop.propose.drafts import Draft
 from moodloop.propose.existing import ExistingRules
 from moodloop.propose.filing import find_drafts
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.sense.labelling import labelled_history
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.home import Home
 from moodloop.store.proposals import load_proposals
@@ -16,7 +16,7 @@ def early_drafts(home: Home, config: Config) -> list[Draft]:
     """The drafts for new rules that nothing says yet, those with most evidence first."""
     with open_store(home) as store:
         queue = load_proposals(home, projects=store.projects)
-        inputs = AnalysisInputs(config, labelled_history(store), queue)
+        inputs = AnalysisInputs(config, History(store), queue)
         existing = ExistingRules(inputs, queue.broken)
         return [
             draft

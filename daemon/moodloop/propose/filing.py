@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from moodloop.errors import MoodloopError
+from moodloop.measure.stored_verdicts import store_verdicts, verdict_inputs
 from moodloop.propose.backtest import backtest_of
 from moodloop.propose.broken_lines import recount_lines
 from moodloop.propose.drafts import Draft, digest_of_words, enough, overlapping, sessions_of
@@ -48,8 +49,11 @@ class FilingResult:
 def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     """Files the drafts that the stored signals call for. Hold the state lock."""
     history = History(store, store_labels(store))
-    queue.follow_projects()  # reading the history looks at every project's folder
+    _ = history.sessions  # reading them looks at every project's folder, and may find that two are one
+    queue.follow_projects()
     inputs = AnalysisInputs(config, history, queue, Trials(store, config, history=history))
+    judged = verdict_inputs(store, config, inputs.rules)
+    store_verdicts(store, judged, {key: verdict for key, (verdict, _) in inputs.assessments.items()})
     result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
     new, waiting, problems = file_shared(store, queue, inputs, datetime.now(UTC))
     return replace(result, new=result.new + new, waiting=result.waiting + waiting, problems=result.problems + problems)

@@ -1,8 +1,11 @@
 """What an analysis reads: the settings, matches, catalogue, proposals, rules and instruction files."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 
+from moodloop.measure.exposure import Exposure
+from moodloop.measure.rule_verdict import RuleVerdict
+from moodloop.measure.verdicts import RuleJudge
 from moodloop.propose.drafted import DraftedExpectations
 from moodloop.propose.trial import Trials
 from moodloop.sense.history import History
@@ -34,6 +37,12 @@ class AnalysisInputs:
         self.labels = self.labeller.labels
         self._queue = queue
         self._first_name = cache(queue.projects.first_name)
+
+    @cached_property
+    def assessments(self) -> dict[str, tuple[RuleVerdict, Exposure]]:
+        """For each rule in force, by its id: the verdict, and what it rests on."""
+        judge = RuleJudge(self.matches, self.catalogue, self.rules, self.config)
+        return {rule.id: judge.assess(rule) for rule in self.rules.active}
 
     @property
     def proposals(self) -> Mapping[str, Proposal]:

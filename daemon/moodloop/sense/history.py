@@ -34,6 +34,8 @@ from moodloop.store.records import (
 )
 from moodloop.store.signals import Store
 from moodloop.store.summaries import summaries
+from moodloop.store.unscored import unscored_sessions
+from moodloop_hook.project import USER_SCOPE
 
 T = TypeVar("T", bound=Signal | SessionTurns)
 
@@ -71,6 +73,14 @@ class History:
         """In the order in which they began."""
         sessions = sorted(summaries(self.store, SESSION_TURNS).values(), key=IN_ORDER)
         return [session.before(self._before) for session in self._so_far(sessions)] if self._before else sessions
+
+    def sessions_in(self, scope: str) -> list[SessionTurns]:
+        return self.sessions if scope == USER_SCOPE else [each for each in self.sessions if each.project == scope]
+
+    @cached_property
+    def unscored(self) -> set[str]:
+        """The sessions whose edits have no quality scores yet."""
+        return unscored_sessions(self.store)
 
     @cached_property
     def complaints(self) -> dict[str, list[tuple[str, str]]]:

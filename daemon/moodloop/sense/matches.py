@@ -55,9 +55,10 @@ class Matches:
 
     def turns_looked_at(self, pattern: str, scope: str) -> list[SessionTurns]:
         """The turns in which any labeller would have found the pattern. Only a model leaves some out."""
-        sessions = [session for session in self.history.sessions if scope in (USER_SCOPE, session.project)]
-        found = self.of(pattern, scope)
-        if PatternKind.of(pattern) == PatternKind.QUALITY or any(match.labeller != "model" for match in found):
+        sessions, found = self.history.sessions_in(scope), self.of(pattern, scope)
+        if PatternKind.of(pattern) == PatternKind.QUALITY:
+            return [session for session in sessions if session.id not in self.history.unscored]
+        if any(match.labeller != "model" for match in found):
             return sessions
         read = self.turns_read_for(pattern, or_found_in=True) | {match.turn_id for match in found}
         return [part for session in sessions if (part := session.within(read))] if read else sessions

@@ -58,6 +58,7 @@ INDEX = "index-3.sqlite"
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 PRAGMA synchronous = OFF;
+PRAGMA temp_store = MEMORY;
 CREATE TABLE IF NOT EXISTS files (
     name TEXT PRIMARY KEY, offset INTEGER, mark INTEGER, modified INTEGER, bad INTEGER, newer INTEGER
 );
@@ -72,16 +73,15 @@ CREATE TABLE IF NOT EXISTS events (type TEXT, session TEXT, signal TEXT, record 
 CREATE INDEX IF NOT EXISTS events_by_type ON events (type, session);
 CREATE INDEX IF NOT EXISTS events_by_signal ON events (signal) WHERE type = 'undo';
 CREATE TABLE IF NOT EXISTS notes (topic TEXT, key TEXT, value BLOB, PRIMARY KEY (topic, key)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS summaries (
-    name TEXT, session TEXT, files TEXT, edition INTEGER, names BLOB, value BLOB, PRIMARY KEY (name, session)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS summaries_by_session ON summaries (session);
-CREATE TRIGGER IF NOT EXISTS signal_added AFTER INSERT ON signals BEGIN
-    DELETE FROM summaries WHERE session = new.session AND instr(files, new.file);
+CREATE TABLE IF NOT EXISTS changes (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, file TEXT, UNIQUE (session, file)
+);
+CREATE TRIGGER IF NOT EXISTS moved AFTER UPDATE ON signals WHEN old.session != new.session BEGIN
+    DELETE FROM changes WHERE session = old.session AND file = old.file;
+    INSERT INTO changes VALUES (NULL, old.session, old.file);
 END;
-CREATE TRIGGER IF NOT EXISTS signal_replaced AFTER UPDATE ON signals BEGIN
-    DELETE FROM summaries WHERE session IN (old.session, new.session) AND instr(files, new.file);
-END;
+CREATE TABLE IF NOT EXISTS summarised (id INTEGER PRIMARY KEY, name TEXT, edition INTEGER, change INTEGER);
+CREATE TABLE IF NOT EXISTS summaries (id INTEGER, session TEXT, names BLOB, value BLOB, UNIQUE (id, session));
 """
 _UPSERT = """
 INSERT INTO signals VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (file, id) DO UPDATE
@@ -90,11 +90,9 @@ SET session = excluded.session, model = excluded.model, message = excluded.messa
 WHERE excluded.rank >= rank
 """
 # A withdrawal or an undo may lie in another session than what it is about.
-_DROP_SUMMARIES = f"""
-DELETE FROM summaries WHERE session IN (
-    SELECT session FROM signals WHERE message = ?1
-    UNION SELECT session FROM signals WHERE file IN {tuple(SIGNAL_FILES.values())} AND id = ?1
-)
+_WITHDRAWN = f"""
+REPLACE INTO changes SELECT NULL, session, file FROM signals WHERE message = ?1
+UNION SELECT NULL, session, file FROM signals WHERE file IN {tuple(SIGNAL_FILES.values())} AND id = ?1
 """
 # Notes on how far each transcript has been read, and what an audit found in it. They hold only while the signals
 # from it are still there.
@@ -173,12 +171,16 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         if kind is Event:
             database.execute("DELETE FROM events")
         database.execute("DELETE FROM summaries")
+        database.execute("DELETE FROM summarised")
+        database.execute("DELETE FROM changes WHERE file = ?", (name,))
         database.execute("DELETE FROM signals WHERE file = ?", (name,))
         database.execute("DELETE FROM notes WHERE topic IN (?, ?)", (CURSORS, AUDITS))
     decoder: msgspec.json.Decoder[Signal | Event] = msgspec.json.Decoder(kind)
+    sessions = {}
     for line, end in jsonl.lines_from(path, offset) if path.exists() else ():
         if record := jsonl.parse(decoder, line):
             _insert(database, name, record, line.strip())
+            sessions[record.session_id] = name
         elif not line.endswith(b"\n"):
             break  # it may still be being written
         elif jsonl.is_newer(line):
@@ -186,6 +188,8 @@ def _follow(database: sqlite3.Connection, name: str, path: Path, kind: type[Sign
         else:
             bad += 1
         offset = end
+    if kind is not Event:
+        database.executemany("REPLACE INTO changes VALUES (NULL, ?, ?)", sessions.items())
     if (state := (offset, _checksum(path, offset), _size_and_time(path)[1], bad, newer)) != stored:
         database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (name, *state))
 
@@ -200,9 +204,9 @@ def _insert(database: sqlite3.Connection, name: str, record: Signal | Event, lin
         message, time = message_of(record) or None, record.timestamp.timestamp()
         database.execute(_UPSERT, (name, record.id, record.session_id, model, message, time, rank(record), line))
     if isinstance(record, Withdrawal):
-        database.execute(_DROP_SUMMARIES, (record.subject,))
+        database.execute(_WITHDRAWN, (record.subject,))
     elif isinstance(record, Event) and record.type == "undo":
-        database.execute(_DROP_SUMMARIES, (record.signal,))
+        database.execute(_WITHDRAWN, (record.signal,))
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:

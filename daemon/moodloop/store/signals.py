@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -223,6 +224,12 @@ class Store:
         decoder = msgspec.json.Decoder(kind)
         rows = self.database.execute("SELECT key, value FROM notes WHERE topic = ?", (topic,))
         return {key: decoder.decode(value) for key, value in rows}
+
+    def notes_digest(self, topic: str) -> int:
+        digest = 0
+        for (value,) in self.database.execute("SELECT value FROM notes WHERE topic = ?", (topic,)):
+            digest = zlib.crc32(value, digest)
+        return digest
 
     def set_note(self, topic: str, key: str, value: object) -> None:
         self.database.execute("REPLACE INTO notes VALUES (?, ?, ?)", (topic, key, msgspec.json.encode(value)))

@@ -1,12 +1,12 @@
 """What has been worked out from each session's signals, kept in the index until one of them changes.
 
-This is what keeps a long history cheap: a job reads one short summary of each session, and makes only the missing
-ones. The index drops a summary in the transaction that changes a signal under it, so none outlives what it tells of.
+This is what keeps a long history cheap: a job reads one short summary of each session, and makes again only those
+of the sessions that have changed. The index numbers the changes, and drops every summary when a signal is deleted.
 """
 
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,7 +21,12 @@ from moodloop.store.signals import Store
 
 T = TypeVar("T")
 
-_AT_ONCE = 50  # sessions in one transaction, so that the turn that has just ended need not wait for them all
+_AT_ONCE = 200  # sessions in one transaction, so that a job which is stopped keeps most of its work
+_ALL = "SELECT session, names, value FROM summaries WHERE id = ?"
+_CHANGES = """
+SELECT max(number) AS last, session FROM changes WHERE number > ? AND instr(?, file) GROUP BY +session ORDER BY last
+LIMIT ?
+"""
 _Names = list[tuple[str, str, str]]  # a project's folder and id as stored, and the name that it was given
 
 
@@ -42,39 +47,62 @@ class Summary(Generic[T]):
 
 def summaries(store: Store, summary: Summary[T]) -> dict[str, T]:
     """By session, in no order. A session of which `make` has nothing to say is left out."""
-    edition = zlib.crc32(summary.edition.encode(), code_digest())
+    database, decode = store.database, msgspec.json.Decoder(summary.result).decode
 
     @cache
-    def still_named(names: bytes) -> bool:
+    def is_renamed(names: bytes) -> bool:
         used = msgspec.json.decode(names, type=_Names)
-        return all(store.present_name(folder, id_) == name for folder, id_, name in used)
+        return any(store.present_name(folder, id_) != name for folder, id_, name in used)
 
-    query = "SELECT session, names, value FROM summaries WHERE name = ? AND edition = ?"
-    rows = store.database.execute(query, (summary.name, edition))
-    found = {session: value for session, names, value in rows if still_named(names)}
-    missing = [session for session in ("", *store.session_ids()) if session not in found]
-    for start in range(0, len(missing), _AT_ONCE):
-        found |= _make(store, summary, edition, missing[start : start + _AT_ONCE])
-    decode = msgspec.json.Decoder(summary.result).decode
-    return {session: decode(value) for session, value in found.items() if value}
+    while True:
+        database.execute("BEGIN IMMEDIATE")
+        with database:
+            key, is_current = _follow_changes(store, summary)
+            if is_current:
+                found, renamed = {}, []
+                for session, names, value in database.execute(_ALL, (key,)):
+                    found[session] = decode(value)
+                    if is_renamed(names):
+                        renamed.append(session)
+                if not renamed:
+                    return found
+                _make(store, summary, key, renamed)
 
 
-def _make(store: Store, summary: Summary[T], edition: int, sessions: list[str]) -> dict[str, bytes]:
-    rows, files = [], " ".join(SIGNAL_FILES[kind] for kind in summary.reads)
-    store.database.execute("BEGIN IMMEDIATE")
-    with store.database:
-        withdrawals = store.withdrawals()
-        for session in sessions:
-            signals = [store.as_stored(kind, session) for kind in summary.reads]
-            projects = {(signal.project, signal.project_id) for found in signals for signal in found}
-            names = sorted((*project, store.present_name(*project)) for project in projects)
-            signals = [store.named(found) for found in signals]
-            if not summary.withdrawn_too:
-                signals = [store.in_force(found, withdrawals) for found in signals]
-            value = msgspec.json.encode(made) if any(signals) and (made := summary.make(*signals)) else b""
-            rows.append((summary.name, session, files, edition, msgspec.json.encode(names), value))
-        store.database.executemany("REPLACE INTO summaries VALUES (?, ?, ?, ?, ?, ?)", rows)
-    return {row[1]: row[-1] for row in rows}
+def _follow_changes(store: Store, summary: Summary[T]) -> tuple[int, bool]:
+    """Takes in the next few changes. Returns the id of the summary's rows, and whether they are now up to date."""
+    database, named = store.database, (summary.name, zlib.crc32(summary.edition.encode(), code_digest()))
+    if not (
+        row := database.execute("SELECT id, change FROM summarised WHERE name = ? AND edition = ?", named).fetchone()
+    ):
+        row = database.execute("INSERT INTO summarised VALUES (NULL, ?, ?, 0)", named).lastrowid, 0
+    key, files = row[0], " ".join(SIGNAL_FILES[kind] for kind in summary.reads)
+    if changes := database.execute(_CHANGES, (row[1], files, _AT_ONCE)).fetchall():
+        _make(store, summary, key, [session for _, session in changes])
+        database.execute("UPDATE summarised SET change = ? WHERE id = ?", (changes[-1][0], key))
+    if len(changes) == _AT_ONCE:
+        return key, False
+    # Only now, or two releases that run at once would undo each other's work for ever.
+    for older in database.execute("SELECT id FROM summarised WHERE name = ? AND edition != ?", named).fetchall():
+        database.execute("DELETE FROM summaries WHERE id = ?", older)
+        database.execute("DELETE FROM summarised WHERE id = ?", older)
+    return key, True
+
+
+def _make(store: Store, summary: Summary[T], key: int, sessions: Iterable[str]) -> None:
+    withdrawals = store.withdrawals()
+    for session in sessions:
+        signals = [store.as_stored(kind, session) for kind in summary.reads]
+        projects = {(signal.project, signal.project_id) for found in signals for signal in found}
+        names = msgspec.json.encode(sorted((*project, store.present_name(*project)) for project in projects))
+        signals = [store.named(found) for found in signals]
+        if not summary.withdrawn_too:
+            signals = [store.in_force(found, withdrawals) for found in signals]
+        if any(signals) and (made := summary.make(*signals)):
+            row = key, session, names, msgspec.json.encode(made)
+            store.database.execute("REPLACE INTO summaries VALUES (?, ?, ?, ?)", row)
+        else:
+            store.database.execute("DELETE FROM summaries WHERE id = ? AND session = ?", (key, session))
 
 
 @cache

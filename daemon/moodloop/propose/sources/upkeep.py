@@ -7,7 +7,6 @@ from datetime import datetime
 
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.rule_verdict import RuleVerdict
-from moodloop.measure.verdicts import RuleJudge
 from moodloop.propose.drafts import Draft, sessions_of
 from moodloop.propose.expecting import expectation_for, may_gain_expectation
 from moodloop.propose.inputs import AnalysisInputs
@@ -30,9 +29,8 @@ _COMMAND = re.compile(r"[a-z][\w-]*(?: [\w:=./-]+)+")
 
 def drafts(inputs: AnalysisInputs) -> Iterator[Draft]:
     """At most one for each rule."""
-    judge = RuleJudge(inputs.matches, inputs.catalogue, inputs.rules, inputs.config)
     for rule in inputs.rules.active:
-        verdict, exposure = judge.assess(rule)
+        verdict, exposure = inputs.assessments[rule.id]
         if verdict.name != "unmeasured" and _is_idle(exposure):
             yield _idle(rule, exposure.last_needed, verdict)
         elif rule.meta.expect:
@@ -69,15 +67,17 @@ def _binding(
     if len(broken_in := sessions_of(breaches := list(filter(rule.bears_on, broken)))) < _BROKEN_SESSIONS:
         return
     sessions = (each for each in history.sessions if key in each.applied and rule.bears_on(each))
-    applied = [(time, each.id) for each in sessions for n in each.applied[key] if (time := each.times[n]) > approved]
-    applied += [(tally.timestamp, tally.session_id) for tally in breaches if key in tally.cited]
-    latest = [session in broken_in for session in dict.fromkeys(session for _, session in sorted(applied)[::-1])]
+    turns = {each.id: [each.times[n] for n in each.applied[key] if each.times[n] > approved] for each in sessions}
+    for tally in (tally for tally in breaches if key in tally.cited):
+        turns.setdefault(tally.session_id, []).append(tally.timestamp)
+    by_last_turn = sorted(((max(times), session) for session, times in turns.items() if times), reverse=True)
+    latest, applied = [session in broken_in for _, session in by_last_turn], sum(map(len, turns.values()))
     if sum(latest[:_LATEST_SESSIONS]) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
         return
     stop = "denied a call in" if expect.never or expect.before else "sent back, once,"
     what = (
         f"Rule `{rule.id}` keeps being broken. Had it been binding, moodloop would have {stop} {len(breaches):,} of "
-        f"the {count(len(applied), 'turn')} that it has applied to since you approved it."
+        f"the {count(applied, 'turn')} that it has applied to since you approved it."
     )
     if missed:
         what += f" It was not delivered in {count(missed, 'session')}; `moodloop doctor` checks the connection."

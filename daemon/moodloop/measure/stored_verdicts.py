@@ -1,0 +1,41 @@
+"""The verdicts that were last worked out, for as long as nothing has changed. Quick to import, for `rules`."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from moodloop.measure.rule_verdict import RuleVerdict
+from moodloop.store.catalogue_files import catalogue_digest
+from moodloop.store.config import Config
+from moodloop.store.files import modified
+from moodloop.store.index import CURSORS
+from moodloop.store.records import signal_id
+from moodloop.store.rules import Rules
+from moodloop.store.signals import Store
+from moodloop.store.summaries import code_digest
+from moodloop.store.unscored import Unscored
+
+_NOTE = ("verdicts", "latest")
+
+
+def verdict_inputs(store: Store, config: Config, rules: Rules) -> str:
+    """A digest of all that a verdict depends on. A transcript's cursor says whether its turns have been counted."""
+    home = store.home
+    files = (modified(path) for path in (home.events, home.root / "projects.jsonl", Unscored(home).path))
+    texts = (f"{rule.path} {rule.scope} {rule.text}" for rule in (*rules.active, *rules.retired))
+    numbers = store.count_events("delivery"), store.notes_digest(CURSORS), code_digest(), *files
+    return signal_id(store.revision(), catalogue_digest(home), config.model_dump_json(), str(numbers), *texts)
+
+
+def stored_verdicts(store: Store, inputs: str) -> dict[str, RuleVerdict]:
+    """By their rules' ids."""
+    noted_for, verdicts = store.note(*_NOTE, tuple[str, bytes]) or ("", b"")
+    return msgspec.msgpack.decode(verdicts, type=dict[str, RuleVerdict]) if noted_for == inputs else {}
+
+
+def store_verdicts(store: Store, inputs: str, verdicts: Mapping[str, RuleVerdict]) -> None:
+    store.set_note(*_NOTE, (inputs, msgspec.msgpack.encode(verdicts)))  # JSON has no infinity, and an interval may
+
+
+def drop_verdicts(store: Store) -> None:
+    store.drop_note(*_NOTE)
