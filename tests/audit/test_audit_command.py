@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from moodloop.audit import for_report
 from moodloop.cli import moodloop
-from moodloop.measure.stats import EVERYTHING
+from moodloop.measure.stats_filter import EVERYTHING
 from moodloop.text.formatting import tokens
 from support.scripted_command import ScriptedCommand
 from support.stories import lasting_files

@@ -5,7 +5,8 @@ import pytest
 
 from moodloop.capture.counting import count_turns
 from moodloop.capture.replay import Replay
-from moodloop.measure.stats import EVERYTHING, gather_stats
+from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats_filter import EVERYTHING
 from moodloop.pipeline import learn
 from moodloop.privacy.analytics import set_analytics
 from moodloop.privacy.forget import apply_retention, clear_history, forget_session

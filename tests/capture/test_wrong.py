@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from moodloop.capture.revising import revise
 from moodloop.deliver.footers import footer_readings
-from moodloop.measure.stats import EVERYTHING, gather_stats
+from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats_filter import EVERYTHING
 from moodloop.privacy.forget import apply_retention, clear_history, forget_session
 from moodloop.sense.labelling import current_matches
 from moodloop.service.nudges import refresh_session

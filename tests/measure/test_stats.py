@@ -3,7 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from moodloop.measure.stats import EVERYTHING, gather_stats
+from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats_filter import EVERYTHING
 from moodloop.pipeline import analyse
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.store.config import Config

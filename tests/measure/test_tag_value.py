@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from moodloop.measure.tag_value import tag_value
+from moodloop.measure.figures import figures_of, grouped, turns_of
+from moodloop.measure.tag_value import tag_value as value_of_tag
 from moodloop.store.records import Mood, Reading
 
 
@@ -17,6 +18,13 @@ def simulate(seed, heuristic_skill, tag_skill, sessions=150):
         readings.append(Reading(timestamp=datetime.now(UTC), heuristic=heuristic, self_report=tag, **names))
         complained.update([str(number)] * bad)
     return readings, complained
+
+
+def tag_value(readings, complained):
+    sessions = grouped(readings, lambda reading: reading.session_id).values()
+    turns = turns_of(figures_of(session, [], []) for session in sessions)
+    places = {each.first: [at for at, turn in enumerate(each.ids) if turn in complained] for each in turns}
+    return value_of_tag(turns, places)
 
 
 def test_a_tag_that_knows_more_is_better():

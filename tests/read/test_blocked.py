@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from moodloop.hosts.transcripts import read_turns
-from moodloop.measure.stats import EVERYTHING, gather_stats
+from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats_filter import EVERYTHING
 from moodloop.pipeline import learn
 from moodloop.sense.agent.facts import TurnFacts
 from moodloop.store.config import Config

@@ -1,19 +1,18 @@
 """The audits that the report shows. No model is called, and nothing is filed."""
 
 import os
-from collections import Counter
 from typing import NamedTuple
 
 from moodloop.audit.namesakes import open_history
 from moodloop.audit.run import audit
 from moodloop.audit.summary import Summary, summarise
-from moodloop.measure.stats import StatsFilter
+from moodloop.measure.figures import turns_by_project, turns_in
+from moodloop.measure.stats_filter import StatsFilter
 from moodloop.sense.instruction_files import InstructionFile, loaded_files, named_files
 from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
 from moodloop.store.index import AUDITED
 from moodloop.store.outcomes import error_message
-from moodloop.store.records import Reading
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import count, scope_name
 
@@ -35,14 +34,13 @@ def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], l
     problems, room = [], _MOST_NEW_TURNS
     config = load_config(home).model_copy(update={"keep_excerpts": False})  # the report quotes no session
     with open_store(home) as store:
-        readings, audited = store.signals(Reading), store.notes(AUDITED, LastAudit)
-    turns = Counter(each.project for each in readings)
-    in_period = Counter(each.project for each in wanted.select(readings))
+        turns, in_period = turns_by_project(store), turns_by_project(store, wanted)
+        hosts, audited = {(each.project, each.host) for each in turns_in(store)}, store.notes(AUDITED, LastAudit)
     for project in sorted(in_period, key=lambda name: (name not in audited, -in_period[name])):
         last = audited.get(project, LastAudit([], with_namesakes=False))
         is_asked_for = project in audited or wanted.covers is not None
         try:
-            files = _files_of(project, last.named, {each.host for each in readings if each.project == project})
+            files = _files_of(project, last.named, {host for name, host in hosts if name == project})
             # The person's own files are in every project, and are no reason to show each.
             if not any(file.text and (is_asked_for or not file.is_own) for file in files):
                 continue

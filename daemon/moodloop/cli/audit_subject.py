@@ -1,7 +1,6 @@
 """Finds what `audit` was asked about, a project and its files, and reads that project's new sessions."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +12,13 @@ from moodloop.cli.output import progress_bar, short_path, warn, warn_of_some
 from moodloop.errors import MoodloopError
 from moodloop.hosts import listed
 from moodloop.hosts.transcripts import default_folders, find_transcripts
+from moodloop.measure.figures import turns_by_project
 from moodloop.sense.instruction_files import MAIN_FILES, InstructionFile, loaded_files, named_files
 from moodloop.store.config import Config
 from moodloop.store.cursors import load_cursors
 from moodloop.store.files import refuse_pipe
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
-from moodloop.store.records import Reading
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import one_line, scope_name
 from moodloop_hook.project import checkout_of, holds_projects
@@ -98,7 +97,7 @@ def _of_namesakes(home: Home, config: Config, names: list[str], holders: list[st
         raise MoodloopError(f"{several}; give its path: {', '.join(names)}")
     _read(home, config, names.__contains__)
     with open_store(home) as store:
-        turns = Counter(reading.project for reading in store.signals(Reading))
+        turns = turns_by_project(store)
     first, *others = sorted(names, key=lambda name: (not os.path.isdir(name), -turns[name]))
     warn(f"{several}, and all are counted; for one alone, give its path: {', '.join(names)}")
     return first, first, *others

@@ -8,11 +8,12 @@ from moodloop.cli.inside import as_typed, is_in_host
 from moodloop.deliver.footers import footer_readings
 from moodloop.deliver.prepared import paused_sessions
 from moodloop.errors import MoodloopError
+from moodloop.measure.figures import turns_in
 from moodloop.store.documents import id_in_name
 from moodloop.store.home import Home
 from moodloop.store.proposal_file import Proposal
 from moodloop.store.proposals import load_proposals
-from moodloop.store.records import Instruction, Match, Quality, Rating, Reading, Signal, Tally, message_of
+from moodloop.store.records import IN_ORDER, Instruction, Match, Quality, Rating, Reading, Signal, Tally, message_of
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import open_store
 from moodloop.text.formatting import one_line
@@ -115,9 +116,10 @@ def reading_of(home: Home, typed: str) -> Reading:
         readings = store.signals(Reading, named.session_id or refuse(named, "a turn"))
         if named.signals:  # a fork's first complaint is about a turn of the session that it came from
             turn_id = named.signals[0].turn_id
-            readings = [each for each in readings if each.turn_id == turn_id] or [
-                each for each in store.signals(Reading) if each.turn_id == turn_id
-            ]
+            if all(each.turn_id != turn_id for each in readings):
+                holders = {each.session_id for each in turns_in(store) if turn_id in each.ids}
+                readings = sorted((each for key in holders for each in store.signals(Reading, key)), key=IN_ORDER)
+            readings = [each for each in readings if each.turn_id == turn_id]
     if not readings:
         raise MoodloopError(f"{typed} is {named.noun}, but no reading of it is on record")
     return readings[-1]

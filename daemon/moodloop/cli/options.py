@@ -16,7 +16,7 @@ from moodloop.text.formatting import count, one_line, scope_name
 from moodloop_hook.project import USER_SCOPE, checkout_of, holds_projects
 
 if TYPE_CHECKING:
-    from moodloop.measure.stats import StatsFilter
+    from moodloop.measure.stats_filter import StatsFilter
     from moodloop.store.config import Config
 
 LISTED = 20  # rows of a list, without --all
@@ -144,22 +144,22 @@ def project_in_words(project: str | None) -> str:
 
 def chosen_history(home: Home, project: str | None, since: datetime | None, until: datetime | None) -> "StatsFilter":
     """What --project, --since and --until leave of the history."""
-    from moodloop.measure.stats import StatsFilter
+    from moodloop.measure.stats_filter import StatsFilter
 
     if since and until and since > until:
         raise click.UsageError("--since is later than --until")
     if project and not os.path.isdir(os.path.expanduser(project)):
         _check_is_recorded(home, project)
-    covers = (lambda scope: applies_in(scope, project)) if project else None
+    covers = cache(lambda scope: applies_in(scope, project)) if project else None
     return StatsFilter(covers, since.date() if since else None, until.date() if until else None)
 
 
 def _check_is_recorded(home: Home, project: str) -> None:
-    from moodloop.store.records import Reading
+    from moodloop.measure.figures import turns_by_project
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
-        recorded = {reading.project for reading in store.signals(Reading)}
+        recorded = turns_by_project(store)
     if not any(applies_in(each, project) for each in recorded):
         names = one_line(", ".join(sorted(set(map(scope_name, recorded)))), 200) or "none"
         raise MoodloopError(f"{project!r} is neither a folder nor a recorded project (recorded: {names})")

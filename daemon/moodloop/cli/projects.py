@@ -82,12 +82,12 @@ def merge_command(old: str, new: str | None) -> None:
 
 def _sessions_and_rules(home: Home) -> tuple[Counter[str], Counter[str]]:
     """How many of each every project has."""
-    from moodloop.store.records import Reading
+    from moodloop.measure.figures import turns_in
     from moodloop.store.rules import load_rules
     from moodloop.store.signals import open_store
 
     with open_store(home) as store:
-        sessions = {reading.session_id: reading.project for reading in store.signals(Reading)}
+        sessions = {each.session_id: each.project for each in sorted(turns_in(store), key=lambda each: each.times[-1])}
     return Counter(sessions.values()), Counter(r.scope for r in load_rules(home).active if r.scope != USER_SCOPE)
 
 

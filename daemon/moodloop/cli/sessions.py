@@ -1,6 +1,5 @@
 """`sessions` and `tree`."""
 
-from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from moodloop.capture.session_transcript import SessionTranscript
     from moodloop.deliver.mood import SessionReadings
     from moodloop.store.records import Reading
+    from moodloop.store.signals import Store
 
 _LEGEND = (
     "j, f, d: joy, frustration and desperation, from 0 to 9. ✓: how well the agent's mood tag matched its work, in "
@@ -34,13 +34,11 @@ _LEGEND = (
 
 
 class _Session(NamedTuple):
-    id: str
-    readings: "list[Reading]"
+    first: "Reading"
+    last: "Reading"
+    turns: int
+    findings: int
     complaints: int
-
-    @property
-    def findings(self) -> int:
-        return sum(len(reading.findings) for reading in self.readings)
 
 
 @click.command()
@@ -60,26 +58,33 @@ def sessions_command(
     Example:
       moodloop sessions --project .
     """
-    from moodloop.store.records import Rating, Reading
+    from moodloop.measure.figures import turns_in
     from moodloop.store.signals import open_store
 
     home = Home.from_environment()
     chosen = chosen_history(home, project, since, until)
     with open_store(home) as store:
-        readings = store.signals(Reading)
-        complaints = Counter(rating.session_id for rating in store.signals(Rating) if rating.is_complaint)
-    by_id: dict[str, list[Reading]] = {reading.session_id: [] for reading in chosen.select(readings)}
-    for reading in readings:
-        by_id.get(reading.session_id, []).append(reading)
-    sessions = [_Session(key, of_session, complaints[key]) for key, of_session in by_id.items()]
-    sessions.sort(key=lambda session: session.readings[-1].timestamp, reverse=True)
+        ends = {each.session_id: each.times[-1] for each in sorted(turns_in(store), key=lambda each: each.times[-1])}
+        ids = sorted(dict.fromkeys(each.session_id for each in turns_in(store, chosen)), key=lambda key: -ends[key])
+        shown = ids if everything or as_json else ids[:LISTED]
+        sessions = [found for key in shown if (found := _session(store, key))]
     if as_json:
         print_json(list(map(_as_json, sessions)))
     elif sessions:
-        _print_sessions(home, sessions if everything else sessions[:LISTED], len(sessions))
+        _print_sessions(home, sessions, len(ids))
     else:
         where = "for this project and period" if project or since or until else "yet"
         say(f"No session has been recorded {where}. `moodloop learn` reads your agent's past sessions.")
+
+
+def _session(store: "Store", session_id: str) -> _Session | None:
+    """None if it has just been forgotten."""
+    from moodloop.store.records import IN_ORDER, Rating, Reading
+
+    readings = sorted(store.signals(Reading, session_id), key=IN_ORDER)
+    findings = sum(len(reading.findings) for reading in readings)
+    complaints = sum(rating.is_complaint for rating in store.signals(Rating, session_id))
+    return _Session(readings[0], readings[-1], len(readings), findings, complaints) if readings else None
 
 
 @paged()
@@ -91,24 +96,24 @@ def _print_sessions(home: Home, sessions: list[_Session], total: int) -> None:
     with open_store(home) as store:
         transcripts = Transcripts(store, load_config(home))
     for session in sessions:
-        last, counts = session.readings[-1], (("finding", session.findings), ("complaint", session.complaints))
+        last, counts = session.last, (("finding", session.findings), ("complaint", session.complaints))
         facts = [f"{last.timestamp.astimezone():%Y-%m-%d}", scope_name(last.project), last.host]
-        facts += [count(len(session.readings), "turn"), *(count(number, noun) for noun, number in counts if number)]
-        say(", ".join(facts), f"{short_id(session.id)}  ")
-        _print_prompt(transcripts.of(session.id), session.readings[0], " " * 10)
+        facts += [count(session.turns, "turn"), *(count(number, noun) for noun, number in counts if number)]
+        say(", ".join(facts), f"{short_id(last.session_id)}  ")
+        _print_prompt(transcripts.of(last.session_id), session.first, " " * 10)
     say_how_many(len(sessions), total, "session")
     say("`moodloop tree ID` shows a session's turns, and `moodloop why ID` its findings.")
 
 
 def _as_json(session: _Session) -> dict[str, object]:
-    first, last = session.readings[0], session.readings[-1]
+    first, last = session.first, session.last
     return {
-        "id": session.id,
+        "id": last.session_id,
         "host": last.host,
         "project": last.project,
         "first_turn": first.timestamp.isoformat(),
         "last_turn": last.timestamp.isoformat(),
-        "turns": len(session.readings),
+        "turns": session.turns,
         "findings": session.findings,
         "complaints": session.complaints,
     }

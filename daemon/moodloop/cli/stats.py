@@ -116,6 +116,9 @@ def _print_stats(stats: "Stats") -> None:
     if stats.unscored:
         say(f"{count(stats.unscored, 'message')}, in a language that moodloop cannot rate", "Unrated     ")
     say(_quality(stats.quality), "Quality     ")
+    if stats.unscored_sessions:
+        waiting = count(stats.unscored_sessions, "session")
+        say(f"The edits of {waiting} are not scored yet: `moodloop learn --score-all`.", " " * 12)
     say("\n".join(f"{describe(name)} ({n:,})" for name, n in stats.findings.items()) or "none", "Findings    ")
     say(_listing({name: number for name, number in funnel.items() if number}), "Proposals   ")
     say(stats.tag.summary, "Mood tag    ")
@@ -199,6 +202,7 @@ def _as_json(stats: "Stats") -> dict[str, object]:
         "patterns": stats.patterns,
         "unmatched": stats.unmatched,
         "quality": stats.quality,
+        "unscored_sessions": stats.unscored_sessions,
         "trend": {"unit": stats.unit, "points": stats.trend},
         "causes": stats.causes,
         "findings": stats.findings,

@@ -118,10 +118,10 @@ def _explain_signals(store: "Store", config: "Config", named: "Named", everythin
 
 def _print_breaches(store: "Store", config: "Config", rule: "Rule", expect: "Expectation") -> None:
     from moodloop.capture.session_transcript import NoEvidenceError, Transcripts
-    from moodloop.store.records import Tally
+    from moodloop.sense.history import History
 
     key, approved, retired = expect.key, rule.meta.approved, rule.meta.retired
-    broken = (tally for tally in store.signals(Tally) if key in tally.broken)
+    broken = (tally for tally in History(store).breaches if key in tally.broken)
     in_scope = (tally for tally in broken if rule.bears_on(tally))
     breaches = [tally for tally in in_scope if not retired or tally.timestamp < retired][-_LATEST_BREACHES:]
     click.echo()

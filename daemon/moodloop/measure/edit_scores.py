@@ -1,13 +1,13 @@
 """What the quality scores of a period's edits add up to."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from statistics import fmean
 
+from moodloop.measure.figures import Edits, commonest, grouped
 from moodloop.quality.checks import CHECKS
-from moodloop.store.records import Quality
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,13 @@ class EditScores(Scores):
     languages: dict[str, Scores]  # the most edited first
 
 
-def edit_scores(edits: Sequence[Quality]) -> EditScores:
-    scored = [edit for edit in edits if edit.score is not None]
-    checks = Counter(check for edit in scored for check in sorted({found.check for found in edit.violations}))
-    languages = Counter(edit.language for edit in scored).most_common()
+def edit_scores(found: Iterable[Edits]) -> EditScores:
+    edits = sorted(found, key=attrgetter("first"))
+    languages = ((name, _scores(own)) for name, own in grouped(edits, attrgetter("language")).items())
     return EditScores(
-        **vars(_scores(scored)),
-        violations=dict(checks.most_common()),
-        languages={name: _scores([edit for edit in scored if edit.language == name]) for name, _ in languages},
+        **vars(_scores(edits)),
+        violations=commonest(each.flawed for each in edits),
+        languages=dict(sorted(languages, key=lambda each: -each[1].edits)),
     )
 
 
@@ -39,7 +38,7 @@ def check_label(name: str) -> str:
     return CHECKS[name].label if name in CHECKS else name
 
 
-def _scores(edits: Sequence[Quality]) -> Scores:
-    values = [edit.score for edit in edits if edit.score is not None]
+def _scores(edits: list[Edits]) -> Scores:
+    values = [score for each in edits for score in each.scores]
     mean = math.floor(round(100 * fmean(values), 6)) / 100 if values else None  # down, so that 10 means no violation
-    return Scores(len(values), mean, min(values, default=None), sum(bool(edit.violations) for edit in edits))
+    return Scores(len(values), mean, min(values, default=None), sum(len(each.flawed) for each in edits))

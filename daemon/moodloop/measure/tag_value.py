@@ -5,12 +5,14 @@ without. Its error is DeLong's, with each session's turns summed first, since th
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Literal
 
-from moodloop.store.records import Mood, Reading
+from moodloop.measure.figures import Place, Turns
 from moodloop.text.formatting import count
 
 FEWEST_TURNS = 20  # with a complaint, and without
@@ -53,24 +55,23 @@ class TagValue:
         )
 
 
-def tag_value(readings: Sequence[Reading], complained: set[str]) -> TagValue:
-    tagged = [(turn, turn.self_report) for turn in readings if turn.self_report and not turn.headless]
-    outcomes = [turn.turn_id in complained for turn, _ in tagged]
-    complaints = sum(outcomes)
-    sessions = {turn.session_id for (turn, _), bad in zip(tagged, outcomes, strict=True) if bad}
-    if min(complaints, len(tagged) - complaints) < FEWEST_TURNS or len(sessions) < FEWEST_SESSIONS:
-        return TagValue("too_early", len(tagged), complaints)
+def tag_value(turns: Sequence[Turns], complained: Mapping[Place, list[int]]) -> TagValue:
+    """`complained` has the places of the turns with a complaint, by the `first` of those that they lie among."""
+    bad = [(each, at) for each in turns for at in complained[each.first] if each.troubles[at] is not None]
+    bad.sort(key=lambda turn: turn[0].times[turn[1]])
+    tagged, complaints = sum(len(each.troubles) - each.troubles.count(None) for each in turns), len(bad)
+    sessions = {each.session_id for each, _ in bad}
+    if min(complaints, tagged - complaints) < FEWEST_TURNS or len(sessions) < FEWEST_SESSIONS:
+        return TagValue("too_early", tagged, complaints)
 
-    alone, errors_alone = _area([_trouble(turn.heuristic) for turn, _ in tagged], outcomes)
-    both, errors_both = _area([_trouble(turn.heuristic) + _trouble(tag) for turn, tag in tagged], outcomes)
-    by_session: dict[str, float] = defaultdict(float)
-    for (turn, _), with_tag, without in zip(tagged, errors_both, errors_alone, strict=True):
-        by_session[turn.session_id] += with_tag - without
-    variance = sum(error**2 for error in by_session.values()) * len(sessions) / (len(sessions) - 1)
+    alone, errors_alone = _area(turns, bad, attrgetter("troubles"))
+    both, errors_both = _area(turns, bad, attrgetter("troubles_with_tag"))
+    errors = (errors_both[session] - error for session, error in errors_alone.items())
+    variance = sum(error**2 for error in errors) * len(sessions) / (len(sessions) - 1)
     low, high = (round(both - alone + side * _Z * math.sqrt(variance), 3) for side in (-1, 1))
     return TagValue(
         "better" if low > 0 else "no_better" if high < _WORTH_HAVING else "too_early",
-        len(tagged),
+        tagged,
         complaints,
         round(alone, 3),
         round(both, 3),
@@ -78,21 +79,27 @@ def tag_value(readings: Sequence[Reading], complained: set[str]) -> TagValue:
     )
 
 
-def _trouble(mood: Mood) -> int:
-    """How troubled a mood is, in whole thousandths so that equal moods tie."""
-    return round(1000 * (mood.frustration + mood.desperation - mood.joy))
-
-
-def _area(scores: list[int], outcomes: list[bool]) -> tuple[float, list[float]]:
-    """The area, and each turn's share in its error."""
-    turns = list(zip(scores, outcomes, strict=True))
-    tally, bad = Counter(turns), sum(outcomes)
-    sizes, below = {True: bad, False: len(turns) - bad}, {True: 0, False: 0}
-    in_order = {}  # for a turn, the share of those with the other outcome that it is rightly ranked against
-    for score in sorted(set(scores)):
+def _area(
+    turns: Sequence[Turns], bad: list[tuple[Turns, int]], scores_of: Callable[[Turns], list[int | None]]
+) -> tuple[float, dict[str, float]]:
+    """The area, and each session's share in its error."""
+    with_complaint = Counter(scores_of(each)[at] for each, at in bad)
+    without = Counter(chain.from_iterable(map(scores_of, turns))) - with_complaint
+    del without[None]
+    tally, sizes = {True: with_complaint, False: without}, {True: len(bad), False: without.total()}
+    below = {True: 0, False: 0}
+    # For a turn, the share of those with the other outcome that it is rightly ranked against.
+    in_order: dict[tuple[int | None, bool], float] = {}
+    for score in sorted(with_complaint | without, key=lambda score: score or 0):
         for outcome in (True, False):
-            lower = (below[not outcome] + tally[score, not outcome] / 2) / sizes[not outcome]
+            lower = (below[not outcome] + tally[not outcome][score] / 2) / sizes[not outcome]
             in_order[score, outcome] = lower if outcome else 1 - lower
-        below = {outcome: below[outcome] + tally[score, outcome] for outcome in below}
-    area = sum(in_order[turn] * number for turn, number in tally.items() if turn[1]) / bad
-    return area, [(in_order[turn] - area) / sizes[turn[1]] for turn in turns]
+        below = {outcome: below[outcome] + tally[outcome][score] for outcome in below}
+    area = sum(in_order[score, True] * number for score, number in with_complaint.items()) / len(bad)
+    if_bad, if_good = ({s: (v - area) / sizes[o] for (s, o), v in in_order.items() if o == side} for side in below)
+    if_good[None], errors = 0.0, dict.fromkeys((each.session_id for each in turns), 0.0)
+    for each in turns:  # at first, as if none had drawn a complaint
+        errors[each.session_id] += sum(map(if_good.__getitem__, scores_of(each)))
+    for each, at in bad:
+        errors[each.session_id] += if_bad[scores_of(each)[at]] - if_good[scores_of(each)[at]]
+    return area, errors

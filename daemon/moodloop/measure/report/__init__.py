@@ -11,7 +11,9 @@ from markupsafe import Markup
 from moodloop.measure.edit_scores import check_label
 from moodloop.measure.recurring import redacted_title
 from moodloop.measure.report import charts
-from moodloop.measure.stats import EVERYTHING, StatsFilter, Totals, gather_stats
+from moodloop.measure.stats import gather_stats
+from moodloop.measure.stats_filter import EVERYTHING, StatsFilter
+from moodloop.measure.totals import Totals
 from moodloop.sense.display import describe
 from moodloop.store.home import Home
 from moodloop.text.formatting import count, per_hundred, scope_name, visible

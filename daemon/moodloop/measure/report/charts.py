@@ -13,7 +13,8 @@ from pygal.etree import etree
 from pygal.style import Style
 
 from moodloop.measure.rule_verdict import RuleVerdict
-from moodloop.measure.stats import Stats, TrendPoint, Unit, shortened_steps
+from moodloop.measure.stats import Stats
+from moodloop.measure.totals import TrendPoint, Unit, shortened_steps
 from moodloop.text.formatting import per_hundred
 
 FEWEST_TURNS = 10  # the rate of fewer is mostly chance, and would set the scale
