@@ -13,7 +13,6 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.capture.counting import count_turns
-from moodloop.capture.revising import follow_withdrawals
 from moodloop.capture.scoring import Backlog, score_baselines
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
@@ -130,6 +129,7 @@ def analyse(home: Home, config: Config) -> AnalysisResult:
     with state_lock(home), open_store(home) as store:
         if last := current_analysis(store, config):
             return msgspec.structs.replace(last, problems=uncounted + last.problems)
+        from moodloop.capture.revising import follow_withdrawals
         from moodloop.importers.signals import drop_doubled_ratings
         from moodloop.privacy.forget import finish_deleting
         from moodloop.propose.filing import propose

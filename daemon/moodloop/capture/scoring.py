@@ -1,4 +1,7 @@
-"""Scores the edits that a large `learn` left for later. The signals are then those that it would have stored."""
+"""Scores the edits that a large `learn` left for later. The signals are then those that it would have stored.
+
+Mostly there are none, so whatever is slow to import waits until it is needed.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -11,8 +14,6 @@ from moodloop.capture.counting import BASELINE_SESSIONS
 from moodloop.capture.pool import in_batches
 from moodloop.capture.replay import Replay
 from moodloop.hosts.transcripts import read_turns
-from moodloop.sense.matches import pattern_of
-from moodloop.sense.readings import reading_id
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.home import Home
@@ -76,6 +77,8 @@ class Backlog:
 
     def _store(self, scores: _Scores) -> None:
         """Stores them, after those of the sessions that the catch-up would have taken the same edits from."""
+        from moodloop.sense.readings import reading_id
+
         session_id = scores.cursor.session_id
         with state_lock(self._home), open_store(self._home) as store:
             # A turn that is unfinished, or has been forgotten meanwhile, has no reading.
@@ -100,6 +103,8 @@ def score_baselines(home: Home, config: Config) -> list[str]:
     """Scores the sessions that the verdict on a quality rule compares, and returns the problems. Takes the lock."""
     if config.analytics is False or not Unscored(home):
         return []
+    from moodloop.sense.matches import pattern_of
+
     rules = load_rules(home)
     judged = [rule for rule in rules.active if PatternKind.of(pattern_of(rule, rules)) == PatternKind.QUALITY]
     if not judged or not (backlog := Backlog(home, config)).sessions:
@@ -116,7 +121,7 @@ def score_baselines(home: Home, config: Config) -> list[str]:
 
 
 def _score_all(sessions: list[list[Cursor]], config: Config) -> list[_Scores]:
-    from moodloop.quality.edits import quality_of  # slow to import, and mostly there is nothing to score
+    from moodloop.quality.edits import quality_of
 
     found = []
     for cursors in sessions:
