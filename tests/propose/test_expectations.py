@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from moodloop.capture.replay import Replay
 from moodloop.errors import MoodloopError
 from moodloop.lenses.subjects import proposed_rule
 from moodloop.pipeline import learn
@@ -363,3 +364,14 @@ def test_approval_refuses_an_expectation_that_cannot_be_used(box, home, expect, 
     with pytest.raises(MoodloopError, match=problem):
         approve(home, load_proposals(home).all[0], on_breach="block")
     assert load_rules(home).active == []
+
+
+def test_a_later_trial_reads_only_the_transcript_that_is_new(box, home, monkeypatch):
+    stashing(box, "git stash", "ls", "git stash pop")
+    never = "{never: {command: '^git stash'}}"
+    assert trial(home, never).broken == 2
+    session(box, "new", exchange("Tidy up.", shell("git stash")), day=3)
+    read, whole_turns = [], Replay.whole_turns
+    monkeypatch.setattr(Replay, "whole_turns", lambda self, c: read.append(c.session_id) or whole_turns(self, c))
+    assert [each.session.cursor.session_id for each in trial(home, never).breaches] == ["new", "day2", "day0"]
+    assert read == ["new"]

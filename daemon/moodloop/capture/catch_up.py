@@ -5,7 +5,7 @@ Running it twice, or after a crash at any point, leaves the same state as runnin
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
@@ -116,6 +116,17 @@ def catch_up(
     return result
 
 
+def changed_among(home: Home, transcripts: Iterable[Transcript], cursors: dict[str, Cursor]) -> list[Transcript]:
+    """Those in which a live catch-up may find something to read."""
+    usable, live = _usable(cursors, catalogue_digest(home)), CatchUpMode.LIVE
+    return [each for each in transcripts if not ((c := usable.get(each.key)) and _is_current(c, each, live))]
+
+
+def _usable(cursors: Mapping[str, Cursor | None], catalogue: str) -> dict[str, Cursor]:
+    edition = _edition()
+    return {key: c for key, c in cursors.items() if c and c.catalogue == catalogue and c.edition == edition}
+
+
 def _by_key(transcripts: Iterable[Transcript], result: CatchUpResult) -> dict[str, Transcript]:
     """The transcripts by key, without those whose key is not UTF-8, which the index cannot hold."""
     kept = {}
@@ -131,9 +142,9 @@ def _plan(
     store: Store, transcripts: dict[str, Transcript], mode: CatchUpMode, result: CatchUpResult, *, keep: bool
 ) -> "list[TranscriptJob]":
     """A job for each transcript that has changed, oldest first. `keep` records their projects."""
-    stored = load_cursors(store) if len(transcripts) > 1 else {key: cursor_of(store, key) for key in transcripts}
+    stored = load_cursors(store) if mode is CatchUpMode.LEARN else {key: cursor_of(store, key) for key in transcripts}
     catalogue, edition = catalogue_digest(store.home), _edition()
-    cursors = {key: c for key, c in stored.items() if c and (c.catalogue, c.edition) == (catalogue, edition)}
+    cursors = _usable(stored, catalogue)
     changed = []
     for key, transcript in transcripts.items():
         if key in cursors and _is_current(cursors[key], transcript, mode):

@@ -3,6 +3,7 @@
 `--help` and shell completion load the files in `COMMANDS`, so these import anything slow inside a function.
 """
 
+import gc
 import importlib
 import os
 import sys
@@ -116,6 +117,7 @@ def moodloop() -> None:
 def main() -> None:
     # Looking for plugins means reading every installed package's metadata, on every start.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    gc.set_threshold(50_000)  # a long history is many small objects, and few of them are in cycles
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         # Python leaves a closed stream as None, and the next file that is opened would get its number.
         stream = getattr(sys, name) or open(os.devnull, mode)  # noqa: SIM115

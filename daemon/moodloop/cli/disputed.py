@@ -126,7 +126,7 @@ def _counting_for(store: Store, turn: list[Signal], owner: Rule | Proposal, patt
     tally = store.get(Tally, tally_id(reading.id))
     if not (tally and expect.key in tally.keys):  # a proposal's breaches are replayed, and never stored
         breaches = Trials(store, load_config(store.home)).run(expect, owner.scope).breaches
-        broken = next(({expect.key: each.step} for each in breaches if each.reading.id == reading.id), {})
+        broken = next(({expect.key: each.step} for each in breaches if each.reading_id == reading.id), {})
         tally = Tally(**place_of(reading), id=tally_id(reading.id), kept=(), broken=broken)
     is_breach = expect.key in tally.broken and not store.withdrawals().cover(tally.id, expect.key)
     return [each for each in found if each.id != tally.id] + [tally] * is_breach

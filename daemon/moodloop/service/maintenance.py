@@ -1,11 +1,12 @@
 """The work that can wait until a session starts or ends, or until the daemon's clock calls for it."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from moodloop.capture.catch_up import CatchUpMode, catch_up
+from moodloop.capture.catch_up import CatchUpMode, catch_up, changed_among
 from moodloop.capture.scoring import Backlog
 from moodloop.deliver.footers import drop_abandoned_sessions
 from moodloop.deliver.notice import announce
@@ -23,6 +24,7 @@ from moodloop.store.signals import open_store
 
 def do_maintenance(home: Home, config: Config) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinding is what ends a model's processes
+    gc.set_threshold(50_000)  # a long history is many small objects, and few of them are in cycles
 
     def one_round() -> None:
         home.maintenance_flag.unlink(missing_ok=True)
@@ -46,7 +48,7 @@ def sweep(home: Home, config: Config) -> None:
     folders = default_folders() if config.analytics else []  # reading whole folders needs the person's opt-in
     found = {each.key: each for folder in folders for each in find_transcripts(folder.resolve())}
     others = [each for key, c in cursors.items() if key not in found for each in transcripts_in(c.path, c.part)]
-    catch_up(home, config, [*others, *found.values()], CatchUpMode.LIVE)
+    catch_up(home, config, changed_among(home, [*others, *found.values()], cursors), CatchUpMode.LIVE)
     Backlog(home, config).score_slice()
 
 
