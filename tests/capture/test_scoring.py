@@ -96,6 +96,15 @@ def test_bit_by_bit_the_signals_become_those_of_scoring_all_at_once(box, home, l
     assert scores(home) == scores(whole)
 
 
+def test_a_late_score_goes_to_its_sessions_project_where_two_have_had_one_folder(box, large_learn):
+    for day, name in enumerate(["old", "new", "new", "new"]):
+        session(box, f"s{day}", CODING, day=day, host="codex", cwd="/home/dev/app", remote=f"git@x.test:a/{name}.git")
+    large_learn()
+    assert box.json("learn", "--score-all")["added"]["quality"] == 1
+    places = [{(s["session_id"], s["project_id"]) for s in box.signals(name)} for name in ("quality", "mood")]
+    assert places[0] == places[1]
+
+
 def test_the_background_takes_the_newest_first_and_only_while_it_may_record(box, home, large_learn, monkeypatch):
     history(box)
     large_learn()
