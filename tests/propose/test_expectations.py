@@ -375,3 +375,14 @@ def test_a_later_trial_reads_only_the_transcript_that_is_new(box, home, monkeypa
     monkeypatch.setattr(Replay, "whole_turns", lambda self, c: read.append(c.session_id) or whole_turns(self, c))
     assert [each.session.cursor.session_id for each in trial(home, never).breaches] == ["new", "day2", "day0"]
     assert read == ["new"]
+
+
+@pytest.mark.parametrize("room", [0, 2**20])
+def test_what_is_kept_between_two_trials_changes_neither(box, home, monkeypatch, room):
+    monkeypatch.setattr("moodloop.propose.packed._MOST_BYTES", room)
+    stashing(box, "git stash", "; ".join(["make"] * 900 + ["git stash pop"]), "make | tail")
+    pending(home)
+    with open_store(home) as store:
+        trials = Trials(store, Config())
+        tried = (parse_expectation(f"{{never: {{command: '{c}'}}}}") for c in ("^git stash", "^make", r"make \| tail"))
+        assert [trials.run(expectation, "user").broken for expectation in tried] == [2, 2, 1]

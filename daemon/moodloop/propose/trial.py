@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from moodloop.capture.replay import Replay, shown_culprit
+from moodloop.propose.packed import Packed
 from moodloop.read.turns import Step, Turn
 from moodloop.sense.breaches import TurnActs, firing_test, is_met_by, outcomes_of, turn_acts
 from moodloop.sense.history import History
@@ -31,7 +32,6 @@ _SHORTLY_BEFORE = 3  # turns; people let a fault pass once or twice before they 
 _EVERYDAY_COMMANDS = ("ls", "cd src", "pwd", "echo done", "mkdir out", "git status", "git diff", "git log")
 _EVERYDAY_FILES = ("README.md", "src/main.py", "lib/index.ts", "config.json")
 
-T = TypeVar("T")
 Steps = dict[str, int]  # by the id of each turn that something applied to: the step that it caught, or 0 for none
 
 
@@ -96,9 +96,7 @@ class Trials:
         self._store, self._config, self._may_read = store, config, may_read
         self._replay, self._history = Replay(store, config), history or History(store)
         self.tombstones = self._replay.tombstones
-        # What was read is kept for the next question, but no more than one scope's worth, and no tool's output.
-        self._acts: dict[tuple[str, str], list[TurnActs]] = {}
-        self._calls: dict[tuple[str, str], list[Turn]] = {}
+        self._acts, self._calls = Packed[list[TurnActs]](), Packed[list[Turn]]()
         self._in_scope, self._tried = cache(self._newest_sessions), dict[tuple[str, str], Found]()
 
     def run(self, expectation: Expectation, scope: str, evidence: Sequence[Signal] = ()) -> Trial:
@@ -125,7 +123,7 @@ class Trials:
         fires_in = firing_test(trigger)
 
         def matched(cursor: Cursor) -> Steps:
-            turns = _kept(self._calls, cursor, lambda: list(map(_calls_of, self._replay.whole_turns(cursor))))
+            turns = self._calls.of(cursor, lambda: list(map(_calls_of, self._replay.whole_turns(cursor))))
             return {turn.id: 1 for turn in turns if fires_in(turn)}
 
         return self.search(trigger.model_dump_json(), scope, matched)
@@ -163,10 +161,10 @@ class Trials:
 
         def read() -> list[TurnActs]:
             both = [(turn_acts(turn), _calls_of(turn)) for turn in self._replay.whole_turns(cursor)]
-            _kept(self._calls, cursor, lambda: [calls for _, calls in both])
+            self._calls.of(cursor, lambda: [calls for _, calls in both])
             return [acts for acts, _ in both]
 
-        return _kept(self._acts, cursor, read)
+        return self._acts.of(cursor, read)
 
     def _newest_sessions(self, scope: str) -> list[Session]:
         """Those in scope, each with its newest transcript, as far as the limits go."""
@@ -229,15 +227,6 @@ class Trials:
             turns = (turn_acts(turn) for turn in self._replay.whole_turns(cursor) if turn.id == breach.turn_id)
             return shown_culprit(expectation, turns, breach.step, cursor.project)
         return ""
-
-
-def _kept(memory: dict[tuple[str, str], T], cursor: Cursor, make: Callable[[], T]) -> T:
-    """What is kept of the transcript, or else made now, in place of what has gone unused for longest."""
-    key = cursor.path, cursor.part
-    memory[key] = memory.pop(key) if key in memory else make()
-    if len(memory) > MOST_TRANSCRIPTS:
-        del memory[next(iter(memory))]
-    return memory[key]
 
 
 def _calls_of(turn: Turn) -> Turn:
