@@ -42,7 +42,7 @@ class Count:
     turns: int = 0
     applied: int = 0
     breaches: list[Signal] = field(default_factory=list)  # the id and place of each turn's reading, newest first
-    steps: dict[str, int] = field(default_factory=dict)  # by each one's turn id: the step, as in `TurnOutcome`
+    steps: list[int] = field(default_factory=list)  # of each of those, as in `TurnOutcome`
     written: datetime | None = None  # only later sessions are counted
     came_near: bool = False  # some part of the test was met, even if the whole never applied
 

@@ -1,4 +1,4 @@
-"""Audits instruction files. It calls no model and files nothing."""
+"""Audits instruction files. It calls no model and files nothing. Hold no lock, since it may fork."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def audit(store: Store, config: Config, project: str, files: Sequence[Instructio
     tests = drafted | _exported(lines) | plain
     stale, notes = stale_lines(lines, folder or project)
     related = relations(lines, rules, plain, answers.relations())
-    counts = count_lines(store, config, project, tests, written_at(lines))
+    counts = count_lines(store, config, project, tests, written_at(lines), may_fork=True)
     examples, repeats = examples_of(store, config, counts, tests), Repeats(store, config, project, counts)
 
     result = Audit(project, [], len(counts.began), counts.turns, notes=[*notes, *_unreadable(counts)], folder=folder)

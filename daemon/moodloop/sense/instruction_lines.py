@@ -25,6 +25,8 @@ _LEAD_IN = re.compile(r"(?:[:\uff1a][*_]*|\A\*\*[^*]*[^*.!]\*\*)\Z")  # a colon,
 _CHECKBOX = re.compile(r"\A\[.\] ")
 _LISTS = ("bullet_list", "ordered_list")
 
+_blocks = lru_cache(4)(blocks)  # a file's title and lines are asked for one after the other
+
 
 class InstructionLine(NamedTuple):
     """A paragraph, list item, table row or order in a heading, with any code block that it introduces."""
@@ -56,14 +58,14 @@ def lines_of(file: InstructionFile) -> list[InstructionLine]:
     if not file.text:
         return []
     reader = _Reader(file)
-    reader.read(blocks(reader.text))
+    reader.read(_blocks(reader.text))
     return reader.lines
 
 
 @lru_cache(maxsize=8)
 def title_of(file: InstructionFile) -> str:
     """Its first heading, if that alone is of the first level."""
-    headings = [node for node in blocks(redact(file.text)).children if node.type == "heading"]
+    headings = [node for node in _blocks(redact(file.text)).children if node.type == "heading"]
     tops = [node for node in headings if node.tag == "h1"]
     return _words(tops[0]) if tops and tops == headings[:1] else ""
 

@@ -18,7 +18,7 @@ from moodloop.sense.breaches import TurnActs, turn_acts
 from moodloop.sense.instruction_lines import InstructionLine
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
-from moodloop.store.records import Reading, Signal, place_of, signal_id, tally_id
+from moodloop.store.records import IN_ORDER, Reading, Signal, place_of, signal_id, tally_id
 from moodloop.store.signals import Store
 
 EXAMPLES = 3
@@ -43,11 +43,12 @@ def count_lines(
     project: str,
     tests: Mapping[InstructionLine, LineTest],
     written: Mapping[InstructionLine, datetime | None],
+    may_fork: bool = False,
 ) -> Counts:
     """A count for each line of either mapping, within the limits of both its test and its file.
 
     A line with no date gets that of an agent's edit which added it: people often have the agent write a rule just
-    after it broke it.
+    after it broke it. `may_fork` is that of `in_batches`.
     """
     counts = Counts({line: Count(written=written.get(line)) for line in (*written, *tests)})
     replay, withdrawals = Replay(store, config), store.withdrawals()
@@ -57,8 +58,8 @@ def count_lines(
     probes = {key + place: (test.expect, limits[line]) for _, line, test, key, place in tested}
     questions = Questions(probes, {each.key: each for each in limits.values()}, rows)
     counts.worked_in = {each: set() for each in limits.values() if any(each)}
-    seen: dict[str, set[str]] = defaultdict(set)  # the turns of a session, which may lie in several transcripts
-    for cursor, replayed in replayed_history(store, replay, project, questions):
+    seen: dict[str, list[str]] = defaultdict(list)  # the turns of a session, which may lie in several transcripts
+    for cursor, replayed in replayed_history(store, replay, project, questions, may_fork):
         if replayed.problem:
             counts.problems.append(replayed.problem)
             continue
@@ -72,7 +73,7 @@ def count_lines(
         stored = {signal_id(turn): reading for turn, reading in replay.readings(cursor).items()}
         unseen = stored.keys() - seen[session]
         readings = {at: _bare(stored[turn]) for at, turn in enumerate(replayed.turns) if turn in unseen}
-        seen[session].update(replayed.turns)
+        seen[session] += replayed.turns
         counts.turns += len(readings)
         for each, turns in counts.worked_in.items():
             turns.update(reading.turn_id for at, reading in readings.items() if replayed.within[each.key] >> at & 1)
@@ -87,7 +88,8 @@ def count_lines(
                 count.turns += held.bit_count()
                 _add(count, outcomes, readings, counted & ~wrong)
     for count, *_ in tested:
-        count.breaches.sort(key=lambda reading: (reading.timestamp, reading.id), reverse=True)
+        order = sorted(zip(map(IN_ORDER, count.breaches), count.breaches, count.steps, strict=True), reverse=True)
+        count.breaches, count.steps = [reading for _, reading, _ in order], [step for _, _, step in order]
     return counts
 
 
@@ -108,7 +110,8 @@ def examples_of(
             with suppress(OSError):  # hosts delete old transcripts at any time
                 turns |= {turn.id: turn_acts(turn) for turn in replay.whole_turns(cursor) if turn.id in ids}
         for line, reading in (each for each in chosen if each[1].turn_id in turns):
-            turn, step, expect = turns[reading.turn_id], counts.of[line].steps[reading.turn_id], tests[line].expect
+            turn, count, expect = turns[reading.turn_id], counts.of[line], tests[line].expect
+            step = count.steps[count.breaches.index(reading)]
             inside = acts_within(limits_of(line, tests[line]), turn, project)
             acts = sorted(turn.steps.get(step, ()), key=lambda act: act not in inside)
             if what := shown_culprit(expect, [turn._replace(steps={step: acts})], step, project):
@@ -129,7 +132,7 @@ def _add(count: Count, outcomes: Outcomes, readings: dict[int, Signal], counted:
     for at, step in outcomes.broken.items():
         if counted >> at & 1:
             count.breaches.append(readings[at])
-            count.steps[readings[at].turn_id] = step
+            count.steps.append(step)
 
 
 def _undated(counts: Counts) -> tuple[dict[str, dict[str, Path]], dict[str, list[Count]]]:

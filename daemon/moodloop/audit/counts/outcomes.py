@@ -48,7 +48,11 @@ class SessionActs:
             applied &= ~bits(turns)
         elif expect.after and not passing(expect.after).isdisjoint(inside):
             calling = inside if expect.after.added else inside - self._trifles
-            turns = self._narrowed(self._ran_checks.union(*map(passing, expect.parts)), calling)
+            chosen = self._ran_checks.union(*map(passing, expect.parts))
+            if not expect.before:  # only a turn with an `after` of its own can owe anything
+                owing = {self._acts[place][0] for place in passing(expect.after) & calling}
+                chosen = {place for place in chosen if self._acts[place][0] in owing}
+            turns = self._narrowed(chosen, calling)
             if expect.before:  # what is owed passes from turn to turn
                 turns = {at: turns.get(at) or turn._replace(steps={}) for at, turn in enumerate(self._turns)}
         for outcome in outcomes_of(expect, self._with_offers(turns)) if turns else ():

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ from moodloop.store.records import signal_id
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import Tombstones
 from moodloop_hook.expectations.acts import Act
+
+_sieve = lru_cache(1)(Sieve)  # one for all batches, since it learns the history's words
 
 
 class Questions(NamedTuple):
@@ -50,7 +53,7 @@ class Replayed:
 
 
 def replayed_history(
-    store: Store, replay: Replay, project: str, questions: Questions
+    store: Store, replay: Replay, project: str, questions: Questions, may_fork: bool
 ) -> Iterator[tuple[Cursor, Replayed]]:
     """Each transcript that has turns which count, oldest first."""
     rows = (key for files in questions.rows.values() for key in files)
@@ -64,7 +67,7 @@ def replayed_history(
     stamps = store.notes(AUDITS, _Stamp)
     changed = {note: cursor for _, note, stamp, cursor in dated if stamps.get(note) != _Stamp(stamp)}
     work = partial(_replay_all, questions=questions, tombstones=replay.tombstones)
-    fresh = chain.from_iterable(in_batches(work, list(changed.values()), lambda cursor: cursor.size))
+    fresh = chain.from_iterable(in_batches(work, list(changed.values()), attrgetter("size"), may_fork=may_fork))
     for _, note, stamp, cursor in dated:
         noted = None if note in changed else store.note(AUDITS, note, _Note)
         if not (noted and noted.stamp == stamp):  # another audit may have replaced it meanwhile
@@ -89,7 +92,7 @@ class _Note(_Stamp):
 
 
 def _replay_all(cursors: list[Cursor], questions: Questions, tombstones: Tombstones) -> list[Replayed]:
-    sieve, results = Sieve(part for expect, _ in questions.tests.values() for part in expect.parts), []
+    sieve, results = _sieve(tuple(part for expect, _ in questions.tests.values() for part in expect.parts)), []
     for cursor in cursors:
         try:
             results.append(_replay(cursor, questions, sieve, tombstones))

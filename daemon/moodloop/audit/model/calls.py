@@ -140,7 +140,7 @@ class Auditor:
         tried = f"broken in {len(counted.breaches)} of {count(counted.applied, 'turn')}"
         if not counted.breaches:
             return {"tried": tried if counted.applied else "never applied"}
-        steps = {reading.turn_id: counted.steps[reading.turn_id] for reading in counted.breaches}
+        steps = {reading.turn_id: step for reading, step in zip(counted.breaches, counted.steps, strict=True)}
         tried += ", before the line was written" * is_earlier
         return {"tried": tried, "breaches": breaches_view(test.expect, self.past.at(steps))}
 

@@ -1,6 +1,8 @@
 """Chooses the broken lines that call for a proposal, and drafts each."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from moodloop.audit.counts.limits import hosts_of, limits_of
@@ -15,7 +17,7 @@ from moodloop.sense.pattern_checks import why_unusable
 from moodloop.store.config import Config
 from moodloop.store.expectations import Expectation
 from moodloop.store.proposal_file import BrokenLine
-from moodloop.store.records import Signal, Tally, place_of, tally_id
+from moodloop.store.records import Tally, place_of, tally_id
 from moodloop.store.withdrawals import Withdrawals
 from moodloop.text.formatting import count, hidden_characters
 from moodloop.text.redact import holds_secret
@@ -24,8 +26,19 @@ from moodloop.text.redact import holds_secret
 class LineDraft(NamedTuple):
     lines: list[AuditedLine]  # all those that have its expectation. The figures are of the first.
     test: Expectation  # as it was counted, before it was narrowed to the line's folder
-    draft: Draft
+    draft: Draft  # its evidence is only the places of the turns, which the lines share
     backtest: str
+
+    def with_tallies(self) -> Draft:
+        """The draft as it is filed. Those of all lines at once would fill the memory."""
+        return replace(self.draft, evidence=list(self.tallies()))
+
+    def tallies(self) -> Iterator[Tally]:
+        assert self.draft.expect
+        counted, cited = self.lines[0].count, (self.draft.expect.key,)
+        broken = {step: {cited[0]: step} for step in set(counted.steps)}
+        for turn, step in zip(counted.breaches, counted.steps, strict=True):
+            yield Tally(**place_of(turn), id=tally_id(turn.id), kept=(), broken=broken[step], cited=cited)
 
     def leave(self, why: str) -> None:
         for audited in self.lines:
@@ -91,10 +104,5 @@ def _drafted(
     )
     wrong = len(called_wrong(place, project, withdrawals))
     place = place.model_copy(update={"applied": counted.applied + wrong, "broken": len(counted.breaches) + wrong})
-    key = expect.key
-    breaches: list[Signal] = [
-        Tally(**place_of(turn), id=tally_id(turn.id), kept=(), broken={key: counted.steps[turn.turn_id]}, cited=(key,))
-        for turn in counted.breaches
-    ]
-    draft = line_draft(line, place, expect, project, breaches)
+    draft = line_draft(line, place, expect, project, counted.breaches)
     return LineDraft(lines, test.expect, draft, line_backtest(expect, lines[0].examples))

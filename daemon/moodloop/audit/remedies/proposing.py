@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from moodloop.audit.remedies.drafts import LineDraft, drafts_of
@@ -35,6 +36,7 @@ from moodloop.store.signals import Store
 from moodloop_hook.project import USER_SCOPE
 
 _FOREMOST = 3  # so many of the most broken lines get their proposals even when the queue is full
+_AT_ONCE = 2000  # breaches that are stored
 _DECIDED = {"rejected": "You rejected proposal", "deferred": "You deferred proposal", "applied": "You approved"}
 
 
@@ -46,13 +48,16 @@ def propose_for(store: Store, config: Config, audit: Audit) -> dict[InstructionL
         finish_approvals(queue)
         wake_deferred(queue, datetime.now(UTC))
         # A session may have been forgotten while the audit ran.
-        is_stored = cache(lambda id_: store.get(Reading, id_) is not None)
-        drafts = [each for each in drafts if all(is_stored(one.id) for one in each.lines[0].count.breaches)]
+        breached = {turn.id for each in drafts for turn in each.draft.evidence}
+        gone = {id_ for id_ in breached if not store.get(Reading, id_)}
+        drafts = [each for each in drafts if not (gone and any(turn.id in gone for turn in each.draft.evidence))]
         filing = _Filing(store, queue, audit, config.proposals.max_pending)
         filing.withdraw_outdated(drafts)
         found = filing.file(drafts)
         for each in (each for each, proposal in found if is_of_line(proposal.meta.pattern)):
-            store.add(list(_unstored(store, each.draft)))
+            tallies = each.tallies()
+            while some := list(islice(tallies, _AT_ONCE)):
+                store.add(_unstored(store, some))
         audit.notes += filing.notes_on_rules()
     return {audited.line: proposal for each, proposal in found for audited in each.lines}
 
@@ -113,7 +118,7 @@ class _Filing:
             was_retired = any(rule.id == proposal.rule_id for rule in self.rules.retired)
             raise MoodloopError(f"{'You retired rule' if was_retired else _DECIDED[proposal.status]} {proposal.id}.")
         if is_ours and proposal.meta.expect == draft.expect:
-            update_proposal(self.queue, proposal, draft, _score(draft), each.backtest)
+            update_proposal(self.queue, proposal, each.with_tallies(), _score(draft), each.backtest)
         return self.queue.by_id[proposal.id]
 
     def _add(self, each: LineDraft, is_foremost: bool, taken: set[str]) -> Proposal:
@@ -130,7 +135,7 @@ class _Filing:
             instead_of = instead_of or sorted(filter(gives_way, spare), key=lambda p: (p.meta.score, p.id))[:1]
         now = datetime.now(UTC)
         try:
-            proposal = add_proposal(self.queue, identifier, each.draft, _score(each.draft), each.backtest, now)
+            proposal = add_proposal(self.queue, identifier, each.with_tallies(), _score(each.draft), each.backtest, now)
         except MoodloopError as error:
             raise MoodloopError("Its words would break a proposal's file, so none was made.") from error
         self.queue.withdraw(instead_of)
@@ -197,11 +202,11 @@ def _score(draft: Draft) -> float:
     return round(math.log2(len(draft.evidence)) + 1.5, 2)
 
 
-def _unstored(store: Store, draft: Draft) -> Iterator[Tally]:
-    """The draft's breaches as they are to be stored, so that `why`, `wrong` and `forget` can go by them."""
-    for breach in draft.evidence:
-        assert isinstance(breach, Tally)
-        if not (stored := store.get(Tally, breach.id)):
+def _unstored(store: Store, breaches: list[Tally]) -> Iterator[Tally]:
+    """A draft's breaches as they are to be stored, so that `why`, `wrong` and `forget` can go by them."""
+    known = store.find_all((breach.id for breach in breaches), [Tally])
+    for breach in breaches:
+        if not (stored := known.get(breach.id)):
             yield breach
         elif not breach.keys <= stored.keys:
             yield stored.with_others_of(breach, stored.keys)
