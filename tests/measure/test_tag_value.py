@@ -23,8 +23,9 @@ def simulate(seed, heuristic_skill, tag_skill, sessions=150):
 def tag_value(readings, complained):
     sessions = grouped(readings, lambda reading: reading.session_id).values()
     turns = turns_of(figures_of(session, [], []) for session in sessions)
-    places = {each.first: [at for at, turn in enumerate(each.ids) if turn in complained] for each in turns}
-    return value_of_tag(turns, places)
+    for each in turns:
+        each.complained = [at for at, turn in enumerate(each.ids) if turn in complained]
+    return value_of_tag(turns)
 
 
 def test_a_tag_that_knows_more_is_better():

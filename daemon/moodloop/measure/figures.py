@@ -1,7 +1,7 @@
 """What the statistics need of each session, in place of its signals. No time zone or other session bears on it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -37,6 +37,7 @@ class Turns(Struct, array_like=True, gc=False):
     tagged: int  # how many have an accuracy
     troubles: list[int | None]  # how troubled each looks by the heuristics; None if it has no tag, or is headless
     troubles_with_tag: list[int | None]
+    complained: Sequence[int] = ()  # the places of those with a complaint: never stored, as a fork may hold it
 
 
 class Edits(Struct, array_like=True, gc=False):

@@ -47,8 +47,8 @@ def recurring_patterns(
 ) -> tuple[list[Recurring], set[str]]:
     """The patterns, those said most often first, and the messages and turns that they tell of."""
     labeller, found = RuleLabeller(catalogue, matches.model_patterns), []
-    tallies = [tally for tally in matches.history.breaches if is_wanted(tally)]
-    breaches = {remedy.id: _breaches(remedy, tallies) for remedy in remedies if remedy.expect_key}
+    counted = (remedy for remedy in remedies if remedy.expect_key)
+    breaches = {rule.id: list(filter(is_wanted, _breaches(rule, matches.history.breaches))) for rule in counted}
     for pattern in sorted({*matches.by_pattern, *(remedy.pattern for remedy in remedies)}):
         matched = [signal for signal in _evidence(pattern, matches, catalogue, remedies) if is_wanted(signal)]
         evidence = matched + [each for r in remedies if r.pattern == pattern for each in breaches.get(r.id, ())]

@@ -5,18 +5,20 @@ without. Its error is DeLong's, with each session's turns summed first, since th
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from operator import attrgetter
+from operator import itemgetter
 from typing import Literal
 
-from moodloop.measure.figures import Place, Turns
+from moodloop.measure.figures import Turns
 from moodloop.text.formatting import count
 
 FEWEST_TURNS = 20  # with a complaint, and without
 FEWEST_SESSIONS = 10
+
+_Score = int | None  # None for a turn that does not count
 
 _Z = 2.0
 _WORTH_HAVING = 0.05  # a gain in area
@@ -55,17 +57,16 @@ class TagValue:
         )
 
 
-def tag_value(turns: Sequence[Turns], complained: Mapping[Place, list[int]]) -> TagValue:
-    """`complained` has the places of the turns with a complaint, by the `first` of those that they lie among."""
-    bad = [(each, at) for each in turns for at in complained[each.first] if each.troubles[at] is not None]
-    bad.sort(key=lambda turn: turn[0].times[turn[1]])
+def tag_value(turns: Sequence[Turns]) -> TagValue:
+    found = [(e.times[at], e.session_id, e.troubles[at], e.troubles_with_tag[at]) for e in turns for at in e.complained]
+    bad = sorted((turn for turn in found if turn[2] is not None), key=itemgetter(0))
     tagged, complaints = sum(len(each.troubles) - each.troubles.count(None) for each in turns), len(bad)
-    sessions = {each.session_id for each, _ in bad}
+    sessions = set(map(itemgetter(1), bad))
     if min(complaints, tagged - complaints) < FEWEST_TURNS or len(sessions) < FEWEST_SESSIONS:
         return TagValue("too_early", tagged, complaints)
 
-    alone, errors_alone = _area(turns, bad, attrgetter("troubles"))
-    both, errors_both = _area(turns, bad, attrgetter("troubles_with_tag"))
+    alone, errors_alone = _area([(e.session_id, e.troubles) for e in turns], list(map(itemgetter(1, 2), bad)))
+    both, errors_both = _area([(e.session_id, e.troubles_with_tag) for e in turns], list(map(itemgetter(1, 3), bad)))
     errors = (errors_both[session] - error for session, error in errors_alone.items())
     variance = sum(error**2 for error in errors) * len(sessions) / (len(sessions) - 1)
     low, high = (round(both - alone + side * _Z * math.sqrt(variance), 3) for side in (-1, 1))
@@ -79,17 +80,15 @@ def tag_value(turns: Sequence[Turns], complained: Mapping[Place, list[int]]) -> 
     )
 
 
-def _area(
-    turns: Sequence[Turns], bad: list[tuple[Turns, int]], scores_of: Callable[[Turns], list[int | None]]
-) -> tuple[float, dict[str, float]]:
-    """The area, and each session's share in its error."""
-    with_complaint = Counter(scores_of(each)[at] for each, at in bad)
-    without = Counter(chain.from_iterable(map(scores_of, turns))) - with_complaint
+def _area(turns: list[tuple[str, list[_Score]]], bad: list[tuple[str, _Score]]) -> tuple[float, dict[str, float]]:
+    """The area, and each session's share in its error, given all its scores and those that drew a complaint."""
+    with_complaint = Counter(map(itemgetter(1), bad))
+    without = Counter(chain.from_iterable(scores for _, scores in turns)) - with_complaint
     del without[None]
     tally, sizes = {True: with_complaint, False: without}, {True: len(bad), False: without.total()}
     below = {True: 0, False: 0}
     # For a turn, the share of those with the other outcome that it is rightly ranked against.
-    in_order: dict[tuple[int | None, bool], float] = {}
+    in_order: dict[tuple[_Score, bool], float] = {}
     for score in sorted(with_complaint | without, key=lambda score: score or 0):
         for outcome in (True, False):
             lower = (below[not outcome] + tally[not outcome][score] / 2) / sizes[not outcome]
@@ -97,9 +96,9 @@ def _area(
         below = {outcome: below[outcome] + tally[outcome][score] for outcome in below}
     area = sum(in_order[score, True] * number for score, number in with_complaint.items()) / len(bad)
     if_bad, if_good = ({s: (v - area) / sizes[o] for (s, o), v in in_order.items() if o == side} for side in below)
-    if_good[None], errors = 0.0, dict.fromkeys((each.session_id for each in turns), 0.0)
-    for each in turns:  # at first, as if none had drawn a complaint
-        errors[each.session_id] += sum(map(if_good.__getitem__, scores_of(each)))
-    for each, at in bad:
-        errors[each.session_id] += if_bad[scores_of(each)[at]] - if_good[scores_of(each)[at]]
+    if_good[None], errors = 0.0, defaultdict[str, float](float)
+    for session, scores in turns:  # at first, as if none had drawn a complaint
+        errors[session] += sum(map(if_good.__getitem__, scores))
+    for session, score in bad:
+        errors[session] += if_bad[score] - if_good[score]
     return area, errors

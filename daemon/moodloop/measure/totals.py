@@ -75,22 +75,21 @@ def add_up(store: Store, wanted: StatsFilter) -> Counted:
     turns, unscored_edits = turns_of(figures), Unscored(store.home)
     sessions = {each.session_id for each in turns}
     causes = {turn: cause for _, turn, cause in sorted(chain.from_iterable(each.complaints for each in figures))}
-    complained = {each.first: [at for at, turn in enumerate(each.ids) if turn in causes] for each in turns}
+    for each in turns:
+        each.complained = [at for at, turn in enumerate(each.ids) if turn in causes]
     times = sorted(chain.from_iterable(each.times for each in turns))
     dated = times[bisect_right(times, UNKNOWN_TIME.timestamp()) :] or times
-    complaints = [each.times[at] for each in turns for at in complained[each.first]]
+    complaints = [each.times[at] for each in turns for at in each.complained]
     unit, trend = _trend(dated, complaints, [time for each in turns for time in each.paradoxes])
 
-    def totals(name: str, own: list[Turns]) -> Totals:
-        return _totals(store, name, own, sum(len(complained[each.first]) for each in own))
-
     def totals_by(name_of: Callable[[Turns], str]) -> list[Totals]:
-        return sorted((totals(*group) for group in grouped(turns, name_of).items()), key=lambda each: -each.turns)
+        groups = grouped(turns, name_of).items()
+        return sorted((_totals(store, name, own) for name, own in groups), key=lambda each: -each.turns)
 
     return Counted(
         first=date.fromtimestamp(dated[0]) if times else None,
         last=date.fromtimestamp(times[-1]) if times else None,
-        overall=totals("", turns),
+        overall=_totals(store, "", turns),
         praised=len({turn for each in figures for turn in each.praised}),
         unscored=sum(each.unscored for each in store.notes(CURSORS, Cursor).values() if each.session_id in sessions),
         quality=edit_scores(edits for each in figures for edits in each.edits),
@@ -101,7 +100,7 @@ def add_up(store: Store, wanted: StatsFilter) -> Counted:
         findings=commonest(each.findings for each in turns),
         models=totals_by(lambda each: each.model or "unknown"),
         projects=totals_by(attrgetter("project")),
-        tag=tag_value(turns, complained),
+        tag=tag_value(turns),
         said_of_complained=[(subject, turn) for each in figures for subject, turn in each.rated if turn in causes],
     )
 
@@ -144,8 +143,9 @@ def _boundaries(unit: Unit, first: date, last: date) -> Iterator[date]:
     yield day
 
 
-def _totals(store: Store, name: str, turns: list[Turns], complaints: int) -> Totals:
-    number, tagged = sum(len(each.ids) for each in turns), sum(each.tagged for each in turns)
+def _totals(store: Store, name: str, turns: list[Turns]) -> Totals:
+    counts = [(len(each.ids), len(each.complained), len(each.paradoxes), each.tagged) for each in turns]
+    number, complaints, paradoxes, tagged = map(sum, zip((0, 0, 0, 0), *counts, strict=True))
     sizes = (number, number, number, tagged or 1)
     means = _means([each.sums for each in turns], sizes)
     if any(abs(100 * mean % 1 - 0.5) < 1e-8 for mean in means):  # which way it rounds depends on the order of adding
@@ -156,7 +156,7 @@ def _totals(store: Store, name: str, turns: list[Turns], complaints: int) -> Tot
         sessions=len({each.session_id for each in turns}),
         turns=number,
         complaints=complaints,
-        paradoxes=sum(len(each.paradoxes) for each in turns),
+        paradoxes=paradoxes,
         mood=Mood(*means[:3]) if turns else None,
         tagged=tagged,
         tag_accuracy=means[3] if tagged else None,
