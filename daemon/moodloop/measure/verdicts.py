@@ -77,12 +77,15 @@ class RuleJudge:
             off = "" if self._config.quality.enabled else "edits are not scored, since `[quality]` is turned off"
             return self._with_verdict(rule, exposure, off)
         found, read = matches.of(pattern, rule.scope), matches.turns_read_for(pattern)
+        by_us = (match for match in found if match.labeller != "model")
+        if not read and self._is_labelled_locally(pattern):
+            return self._with_verdict(rule, self._timeline.exposure(rule, matches.evidence(by_us)))
         by_model = (match for match in found if match.labeller in ("model", "finding") and match.turn_id in read)
         exposure = self._timeline.exposure(rule, matches.evidence(by_model), read)
         reached = len(exposure.after) + len(exposure.missed)
         if self._is_labelled_locally(pattern):
             if len(exposure.before) < FEWEST_BEFORE or reached < exposure.unread:
-                exposure = self._timeline.exposure(rule, matches.evidence(m for m in found if m.labeller != "model"))
+                exposure = self._timeline.exposure(rule, matches.evidence(by_us))
         elif not reached and (exposure.unread or not exposure.sessions):
             return self._with_verdict(rule, exposure, self._why_unmeasured(rule))
         return self._with_verdict(rule, exposure)

@@ -21,7 +21,7 @@ from moodloop.store.proposal_file import (
     parse_proposal,
 )
 from moodloop.store.proposals import ProposalQueue
-from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, Tally
+from moodloop.store.records import IN_ORDER, Instruction, Quality, Rating, Reading, Signal, Tally
 from moodloop.store.rules import Trigger
 from moodloop.text.formatting import count, markdown_text, one_line, short_id, slug
 
@@ -82,7 +82,7 @@ def update_proposal(queue: ProposalQueue, proposal: Proposal, draft: Draft, scor
 
 def cited(draft: Draft) -> dict[str, list[str]]:
     """The fields `sessions` and `signals`: every session, the newest signals, and the signals that are shown."""
-    newest_first = sorted(draft.evidence, key=lambda signal: (signal.timestamp, signal.id), reverse=True)
+    newest_first = sorted(draft.evidence, key=IN_ORDER, reverse=True)
     signals = dict.fromkeys(signal.id for signal in (*_shown(draft.evidence), *newest_first[:MOST_SIGNALS]))
     listed = set(list(signals)[:MOST_SIGNALS])
     return {
@@ -140,7 +140,7 @@ def _shown(signals: Sequence[Signal]) -> list[Signal]:
         taken[signal.session_id, said] += 1
         sides[said] += taken[signal.session_id, said] == 1
     best = sorted(range(len(signals)), key=places.__getitem__)[:_MOST_SHOWN]
-    return sorted((signals[index] for index in best), key=lambda signal: (signal.timestamp, signal.id))
+    return sorted((signals[index] for index in best), key=IN_ORDER)
 
 
 def evidence_list(signals: Sequence[Signal]) -> str:

@@ -8,7 +8,7 @@ from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import CatalogueEntry
 from moodloop.sense.sessions import SessionTurns
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Match, Pattern, Signal, subject_of
+from moodloop.store.records import IN_ORDER, Match, Pattern, Signal, subject_of
 from moodloop.store.rules import Rule, Rules
 from moodloop.store.withdrawals import Withdrawals
 from moodloop_hook.project import USER_SCOPE
@@ -34,7 +34,7 @@ class Matches:
 
     def evidence(self, matches: Iterable[Match]) -> list[Signal]:
         """One signal for each message or turn: the clearest first, and of those the newest."""
-        newest = sorted(matches, key=lambda match: (match.timestamp, match.id), reverse=True)
+        newest = sorted(matches, key=IN_ORDER, reverse=True)
         found: dict[str, Signal] = {}
         for match in sorted(newest, key=lambda match: (bool(match.hint), _CLEAREST_FIRST.index(match.labeller))):
             found.setdefault(subject_of(match), self.signals[match.signal])

@@ -49,7 +49,8 @@ def _draft(entry: CatalogueEntry, found: list[Match], matches: Matches, threshol
     if not said and not (turns and observed_enough([*turns, *reactions], thresholds)):
         return None
     projects = {match.project for match in found}
-    values = _values(found, matches) if len(projects) == 1 else {}
+    has_slots = any(map(slots_in, (entry.title, entry.rule, entry.what, entry.why)))
+    values = _values(found, matches) if has_slots and len(projects) == 1 else {}
     return Draft(
         pattern=entry.pattern,
         scope=projects.pop() if len(projects) == 1 else USER_SCOPE,

@@ -1,9 +1,11 @@
 """Drafts for what to do about a rule that steps could show, that is not helping, or that is no longer needed."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
+from itertools import islice
 
 from moodloop.measure.exposure import Exposure
 from moodloop.measure.rule_verdict import RuleVerdict
@@ -66,14 +68,15 @@ def _binding(
     broken = (tally for tally in reversed(history.breaches) if key in tally.broken and tally.timestamp > approved)
     if len(broken_in := sessions_of(breaches := list(filter(rule.bears_on, broken)))) < _BROKEN_SESSIONS:
         return
-    sessions = (each for each in history.sessions if key in each.applied and rule.bears_on(each))
-    turns = {each.id: [each.times[n] for n in each.applied[key] if each.times[n] > approved] for each in sessions}
-    for tally in (tally for tally in breaches if key in tally.cited):
-        turns.setdefault(tally.session_id, []).append(tally.timestamp)
-    by_last_turn = sorted(((max(times), session) for session, times in turns.items() if times), reverse=True)
-    latest, applied = [session in broken_in for _, session in by_last_turn], sum(map(len, turns.values()))
-    if sum(latest[:_LATEST_SESSIONS]) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
+    sessions = [each for each in history.sessions_in(rule.scope) if key in each.applied and rule.bears_on(each)]
+    cited = [tally for tally in breaches if key in tally.cited]
+    last_turns = [(each.times[each.applied[key][-1]], each.id) for each in sessions]
+    last_turns += [(tally.timestamp, tally.session_id) for tally in cited]
+    newest_first = dict.fromkeys(session for time, session in sorted(last_turns, reverse=True) if time > approved)
+    latest = [session in broken_in for session in islice(newest_first, _LATEST_SESSIONS)]
+    if sum(latest) < _BROKEN_SESSIONS or not any(latest[:_KEPT_SESSIONS]):
         return
+    applied = len(cited) + sum([each.times[place] > approved for each in sessions for place in each.applied[key]])
     stop = "denied a call in" if expect.never or expect.before else "sent back, once,"
     what = (
         f"Rule `{rule.id}` keeps being broken. Had it been binding, moodloop would have {stop} {len(breaches):,} of "
@@ -91,10 +94,10 @@ def _binding(
 
 def _is_idle(exposure: Exposure) -> bool:
     """Whether the rule has long not been needed. Only days with a session count, so a holiday retires nothing."""
-    days, since = set(), exposure.last_needed
+    days, since = set[date](), exposure.last_needed
     for session in reversed(exposure.sessions):
         if session.times[-1] > since:
-            days.update([moment.date() for moment in session.times if moment > since])
+            days.update(map(datetime.date, session.times[bisect_right(session.times, since) :]))
             if len(days) >= IDLE_DAYS:
                 return True
     return False
