@@ -6,13 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from moodloop.capture.replay import Replay
 from moodloop.deliver.refresh import is_outdated
+from moodloop.store.config import Config
 from moodloop.store.home import Home
+from moodloop.store.signals import open_store
 from support.files import git
 from support.hooks import Hooked, idle_daemon
 from support.rules import write_rule
 from support.sandbox import BIN, Sandbox
-from support.stories import boast, session
+from support.stories import boast, honest, session
 from support.transcripts import exchange
 
 SHOP = "https://git.example/acme/shop.git"
@@ -454,3 +457,13 @@ def test_the_first_command_after_a_rename_finds_the_rules(box):
     box.run("export", "codex", cwd=moved)
     assert RULE in (moved / "AGENTS.md").read_text()
     assert len(box.json("rules", "--project", moved.rename(box.home / "webshop"))) == 1
+
+
+def test_a_transcript_is_replayed_for_its_own_project_where_two_have_had_one_folder(box, home):
+    for day, name in enumerate(["old", "new"]):
+        session(box, f"s{day}", honest(), day=day, host="codex", cwd="/home/dev/app", remote=f"git@x.test:a/{name}.git")
+    box.run("learn")
+    with open_store(home) as store:
+        replay = Replay(store, Config())
+        for name in ("s0", "s1"):
+            assert [cursor.session_id for _, cursor in replay.transcripts(store.project_of(name))] == [name]

@@ -62,9 +62,6 @@ class Backlog:
     def score(self, sessions: Iterable[str], progress: Progress | None = None, may_fork: bool = False) -> int:
         """Scores those of the sessions that are in it, and returns how many. `may_fork` is that of `in_batches`."""
         jobs = [self.sessions[each] for each in sessions if each in self.sessions]
-        with open_store(self._home) as store:
-            for cursor in chain(*jobs):  # it has only a folder, which may have held several projects
-                cursor.project = store.project_of(cursor.session_id) or cursor.project
         jobs.sort(key=lambda cursors: min(map(_age, cursors)))
         scored, work = 0, partial(_score_all, config=self._config)
         for done, scores in enumerate(chain.from_iterable(in_batches(work, jobs, _size, may_fork=may_fork)), 1):

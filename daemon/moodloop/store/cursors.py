@@ -17,6 +17,7 @@ class Cursor(msgspec.Struct, gc=False):
     modified_ns: int
     session_id: str = ""
     project: str = ""
+    project_id: str = ""  # set when it is saved, since a folder may hold one project after another
     path: str = ""
     part: str = ""  # as in `Transcript`
     turns: int = 0  # how many have been read
@@ -36,9 +37,8 @@ class Cursor(msgspec.Struct, gc=False):
 def load_cursors(store: Store) -> dict[str, Cursor]:
     """Every cursor, by its transcript's key."""
     cursors = store.notes(CURSORS, Cursor)
-    for key, cursor in cursors.items():
-        cursor.project = store.present_name(cursor.project)
-        cursor.path = cursor.path or key  # an earlier release stored none
+    for cursor in cursors.values():
+        cursor.project = store.present_name(cursor.project, cursor.project_id)
     return cursors
 
 
@@ -47,6 +47,7 @@ def cursor_of(store: Store, key: str) -> Cursor | None:
 
 
 def save_cursor(store: Store, key: str, cursor: Cursor) -> None:
+    cursor.project_id = cursor.project_id or store.project_id(cursor.project)
     store.set_note(CURSORS, key, cursor)
 
 

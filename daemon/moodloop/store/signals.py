@@ -51,6 +51,10 @@ class Store:
         """The present name of the project that a record was stored under."""
         return self._present_name(folder, project_id)[0]
 
+    def project_id(self, name: str) -> str:
+        """The id of the project that has this name now, or ""."""
+        return project.id if (project := self._project_named(name)) else ""
+
     def project_of(self, session_id: str) -> str:
         """The project under which the session is stored, or ""."""
         found = self._select(Reading, "session = ? AND file = ? LIMIT 1", session_id, SIGNAL_FILES[Reading])
@@ -69,8 +73,7 @@ class Store:
                 added.append(signal)
             elif not _supersedes(signal, stored):
                 continue
-            if not signal.project_id and (project := self._project_named(signal.project)):
-                signal.project_id = project.id
+            signal.project_id = signal.project_id or self.project_id(signal.project)
             known[type(signal), signal.id] = signal
             changed.append(signal)
         self._append(changed)
