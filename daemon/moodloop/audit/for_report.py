@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from moodloop.audit.namesakes import open_history
+from moodloop.audit.results import Count
 from moodloop.audit.run import audit
 from moodloop.audit.summary import Summary, summarise
 from moodloop.measure.figures import turns_by_project, turns_in
@@ -60,7 +61,9 @@ def audits_for_report(home: Home, wanted: StatsFilter) -> tuple[list[Summary], l
 def _summary(home: Home, config: Config, project: str, files: list[InstructionFile], last: LastAudit) -> Summary:
     """The report is for passing on, so a note that may hold a path is left out."""
     with open_history(home, project, with_namesakes=last.with_namesakes) as store:
-        summary = summarise(audit(store, config, project, files), files)
+        summary = summarise(result := audit(store, config, project, files), files)
+    for audited in result.lines:  # its figures are in words by now, and the breaches would stay in memory
+        audited.count = Count()
     return summary._replace(notes=[note for note in summary.notes if "/" not in note])
 
 
