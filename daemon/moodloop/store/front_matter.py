@@ -37,11 +37,13 @@ def dump(fields: Mapping[str, object]) -> str:
 
 def with_key(front: str, key: str, value: object) -> str:
     """The front matter, which `load` has accepted, with one key set, or removed if the value is None."""
-    wanted = {name: each for name, each in (load(front) | {key: value}).items() if each is not None}
+    fields = load(front)
     with suppress(yaml.YAMLError):
-        if load(edited := _edited(front, key, value)) == load(dump(wanted)):
+        others = {name: each for name, each in fields.items() if name != key}
+        if load(edited := _edited(front, key, value)) == others | load(dump({key: value})):
             return edited
-    return dump(wanted)  # it has no line for each key, as when it is in braces, so it is laid out anew
+    # It has no line for each key, as when it is in braces, so it is laid out anew.
+    return dump({name: each for name, each in (fields | {key: value}).items() if each is not None})
 
 
 def _edited(front: str, key: str, value: object) -> str:

@@ -271,7 +271,7 @@ def place_of(signal: Signal) -> dict[str, Any]:
 
 def message_of(signal: Signal) -> str:
     """The id of the message that it tells of, if any."""
-    return signal.message_id if isinstance(signal, Rating | Instruction | Match | Withdrawal) else ""
+    return getattr(signal, "message_id", "")
 
 
 def subject_of(signal: Signal) -> str:

@@ -41,13 +41,11 @@ def _drafts_of(entry: CatalogueEntry, matches: Matches, thresholds: Thresholds) 
 
 
 def _draft(entry: CatalogueEntry, found: list[Match], matches: Matches, thresholds: Thresholds) -> Draft | None:
-    turns = matches.evidence(
-        match for match in found if not match.message_id and match.labeller in ("finding", "model")
-    )
     reactions = [match for match in found if match.labeller == "reaction"]
-    said = _said_weight(found, matches) >= thresholds.said_sessions
-    if not said and not (turns and observed_enough([*turns, *reactions], thresholds)):
-        return None
+    if not (said := _said_weight(found, matches) >= thresholds.said_sessions):
+        turns = matches.evidence(m for m in found if not m.message_id and m.labeller in ("finding", "model"))
+        if not (turns and observed_enough([*turns, *reactions], thresholds)):
+            return None
     projects = {match.project for match in found}
     has_slots = any(map(slots_in, (entry.title, entry.rule, entry.what, entry.why)))
     values = _values(found, matches) if has_slots and len(projects) == 1 else {}
