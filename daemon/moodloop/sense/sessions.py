@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from moodloop.store.records import Quality, Rating, Reading, Tally
@@ -24,11 +24,11 @@ class SessionTurns(Struct, array_like=True, gc=False):
     timestamp: datetime  # when it began
     turn_ids: list[str]
     times: list[datetime]
-    agent: Agent  # that took most of the turns
-    agents: list[Agent]  # that took each; empty if one took them all
-    troubled: list[int]  # with a finding or a flattering paradox
-    events: dict[str, list[int]]  # that can trigger a reminder
-    applied: dict[str, list[int]]  # by an expectation's key
+    agent: Agent = ("", False)  # that took most of the turns
+    agents: list[Agent] = field(default_factory=list)  # that took each; may be empty if one took them all
+    troubled: list[int] = field(default_factory=list)  # with a finding or a flattering paradox
+    events: dict[str, list[int]] = field(default_factory=dict)  # that can trigger a reminder
+    applied: dict[str, list[int]] = field(default_factory=dict)  # by an expectation's key
 
     @property
     def headless(self) -> list[str]:
@@ -43,7 +43,7 @@ class SessionTurns(Struct, array_like=True, gc=False):
         if (end := bisect_left(self.times, moment)) == len(self.times):
             return self
         applied = ((key, [place for place in places if place < end]) for key, places in self.applied.items())
-        return replace(self.part(range(end)), agents=self.agents[:end], applied={k: p for k, p in applied if p})
+        return replace(self.part(range(end)), applied={k: p for k, p in applied if p})
 
     def within(self, turn_ids: Set[str]) -> "SessionTurns | None":
         """As much of it as lies in these turns, if any does."""
@@ -52,16 +52,17 @@ class SessionTurns(Struct, array_like=True, gc=False):
         return self.part([place for place, turn in enumerate(self.turn_ids) if turn in turn_ids])
 
     def part(self, places: Sequence[int]) -> "SessionTurns":
-        """Only these turns. It keeps their ids, times and events, and has the agent that took most of them."""
+        """Only these turns. It keeps their ids, times, agents and events."""
         if len(places) == len(self.times):
             return self
         moved = ((name, [places.index(p) for p in found if p in places]) for name, found in self.events.items())
+        agents = [self.agents[place] for place in places] if self.agents else []
         return replace(
             self,
             turn_ids=[self.turn_ids[place] for place in places],
             times=[self.times[place] for place in places],
-            agent=_commonest([self.agents[place] for place in places]) if self.agents else self.agent,
-            agents=[],
+            agent=_commonest(agents) if agents else self.agent,
+            agents=agents,
             troubled=[],
             events={name: found for name, found in moved if found} if self.events else {},
             applied={},

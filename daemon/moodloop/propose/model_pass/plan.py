@@ -11,9 +11,11 @@ from moodloop.propose.model_pass.conversation import ShownEntry, ShownTurn, drop
 from moodloop.propose.model_pass.review import doubtful
 from moodloop.propose.model_pass.sendable import is_readable, sendable_turns, without_contents
 from moodloop.sense.matches import pattern_of
+from moodloop.sense.sessions import SessionTurns
 from moodloop.store.cursors import Cursor
 from moodloop.store.patterns import PatternKind
-from moodloop.store.records import Instruction, Quality, Rating, Reading, Signal, message_of
+from moodloop.store.records import IN_ORDER, Instruction, Quality, Rating, Reading, Signal, message_of
+from moodloop.store.summaries import Summary, summaries
 from moodloop.store.tombstones import Tombstones
 from moodloop_hook.project import USER_SCOPE
 
@@ -71,6 +73,21 @@ class Plan:
         self.silent = [turn for turn in self.silent if turn.id not in riding]
 
 
+def _imported(ratings: list[Rating]) -> list[Rating]:
+    """Those that stand for turns in a session with no readings."""
+    return [rating for rating in ratings if rating.host == "pai" and rating.excerpt]
+
+
+def _imported_turns(ratings: list[Rating]) -> SessionTurns | None:
+    if not (turns := _imported(ratings)):
+        return None
+    first, ids, times = turns[0], [turn.turn_id for turn in turns], [turn.timestamp for turn in turns]
+    return SessionTurns(first.session_id, first.project, first.host, first.timestamp, ids, times)
+
+
+_IMPORTED = Summary("imported turns", (Rating,), SessionTurns, _imported_turns)
+
+
 class ReadableSessions:
     """A history's sessions, as far as a model may be shown them."""
 
@@ -80,20 +97,20 @@ class ReadableSessions:
         readable = (cursor for cursor in cursors if cursor.has_turns and is_readable(cursor))
         by_size = sorted(readable, key=lambda cursor: cursor.size)  # of two copies, the fuller
         self._transcripts = {cursor.session_id: cursor for cursor in by_size}
-        self._stored: dict[str, dict[str, Signal]] = defaultdict(dict)  # by session and turn, oldest first
         self._turns_of = lru_cache(_MOST_PAST_SESSIONS)(self._read_turns)  # the plan and the past share sessions
-        readings, self._ratings = history.store.signals(Reading), history.store.signals(Rating)
-        sensed = {reading.session_id for reading in readings}  # they have a project, and an import has none
-        imported = (r for r in self._ratings if r.host == "pai" and r.excerpt and r.session_id not in sensed)
-        for turn in (*readings, *imported):
-            if not tombstones.covers_signal(turn):
-                self._stored[turn.session_id][turn.turn_id] = turn
+        self._stored: dict[str, SessionTurns] = {}  # without the turns that are hidden
+        for session in (*summaries(history.store, _IMPORTED).values(), *history.sessions):
+            hidden = tombstones.covered_among(session.id, session.turn_ids, session.times)
+            if shown := [place for place in range(len(session.times)) if place not in hidden]:
+                self._stored[session.id] = session.part(shown)
+            else:
+                self._stored.pop(session.id, None)
 
     def plan(self, wanted: Callable[[str], bool], calls: int, size: int, failures: Mapping[str, int]) -> Plan:
         """The batches to read. Sessions that made calls fail go last, in ever smaller ones, to hold up no others."""
         plan, due = Plan(calls), self._due(wanted)
         for session in sorted(self._newest_first(due), key=lambda session: failures.get(session, 0)):
-            key = project, failed = self._last(session).project, failures.get(session, 0)
+            key = project, failed = self._stored[session].project, failures.get(session, 0)
             if project not in plan.projects:
                 plan.projects.append(project)
             if failed >= _MOST_FAILURES:
@@ -137,21 +154,28 @@ class ReadableSessions:
         return sorted(fitting, key=lambda entry: entry.signal.timestamp)
 
     def _read_turns(self, session: str) -> list[ShownTurn]:
-        stored = self._stored[session].values()
+        store, hides = self._history.store, self._tombstones.covers_signal
+        ratings = store.signals(Rating, session)
+        recorded: list[Signal] = [*(store.signals(Reading, session) or _imported(ratings))]
+        stored = {turn.turn_id: turn for turn in sorted(filterfalse(hides, recorded), key=IN_ORDER)}
         if session not in self._transcripts:
-            return [show_excerpts(t, self._said[session, t.turn_id], self._edits[t.turn_id]) for t in stored]
+            worded: list[Rating | Instruction] = [*store.signals(Instruction, session), *ratings]
+            said = list(filterfalse(hides, worded))
+            return [
+                show_excerpts(t, [s for s in said if s.turn_id == key], self._edits[key]) for key, t in stored.items()
+            ]
         cursor = self._transcripts[session]
         turns, doubts = {}, {}
         for whole in sendable_turns(cursor, self._tombstones):
             turns[whole.id] = without_contents(whole)
-            if isinstance(reading := self._stored[session].get(whole.id), Reading) and whole.id not in self.turns_read:
+            if isinstance(reading := stored.get(whole.id), Reading) and whole.id not in self.turns_read:
                 doubts[whole.id] = doubtful(whole, reading, turns.get(whole.parent_id))
         shown = []
-        for reading in stored:
+        for reading in stored.values():
             if isinstance(reading, Reading) and (turn := turns.get(reading.turn_id)):
                 shown.append(show_turn(turn, turns.get(turn.parent_id), reading, self._edits[turn.id]))
                 shown[-1].doubtful = doubts.get(turn.id)
-            elif not (cursor.open and reading is self._last(session)):  # that one has begun to grow again
+            elif not (cursor.open and reading is next(reversed(stored.values()))):  # that one has begun to grow again
                 shown.append(ShownTurn(reading))
         return shown
 
@@ -171,10 +195,8 @@ class ReadableSessions:
 
     def _due(self, wanted: Callable[[str], bool]) -> dict[str, set[str]]:
         """By session, the turns that are unread, that showed a lost pattern, or that a rule's verdict needs."""
-        chosen = {
-            session: turns for session, turns in self._stored.items() if turns and wanted(self._last(session).project)
-        }
-        due = {session: turns.keys() - self.turns_read for session, turns in chosen.items()}
+        chosen = {session: turns.turn_ids for session, turns in self._stored.items() if wanted(turns.project)}
+        due = {session: set(turn_ids) - self.turns_read for session, turn_ids in chosen.items()}
         for match in (match for pattern in self.lost_patterns for match in self.inputs.matches.of(pattern)):
             if match.turn_id in chosen.get(match.session_id, ()):
                 due[match.session_id].add(match.turn_id)
@@ -185,47 +207,33 @@ class ReadableSessions:
 
     def _unread_for_rules(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
         rules = self.inputs.rules
-        attended = {
-            session: turns
-            for session in sessions
-            if (turns := {key for key, turn in self._stored[session].items() if not getattr(turn, "headless", False)})
-        }
+        attended = [self._stored[session] for session in sessions]
+        attended = [each for each in attended if len(each.headless) < len(each.turn_ids)]
         for rule in rules.active:
             if PatternKind.of(pattern := pattern_of(rule, rules)) == PatternKind.QUALITY:
                 continue
             read, before = self.inputs.matches.turns_read_for(pattern), 0
-            for session in (session for session in attended if rule.scope in (USER_SCOPE, self._last(session).project)):
-                before += self._last(session).timestamp < rule.meta.approved
+            for session in (session for session in attended if rule.scope in (USER_SCOPE, session.project)):
+                before += session.times[-1] < rule.meta.approved
                 if before > BEFORE_SESSIONS:
                     break
-                yield session, attended[session] - read
+                yield session.id, set(session.turn_ids).difference(session.headless) - read
 
     def _grown(self, sessions: list[str]) -> Iterator[tuple[str, set[str]]]:
         """The turns of the latest sessions in which the person said more after they had been read."""
         latest = sorted(sessions, key=lambda session: -self._transcripts[session].modified_ns)[:_RECENT_SESSIONS]
         read = self.inputs.matches.messages_read
         for session in latest:
-            if turns := self._stored[session].keys() & self.turns_read:
+            if turns := self.turns_read.intersection(self._stored[session].turn_ids):
                 yield session, turns & {t.id for t in self._turns_of(session) if not read.issuperset(t.messages)}
 
     def _newest_first(self, sessions: Iterable[str]) -> list[str]:
-        shown = (session for session in sessions if self._stored.get(session))
-        return sorted(shown, key=lambda session: (self._last(session).timestamp, session), reverse=True)
-
-    def _last(self, session: str) -> Signal:
-        return next(reversed(self._stored[session].values()))
-
-    @cached_property
-    def _said(self) -> dict[tuple[str, str], list[Rating | Instruction]]:
-        said: dict[tuple[str, str], list[Rating | Instruction]] = defaultdict(list)
-        signals: list[Rating | Instruction] = [*self._history.store.signals(Instruction), *self._ratings]
-        for signal in filterfalse(self._tombstones.covers_signal, signals):
-            said[signal.session_id, signal.turn_id].append(signal)
-        return said
+        shown = (session for session in sessions if session in self._stored)
+        return sorted(shown, key=lambda session: (self._stored[session].times[-1], session), reverse=True)
 
     @cached_property
     def _edits(self) -> dict[str, list[Quality]]:
         edits = defaultdict(list)
-        for edit in self._history.store.signals(Quality):
+        for edit in self._history.flawed_edits:
             edits[edit.turn_id].append(edit)
         return edits
