@@ -86,26 +86,20 @@ def retire_command(rule_id: str, reason: str) -> None:
 def rule_verdicts(home: Home, rules: "list[Rule]") -> "dict[str, RuleVerdict]":
     if not rules:
         return {}
-    from moodloop.measure.stored_verdicts import store_verdicts, stored_verdicts, verdict_inputs
+    from moodloop.measure.stored_verdicts import stored_verdicts
     from moodloop.store.config import load_config
-    from moodloop.store.rules import load_rules
     from moodloop.store.signals import open_store
 
     config = load_config(home)
     with open_store(home) as store:
-        stored = stored_verdicts(store, verdict_inputs(store, config, load_rules(home, store.projects)))
-        if all(rule.id in stored and not rule.meta.retired for rule in rules):
+        if stored := stored_verdicts(store, config, rules):
             return stored
-        from moodloop.capture.counting import count_turns
-        from moodloop.measure.verdicts import verdicts
+        from moodloop.measure.verdicts import fresh_verdicts
         from moodloop.sense.history import History
 
-        warn(*(problems := count_turns(home, config)))
-        inputs = verdict_inputs(store, config, load_rules(home, store.projects))
-        found = verdicts(home, History(store), rules)
-        if not (problems or any(rule.meta.retired for rule in rules)):
-            store_verdicts(store, inputs, found)
-        return found
+        verdicts, problems = fresh_verdicts(History(store), config, rules)
+    warn(*problems)
+    return verdicts
 
 
 def print_rule(rule: "Rule", verdict: "RuleVerdict") -> None:

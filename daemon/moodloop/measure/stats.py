@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from moodloop.capture.counting import count_turns
 from moodloop.measure.covers import remedies_in
 from moodloop.measure.recurring import Recurring, recurring_patterns
 from moodloop.measure.rule_verdict import RuleVerdict
 from moodloop.measure.stats_filter import StatsFilter
+from moodloop.measure.stored_verdicts import stored_verdicts
 from moodloop.measure.totals import Counted, add_up
-from moodloop.measure.verdicts import verdicts
+from moodloop.measure.verdicts import fresh_verdicts
 from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import load_catalogue
 from moodloop.sense.matches import Matches
@@ -41,12 +41,11 @@ class Stats(Counted):
 
 
 def gather_stats(home: Home, wanted: StatsFilter) -> Stats:
-    uncounted = count_turns(home, load_config(home))
     with open_store(home) as store:
-        return _gather(store, wanted, uncounted)
+        return _gather(store, wanted)
 
 
-def _gather(store: Store, wanted: StatsFilter, uncounted: list[str]) -> Stats:
+def _gather(store: Store, wanted: StatsFilter) -> Stats:
     home, history = store.home, History(store, before=wanted.end)
     counted = add_up(store, wanted)  # first, so that its input is gone from memory before the history is loaded
     rules, proposals = load_rules(home), load_proposals(home)
@@ -63,7 +62,9 @@ def _gather(store: Store, wanted: StatsFilter, uncounted: list[str]) -> Stats:
         if wanted.includes(proposal.scope)
         and not (wanted.is_before(proposal.meta.created) or wanted.is_after(proposal.meta.created))
     ]
-    verdict_of = verdicts(home, history, in_force)
+    config = load_config(home)
+    stored = None if wanted.end else stored_verdicts(store, config, in_force)
+    verdict_of, uncounted = (stored, []) if stored else fresh_verdicts(history, config, in_force)
     judged = [RuleWithVerdict(rule, verdict_of[rule.id]) for rule in in_force]
     remedies = remedies_in(rules, proposals.all, verdict_of, sorted(each.name for each in counted.projects))
     patterns, matched = recurring_patterns(Matches(history), load_catalogue(home), remedies, wanted.passes)

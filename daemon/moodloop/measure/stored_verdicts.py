@@ -1,6 +1,6 @@
 """The verdicts that were last worked out, for as long as nothing has changed. Quick to import, for `rules`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -10,7 +10,7 @@ from moodloop.store.config import Config
 from moodloop.store.files import modified
 from moodloop.store.index import CURSORS
 from moodloop.store.records import signal_id
-from moodloop.store.rules import Rules
+from moodloop.store.rules import Rule, Rules, load_rules
 from moodloop.store.signals import Store
 from moodloop.store.summaries import code_digest
 from moodloop.store.unscored import Unscored
@@ -27,15 +27,24 @@ def verdict_inputs(store: Store, config: Config, rules: Rules) -> str:
     return signal_id(store.revision(), catalogue_digest(home), config.model_dump_json(), str(numbers), *texts)
 
 
-def stored_verdicts(store: Store, inputs: str) -> dict[str, RuleVerdict]:
-    """By their rules' ids."""
-    noted_for, verdicts = store.note(*_NOTE, tuple[str, bytes]) or ("", b"")
-    return msgspec.msgpack.decode(verdicts, type=dict[str, RuleVerdict]) if noted_for == inputs else {}
+def stored_verdicts(store: Store, config: Config, rules: Sequence[Rule]) -> dict[str, RuleVerdict] | None:
+    """These rules' verdicts by their ids, if all are stored and still hold."""
+    noted_for, packed = store.note(*_NOTE, tuple[str, bytes]) or ("", b"")
+    if noted_for != verdict_inputs(store, config, load_rules(store.home, store.projects)):
+        return None
+    stored = msgspec.msgpack.decode(packed, type=dict[str, RuleVerdict])
+    return {rule.id: stored[_name(rule)] for rule in rules} if all(_name(r) in stored for r in rules) else None
 
 
-def store_verdicts(store: Store, inputs: str, verdicts: Mapping[str, RuleVerdict]) -> None:
-    store.set_note(*_NOTE, (inputs, msgspec.msgpack.encode(verdicts)))  # JSON has no infinity, and an interval may
+def store_verdicts(store: Store, inputs: str, rules: Sequence[Rule], verdicts: Mapping[str, RuleVerdict]) -> None:
+    by_name = {_name(rule): verdicts[rule.id] for rule in rules}
+    store.set_note(*_NOTE, (inputs, msgspec.msgpack.encode(by_name)))  # JSON has no infinity, and an interval may
 
 
 def drop_verdicts(store: Store) -> None:
     store.drop_note(*_NOTE)
+
+
+def _name(rule: Rule) -> str:
+    """A retired rule may have the id of one in force."""
+    return f"{rule.id} {rule.meta.retired}"

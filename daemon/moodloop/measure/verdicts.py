@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from moodloop.capture.counting import count_turns
 from moodloop.measure.by_steps import verdict_of_steps
 from moodloop.measure.exposure import Exposure, Timeline, reminding_event
 from moodloop.measure.interval import Interval, ratio_interval, turns_of
@@ -22,6 +23,7 @@ from moodloop.measure.rule_verdict import (
     of_other_models,
     why_not_yet,
 )
+from moodloop.measure.stored_verdicts import store_verdicts, verdict_inputs
 from moodloop.sense.history import History
 from moodloop.sense.instructions.catalogue import Catalogue, load_catalogue
 from moodloop.sense.matches import Matches, pattern_of
@@ -47,6 +49,17 @@ def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, R
     """Each rule's verdict, by its id."""
     rule_judge = RuleJudge(Matches(history), load_catalogue(home), load_rules(home), load_config(home))
     return {rule.id: rule_judge.assess(rule)[0] for rule in rules}
+
+
+def fresh_verdicts(history: History, config: Config, rules: Sequence[Rule]) -> tuple[dict[str, RuleVerdict], list[str]]:
+    """Counts any new turns, and returns the verdicts and the problems. Nothing of the history may be loaded yet."""
+    store, home = history.store, history.store.home
+    problems = count_turns(home, config)
+    inputs = verdict_inputs(store, config, load_rules(home, store.projects))
+    found = verdicts(home, history, rules)
+    if not (problems or history.before):
+        store_verdicts(store, inputs, rules, found)
+    return found, problems
 
 
 class RuleJudge:

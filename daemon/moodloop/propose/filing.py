@@ -52,8 +52,9 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     _ = history.sessions  # reading them looks at every project's folder, and may find that two are one
     queue.follow_projects()
     inputs = AnalysisInputs(config, history, queue, Trials(store, config, history=history))
-    judged = verdict_inputs(store, config, inputs.rules)
-    store_verdicts(store, judged, {key: verdict for key, (verdict, _) in inputs.assessments.items()})
+    judged_from = verdict_inputs(store, config, inputs.rules)
+    verdicts = {key: verdict for key, (verdict, _) in inputs.assessments.items()}
+    store_verdicts(store, judged_from, inputs.rules.active, verdicts)
     result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
     new, waiting, problems = file_shared(store, queue, inputs, datetime.now(UTC))
     return replace(result, new=result.new + new, waiting=result.waiting + waiting, problems=result.problems + problems)

@@ -49,7 +49,7 @@ class History:
     """
 
     def __init__(self, store: Store, matches: list[Match] | None = None, before: datetime | None = None) -> None:
-        self.store, self._before = store, before
+        self.store, self.before = store, before
         if matches is not None:
             self.matches = matches
 
@@ -72,7 +72,7 @@ class History:
     def sessions(self) -> list[SessionTurns]:
         """In the order in which they began."""
         sessions = sorted(summaries(self.store, SESSION_TURNS).values(), key=IN_ORDER)
-        return [session.before(self._before) for session in self._so_far(sessions)] if self._before else sessions
+        return [session.before(self.before) for session in self._so_far(sessions)] if self.before else sessions
 
     def sessions_in(self, scope: str) -> list[SessionTurns]:
         return self.sessions if scope == USER_SCOPE else [each for each in self.sessions if each.project == scope]
@@ -102,7 +102,7 @@ class History:
 
     @cached_property
     def deliveries(self) -> list[Event]:
-        return [each for each in self.store.events("delivery") if not self._before or each.timestamp < self._before]
+        return [each for each in self.store.events("delivery") if not self.before or each.timestamp < self.before]
 
     @cached_property
     def patterns(self) -> list[Pattern]:
@@ -122,4 +122,4 @@ class History:
         return self.store.stored(Withdrawal)
 
     def _so_far(self, signals: Iterable[T]) -> Iterable[T]:
-        return (signal for signal in signals if signal.timestamp < self._before) if self._before else signals
+        return (signal for signal in signals if signal.timestamp < self.before) if self.before else signals
