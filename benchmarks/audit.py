@@ -9,17 +9,15 @@ synthetic, with short outputs, which `learn` is quicker to get through.
 import argparse
 import json
 import random
-import resource
 import subprocess
 import tempfile
-import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from pathlib import Path
 
 from corpus import multiply
-from scale import MOODLOOP, edit, exchange, memory, seconds, shell, start, write_transcript
+from scale import MOODLOOP, edit, exchange, measured, seconds, shell, start, write_transcript
 
 TOOLS = ("git", "npm", "pnpm", "bun", "cargo", "docker", "make", "go", "gh", "kubectl")
 VERBS = ("stash", "install", "publish", "clean", "rebase", "update", "push", "reset", "exec")
@@ -64,17 +62,6 @@ def copies(seed: Path, work: Path, turns: int) -> Path:
 def projects(home: Path) -> Counter:
     """How many turns each has."""
     return Counter(json.loads(line)["project"] for line in (home / "state/signals/mood.jsonl").open())
-
-
-def measured(home: Path, *command: object) -> tuple[float, float, float]:
-    """The seconds that it took, its CPU seconds, and the most megabytes in all its processes."""
-    before, began, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter(), 0.0
-    process = start(home, *command)
-    while process.poll() is None:
-        peak = max(peak, memory(process.pid))
-        time.sleep(0.1)
-    assert process.returncode == 0, command
-    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak
 
 
 def main(seed: Path | None, turns: int, work: Path) -> None:

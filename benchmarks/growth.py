@@ -20,9 +20,9 @@ from itertools import cycle, islice
 from pathlib import Path
 from types import SimpleNamespace
 
-from audit import instructions, measured
+from audit import instructions
 from moodloop.hosts.transcripts import find_transcripts, inspect, read_turns
-from scale import MOODLOOP, exchange, nudge, paired, seconds, write_transcript
+from scale import MOODLOOP, exchange, measured, nudge, paired, seconds, write_transcript
 from support.rules import write_rule
 
 TURNS, STEPS, OUTPUT = 20, 8, 600

@@ -1,6 +1,6 @@
 """How `learn`, live capture, `list`, `status` and the daemon fare on a long history. Linux only.
 
-    python benchmarks/scale.py TRANSCRIPTS [learn|nothing-new|new-turn|start-up|daemon]...
+    python benchmarks/scale.py TRANSCRIPTS [learn|as-they-are|nothing-new|new-turn|start-up|daemon]...
 
 TRANSCRIPTS is a folder of real transcripts, which are copied under new ids up to the size needed. Every figure is
 a ratio of two things measured side by side, in a throw-away home, with no model.
@@ -8,6 +8,7 @@ a ratio of two things measured side by side, in a throw-away home, with no model
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -27,9 +28,12 @@ from support.transcripts import edit, exchange, shell, write_transcript  # noqa:
 MOODLOOP = Path(sys.executable).with_name("moodloop")
 EXAMPLE = ROOT / "examples/history"
 MB = 1_000_000
-BARE_PASS = (
-    "import json,pathlib,sys\nfor p in pathlib.Path(sys.argv[1]).iterdir():\n for l in p.open('rb'): json.loads(l)"
-)
+BARE_PASS = """
+import json, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
+    for line in path.open("rb"):
+        json.loads(line)
+"""
 
 
 def start(home: Path, *command: object, stdout: int = subprocess.DEVNULL) -> subprocess.Popen:
@@ -61,30 +65,44 @@ def memory(pid: int, field: str = "Pss") -> float:
     return kilobytes * 1024 / MB
 
 
-def first_learn(corpus: Path, home: Path, config: str = "") -> float:
-    (home / "state").mkdir(parents=True)
-    (home / "state/config.toml").write_text(config)
-    bare = seconds(home, sys.executable, "-c", BARE_PASS, corpus)
-    began, peak = time.perf_counter(), 0.0
-    process = start(home, MOODLOOP, "learn", corpus)
+def measured(home: Path, *command: object) -> tuple[float, float, float]:
+    """The seconds that it took, its CPU seconds, and the most megabytes in all its processes."""
+    before, began, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter(), 0.0
+    process = start(home, *command)
     while process.poll() is None:
         peak = max(peak, memory(process.pid))
-        time.sleep(0.2)
-    took = time.perf_counter() - began
-    assert process.returncode == 0
-    bare = (bare + seconds(home, sys.executable, "-c", BARE_PASS, corpus)) / 2
-    signals = sum(1 for path in home.glob("state/signals/*") for _ in path.open())
-    print(f"first learn, {home.name}: {took / bare:.2f}x json.loads ({took:.1f} s against {bare:.1f} s),")
-    print(f"  {peak:.0f} MB in all processes, {signals:,} signals")
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.2)
+    assert process.returncode == 0, command
+    return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak
+
+
+def first_learn(name: str, work: Path, corpus: Path, *options: str, pairs: int = 3) -> float:
+    """Prints the figures of the run with the middle ratio, and returns its seconds."""
+    runs = []
+    for _ in range(pairs):
+        home = Path(tempfile.mkdtemp(dir=work))
+        before = seconds(home, sys.executable, "-c", BARE_PASS, corpus)
+        took, cpu, peak = measured(home, MOODLOOP, "learn", *options, corpus)
+        bare = (before + seconds(home, sys.executable, "-c", BARE_PASS, corpus)) / 2
+        runs.append((took / bare, took, bare, cpu, peak))
+    ratio, took, bare, cpu, peak = sorted(runs)[pairs // 2]
+    print(f"first learn, {name}: {ratio:.2f}x json.loads ({took:.1f} s against {bare:.2f} s),", end=" ")
+    print(f"{cpu:.1f} s of CPU, {peak:.0f} MB in all processes", flush=True)
     return took
 
 
 def learn(seed: Path, work: Path) -> None:
-    small, large = (multiply(seed, work / f"corpus-{size}", size=size * MB) for size in (100, 1000))
+    small, middle, large = (multiply(seed, work / f"corpus-{size}", size=size * MB) for size in (100, 300, 1000))
     os.sync()
-    took = [first_learn(small, work / "100 MB"), first_learn(large, work / "1 GB")]
-    print(f"100 MB to 1 GB: {took[1] / took[0]:.1f}x the time")
-    first_learn(large, work / "1 GB without quality scores", "[quality]\nenabled = false\n")
+    took = first_learn("100 MB", work, small)
+    first_learn("300 MB", work, middle)
+    print(f"100 MB to 1 GB: {first_learn('1 GB', work, large) / took:.1f}x the time")
+    first_learn("1 GB with --score-all", work, large, "--score-all", pairs=1)
+
+
+def as_they_are(seed: Path, work: Path) -> None:
+    first_learn("with no copies", work, seed, pairs=5)
 
 
 def nothing_new(seed: Path, work: Path) -> None:
@@ -177,7 +195,9 @@ def daemon(seed: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__.replace("_", "-"): part for part in (learn, nothing_new, new_turn, start_up, daemon)}
+    parts = {
+        part.__name__.replace("_", "-"): part for part in (learn, as_they_are, nothing_new, new_turn, start_up, daemon)
+    }
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     for chosen in sys.argv[2:] or parts:
