@@ -195,9 +195,8 @@ def daemon(seed: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__.replace("_", "-"): part for part in (learn, as_they_are, nothing_new, new_turn, start_up, daemon)
-    }
+    known = (learn, as_they_are, nothing_new, new_turn, start_up, daemon)
+    parts = {part.__name__.replace("_", "-"): part for part in known}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     for chosen in sys.argv[2:] or parts:
