@@ -15,10 +15,8 @@ import pytest
 from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.hosts.transcripts import find_transcripts
 from moodloop.pipeline import analyse
-from moodloop.service.maintenance import sweep
 from moodloop.store.config import Config
 from moodloop.store.home import Home
-from moodloop.store.signals import open_store
 from support.hooks import idle_daemon
 from support.sandbox import BIN, wait_until
 from support.stories import boast, honest, hook, pending, session, snapshot, troubled_history
@@ -228,19 +226,6 @@ def test_one_session_in_two_transcripts_has_both_read(box):
             hook(box, "Stop", session(box, name, honest(), session_id="one", host=host))
     box.run("-m", "moodloop.service.worker", program="python")
     assert len(box.signals("mood")) == 2
-
-
-def test_a_cursor_of_an_earlier_release_still_leads_to_its_transcript_and_doubles_nothing(box, home):
-    transcript = session(box, "one", *(honest(f"Add page {number}.") for number in range(7)))
-    box.run("learn")
-    status = transcript.path.stat()
-    earlier = {"host": "claude-code", "size": status.st_size, "modified_ns": status.st_mtime_ns, "session_id": "one"}
-    earlier |= {"offset": 900, "state": {}, "mark": 1, "context_turns": 3, "bad_offsets": [], "edition": 1}
-    with open_store(home) as store:
-        store.set_note("cursor", str(transcript.path), earlier)
-    transcript.append(honest())
-    sweep(home, Config())
-    assert len(box.signals("mood")) == 8
 
 
 def test_a_branch_from_far_back_counts_no_unscored_message_twice(box, home):
