@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from moodloop.store.config import ModelSettings
+from moodloop.pipeline import read_with_model
+from moodloop.store.config import ModelSettings, load_config
 from moodloop.store.lock import holding
 from moodloop.store.outcomes import last_outcome
 from support.interrupts import heed_ctrl_c
@@ -88,6 +89,14 @@ def test_a_run_makes_ten_calls_newest_first_and_says_what_is_left(box, session, 
     assert run() == ""
     assert len(model.heard) == len(set(model.heard)) == 213
     assert len(box.signals("ratings")) == 211
+
+
+def test_a_long_run_keeps_no_file_open_for_each_call(box, home, session):
+    ScriptedCommand(box, AGREE).turn_on(batch_characters=1000)
+    session("one", *chatter(150))
+    held = []
+    read_with_model(home, load_config(home), progress=lambda *_: held.append(len(os.listdir("/dev/fd"))))
+    assert len(held) > 6 and held[-1] <= held[2]
 
 
 def test_a_session_end_costs_no_more_after_a_long_history_than_after_a_short_one(box, session, run):

@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -29,7 +28,7 @@ from moodloop.store.outcomes import report_outcome
 from moodloop.store.projects import Projects
 from moodloop.store.proposals import load_proposals
 from moodloop.store.records import signal_id
-from moodloop.store.signals import open_store
+from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.text.formatting import count
 
@@ -69,10 +68,10 @@ def run_model_pass(
     """
     if not may_call(config):
         return ModelPassResult()
-    with model_lock(home) as is_ours, ExitStack() as stores:
+    with model_lock(home) as is_ours, open_store(home) as store:
         if not is_ours:
             return ModelPassResult(problems=[BUSY])
-        model_pass = _ModelPass(stores, home, config, wanted, asked)
+        model_pass = _ModelPass(store, config, wanted, asked)
         result = model_pass.read(progress)
         if result.calls:
             analyse()
@@ -88,9 +87,9 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
 
     A later one of a project will also hold what the model found in the earlier.
     """
-    with ExitStack() as stores:
-        planned = _ModelPass(stores, home, config, wanted, asked=True, whole=whole)
-        batches, sessions, store = planned.plan.batches, planned.sessions, planned.sessions.inputs.matches.history.store
+    with open_store(home) as store:
+        planned = _ModelPass(store, config, wanted, asked=True, whole=whole)
+        batches, sessions = planned.plan.batches, planned.sessions
         due = {batch.project: list[Wording]() for batch in batches} | due_wordings(sessions.inputs, planned.wanted)
         drafting = drafting_prompts(store, config, planned.wanted, due)
         drafting += [comparison.request.text for comparison in due_comparisons(store, planned.wanted)]
@@ -98,19 +97,16 @@ def preview(home: Home, config: Config, wanted: Wanted, *, whole: bool = False) 
 
 
 class _ModelPass:
-    def __init__(
-        self, stores: ExitStack, home: Home, config: Config, wanted: Wanted, asked: bool, whole: bool = False
-    ) -> None:
-        self.stores, self.home, self.config, self.settings = stores, home, config, config.message_model
-        projects = Projects(home)
+    def __init__(self, store: Store, config: Config, wanted: Wanted, asked: bool, whole: bool = False) -> None:
+        self.home, self.config, self.settings = store.home, config, config.message_model
+        projects = Projects(self.home)
         self.wanted: Wanted = cache(lambda project: wanted(project) and not is_excluded(config, projects, project))
-        self.allowance = allowance_of(home, config, asked=asked)
-        self.sessions = self._load()
+        self.allowance = allowance_of(self.home, config, asked=asked)
+        self.sessions = self._load(store)
         self.read_before = self.sessions.turns_read
         self.note = "failed sessions", signal_id(self.settings.model_dump_json())  # new settings deserve a new try
-        with open_store(home) as store:
-            self.failures = store.note(*self.note, dict[str, int]) or {}
-            self.saved = store.note(*_SAVED, int) or 0
+        self.failures = store.note(*self.note, dict[str, int]) or {}
+        self.saved = store.note(*_SAVED, int) or 0
         calls = sys.maxsize if whole else self.allowance.left
         self.plan = self.sessions.plan(self.wanted, calls, self.settings.batch_characters, self.failures)
         self.unread = {turn.id: turn.signal for batch in self.plan.batches for turn in batch.turns}
@@ -135,8 +131,8 @@ class _ModelPass:
 
     def draft(self, progress: Progress) -> DraftingResult:
         read, result = self.result.calls, self.result
-        due = due_wordings((self._load() if read else self.sessions).inputs, self.wanted)
         with open_store(self.home) as store:
+            due = due_wordings((self._load(store) if read else self.sessions).inputs, self.wanted)
             run = DraftingRun(store, self.config, self.allowance, self.wanted)
             result.drafting = drafting = run.draft(due, lambda done, total: progress(read + done, read + total))
         lead = f"drafting expectations with the {self.settings.backend} backend failed: "
@@ -198,15 +194,16 @@ class _ModelPass:
                 async with slots:
                     if self.error:  # the calls under way are paid for, and are left to finish
                         return
-                    await self._read(batch)
+                    with open_store(self.home) as store:
+                        await self._read(store, batch)
                     progress(self.result.calls, len(self.plan.batches))
 
         await asyncio.gather(*map(read_project, projects.values()))
 
-    async def _read(self, batch: Batch) -> None:
-        sessions = self._load() if self.result.calls else self.sessions  # an answer may have added patterns
-        with open_store(self.home) as store:  # a session may have been forgotten during the call before
-            batch.turns = still_sendable(batch.turns, load_tombstones(store, self.config))
+    async def _read(self, store: Store, batch: Batch) -> None:
+        sessions = self._load(store) if self.result.calls else self.sessions  # an answer may have added patterns
+        # A session may have been forgotten during the call before.
+        batch.turns = still_sendable(batch.turns, load_tombstones(store, self.config))
         if batch.entries:
             model_input = self.input_for(batch, sessions)
             try:
@@ -217,14 +214,13 @@ class _ModelPass:
                 self.error, batch.has_failed = self.error or error, True
                 return
             self.result.problems += store_answer(self.home, batch, model_input, answer, ratings, sessions)
-            with open_store(self.home) as store:
+            with open_store(self.home) as store:  # the cache may have been deleted during the call
                 store.set_note(*_SAVED, min(_MOST_SAVED, (store.note(*_SAVED, int) or 0) + model_input.unused))
             self.result.calls += 1
             self.result.messages += batch.messages
         for turn in batch.turns:
             self.unread.pop(turn.id, None)
 
-    def _load(self) -> ReadableSessions:
-        store = self.stores.enter_context(open_store(self.home))  # a history is read as it is needed
+    def _load(self, store: Store) -> ReadableSessions:
         inputs = AnalysisInputs(self.config, History(store), load_proposals(self.home, projects=store.projects))
         return ReadableSessions(inputs, load_cursors(store).values(), load_tombstones(store, self.config))
