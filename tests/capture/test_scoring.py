@@ -16,7 +16,7 @@ from moodloop.store.config import Config, load_config
 from moodloop.store.home import Home
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store
-from moodloop.store.unscored import unscored_sessions
+from moodloop.store.unscored import Unscored, unscored_sessions
 from support.stories import session, snapshot
 from support.transcripts import exchange, write
 
@@ -134,6 +134,23 @@ def test_what_is_forgotten_paused_or_too_old_is_never_scored(box, home, large_le
     assert box.json("learn", "--score-all")["sessions_left_to_score"] == 0
     assert scored(box) == {"s1", "s4", "s5"}
     assert b"s2" not in (box.state / "signals/quality.jsonl").read_bytes()
+
+
+def test_deleting_a_session_takes_it_off_the_list(box, home, large_learn):
+    history(box)
+    large_learn()
+    box.run("forget", "s2", "--yes")
+    assert [each for each in ("s1", "s2") if each in Unscored(home)] == ["s1"]
+    box.run("mood", "clear", "--yes")
+    assert not (box.state / "unscored.txt").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_list_is_read_as_an_editor_saves_it(home, encoding):
+    Unscored(home).change(add=["s0"])
+    path = Unscored(home).path
+    path.write_text(path.read_text(), encoding)
+    assert "s0" in Unscored(home)
 
 
 def test_a_session_stays_unscored_when_its_transcript_and_the_cache_have_gone(box, home, large_learn):

@@ -27,6 +27,7 @@ from moodloop.store.records import Event, Signal
 from moodloop.store.rules import load_rules
 from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import EVERY_SESSION, Tombstones, load_tombstones, session_digest
+from moodloop.store.unscored import Unscored
 from moodloop.text.formatting import count
 from moodloop_hook.sessions import progress_file
 
@@ -102,6 +103,7 @@ def finish_deleting(
     if not kept.removed and len(deletions) == store.note(*_NOTE, int):
         return result
 
+    Unscored(store.home).change(remove={signal.session_id for signal in kept.removed} - kept.sessions)
     result.signals = remove_keeping_cursors(store, covered, tombstones.sessions)
     store.drop_note("analysis", "latest")  # its problems name proposals' files
     if kept.removed:

@@ -1,7 +1,6 @@
 """The sessions whose edits have yet to get their quality scores, and which must not pass for clean ones.
 
-The list is not in cache/, since a host may delete a transcript before it is scored. It holds digests, as a clear does,
-so as to name no session that has been deleted.
+The list is not in cache/, since a host may delete a transcript before it is scored. It holds digests, as a clear does.
 """
 
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from moodloop.store.files import write_atomically
 from moodloop.store.home import Home
 from moodloop.store.signals import Store
 from moodloop.store.tombstones import session_digest
+from moodloop.text.decoding import decode
 
 
 class Unscored:
@@ -17,7 +17,7 @@ class Unscored:
 
     def __init__(self, home: Home) -> None:
         self.path = home.root / "unscored.txt"
-        self._digests = set(self.path.read_text("ascii", "replace").split()) if self.path.is_file() else set()
+        self._digests = set(decode(self.path.read_bytes(), "replace").split()) if self.path.is_file() else set()
 
     def __bool__(self) -> bool:
         return bool(self._digests)
