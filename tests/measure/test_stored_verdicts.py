@@ -7,6 +7,7 @@ import pytest
 from moodloop.cli.rules import rule_verdicts
 from moodloop.measure import verdicts
 from moodloop.pipeline import analyse
+from moodloop.sense.history import History
 from moodloop.store.config import Config
 from moodloop.store.records import Event
 from moodloop.store.rules import load_rules
@@ -58,3 +59,12 @@ def test_a_session_with_no_scores_yet_is_not_taken_for_a_clean_one(home, past):
     assert shown(home).before.sessions == 7
     Unscored(home).change(add=["s1", "s2"])
     assert shown(home).before.sessions == 5
+
+
+def test_an_index_that_cannot_be_written_gives_the_same_verdict(home, past):
+    past.sessions(2, faults=1, rules=("a1",))
+    with open_store(home) as store:
+        store.database.execute("PRAGMA query_only = ON")
+        found, _ = verdicts.fresh_verdicts(History(store), Config(), load_rules(home).active)
+    assert found["a1"].after.sessions == 3
+    assert found["a1"] == shown(home)

@@ -1,6 +1,8 @@
 """The verdicts that were last worked out, for as long as nothing has changed. Quick to import, for `rules`."""
 
-from collections.abc import Mapping, Sequence
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -22,7 +24,7 @@ def verdict_inputs(store: Store, config: Config, rules: Rules) -> str:
     """A digest of all that a verdict depends on. A transcript's cursor says whether its turns have been counted."""
     home = store.home
     files = (modified(path) for path in (home.events, home.root / "projects.jsonl", Unscored(home).path))
-    texts = (f"{rule.path} {rule.scope} {rule.text}" for rule in (*rules.active, *rules.retired))
+    texts = (f"{rule.path} {rule.scope} {rule.meta.retired} {rule.text}" for rule in (*rules.active, *rules.retired))
     numbers = store.count_events("delivery"), store.notes_digest(CURSORS), code_digest(), *files
     return signal_id(store.revision(), catalogue_digest(home), config.model_dump_json(), str(numbers), *texts)
 
@@ -33,18 +35,13 @@ def stored_verdicts(store: Store, config: Config, rules: Sequence[Rule]) -> dict
     if noted_for != verdict_inputs(store, config, load_rules(store.home, store.projects)):
         return None
     stored = msgspec.msgpack.decode(packed, type=dict[str, RuleVerdict])
-    return {rule.id: stored[_name(rule)] for rule in rules} if all(_name(r) in stored for r in rules) else None
+    return {rule.id: stored[rule.id] for rule in rules} if all(rule.id in stored for rule in rules) else None
 
 
-def store_verdicts(store: Store, inputs: str, rules: Sequence[Rule], verdicts: Mapping[str, RuleVerdict]) -> None:
-    by_name = {_name(rule): verdicts[rule.id] for rule in rules}
-    store.set_note(*_NOTE, (inputs, msgspec.msgpack.encode(by_name)))  # JSON has no infinity, and an interval may
+def store_verdicts(store: Store, inputs: str, verdicts: dict[str, RuleVerdict]) -> None:
+    with suppress(sqlite3.OperationalError):  # in a full or read-only folder, they are worked out each time
+        store.set_note(*_NOTE, (inputs, msgspec.msgpack.encode(verdicts)))  # JSON has no infinity, and an interval may
 
 
 def drop_verdicts(store: Store) -> None:
     store.drop_note(*_NOTE)
-
-
-def _name(rule: Rule) -> str:
-    """A retired rule may have the id of one in force."""
-    return f"{rule.id} {rule.meta.retired}"

@@ -52,13 +52,13 @@ def verdicts(home: Home, history: History, rules: Sequence[Rule]) -> dict[str, R
 
 
 def fresh_verdicts(history: History, config: Config, rules: Sequence[Rule]) -> tuple[dict[str, RuleVerdict], list[str]]:
-    """Counts any new turns, and returns the verdicts and the problems. Nothing of the history may be loaded yet."""
+    """Counts any new turns, and returns the verdicts and the problems. The history must not have been used yet."""
     store, home = history.store, history.store.home
     problems = count_turns(home, config)
     inputs = verdict_inputs(store, config, load_rules(home, store.projects))
     found = verdicts(home, history, rules)
     if not (problems or history.before):
-        store_verdicts(store, inputs, rules, found)
+        store_verdicts(store, inputs, found)
     return found, problems
 
 

@@ -53,8 +53,7 @@ def propose(store: Store, config: Config, queue: ProposalQueue) -> FilingResult:
     queue.follow_projects()
     inputs = AnalysisInputs(config, history, queue, Trials(store, config, history=history))
     judged_from = verdict_inputs(store, config, inputs.rules)
-    verdicts = {key: verdict for key, (verdict, _) in inputs.assessments.items()}
-    store_verdicts(store, judged_from, inputs.rules.active, verdicts)
+    store_verdicts(store, judged_from, {key: verdict for key, (verdict, _) in inputs.assessments.items()})
     result = file_drafts(queue, inputs, find_drafts(inputs), partial(backtest_of, inputs), datetime.now(UTC))
     new, waiting, problems = file_shared(store, queue, inputs, datetime.now(UTC))
     return replace(result, new=result.new + new, waiting=result.waiting + waiting, problems=result.problems + problems)

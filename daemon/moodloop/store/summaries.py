@@ -5,8 +5,9 @@ of the sessions that have changed. The index numbers the changes, and drops ever
 """
 
 import os
+import sqlite3
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,7 +48,16 @@ class Summary(Generic[T]):
 
 def summaries(store: Store, summary: Summary[T]) -> dict[str, T]:
     """By session, in no order. A session of which `make` has nothing to say is left out."""
-    database, decode = store.database, msgspec.json.Decoder(summary.result).decode
+    decode = msgspec.json.Decoder(summary.result).decode
+    try:
+        return _up_to_date(store, summary, decode)
+    except sqlite3.OperationalError:  # a full or read-only folder can still be looked at
+        made = _made(store, summary, ("", *store.session_ids()))
+        return {session: decode(value) for session, _, value in made if value}
+
+
+def _up_to_date(store: Store, summary: Summary[T], decode: Callable[[bytes], T]) -> dict[str, T]:
+    database = store.database
 
     @cache
     def is_renamed(names: bytes) -> bool:
@@ -90,6 +100,14 @@ def _follow_changes(store: Store, summary: Summary[T]) -> tuple[int, bool]:
 
 
 def _make(store: Store, summary: Summary[T], key: int, sessions: Iterable[str]) -> None:
+    for session, names, value in _made(store, summary, sessions):
+        if value:
+            store.database.execute("REPLACE INTO summaries VALUES (?, ?, ?, ?)", (key, session, names, value))
+        else:
+            store.database.execute("DELETE FROM summaries WHERE id = ? AND session = ?", (key, session))
+
+
+def _made(store: Store, summary: Summary[T], sessions: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
     withdrawals = store.withdrawals()
     for session in sessions:
         signals = [store.as_stored(kind, session) for kind in summary.reads]
@@ -98,11 +116,8 @@ def _make(store: Store, summary: Summary[T], key: int, sessions: Iterable[str]) 
         signals = [store.named(found) for found in signals]
         if not summary.withdrawn_too:
             signals = [store.in_force(found, withdrawals) for found in signals]
-        if any(signals) and (made := summary.make(*signals)):
-            row = key, session, names, msgspec.json.encode(made)
-            store.database.execute("REPLACE INTO summaries VALUES (?, ?, ?, ?)", row)
-        else:
-            store.database.execute("DELETE FROM summaries WHERE id = ? AND session = ?", (key, session))
+        made = any(signals) and summary.make(*signals)
+        yield session, names, msgspec.json.encode(made) if made else b""
 
 
 @cache
