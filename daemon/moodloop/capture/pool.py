@@ -7,6 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 from moodloop.errors import MoodloopError
@@ -34,21 +35,19 @@ def in_batches(
         yield from map(work, batches)
         return
 
-    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
     # A forked child shares all that has been imported and compiled. Forking is unsafe on macOS, and beside a thread.
     method = "fork" if may_fork and sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    gc.freeze()  # or collecting would copy the shared pages, and might close the parent's database in a child
+    if method == "fork":
+        gc.freeze()  # or collecting would copy the shared pages, and might close the parent's database in a child
     pool = ProcessPoolExecutor(children, get_context(method), initializer=_follow_parent)
     try:
-        started: deque[Future[Result]] = deque()
-        for batch in batches:
-            started.append(pool.submit(work, batch))
-            if len(started) > _BATCHES_AHEAD * children:
-                yield started.popleft().result()
+        futures = (pool.submit(work, batch) for batch in batches)
+        started = deque(islice(futures, _BATCHES_AHEAD * children))
         while started:
+            started.extend(islice(futures, 1))
             yield started.popleft().result()
     except BrokenProcessPool as error:
         raise MoodloopError("a reading process was killed; what was read is kept, so run this again") from error
