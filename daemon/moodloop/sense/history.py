@@ -43,13 +43,15 @@ _LABELLED = (Reading, Rating, Instruction, Quality)
 
 
 class History:
-    """Each part is loaded when it is first asked for, so keep the store open. Lists are oldest first, and in force.
+    """Large parts are loaded when first asked for, so keep the store open. Lists are oldest first, and in force.
 
     With `before`, no turn, message or delivery from that moment on counts.
     """
 
     def __init__(self, store: Store, matches: list[Match] | None = None, before: datetime | None = None) -> None:
         self.store, self.before = store, before
+        self.patterns, self.drafting = store.signals(Pattern), store.signals(Drafting)
+        self.withdrawals = store.stored(Withdrawal)  # the other parts already follow them
         if matches is not None:
             self.matches = matches
 
@@ -105,21 +107,8 @@ class History:
         return [each for each in self.store.events("delivery") if not self.before or each.timestamp < self.before]
 
     @cached_property
-    def patterns(self) -> list[Pattern]:
-        return self.store.signals(Pattern)
-
-    @cached_property
     def coverage(self) -> list[Coverage]:
         return self.store.signals(Coverage)
-
-    @cached_property
-    def drafting(self) -> list[Drafting]:
-        return self.store.signals(Drafting)
-
-    @cached_property
-    def withdrawals(self) -> list[Withdrawal]:
-        """The other parts already follow them."""
-        return self.store.stored(Withdrawal)
 
     def _so_far(self, signals: Iterable[T]) -> Iterable[T]:
         return (signal for signal in signals if signal.timestamp < self.before) if self.before else signals
