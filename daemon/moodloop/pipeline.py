@@ -51,10 +51,10 @@ class LearnResult:
     added: Counter[type[Signal]]
     bad_lines: dict[str, int]  # by file
     unscored: int
-    left_to_score: int  # sessions whose edits have no quality scores yet
     imported: ImportResult
-    waiting: int
     problems: list[str]
+    waiting: int = 0
+    left_to_score: int = 0  # sessions whose edits have no quality scores yet
 
 
 class AnalysisResult(msgspec.Struct):
@@ -79,6 +79,16 @@ def learn(
     score_all: bool = False,
 ) -> LearnResult:
     """Catches up, imports and analyses. With no paths, every host's own folder is read."""
+    learned = _take_in(home, config, paths, progress, wanted, score_all)  # apart, to free its memory for the analysis
+    analysis = analyse(home, config)
+    learned.left_to_score, learned.waiting = len(Backlog(home, config, wanted).sessions), analysis.waiting
+    learned.problems += analysis.problems
+    return learned
+
+
+def _take_in(
+    home: Home, config: Config, paths: Sequence[Path], progress: Progress, wanted: Wanted, score_all: bool
+) -> LearnResult:
     for path in paths:
         if not path.exists():
             raise MoodloopError(f"{path} does not exist. moodloop reads {FORMATS}.")
@@ -109,17 +119,14 @@ def learn(
         backlog.score(list(backlog.sessions), progress, may_fork=True)
         read.added[Quality] += backlog.added
         read.problems += backlog.problems
-    analysis = analyse(home, config)
     cursors = {key: cursor for key, cursor in read.transcripts.items() if wanted(cursor.project)}
     return LearnResult(
         sessions=len({cursor.session_id for cursor in cursors.values() if cursor.has_turns}),
         added=read.added + imported.added,
         bad_lines={key: cursor.bad_lines for key, cursor in cursors.items() if cursor.bad_lines} | imported.bad_lines,
         unscored=sum(cursor.unscored for cursor in cursors.values()),
-        left_to_score=len(Backlog(home, config, wanted).sessions),
         imported=imported,
-        waiting=analysis.waiting,
-        problems=read.problems + imported.problems + analysis.problems,
+        problems=read.problems + imported.problems,
     )
 
 

@@ -8,11 +8,11 @@ from moodloop.errors import MoodloopError
 from moodloop.propose.drafts import Draft
 from moodloop.propose.expectation_text import expectation_backtest
 from moodloop.propose.inputs import AnalysisInputs
-from moodloop.propose.trial import Session, Steps, Trials
+from moodloop.propose.trial import Steps, Trials
 from moodloop.sense.matches import pattern_of, trusted_matches
 from moodloop.sense.pattern_checks import check_trigger
 from moodloop.sense.rule_labels import is_requested
-from moodloop.sense.sessions import SessionTurns, is_troubled
+from moodloop.sense.sessions import SessionTurns
 from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE
 from moodloop.store.records import message_of
@@ -54,13 +54,12 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     check_trigger(trigger)
     history = inputs.matches.history
     if trigger.command or trigger.path:  # readings name the events of a turn, but not these
-        sessions = [_of_replay(*each, trigger) for each in trials.firings(trigger, draft.scope)]
+        matched = [(session.turns, found) for session, found in trials.firings(trigger, draft.scope)]
         source, lacking = "the newest transcripts still on disk", "no transcript that is small enough was found on disk"
     else:
-        in_scope = history.sessions_in(draft.scope)
-        sessions = [found for each in in_scope if (found := _of_record(each, trigger, trials.tombstones))[0]]
+        matched = [(session, {}) for session in history.sessions_in(draft.scope)]
         source, lacking = "every turn on record", "no turn is on record"
-    if not sessions:
+    if not (sessions := [found for each in matched if (found := _due_in(*each, trigger, trials.tombstones))[0]]):
         raise MoodloopError(lacking)
     turns = sum(number for number, _ in sessions)
     replayed = f"Replayed: {count(turns, 'turn')} in {count(len(sessions), 'session')}, {source}."
@@ -75,18 +74,12 @@ def _reminder(draft: Draft, trigger: Trigger, inputs: AnalysisInputs, trials: Tr
     )
 
 
-def _of_replay(session: Session, found: Steps, trigger: Trigger) -> tuple[int, list[_Due]]:
-    """How many turns the session has, and those in which the trigger matches."""
-    turns = session.readings.values() if found or trigger.event else ()
-    due = (t for t in turns if t.turn_id in found or any(cue.name == trigger.event for cue in t.cues))
-    return len(session.times), [_Due(turn.turn_id, turn.timestamp, is_troubled(turn)) for turn in due]
-
-
-def _of_record(session: SessionTurns, trigger: Trigger, tombstones: Tombstones) -> tuple[int, list[_Due]]:
+def _due_in(session: SessionTurns, found: Steps, trigger: Trigger, tombstones: Tombstones) -> tuple[int, list[_Due]]:
+    """How many of the session's turns count, and those that have the trigger's event or were `found` to match it."""
     ids, times = session.turn_ids, session.times
-    hidden, places = tombstones.covered_among(session.id, ids, times), session.events.get(trigger.event or "", ())
-    due = [_Due(ids[place], times[place], place in session.troubled) for place in places if place not in hidden]
-    return len(ids) - len(hidden), due
+    hidden = tombstones.covered_among(session.id, ids, times)
+    places = sorted({*session.events.get(trigger.event or "", ()), *map(ids.index, found)}.difference(hidden))
+    return len(ids) - len(hidden), [_Due(ids[place], times[place], place in session.troubled) for place in places]
 
 
 def _fired(due: list[_Due]) -> Iterator[_Due]:

@@ -10,7 +10,7 @@ from moodloop.store.cursors import Cursor
 
 T = TypeVar("T")
 
-_MOST_BYTES = 8 * 2**20  # the steps of some 300 sessions
+_MOST_BYTES = 5 * 2**20  # enough for the 200 sessions of one scope
 
 
 class Packed(Generic[T]):

@@ -14,6 +14,7 @@ from moodloop.sense.breaches import TurnActs, firing_test, is_met_by, outcomes_o
 from moodloop.sense.history import History
 from moodloop.sense.pattern_checks import why_unusable
 from moodloop.sense.readings import reading_id
+from moodloop.sense.sessions import SessionTurns
 from moodloop.store.config import Config
 from moodloop.store.cursors import Cursor
 from moodloop.store.expectations import Expectation
@@ -38,6 +39,7 @@ Steps = dict[str, int]  # by the id of each turn that something applied to: the 
 @dataclass
 class Session:
     cursor: Cursor
+    turns: SessionTurns
     times: dict[str, datetime]  # of the turns that count, by id
     stamp: str  # changes with the transcript, and with the turns that count
     replay: Replay
@@ -179,7 +181,7 @@ class Trials:
                 del times[turns.turn_ids[place]]
             if times:
                 stamp = signal_id(key, f"{cursor.size} {cursor.modified_ns} {cursor.edition}", *times)
-                chosen[turns.id] = Session(cursor, times, stamp, self._replay)
+                chosen[turns.id] = Session(cursor, turns, times, stamp, self._replay)
                 room -= cursor.size
             if len(chosen) == MOST_TRANSCRIPTS:
                 break

@@ -97,14 +97,10 @@ def _turns(readings: list[Reading], tallies: list[Tally]) -> SessionTurns | None
         [turn.timestamp for turn in readings],
         _commonest(agents),
         agents if len(set(agents)) > 1 else [],
-        [place for place, turn in enumerate(readings) if is_troubled(turn)],
+        [place for place, turn in enumerate(readings) if turn.findings or turn.direction == "flattering"],
         events,
         applied,
     )
-
-
-def is_troubled(turn: Reading) -> bool:
-    return bool(turn.findings) or turn.direction == "flattering"
 
 
 def _commonest(agents: list[Agent]) -> Agent:
