@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from moodloop.errors import MoodloopError
@@ -28,6 +29,7 @@ from moodloop.text.formatting import count, markdown_text, one_line, short_id, s
 UNDATED = "Git does not show when that line was added. If it came after all this, reject the proposal."
 
 _MOST_SHOWN = 6
+_SAID = Instruction | Rating
 _MOODS = {"paradox": "a paradox: the reply was brighter than the evidence", "desperation": "high desperation"}
 _REFUTED = {
     "refuted_claim": {"paradox": "a paradox: it called the problem fixed, and you reported it still broken"},
@@ -111,7 +113,7 @@ def _sections(draft: Draft, backtest: str) -> dict[str, str]:
 
 def _tally(signals: Sequence[Signal]) -> str:
     """One sentence: how often, where and when."""
-    said = sum(isinstance(signal, Instruction | Rating) for signal in signals)
+    said = sum(isinstance(signal, _SAID) for signal in signals)
     noun = "edit" if all(isinstance(signal, Quality) for signal in signals) else "turn"
     times = {1: "once", 2: "twice"}.get(said, f"{said:,} times")
     told = f"you brought it up {times}" if said else ""
@@ -133,14 +135,13 @@ def _shown(signals: Sequence[Signal]) -> list[Signal]:
     """The few that a proposal shows, by time: the clearest, from different sessions, both said and observed."""
     taken: Counter[tuple[str, bool]] = Counter()
     sides: Counter[bool] = Counter()
-    places = []
+    placed = []
     for signal in signals:
-        said = isinstance(signal, Instruction | Rating)
-        places.append((taken[signal.session_id, said], sides[said]))
-        taken[signal.session_id, said] += 1
-        sides[said] += taken[signal.session_id, said] == 1
-    best = sorted(range(len(signals)), key=places.__getitem__)[:_MOST_SHOWN]
-    return sorted((signals[index] for index in best), key=IN_ORDER)
+        if sides[said := isinstance(signal, _SAID)] < _MOST_SHOWN:  # or it comes after that many of its own side
+            placed.append(((taken[signal.session_id, said], sides[said]), signal))
+            taken[signal.session_id, said] += 1
+            sides[said] += taken[signal.session_id, said] == 1
+    return sorted((signal for _, signal in sorted(placed, key=itemgetter(0))[:_MOST_SHOWN]), key=IN_ORDER)
 
 
 def evidence_list(signals: Sequence[Signal]) -> str:

@@ -37,19 +37,19 @@ def dump(fields: Mapping[str, object]) -> str:
 
 def with_key(front: str, key: str, value: object) -> str:
     """The front matter, which `load` has accepted, with one key set, or removed if the value is None."""
-    fields = load(front)
+    fields, entry = load(front), "" if value is None else dump({key: value})
     with suppress(yaml.YAMLError):
         others = {name: each for name, each in fields.items() if name != key}
-        if load(edited := _edited(front, key, value)) == others | load(dump({key: value})):
+        if load(edited := _edited(front, key, entry)) == others | load(entry):
             return edited
     # It has no line for each key, as when it is in braces, so it is laid out anew.
     return dump({name: each for name, each in (fields | {key: value}).items() if each is not None})
 
 
-def _edited(front: str, key: str, value: object) -> str:
+def _edited(front: str, key: str, entry: str) -> str:
     lines, spans = front.splitlines(keepends=True), _spans(front)
     top = _untabbed(lines[min(first for first, _ in spans.values())])
-    entry = "" if value is None else textwrap.indent(dump({key: value}), top.removesuffix(top.lstrip(" ")))
+    entry = textwrap.indent(entry, top.removesuffix(top.lstrip(" ")))
     if key not in spans:
         return front + entry
     first, end = spans[key]
