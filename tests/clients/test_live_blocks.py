@@ -10,7 +10,7 @@ from moodloop_hook.wiring import hook_command
 from support.clients import running
 from support.hooks import HOSTS, wait_for_worker
 from support.rules import write_rule
-from support.sandbox import read_jsonl
+from support.sandbox import read_jsonl, wait_until
 
 pytestmark = pytest.mark.clients
 
@@ -37,6 +37,12 @@ def set_the_scene(box, client):
     )
 
 
+def recorded_turn(box, client):
+    (transcript,) = (each for folder in READERS[client.host].folders() for each in find_transcripts(folder))
+    (turn,) = read_turns(box.home / transcript.path, client.host)
+    return turn
+
+
 def check_the_outcome(box, client):
     requests = [request.text for request in client.server.agent_requests]
     assert sorted(path.name for path in box.project.glob("[!.]*")) == ["cart.js", "total.js"]
@@ -45,8 +51,7 @@ def check_the_outcome(box, client):
     assert [SEND_BACK in text for text in requests] == [False] * 4 + [True] * 3
     assert [event["rules"] for event in box.events() if event.get("via") == "block"] == [["a1"], ["b2"], ["d4"]]
 
-    (transcript,) = (each for folder in READERS[client.host].folders() for each in find_transcripts(folder))
-    (turn,) = read_turns(box.home / transcript.path, client.host)
+    turn = recorded_turn(box, client)
     happened = [step for step in turn.steps if step.happened]
     assert [step.command or step.new for step in happened] == ["debugger;\n", "git diff", "total;\n"]
     assert not any(step.rejected or REMINDER in step.output for step in turn.steps)
@@ -71,6 +76,8 @@ def test_in_the_terminal_where_the_person_sees_a_line_for_each(box, host):
             client.say(terminal, PROMPT)
             terminal.wait_for("rule d4 was broken")
             screen = terminal.tmux("capture-pane", "-p", "-S", "-")  # with what has scrolled away
+            # The screen is ahead of the transcript, and closing the terminal kills the client.
+            wait_until(lambda: recorded_turn(box, client).complete, "the turn's end in the transcript")
         check_the_outcome(box, client)
     for line in ("a1 stopped a call", "b2 stopped a call", "c3 was broken", "d4 sent the turn back"):
         assert f"moodloop: rule {line}" in screen
