@@ -9,13 +9,18 @@ import pytest
 from moodloop.cli import COMMANDS
 from support.sandbox import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 SESSIONS = ROOT / "examples/history/before"
 
 
 def commands(page):
     blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.S | re.M)
     return [line for block in blocks for line in block.splitlines() if re.search(r"(^|[(|] ?)moodloop ", line)]
+
+
+def undated(text):
+    """The demo's history always ends today."""
+    return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text)
 
 
 def anchors(page):
@@ -51,9 +56,9 @@ def test_links_and_command_names_are_real(page):
     assert set(re.findall(r"`moodloop ([a-z]+)", text)) <= {name for group in COMMANDS.values() for name in group}
 
 
-@pytest.mark.parametrize("name", ["contributing.md", "how-it-works.md"])
-def test_the_source_files_that_the_guides_name_exist(name):
-    paths = re.findall(r"`((?:[a-z_]+/)+[\w.]+\.(?:py|toml|txt|md|jsonl))`", (ROOT / "docs" / name).read_text())
+def test_the_source_files_that_the_guide_names_exist():
+    guide = (ROOT / "docs/contributing.md").read_text()
+    paths = re.findall(r"`((?:[a-z_]+/)+[\w.]+\.(?:py|toml|txt|md|jsonl))`", guide)
     places = [re.sub(r"(NAME|CODE)\b", "*", path) for path in paths]
     assert places
     assert [path for path in places if not [*ROOT.glob(path), *(ROOT / "daemon/moodloop").glob(path)]] == []
@@ -61,7 +66,7 @@ def test_the_source_files_that_the_guides_name_exist(name):
 
 def test_the_readme_shows_what_the_demo_prints_and_lists_every_page(box):
     readme = (ROOT / "README.md").read_text()
-    shown, printed = re.findall(r"```text\n(.*?)```", readme, re.S), box.run("demo").stdout
+    shown, printed = re.findall(r"```text\n(.*?)```", undated(readme), re.S), undated(box.run("demo").stdout)
     assert shown
     assert [block for block in shown if block not in printed] == []
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []

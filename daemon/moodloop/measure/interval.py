@@ -1,4 +1,4 @@
-"""An interval for the ratio of two rates, made to be looked at every day. docs/measuring.md gives the reasoning."""
+"""An interval for the ratio of two rates, made to be looked at every day. docs/methods.md gives the reasoning."""
 
 import math
 from collections import defaultdict

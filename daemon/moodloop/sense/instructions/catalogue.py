@@ -33,23 +33,25 @@ _NEXT_TO = len("always ")
 
 
 class CatalogueEntryMeta(FrontMatter):
-    """The front matter of an entry. docs/proposals.md explains each key."""
+    """The front matter of an entry. text/phrases.py explains the notation of a phrase."""
 
     model_config = ConfigDict(extra="forbid")
 
     v: str = "1"
     category: str = "workflow"
-    severity: Annotated[float, Field(ge=0, le=1)] = 0.5
+    severity: Annotated[float, Field(ge=0, le=1)] = 0.5  # raises its place in the queue
     trigger: Trigger | None = None
-    expect: Expectation | None = None
-    signs: tuple[Sign, ...] = ()
+    expect: Expectation | None = None  # may use the rule's slots, as in '{command}'; holds only if each has a value
+    signs: tuple[Sign, ...] = ()  # what shows the fault in a turn
+    # Causes of complaints that point to it. In a bundled entry one counts only beside a sign, where no words were
+    # kept, or for a fix that keeps failing.
     causes: tuple[str, ...] = ()
-    asks: Phrases = Field(default_factory=list)
-    against: Phrases = Field(default_factory=list)
-    hints: Phrases = Field(default_factory=list)
-    after: tuple[str, ...] = ()
-    unless: Phrases = Field(default_factory=list)
-    examples: tuple[str, ...] = ()
+    asks: Phrases = Field(default_factory=list)  # ask for the rule; negated, they oppose it
+    against: Phrases = Field(default_factory=list)  # name the fault; count when negated, or in a complaint that blames
+    hints: Phrases = Field(default_factory=list)  # count two thirds, or in full in a complaint or after an "always"
+    after: tuple[str, ...] = ()  # what the agent had just done that makes a hint count in full, as handed_over_checks
+    unless: Phrases = Field(default_factory=list)  # rule a sentence out
+    examples: tuple[str, ...] = ()  # sentences that must count; the tests run those of the bundled entries
     not_examples: tuple[str, ...] = ()
 
 
