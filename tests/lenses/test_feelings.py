@@ -8,6 +8,7 @@ from moodloop.lenses.run import run_lenses, shared_places
 from moodloop.lenses.subjects import Subject
 from moodloop.store.config import ModelSettings
 from moodloop.store.proposals import load_proposals
+from support.files import git
 from support.rules import write_rule
 from support.sandbox import BIN
 from support.scripted_command import ScriptedCommand, suggestion
@@ -148,6 +149,19 @@ def test_a_proposal_is_judged_beside_what_it_would_join(box, home):
     assert "From disgust" in feelings_on_proposal(home, load_proposals(home).find("ab1"))
     assert "no proposal" in box.run("feelings", "--proposal", "zz", expect=1).stderr
     box.run("feelings", "--proposal", "ab1", "--diff", expect=2)
+
+
+@pytest.mark.parametrize("subject", [[], ["--diff"], ["--proposal", "ab1"]])
+def test_nothing_of_an_excluded_project_is_sent(box, subject):
+    model = ScriptedCommand(box, ONE_EACH).turn_on(exclude_projects=[box.project.name])
+    git(box.project, "init")
+    file_proposal(box)
+    (box.project / "README.md").write_text("A shop.")
+    assert "exclude_projects" in box.run("feelings", *subject, expect=1).stderr
+    assert not model.sent
+    model.turn_on(exclude_projects=["another"])
+    box.run("feelings", *subject)
+    assert model.sent
 
 
 @needs_terminal

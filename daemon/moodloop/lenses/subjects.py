@@ -11,8 +11,10 @@ from moodloop.errors import MoodloopError
 from moodloop.lenses.files import MAX_FILE_BYTES, NOT_TEXT, TOO_LARGE, SkippedError, off_limits, read_file, shorten
 from moodloop.lenses.project_kinds import candidates, kind_of
 from moodloop.propose.expectation_text import without_examples
+from moodloop.propose.model_pass.limits import is_excluded
 from moodloop.read.git import git, recent_commits, work_tree
 from moodloop.sense.instruction_files import MAIN_FILES
+from moodloop.store.config import load_config
 from moodloop.store.documents import section
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -94,7 +96,8 @@ def uncommitted_change(home: Home, folder: Path) -> Subject:
 
 def proposed_rule(home: Home, proposal: Proposal) -> Subject:
     """The rule, and what it would join. The evidence is left out: its quotes are not needed to judge the wording."""
-    everywhere = proposal.scope == USER_SCOPE
+    if not (everywhere := proposal.scope == USER_SCOPE):
+        _refuse_excluded(home, [proposal.scope])
     facts: dict[str, object] = {
         "title": redacted_excerpt(proposal.title, 200),
         "rule": redacted_excerpt(proposal.rule, 6000),
@@ -116,12 +119,20 @@ def proposed_rule(home: Home, proposal: Proposal) -> Subject:
 
 
 def _outline(home: Home, root: Path) -> dict[str, object]:
+    scopes = Projects(home, keep=False).scopes_at(str(root))
+    _refuse_excluded(home, [str(root), scopes[0]])
     return {
         "project": root.name,
         "kind": kind_of(root).name,
         "recent_commits": recent_commits(root),
-        "rules_for_the_agent": _rules_in_force(home, Projects(home, keep=False).scopes_at(str(root))),
+        "rules_for_the_agent": _rules_in_force(home, scopes),
     }
+
+
+def _refuse_excluded(home: Home, names: list[str]) -> None:
+    config, projects = load_config(home), Projects(home, keep=False)
+    if any(is_excluded(config, projects, name) for name in names):
+        raise MoodloopError(f"no lens was asked, since `exclude_projects` in {home.config} covers {names[0]}")
 
 
 def _rules_in_force(home: Home, scopes: list[str]) -> list[str]:
