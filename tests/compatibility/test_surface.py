@@ -68,11 +68,13 @@ FLAGS = {
     "why": "--all",
 }
 
-PROPOSAL = "id status title rule scope basis sessions path action trigger"
+PROPOSAL = "id status title rule scope basis sessions path action trigger expect expectation on_breach for_line"
+GROUP = "name sessions turns complaints paradoxes mood tagged tag_accuracy"
 # A dot goes into an object, or into the first item of an array.
 FIELDS = {
     "audit README.md --no-model --json": "file line text tokens status applied broken detail last_line expect written "
     "examples other may_go proposal",
+    "complaints --json": "id timestamp host session_id turn_id project rating source kind cause excerpt",
     "config --json": "v analytics mood_tag keep_excerpts retention_days desktop_notice proposals.observed_occurrences "
     "proposals.observed_sessions proposals.said_sessions proposals.max_pending quality.enabled model.backend "
     "model.name model.command model.base_url model.api_key_env model.timeout_seconds model.calls_per_run "
@@ -81,20 +83,29 @@ FIELDS = {
     "feelings --json": "failed skipped suggestions.lens suggestions.severity suggestions.title suggestions.place "
     "suggestions.rationale suggestions.suggested_change",
     "learn --dry-run --json": "sessions added.mood added.ratings added.instructions added.quality bad_lines unscored "
-    "new_proposals pending prompts sessions_left_to_score",
+    "new_proposals pending prompts drafting_prompts sessions_left_to_score",
     "list --json": PROPOSAL,
+    "mood proposals --json": "id title text can_block must_block seen",
+    "projects --json": "project remotes folders sessions rules",
     "quality cart.py --json": "file score skipped violations.check violations.line",
     "rules --json": "id rule scope path verdict approved trigger expect on_breach measured_by applied broken stopped",
     "score messages rows.jsonl": "id kind rating source cause",
     "score turns rows.jsonl": "id findings paradox self_report heuristic.joy heuristic.frustration "
     "heuristic.desperation",
+    "sessions --json": "id host project first_turn last_turn turns findings complaints",
     "show 6a95 --json": f"{PROPOSAL} body",
+    "show 6a95 --all --json": "evidence.id evidence.session_id evidence.turn_id evidence.timestamp evidence.summary",
     "stats --json": "first last sessions turns complaints paradoxes praised unscored trend.unit trend.points causes "
     "findings models projects proposals tag rules.id rules.rule rules.scope rules.approved rules.retired "
     "rules.verdict rules.before rules.after rules.ratio_interval rules.expect rules.on_breach rules.measured_by "
     "rules.applied rules.broken rules.stopped unmatched patterns.pattern patterns.title patterns.said patterns.seen "
     "patterns.sessions patterns.last patterns.covers quality.edits quality.mean quality.lowest quality.flawed "
-    "quality.violations quality.languages",
+    "quality.violations quality.languages unscored_sessions trend.points.start trend.points.turns "
+    "trend.points.complaints trend.points.paradoxes proposals.proposed proposals.pending proposals.applied "
+    "proposals.rejected proposals.deferred proposals.delivered proposals.helping tag.verdict tag.turns tag.complaints "
+    "tag.heuristic_auc tag.with_tag_auc tag.gain_interval rules.before.sessions rules.before.turns rules.before.hits "
+    "patterns.covers.state patterns.covers.id patterns.covers.verdict patterns.covers.projects "
+    + " ".join(f"{group}.{field}" for group in ("models", "projects") for field in GROUP.split()),
     "status --json": "home daemon.running daemon.pid backlog signals.mood signals.ratings signals.instructions "
     "signals.quality bad_lines proposals.pending proposals.applied proposals.rejected proposals.deferred rules "
     "last_analysis",
