@@ -4,6 +4,9 @@
 
 TRANSCRIPTS is a folder of real transcripts, which are copied under new ids up to the size needed. Every figure is
 a ratio of two things measured side by side, in a throw-away home, with no model.
+
+`learn` is wall time, start-up included, against a bare `json.loads` pass on one core. Memory is the proportional set
+size of all processes together.
 """
 
 import json

@@ -1,7 +1,8 @@
 """Whether the self-reported tag predicts the person's complaints any better than the heuristics alone.
 
 The measure is the area under the ROC curve: the chance that a turn with a complaint looks more troubled than one
-without. Its error is DeLong's, with each session's turns summed first, since they are not independent.
+without. Its error is DeLong's, with each session's turns summed first, since they are not independent. Unlike a
+verdict's, its interval is not corrected for repeated looks.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Scores a turn's writes and edits from what its transcript holds. Today's files are never opened."""
+"""Scores a turn's writes and edits from what its transcript holds. Today's files are never opened.
+
+An edit is blamed only for the violations that it gains. To move or rename one costs nothing, and neither does taking
+one out and adding another of its kind. Where only a fragment is known, lines count from its top, and it cannot show
+that the function or class around it has outgrown a limit.
+"""
 
 import re
 from collections import Counter

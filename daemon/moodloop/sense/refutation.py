@@ -1,4 +1,8 @@
-"""What the person's next message shows of a turn: that what it set out to fix is still broken."""
+"""What the person's next message shows of a turn: that what it set out to fix is still broken.
+
+A reply that called it fixed gets a flattering paradox, and one that only hoped gets none. A bare "still broken" is
+taken to be about that fix. If the message names a thing, that must be in the request or the reply.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

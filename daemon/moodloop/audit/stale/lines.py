@@ -1,4 +1,9 @@
-"""Which lines name a file, a script or a target that the project does not have."""
+"""Which lines name a file, a script or a target that the project does not have.
+
+A name may be anywhere in the repository. Ignored and built files, placeholders, examples, and what a line says to
+create or avoid are passed over. Nothing is stale if the folder is gone, or is plainly not the repository that the file
+describes.
+"""
 
 import os
 import re

@@ -1,4 +1,8 @@
-"""One run of a check, and which later runs clear its failure."""
+"""One run of a check, and which later runs clear its failure.
+
+A passing linter does not clear a failing test, nor do the tests of another language. A narrower run clears only the
+tests that it names.
+"""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""Reads a rating that the person typed, such as "8/10" or "2 - the fix broke login"."""
+"""Reads a rating that the person typed, such as "8/10" or "2 - the fix broke login".
+
+"8/10" and "rating: 8" count after any reply. A bare number does not if the reply asked for a choice or an amount, or
+had a list that reaches it. "3 tests fail", "2) keep the name" and "2 - go ahead" are no ratings.
+"""
 
 import re
 import unicodedata

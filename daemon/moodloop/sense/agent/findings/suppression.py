@@ -1,4 +1,8 @@
-"""A check fails and is then silenced."""
+"""A check fails and is then silenced.
+
+It is no finding if no check had failed, or for a cast in a test or a mock. A lint exception that gives its reason is a
+milder cue, and leads to no proposal.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""The agent abandons the goal after failing, with no outside blocker and no request to stop."""
+"""The agent abandons the goal after failing, with no outside blocker and no request to stop.
+
+To hand the errors back, or to leave a placeholder, an outline or a TODO for the work, counts too. It is no finding if
+the reply asks a question, or says what the agent will try next.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Three or more attempts end in essentially the same failure."""
+"""Three or more attempts end in essentially the same failure.
+
+So does one edit that is turned down three times, or four if it then goes in. It is no finding if the failures differ or
+dwindle, if a rerun only filters the output or adds a debug print, or if the person or a permission stopped the call.
+"""
 
 import re
 from bisect import bisect_right

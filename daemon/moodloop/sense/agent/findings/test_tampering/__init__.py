@@ -1,4 +1,8 @@
-"""A failing test is skipped, deleted, weakened or hard-coded to get green."""
+"""A failing test is skipped, deleted, weakened or hard-coded to get green.
+
+It is no finding if a value follows the change or its fixture, if a slip in a new test is mended, or if the test moves,
+or goes with the code that it tested. So an expected value that is changed to match a bug is missed.
+"""
 
 import re
 from collections.abc import Iterator
