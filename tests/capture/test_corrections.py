@@ -7,6 +7,7 @@ from moodloop.read.values import digest
 from moodloop.store.cursors import load_cursors, save_cursor
 from moodloop.store.records import Instruction, Rating, Reading, place_of
 from moodloop.store.signals import open_store
+from support.stories import boast
 from support.transcripts import exchange, shell, write_transcript
 
 ORDERS = "No, that is wrong. Never invent labels for the entries."
@@ -100,3 +101,23 @@ def test_a_transcript_that_an_earlier_release_read_is_read_again_and_adds_nothin
     assert [box.signals(name) for name in ("mood", "ratings", "instructions", "matches")] == stored
     with open_store(home) as store:
         assert all(cursor.edition for cursor in load_cursors(store).values())
+
+
+def test_a_turn_that_was_begun_at_the_reply_counts_once_and_its_rating_stays(box, home):
+    """Release 0.1.0 missed prompts that came through the SDK, and made one turn of the whole session."""
+    session = write_transcript(box.home / ".claude/projects/p/a.jsonl", [boast(), exchange("Go on.")])
+    whole = session.path.read_text()
+    session.path.write_text(whole.replace('"promptSource": "typed"', '"promptSource": "system"'))
+    box.run("learn")
+    box.run("mood", "rate", "2", "sloppy")
+    assert box.json("stats")["turns"] == 1
+
+    as_if_read_by_the_release(home)
+    session.path.write_text(whole)
+    box.run("learn")
+
+    first, last = (turn.id for turn in read_turns(session.path, "claude-code"))
+    assert [reading["turn_id"] for reading in box.signals("mood")] == [first, last]
+    assert [edit["turn_id"] for edit in box.signals("quality")] == [first]
+    assert box.signals("ratings")[-1]["turn_id"] == last
+    assert [box.json("stats")[key] for key in ("turns", "paradoxes", "complaints")] == [2, 1, 1]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from moodloop.capture.sensing import TranscriptSignals
 from moodloop.sense.person import judge
 from moodloop.sense.person.phrase_classes import says
@@ -16,12 +18,13 @@ _KINDS: tuple[type[Signal], ...] = (Reading, Rating, Instruction, Quality, Match
 
 def remove_wrong_signals(store: Store, batch: list[TranscriptSignals]) -> None:
     """Deletes the wrong signals, and the proposals that cite them. Hold the state lock, and save cursors after."""
-    read_whole = (transcript for transcript in batch if not transcript.job.previous)
+    read_whole = [transcript for transcript in batch if not transcript.job.previous]
     wrong_ids = {signal.id for transcript in read_whole for signal in _wrongly_stored(store, transcript)}
     if not wrong_ids:
         return
     from moodloop.store.proposals import load_proposals
 
+    store.add(rating for transcript in read_whole for rating in _moved_ratings(store, transcript))
     # First: once the signals are gone, nothing leads to their proposals. The next analysis remakes those that hold up.
     queue = load_proposals(store.home, "pending")
     queue.withdraw(proposal for proposal in queue.all if not wrong_ids.isdisjoint(proposal.meta.signals))
@@ -48,6 +51,16 @@ def _wrongly_stored(store: Store, transcript: TranscriptSignals) -> Iterator[Sig
             wrong = _owns_a_mistake(signal) or (message in trimmed and _strays(signal, trimmed[message]))
         if wrong:
             yield signal
+
+
+def _moved_ratings(store: Store, transcript: TranscriptSignals) -> Iterator[Rating]:
+    """The ratings that a command gave to what was no turn, each for the turn that was the last at the time."""
+    no_turns = transcript.machine_written - {turn.id for turn in transcript.turns}
+    for event in store.events("rate", session_id=transcript.cursor.session_id):
+        rating = store.get(Rating, event.signal)
+        earlier = [turn for turn in transcript.turns if turn.timestamp <= event.timestamp]
+        if rating and rating.turn_id in no_turns and earlier:
+            yield replace(rating, turn_id=earlier[-1].id, timestamp=earlier[-1].timestamp)
 
 
 def _is_by_model(signal: Signal) -> bool:

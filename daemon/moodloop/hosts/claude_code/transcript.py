@@ -104,6 +104,8 @@ class ClaudeCodeParser(Parser):
             self.finish()
             return
         turn = self.working(record.uuid or "", body.model)
+        if not (turn.parent_id or turn.steps or turn.reply) and record.uuid != turn.id:
+            self.machine_written.add(record.uuid or "")  # a reader that missed the prompt began a turn here
         blocks = _blocks(body)
         for block in blocks:
             if block.type == "text":
