@@ -114,6 +114,15 @@ def test_a_daemon_from_before_an_upgrade_is_to_be_restarted(box, home):
     assert verdict(examine(box), "daemon") == ""
 
 
+def test_what_the_old_daemon_failed_at_is_no_problem_after_its_restart(box, home):
+    with idle_daemon(box):
+        os.utime(home.daemon_lock, (1, 1))
+        report_outcome(home, "capture", "unexpected ModuleNotFoundError")
+        assert "ModuleNotFoundError" in verdict(examine(box, 1), "capture")
+        os.utime(home.daemon_lock, (time.time(),) * 2)
+        assert verdict(examine(box), "capture") == ""
+
+
 def test_every_fault_is_reported_in_one_run(box, home):
     box.configure("analitics = true\n")
     for name in (".local/share/moodloop/rules/a1-x.md", ".local/share/moodloop/proposals/pending/b2-x.md"):

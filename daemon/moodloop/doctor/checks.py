@@ -115,6 +115,8 @@ def _check_jobs(home: Home) -> Iterator[Diagnosis]:
         yield Diagnosis("worker", "problem", f"a session was reported {ago(oldest)}, and is still unread", _RUN_BY_HAND)
     for job in ("capture", "sweep", "retention", "analysis"):
         outcome = last_outcome(home, job)
+        if job == "capture" and outcome and started and outcome.when < started:
+            continue  # a daemon reads what was missed when it starts, and only the next turn would say so
         if outcome and outcome.error:
             yield Diagnosis(job, "problem", f"failed {ago(outcome.when)}: {outcome.error}", _RUN_BY_HAND)
         elif job == "analysis":
