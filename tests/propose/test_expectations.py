@@ -386,3 +386,10 @@ def test_what_is_kept_between_two_trials_changes_neither(box, home, monkeypatch,
         trials = Trials(store, Config())
         tried = (parse_expectation(f"{{never: {{command: '{c}'}}}}") for c in ("^git stash", "^make", r"make \| tail"))
         assert [trials.run(expectation, "user").broken for expectation in tried] == [2, 2, 1]
+
+
+def test_an_entry_may_have_the_spaces_of_a_web_page(home):
+    home.catalogue.mkdir(parents=True)
+    (home.catalogue / "mine.md").write_text("---\nseverity: 0.2\n---\n# Mine\n## Rule\nKeep it.".replace(" ", "\xa0"))
+    entry = load_catalogue(home).entries["catalogue:mine"]
+    assert (entry.title, entry.rule) == ("Mine", "Keep it.")

@@ -12,6 +12,7 @@ from moodloop.store.expectations import Condition, parse_expectation
     [
         "{never: {command: '^npm '}}",
         "never: {command: '^npm '}",
+        "never:\n\xa0\xa0command:\xa0'^npm\xa0'",
         "expect:\n\tNever:\n\t\tcommand: '^npm '\r\n",
         '{"expect": {"never": {"command": "^npm ", "path": null}}}',
     ],

@@ -50,3 +50,13 @@ def test_forgetting_leaves_a_copy_that_holds_nothing_of_the_session_as_it_was_sa
     box.run("learn")
     box.run("forget", "two", "--yes")
     assert copy.read_bytes() == before
+
+
+@pytest.mark.parametrize("end", [b"\r", b"\r\n"])
+def test_any_line_end_will_do_in_a_file_that_is_longer_than_a_line_may_be(tmp_path, end):
+    path, times = tmp_path / "a.jsonl", jsonl.MAX_RECORD_BYTES // len(ONE)
+    path.write_bytes((ONE + end) * times + TWO + end)
+    append_lines(str(path), THREE + b"\n")
+    assert list(jsonl.all_lines(path)) == [*[ONE] * times, TWO, THREE]
+    assert jsonl.keep_lines(path, lambda line: line != ONE) == times
+    assert list(jsonl.all_lines(path)) == [TWO, THREE]

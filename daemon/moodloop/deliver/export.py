@@ -160,7 +160,7 @@ def _loaded_by_host(checkout: Path) -> list[set[Path]]:
 def _updated(file: Path, text: str, rules: Sequence[Rule], own: Mapping[str, str]) -> str:
     """The file's text, in which the ids in `own` stand for these rules and no others, each with its check there."""
     bom, ending = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
-    lines = re.findall(r".*\n|.+", text.removeprefix(bom))
+    lines = _lines_of(text)
     prose = parse(lines)[1]
     for at in prose:
         if lines[at].startswith(CONFLICT_START):
@@ -236,8 +236,13 @@ def _with_blank_before(lines: list[str], at: int) -> int:
     return at - 1 if at and not lines[at - 1].strip() else at
 
 
+def _lines_of(text: str) -> list[str]:
+    """With their ends. Neither git nor the hook takes a CR for one, so a file that has no other gets LF."""
+    return re.findall(r".*\n|.+", (text if "\n" in text else text.replace("\r", "\n")).removeprefix("\ufeff"))
+
+
 def _entries_in(file: Path) -> list[ExportedRule]:
     try:
-        return parse(read_exactly(file).removeprefix("\ufeff").split("\n"))[0]
+        return parse(_lines_of(read_exactly(file)))[0]
     except MoodloopError:
         return []

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, ConfigDict, ValidationError, model_validator
 
 from moodloop.errors import MoodloopError
 from moodloop.store import front_matter
@@ -17,6 +17,8 @@ from moodloop.text.spelling_out import GAP, spell_out
 from moodloop_hook.globs import TOP
 
 OnBreach = Annotated[Literal["count", "remind", "block"], AnyCase]
+# One that is copied from a web page may have no-break spaces, and would then never match.
+CommandPattern = Annotated[str, AfterValidator(lambda pattern: pattern.replace("\xa0", " "))]
 Code = Callable[[str], str]  # marks up a command or a path
 
 _EXAMPLE = "{never: {command: '^npm '}}"
@@ -28,7 +30,7 @@ class Condition(FrontMatter):
 
     model_config = ConfigDict(extra="forbid")
 
-    command: str | None = None  # a regular expression, searched for in each command that a shell line runs
+    command: CommandPattern | None = None  # a regular expression, searched for in each command that a shell line runs
     path: str | None = None  # a glob, matched against a file that is edited or written
     added: str | None = None  # a regular expression, searched for in the lines that an edit adds
 

@@ -73,7 +73,8 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _untabbed(text: str) -> str:
-    """The text indented with spaces. YAML forbids the tabs that editors indent with."""
+    """The text laid out with spaces. YAML takes neither an editor's tabs nor a web page's no-break spaces for them."""
+    text = re.sub(r"(?m)^[ \t\xa0]*(?:[\w-]+:\xa0+)?", lambda start: start[0].replace("\xa0", " "), text)
     return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,14 +17,24 @@ from moodloop.text.decoding import decode, is_utf8, utf8_lines
 MAX_RECORD_BYTES = 1024 * 1024
 MAX_UTF16_BYTES = 256 * 1024 * 1024  # such a file is read whole
 
+_LONE_CR = re.compile(rb"\r(?!\n)")
 _EVENT = msgspec.json.Decoder(Event)
 
 R = TypeVar("R", bound=Record)
 
 
+class _AnyLineEnds(io.FileIO):
+    """A file in which a CR alone reads as LF, so that every offset holds. JSON has none inside a text."""
+
+    def readinto(self, buffer: Any) -> int:
+        data = _LONE_CR.sub(b"\n", self.read(len(buffer)))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 def lines_from(path: Path, offset: int = 0) -> Iterator[tuple[bytes, int]]:
     """Each line that is not blank, as UTF-8, with the offset after it. One over the limit is cut short."""
-    with io.BufferedReader(io.FileIO(path) if _is_utf8(path) else io.BytesIO(_as_utf8(path))) as file:
+    with io.BufferedReader(_AnyLineEnds(path) if _is_utf8(path) else io.BytesIO(_as_utf8(path))) as file:
         yield from ((line, end) for _, end, line in utf8_lines(file, MAX_RECORD_BYTES, offset))
 
 
@@ -75,7 +86,7 @@ def keep_lines(path: Path, keep: Callable[[bytes], bool]) -> int:
     if not path.exists():
         return 0
     with holding(path):  # the lock that appenders take
-        lines = [line for line in _as_utf8(path).split(b"\n") if line.strip()]
+        lines = [line for line in _as_utf8(path).splitlines() if line.strip()]
         kept = [line for line in lines if keep(line)]
         if len(kept) < len(lines):
             write_atomically(path.resolve(), b"".join(line + b"\n" for line in kept))

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, ConfigDict
 
 from moodloop.errors import MoodloopError
 from moodloop.store.documents import AnyCase, Document, FrontMatter, Moment, id_in_name, parse_document, pick, tidy
-from moodloop.store.expectations import Expectation, OnBreach
+from moodloop.store.expectations import CommandPattern, Expectation, OnBreach
 from moodloop.store.files import markdown_files, read_text
 from moodloop.store.home import Home
 from moodloop.store.projects import Projects
@@ -62,7 +62,7 @@ class Trigger(FrontMatter):
 
     model_config = ConfigDict(extra="forbid")
 
-    command: str | None = None  # a regular expression, searched for in a shell command
+    command: CommandPattern | None = None  # a regular expression, searched for in a shell command
     path: str | None = None  # a glob, matched against a file that is written or edited
     event: Annotated[TriggerEvent, AnyCase] | None = None
 

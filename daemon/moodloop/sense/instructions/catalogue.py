@@ -155,7 +155,7 @@ def load_catalogue(home: Home) -> Catalogue:
 def _parse_entry(path: Path, text: str, own: bool) -> CatalogueEntry:
     document = parse_document(path, text, CatalogueEntryMeta)
     document.require_fit()
-    title = re.search(r"^#[ \t]+(.+)", document.body, re.M)
+    title = re.search(r"^#[^\S\n]+(.+)", document.body, re.M)
     rule = " ".join((section(document.body, "Rule") or "").split())
     if not title or not rule:
         raise MoodloopError(f"{path}: an entry needs a line `# Title` and text under `## Rule`")
