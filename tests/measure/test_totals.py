@@ -2,6 +2,7 @@
 
 import math
 import random
+import shutil
 import time
 from collections import Counter
 from dataclasses import replace
@@ -19,8 +20,8 @@ from moodloop.sense.matches import Matches
 from moodloop.store.home import Home
 from moodloop.store.records import Mood, Quality, Rating, Reading, Violation, place_of
 from moodloop.store.signals import open_store
-from moodloop.store.unscored import Unscored
-from support.measuring import Past
+from support.stories import session
+from support.transcripts import exchange
 
 START = datetime(2026, 3, 5, tzinfo=UTC)  # New York's clocks change on the 8th
 FILTERS = (
@@ -157,10 +158,9 @@ def test_they_equal_a_plain_count_as_the_history_grows_and_the_time_zone_changes
         assert everything.tag.gain_interval
 
 
-def test_sessions_whose_edits_wait_for_their_scores_are_told_of(box):
-    past = Past(box, step=timedelta(days=1)).sessions(3)
-    assert "not scored yet" not in box.run("stats").stdout
-    Unscored(past.home).change(add=["s1", "s2", "gone"])
-    assert "The edits of 2 sessions are not scored yet" in box.run("stats").stdout
-    assert "The edits of 2 sessions are not scored yet" in box.run("report", "-o", "-").stdout
-    assert box.json("stats", "--since", "2026-01-06")["unscored_sessions"] == 1
+def test_unrated_messages_are_counted_after_their_transcript_and_the_cache_have_gone(box, home):
+    transcript = session(box, "a", exchange("Add a cart"), exchange("ეს ისევ არ მუშაობს, გაასწორე"))
+    box.run("learn")
+    transcript.path.unlink()
+    shutil.rmtree(home.cache)
+    assert box.json("stats")["unscored"] == 1

@@ -114,4 +114,5 @@ def _is_same(new: Reading, stored: Reading) -> bool:
     def evidence(reading: Reading) -> list[tuple[str, int]]:
         return sorted((cue.name, cue.step or 0) for cue in reading.cues if cue.name != "baseline")
 
-    return (new.self_report, new.tone, evidence(new)) == (stored.self_report, stored.tone, evidence(stored))
+    is_alike = (new.self_report, new.tone, new.unrated) == (stored.self_report, stored.tone, stored.unrated)
+    return is_alike and evidence(new) == evidence(stored)

@@ -22,7 +22,7 @@ from moodloop.store.outcomes import error_message
 from moodloop.store.patterns import PatternKind
 from moodloop.store.records import Quality, Reading
 from moodloop.store.rules import load_rules
-from moodloop.store.signals import open_store
+from moodloop.store.signals import Store, open_store
 from moodloop.store.tombstones import load_tombstones
 from moodloop.store.unscored import Unscored
 from moodloop_hook.project import USER_SCOPE
@@ -45,11 +45,10 @@ class Backlog:
         self.sessions: dict[str, list[Cursor]] = {}  # newest first
         self.problems: list[str] = []
         self.added = 0  # scores
-        if config.quality.enabled and (unscored := Unscored(home)):
+        if Unscored(home):
             with open_store(home) as store:
-                for _, cursor in Replay(store, config).transcripts(USER_SCOPE):
-                    if cursor.session_id in unscored and wanted(cursor.project):
-                        self.sessions.setdefault(cursor.session_id, []).append(cursor)
+                for cursor in _due(store, config, wanted):
+                    self.sessions.setdefault(cursor.session_id, []).append(cursor)
 
     def score_slice(self) -> None:
         """Scores a few of the newest. One that fails takes no room, or it would hold up the rest for good."""
@@ -97,6 +96,19 @@ class Backlog:
                 return
         self.score(first)
         self._store(scores)
+
+
+def left_to_score(store: Store, config: Config, wanted: Wanted = lambda project: True) -> set[str]:
+    """The backlog's sessions as the person is told of them. A mere copy of another's turns is not on record."""
+    due = {cursor.session_id for cursor in _due(store, config, wanted)}
+    return {session_id for session_id in due if store.project_of(session_id)}
+
+
+def _due(store: Store, config: Config, wanted: Wanted) -> list[Cursor]:
+    if not (config.quality.enabled and (unscored := Unscored(store.home))):
+        return []
+    on_disk = (cursor for _, cursor in Replay(store, config).transcripts(USER_SCOPE))
+    return [cursor for cursor in on_disk if cursor.session_id in unscored and wanted(cursor.project)]
 
 
 def score_baselines(home: Home, config: Config) -> list[str]:

@@ -171,3 +171,5 @@ def _add_reading(sensed: TurnSignals, facts: TurnFacts, earlier: list[TurnFacts]
     if any(cue.name == "left_red" for cue in sensed.reading.cues):
         sensed.rests_on = [(each.turn.id, each.turn.timestamp) for each in earlier]
         sensed.alone = read_facts(facts, project, ())
+    for reading in filter(None, (sensed.reading, sensed.alone)):
+        reading.unrated = sensed.unscored

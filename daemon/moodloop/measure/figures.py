@@ -37,6 +37,7 @@ class Turns(Struct, array_like=True, gc=False):
     tagged: int  # how many have an accuracy
     troubles: list[int | None]  # how troubled each looks by the heuristics; None if it has no tag, or is headless
     troubles_with_tag: list[int | None]
+    unrated: int  # messages
     complained: Sequence[int] = ()  # the places of those with a complaint: never stored, as a fork may hold it
 
 
@@ -137,6 +138,7 @@ def _turns(turns: list[Reading]) -> Turns:
         sum(bool(turn.self_report) and turn.accuracy is not None for turn in turns),
         [_trouble(mood) if tag else None for mood, tag in tags],
         [_trouble(mood) + _trouble(tag) if tag else None for mood, tag in tags],
+        sum(turn.unrated for turn in turns),
     )
 
 
@@ -154,4 +156,4 @@ def _place(signal: Signal) -> Place:
     return signal.timestamp.timestamp(), signal.id
 
 
-_FIGURES = Summary("figures", _KINDS, Figures, figures_of)
+_FIGURES = Summary("figures", _KINDS, Figures, figures_of, edition="2")

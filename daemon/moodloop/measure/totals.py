@@ -15,8 +15,7 @@ from moodloop.measure.figures import Turns, averaged, commonest, figures_in, gro
 from moodloop.measure.stats_filter import StatsFilter, midnight
 from moodloop.measure.tag_value import TagValue, tag_value
 from moodloop.read.turns import UNKNOWN_TIME
-from moodloop.store.cursors import Cursor
-from moodloop.store.index import CURSORS
+from moodloop.store.config import load_config
 from moodloop.store.records import IN_ORDER, Mood, Reading
 from moodloop.store.signals import Store
 from moodloop.store.unscored import Unscored
@@ -72,8 +71,7 @@ class Counted:
 
 def add_up(store: Store, wanted: StatsFilter) -> Counted:
     figures = figures_in(store, wanted)
-    turns, unscored_edits = turns_of(figures), Unscored(store.home)
-    sessions = {each.session_id for each in turns}
+    turns = turns_of(figures)
     causes = {turn: cause for _, turn, cause in sorted(chain.from_iterable(each.complaints for each in figures))}
     for each in turns:
         each.complained = [at for at, turn in enumerate(each.ids) if turn in causes]
@@ -91,9 +89,9 @@ def add_up(store: Store, wanted: StatsFilter) -> Counted:
         last=date.fromtimestamp(times[-1]) if times else None,
         overall=_totals(store, "", turns),
         praised=len({turn for each in figures for turn in each.praised}),
-        unscored=sum(each.unscored for each in store.notes(CURSORS, Cursor).values() if each.session_id in sessions),
+        unscored=sum(each.unrated for each in turns),
         quality=edit_scores(edits for each in figures for edits in each.edits),
-        unscored_sessions=sum(session in unscored_edits for session in sessions),
+        unscored_sessions=len(_left_to_score(store) & {each.session_id for each in turns}),
         unit=unit,
         trend=trend,
         causes=dict(Counter(causes.values()).most_common()),
@@ -141,6 +139,14 @@ def _boundaries(unit: Unit, first: date, last: date) -> Iterator[date]:
         day += timedelta(days={"day": 1, "week": 7, "month": 31}[unit])
         day = day.replace(day=1) if unit == "month" else day
     yield day
+
+
+def _left_to_score(store: Store) -> set[str]:
+    if not Unscored(store.home):
+        return set()
+    from moodloop.capture.scoring import left_to_score  # the readers are slow to import
+
+    return left_to_score(store, load_config(store.home))
 
 
 def _totals(store: Store, name: str, turns: list[Turns]) -> Totals:

@@ -82,6 +82,7 @@ class Reading(Signal, kw_only=True):
     headless: bool = False
     withdrawn: Withdrawn = ""  # follows the withdrawals; the cues stay, so that one can be undone
     attempts: int = 0  # if an earlier attempt of its refuted row is withdrawn: how many came after that, with this one
+    unrated: int = 0  # of the turn's messages, those in a language that moodloop cannot rate
 
 
 class Rating(Signal, kw_only=True):
