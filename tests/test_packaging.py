@@ -36,7 +36,8 @@ def test_a_wheel_built_from_the_sdist_finds_all_its_data(box, tmp_path):
     assert "joy" in box.run("feelings", "envy", program=tmp_path / "venv/bin/moodloop", expect=2).stderr
     assert json.loads(moodloop("quality", ROOT / "examples/write_history.py", "--json"))[0]["score"] > 0
 
-    moodloop("install", "claude-code", "pi", "codex", "gemini-cli", "--yes")
+    moodloop("install", "claude-code", "pi", "codex", "gemini-cli", "copilot-cli", "--yes")
+    assert (box.home / ".copilot/skills/mood/SKILL.md").exists()
     hooks = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]
 
     def fire(event, transcript):

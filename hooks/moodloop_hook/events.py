@@ -113,6 +113,12 @@ class HookAnswer:
         self.compares = False  # whether a rule looks at the lines that a write adds, for a host that must find them
         self.labels: dict[str, str] = {}  # by the host's id for a reply
 
+    def coloured_footer(self) -> str:
+        """The footer for a status line, with its warning in yellow."""
+        if not self.warning or os.environ.get("NO_COLOR"):
+            return self.footer
+        return f"{self.footer.removesuffix(self.warning)}\x1b[33m{self.warning}\x1b[39m"
+
     def notice_with_labels(self) -> str:
         """Both as one text, for a host with no place for a label but the conversation."""
         return lines(self.notice, *(f"{label} {self.warning}".strip() for label in self.labels.values()))

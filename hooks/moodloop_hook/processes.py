@@ -39,7 +39,7 @@ def client_process() -> tuple[list[str], bool]:
     describe = from_proc if os.path.isdir("/proc/self") else from_ps
     try:
         parent, words, on_terminal = describe(os.getppid())
-        if words[1:2] in (["-c"], ["-lc"]) and words[0].endswith("sh"):  # the shell that runs the hook's command
+        if {"-c", "-lc"}.intersection(words[1:4]) and words[0].endswith("sh"):  # the shell that runs the hook's command
             _, words, on_terminal = describe(parent)
     except (OSError, ValueError, HookError):
         return [], True

@@ -43,7 +43,7 @@ def test_a_binding_line_stops_only_the_hosts_that_have_it(box, proposal):
         worked(box, f"s{day}", ["git stash"], day=day, host="gemini-cli")
     box.run("learn", box.root / "history")
     box.run("audit", "--no-model")
-    assert "only in Gemini CLI" in words(box.run("approve", proposal, "--yes", "--on-breach", "block"))
+    assert "only in Copilot CLI and Gemini CLI" in words(box.run("approve", proposal, "--yes", "--on-breach", "block"))
     assert BAN in denial_of(Hooked(box, "gemini-cli").before_shell("git stash"))
     other = Hooked(box, "codex", "other")
     assert not denial_of(other.before_shell("git stash"))

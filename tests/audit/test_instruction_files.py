@@ -26,7 +26,7 @@ def test_a_file_with_several_names_is_one_file_for_all_their_hosts(box):
     (box.project / "CLAUDE.md").symlink_to("AGENTS.md")
     assert {name: file.hosts for name, file in loaded(box).items()} == {
         "AGENTS.md": set(HOSTS),
-        "GEMINI.md": {"claude-code", "gemini-cli"},
+        "GEMINI.md": {"claude-code", "gemini-cli", "copilot-cli"},
     }
 
 
@@ -75,10 +75,10 @@ def test_the_persons_files_and_those_above_are_not_the_projects_alone(box):
 def test_a_file_for_hosts_that_are_not_set_up_is_left_out_unless_it_is_named(box):
     put(box.home, {".claude/settings.json": "{}", "shop/CLAUDE.md": RULE, "shop/GEMINI.md": RULE})
     assert read(box) == {"CLAUDE.md"}
-    assert "(Gemini CLI) is set up" in loaded(box)["GEMINI.md"].note
-    assert loaded(box)["CLAUDE.md"].hosts == {"claude-code", "pi"}  # a teammate may use the other
+    assert "(Gemini CLI, Copilot CLI) is set up" in loaded(box)["GEMINI.md"].note
+    assert loaded(box)["CLAUDE.md"].hosts == {"claude-code", "pi", "copilot-cli"}  # a teammate may use another
     (named,) = named_files([box.project / "GEMINI.md"], box.project)
-    assert (named.text, named.hosts) == (RULE, {"gemini-cli"})
+    assert (named.text, named.hosts) == (RULE, {"gemini-cli", "copilot-cli"})
 
 
 def test_the_only_file_of_a_project_is_read_whichever_host_is_set_up(box):

@@ -146,6 +146,13 @@ def test_what_was_said_counts_only_where_the_line_was_loaded(box):
     assert statuses(box) == ["unmeasured"] * 2
 
 
+def test_the_same_line_in_two_hosts_files_is_a_duplicate_only_once_a_host_that_loads_both_is_set_up(box):
+    commit(box, dict.fromkeys(("CLAUDE.md", "GEMINI.md"), listed("Always use British spelling.")))
+    assert statuses(box) == ["unmeasured"] * 2
+    (box.home / ".copilot").mkdir()
+    assert sorted(statuses(box)) == ["duplicate", "unmeasured"]
+
+
 def test_a_copy_is_a_duplicate_and_a_broken_line_names_its_conflict(box):
     lines = [
         "Never use npm.",

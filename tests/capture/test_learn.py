@@ -138,7 +138,7 @@ def test_bad_lines_cost_only_themselves_and_are_reported(box):
 
 @pytest.mark.parametrize("path", [ROOT / "LICENSE", ROOT / "systemd", ROOT / "missing"], ids=lambda path: path.name)
 def test_a_path_with_no_transcript_names_the_formats(box, path):
-    assert "Claude Code, Codex, Pi and Gemini CLI" in box.run("learn", path, expect=1).stderr
+    assert "Claude Code, Codex, Pi, Gemini CLI" in box.run("learn", path, expect=1).stderr
 
 
 def test_no_history_points_to_the_demo(box):

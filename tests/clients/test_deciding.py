@@ -160,7 +160,7 @@ def test_rule_alone_shows_the_last_correction_before_it_becomes_a_rule(box, host
     assert rules(box) == [proposal["rule"]]
 
 
-@pytest.mark.parametrize("host", ["codex", "gemini-cli"])
+@pytest.mark.parametrize("host", ["codex", "gemini-cli", "copilot-cli"])
 def test_a_host_that_cannot_show_who_typed_makes_a_proposal_for_the_terminal(box, host):
     with session(host, box) as (client, terminal):
         typed = f"{'$' if host == 'codex' else '/'}mood rule {RULE}"

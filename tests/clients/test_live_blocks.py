@@ -59,7 +59,7 @@ def check_the_outcome(box, client):
     assert {message.text for message in turn.messages} <= {PROMPT}
 
 
-@pytest.mark.parametrize("host", ["pi", "gemini-cli"])  # which end a headless turn by another route
+@pytest.mark.parametrize("host", ["pi", "gemini-cli", "copilot-cli"])  # which end a headless turn by another route
 def test_in_a_headless_run(box, host):
     with running(host, box) as client:
         set_the_scene(box, client)

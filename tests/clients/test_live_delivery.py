@@ -19,6 +19,7 @@ FAILING = f"{sys.executable} -B -m unittest 2>&1 | tail -3"
 LONG_REPLY = "".join(f"{number**3} " for number in range(300))  # worth compacting
 COMPACT = {"claude-code": "/compact", "codex": "/compact", "pi": "/compact", "gemini-cli": "/compress"}
 COMPACTED = {"claude-code": "Compacted", "codex": "compacted", "pi": "ompacted", "gemini-cli": "history compressed"}
+COMPACT["copilot-cli"], COMPACTED["copilot-cli"] = "/compact", "Compaction completed"
 
 
 def request_for(client, terminal, prompt, reply=""):
@@ -80,7 +81,7 @@ def test_a_rule_approved_mid_session_arrives_at_once_and_outlasts_compaction(box
     assert LATER in third
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "copilot-cli"])
 def test_rules_reach_a_subagent(box, host, monkeypatch):
     write_rule(box, "a1", RULE)
     task = "Count the files."
@@ -90,6 +91,9 @@ def test_rules_reach_a_subagent(box, host, monkeypatch):
         put_tool_calls_in_namespace(monkeypatch, "collaboration")
     elif host == "gemini-cli":
         delegation = Reply(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": task})
+    elif host == "copilot-cli":
+        arguments = {"description": "Count", "name": "count", "prompt": task, "agent_type": "general-purpose"}
+        delegation = Reply(tool="task", arguments=arguments)
     else:
         delegation = Reply(tool="Agent", arguments={"description": "Count", "prompt": task})
     with running(host, box) as client:

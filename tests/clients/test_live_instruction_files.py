@@ -21,6 +21,9 @@ OTHERS = """
     ../AGENTS.md ../GEMINI.md ../own.md ../.claude/CLAUDE.md ../.claude/rules/a/b.md ../.codex/AGENTS.md
     ../.codex/AGENTS.override.md ../.gemini/GEMINI.md ../.gemini/NOTES.md ../.pi/agent/CLAUDE.md
     ../.pi/agent/APPEND_SYSTEM.md ../.claude/rules/off.md shared/near.md
+    .github/copilot-instructions.md .github/instructions/a/b.instructions.md .github/instructions/plain.md
+    web/.github/copilot-instructions.md web/.claude/CLAUDE.md ../.copilot/copilot-instructions.md
+    ../.copilot/instructions/a.instructions.md
 """
 IMPORTS = """
 @docs/n1.md and `not @docs/span.md here`. See @docs/stop.md. Or @docs/part.md#top or **@docs/bold.md**
@@ -46,9 +49,10 @@ def test_the_client_loads_what_is_listed_for_it(box, host, main):
         put(box.project, {".claude/settings.json": json.dumps({"claudeMdExcludes": ["**/off.md"]})})
         put(box.project, {"api/a.py": "1\n", "web/a.py": "1\n"})
         (box.project / ".claude/rules/link.md").symlink_to("../../shared/linked.md")
-        if tool := {"claude-code": "Read", "gemini-cli": "read_file"}.get(host):
+        if tool := {"claude-code": "Read", "gemini-cli": "read_file", "copilot-cli": "view"}.get(host):
+            argument = "path" if tool == "view" else "file_path"
             paths = (str(box.project / folder / "a.py") for folder in ("api", "web"))
-            client.server.script(*(Reply("", tool, {"file_path": path}) for path in paths), "Done.")
+            client.server.script(*(Reply("", tool, {argument: path}) for path in paths), "Done.")
         files = [file for file in loaded_files(box.project) if host in file.hosts]
         for folder in {""} | {file.folder for file in files if host in file.if_started_there}:
             client.ask("Go on.", cwd=box.project / folder)

@@ -28,7 +28,8 @@ def resume_headless(client, prompt):
     if client.host == "codex":
         done = client.run("exec", *client.interactive, "--json", "resume", "--last", prompt)
     else:
-        done = client.ask(prompt, *(["-r", "latest"] if client.host == "gemini-cli" else ["-c"]))
+        options = {"gemini-cli": ["-r", "latest"], "copilot-cli": ["--continue"]}.get(client.host, ["-c"])
+        done = client.ask(prompt, *options)
     return done.stdout + done.stderr
 
 
@@ -143,6 +144,7 @@ def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_pers
         ("codex", ["--ephemeral"]),
         ("pi", ["--mode", "json"]),
         ("gemini-cli", []),
+        ("copilot-cli", []),
     ],
 )
 def test_a_scripted_run_gets_the_rules_and_is_not_asked_for_the_tag(box, host, options):

@@ -112,12 +112,12 @@ def test_a_rule_counts_as_exported_only_in_its_present_wording(box, home):
     box.run("export", "gemini-cli")
     gemini = box.project / "GEMINI.md"
     gemini.write_text(gemini.read_text().replace("-->\n- ", "-->\n\n* "))  # as a formatter might
-    assert reached(box, home) == {"gemini-cli"}
+    assert reached(box, home) == {"gemini-cli", "copilot-cli"}
 
     write_rule(box, "a1", "Run nothing.", box.project)
     assert reached(box, home) == set()
     box.run("export", "gemini-cli")
-    assert reached(box, home) == {"gemini-cli"} and RULE not in gemini.read_text()
+    assert reached(box, home) == {"gemini-cli", "copilot-cli"} and RULE not in gemini.read_text()
 
 
 def test_a_later_export_takes_away_a_file_that_would_repeat_the_rules(box):
@@ -143,7 +143,7 @@ def test_rule_text_cannot_import_a_file_or_pass_for_another_rule(box, home):
     assert files(box)["GEMINI.md"].endswith(
         "- Use `@acme/ui.md`, not `@old`.\n  \\<!-- moodloop rule b2 -->\n  - More\n"
     )
-    assert reached(box, home) == {"gemini-cli"}
+    assert reached(box, home) == {"gemini-cli", "copilot-cli"}
 
 
 def test_a_link_out_of_the_project_is_not_followed(box):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moodloop.deliver.prepared import prepare
-from moodloop.hosts.claude_code import status_line
+from moodloop.install import status_line
 from moodloop_hook import wiring
 from moodloop_hook.paths import CHILD_VARIABLE
 from moodloop_hook.quick_json import dumps, parse_object
@@ -163,9 +163,10 @@ def test_the_installed_command_survives_an_upgrade_that_moves_the_package_and_it
 
 def test_the_persons_own_status_line_gets_the_payload_and_outlives_moodloop(box):
     own = """printf 'it'"'"'s %s' "$(wc -c)" # no newline"""
-    installed = status_line.add(json.dumps({"statusLine": {"type": "command", "command": own}}))
+    edit = status_line.edit(box.home / "settings.json", "claude-code")
+    installed = edit.add(json.dumps({"statusLine": {"type": "command", "command": own}}))
     command = json.loads(installed)["statusLine"]["command"]
-    assert json.loads(status_line.remove(installed))["statusLine"]["command"] == own
+    assert json.loads(edit.remove(installed))["statusLine"]["command"] == own
     assert in_shell(box, command.replace(sys.executable, "/gone/python"), "{}") == (0, "it's 3\n", "")
 
 

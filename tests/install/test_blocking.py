@@ -12,7 +12,12 @@ from support.rules import write_rule
 
 STASH, LOCKFILE = {"never": {"command": "^git stash"}}, {"never": {"path": "*.lock"}}
 VERIFY = {"after": {"path": "src/**"}, "then": {"command": "^make verify"}}
-BEFORE_A_CALL = {"claude-code": "PreToolUse", "codex": "PreToolUse", "gemini-cli": "BeforeTool"}
+BEFORE_A_CALL = {
+    "claude-code": "PreToolUse",
+    "copilot-cli": "PreToolUse",
+    "codex": "PreToolUse",
+    "gemini-cli": "BeforeTool",
+}
 
 
 def settings(host):
@@ -40,11 +45,12 @@ def test_the_hook_comes_with_a_blocking_rule_and_goes_with_it(box):
     assert "Gemini CLI: for blocks to take effect, restart" in box.run("install", "--yes").stdout
     assert {host: matchers(host) for host in BEFORE_A_CALL} == {
         "claude-code": ["Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"],
+        "copilot-cli": ["Bash|Edit|Write"],
         "codex": ["Bash", "apply_patch"],
         "gemini-cli": ["invoke_agent", "run_shell_command|replace|write_file"],
     }
     assert block_rows(box) == {}
-    assert "Nothing was changed" in box.run("install").stdout
+    assert "Already connected" in box.run("install").stdout
 
     text = rule.read_text()
     rule.unlink()
@@ -86,7 +92,7 @@ def test_the_person_hears_where_each_kind_of_block_cannot_hold_yet(box, home, ca
     assert said(VERIFY).startswith("The block cannot take effect in Codex yet: the hooks are not trusted")
     assert hosts_to_install(VERIFY) == []
     assert hosts_to_install(STASH) == hosts_to_install(VERIFY | {"before": {"command": "^git push"}})
-    assert hosts_to_install(STASH) == ["claude-code", "gemini-cli"]
+    assert hosts_to_install(STASH) == ["claude-code", "copilot-cli", "gemini-cli"]
     assert hosts_to_install(LOCKFILE) == list(BEFORE_A_CALL)
 
 

@@ -199,9 +199,9 @@ def test_the_walk_passes_over_loops_pipes_and_dead_links(tmp_path):
 
 
 def test_each_hosts_variable_moves_its_folder(monkeypatch):
-    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "GEMINI_CLI_HOME"):
+    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "GEMINI_CLI_HOME", "COPILOT_HOME"):
         monkeypatch.setenv(variable, "/x")
-    expected = {"/x/projects", "/x/sessions", "/x/archived_sessions", "/x/.gemini/tmp"}
+    expected = {"/x/projects", "/x/sessions", "/x/archived_sessions", "/x/.gemini/tmp", "/x/session-state"}
     assert set(map(str, default_folders())) == expected
 
 

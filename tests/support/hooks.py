@@ -6,16 +6,18 @@ import re
 from moodloop.store.lock import holding
 from moodloop_hook.paths import DAEMON_LOCK
 from moodloop_hook.worker import WORKER_LOCK, is_held
+from support import copilot_cli
 from support.sandbox import wait_until
 
-HOSTS = ("claude-code", "codex", "pi", "gemini-cli")
+HOSTS = ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli")
 # The clients' spinners, as they are drawn: ordinary prose on the screen must not pass for one.
-BUSY = re.compile(r"esc to (interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook")
+BUSY = re.compile(r"esc (to )?(interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook")
 _USUAL = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
 _USUAL |= {"call": "PreToolUse", "tool": "PostToolUse"}
 _NAMES = {
     "claude-code": _USUAL,
     "codex": _USUAL,
+    "copilot-cli": _USUAL,
     "gemini-cli": _USUAL | {"prompt": "BeforeAgent", "stop": "AfterAgent", "call": "BeforeTool", "tool": "AfterTool"},
     "pi": {"start": "session_start", "prompt": "before_agent_start", "stop": "agent_end", "end": "session_shutdown"}
     | {"call": "tool_call", "tool": "tool_result"},
@@ -63,7 +65,8 @@ class Hooked:
         return done.stdout
 
     def send(self, event, **fields):
-        return json.loads(self.raw(hook_event_name=_NAMES[self.host].get(event, event), **fields) or "{}")
+        output = self.raw(hook_event_name=_NAMES[self.host].get(event, event), **fields) or "{}"
+        return copilot_cli.answer_in(output) if self.host == "copilot-cli" else json.loads(output)
 
     def begin(self):
         """What the model is told by the time of its first request."""
@@ -97,6 +100,7 @@ class Hooked:
             else ("PostToolUseFailure", "Bash", {"error": f"Exit code 1\n{output}"}),
             "codex": ("PostToolUse", "Bash", {"tool_response": output}),
             "gemini-cli": ("AfterTool", "run_shell_command", {"tool_response": {"llmContent": output + status}}),
+            "copilot-cli": ("PostToolUse", "Bash", {"tool_result": copilot_cli.shell_result(output, ok)}),
             "pi": ("tool_result", "bash", {"output": output, "is_error": not ok}),
         }[self.host]
         return self.send(event, tool_name=tool, tool_input={"command": command}, **result, **fields)
@@ -106,6 +110,7 @@ class Hooked:
             "claude-code": ("PostToolUse", "Edit", {"file_path": path}),
             "codex": ("PostToolUse", "apply_patch", {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n+x"}),
             "gemini-cli": ("AfterTool", "replace", {"file_path": path}),
+            "copilot-cli": ("PostToolUse", "Edit", {"path": path}),
             "pi": ("tool_result", "edit", {"path": path}),
         }[self.host]
         return context_of(self.send(event, tool_name=tool, tool_input=arguments))
@@ -125,6 +130,7 @@ class Hooked:
             "claude-code": {"tool_response": {"type": "update" if old else "create", "originalFile": old or None}},
             "codex": {"tool_response": "Exit code: 0\nOutput:\nSuccess."},
             "gemini-cli": {"tool_response": {"returnDisplay": {"originalContent": old}}},
+            "copilot-cli": {},
             "pi": {"original": old},
         }[self.host]
         return self.send("tool", **self._writing(path, text), **result, **fields)
@@ -135,6 +141,7 @@ class Hooked:
             "claude-code": ("Write", {"file_path": path, "content": text}),
             "codex": ("apply_patch", {"command": f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch"}),
             "gemini-cli": ("write_file", {"file_path": path, "content": text}),
+            "copilot-cli": ("Write", {"path": path, "file_text": text}),
             "pi": ("write", {"path": path, "content": text}),
         }[self.host]
         return {"tool_name": tool, "tool_input": arguments}

@@ -65,7 +65,8 @@ def _may_overlap(line: InstructionLine, test: LineTest, other: InstructionLine) 
     """Whether the other line can speak of work that the ban is about. A folder's ban outranks the project's lines."""
     folder = test.folder or line.source.folder
     is_inside = f"{other.source.folder}/".startswith(f"{folder}/") or folder in " ".join([other.text, *other.context])
-    return other != line and bool((test.hosts or line.hosts) & other.hosts) and is_inside
+    hosts = (test.hosts or line.hosts) - (line.source.idle & other.source.idle)
+    return other != line and bool(hosts & other.hosts) and is_inside
 
 
 def _allowed_by(line: InstructionLine) -> Iterator[str]:

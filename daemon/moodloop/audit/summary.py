@@ -98,7 +98,7 @@ def _cost(sizes: Iterable[tuple[InstructionFile, int]]) -> str:
         if file.folder or file.paths:
             limited += size
         else:
-            by_host.update(dict.fromkeys(file.hosts, size))
+            by_host.update(dict.fromkeys(file.hosts - file.idle, size))
     if not by_host:
         return f"about {count(limited, 'token')} in some sessions" if limited else "no tokens"
     roughly = "about" if len(set(by_host.values())) == 1 else "up to about"

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from moodloop.errors import MoodloopError
 from moodloop.hosts import Host, load_part
 from moodloop.store.files import read_text
+
+_MOST_FOLDERS = 500  # a link may lead in a circle, or to the whole disk
 
 
 class Loader(NamedTuple):
@@ -21,6 +24,8 @@ class Loader(NamedTuple):
     import_depth: int = 0
     room: Callable[[Path, Path], int | None] = lambda folder, project: None  # the bytes it reads of a folder's file
     looks_below: bool = False  # whether it loads a subfolder's files as it works there, and not only if started there
+    borrows: bool = False  # whether it loads the files of several other hosts side by side
+    globs_key: Callable[[Path], str] = lambda file: "paths"  # the front matter that ties a file to some paths
 
 
 def loader(host: Host) -> Loader:
@@ -30,6 +35,11 @@ def loader(host: Host) -> Loader:
 
 def first_present(folder: Path, *names: str) -> Path | None:
     return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+
+
+def files_below(folder: Path, ending: str) -> list[Path]:
+    walk = islice(os.walk(folder, followlinks=True), _MOST_FOLDERS)
+    return sorted(Path(above, name) for above, _, names in walk for name in names if name.endswith(ending))
 
 
 def json_setting(file: Path, key: str) -> object:

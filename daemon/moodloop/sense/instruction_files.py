@@ -30,11 +30,13 @@ class InstructionFile(NamedTuple):
     if_started_there: frozenset[str] = frozenset()  # the hosts that load it only in a session begun in `folder`
     importer: Path | None = None  # if it is loaded only because another file imports it
     is_loaded: bool = True  # False for a named file that is none of the project's
+    idle: frozenset[str] = frozenset()  # those of `hosts` that only borrow it, and are not in use here
 
 
 def loaded_files(project: str | Path, on_record: Iterable[str] = ()) -> list[InstructionFile]:
     """What the hosts that are set up here, or on record, load for the project. If that is none of its own, all."""
-    files, in_use = _everywhere(_real(project)), {*on_record, *(host.name for host in detected_hosts())}
+    in_use = _in_use(on_record)
+    files = _everywhere(_real(project), in_use)
     if not any(file.hosts & in_use for file in files if file.text and not file.is_own):
         return files
     return [
@@ -47,7 +49,7 @@ def loaded_files(project: str | Path, on_record: Iterable[str] = ()) -> list[Ins
 def named_files(paths: Iterable[str | Path], project: str | Path) -> list[InstructionFile]:
     """These files, under the names given, with any limits that they have in the project."""
     root = _real(project)
-    known = {file.path: file for file in _everywhere(root) if file.text}
+    known = {file.path: file for file in _everywhere(root, _in_use()) if file.text}
     found: dict[Path, InstructionFile] = {}
     for named in paths:
         path, link = _real(named), Path(named).absolute()
@@ -71,8 +73,15 @@ def always_loaded(host: Host, project: Path) -> set[Path]:
     return {_real(route.path) for route in routes(host, project, project) if not (route.globs or _cut(route, project))}
 
 
-def _everywhere(project: Path) -> list[InstructionFile]:
-    return _merged(_routes([project, *_subfolders(project), *project.parents, None], project), project)
+def _in_use(on_record: Iterable[str] = ()) -> set[str]:
+    return {*on_record, *(host.name for host in detected_hosts())}
+
+
+def _everywhere(project: Path, in_use: set[str]) -> list[InstructionFile]:
+    files = _merged(_routes([project, *_subfolders(project), *project.parents, None], project), project)
+    # Two hosts' files may well say the same. That is a fault only for those who use a host that loads both.
+    idle = {name for name, host in HOSTS.items() if loader(host).borrows} - in_use
+    return [file._replace(idle=file.hosts & idle) if file.hosts - idle else file for file in files]
 
 
 def _routes(folders: list[Path | None], project: Path) -> Iterator[Route]:

@@ -22,7 +22,7 @@ from moodloop_hook.project import checkout_of
 SIZE_LIMIT = 256 * 1024
 _MARKDOWN = (".md", ".mdc", ".mdx", ".markdown")
 # Not read as YAML, in which the usual `paths: **/*.ts` is an error.
-_PATHS = re.compile(r"^paths:(.*(?:\n(?:[ \t#\]-].*)?)*)", re.M)
+_VALUE = r"(.*(?:\n(?:[ \t#\]-].*)?)*)"
 _GLOB = re.compile(r"(?:\{[^{}\n]*\}|[^,\n])+")
 
 
@@ -74,9 +74,9 @@ def refusal(chain: tuple[Path, ...], folder: Path | None) -> str:
     return ""
 
 
-def globs_in(text: str) -> tuple[str, ...]:
-    """The `paths` of a file's front matter, which are written as in .gitignore."""
-    found = _PATHS.search(front_matter(text))
+def globs_in(text: str, key: str = "paths") -> tuple[str, ...]:
+    """The globs in a file's front matter, which are written as in .gitignore."""
+    found = re.search(f"^{key}:{_VALUE}", front_matter(text), re.M)
     listed = re.sub(r"(?m)(?:^|\s)#.*|^[ \t]*- ", "", found[1] if found else "").strip()
     globs = (glob.strip(" \t\"'") for glob in _GLOB.findall(listed[1:-1] if listed.startswith("[") else listed))
     return tuple(glob for glob in globs if glob and not glob.startswith("!"))
@@ -96,7 +96,8 @@ def _read(route: Route, project: Path) -> Route:
         text = read_instructions(path)
     except MoodloopError as error:
         return route._replace(path=path, problem=str(error).removeprefix(str(path)).lstrip(":, "))
-    return route._replace(path=path, text=text, globs=route.globs or globs_in(text))
+    globs = route.globs or globs_in(text, loader(route.host).globs_key(route.path))
+    return route._replace(path=path, text=text, globs=globs)
 
 
 def _steps(path: Path) -> Iterator[Path]:

@@ -18,6 +18,7 @@ MODULES = {
     "codex": "codex",
     "pi": "pi",
     "gemini-cli": "gemini_cli",
+    "copilot-cli": "copilot_cli",
 }
 
 # What agents, whether or not they are hosts, set for the commands of their shell tool. Every prompt needs them all.
@@ -71,7 +72,7 @@ class Adapter:
         return True
 
     def kind_of(self, payload: Object) -> str | None:
-        """The kind of the event, or None for one that needs no answer."""
+        """The kind of the event, or None for one that needs no answer. It may fill in what `HookEvent` reads."""
         return {name: kind for name, kind, _ in self.EVENTS}.get(text_at(payload, "hook_event_name"))
 
     def reading_wait(self, event: HookEvent) -> float | None:

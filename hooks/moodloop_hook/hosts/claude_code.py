@@ -92,6 +92,10 @@ class ClaudeCodeAdapter(Adapter):
         scheduled = (each for record in records for each in (text_at(record, "prompt"), *_texts_scheduled_in(record)))
         return text not in map(str.strip, scheduled)
 
+    def kind_of(self, payload: Object) -> str | None:
+        # Copilot CLI runs the hooks in a project's .claude folder too, and sets this for its hooks alone.
+        return None if "COPILOT_PROJECT_DIR" in os.environ else super().kind_of(payload)
+
     def is_ours(self, sign: str, command: str, cwd: str) -> bool:
         """False if the person or the project has a command or a skill of that name."""
         return sign == "/" and not any(map(_is_foreign, _command_files(command, cwd)))
@@ -113,7 +117,7 @@ class ClaudeCodeAdapter(Adapter):
 
     def write_answer(self, event: HookEvent, answer: HookAnswer) -> Object | str:
         if event.kind == "status":
-            return _coloured(answer.footer, answer.warning)
+            return answer.coloured_footer()
         if answer.display is not None:
             return event_output(event, displayContent=answer.display)
         if answer.reply:
@@ -250,12 +254,6 @@ def _is_under_agent() -> bool:
     inherited = variables_at_start(os.environ.get("CLAUDE_PID", ""))
     is_shell = os.environ.get("AI_AGENT", "").endswith("_agent")  # a hook's ends in "_harness"
     return is_shell or not inherited.isdisjoint(AGENT_VARIABLES)
-
-
-def _coloured(footer: str, warning: str) -> str:
-    if not warning or os.environ.get("NO_COLOR"):
-        return footer
-    return f"{footer.removesuffix(warning)}\x1b[33m{warning}\x1b[39m"
 
 
 def _command_files(command: str, cwd: str) -> list[str]:

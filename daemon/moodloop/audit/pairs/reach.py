@@ -51,13 +51,14 @@ class Reach(NamedTuple):
     folder: str = ""
     paths: frozenset[str] = frozenset()
     only_with: InstructionFile | None = None  # a file of which it is not known who else loads it
+    idle: frozenset[str] = frozenset()  # as in `InstructionFile`
 
     def meets(self, other: "Reach") -> bool:
         """Whether some agent gets both."""
         places = ((here, there) for here in self._folders for there in other._folders)
         is_near = any(_holds(here, there) or _holds(there, here) for here, there in places)
         may_match = not (self.paths and other.paths) or bool(self.paths & other.paths)
-        return bool(self.hosts & other.hosts) and is_near and may_match
+        return bool(self.hosts & other.hosts - (self.idle & other.idle)) and is_near and may_match
 
     def covers(self, other: "Reach") -> bool:
         """Whether everyone who gets the other gets this too."""
@@ -107,7 +108,8 @@ class Setting(NamedTuple):
 
 def file_reach(file: InstructionFile) -> Reach:
     only_with = file if file.is_own or not file.is_loaded else None
-    reach = Reach("person" if file.is_own else "team", file.hosts, file.folder, frozenset(file.paths), only_with)
+    paths = frozenset(file.paths)
+    reach = Reach("person" if file.is_own else "team", file.hosts, file.folder, paths, only_with, file.idle)
     return reach._replace(people="person here") if not only_with and _is_unshared(file) else reach
 
 

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from moodloop.hosts.claude_code import HOST, status_line
+from moodloop.hosts.claude_code import HOST
 from moodloop.hosts.claude_code.instructions import RULE_FILE
+from moodloop.install import status_line
 from moodloop.install.edits import InstallEdit, command_files, hooks_edit, read_settings
 
 NEXT_STEP = "start a session. The footer appears after the first reply."
@@ -11,12 +12,12 @@ AFTER_NEW_HOOK = ""  # a running session takes it up
 
 
 def edits(blocking: bool = False) -> list[InstallEdit]:
-    hooks = hooks_edit(status_line.settings_file(), HOST.name, blocking)
+    hooks, footer = hooks_edit(_settings(), HOST.name, blocking), status_line.edit(_settings(), HOST.name)
     settings = InstallEdit(
         hooks.path,
-        f"{hooks.what}, and {status_line.describe_change()}",
-        lambda text: status_line.add(hooks.add(text)),
-        lambda text: hooks.remove(status_line.remove(text)),
+        f"{hooks.what}, and {footer.what}",
+        lambda text: footer.add(hooks.add(text)),
+        lambda text: hooks.remove(footer.remove(text)),
     )
     commands = command_files(Path(__file__).with_name("commands"), HOST.folder() / "commands")
     skills = {skill.name for skill in HOST.folder().glob("skills/*")}  # a skill of the person's is a command too
@@ -24,13 +25,17 @@ def edits(blocking: bool = False) -> list[InstallEdit]:
 
 
 def obstacles() -> list[tuple[str, str]]:
-    settings = read_settings(status_line.settings_file())
+    settings = read_settings(_settings())
     if settings.get("disableAllHooks"):
-        return [("all its hooks are switched off", f'remove "disableAllHooks" from {status_line.settings_file()}')]
-    if status_line.has_our_timer(settings.get("statusLine")):
+        return [("all its hooks are switched off", f'remove "disableAllHooks" from {_settings()}')]
+    if status_line.has_our_timer(settings.get("statusLine"), _settings(), HOST.name):
         return [("an earlier install runs your own status line every 2 seconds", f"moodloop install {HOST.name}")]
     return []
 
 
 def rule_file(project: Path) -> Path:
     return project / RULE_FILE
+
+
+def _settings() -> Path:
+    return HOST.folder() / "settings.json"

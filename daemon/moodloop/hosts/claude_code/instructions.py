@@ -2,17 +2,15 @@
 
 import os
 import re
-from itertools import islice
 from pathlib import Path
 
 from moodloop.hosts.claude_code import HOST
-from moodloop.hosts.instructions import Loader, json_setting
+from moodloop.hosts.instructions import Loader, files_below, json_setting
 from moodloop_hook.globs import matches_path
 from moodloop_hook.hosts.claude_code import INSTRUCTION_FILES, agents_md_rivals
 
 RULE_FILE = ".claude/rules/moodloop.md"  # not CLAUDE.md, since making one switches off AGENTS.md
 
-_MOST_RULE_FOLDERS = 500  # a link may lead in a circle, or to the whole disk
 _FALLBACKS = ("AGENTS.md", ".claude/AGENTS.md")
 _SKIPPED_OR_IMPORT = re.compile(
     r"(`{3,9}+|~{3,9}+).*?(?:\1|\Z)|(``?)[^`\n]+\2|<!--.*?(?:-->|\Z)|\n\n(?: {4}|\t)@|(?<![^\s*])@((?:\\ |[^\s#*])+)",
@@ -21,19 +19,14 @@ _SKIPPED_OR_IMPORT = re.compile(
 
 
 def _own_files(project: Path) -> list[Path]:
-    return _not_excluded([HOST.folder() / "CLAUDE.md", *_rules(HOST.folder() / "rules")], project)
+    return _not_excluded([HOST.folder() / "CLAUDE.md", *files_below(HOST.folder() / "rules", ".md")], project)
 
 
 def _files_in(folder: Path, project: Path) -> list[Path]:
     rivals = agents_md_rivals(str(max(folder, project)), os.path.realpath(HOST.folder()))
     names = INSTRUCTION_FILES if any(map(os.path.isfile, rivals)) else _FALLBACKS
-    files = [*(folder / name for name in names), *_rules(folder / ".claude/rules"), folder / RULE_FILE]
+    files = [*(folder / name for name in names), *files_below(folder / ".claude/rules", ".md"), folder / RULE_FILE]
     return _not_excluded(files, project)
-
-
-def _rules(folder: Path) -> list[Path]:
-    walk = islice(os.walk(folder, followlinks=True), _MOST_RULE_FOLDERS)
-    return sorted(Path(above, name) for above, _, names in walk for name in names if name.endswith(".md"))
 
 
 def _not_excluded(files: list[Path], project: Path) -> list[Path]:

@@ -1,12 +1,11 @@
-"""Puts the footer into Claude Code's status line, beside the person's own, and takes it out again."""
+"""Puts the footer into a host's status line, beside the person's own, and takes it out again."""
 
 import shlex
 from pathlib import Path
 
 from moodloop.errors import MoodloopError
-from moodloop.hosts.claude_code import HOST
 from moodloop.install import json_text
-from moodloop.install.edits import parse_settings, read_settings
+from moodloop.install.edits import InstallEdit, parse_settings, read_settings
 from moodloop.install.receipts import load_receipt
 from moodloop.store.home import Home
 from moodloop_hook.wiring import MARKER, hook_command
@@ -17,20 +16,23 @@ _REFRESH_SECONDS = 2  # for a line that holds only the footer
 _OWN, _OWN_ON_TIMER = "own_line", "own_status"
 
 
-def settings_file() -> Path:
-    return HOST.folder() / "settings.json"
+def edit(file: Path, host: str) -> InstallEdit:
+    """The edit of a settings file whose "statusLine" has a "command"."""
+    what = _describe_change(file, host)
+    return InstallEdit(file, what, lambda text: _add(text, file, host), lambda text: _remove(text, file, host), False)
 
 
-def add(text: str) -> str:
-    line = json_text.parse(text).get("statusLine", {})
+def _add(text: str, file: Path, host: str) -> str:
+    text = text if text.strip() else "{}\n"
+    line = parse_settings(text).get("statusLine", {})
     if not (isinstance(line, dict) and isinstance(line.get("command", ""), str)):
         raise MoodloopError('"statusLine" must be an object with a "command"')
-    if _is_reworked(command := line.get("command", "")):
+    if _is_reworked(command := line.get("command", ""), host):
         return text
     own, variable = _taken_apart(command)
-    if has_our_timer(line):
+    if has_our_timer(line, file, host):
         text, variable = json_text.drop(text, ("statusLine", "refreshInterval")), _OWN
-    ours: dict[str, object] = {"type": "command", "command": _status_command(own, variable)}
+    ours: dict[str, object] = {"type": "command", "command": _status_command(own, variable, host)}
     if not command:  # afterwards the interval is the person's to change
         ours["refreshInterval"] = line.get("refreshInterval", _REFRESH_SECONDS)
     for key, value in ours.items():
@@ -38,42 +40,42 @@ def add(text: str) -> str:
     return text
 
 
-def remove(text: str) -> str:
+def _remove(text: str, file: Path, host: str) -> str:
     line = parse_settings(text).get("statusLine") if MARKER in text else None
-    if not (isinstance(line, dict) and MARKER in str(line.get("command"))) or _is_reworked(line["command"]):
+    if not (isinstance(line, dict) and MARKER in str(line.get("command"))) or _is_reworked(line["command"], host):
         return text
     own, _ = _taken_apart(line["command"])
     if not own:
         return json_text.drop(text, ("statusLine",))
-    if has_our_timer(line):
+    if has_our_timer(line, file, host):
         text = json_text.drop(text, ("statusLine", "refreshInterval"))
     return json_text.put(text, ("statusLine", "command"), own)
 
 
-def describe_change() -> str:
-    line = read_settings(settings_file()).get("statusLine", {})
-    if has_our_timer(line):
+def _describe_change(file: Path, host: str) -> str:
+    line = read_settings(file).get("statusLine", {})
+    if has_our_timer(line, file, host):
         return "your own status line is taken off the 2-second timer that an earlier install gave it"
     if isinstance(line, dict) and not line.get("command") and "refreshInterval" not in line:
         return f"a status line that is redrawn every {_REFRESH_SECONDS} seconds"
     return "a row in the status line"
 
 
-def has_our_timer(line: object) -> bool:
+def has_our_timer(line: object, file: Path, host: str) -> bool:
     """Whether an install put the person's command on a timer. One that they had set before is in its receipt."""
     if not (isinstance(line, dict) and line.get("refreshInterval") == _REFRESH_SECONDS):
         return False
     command = str(line.get("command"))
-    if not command.startswith(f"{_OWN_ON_TIMER}=") or _is_reworked(command):
+    if not command.startswith(f"{_OWN_ON_TIMER}=") or _is_reworked(command, host):
         return False
-    receipt = load_receipt(Home.from_environment(), settings_file().resolve())
+    receipt = load_receipt(Home.from_environment(), file.resolve())
     return not (receipt and any('"refreshInterval"' in original for *_, original in receipt.repairs))
 
 
-def _is_reworked(command: str) -> bool:
+def _is_reworked(command: str, host: str) -> bool:
     """Whether the person has built on our command, so that replacing it would lose their part."""
     try:
-        as_installed = _status_command(*_taken_apart(command))
+        as_installed = _status_command(*_taken_apart(command), host)
         return MARKER in command and _outline(command) != _outline(as_installed)
     except ValueError:  # quotes that do not pair up
         return MARKER in command
@@ -85,12 +87,12 @@ def _outline(command: str) -> list[str]:
     return ["/" if "/" in word else word for word in words]
 
 
-def _status_command(own: str, variable: str) -> str:
-    """Claude Code's status line: the person's `own` command, if they have one, and then the footer.
+def _status_command(own: str, variable: str, host: str) -> str:
+    """The status line: the person's `own` command, if they have one, and then the footer.
 
     Their command is kept inside ours, so it goes on working whatever becomes of moodloop and its folder.
     """
-    footer = hook_command(HOST.name)
+    footer = hook_command(host)
     if not own:
         return footer
     return (
