@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from moodloop.propose.model_pass.run import ModelPassResult
     from moodloop.store.proposal_file import Proposal
 
-FORMATS = f"JSONL transcripts of {titles('and')}, another machine's state folder, and PAI's ratings.jsonl"
+FORMATS = f"the transcripts of {titles('and')}, another machine's state folder, and PAI's ratings.jsonl"
 _NOTE = ("analysis", "latest")
 
 
@@ -92,7 +92,7 @@ def _take_in(
     for path in paths:
         if not path.exists():
             raise MoodloopError(f"{path} does not exist. moodloop reads {FORMATS}.")
-    roots = paths or [folder for folder in default_folders() if folder.is_dir()]
+    roots = paths or [folder for folder in default_folders() if folder.exists()]
     found = {root: {each.key: each for each in find_transcripts(root.resolve())} for root in roots}
     imported = ImportResult()
     if paths:

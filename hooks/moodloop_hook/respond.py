@@ -108,7 +108,8 @@ class Responder:
             return self.on_command()
         sender = sender_of(self.event)
         if sender == SCRIPT:
-            self._append(scripted_file(self.home, self.event.session_id), f"{time.time_ns() // 10**6}\n")
+            sent = self.event.payload.get("sent_ms") or time.time_ns() // 10**6  # a host may date it before it asks
+            self._append(scripted_file(self.home, self.event.session_id), f"{sent}\n")
         answer, _ = self._watch(lambda watch: watch.begin_turn(may_waive=sender != SCHEDULE))
         with self._memory() as memory:
             # Text typed mid-turn comes with the id of the running turn.

@@ -69,7 +69,7 @@ def _read(home: Home, config: Config, wanted: Wanted) -> list[str]:
     """Records what is new in the hosts' folders, unless the person has turned that off, and returns the problems."""
     if config.analytics is False:
         return []
-    found = (each for folder in default_folders() if folder.is_dir() for each in find_transcripts(folder.resolve()))
+    found = (each for folder in default_folders() for each in find_transcripts(folder.resolve()))
     with progress_bar("Reading") as progress:
         return catch_up(home, config, found, CatchUpMode.LEARN, progress, wanted).problems
 

@@ -19,7 +19,7 @@ _SKIPPED_FOLDERS = (".git", "node_modules")
 
 
 def default_folders() -> list[Path]:
-    """Each host's own folders, whether or not they exist."""
+    """Each host's own folders or databases, whether or not they exist."""
     return [folder for reader in READERS.values() for folder in reader.folders()]
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 Key = str | int
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/|\A\ufeff', re.S)
+_STRING_OR_TRAILING_COMMA = re.compile(r'"(?:[^"\\]|\\.)*"|,(?=\s*[\]}])')
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -25,6 +26,13 @@ class _Member(NamedTuple):
 def parse(text: str, *, comments: bool = True) -> Any:
     """The value. Raises json.JSONDecodeError, with the line in `text`."""
     return json.loads(_without_comments(text) if comments else text.removeprefix("\ufeff"))
+
+
+def without_trailing_commas(text: str) -> str:
+    """The text as `parse` takes it, for a host that allows a comma after the last member."""
+    found = _STRING_OR_TRAILING_COMMA.finditer(_without_comments(text))
+    commas = {match.start() for match in found if match[0] == ","}
+    return "".join(character for at, character in enumerate(text) if at not in commas)
 
 
 def put(text: str, path: Sequence[Key], value: object) -> str:

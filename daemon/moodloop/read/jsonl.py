@@ -42,9 +42,11 @@ class JsonlReader:
         return next(filter(None, map(whole_file, self._forms(path))), [])
 
     def header(self, path: Path, part: str, reach: int) -> SessionHeader | None:
+        if part:  # of a database
+            return None
         with closing(self.lines(path)) as lines:
             ours = (line for line in islice(lines, reach) if self.parser.recognises(json_object(line[1])))
-            if part or not (first := next(ours, None)):
+            if not (first := next(ours, None)):
                 return None
             parser = self.parser(path, Bookmark(), Omissions())
             for _, line in chain([first], islice(lines, _HEAD_LINES)):

@@ -1,6 +1,6 @@
 """What each host's `READER` provides. Only the reader knows how its host stores a conversation.
 
-A host that writes JSONL uses `moodloop.read.jsonl`. `tests/hosts/ledger/` is a small one that uses SQLite.
+A host that writes JSONL uses `moodloop.read.jsonl`. OpenCode's reader shows how to read a database.
 """
 
 import os
@@ -57,7 +57,7 @@ class Reader(Protocol):
     """A transcript that is gone or cannot be read raises OSError, with the cause as its `strerror`."""
 
     def folders(self) -> list[Path]:
-        """Where the host keeps its transcripts, whether or not they exist."""
+        """Where the host keeps its transcripts, whether or not they exist. One may be a file that it `claims`."""
 
     def claims(self, name: str) -> bool:
         """Whether a file of this name may hold the host's transcripts, or change when they do."""

@@ -161,8 +161,9 @@ class Daemon:
         }
         for folder in wanted:
             make_folder(str(folder))
-        if self.config.analytics:
-            wanted |= dict.fromkeys(default_folders(), (on_growth, True))
+        for place in default_folders() if self.config.analytics else ():
+            is_database = is_claimed(str(place))  # whose log lies beside it
+            wanted[place.parent if is_database else place] = (on_growth, not is_database)
         if self.watcher.follow(wanted):  # anything may have happened while nobody was watching
             for name in (CONFIG, NUDGES, MAINTENANCE):
                 self.marks.mark(name)

@@ -1,24 +1,14 @@
 // Forwards Pi's events to the hook and shows its answers. Nothing here may throw: a handler that does can stop Pi.
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { resolve as resolvePath } from "node:path";
+import { asWords, callHook, COMMANDS, guarded, NO_ANSWER, OUTPUT_TAIL, SECOND, textOf } from "../shared/hook.mjs";
+import { hideTag, removeTag, respellTag } from "../shared/tag.mjs";
 import { review } from "./review.mjs";
-import { hideTag, removeTag, respellTag, withText } from "./tag.mjs";
 import { wasTyped, watchKeys } from "./typing.mjs";
 
-const SECOND = 1000;
 const TOOLS = ["bash", "powershell", "edit", "write"];
-const OUTPUT_TAIL = 20_000;
-const LARGEST_FILE = 2 ** 20;
 // Pi's label editor starts from the present text, so only an untouched label is ours to replace.
 const OUR_LABEL = /^🎭 j.\d f.\d d.\d( !)?$/u;
 const FOLLOW_UP = { deliverAs: "followUp", triggerTurn: true };
-const COMMANDS = {
-  mood: "rule TEXT, proposals, why, wrong, rate N, help",
-  feelings: "Review the work in progress through several lenses",
-};
 
 export function connect(pi, command) {
   const ask = (ctx, name, fields = {}, signal = AbortSignal.timeout(10 * SECOND)) =>
@@ -95,7 +85,7 @@ export function connect(pi, command) {
   });
 
   on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
-    if (toolName === "write" && turn.compares) originals.set(toolCallId, textOf(input.path, ctx.cwd));
+    if (toolName === "write" && turn.compares) originals.set(toolCallId, textOf(input.path?.replace(/^@/, ""), ctx.cwd));
     if (!(turn.blocks && TOOLS.includes(toolName))) return;
     const { denial } = await askAndTell(ctx, "tool_call", { tool_name: toolName, tool_input: input });
     if (denial) return { block: true, reason: denial };
@@ -155,7 +145,7 @@ export function connect(pi, command) {
         const running = runCommand(ctx, `/${name} ${words}`, typed);
         if (name === "mood") deciding = running.catch(() => {});
         const { reply, proposals, ...answer } = await running;
-        if (!proposals) replies.push(reply ?? "moodloop did not answer. Run `moodloop doctor`.");
+        if (!proposals) replies.push(reply ?? NO_ANSWER);
         show(ctx, { ...answer, notice: replies.join("\n\n") });
         return proposals;
       };
@@ -191,45 +181,7 @@ function tailOf(parts) {
   return parts.map((part) => part.text ?? "").join("\n").slice(-OUTPUT_TAIL);
 }
 
-/** A prompt with no sign of a command: one that gets this far was not typed as a command. */
-function asWords(prompt) {
-  return prompt.replace(/^[\s/]+/, "");
-}
-
-/** The file's text: "" if there is none, and null if it is too large or cannot be read. */
-function textOf(path, cwd) {
-  try {
-    const file = resolvePath(cwd, path.replace(/^@/, "").replace(/^~(?=\/)/, homedir()));
-    const status = statSync(file, { throwIfNoEntry: false });
-    return !status?.isFile() ? "" : status.size > LARGEST_FILE ? null : readFileSync(file, "utf8");
-  } catch {
-    return null;
-  }
-}
-
-function guarded(handler) {
-  return async (...values) => {
-    try {
-      return await handler(...values);
-    } catch {
-      return undefined; // most often, the session has closed in the meantime
-    }
-  };
-}
-
-/** The hook's answer, or an empty one if anything at all goes wrong. */
-function callHook(command, signal, payload) {
-  return new Promise((resolve, reject) => {
-    const child = spawn(command, { shell: true, cwd: "/", signal, stdio: ["pipe", "pipe", "ignore"] });
-    const chunks = [];
-    child.on("close", () => resolve(Buffer.concat(chunks).toString()));
-    child.on("error", (error) => {
-      child.stdout?.destroy(); // an open pipe would keep Pi from exiting
-      reject(error);
-    });
-    child.stdout.on("data", (chunk) => chunks.push(chunk));
-    child.stdin.on("error", () => {}).end(JSON.stringify(payload));
-  })
-    .then(JSON.parse)
-    .catch(() => ({}));
+function withText(message, change) {
+  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: change(part.text) } : part));
+  return { message: { ...message, content } };
 }

@@ -8,10 +8,11 @@ from typing import Any
 import msgspec
 
 from moodloop.hosts.pi import HOST
-from moodloop.hosts.pi.settings import as_command, session_folders, templates
+from moodloop.hosts.pi.settings import session_folders, templates
 from moodloop.read.jsonl import JsonlReader
 from moodloop.read.parser import Parser
 from moodloop.read.steps import tool_steps
+from moodloop.read.templates import as_command
 from moodloop.read.turns import Step, Tool
 from moodloop.read.values import digest, json_object, mapping, mappings, moment, string, unwrapped
 from moodloop_hook.delivery import DENIAL

@@ -11,16 +11,11 @@ export function hideTag(markdown, { messageType, isStreaming }) {
   return isStreaming ? shown.replace(UNFINISHED_TAG, "") : shown;
 }
 
-/** Older versions show what they store, and the reading needs the tag. Markdown hides its other spelling. */
+/** Older versions of Pi show what they store, and the reading needs the tag. Markdown hides its other spelling. */
 export function respellTag(text) {
   return text.replace(TAG, (_, values) => `\n\n[mood]: # (${values.replace(/\s+/g, " ")})`);
 }
 
 export function removeTag(text) {
   return LAST_TAG.test(text) ? text.replace(LAST_TAG, "").trimEnd() : text;
-}
-
-export function withText(message, change) {
-  const content = message.content.map((part) => (part.type === "text" ? { ...part, text: change(part.text) } : part));
-  return { message: { ...message, content } };
 }
