@@ -68,7 +68,8 @@ def test_every_field_of_every_record_is_read(home):
     kinds = {name: kind for kind, name in SIGNAL_FILES.items()}
     with open_store(home) as store:
         assert store.unreadable_lines() == {}
-        assert len(paths := list(STATE.glob("signals/*.jsonl"))) == 10
+        paths = list(STATE.glob("signals/*.jsonl"))
+        assert len(paths) == 10
         for path in paths:
             last = {record["id"]: record for record in read_jsonl(path)}
             read = {
@@ -137,7 +138,8 @@ def test_its_rules_arrive_remind_and_block_and_its_pause_holds(box):
 def test_no_model_is_paid_again_and_nothing_hidden_comes_back(box):
     model = ScriptedCommand(box, reading()).turn_on()
     box.run("learn")
-    lines = box.json("audit", RELEASE / "instructions.md", "--project", SHOP)
+    undated = shutil.copy(RELEASE / "instructions.md", box.home)  # here, git would date it after the sessions
+    lines = box.json("audit", undated, "--project", SHOP)
     assert model.calls() == []
     assert [line["status"] for line in lines] == ["broken", "broken", "conflict", "conflict"]
     assert {"s00", "s19"}.isdisjoint(each["session_id"] for each in box.signals("mood"))
