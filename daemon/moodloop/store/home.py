@@ -20,7 +20,7 @@ class Home:
         self.retired_rules = self.rules / "retired"
         self.catalogue = self.root / "catalogue"
         self.logs = self.root / paths.LOGS
-        self.cache = self.root / paths.CACHE  # what can be made again: deleting it loses nothing
+        self.cache = self.root / paths.CACHE  # what can be made again, and the notes of running sessions
         self.inbox = self.root / INBOX
         self.worker_lock = self.root / WORKER_LOCK
         self.daemon_lock = self.root / paths.DAEMON_LOCK
