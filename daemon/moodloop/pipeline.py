@@ -13,7 +13,7 @@ import msgspec
 
 from moodloop.capture.catch_up import CatchUpMode, Progress, Wanted, catch_up
 from moodloop.capture.counting import count_turns
-from moodloop.capture.scoring import Backlog, score_baselines
+from moodloop.capture.scoring import Backlog, left_to_score, score_baselines
 from moodloop.errors import MoodloopError
 from moodloop.hosts import titles
 from moodloop.hosts.transcripts import default_folders, find_transcripts
@@ -81,7 +81,8 @@ def learn(
     """Catches up, imports and analyses. With no paths, every host's own folder is read."""
     learned = _take_in(home, config, paths, progress, wanted, score_all)  # apart, to free its memory for the analysis
     analysis = analyse(home, config)
-    learned.left_to_score, learned.waiting = len(Backlog(home, config, wanted).sessions), analysis.waiting
+    with open_store(home) as store:
+        learned.left_to_score, learned.waiting = len(left_to_score(store, config, wanted)), analysis.waiting
     learned.problems += analysis.problems
     return learned
 

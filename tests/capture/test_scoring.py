@@ -4,7 +4,7 @@ import os
 import random
 import shutil
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -17,7 +17,7 @@ from moodloop.store.home import Home
 from moodloop.store.records import Event
 from moodloop.store.signals import open_store
 from moodloop.store.unscored import Unscored, unscored_sessions
-from support.stories import session, snapshot
+from support.stories import LAST_WEEK, session, snapshot
 from support.transcripts import exchange, write
 
 FLAWED = "def load(path):\n    try:\n        return open(path).read()\n    except Exception:\n        pass\n"
@@ -60,6 +60,20 @@ def test_each_projects_newest_sessions_come_first_and_the_flag_does_the_rest(box
     assert not (box.state / "unscored.txt").exists()
 
 
+def test_learn_and_the_statistics_tell_of_the_same_sessions(box, large_learn):
+    gone, copied, *_ = history(box)
+    copied.fork(copied.path.with_name("s1-copy.jsonl"))
+    large_learn()
+    gone.path.unlink()
+    assert box.json("learn")["sessions_left_to_score"] == box.json("stats")["unscored_sessions"] == 3
+    for command in (["stats"], ["report", "-o", "-"]):
+        assert "The edits of 3 sessions are not scored yet" in box.run(*command).stdout
+    second_day = (LAST_WEEK + timedelta(days=2)).date()
+    assert box.json("stats", "--since", second_day)["unscored_sessions"] == 2
+    box.run("learn", "--score-all")
+    assert "not scored yet" not in box.run("stats").stdout
+
+
 def test_a_small_history_is_scored_whole(box):
     for number in range(catch_up.RECENT_SESSIONS + 2):
         session(box, f"s{number}", CODING)
@@ -86,7 +100,8 @@ def test_bit_by_bit_the_signals_become_those_of_scoring_all_at_once(box, home, l
     learn(whole, Config(), [box.home / ".claude/projects"], lambda *_: None, score_all=True)
 
     monkeypatch.setattr(scoring, "_SLICE_SESSIONS", 1)
-    for _ in range(left := large_learn().left_to_score):
+    large_learn()
+    for _ in range(left := len(scoring.Backlog(home, Config()).sessions)):
         sweep(home, Config())
     assert left >= 8 and not unscored(home)
 
