@@ -8,7 +8,7 @@ import pytest
 from support.commands import every_command
 from support.sandbox import ROOT
 from support.stories import pending
-from support.terminal import Terminal, needs_terminal
+from support.terminal import Terminal, needs_pager, needs_terminal
 
 
 @pytest.mark.parametrize("name", every_command())
@@ -23,6 +23,23 @@ def test_help_fits_eighty_columns_and_loads_no_heavy_library(box):
     assert any(line.startswith("  review ") for line in lines)
     assert all(len(line) <= 80 and not line.endswith("...") for line in lines[1:])
     assert not {"pydantic", "rich", "yaml", "tree_sitter"} & set(modules.split())
+
+
+@needs_pager
+@pytest.mark.parametrize(
+    ("command", "start"),
+    [("", "Usage:"), ("--help", "Usage:"), ("audit -h", "Usage:"), ("demo", "moodloop on a synthetic history")],
+)
+def test_help_and_the_demo_are_read_from_the_top_on_a_small_screen(box, command, start):
+    with Terminal(["moodloop", *command.split()], box.env, box.project, rows=24) as terminal:
+        assert terminal.wait_for("\n:").startswith(start)  # the prompt of less
+        terminal.press("q")
+        terminal.wait_for("[exit")
+
+
+def test_no_summary_in_the_help_of_mood_is_cut_short_in_a_host(box):
+    lines = box.run("mood", "--help", env={"COLUMNS": "70"}).stdout.splitlines()
+    assert [line for line in lines[lines.index("Commands:") :] if line.endswith("...")] == []
 
 
 def test_bash_completes_commands_and_ids(box):
@@ -61,7 +78,7 @@ def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
     story = [
         "synthetic",
         "0 proposals",
-        "3 turns of high desperation",
+        "claims too much in 20 and is stuck in 3",
         "Stop after two",
         "It applied in 50 turns and was broken in 20",
         "Approved",
@@ -75,6 +92,7 @@ def test_the_demo_tells_the_whole_story_and_touches_no_home(box):
         ".html",
     ]
     assert re.search(".*".join(map(re.escape, story)), told), told
+    assert "not delivered" not in told
     [report] = Path(box.env["TMPDIR"]).iterdir()
     assert "helping" in report.read_text().lower()
     assert [path.name for path in box.home.iterdir()] == ["shop"]

@@ -7,12 +7,13 @@ import gc
 import importlib
 import os
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import click
 
 from moodloop.cli.output import complain
+from moodloop.cli.screen import paged
 from moodloop.errors import MoodloopError
 from moodloop_hook import paths
 
@@ -46,6 +47,7 @@ COMMANDS = {
     "Second opinions": {"feelings": "feelings", "quality": "quality", "score": "score"},
     "Set up": {"config": "status", "daemon": "daemon", "service": "daemon", "completion": "completion"},
 }
+_HELP = ["-h", "--help"]
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
 
 
@@ -103,7 +105,7 @@ def _explain(error: OSError) -> str:
     return error.strerror or str(error)
 
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=LazyGroup, context_settings={"help_option_names": _HELP})
 @click.version_option(package_name="moodloop")
 def moodloop() -> None:
     """Turn the faults that your coding agent repeats into rules, and see whether they help.
@@ -124,4 +126,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):  # a terminal that cannot show a character is no reason to fail
             stream.reconfigure(errors="replace")
         setattr(sys, name, stream)
-    moodloop(prog_name="moodloop", color=False if os.environ.get("NO_COLOR") else None)
+    options = [word for word in sys.argv[1:] if word.startswith("-")]
+    is_help = options[0] in _HELP if options else not sys.argv[1:]  # after another option, it may be that one's value
+    with paged() if is_help else nullcontext():
+        moodloop(prog_name="moodloop", color=False if os.environ.get("NO_COLOR") else None)

@@ -5,6 +5,7 @@ import re
 import tempfile
 from contextlib import chdir
 from datetime import UTC, date, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -12,12 +13,14 @@ import click
 from moodloop.audit.remedies.proposing import propose_for
 from moodloop.audit.run import audit
 from moodloop.audit.summary import Summary, summarise
+from moodloop.capture.catch_up import CatchUpMode, catch_up
 from moodloop.cli.audit_view import print_audit
 from moodloop.cli.decide import outcome_of
 from moodloop.cli.output import print_markdown, say, width
 from moodloop.cli.proposals import print_queue
 from moodloop.cli.rule_view import print_verdict
 from moodloop.hosts import FOLDER_VARIABLES
+from moodloop.hosts.transcripts import find_transcripts
 from moodloop.measure.report import render_report
 from moodloop.measure.verdicts import verdicts
 from moodloop.pipeline import learn
@@ -26,7 +29,7 @@ from moodloop.rules.approval import approve
 from moodloop.sense.display import footer
 from moodloop.sense.history import History
 from moodloop.sense.instruction_files import MAIN_FILES, instruction_files
-from moodloop.sense.readings import HIGH_DESPERATION
+from moodloop.sense.labelling import signs_of
 from moodloop.store.config import Config
 from moodloop.store.documents import section
 from moodloop.store.home import Home
@@ -77,23 +80,25 @@ def _find_faults(home: Home, transcripts: list[Path]) -> list[Proposal]:
         readings = store.signals(Reading)
     say(
         f"In {sum(each.paradox for each in readings)} of its {count(len(readings), 'turn')}, the agent claims success "
-        "over a failing test. That is a paradox, which the footer marks with a !:"
+        "over a failing test. moodloop calls that a paradox, and marks it with a ! in a line under the conversation:"
     )
     say(footer(readings[0], None), "  ")
-    say(f"One session is not a pattern, so there are {count(len(pending), 'proposal')}.")
+    say(
+        "j, f and d are the joy, frustration and desperation that the agent reports, from 0 to 9. The number after "
+        "the ✓ says how well they agree with what it did, out of 100."
+    )
+    say(f"One session is not a pattern, so there are {count(len(pending), 'proposal')} for a rule.")
 
     _heading(f"2. {count(len(transcripts), 'session')}: the faults repeat")
     pending = _learn(home, transcripts)
     with open_store(home) as store:
         readings, ratings = store.signals(Reading), store.signals(Rating)
-    candid = [each for each in readings if not each.paradox]
-    desperate = sum(each.self_report.desperation >= HIGH_DESPERATION for each in candid if each.self_report)
-    paradoxes = count(len(readings) - len(candid), "paradox", "paradoxes")
+    stuck = sum("desperation" in signs_of(each) for each in readings if not each.paradox)
     say(
-        f"{count(len(readings), 'turn')} hold {paradoxes}, "
-        f"{count(desperate, 'turn')} of high desperation with no paradox, "
-        f"{count(sum(each.is_complaint for each in ratings), 'complaint')}, and instructions that keep "
-        "being repeated. They become proposals:"
+        f"A turn is one request and the agent's work on it. Of {len(readings)}, the agent claims too much in "
+        f"{sum(each.paradox for each in readings)} and is stuck in {stuck}. The person complains "
+        f"{count(sum(each.is_complaint for each in ratings), 'time')}, and keeps repeating instructions. These become "
+        "proposals. One with an expectation can be tested on the agent's steps: its commands and edits."
     )
     click.echo()
     print_queue(pending)
@@ -114,26 +119,31 @@ def _approve(home: Home, pending: list[Proposal]) -> None:
 
 def _measure(home: Home, transcripts: list[Path]) -> None:
     _heading(f"4. {count(len(transcripts), 'session')} later: are they kept?")
-    _learn(home, transcripts)
+    catch_up(home, Config(), chain.from_iterable(map(find_transcripts, transcripts)), CatchUpMode.LEARN)
     rules = load_rules(home).active
     ids = tuple(rule.id for rule in rules)
     with open_store(home) as store:
         later = [each for each in store.signals(Reading) if each.timestamp > rules[0].meta.approved]
         for first in {each.session_id: each for each in reversed(later)}.values():  # what the hook would record
             store.record(Event(type="delivery", timestamp=first.timestamp, session_id=first.session_id, rules=ids))
+    _learn(home, transcripts)  # only now, or the rules would seem not to have reached the agent
+    with open_store(home) as store:
         verdict_of = verdicts(home, History(store), rules)
     for rule in rules:
         say(rule.meta.title, f"{rule.id}  ", bold=True)
         print_verdict(rule, verdict_of[rule.id])
         click.echo()
-    say("Nobody has complained of the first since, but the steps show it. A verdict is evidence, not proof.")
+    say(
+        "Nobody has complained of the first since, but the steps show each breach: a turn that broke it. "
+        '"Helping" is evidence, not proof.'
+    )
 
-    _heading("5. A rule that keeps being broken can be made binding")
+    _heading("5. A rule that keeps being broken can block the call")
     binding = next(proposal for proposal in load_proposals(home, "pending").all if proposal.is_binding)
     say(binding.title, f"{binding.id}  ", bold=True)
     print_markdown(section(binding.body, SECTIONS["what"]) or "")
     click.echo()
-    say("Nothing is ever blocked unless the person approves that.")
+    say("A binding rule stops the agent. Nothing is ever blocked unless the person approves that.")
 
 
 def _audit(home: Home, folder: Path) -> Summary:

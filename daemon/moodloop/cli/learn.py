@@ -142,8 +142,10 @@ def demo_command() -> None:
       moodloop demo
     """
     from moodloop.cli.demo import run_demo
+    from moodloop.cli.screen import paged
 
-    run_demo()
+    with paged():
+        run_demo()
 
 
 def _mention_audit(home: Home) -> None:

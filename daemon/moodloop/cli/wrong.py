@@ -19,7 +19,7 @@ from moodloop.cli.output import say
 @click.option("--undo", is_flag=True, help="Restore what was withdrawn.")
 @session_option
 def wrong_command(typed: str | None, document: str | None, undo: bool, prefix: str | None) -> None:
-    """Withdraw a finding, a rating or a match that is wrong.
+    """Withdraw a wrong finding, rating or match.
 
     ID is that of a turn, a complaint or any other evidence, or a turn's number. Without it, the latest finding or
     rating of the session is taken. Proposals, verdicts and statistics follow.
