@@ -192,3 +192,13 @@ def test_no_key_is_awaited_if_all_fits_or_paging_is_off(box, rows, env):
     pending(box)
     with Terminal(["moodloop", "stats"], box.env | env, box.project, rows=rows) as terminal:
         assert "A paradox is" in terminal.wait_for("[exit 0]")
+
+
+@pytest.mark.parametrize("is_rule_first", [True, False])
+def test_a_rule_in_other_words_with_the_same_test_covers_what_was_said(box, is_rule_first):
+    learn, add = ("learn", ROOT / "examples/history/before"), ("rules", "add", "Never run `git stash`.")
+    for step in ((*add, "--scope", "user"), learn)[:: 1 if is_rule_first else -1]:
+        box.run(*step)
+    [rule] = box.json("rules")
+    [row] = [row for title, row in rows(box).items() if "git stash" in title]
+    assert (row["said"], covers(row)) == (3, [("rule", rule["id"])])

@@ -6,8 +6,10 @@ from typing import Literal, get_args
 
 from moodloop.measure.rule_verdict import RuleVerdict, VerdictName
 from moodloop.sense.instruction_lines import read_instruction_lines
+from moodloop.sense.instructions.plain_forms import plain_expectation
 from moodloop.sense.matches import pattern_of
 from moodloop.sense.rule_labels import RuleLabeller
+from moodloop.store.patterns import PatternKind
 from moodloop.store.proposal_file import CHANGES_A_RULE, Proposal
 from moodloop.store.rules import ForLine, Rules
 from moodloop.text.formatting import count, scope_name
@@ -90,9 +92,11 @@ def covers_of(
 ) -> list[Cover]:
     """What covers the pattern, each project once. `rule` is its wording, since a rule may say it in other words."""
     covers, left = [], set(projects)
+    test = plain_expectation(rule) if PatternKind.of(pattern) == PatternKind.STANDING_ORDER else None
     for remedy in remedies:
+        has_its_test = test is not None and test.key == remedy.expect_key
         reached = {project for project in left if remedy.scope in (USER_SCOPE, project)}
-        if reached and labeller.says(remedy.pattern, remedy.rule, pattern, rule):
+        if reached and (has_its_test or labeller.says(remedy.pattern, remedy.rule, pattern, rule)):
             covers.append(Cover(remedy.state, remedy.id, remedy.verdict, sorted(reached)))
             left -= reached
     return covers + [Cover("none", None, None, sorted(left))] * bool(left)
