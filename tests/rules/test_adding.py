@@ -138,3 +138,11 @@ def test_a_spoilt_expectation_is_named_everywhere_until_it_is_set_again(box, hom
     assert "expect:" in box.run("rules", "set", "a1", "--on-breach", "count", expect=1).stderr
     box.run("rules", "set", "a1", "--expect", str(NO_STASH))
     assert (only(home).expect.plain, only(home).on_breach, load_rules(home).problems) == (NO_STASH, "block", [])
+
+
+def test_the_list_of_rules_says_where_a_block_is_not_in_effect(box):
+    box.run("install", "claude-code", "--yes")
+    box.run("rules", "add", STASH, "--on-breach", "block")
+    assert "cannot block in Claude Code yet: run `moodloop install" in " ".join(box.run("rules").stderr.split())
+    box.run("install", "claude-code", "--yes")
+    assert box.run("rules").stderr == ""

@@ -53,7 +53,18 @@ def rules_command(ctx: click.Context, project: str | None, as_json: bool) -> Non
         for rule in rules:
             print_rule(rule, verdicts[rule.id])
             click.echo()
+        _warn_of_idle_blocks(rules)
     warn(*found.problems)
+
+
+def _warn_of_idle_blocks(rules: "list[Rule]") -> None:
+    from moodloop.cli.hosts import connected_hosts
+    from moodloop.hosts.blocking import missing_step
+
+    for rule in (rule for rule in rules if rule.blocks):
+        for host in connected_hosts():
+            if step := missing_step(host, rule):
+                warn(f"rule {rule.id} cannot block in {host.title} yet: {step}")
 
 
 rules_command.add_command(add_command)
