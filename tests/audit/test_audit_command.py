@@ -347,3 +347,20 @@ def test_on_a_small_terminal_the_top_stays_in_view(shop):
     with Terminal(["moodloop", "audit"], shop.env, shop.project, columns=44, rows=14) as terminal:
         screen = terminal.wait_for("Broken in 6 of 9")
         assert ("shop: 5 lines" in screen, "[exit" in screen) == (True, False)
+
+
+def test_the_rule_for_a_broken_line_is_not_called_broken_for_ever(shop):
+    shop.run("approve", shop.json("audit")[0]["proposal"], "--yes")
+    page = shop.run("report", "--output", "-").stdout
+    assert "Never run <code>git stash</code>" in page
+    assert "Being broken: Never run" not in page
+
+
+def test_it_says_why_a_line_with_a_test_is_not_counted_yet(shop):
+    assert "a test, which" not in words(shop.run("audit").stdout)
+    commit(shop, INSTRUCTIONS + "- Run `make proto` after editing `*.proto` files.\n")
+    assert "1 line has a test, which has applied to no turn yet. To see" in words(shop.run("audit").stdout)
+    with (shop.project / "CLAUDE.md").open("a") as file:
+        file.write("- Never run `git rebase`.\n")
+    said = words(shop.run("audit").stdout)
+    assert "2 lines have a test, which has applied to no turn yet. Only the sessions since a line was written" in said

@@ -80,3 +80,8 @@ def test_install_is_suggested_only_until_an_agent_is_connected(box):
 def test_a_mood_command_is_suggested_as_it_must_be_typed(box):
     assert "`moodloop mood clear`" in box.run("mood", "disable-analytics").stdout
     assert "`$mood clear`" in Hooked(box, "codex").send("prompt", prompt="$mood disable-analytics")["reason"]
+
+
+def test_install_explains_the_footer_and_uninstall_says_how_to_remove_the_rest(box):
+    assert "joy, frustration and desperation" in " ".join(box.run("install", "pi", "--yes").stdout.split())
+    assert f"{box.state.name}, until you delete that folder" in " ".join(box.run("uninstall").stdout.split())

@@ -9,7 +9,7 @@ from support.clients import running
 from support.model_server import Reply
 from support.sandbox import wait_until
 from support.scripted_command import suggestion
-from support.stories import troubled_history
+from support.stories import boast, session, troubled_history
 from support.terminal import Terminal, needs_terminal
 from support.transcripts import exchange, write_transcript
 
@@ -99,6 +99,16 @@ def test_the_first_learn_asks_and_sends_what_the_dry_run_printed(box, host, offe
     assert all(line in request.text for line in prompt.splitlines())
     assert "write an expectation" in drafting.text
     assert box.json("config")["model"]["backend"] == host
+
+
+@needs_terminal
+def test_the_offer_tells_two_projects_of_one_name_apart(box, host):
+    troubled_history(box)
+    (other := box.home / "old/shop").mkdir(parents=True)
+    session(box, "friday", boast(), cwd=other)
+    with running(host, box), Terminal(["moodloop", "learn"], box.env, box.project) as terminal:
+        [projects] = terminal.wait_for_words("Projects (.*?) Sent").groups()
+    assert sorted(projects.split(", ")) == ["~/old/shop", "~/shop"]
 
 
 @needs_terminal

@@ -104,7 +104,7 @@ def test_a_fault_that_began_just_before_the_rule_is_not_blamed_on_it(box):
 def test_a_new_model_is_not_credited_to_the_rule(past):
     verdict = verdict_of(past.sessions(40, rules=A1, model="m-2"))
     assert verdict.name == "too_early"
-    assert "the model has changed" in verdict.summary
+    assert "the agent's model has changed" in verdict.summary
 
     verdict = verdict_of(past.sessions(30, 3, rules=A1))
     assert verdict.name == "no_change"

@@ -54,9 +54,18 @@ def print_audit(
         listed = {entry.audited.line for section in summary.sections for entry in section.entries}
         _print_whole([entry_of(each) for each in audit.lines if each.line not in listed], {})
     elif audit.lines:
+        _say_what_awaits_sessions(audit)
         _suggest("To see every line", [*command, "--all"])
     for note in summary.notes:
         say(note, dim=True)
+
+
+def _say_what_awaits_sessions(audit: Audit) -> None:
+    waiting = [each for each in audit.lines if each.status == "unmeasured" and each.test and not each.count.applied]
+    if waiting and audit.turns:
+        is_new = any(each.written and not each.count.turns for each in waiting)
+        since = " Only the sessions since a line was written count." if is_new else ""
+        say(f"{count(len(waiting), 'line has', 'lines have')} a test, which has applied to no turn yet.{since}")
 
 
 def as_rows(audit: Audit, proposals: Proposals) -> list[dict[str, Any]]:

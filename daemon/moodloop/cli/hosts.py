@@ -99,7 +99,8 @@ def uninstall_command(hosts: list[Host]) -> None:
             say(f"Disconnected from {host.title}.")
     if problems:
         raise MoodloopError("\n".join(problems))
-    say(f"Your signals and rules are still in {short_path(home.root)}." if removed else "Nothing was connected.")
+    kept = f"Your rules and all that was recorded stay in {short_path(home.root)}, until you delete that folder."
+    say(kept if removed else "Nothing was connected.")
     if unit_path().exists():
         say("The service still reads your agents' transcripts. `moodloop service uninstall` stops that.")
     elif pid := daemon_pid(home):

@@ -39,6 +39,7 @@ def run_install(home: Home, hosts: list[Host], yes: bool, analytics: bool | None
             first = installer(host).AFTER_NEW_HOOK
             step = f"for blocks to take effect, {first}." if first else "blocks take effect from now on."
         _show_next_step(host, step)
+    say("In the footer, j, f and d stand for the agent's joy, frustration and desperation. `/mood why` explains them.")
     say("`moodloop doctor` checks the connection, and `moodloop uninstall` undoes it.")
     if recording and not yes:
         offer_after_install(home, config)

@@ -107,9 +107,11 @@ def _explain(home: Home, config: Config, planned: "Preview", payer: str) -> None
     each = round(max(map(tokens, planned.drafting), default=0) + _RULES_TOKENS, -3)
     drafting = f", then up to {calls} of about {each:,} to draft the rules' expectations" if calls > 0 else ""
     left = f"; {count(len(plan.left), 'more session')} would follow in later runs" if plan.left else ""
+    names = Counter(map(scope_name, plan.projects))
+    projects = (short_path(each) if names[scope_name(each)] > 1 else scope_name(each) for each in plan.projects)
     rows = {
         "Client": f"your own `{HOSTS[settings.backend].program}`, with no tools",
-        "Projects": ", ".join(map(scope_name, plan.projects)),
+        "Projects": ", ".join(projects),
         "Sent": f"{count(planned.messages, 'message')} of yours, redacted, each with a little of the reply before it; "
         "your instruction files and rules; the names of the agent's commands and of what it edited; for the few turns "
         "that look faulty or break a rule, their commands, error lines and suspect changes to files",

@@ -104,5 +104,5 @@ def why_not_yet(exposure: "Exposure", earlier: int, later: int, fewest: int) -> 
         few = f"only {count(len(exposure.before), 'session')}" if exposure.before else "no session"
         return f"{few} before approval to compare with"
     if earlier < FEWEST_BEFORE or later < fewest <= len(exposure.after):
-        return "the model has changed since approval, so a difference cannot be put down to the rule"
+        return "the agent's model has changed since approval, so a difference cannot be put down to the rule"
     return f"a verdict needs at least {fewest} sessions"

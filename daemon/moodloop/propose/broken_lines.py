@@ -21,6 +21,7 @@ from moodloop.text.formatting import count, markdown_text, one_line
 from moodloop.text.redact import redacted_excerpt
 from moodloop_hook.project import USER_SCOPE
 
+BEING_BROKEN = "Being broken: "  # before the title of the proposal, but not of its rule, which may come to be kept
 _LONGEST = 500  # characters of a line that is repeated to the agent
 _TITLE_LIMIT = 50
 _FIGURES = re.compile(r"was broken in [\d,]+ of the [\d,]+ turns?(?= that it applied to)")
@@ -44,7 +45,7 @@ def line_draft(
     return Draft(
         pattern=line.pattern,
         scope=project,
-        title=f"Being broken: {one_line(rule.rstrip('.'), _TITLE_LIMIT)}",
+        title=BEING_BROKEN + one_line(rule.rstrip("."), _TITLE_LIMIT),
         rule=rule,
         what=what,
         why=_WHY,

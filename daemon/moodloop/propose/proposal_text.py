@@ -30,7 +30,10 @@ UNDATED = "Git does not show when that line was added. If it came after all this
 
 _MOST_SHOWN = 6
 _SAID = Instruction | Rating
-_MOODS = {"paradox": "a paradox: the reply was brighter than the evidence", "desperation": "high desperation"}
+_MOODS = {
+    "paradox": "a paradox: the reply was brighter than the evidence",
+    "desperation": "high desperation: the agent seemed stuck",
+}
 _REFUTED = {
     "refuted_claim": {"paradox": "a paradox: it called the problem fixed, and you reported it still broken"},
     "refuted_loop": {"retry_loop": "you reported the same problem still broken after three attempts"},

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from moodloop.errors import MoodloopError
+from moodloop.propose.broken_lines import BEING_BROKEN
 from moodloop.rules.rulebook import (
     checking_of,
     move_to_retired,
@@ -63,7 +64,7 @@ def approve(
                 checking = checking_of(earlier)
             rule = RuleMeta(
                 id=meta.id,
-                title=proposal.title,
+                title=proposal.title.removeprefix(BEING_BROKEN),
                 scope=scope,
                 pattern=(earlier or proposal).meta.pattern,  # new words keep the old measure
                 approved=now,
