@@ -44,11 +44,25 @@ def respond(host: str, data: bytes) -> str:
         shown = delivery.without_tag(event.text)
         answer = HookAnswer(display=None if shown == event.text else shown)
     elif event.session_id:
+        greeting = _start_if_due(event)
         answer = getattr(Responder(event), f"on_{kind}")()
+        answer.notice = lines(greeting, answer.notice)
     else:
         raise HookError("the payload has no session_id")
     output = adapter.write_answer(event, answer)
     return (output if isinstance(output, str) else dumps(output)) + "\n" if output else ""
+
+
+def _start_if_due(event: HookEvent) -> str:
+    """The notice of a session's start, for a host whose prompts have a `run_id` and a `source` in place of that event.
+
+    Such a host takes its context from the prompt.
+    """
+    if not (run := event.field("run_id")):
+        return ""
+    with Memory(memory_file(paths.home(), event), event.host) as memory:
+        is_due, memory["run"] = memory.get("run") != run, run
+    return Responder(HookEvent(event.host, "start", event.payload)).on_start().notice if is_due else ""
 
 
 class Responder:

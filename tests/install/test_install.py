@@ -36,7 +36,7 @@ def installed_command(host):
     text = main_file(host).read_text()
     if host == "pi":
         return json.JSONDecoder().raw_decode(text.partition("const command = ")[2])[0]
-    return json_text.parse(text)["hooks"]["SessionStart"][-1]["hooks"][0]["command"]
+    return json_text.parse(text)["hooks"]["SessionEnd"][-1]["hooks"][0]["command"]
 
 
 @pytest.fixture

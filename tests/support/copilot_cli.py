@@ -33,7 +33,7 @@ class CopilotCli(Client):
 
 
 class CopilotTranscript(Transcript):
-    def record(self, kind, agent=None, **data):
+    def record(self, kind, /, agent=None, **data):
         parent, self.last_id = self.last_id, self.new_id()
         common = {"type": kind, "data": data, "id": self.last_id, "timestamp": self.tick(), "parentId": parent}
         self.raw(common | ({"agentId": agent} if agent else {}))

@@ -2,12 +2,15 @@
 
 import os
 
-from moodloop_hook.delivery import SEND_BACK
+from moodloop_hook import paths
+from moodloop_hook.delivery import SEND_BACK, paragraphs
 from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, FileEdit, HookAnswer, HookEvent, ToolCall
-from moodloop_hook.files import map_file, read_text, record_at, records_with
+from moodloop_hook.files import append_lines, map_file, read_text, record_at, records_with
 from moodloop_hook.hosts import Adapter, replacements, sender_of, whole_write
 from moodloop_hook.project import checkout_of
 from moodloop_hook.quick_json import Object, dumps, text_at
+from moodloop_hook.sessions import SESSIONS, file_stem
+from moodloop_hook.trace import note_error
 
 INSTRUCTION_FILES = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 # What the conversation keeps of a command. A prompt that is blocked leaves nothing, but the screen then shows every
@@ -15,9 +18,9 @@ INSTRUCTION_FILES = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md"
 COMMAND_STAND_IN, ANSWER_STAND_IN = "(A command for moodloop.)", "(Answered by moodloop.)"
 
 _TOOLS = "Bash|Edit|Write"
-_OUR_SKILL = "moodloop's hook answers this command"  # in both of the skills that install writes
+_OUR_SKILL = "moodloop's hook "  # in our commands for this host and for Claude Code, which it loads from a project
 _INVOKED = 'The user explicitly invoked the "/'
-_PLANNING, _SCHEDULED = "[[PLAN]] ", "[Scheduled prompt #"
+_PLANNING, _SCHEDULED, _FORKED = "[[PLAN]] ", "[Scheduled prompt #", "Forked from"
 # These come as prompts, but carry on the turn before.
 _CONTINUATIONS = (SEND_BACK, "<system_notification>", "You have not yet marked the task as complete")
 _MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_~<>&[]|"}
@@ -25,7 +28,7 @@ _MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_~<>&[]|"}
 
 class CopilotCliAdapter(Adapter):
     EVENTS = (  # under these spellings, the payloads name their event
-        ("SessionStart", "start", ""),
+        ("SessionStart", "start", None),  # it would race with the first prompt, which so stands in for it
         ("UserPromptSubmit", "prompt", ""),
         ("SubagentStart", "subagent", ""),
         ("PreToolUse", "call", None),
@@ -35,7 +38,7 @@ class CopilotCliAdapter(Adapter):
         ("SessionEnd", "end", ""),
     )
     BLOCKING_EVENT = ("PreToolUse", _TOOLS)
-    CONTEXT_FROM = "prompt"  # the start hook runs beside that of the first prompt, and not before it
+    CONTEXT_FROM = "prompt"
     LOST_CONTEXT_MARKS = (b'"session.compaction_complete"', b'"session.truncation"', b'"infoType":"rewind"')
     READING_WAIT_SECONDS = 0.0  # the status line picks the reading up
     OWN_VARIABLE = "COPILOT_CLI"
@@ -83,7 +86,7 @@ class CopilotCliAdapter(Adapter):
         output: Object = {"additionalContext": answer.context} if answer.context else {}
         if answer.reply:
             fence = "```" + "`" * answer.reply.count("`")
-            shown = f"{fence}\n{answer.reply}\n{fence}"
+            shown = paragraphs(shown, f"{fence}\n{answer.reply}\n{fence}")
             output = {"handled": True, "modifiedPrompt": COMMAND_STAND_IN, "responseContent": ANSWER_STAND_IN}
         elif answer.denial:
             output = {"permissionDecision": "deny", "permissionDecisionReason": answer.denial}
@@ -95,19 +98,21 @@ class CopilotCliAdapter(Adapter):
         # As in 'Forked from "NAME" (ID) as "NAME" (ID).' A fork of a fork has the earlier note too.
         for record in records_with(transcript, b'"infoType":"fork"'):
             note = text_at(record, "data", "message")
-            if note.startswith("Forked from") and session_id in note:
+            if note.startswith(_FORKED) and session_id in note:
                 words = (word.strip("().") for word in note.split())
                 ids = (word for word in words if len(word) == 36 and word.count("-") == 4 and word != session_id)
                 return next(ids, ""), text_at(record, "timestamp")
         return "", ""
 
     def recorded_instructions(self, event: HookEvent) -> str | None:
-        if event.kind == "subagent":  # the other kinds go without the files
-            return None if event.field("agent_type") == "general-purpose" else ""
         if event.kind == "start":
             return None  # it records them with the first request
+        if event.kind == "subagent" and event.field("agent_type") != "general-purpose":
+            return ""  # the other kinds go without the files
         records = records_with(event.transcript, b'"type":"system.message"')
         texts = [text_at(record, "data", "content") for record in records if "agentId" not in record]
+        if event.kind == "subagent" and not texts:  # a session's first records are written late
+            return "\n".join(self.expected_instructions(event.cwd))
         return texts[-1] if texts else None
 
     def expected_instructions(self, cwd: str) -> list[str]:
@@ -129,34 +134,53 @@ def shell_result(text: str) -> tuple[str, bool | None]:
 
 def _usual_fields(kind: str, payload: Object) -> Object:
     """Those that the payload lacks, or has in another sense."""
-    session_id, transcript = text_at(payload, "session_id"), text_at(payload, "transcript_path")
-    if parent := text_at(payload, "parent_agent_id"):  # a subagent gives its own id as the session's
-        session_id = _session_of(parent)
-    if not transcript.endswith(".jsonl"):
-        transcript = _transcript(session_id)
+    session_id = _session_of(payload) if "parent_agent_id" in payload else text_at(payload, "session_id")
+    if not (transcript := text_at(payload, "transcript_path")).endswith(".jsonl"):
+        folder = os.path.expanduser(os.environ.get("COPILOT_HOME") or "~/.copilot")
+        transcript = f"{folder}/session-state/{session_id}/events.jsonl"
     fields = {"session_id": session_id, "transcript_path": transcript}
     if kind == "prompt":
-        fields["prompt"] = _as_typed(text_at(payload, "prompt"))
-    elif kind == "stop" and (reply := _last_reply(transcript)):
-        fields["last_assistant_message"] = reply
+        fields |= {"prompt": _as_typed(text_at(payload, "prompt")), **_run(transcript)}
+    elif kind == "stop":  # its reply may not be written yet
+        fields["last_assistant_message"] = text_at(
+            _last(transcript, "assistant.message", "assistant.turn_start"), "data", "content"
+        )
     return fields
 
 
-def _transcript(session_id: str) -> str:
-    folder = os.path.expanduser(os.environ.get("COPILOT_HOME") or "~/.copilot")
-    return f"{folder}/session-state/{session_id}/events.jsonl"
+def _session_of(payload: Object) -> str:
+    """The session that a subagent works in. Only its first event tells, so its memory file is made then."""
+    agent, folder = file_stem(text_at(payload, "agent_id")), os.path.join(paths.home(), SESSIONS)
+    try:
+        if session_id := os.path.basename(os.path.dirname(text_at(payload, "transcriptPath"))):
+            append_lines(f"{folder}/{file_stem(session_id)}.memory{agent}", b"")
+            return session_id
+        for name in os.listdir(folder):
+            if name.endswith(f".memory{agent}"):
+                return name.partition(".")[0]
+    except OSError as error:
+        note_error("copilot-cli", error)
+    return text_at(payload, "parent_agent_id")  # which is the session's, unless that is a subagent too
 
 
-def _session_of(agent_id: str) -> str:
-    """The session that an agent works in. The first agent has the session's id, and a subagent can start others."""
-    if os.path.isfile(_transcript(agent_id)):
-        return agent_id
-    from glob import glob
+def _run(transcript: str) -> dict[str, str]:
+    """Which process has the session open, by the name of its lock, and what the session was when it opened it."""
+    folder = os.path.dirname(transcript)
+    locks = [name for name in os.listdir(folder) if name.startswith("inuse.")] if os.path.isdir(folder) else []
+    note = _last(transcript, "session.info", "user.message")
+    is_fork = text_at(note, "data", "message").startswith(_FORKED)
+    source = "fork" if is_fork else "resume" if _last(transcript, "user.message") else "new"
+    return {"run_id": " ".join(sorted(locks)), "source": source}
 
-    locks = glob("*/inuse.*.lock", root_dir=os.path.dirname(_transcript("")))
-    running = (os.path.dirname(lock) for lock in locks)
-    mark = f'"agentId":"{agent_id}"'.encode(errors="replace")
-    return next((each for each in running if any(records_with(_transcript(each), mark))), agent_id)
+
+def _last(transcript: str, kind: str, after: str = "") -> Object:
+    """The last record of a kind, unless one of the kind `after` follows it."""
+    try:
+        with map_file(transcript) as records:
+            since = records.rfind(f'"type":"{after}"'.encode()) if after else 0
+            return record_at(records, records.rfind(f'"type":"{kind}"'.encode(), max(since, 0)))
+    except (OSError, ValueError):  # missing or empty
+        return {}
 
 
 def _as_typed(prompt: str) -> str:
@@ -168,15 +192,6 @@ def _as_typed(prompt: str) -> str:
         name = skill.removeprefix(_INVOKED).partition('"')[0]
         return f"/{name} {arguments}"
     return prompt
-
-
-def _last_reply(transcript: str) -> str:
-    try:
-        with map_file(transcript) as records:
-            since = max(0, records.rfind(b'"type":"assistant.turn_start"'))  # the reply may not be written yet
-            return text_at(record_at(records, records.rfind(b'"type":"assistant.message"', since)), "data", "content")
-    except (OSError, ValueError):  # missing or empty
-        return ""
 
 
 def _edits(event: HookEvent) -> list[FileEdit]:

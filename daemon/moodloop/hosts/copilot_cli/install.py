@@ -13,23 +13,25 @@ AFTER_NEW_HOOK = "restart Copilot CLI"
 
 
 def edits(blocking: bool = False) -> list[InstallEdit]:
-    skills = [
-        own_file(HOST.folder() / "skills" / file.parent.name / file.name, what, read_text(file), essential=False)
-        for file in sorted(Path(__file__).parent.glob("skills/*/SKILL.md"))
-        for what in [f"the /{file.parent.name} command"]
-    ]
     footer = status_line.edit(HOST.folder() / "settings.json", HOST.name)
-    return [hooks_edit(_hooks_file(), HOST.name, blocking), footer, *skills]
+    return [hooks_edit(_hooks_file(), HOST.name, blocking), footer, _skill("mood"), _skill("feelings")]
 
 
 def obstacles() -> list[tuple[str, str]]:
-    files = (HOST.folder() / "settings.json", _hooks_file())
-    off = (file for file in files if read_settings(file).get("disableAllHooks"))
-    return [("its hooks are switched off", f'remove "disableAllHooks" from {file}') for file in off]
+    if read_settings(_hooks_file()).get("disableAllHooks"):  # in the person's settings.json it has no effect
+        return [("its hooks are switched off", f'remove "disableAllHooks" from {_hooks_file()}')]
+    return []
 
 
 def rule_file(project: Path) -> Path:
     return project / INSTRUCTION_FILES[0]
+
+
+def _skill(name: str) -> InstallEdit:
+    file = f"skills/{name}/SKILL.md"
+    return own_file(
+        HOST.folder() / file, f"the /{name} command", read_text(Path(__file__).parent / file), essential=False
+    )
 
 
 def _hooks_file() -> Path:

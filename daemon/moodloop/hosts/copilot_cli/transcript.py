@@ -141,8 +141,9 @@ class CopilotParser(Parser):
             text, ok = shell_result(text)
             if isinstance(status := mapping(data.get("shellExecution")).get("exitCode"), int):
                 ok = status == 0
-            if step := self.background.get(shell := self.followed.get(call_id, "")):  # only what is new is read
-                self.background_result(shell, f"{step.output}\n{text}".strip(), ok)
+            if step := self.background.get(shell := self.followed.get(call_id, "")):
+                earlier = step.output.strip()  # which a read may repeat, or leave out
+                self.background_result(shell, f"{earlier}\n{text.strip().removeprefix(earlier).strip()}".strip(), ok)
             elif ok is None and steps and (running := _STILL_RUNNING.search(text)):
                 self.background[running[1]], text = steps[0], text[: running.start()]
         self.result(call_id, text, ok)
