@@ -235,6 +235,20 @@ def test_a_local_path_or_a_secret_stays_at_home(box):
     assert "moodloop check" not in text and text.count("moodloop rule") == len(kept_back)
 
 
+def test_a_rule_that_gains_a_password_leaves_the_repository_and_still_reaches_the_agent(box):
+    write_rule(box, "a1", "Ask ops@example.com before you deploy.", box.project)
+    write_rule(box, "a2", "Use the staging database.", box.project)
+    assert box.run("export", "codex").stderr == ""
+    write_rule(box, "a2", "Use the staging database, whose password is Tr0ub4dor-77x.", box.project)
+
+    warning = " ".join(box.run("export", "codex").stderr.split())
+
+    assert "rule a2 seems to hold a secret" in warning and "Tr0ub4dor" not in warning
+    text = (box.project / "AGENTS.md").read_text()
+    assert "ops@example.com" in text and "staging" not in text
+    assert "Tr0ub4dor" in Hooked(box, "codex").begin()
+
+
 def test_each_unfit_check_is_named_once_and_hides_no_other(box):
     unfit = [{"expect": {"never": {"command": each}}} for each in ("(", "(a+)+$", ".", "x" * 600, "git\u202e")]
     unfit += [{"trigger": {"command": "."}}, {"trigger": {"path": "**"}}, "[" * 3000, {"expect": {"always": 1}}]

@@ -145,6 +145,8 @@ def export_command(hosts: list[Host], project: Path) -> None:
         say(f"{title} was left out, and still gets the rules from the hook: {reason}.")
     for rule_id, reason in exported.withheld.items():
         warn(f"your team does not get the trigger or expectation of rule {rule_id}: {reason}")
+    for rule in exported.with_secrets:
+        warn(f"rule {rule.id} seems to hold a secret, and is not exported. To reword it: moodloop edit {rule.id}")
 
 
 def connected_hosts() -> list[Host]:

@@ -24,6 +24,7 @@ from moodloop.store.projects import Projects
 from moodloop.store.records import Event, signal_id
 from moodloop.store.rules import Rule, load_rules
 from moodloop.store.signals import open_store
+from moodloop.text.redact import holds_credential
 from moodloop_hook.delivery import LIMIT_BYTES, would_be_cut
 from moodloop_hook.exported.entries import CONFLICT_START, ExportedRule, checks_in, live_items, markers, parse, wording
 from moodloop_hook.project import USER_SCOPE
@@ -41,6 +42,7 @@ class ExportResult:
     written: list[Path]
     left_out: dict[str, str]  # a host's title -> why it has no file that could take the rules
     withheld: dict[str, str]  # a rule's id -> why its trigger and expectation were not exported
+    with_secrets: list[Rule]  # not exported at all, since a repository's history keeps them for good
 
 
 def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
@@ -48,6 +50,8 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
     scopes = Projects(home).scopes_at(str(checkout))  # first, since a project that has moved here takes a new name
     stored = load_rules(home)
     here = [rule for rule in stored.active if rule.scope in scopes and not is_shared(rule.meta.pattern)]
+    with_secrets = [rule for rule in here if holds_credential(rule.rule)]
+    here = [rule for rule in here if rule not in with_secrets]
     with open_store(home) as store:
         withheld = dict.fromkeys(sorted(private_rules(store, here, checkout)), _PRIVATE)
         exported = {digest for event in store.events("delivery", session_id="") for digest in event.checks}
@@ -94,7 +98,7 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
             write_in_place(file, texts[file])
         else:
             file.unlink()
-    return ExportResult(rules + reminders, changed, left_out, withheld)
+    return ExportResult(rules + reminders, changed, left_out, withheld, with_secrets)
 
 
 def _checks_of_namesakes(texts: Iterable[str], rules: Sequence[Rule], exported: set[str]) -> dict[str, str]:

@@ -40,6 +40,13 @@ def holds_secret(text: str) -> bool:
     return MARK in redact(text)
 
 
+def holds_credential(text: str) -> bool:
+    """Whether the text has a password, a key or the like. Personal data, such as a team's address, is none."""
+    from moodloop.text.redact import mentions, shapes
+
+    return any(shapes.secrets_in(text)) or any(mentions.secrets_in(text))
+
+
 def redacted_excerpt(text: str, limit: int) -> str:
     """One line of at most `limit` characters. Redaction comes first, since half a secret is not recognised."""
     return one_line(redact(text), limit)
