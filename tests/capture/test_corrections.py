@@ -121,3 +121,19 @@ def test_a_turn_that_was_begun_at_the_reply_counts_once_and_its_rating_stays(box
     assert [edit["turn_id"] for edit in box.signals("quality")] == [first]
     assert box.signals("ratings")[-1]["turn_id"] == last
     assert [box.json("stats")[key] for key in ("turns", "paradoxes", "complaints")] == [2, 1, 1]
+
+
+def test_a_session_that_was_forgotten_as_one_turn_does_not_come_back_through_its_fork(box, home):
+    session = write_transcript(box.home / ".claude/projects/p/a.jsonl", [boast(), exchange("No, that is wrong.")])
+    whole = session.path.read_text()
+    session.path.write_text(whole.replace('"promptSource": "typed"', '"promptSource": "system"'))
+    box.run("learn")
+    box.run("forget", "a", "--yes")
+
+    session.path.write_text(whole)
+    fork = session.fork(session.path.with_name("b.jsonl")).append(exchange("Add a page."))
+    box.run("learn")
+
+    *_, own = read_turns(fork.path, "claude-code")
+    assert [reading["turn_id"] for reading in box.signals("mood")] == [own.id]
+    assert box.signals("ratings") == []

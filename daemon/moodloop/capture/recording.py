@@ -25,8 +25,12 @@ def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals])
     tombstones, ids = load_tombstones(store, config), set[str]()
     # A pause knows its session by id. A fork has the same turns under another, so they get a tombstone.
     for transcript in batch:
+        session_id = transcript.cursor.session_id
+        # So do those of a session that was forgotten while its turns were misread, and so stored under other ids.
+        is_misread = session_id in tombstones.sessions and not tombstones.turns.isdisjoint(transcript.machine_written)
         for turn in transcript.turns:
-            if tombstones.is_paused(transcript.cursor.session_id, turn.timestamp):
+            is_forgotten = is_misread and not (turn.reading and store.get(Reading, turn.reading.id))
+            if is_forgotten or tombstones.is_paused(session_id, turn.timestamp):
                 # "Make that a rule" has signals of the message before it, which may be from before the pause.
                 own = (s for s in turn.signals if isinstance(s, Rating) or s.turn_id == turn.id)
                 ids |= {turn.id, *map(message_of, own)}
