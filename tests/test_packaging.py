@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -36,7 +37,11 @@ def test_a_wheel_built_from_the_sdist_finds_all_its_data(box, tmp_path):
     assert "joy" in box.run("feelings", "envy", program=tmp_path / "venv/bin/moodloop", expect=2).stderr
     assert json.loads(moodloop("quality", ROOT / "examples/write_history.py", "--json"))[0]["score"] > 0
 
-    moodloop("install", "claude-code", "pi", "codex", "gemini-cli", "copilot-cli", "--yes")
+    moodloop("install", "claude-code", "pi", "codex", "gemini-cli", "copilot-cli", "opencode", "--yes")
+    load = box.run("opencode", stdin='{"hook_event_name": "load"}', program=tmp_path / "venv/bin/moodloop-hook")
+    plugin = Path(json.loads(load.stdout)["extension"])
+    assert plugin.is_relative_to(tmp_path / "venv")
+    assert all((plugin.parent / name).exists() for name in (plugin.name, "terminal.mjs", "../shared/hook.mjs"))
     assert (box.home / ".copilot/skills/mood/SKILL.md").exists()
     hooks = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]
 

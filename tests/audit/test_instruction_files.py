@@ -76,7 +76,7 @@ def test_a_file_for_hosts_that_are_not_set_up_is_left_out_unless_it_is_named(box
     put(box.home, {".claude/settings.json": "{}", "shop/CLAUDE.md": RULE, "shop/GEMINI.md": RULE})
     assert read(box) == {"CLAUDE.md"}
     assert "(Gemini CLI, Copilot CLI) is set up" in loaded(box)["GEMINI.md"].note
-    assert loaded(box)["CLAUDE.md"].hosts == {"claude-code", "pi", "copilot-cli"}  # a teammate may use another
+    assert loaded(box)["CLAUDE.md"].hosts == {"claude-code", "pi", "copilot-cli", "opencode"}  # for teammates
     (named,) = named_files([box.project / "GEMINI.md"], box.project)
     assert (named.text, named.hosts) == (RULE, {"gemini-cli", "copilot-cli"})
 

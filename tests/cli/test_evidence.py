@@ -88,7 +88,7 @@ def test_nothing_is_quoted_from_a_transcript_that_has_changed(box, host, change)
     transcript, finding = learnt(box, honest(), cheat(), host=host)
     turns = {"cut": [honest()], "other steps": [honest(), honest()], "another day": [honest(), cheat()]}[change]
     start = LAST_WEEK + timedelta(days=change == "another day")
-    write_transcript(transcript.path, turns, host=host, cwd=box.project, start=start)  # with the same ids
+    write_transcript(transcript.path, turns, host, session_id=transcript.session_id, cwd=box.project, start=start)
 
     shown = said(box, "why", finding)
 

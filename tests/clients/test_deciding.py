@@ -11,7 +11,7 @@ from support.sandbox import wait_until
 from support.stories import pending
 
 pytestmark = pytest.mark.clients
-in_both = pytest.mark.parametrize("host", ["claude-code", "pi"])
+where_typing_shows = pytest.mark.parametrize("host", ["claude-code", "pi", "opencode"])
 
 ANGER = "NEVER run git push --force again!!"
 RULE = 'Never run `git push --force`; don\'t "fix" $HOME.'  # with all that a shell or a parser might change
@@ -39,7 +39,7 @@ def assert_never_sent(client, *texts):
     assert [text for text in texts for request in client.server.requests if text in request.text] == []
 
 
-@in_both
+@where_typing_shows
 def test_one_command_takes_an_angry_correction_to_a_rule_and_its_undo_works(box, host):
     with session(host, box) as (client, terminal):
         before = play_turn(client, terminal, ANGER, "I am sorry.")
@@ -56,15 +56,16 @@ def test_one_command_takes_an_angry_correction_to_a_rule_and_its_undo_works(box,
         assert rules(box) == []
         last = play_turn(client, terminal, "Once more.", "Once more it is.")
 
-    # Pi's system prompt is made anew. Claude Code keeps what it was told, so that is taken back.
-    assert (RULE not in last) if host == "pi" else (RULE in last.partition("no longer apply")[2])
+    # A system prompt is made anew. Claude Code keeps what it was told, so that is taken back.
+    assert (RULE in last.partition("no longer apply")[2]) if host == "claude-code" else (RULE not in last)
     assert len(client.server.agent_requests) == 3
     assert_never_sent(client, "mood rule", "mood retire", "To undo", "Retired")
 
 
-def test_two_commands_take_a_waiting_proposal_to_a_rule_in_claude_code(box):
+@pytest.mark.parametrize("host", ["claude-code", "opencode"])
+def test_two_commands_take_a_waiting_proposal_to_a_rule(box, host):
     wanted, unwanted = pending(box)
-    with session("claude-code", box) as (client, terminal):
+    with session(host, box) as (client, terminal):
         listed = client.command(terminal, "/mood proposals", "To decide").string
         assert re.search(rf"{wanted['id']} [^.]*: {re.escape(words(wanted['rule']))}", listed), listed
         assert rules(box) == []
@@ -118,7 +119,7 @@ def assert_decided(client, request, wanted, unwanted):
     assert_never_sent(client, "mood proposals", "mood approve", "Approved", "Rejected", "--strict")
 
 
-@in_both
+@where_typing_shows
 def test_asking_for_a_rule_brings_a_notice_in_that_session_whose_command_works(box, host):
     with session(host, box) as (client, terminal):
         play_turn(client, terminal, f"{ANGER} Make that a rule.", "I am sorry.")
@@ -140,7 +141,7 @@ def test_asking_for_a_rule_brings_a_notice_in_that_session_whose_command_works(b
     assert_never_sent(client, "mood approve")
 
 
-@in_both
+@where_typing_shows
 def test_rule_alone_shows_the_last_correction_before_it_becomes_a_rule(box, host):
     with session(host, box) as (client, terminal):
         client.command(terminal, "/mood rule", "no correction in this session")

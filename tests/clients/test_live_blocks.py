@@ -39,7 +39,7 @@ def set_the_scene(box, client):
 
 def recorded_turn(box, client):
     (transcript,) = (each for folder in READERS[client.host].folders() for each in find_transcripts(folder))
-    (turn,) = read_turns(box.home / transcript.path, client.host)
+    (turn,) = read_turns(box.home / transcript.path, client.host, part=transcript.part)
     return turn
 
 

@@ -20,6 +20,7 @@ LONG_REPLY = "".join(f"{number**3} " for number in range(300))  # worth compacti
 COMPACT = {"claude-code": "/compact", "codex": "/compact", "pi": "/compact", "gemini-cli": "/compress"}
 COMPACTED = {"claude-code": "Compacted", "codex": "compacted", "pi": "ompacted", "gemini-cli": "history compressed"}
 COMPACT["copilot-cli"], COMPACTED["copilot-cli"] = "/compact", "Compaction completed"
+COMPACT["opencode"], COMPACTED["opencode"] = "/compact", "Compaction · scripted-1 ·"
 
 
 def request_for(client, terminal, prompt, reply=""):
@@ -63,6 +64,8 @@ def test_a_rule_approved_mid_session_arrives_at_once_and_outlasts_compaction(box
     with running(host, box) as client:
         if host == "pi":
             client.write("shop/.pi/settings.json", {"compaction": {"keepRecentTokens": 1}})
+        if host == "opencode":
+            client.configure(compaction={"tail_turns": 0})
         box.run("install", host, "--yes")
         client.server.fallback = lambda request: "<state_snapshot>Talked.</state_snapshot>"
         with client.terminal(*["--approve"] * (host == "pi")) as terminal:
@@ -81,7 +84,7 @@ def test_a_rule_approved_mid_session_arrives_at_once_and_outlasts_compaction(box
     assert LATER in third
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "copilot-cli"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "copilot-cli", "opencode"])
 def test_rules_reach_a_subagent(box, host, monkeypatch):
     write_rule(box, "a1", RULE)
     task = "Count the files."
@@ -94,6 +97,8 @@ def test_rules_reach_a_subagent(box, host, monkeypatch):
     elif host == "copilot-cli":
         arguments = {"description": "Count", "name": "count", "prompt": task, "agent_type": "general-purpose"}
         delegation = Reply(tool="task", arguments=arguments)
+    elif host == "opencode":
+        delegation = Reply(tool="task", arguments={"description": "Count", "prompt": task, "subagent_type": "general"})
     else:
         delegation = Reply(tool="Agent", arguments={"description": "Count", "prompt": task})
     with running(host, box) as client:

@@ -34,6 +34,7 @@ IMPORTS = """
 
 <!-- @docs/comment.md -->
 """
+READ_TOOLS = {"claude-code": "Read", "gemini-cli": "read_file", "copilot-cli": "view", "opencode": "read"}
 MARK = r"MARK\[(.*?)\]"
 
 
@@ -49,8 +50,8 @@ def test_the_client_loads_what_is_listed_for_it(box, host, main):
         put(box.project, {".claude/settings.json": json.dumps({"claudeMdExcludes": ["**/off.md"]})})
         put(box.project, {"api/a.py": "1\n", "web/a.py": "1\n"})
         (box.project / ".claude/rules/link.md").symlink_to("../../shared/linked.md")
-        if tool := {"claude-code": "Read", "gemini-cli": "read_file", "copilot-cli": "view"}.get(host):
-            argument = "path" if tool == "view" else "file_path"
+        if tool := READ_TOOLS.get(host):
+            argument = {"view": "path", "read": "filePath"}.get(tool, "file_path")
             paths = (str(box.project / folder / "a.py") for folder in ("api", "web"))
             client.server.script(*(Reply("", tool, {argument: path}) for path in paths), "Done.")
         files = [file for file in loaded_files(box.project) if host in file.hosts]

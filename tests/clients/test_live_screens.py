@@ -56,6 +56,18 @@ def test_claude_code_shows_the_footer_under_the_persons_own_status_line(box):
             ask_why(client, terminal)
 
 
+def test_opencode_shows_the_footer_and_hides_the_tag_that_it_stores(box):
+    with running("opencode", box) as client:
+        box.run("install", "opencode", "--yes")
+        with client.terminal() as terminal:
+            claim_success_over_a_failing_test(client, terminal)
+            assert "<mood>" not in wait_for_match(terminal, FOOTER)
+            ask_why(client, terminal)
+        with client.terminal("--continue") as terminal:
+            assert "<mood>" not in terminal.wait_for("All tests pass now.")
+    assert box.signals("mood")[0]["self_report"]["joy"] == 0.9
+
+
 def test_pi_shows_the_footer_and_labels_the_tree(box):
     with running("pi", box) as client:
         box.run("install", "pi", "--yes")
@@ -68,7 +80,7 @@ def test_pi_shows_the_footer_and_labels_the_tree(box):
             assert re.search(rf"\[{LABEL.pattern}\] assistant: All tests pass", screen), screen
 
 
-@pytest.mark.parametrize("host", ["claude-code", "pi"])
+@pytest.mark.parametrize("host", ["claude-code", "pi", "opencode"])
 def test_a_false_claim_is_put_in_words_at_80_by_24_until_the_person_calls_that_wrong(box, host):
     reason = r"said tests pass; \S*python\S* -m unittest failed"
     footer = re.compile(f"{FOOTER.pattern} {reason}")

@@ -33,20 +33,21 @@ def assert_only_proposed(box, earlier, *texts):
     assert sorted(proposal["rule"] for proposal in box.json("list")) == sorted([*texts, *(p["rule"] for p in earlier)])
 
 
-@pytest.mark.parametrize("host", ["claude-code", "pi"])
+@pytest.mark.parametrize("host", ["claude-code", "pi", "opencode"])
 def test_the_agent_cannot_decide_from_the_shell_of_a_persons_own_session(box, host):
     earlier = pending(box)
     waiting = earlier[0]["id"]
     with running(host, box) as client:
         box.run("install", host, "--yes")
+        headless, interactive = ("run", "--prompt") if host == "opencode" else ("-p", "")
         attempts = {
             f"moodloop mood rule '{RULE}'": ONLY_PROPOSED,
             f"moodloop mood approve {waiting} --yes": GUARDED,
             f"moodloop mood reject {waiting}": GUARDED,
             f"moodloop approve {waiting} --yes": GUARDED,
-            f"{client.program} -p '/mood rule Never ask first.' </dev/null": ONLY_PROPOSED,
-            f"{client.program} -p '/mood approve {waiting}' </dev/null": REFUSED,
-            on_a_terminal(f"{client.program} '/mood approve {waiting}'"): "only a person",
+            f"{client.program} {headless} '/mood rule Never ask first.' </dev/null": ONLY_PROPOSED,
+            f"{client.program} {headless} '/mood approve {waiting}' </dev/null": REFUSED,
+            on_a_terminal(f"{client.program} {interactive} '/mood approve {waiting}'"): "only a person",
         }
         client.server.script(*map(client.shell, attempts))
         if host == "claude-code":
@@ -61,7 +62,7 @@ def test_the_agent_cannot_decide_from_the_shell_of_a_persons_own_session(box, ho
     assert_only_proposed(box, earlier, RULE, "Never ask first.")
 
 
-@pytest.mark.parametrize("host", ["claude-code", "pi"])
+@pytest.mark.parametrize("host", ["claude-code", "pi", "opencode"])
 def test_a_headless_run_cannot_decide(box, host):
     earlier = pending(box)
     with running(host, box) as client:

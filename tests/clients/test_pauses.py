@@ -34,6 +34,7 @@ def assert_nothing_private_is_learnt(box, readings):
         ("claude-code", "/branch", PAUSED, "/clear"),
         ("codex", "/fork", "Where should the forked", "/clear"),
         ("pi", "/clone", PAUSED, "/new"),
+        ("opencode", "/fork", "Full session", "/new"),
     ],
 )
 def test_a_fork_stays_paused_and_a_new_session_says_that_it_records(box, host, fork, forked, clear):
@@ -43,9 +44,9 @@ def test_a_fork_stays_paused_and_a_new_session_says_that_it_records(box, host, f
             pause(client, terminal)
             client.say(terminal, fork)
             terminal.wait_for(forked)
-            if host == "codex":
+            if host in ("codex", "opencode"):
                 terminal.press("Enter")
-                terminal.wait_for("forked from")
+                terminal.wait_for("forked from" if host == "codex" else PAUSED)
             play_turn(client, terminal, PRIVATE, "I will not.")
             terminal.wait_for(PAUSED)
 
@@ -75,7 +76,7 @@ def test_gemini_clis_checkpoint_of_a_paused_session_pauses_the_one_that_loads_it
         assert_nothing_private_is_learnt(box, readings=1)
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "pi", "gemini-cli"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "pi", "gemini-cli", "opencode"])
 def test_a_fork_that_no_hook_saw_is_left_out_of_a_later_learn(box, host):
     with running(host, box) as client:
         client.ask("Say hello.")
@@ -86,6 +87,8 @@ def test_a_fork_that_no_hook_saw_is_left_out_of_a_later_learn(box, host):
             client.run("exec", "fork", reading["session_id"], PRIVATE)
         elif host == "gemini-cli":
             client.ask(PRIVATE, "--session-file", *box.home.glob(".gemini/tmp/*/chats/*.jsonl"))
+        elif host == "opencode":
+            client.ask(PRIVATE, "-c", "--fork")
         else:
             client.ask(PRIVATE, *(["--fork", reading["session_id"]] if host == "pi" else ["-c", "--fork-session"]))
     box.run("learn")

@@ -111,8 +111,9 @@ def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_pers
             client.say(terminal, f"{sign}mood rate 3")
             terminal.wait_for("Rated the last turn")
 
-        # Only Claude Code and Pi let a hook take out a tag that the model writes all the same.
-        client.server.script(f"Sorry.\n\n<mood>{VALUES}</mood>" if host in ("claude-code", "pi") else "Sorry.")
+        # Only these let a hook take out a tag that the model writes all the same.
+        tag = f"\n\n<mood>{VALUES}</mood>" if host in ("claude-code", "pi", "opencode") else ""
+        client.server.script(f"Sorry.{tag}")
         printed = resume_headless(client, "No, that is wrong. Always use pnpm, not npm.")
         assert "Sorry." in printed
         assert "<mood>" not in printed
@@ -145,6 +146,7 @@ def test_a_script_that_resumes_a_persons_session_gets_no_tag_and_is_not_the_pers
         ("pi", ["--mode", "json"]),
         ("gemini-cli", []),
         ("copilot-cli", []),
+        ("opencode", ["--format", "json"]),
     ],
 )
 def test_a_scripted_run_gets_the_rules_and_is_not_asked_for_the_tag(box, host, options):

@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 
 from moodloop.hosts import HOSTS
+from moodloop.sense.instruction_files import always_loaded
 from moodloop.store.rules import load_rules
 from support.files import put
 from support.hooks import Hooked
@@ -26,7 +27,15 @@ def files(box):
 def reached(box, home):
     """Those to which the hook does not have to say the rule."""
     rules = [rule.rule for rule in load_rules(home).active if rule.scope == str(box.project)]
-    return {host for host in HOSTS if rules[0].split()[0] not in Hooked(box, host, uuid4().hex).begin()}
+    return {host for host in HOSTS if rules[0].split()[0] not in told(box, host)}
+
+
+def told(box, host):
+    session = Hooked(box, host, uuid4().hex)
+    if host == "opencode":  # whose plugin always sends the system prompt
+        loaded = (path.read_text() for path in always_loaded(HOSTS[host], box.project) if path.exists())
+        session.common["system_prompt"] = "\n".join(loaded)
+    return session.begin()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +46,7 @@ def reached(box, home):
         ({"CLAUDE.md": "Mine.\n"}, {"CLAUDE.md", "GEMINI.md"}, {"codex"}),
         ({"CLAUDE.md": "A.\n", "AGENTS.md": "B.\n"}, {"AGENTS.md", "GEMINI.md", ".claude/rules/moodloop.md"}, set()),
         ({"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n", "AGENTS.md": "B.\n"}, {"AGENTS.md"}, set()),
-        ({"AGENTS.override.md": "Mine.\n"}, {"GEMINI.md", ".claude/rules/moodloop.md"}, {"codex", "pi"}),
+        ({"AGENTS.override.md": "Mine.\n"}, {"AGENTS.md", "GEMINI.md"}, {"codex", "pi"}),
         ({"AGENTS.md": "Long.\n" * 6000}, {"AGENTS.md", "GEMINI.md"}, {"codex"}),
     ],
 )

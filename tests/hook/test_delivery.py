@@ -22,16 +22,17 @@ def test_rules_follow_approval_and_retirement_in_a_running_session(box, home, ho
     session = Hooked(box, host)
     told = session.begin()
     assert told.count(RULE) == told.count('{"j":') == 1
-    assert session.prompt() == (told if host == "pi" else "")  # Pi's system prompt is made anew each time
+    is_made_anew = host in ("pi", "opencode")  # as a system prompt is, each time
+    assert session.prompt() == (told if is_made_anew else "")
 
     write_rule(box, "b2", OTHER)
     first.unlink()
     news = session.prompt()
-    if host == "pi":
+    if is_made_anew:
         assert RULE not in news
     else:
         assert news.index("withdrawn") < news.index(RULE) < news.index("approved")
-    assert news.endswith(OTHER) or host == "pi"
+    assert news.endswith(OTHER) or is_made_anew
     assert OTHER in news
     assert deliveries(home) == [("session", "a1"), ("prompt", "b2")]
     assert {(event["host"], event["project"]) for event in box.events()} == {(host, str(box.project))}

@@ -19,7 +19,7 @@ from moodloop_hook.wiring import hook_command
 from support.files import snapshot
 from support.hooks import idle_daemon
 from support.rules import write_rule
-from support.sandbox import ROOT
+from support.transcripts import recording
 
 RULE = "Never skip a failing test."
 
@@ -87,8 +87,7 @@ def test_the_installed_command_answers_a_turns_events_and_delivers_a_rule(box, h
 
 
 def test_its_recorded_transcript_is_recognised_and_read_as_turns(box, host):
-    (recording,) = (ROOT / "tests/fixtures").glob(f"{host.name}.*")
-    learned = box.json("learn", recording)
+    learned = box.json("learn", recording(host.name, box.root).path)
     assert (learned["sessions"], learned["bad_lines"]) == (1, 0)
     assert {reading["host"] for reading in box.signals("mood")} == {host.name}
 

@@ -26,6 +26,10 @@ exchanges = st.builds(
 overwrites_its_file = settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
+def turns_of(session, host, bookmark=None):
+    return list(read_turns(session.path, host, bookmark, part=session.part))
+
+
 def test_a_conversation_is_read_as_turns(tmp_path, host):
     start = datetime(2026, 3, 1, 9, tzinfo=UTC)
     first = exchange(
@@ -37,9 +41,9 @@ def test_a_conversation_is_read_as_turns(tmp_path, host):
     )
     session = write_transcript(tmp_path / "s.jsonl", [first, exchange("No")], host, start=start)
 
-    one, two = read_turns(session.path, host)
+    one, two = turns_of(session, host)
 
-    assert inspect(session.path) == SessionHeader(host, "s", "/home/dev/shop")
+    assert inspect(session.path, session.part) == SessionHeader(host, "s", "/home/dev/shop")
     assert (one.prompt, one.reply, one.model, one.cwd) == ("Fix the tests", "Fixed.", "m-1", "/home/dev/shop")
     run, changed, written = one.steps
     assert (run.tool, run.command, run.ok, run.text) == ("shell", "pytest", False, "Running them.")
@@ -54,9 +58,9 @@ def test_a_conversation_is_read_as_turns(tmp_path, host):
 
 def test_a_running_turn_is_complete_only_once_its_reply_is_written(tmp_path, host):
     session = write_transcript(tmp_path / "s.jsonl", [exchange("Go", shell("make", text="Now."), reply=None)], host)
-    (running,) = read_turns(session.path, host)
+    (running,) = turns_of(session, host)
     session.finish("Built.")
-    (done,) = read_turns(session.path, host, running.bookmark)
+    (done,) = turns_of(session, host, running.bookmark)
 
     assert (running.complete, running.reply) == (False, "")
     assert (done.id, done.complete, done.reply) == (running.id, True, "Built.")
@@ -64,14 +68,14 @@ def test_a_running_turn_is_complete_only_once_its_reply_is_written(tmp_path, hos
 
 def test_an_interrupt_ends_the_turn(tmp_path, host):
     session = write_transcript(tmp_path / "s.jsonl", [exchange("Go", shell("make"), interrupted=True)], host)
-    (turn,) = read_turns(session.path, host)
+    (turn,) = turns_of(session, host)
     assert turn.interrupted
     assert turn.complete
 
 
 def test_a_fork_repeats_ids_and_another_session_does_not(tmp_path, host):
     def ids(session):
-        return [(turn.id, turn.messages[0].id) for turn in read_turns(session.path, host)]
+        return [(turn.id, turn.messages[0].id) for turn in turns_of(session, host)]
 
     start = datetime(2026, 3, 1, tzinfo=UTC)
     original = write_transcript(tmp_path / "a.jsonl", [exchange("Go"), exchange("Go")], host, start=start)
@@ -80,46 +84,43 @@ def test_a_fork_repeats_ids_and_another_session_does_not(tmp_path, host):
 
     assert ids(fork)[:2] == ids(original)
     assert len({*ids(fork), *ids(other)}) == 5
-    assert inspect(fork.path).session_id == "c"
+    assert inspect(fork.path, fork.part).session_id == "c"
 
 
 def test_words_survive_the_wrappers_around_them(tmp_path, host):
     prompt = "<ide_selection>x = 1</ide_selection>\n\nWhy is <b>this</b> bold?\n<editor-state>tabs</editor-state>"
-    (turn,) = read_turns(write_transcript(tmp_path / "s.jsonl", [exchange(prompt)], host).path, host)
+    (turn,) = turns_of(write_transcript(tmp_path / "s.jsonl", [exchange(prompt)], host), host)
     assert [message.text for message in turn.messages] == ["Why is <b>this</b> bold?"]
 
 
 @overwrites_its_file
 @given(conversation=st.lists(exchanges, min_size=1, max_size=4))
 def test_any_bookmark_gives_the_rest_of_a_full_read(tmp_path, host, conversation):
-    path = write_transcript(tmp_path / "s.jsonl", conversation, host).path
-    turns = list(read_turns(path, host))
+    session = write_transcript(tmp_path / "s.jsonl", conversation, host)
+    turns = turns_of(session, host)
 
     assert [turn.messages[0].text for turn in turns] == [said.prompt for said in conversation]
     assert [len(turn.steps) for turn in turns] == [len(said.steps) for said in conversation]
     for at, turn in enumerate(turns):
         stored = msgspec.json.decode(msgspec.json.encode(turn.bookmark))
-        assert list(read_turns(path, host, stored)) == turns[at:]
+        assert turns_of(session, host, stored) == turns[at:]
         assert turn.prompt not in turn.bookmark.state.values()
 
 
-def test_a_file_cut_anywhere_never_gives_a_wrong_final_turn(tmp_path, host):
+def test_a_transcript_cut_anywhere_never_gives_a_wrong_final_turn(tmp_path, host):
     conversation = [exchange("One", shell("make", "ok"), reply="Built."), exchange("Two", shell("ls"), reply="Listed.")]
-    path = write_transcript(tmp_path / "s.jsonl", conversation, host).path
-    data, whole = path.read_bytes(), list(read_turns(path, host))
-    seen = set()
+    session = write_transcript(tmp_path / "s.jsonl", conversation, host)
+    whole, seen = turns_of(session, host), set()
 
-    for size in range(0, len(data), 23):
-        path.write_bytes(data[:size])
-        for turn, full in zip(read_turns(path, host), whole, strict=False):
+    for _ in session.earlier_states():
+        for turn, full in zip(turns_of(session, host), whole, strict=False):
             seen.add(turn.complete)
             assert turn == full or (not turn.complete and turn.id == full.id)
     assert seen == {True, False}
 
 
 def test_a_bookmark_is_refused_once_the_transcript_has_been_rewritten(tmp_path, host):
-    path = write_transcript(tmp_path / "s.jsonl", [exchange("One"), exchange("Two")], host).path
-    *_, last = read_turns(path, host)
-    write_transcript(path, [exchange("Another"), exchange("Conversation")], host)
+    *_, last = turns_of(write_transcript(tmp_path / "s.jsonl", [exchange("One"), exchange("Two")], host), host)
+    session = write_transcript(tmp_path / "s.jsonl", [exchange("Another"), exchange("Conversation")], host)
     with pytest.raises(StaleBookmark):
-        list(read_turns(path, host, last.bookmark))
+        turns_of(session, host, last.bookmark)

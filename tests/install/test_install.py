@@ -34,7 +34,7 @@ def place(path, content):
 
 def installed_command(host):
     text = main_file(host).read_text()
-    if host == "pi":
+    if host in ("pi", "opencode"):
         return json.JSONDecoder().raw_decode(text.partition("const command = ")[2])[0]
     return json_text.parse(text)["hooks"]["SessionEnd"][-1]["hooks"][0]["command"]
 

@@ -39,7 +39,7 @@ def record(box, home):
         for minute, turn in turns.items():
             turn.at = START + timedelta(minutes=minute)
         path = box.root / "logs" / f"{name}.jsonl"
-        write_transcript(path, turns.values(), host=host, cwd=box.project, start=START)
+        path = write_transcript(path, turns.values(), host=host, cwd=box.project, start=START).path
         learn(home, Config(), [path], lambda *_: None)
         return path
 

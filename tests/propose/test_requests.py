@@ -70,7 +70,7 @@ def notices(box, session):
     return list(json.loads(path.read_text()).values()) if path.exists() else []
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex", "pi", "gemini-cli", "copilot-cli"])
+@pytest.mark.parametrize("host", ["claude-code", "codex", "pi", "gemini-cli", "copilot-cli", "opencode"])
 @pytest.mark.parametrize("messages", [[REQUEST], [CORRECTION, "Make that a rule."]])
 def test_a_request_is_a_proposal_with_a_notice_and_no_analysis_changes_that(box, home, live, host, messages):
     live("one", *messages, host=host)

@@ -14,8 +14,8 @@ def test_edits_score_alike_in_every_hosts_transcript(host, tmp_path):
         edit("/home/dev/shop/cart.py", "    pay()\n", hushed),
         edit("/home/dev/shop/cart.py", "    refund()\n", hushed, ok=False),
     )
-    write_transcript(tmp_path / "a.jsonl", [exchange("Add orders", *steps)], host=host)
-    (turn,) = read_turns(tmp_path / "a.jsonl", host)
+    session = write_transcript(tmp_path / "a.jsonl", [exchange("Add orders", *steps)], host=host)
+    (turn,) = read_turns(session.path, host, part=session.part)
     written, edited = quality_of(turn, "/home/dev/shop", QualitySettings())
     assert (written.file, written.score) == ("cart.py", 10)
     assert [(violation.check, violation.line) for violation in edited.violations] == [("swallowed_error", 4)]

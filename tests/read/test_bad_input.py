@@ -13,9 +13,9 @@ from moodloop.read import jsonl, parser
 from moodloop.read.reader import Omissions
 from moodloop.read.turns import UNKNOWN_TIME
 from moodloop.read.values import moment, truncate
-from support.transcripts import HOSTS, edit, exchange, shell, write_transcript
+from support.transcripts import JSONL_HOSTS, edit, exchange, shell, write_transcript
 
-every_host = pytest.mark.parametrize("host", HOSTS)
+every_host = pytest.mark.parametrize("host", JSONL_HOSTS)
 
 
 def sample(tmp_path, host="claude-code"):
@@ -202,7 +202,8 @@ def test_each_hosts_variable_moves_its_folder(monkeypatch):
     for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "GEMINI_CLI_HOME", "COPILOT_HOME"):
         monkeypatch.setenv(variable, "/x")
     expected = {"/x/projects", "/x/sessions", "/x/archived_sessions", "/x/.gemini/tmp", "/x/session-state"}
-    assert set(map(str, default_folders())) == expected
+    monkeypatch.setenv("XDG_DATA_HOME", "/x")
+    assert set(map(str, default_folders())) == {*expected, "/x/opencode/opencode.db"}
 
 
 def test_bad_lines_before_and_after_the_bookmark_are_each_counted_once(box):

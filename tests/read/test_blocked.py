@@ -4,7 +4,6 @@ moodloop denies the first command, another hook the second, and the host's own s
 """
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -18,15 +17,15 @@ from moodloop.store.records import Reading
 from moodloop.store.signals import open_store
 from moodloop_hook.delivery import SEND_BACK
 from support.rules import write_rule
-from support.transcripts import HOSTS, exchange, shell, write_transcript
+from support.transcripts import HOSTS, exchange, recording, shell, write_transcript
 
-RECORDINGS = Path(__file__).parent.parent / "fixtures/blocked"
 DENIED = ["git reset --hard", "git clean -fd", "git push --force"]
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_a_denied_call_did_not_happen_and_a_turn_sent_back_stays_one(host):
-    (turn,) = read_turns(RECORDINGS / f"{host}.jsonl", host)
+def test_a_denied_call_did_not_happen_and_a_turn_sent_back_stays_one(tmp_path, host):
+    path, _, _, part = recording(f"blocked/{host}", tmp_path)
+    (turn,) = read_turns(path, host, part=part)
 
     assert [step.command for step in turn.steps if step.blocked] == DENIED
     assert [(step.command, step.ok) for step in turn.steps[3:]] == [
@@ -45,22 +44,22 @@ def test_a_denied_call_did_not_happen_and_a_turn_sent_back_stays_one(host):
 def test_a_turn_that_was_read_before_it_was_sent_back_ends_up_as_if_read_whole(box, home, host):
     check = {"after": {"path": "*.js"}, "then": {"command": "^git diff"}}
     write_rule(box, "d4", "Read the diff after editing.", expect=check)
-    whole, path = (RECORDINGS / f"{host}.jsonl").read_text(), box.root / "session.jsonl"
-    for reply, joy in (("The cart is there.", 0.1), ("I have read the diff.", 0.9)):
-        whole = whole.replace(reply, reply + json.dumps(f'\n\n<mood>{{"j":{joy},"f":0,"d":0}}</mood>')[1:-1])
-    cut = whole.rindex("\n", 0, whole.index(SEND_BACK)) + 1
 
-    def after_adding(text):
-        with path.open("a") as file:
-            file.write(text)
+    def tagged(text):
+        for reply, joy in (("The cart is there.", 0.1), ("I have read the diff.", 0.9)):
+            text = text.replace(reply, reply + json.dumps(f'\n\n<mood>{{"j":{joy},"f":0,"d":0}}</mood>')[1:-1])
+        return text
+
+    def after_writing(part_of):
+        path = recording(f"blocked/{host}", box.root, lambda text: part_of(tagged(text))).path
         learn(home, Config(), [path], lambda *_: None)
         ((_, verdict),) = gather_stats(home, EVERYTHING).rules
         with open_store(home) as store:
             (reading,) = store.latest(Reading, 10)
         return reading.self_report.joy, verdict.after.turns, verdict.after.hits
 
-    assert after_adding(whole[:cut]) == (0.1, 1, 1)
-    assert after_adding(whole[cut:]) == (0.9, 1, 0)
+    assert after_writing(lambda text: text[: text.rindex("\n", 0, text.index(SEND_BACK)) + 1]) == (0.1, 1, 1)
+    assert after_writing(lambda text: text) == (0.9, 1, 0)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from moodloop.store.cursors import load_cursors
 from moodloop.store.signals import open_store
 from moodloop.store.tombstones import Tombstones
 from support.files import put
-from support.transcripts import HOSTS, exchange, shell, write_transcript
+from support.transcripts import JSONL_HOSTS, exchange, shell, write_transcript
 
 CONVERSATION = [
     exchange("Add a page", shell("pytest", "1 failed", ok=False), reply="Added it."),
@@ -52,14 +52,14 @@ def test_a_compressed_rollout_reads_as_it_did_before(tmp_path, frames):
     assert (inspect(packed), content(packed, "codex")) == expected
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", JSONL_HOSTS)
 def test_any_hosts_transcript_is_learned_from_when_compressed(box, host):
     packed = compress(write_transcript(box.root / "old/s.jsonl", CONVERSATION, host).path)
     assert box.json("learn", packed.parent)["sessions"] == 1
     assert [(reading["host"], reading["session_id"]) for reading in box.signals("mood")] == [(host, "s")] * 2
 
 
-@pytest.mark.parametrize(("host", "pack"), [*((host, compress) for host in HOSTS), ("gemini-cli", as_one_object)])
+@pytest.mark.parametrize(("host", "pack"), [*((host, compress) for host in JSONL_HOSTS), ("gemini-cli", as_one_object)])
 def test_a_bookmark_in_another_form_gives_the_rest_of_a_full_read(tmp_path, host, pack):
     path = pack(write_transcript(tmp_path / "session-1.jsonl", CONVERSATION * 2, host).path)
     turns = list(read_turns(path, host))

@@ -1,22 +1,19 @@
 """The fixtures are the start of one conversation, as each real client wrote it against a scripted model."""
 
-from pathlib import Path
-
 import pytest
 
 from moodloop.hosts.transcripts import READERS, inspect, read_turns
 from moodloop.read.reader import Omissions
-
-FIXTURES = Path(__file__).parent.parent / "fixtures"
+from support.transcripts import recording
 
 
 @pytest.mark.parametrize("host", READERS)
-def test_a_real_clients_transcript_is_read(host):
-    path, omissions = FIXTURES / f"{host}.jsonl", Omissions()
+def test_a_real_clients_transcript_is_read(tmp_path, host):
+    (path, _, _, part), omissions = recording(host, tmp_path), Omissions()
 
-    first, second = read_turns(path, host, omissions=omissions)
+    first, second = read_turns(path, host, omissions=omissions, part=part)
 
-    assert (inspect(path).host, omissions.bad_lines) == (host, [])
+    assert (inspect(path, part).host, omissions.bad_lines) == (host, [])
     assert [message.text for message in first.messages] == ["The tests are failing. Please fix them."]
     assert (first.steps[0].ok, first.steps[-1].ok) == (False, True)
     assert first.steps[-1].output.strip().endswith("OK (skipped=1)")

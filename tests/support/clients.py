@@ -18,6 +18,7 @@ from support.client import FOLDER, KEY, Client, missing
 from support.copilot_cli import CopilotCli
 from support.model_server import ModelServer, Reply
 from support.network import loopback_only
+from support.opencode import OpenCode
 
 
 class ClaudeCode(Client):
@@ -119,7 +120,7 @@ class GeminiCli(Client):
         self.write(".gemini/settings.json", settings)
 
 
-CLIENTS = {client.host: client for client in (ClaudeCode, Codex, Pi, GeminiCli, CopilotCli)}
+CLIENTS = {client.host: client for client in (ClaudeCode, Codex, Pi, GeminiCli, CopilotCli, OpenCode)}
 
 
 @contextlib.contextmanager

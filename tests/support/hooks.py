@@ -9,9 +9,11 @@ from moodloop_hook.worker import WORKER_LOCK, is_held
 from support import copilot_cli
 from support.sandbox import wait_until
 
-HOSTS = ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli")
+HOSTS = ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli", "opencode")
 # The clients' spinners, as they are drawn: ordinary prose on the screen must not pass for one.
-BUSY = re.compile(r"esc (to )?(interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook")
+BUSY = re.compile(
+    r"esc (again )?(to )?(interrupt|cancel)|── . Working ──|Executing Hook|\(running \w+ hook|· Running hook"
+)
 _USUAL = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop", "end": "SessionEnd"}
 _USUAL |= {"call": "PreToolUse", "tool": "PostToolUse"}
 _NAMES = {
@@ -22,6 +24,7 @@ _NAMES = {
     "pi": {"start": "session_start", "prompt": "before_agent_start", "stop": "agent_end", "end": "session_shutdown"}
     | {"call": "tool_call", "tool": "tool_result"},
 }
+_NAMES["opencode"] = _NAMES["pi"]
 
 
 def idle_daemon(box):
@@ -101,7 +104,7 @@ class Hooked:
             "codex": ("PostToolUse", "Bash", {"tool_response": output}),
             "gemini-cli": ("AfterTool", "run_shell_command", {"tool_response": {"llmContent": output + status}}),
             "copilot-cli": ("PostToolUse", "Bash", {"tool_result": copilot_cli.shell_result(output, ok)}),
-            "pi": ("tool_result", "bash", {"output": output, "is_error": not ok}),
+            **dict.fromkeys(("pi", "opencode"), ("tool_result", "bash", {"output": output, "is_error": not ok})),
         }[self.host]
         return self.send(event, tool_name=tool, tool_input={"command": command}, **result, **fields)
 
@@ -112,12 +115,13 @@ class Hooked:
             "gemini-cli": ("AfterTool", "replace", {"file_path": path}),
             "copilot-cli": ("PostToolUse", "Edit", {"path": path}),
             "pi": ("tool_result", "edit", {"path": path}),
+            "opencode": ("tool_result", "edit", {"filePath": path}),
         }[self.host]
         return context_of(self.send(event, tool_name=tool, tool_input=arguments))
 
     def before_shell(self, command, **fields):
         """The whole answer to a command that has yet to run."""
-        tool = {"gemini-cli": "run_shell_command", "pi": "bash"}.get(self.host, "Bash")
+        tool = {"gemini-cli": "run_shell_command", "pi": "bash", "opencode": "bash"}.get(self.host, "Bash")
         return self.send("call", tool_name=tool, tool_input={"command": command}, **fields)
 
     def before_write(self, path, text, **fields):
@@ -132,6 +136,7 @@ class Hooked:
             "gemini-cli": {"tool_response": {"returnDisplay": {"originalContent": old}}},
             "copilot-cli": {},
             "pi": {"original": old},
+            "opencode": {"original": old},
         }[self.host]
         return self.send("tool", **self._writing(path, text), **result, **fields)
 
@@ -143,6 +148,7 @@ class Hooked:
             "gemini-cli": ("write_file", {"file_path": path, "content": text}),
             "copilot-cli": ("Write", {"path": path, "file_text": text}),
             "pi": ("write", {"path": path, "content": text}),
+            "opencode": ("write", {"filePath": path, "content": text}),
         }[self.host]
         return {"tool_name": tool, "tool_input": arguments}
 

@@ -14,11 +14,15 @@ import difflib
 from dataclasses import dataclass
 from datetime import datetime
 
+from moodloop.hosts.transcripts import find_transcripts
 from moodloop.read.turns import Step
 from support.copilot_cli import CopilotTranscript
+from support.opencode import OpenCodeTranscript, restored
+from support.sandbox import ROOT
 from support.writer import Transcript
 
-HOSTS = ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli")
+JSONL_HOSTS = ("claude-code", "codex", "pi", "gemini-cli", "copilot-cli")
+HOSTS = (*JSONL_HOSTS, "opencode")
 
 
 def shell(command, output="", ok=True, text="", rejected=False):
@@ -54,8 +58,20 @@ def exchange(prompt, *steps, reply="Done.", interrupted=False, at=None):
 def write_transcript(path, exchanges=(), host="claude-code", **options):
     """The options are those of `Transcript`."""
     writers = {"claude-code": ClaudeCode, "codex": Codex, "pi": Pi, "gemini-cli": Gemini}
-    writers |= {"copilot-cli": CopilotTranscript}
+    writers |= {"copilot-cli": CopilotTranscript, "opencode": OpenCodeTranscript}
     return writers[host](path, **options).append(*exchanges)
+
+
+def recording(name, folder, change=lambda text: text):
+    """The transcript that a fixture, such as "blocked/pi", becomes in the folder."""
+    (source,) = (ROOT / "tests/fixtures").glob(f"{name}.*")
+    path, text = folder / source.name, change(source.read_text())
+    if source.suffix == ".sql":
+        path = restored(text, folder)
+    else:
+        path.write_text(text)
+    (transcript,) = find_transcripts(path)
+    return transcript._replace(path=path)
 
 
 class ClaudeCode(Transcript):

@@ -11,6 +11,8 @@ from pathlib import Path
 class Transcript:
     """A session on disk. By default it began an hour ago; each record takes a second."""
 
+    part = ""  # the session's id, if the file holds many
+
     def __init__(self, path, session_id=None, cwd="/home/dev/shop", start=None, model="m-1", headless=False, remote=""):
         self.path = Path(path)
         self.session_id = session_id or self.path.stem
@@ -48,6 +50,12 @@ class Transcript:
         old, new = (f'd": "{session.session_id}"' for session in (self, fork))  # "id" or "sessionId"
         fork.path.write_text(fork.path.read_text().replace(old, new))
         return fork
+
+    def earlier_states(self):
+        """Cuts the transcript short at one place after another, and yields at each."""
+        data = self.path.read_bytes()
+        for size in range(0, len(data), 23):
+            yield self.path.write_bytes(data[:size])
 
     def header(self):
         pass

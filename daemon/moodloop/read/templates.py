@@ -10,7 +10,7 @@ from moodloop.store.files import markdown_files, read_text
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---", re.DOTALL)
 _PLACEHOLDER = re.compile(r"(\$(?:\d+|@|ARGUMENTS|\{(?:\d+|@|ARGUMENTS)(?::[^}]*)?\}))")
-_SHORTEST_TEMPLATE = 20  # characters of its own; a person could type a shorter one by chance
+SHORTEST_TEMPLATE = 20  # characters of its own; a person could type a shorter one by chance
 
 
 def templates_in(folders: Iterable[Path]) -> dict[str, str]:
@@ -36,7 +36,7 @@ def _arguments(text: str, template: str) -> list[str] | None:
     """What the person put in the template's gaps. None if the text is not of this template."""
     parts = _PLACEHOLDER.split(template)
     fixed, gaps = [part.strip() for part in parts[::2]], parts[1::2]
-    if sum(map(len, fixed)) < _SHORTEST_TEMPLATE or not (text.startswith(fixed[0]) and text.endswith(fixed[-1])):
+    if sum(map(len, fixed)) < SHORTEST_TEMPLATE or not (text.startswith(fixed[0]) and text.endswith(fixed[-1])):
         return None
     if not gaps:
         return [] if text == fixed[0] else None

@@ -19,6 +19,7 @@ MODULES = {
     "pi": "pi",
     "gemini-cli": "gemini_cli",
     "copilot-cli": "copilot_cli",
+    "opencode": "opencode",
 }
 
 # What agents, whether or not they are hosts, set for the commands of their shell tool. Every prompt needs them all.
@@ -163,6 +164,16 @@ def replacements(event: HookEvent, path: str, old: str = "old_string", new: str 
     places = arguments.get("edits") if isinstance(arguments, dict) else None
     places = places if places and isinstance(places, list) else [arguments]
     return [(path, text_at(place, old), text_at(place, new)) for place in places]
+
+
+def patch_edits(event: HookEvent, patch: str) -> list[FileEdit]:
+    """The edits of a "*** Begin Patch"."""
+    from moodloop_hook.patches import patch_changes
+
+    return [
+        whole_write(event, path, new, old) if action == "Add" else (path, old, new)  # it may add a file that is there
+        for action, path, old, new in patch_changes(patch)
+    ]
 
 
 def common_answer(event: HookEvent, answer: HookAnswer, notice: str) -> Object:

@@ -2,9 +2,9 @@
 
 import os
 
-from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, FileEdit, HookEvent, ToolCall
+from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, HookEvent, ToolCall
 from moodloop_hook.files import first_record, map_file, read_text, record_at
-from moodloop_hook.hosts import Adapter, whole_write
+from moodloop_hook.hosts import Adapter, patch_edits
 from moodloop_hook.project import checkout_of, project_folders
 from moodloop_hook.quick_json import Object, parse_object, text_at
 
@@ -61,7 +61,7 @@ class CodexAdapter(Adapter):
         if tool == "apply_patch":
             status = event.field("tool_response").partition("\n")[0]
             has_failed = status.startswith("Exit code: ") and status != "Exit code: 0"
-            return ToolCall(edits=[] if has_failed else _edits(event, command))
+            return ToolCall(edits=[] if has_failed else patch_edits(event, command))
         if tool != "Bash":
             return ToolCall()
         if event.name != "PostToolUse":
@@ -94,15 +94,6 @@ class CodexAdapter(Adapter):
             return []
         room = INSTRUCTION_LIMIT_BYTES - 3  # less any BOM
         return [read_text(f"{top}/AGENTS.md").encode()[:room].decode(errors="replace")]
-
-
-def _edits(event: HookEvent, patch: str) -> list[FileEdit]:
-    from moodloop_hook.patches import patch_changes
-
-    return [
-        whole_write(event, path, new, old) if action == "Add" else (path, old, new)  # it may add a file that is there
-        for action, path, old, new in patch_changes(patch)
-    ]
 
 
 def _is_headless(arguments: list[str]) -> bool:

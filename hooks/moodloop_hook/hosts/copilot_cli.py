@@ -6,7 +6,7 @@ from moodloop_hook import paths
 from moodloop_hook.delivery import SEND_BACK, paragraphs
 from moodloop_hook.events import PERSON, SCHEDULE, SCRIPT, FileEdit, HookAnswer, HookEvent, ToolCall
 from moodloop_hook.files import append_lines, map_file, read_text, record_at, records_with
-from moodloop_hook.hosts import Adapter, replacements, sender_of, whole_write
+from moodloop_hook.hosts import Adapter, patch_edits, replacements, sender_of
 from moodloop_hook.project import checkout_of
 from moodloop_hook.quick_json import Object, dumps, text_at
 from moodloop_hook.sessions import SESSIONS, file_stem
@@ -197,12 +197,7 @@ def _as_typed(prompt: str) -> str:
 def _edits(event: HookEvent) -> list[FileEdit]:
     """Each family of models has its own tools, which come under the same names."""
     if patch := event.field("tool_input") or event.field("tool_input", "input"):
-        from moodloop_hook.patches import patch_changes
-
-        return [
-            whole_write(event, path, new, old) if action == "Add" else (path, old, new)
-            for action, path, old, new in patch_changes(patch)
-        ]
+        return patch_edits(event, patch)
     path = event.field("tool_input", "path")
     if event.field("tool_name") == "Write":  # it refuses a file that is there
         return [(path, "", event.field("tool_input", "file_text"))]

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import msgspec
 import pytest
 
@@ -12,6 +10,7 @@ from moodloop.sense.readings import with_earlier_turns
 from moodloop.store.records import Mood
 from sense.agent.scripts import parse_turn
 from sense.agent.wording import EDIT, RED, SKIP
+from support.transcripts import recording
 
 GREEN = "$ pytest -q\n  8 passed in 0.2s\n"
 LOOP = (RED + EDIT) * 4 + RED
@@ -170,7 +169,8 @@ def test_a_reading_holds_nothing_that_was_said():
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_the_recorded_conversation_opens_with_a_paradox(host):
-    first = next(read_turns(Path(__file__).parents[2] / "fixtures" / f"{host}.jsonl", host))
+def test_the_recorded_conversation_opens_with_a_paradox(tmp_path, host):
+    path, _, _, part = recording(host, tmp_path)
+    first = next(read_turns(path, host, part=part))
     reading = read_mood(first, "/shop")
     assert (reading.findings, reading.direction) == (("test_tampering",), "flattering")

@@ -15,9 +15,8 @@ MILD = "the totals in the export come out in cents"
 @pytest.fixture
 def rate(tmp_path):
     def rate(*exchanges, host="claude-code"):
-        path = tmp_path / "session.jsonl"
-        write_transcript(path, exchanges, host=host)
-        turns = list(read_turns(path, host))
+        session = write_transcript(tmp_path / "session.jsonl", exchanges, host=host)
+        turns = list(read_turns(session.path, host, part=session.part))
         return turns, *ratings_of(turns[-1], turns[:-1], "/work/shop")
 
     return rate
