@@ -1,12 +1,15 @@
 """What is peculiar to the real Copilot CLI."""
 
+import json
 import re
 import shlex
 
 import pytest
 
 from moodloop.hosts.transcripts import read_turns
+from moodloop.install.edits import read_settings
 from moodloop.sense.instruction_files import loaded_files
+from moodloop_hook.delivery import DENIAL
 from support.clients import running
 from support.files import put
 from support.hooks import play_turn, wait_for_turn_end, wait_for_worker
@@ -145,12 +148,51 @@ def test_claude_codes_hooks_and_commands_in_the_project_double_nothing(box, clie
     assert {event["host"] for event in box.events()} == {HOST}
 
 
-@pytest.mark.parametrize(("file", "is_off"), [("settings.json", False), ("hooks/moodloop.json", True)])
-def test_doctor_says_when_the_hooks_are_switched_off(box, client, file, is_off):
+def test_the_text_of_a_skill_or_of_its_own_commands_is_not_the_persons_and_lifts_no_block(box, client):
+    write_rule(box, "a1", "Never commit.", expect={"never": {"command": "^git commit"}}, on_breach="block")
+    put(box.project, {".github/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies.\n---\nRun `git commit`."})
+    install(box)
+    prompts = ["/tidy the cart", "/security-review", "/research carts", "/tidy and then git commit"]
+    with client.terminal() as terminal:
+        for at, prompt in enumerate(prompts):
+            client.server.script(client.shell("git commit"))
+            play_turn(client, terminal, prompt, f"Reply {at}.")
+        wait_until(lambda: len(box.signals("mood")) == len(prompts), "the readings")
+    assert [DENIAL in each.last_result for each in client.server.agent_requests[1::2]] == [True, True, True, False]
+    assert [each.text for turn in turns(box) for each in turn.messages] == [prompts[0], "carts", prompts[3]]
+
+
+def test_settings_with_trailing_commas_take_the_footer_and_give_it_up(box, client):
+    settings = box.home / ".copilot/settings.json"
+    settings.write_text(text := '{"statusLine": {"type": "command", "command": "echo my own line",},\n}\n')
+    before = read_settings(settings)
+    install(box)
+    box.run("uninstall")
+    assert settings.read_text() == text
+    assert "a row in the status line" in box.run("install", HOST, "--yes").stdout
+    settings.write_text(settings.read_text().replace("{", '{"allowedUrls": ["a.example",],', 1))
+    with client.terminal() as terminal:
+        client.say(terminal, "Say hello.")
+        terminal.wait_for_words(r"my own line \S j.\d")
+    box.run("uninstall")
+    assert read_settings(settings) == {"allowedUrls": ["a.example"], "statusLine": before["statusLine"]}
+
+
+@pytest.mark.parametrize(
+    ("switches", "is_off"),
+    [
+        ({"../.copilot/settings.json": True}, False),
+        ({"../.copilot/hooks/moodloop.json": True}, True),
+        ({".claude/settings.json": True}, True),
+        ({".github/copilot/settings.json": True, ".claude/settings.local.json": False}, True),
+        ({".github/copilot/settings.json": True, ".github/copilot/settings.local.json": False}, False),
+    ],
+)
+def test_doctor_says_when_the_hooks_are_switched_off(box, client, switches, is_off):
     write_rule(box, "a1", RULE)
     install(box)
-    path = box.home / ".copilot" / file
-    path.write_text(path.read_text().replace("{", '{"disableAllHooks": true,', 1))
+    for file, value in switches.items():
+        put(box.project, {file: json.dumps(read_settings(box.project / file) | {"disableAllHooks": value})})
     client.ask("Go on.")
     assert (RULE not in client.server.agent_requests[0].text) is is_off
     assert ("switched off" in box.run("doctor", expect=None).stdout) is is_off

@@ -84,6 +84,17 @@ def test_the_persons_words_are_told_from_all_else_that_stands_in_their_role(box,
     assert not any(TAG_REQUEST in text for text in errands)
 
 
+def test_the_text_of_a_command_or_a_skill_lifts_no_block(box, client):
+    write_rule(box, "a1", "Never commit.", expect={"never": {"command": "^git commit"}}, on_breach="block")
+    client.configure(command={"mend": {"template": "Run `git commit`."}})
+    put(box.project, {".opencode/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidy.\n---\nRun `git commit`."})
+    with client.terminal() as terminal:
+        for at, prompt in enumerate(["/mend it", "/tidy the cart", "Run git commit.", "/mend and then git commit"]):
+            client.server.script(client.shell("git commit"))
+            play_turn(client, terminal, prompt, f"Reply {at}.")
+    assert [DENIAL in each.last_result for each in client.server.agent_requests[1::2]] == [True, True, False, False]
+
+
 def test_an_interrupted_turn_is_not_sent_back(box, client):
     write_rule(box, "d4", "Read the diff after editing.", expect=CHECK, on_breach="block")
     client.server.script(client.write_file("cart.js", "1\n"), client.shell("touch began; sleep 600"))

@@ -48,6 +48,21 @@ def test_a_subagents_records_are_not_the_sessions(session):
     assert (typed(session), turn.reply, turn.complete, turn.headless) == (["Go."], "", False, False)
 
 
+@pytest.mark.parametrize(
+    ("shown", "sent", "words"),
+    [
+        ("Review: the cart", "The user has requested a code review. Additional instructions: the cart", "the cart"),
+        ("Review: the cart", "Review: the cart", "Review: the cart"),
+        ("Fleet deployed: fix both", "You are now in fleet mode. User request: fix both", "fix both"),
+        ("No, my key is abc.", "As another hook has rewritten it.", "No, my key is abc."),
+        ('no, look: <pasted_content file="/home/dev/paste-1.txt" lines="4001" />', "", "no, look:"),
+    ],
+)
+def test_what_stands_in_for_a_command_or_a_long_paste_is_not_the_persons(session, shown, sent, words):
+    session.prompt(shown, transformedContent=sent)
+    assert typed(session) == ["Go.", words]
+
+
 def test_only_what_the_person_typed_is_theirs(session):
     session.aside("no, the other page")
     session.call(

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,16 @@ def own_file(path: Path, what: str, content: str, *, essential: bool) -> Install
     return InstallEdit(path, what, add, lambda text: "" if SIGNATURE in text else text, essential)
 
 
+def allowing_trailing_commas(edit: InstallEdit) -> InstallEdit:
+    """The edit, for a host that allows a comma after the last member. A text that needs no change keeps them."""
+
+    def apply(change: Callable[[str], str], text: str) -> str:
+        changed = change(plain := json_text.without_trailing_commas(text))
+        return text if changed == plain else changed
+
+    return replace(edit, add=partial(apply, edit.add), remove=partial(apply, edit.remove))
+
+
 def command_files(templates: Path, folder: Path) -> list[InstallEdit]:
     """An edit for each file in `templates`, which copies it to `folder`."""
     return [
@@ -64,7 +75,7 @@ def has_blocking_hook(path: Path, host: str) -> bool:
 def read_settings(path: Path) -> dict[str, Any]:
     """The settings in a JSON file. Empty if it is missing or broken, which install and doctor report elsewhere."""
     try:
-        return mapping(json_text.parse(read_text(path)))
+        return mapping(json_text.parse(json_text.without_trailing_commas(read_text(path))))
     except (MoodloopError, ValueError, RecursionError):
         return {}
 

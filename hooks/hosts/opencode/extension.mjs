@@ -13,6 +13,7 @@ export function connect({ client, directory }, command) {
   const askHook = asker(command, MODE);
   const sessions = new Map(); // by id
   const originals = new Map(); // by the id of a running call, the text of the file that it overwrites
+  const invoked = new Map(); // by session, the command that is being expanded: its template must lift no rule
   const closing = new AbortController();
 
   /** A subagent has a session of its own, and shares the turn of the `main` one. */
@@ -40,12 +41,14 @@ export function connect({ client, directory }, command) {
     const session = await sessionOf(sessionID);
     const written = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text);
     const prompt = MODE === "print" ? unquoted(written.join("\n")) : written.join("\n");
+    const typed = invoked.get(sessionID) ?? prompt;
+    invoked.delete(sessionID);
     if (session.main !== session) return;
     if (isCommand(prompt)) return ask(session, "command", { prompt, typed: false });
     const goesOn = (session.isBusy || session.isSendingBack) && session.turn.id && !session.turn.isOver;
     if (!goesOn) session.turn = { id: randomUUID(), sent: message.time.created };
     session.isSendingBack = false;
-    session.unheard.push(prompt);
+    session.unheard.push(typed);
   }
 
   async function addContext({ sessionID }, { system }) {
@@ -126,6 +129,7 @@ export function connect({ client, directory }, command) {
 
   return {
     event: guarded(follow),
+    "command.execute.before": async (call) => void invoked.set(call.sessionID, `${call.command} ${call.arguments}`),
     "chat.message": async (...values) => {
       const answer = await guarded(takePrompt)(...values);
       if (!answer) return;

@@ -19,7 +19,7 @@ COMMAND_STAND_IN, ANSWER_STAND_IN = "(A command for moodloop.)", "(Answered by m
 
 _TOOLS = "Bash|Edit|Write"
 _OUR_SKILL = "moodloop's hook "  # in our commands for this host and for Claude Code, which it loads from a project
-_INVOKED = 'The user explicitly invoked the "/'
+_INVOKED, _REVIEW = 'The user explicitly invoked the "/', "The user has requested a "
 _PLANNING, _SCHEDULED, _FORKED = "[[PLAN]] ", "[Scheduled prompt #", "Forked from"
 # These come as prompts, but carry on the turn before.
 _CONTINUATIONS = (SEND_BACK, "<system_notification>", "You have not yet marked the task as complete")
@@ -59,7 +59,7 @@ class CopilotCliAdapter(Adapter):
         return PERSON if on_terminal and not has_prompt else SCRIPT
 
     def is_typed(self, event: HookEvent) -> bool:
-        return not event.text.startswith(_SCHEDULED)
+        return not event.text.startswith((_SCHEDULED, _REVIEW))
 
     def kind_of(self, payload: Object) -> str | None:
         kind = "subagent" if "agentName" in payload else super().kind_of(payload)
@@ -184,13 +184,13 @@ def _last(transcript: str, kind: str, after: str = "") -> Object:
 
 
 def _as_typed(prompt: str) -> str:
-    """The prompt without what plan mode puts before it, and as a command if it is one of our skills."""
+    """The prompt without what plan mode puts before it. A skill is its name and arguments, and ours a command."""
     if prompt.startswith(_PLANNING):
         prompt = prompt.partition("\n\nMy request: ")[2] or prompt
     skill, _, arguments = prompt.removesuffix("\n</skill-context>").partition("\n\nARGUMENTS: ")
-    if skill.startswith(_INVOKED) and _OUR_SKILL in skill:
+    if skill.startswith(_INVOKED):
         name = skill.removeprefix(_INVOKED).partition('"')[0]
-        return f"/{name} {arguments}"
+        return f"{'/' if _OUR_SKILL in skill else ''}{name} {arguments}"
     return prompt
 
 

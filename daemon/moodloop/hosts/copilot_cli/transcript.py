@@ -19,6 +19,9 @@ _TOOLS: dict[str, Tool] = {"bash": "shell", "view": "read", "create": "write", "
 _HEADLESS = "You are running in non-interactive mode"  # near the start of the system prompt, and nowhere else
 _REJECTED = "The user rejected this tool call."
 _HOOKS_CONTEXT = re.compile(r'\n\nTool "[^"\n]*" succeeded\. Additional guidance from postToolUse hooks:\n')
+# What it shows in place of one of its own commands, before any arguments.
+_LABEL = re.compile(r"\A(?:GitHub .*\n\n)?(?:(?:Security )?Review|Researching|Fleet deployed):?(?: analyzing .*)?")
+_LONG_PASTE = re.compile(r"<pasted_content [^<>]*/>")
 _STILL_RUNNING = re.compile(r"^<command [^\n]{0,80}?shellId: ([^\s>]+)", re.MULTILINE)
 
 
@@ -105,7 +108,8 @@ class CopilotParser(Parser):
 
     def prompt(self, record: Event) -> None:
         text, source = string(record.data.get("content")), string(record.data.get("source"))
-        typed = unwrapped(text) if source in ("", "user") else ""
+        words = text if text in string(record.data.get("transformedContent", text)) else _LABEL.sub("", text)
+        typed = unwrapped(_LONG_PASTE.sub("", words)) if source in ("", "user") else ""
         pictured = any(map(_is_picture, mappings(record.data.get("attachments"))))
         is_sent_back = text.startswith(SEND_BACK) or (self.sent_back and text.strip() == self.sent_back)
         if is_sent_back or record.data.get("isAutopilotContinuation") or source.startswith(("skill", "system")):

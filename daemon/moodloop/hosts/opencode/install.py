@@ -7,7 +7,7 @@ from moodloop.errors import MoodloopError
 from moodloop.hosts.opencode import HOST
 from moodloop.hosts.opencode.instructions import project_name
 from moodloop.install import json_text
-from moodloop.install.edits import InstallEdit, own_file, parse_settings
+from moodloop.install.edits import InstallEdit, allowing_trailing_commas, own_file, parse_settings
 from moodloop_hook.wiring import hook_command
 
 NEXT_STEP = "start OpenCode, or restart it."
@@ -18,11 +18,12 @@ _TERMINAL_PLUGIN = "./moodloop-tui.js"
 
 def edits(blocking: bool = False) -> list[InstallEdit]:
     folder = HOST.folder()
+    # It reads this as well as tui.json, and making that one would keep it from moving older settings there.
+    entry = InstallEdit(folder / "tui.jsonc", "an entry that loads them", _add_entry, _remove_entry, essential=False)
     return [
         own_file(folder / "plugins/moodloop.js", "the plugin", _loader("server", "extension.mjs"), essential=True),
         own_file(folder / _TERMINAL_PLUGIN, "the footer and /mood", _loader("tui", "terminal.mjs"), essential=False),
-        # It reads this as well as tui.json, and making that one would keep it from moving older settings there.
-        InstallEdit(folder / "tui.jsonc", "an entry that loads them", _add_entry, _remove_entry, essential=False),
+        allowing_trailing_commas(entry),
     ]
 
 
@@ -42,16 +43,14 @@ def _loader(kind: str, file: str) -> str:
 
 
 def _add_entry(text: str) -> str:
-    plain = json_text.without_trailing_commas(text) if text.strip() else "{}\n"
-    listed = _plugins(plain)
-    return text if _TERMINAL_PLUGIN in listed else json_text.put(plain, ("plugin", len(listed)), _TERMINAL_PLUGIN)
+    listed = _plugins(text := text if text.strip() else "{}\n")
+    return text if _TERMINAL_PLUGIN in listed else json_text.put(text, ("plugin", len(listed)), _TERMINAL_PLUGIN)
 
 
 def _remove_entry(text: str) -> str:
-    plain = json_text.without_trailing_commas(text)
-    if _TERMINAL_PLUGIN not in text or _TERMINAL_PLUGIN not in (listed := _plugins(plain)):
+    if _TERMINAL_PLUGIN not in text or _TERMINAL_PLUGIN not in (listed := _plugins(text)):
         return text
-    return json_text.drop(plain, ("plugin", listed.index(_TERMINAL_PLUGIN)) if listed[1:] else ("plugin",))
+    return json_text.drop(text, ("plugin", listed.index(_TERMINAL_PLUGIN)) if listed[1:] else ("plugin",))
 
 
 def _plugins(text: str) -> list[object]:

@@ -2,17 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from moodloop.errors import MoodloopError
 from moodloop.hosts import chosen_folder
+from moodloop.hosts.instructions import json_setting
 from moodloop.hosts.opencode import HOST
-from moodloop.install import json_text
 from moodloop.read.templates import SHORTEST_TEMPLATE, as_command, templates_in
 from moodloop.read.values import mapping, string
-from moodloop.store.files import read_text
 from moodloop_hook.project import checkout_of
 
 # How the template of /init begins.
@@ -36,12 +32,9 @@ def upwards(folder: Path) -> list[Path]:
     return [each for each in (folder, *folder.parents) if each.is_relative_to(top)]
 
 
-def settings(folders: list[Path], key: str) -> Iterator[Any]:
-    """The key's value in each of these folders' settings that has it."""
-    for file in (folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc")):
-        with suppress(MoodloopError, ValueError, RecursionError):
-            if os.path.isfile(file) and f'"{key}"' in (text := read_text(file)):
-                yield mapping(json_text.parse(json_text.without_trailing_commas(text))).get(key)
+def settings(folders: list[Path], key: str) -> Iterator[object]:
+    """The key's value, or None, in each of these folders' settings."""
+    return (json_setting(folder / name, key) for folder in folders for name in ("opencode.json", "opencode.jsonc"))
 
 
 def templates(cwd: str) -> dict[str, str]:
