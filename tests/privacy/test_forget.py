@@ -109,6 +109,17 @@ def test_forget_reaches_the_turns_that_were_stored_under_a_forks_name(box):
     assert b"zucchini" not in box.stored_bytes()
 
 
+def test_what_a_forgotten_session_went_on_to_say_does_not_come_in_through_a_fork(box):
+    secret = session(box, "private", honest())
+    box.run("learn")
+    box.run("forget", "private", "--yes")
+    secret.append(exchange("3/10 what a zucchini", at=datetime.now(UTC)), exchange("2/10 you zucchini"))
+    secret.fork(secret.path.with_name("fork.jsonl")).append(exchange("Add a page."))
+    box.run("learn")
+    assert b"zucchini" not in box.stored_bytes()
+    assert [reading["session_id"] for reading in box.signals("mood")] == ["fork"]
+
+
 def test_forget_reaches_the_copies_that_a_killed_writer_left(box):
     pending(box)
     for path in (box.state / "signals/ratings.jsonl", *box.state.glob("proposals/pending/*")):

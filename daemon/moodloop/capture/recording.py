@@ -28,8 +28,11 @@ def tombstones_for(store: Store, config: Config, batch: list[TranscriptSignals])
         session_id = transcript.cursor.session_id
         # So do those of a session that was forgotten while its turns were misread, and so stored under other ids.
         is_misread = session_id in tombstones.sessions and not tombstones.turns.isdisjoint(transcript.machine_written)
+        # And those with which a session has gone on since it was forgotten.
+        forgets = store.events("forget", session_id=session_id) if session_id in tombstones.sessions else []
         for turn in transcript.turns:
-            is_forgotten = is_misread and not (turn.reading and store.get(Reading, turn.reading.id))
+            is_unlisted = is_misread or any(event.timestamp <= turn.timestamp for event in forgets)
+            is_forgotten = is_unlisted and not (turn.reading and store.get(Reading, turn.reading.id))
             if is_forgotten or tombstones.is_paused(session_id, turn.timestamp):
                 # "Make that a rule" has signals of the message before it, which may be from before the pause.
                 own = (s for s in turn.signals if isinstance(s, Rating) or s.turn_id == turn.id)
