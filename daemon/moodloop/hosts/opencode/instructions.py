@@ -25,7 +25,9 @@ def _own_files(project: Path) -> list[Path]:
     listed = (each for names in settings(_own_folders(), "instructions") if isinstance(names, list) for each in names)
     patterns = (os.path.expanduser(each) for each in listed if isinstance(each, str) and each.isprintable())
     named = [Path(path) for pattern in patterns if os.path.isabs(pattern) for path in sorted(glob.glob(pattern))]
-    return [borrowed if not own.exists() and "CLAUDE.md" in _names() and borrowed.exists() else own, *named]
+    # Only where it has run: Claude Code may have been moved elsewhere, and then nothing loads that file.
+    borrows = HOST.folder().is_dir() and not own.exists() and "CLAUDE.md" in _names() and borrowed.exists()
+    return [borrowed if borrows else own, *named]
 
 
 def _files_in(folder: Path, project: Path) -> list[Path]:
