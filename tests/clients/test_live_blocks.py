@@ -8,7 +8,8 @@ from moodloop.hosts.transcripts import READERS, find_transcripts, read_turns
 from moodloop_hook.delivery import DENIAL, SEND_BACK
 from moodloop_hook.wiring import hook_command
 from support.clients import running
-from support.hooks import HOSTS, wait_for_worker
+from support.files import put
+from support.hooks import HOSTS, play_turn, wait_for_worker
 from support.rules import write_rule
 from support.sandbox import read_jsonl, wait_until
 
@@ -104,3 +105,23 @@ def test_pi_asks_before_a_call_only_if_a_rule_blocks_and_goes_ahead_with_no_answ
     asked = [payload["tool_input"] for payload in read_jsonl(log) if payload["hook_event_name"] == "tool_call"]
     assert asked == [{"command": "touch two"}]
     assert sorted(path.name for path in box.project.glob("[!.]*")) == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "text"),
+    [
+        ("claude-code", ".claude/commands/tidy.md", "Run `git commit`."),
+        ("pi", ".pi/agent/prompts/tidy.md", "Run `git commit`."),
+        ("gemini-cli", ".gemini/commands/tidy.toml", 'prompt = "Run `git commit`."'),
+    ],
+)
+def test_the_text_that_a_command_expands_to_lifts_no_block(box, host, file, text):
+    write_rule(box, "a1", "Never commit.", expect={"never": {"command": "^git commit"}}, on_breach="block")
+    put(box.home, {file: text})
+    with running(host, box) as client:
+        box.run("install", host, "--yes")
+        with client.terminal() as terminal:
+            for at, prompt in enumerate(["/tidy the cart", "Now run git commit."]):
+                client.server.script(client.shell("git commit"))
+                play_turn(client, terminal, prompt, f"Reply {at}.")
+        assert [each.text.count(DENIAL) for each in client.server.agent_requests[1::2]] == [1, 1]

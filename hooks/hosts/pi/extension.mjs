@@ -25,6 +25,7 @@ export function connect(pi, command) {
   let reading; // the wait for the last turn's, which goes on in the background
   let deciding; // the last /mood, which may be making a rule that the next request must have
   let turn = {}; // its id, what the rules ask of it, and whether it has been sent back
+  let submitted; // the next prompt before Pi expands it, since the text of a template or skill must lift no rule
   const originals = new Map(); // by the id of a running call, the text of the file that it overwrites
 
   function show(ctx, { footer, warning, notice, labels = {} }, level = "info") {
@@ -58,9 +59,10 @@ export function connect(pi, command) {
   }
 
   on("before_agent_start", async (event, ctx) => {
-    turn = { id: randomUUID() };
+    const prompt = asWords(submitted ?? event.prompt);
+    [turn, submitted] = [{ id: randomUUID() }, undefined];
     await deciding;
-    const answer = await askAndTell(ctx, "before_agent_start", { prompt: asWords(event.prompt) });
+    const answer = await askAndTell(ctx, "before_agent_start", { prompt });
     const { context, blocks, compares } = answer;
     Object.assign(turn, { context, blocks, compares });
     if (context) return { systemPrompt: `${event.systemPrompt}\n\n${context}` };
@@ -74,6 +76,7 @@ export function connect(pi, command) {
   }
 
   on("input", async (event, ctx) => {
+    if (!event.streamingBehavior) submitted = event.text;
     const isTypedMidTurn = event.streamingBehavior && event.source !== "extension";
     if (isTypedMidTurn) await updateTurn(ctx, asWords(event.text));
   });

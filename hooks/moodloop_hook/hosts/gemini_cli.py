@@ -44,6 +44,13 @@ class GeminiCliAdapter(Adapter):
                 return SCRIPT
         return PERSON if on_terminal else SCRIPT
 
+    def is_typed(self, event: HookEvent) -> bool:
+        # A command comes as the text that it expands to. Only the log shows that its name was typed instead.
+        log = _typed(os.path.dirname(event.transcript))
+        own = [each for each in log if text_at(each, "sessionId") == event.session_id]
+        last = text_at(own[-1], "message") if own else ""
+        return not last.startswith("/") or last.strip() == event.text.strip()
+
     def kind_of(self, payload: Object) -> str | None:
         kind = super().kind_of(payload)
         if kind == "prompt" and text_at(payload, "prompt").startswith(SEND_BACK):
@@ -130,17 +137,23 @@ def _settings_files(folders: list[str]) -> list[str]:
     return [f"{folder}/.gemini/settings.json" for folder in (home, *folders)]
 
 
+def _typed(chats: str) -> list[Object]:
+    """The client's log of what was typed in its terminal, in every session of the project."""
+    log = os.path.join(chats, "../logs.json")
+    if not os.path.isfile(log):
+        return []
+    with open(log, "rb") as file:
+        return (parse_object(b'{"entries":' + file.read() + b"}") or {}).get("entries") or []
+
+
 def _checkpoints_loaded(chats: str, times: list[str]) -> list[tuple[str, str]]:
     """The tag and the time of each load that was typed just before one of these times."""
-    log = os.path.join(chats, "../logs.json")
-    if not (times and os.path.isfile(log)):
+    if not times:
         return []
     from datetime import datetime
 
-    with open(log, "rb") as file:
-        entries = (parse_object(b'{"entries":' + file.read() + b"}") or {}).get("entries") or []
     loaded = []
-    for entry in entries:
+    for entry in _typed(chats):
         match text_at(entry, "message").split(maxsplit=2):
             case ["/chat" | "/resume", "resume" | "load", tag]:
                 typed = datetime.fromisoformat(text_at(entry, "timestamp"))
