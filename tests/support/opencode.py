@@ -45,12 +45,16 @@ class OpenCode(Client):
 
     def say(self, terminal, text):
         """A "!" that comes in one burst with the start of the line is taken for the key that opens a shell."""
-        terminal.wait_for(self.ready)  # a first command may be answered before the new session has its input box
         head, sign, rest = text.partition("!")
         if sign:
             terminal.type(head)
             terminal.wait_for(head[-20:])
         super().say(terminal, sign + rest or text)
+
+    def command(self, terminal, text, answer):
+        found = super().command(terminal, text, answer)
+        terminal.wait_for(self.ready)  # a first command may be answered before the new session has its input box
+        return found
 
 
 def connect(path):
