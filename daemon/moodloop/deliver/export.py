@@ -64,7 +64,7 @@ def export(home: Home, checkout: Path, hosts: Sequence[Host]) -> ExportResult:
             withheld[rule.id] = str(error)
     rules = [rule for rule in here if not rule.meta.reminder_only]
     reminders = [rule for rule in here if rule.meta.reminder_only and own[rule.id]]
-    if large := next((rule for rule in rules if would_be_cut(rule.rule)), None):
+    if large := next((rule for rule in rules + with_secrets if would_be_cut(rule.rule)), None):
         raise MoodloopError(f"{large.path}: the rule has over {LIMIT_BYTES:,} bytes; shorten it, then export again")
 
     by_host = _loaded_by_host(checkout)
