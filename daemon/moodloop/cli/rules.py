@@ -61,8 +61,10 @@ def _warn_of_idle_blocks(rules: "list[Rule]") -> None:
     from moodloop.cli.hosts import connected_hosts
     from moodloop.hosts.blocking import missing_step
 
-    for rule in (rule for rule in rules if rule.blocks):
-        for host in connected_hosts():
+    binding = [rule for rule in rules if rule.blocks]
+    hosts = connected_hosts() if binding else []
+    for rule in binding:
+        for host in hosts:
             if step := missing_step(host, rule):
                 warn(f"rule {rule.id} cannot block in {host.title} yet: {step}")
 

@@ -32,7 +32,7 @@ def without_trailing_commas(text: str) -> str:
     """The text as `parse` takes it, for a host that allows a comma after the last member."""
     found = _STRING_OR_TRAILING_COMMA.finditer(_without_comments(text))
     commas = {match.start() for match in found if match[0] == ","}
-    return "".join(character for at, character in enumerate(text) if at not in commas)
+    return "".join(character for at, character in enumerate(text) if at not in commas) if commas else text
 
 
 def put(text: str, path: Sequence[Key], value: object) -> str:
